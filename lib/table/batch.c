@@ -1,52 +1,55 @@
-// Calls on many ids. Each works through them in blocks, in passes that ask for memory before they need it.
+// Calls on many ids, which ask for memory before they need it.
 #include "table/table.h"
+
+enum { LEAD = 24, RING = 64 };
+_Static_assert(RING > 2 * LEAD, "a hash is kept until its id's last stage");
 
 static size_t block_length(size_t left) {
     return left < TLI_BATCH ? left : TLI_BATCH;
 }
 
-TLI_INLINE void fetch_groups(const tl_table *table, const tl_id *ids, size_t count, uint64_t *hashes) {
-    const tli_index index = table->index;
-    for (size_t i = 0; i < count; i++) {
-        hashes[i] = tli_index_hash(&index, ids[i]);
-        tli_prefetch(tli_index_home(&index, hashes[i]));
-    }
+TLI_INLINE uint64_t fetch_group(const tli_index *index, tl_id id) {
+    const uint64_t hash = tli_index_hash(index, id);
+    tli_prefetch(tli_index_home(index, hash));
+    return hash;
 }
 
-TLI_INLINE void fetch_rows(const tl_table *table, const uint64_t *hashes, size_t count,
-                           uint32_t *restrict likely) {
+TLI_INLINE void fetch_groups(const tl_table *table, const tl_id *ids, size_t count, uint64_t *hashes) {
+    const tli_index index = table->index;
     for (size_t i = 0; i < count; i++)
-        likely[i] = tli_table_fetch_row(table, hashes[i]);
+        hashes[i] = fetch_group(&index, ids[i]);
 }
 
 // For a table that is not empty. Stores a row's number, or its address, according to which array is given.
-TLI_INLINE size_t find_block(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers,
-                             const void **rows) {
-    const tl_id *const stored_ids =
-        table->head.ids; // stores to `rows` may alias the table's members, but not these
-    const unsigned char *const stored_rows = table->head.rows;
-    const size_t size = table->size;
+// An id goes through three stages, `lead` ids apart, so that the hashing of some overlaps the waits of
+// others.
+TLI_INLINE size_t find_all(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers,
+                           const void **rows) {
+    const tl_table local = *table; // stores to `rows` may alias the table's members, but not these
+    const size_t lead = count < LEAD ? count : LEAD;
     size_t found = count;
-    uint64_t hashes[TLI_BATCH];
-    uint32_t likely[TLI_BATCH];
-    fetch_groups(table, ids, count, hashes);
-    fetch_rows(table, hashes, count, likely);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t number = likely[i];
-        if (TLI_UNLIKELY(!tl_id_equal(stored_ids[number], ids[i]))) {
-            const tli_place place = tli_table_find(table, ids[i], hashes[i]);
+    uint64_t hashes[RING];
+    uint32_t likely[RING];
+    for (size_t step = 0; step < count + 2 * lead; step++) {
+        const size_t fetched = step - lead, done = fetched - lead;
+        if (step < count) hashes[step % RING] = fetch_group(&local.index, ids[step]);
+        if (fetched < count) likely[fetched % RING] = tli_table_fetch_row(&local, hashes[fetched % RING]);
+        if (done >= count) continue;
+        uint32_t number = likely[done % RING];
+        if (TLI_UNLIKELY(!tl_id_equal(local.head.ids[number], ids[done]))) {
+            const tli_place place = tli_table_find(table, ids[done], hashes[done % RING]);
             number = place.group ? (uint32_t)tli_row_at(place) : TLI_NO_NUMBER;
             found -= !place.group;
         }
-        if (numbers) numbers[i] = number;
-        if (rows) rows[i] = number == TLI_NO_NUMBER ? NULL : stored_rows + number * size;
+        if (numbers) numbers[done] = number;
+        if (rows) rows[done] = number == TLI_NO_NUMBER ? NULL : tli_table_row(&local, number);
     }
     return found;
 }
 
 void tli_table_find_many(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers) {
     if (table->head.count) {
-        (void)find_block(table, ids, count, numbers, NULL);
+        (void)find_all(table, ids, count, numbers, NULL);
     } else {
         memset(numbers, 0xff, count * sizeof *numbers);
     }
@@ -55,14 +58,10 @@ void tli_table_find_many(const tl_table *table, const tl_id *ids, size_t count, 
 size_t tl_table_get_many(const tl_table *table, const tl_id *ids, size_t count, const void **rows) {
     if (!count) return 0;
     if (!ids || !rows) return (void)TLI_FAIL_NULL(ids ? "rows" : "ids"), 0;
+    if (table && table->head.count && !table->veiled) return find_all(table, ids, count, NULL, rows);
     size_t found = 0;
-    if (!table || !table->head.count || table->veiled) {
-        for (size_t i = 0; i < count; i++)
-            found += (rows[i] = tl_table_get(table, ids[i])) != NULL;
-        return found;
-    }
-    for (size_t start = 0; start < count; start += TLI_BATCH)
-        found += find_block(table, ids + start, block_length(count - start), NULL, rows + start);
+    for (size_t i = 0; i < count; i++)
+        found += (rows[i] = tl_table_get(table, ids[i])) != NULL;
     return found;
 }
 
@@ -131,9 +130,9 @@ static tl_status plain_remove_many(tl_table *table, const tl_id *ids, size_t cou
     for (size_t start = 0; start < count && table->head.count; start += TLI_BATCH) {
         const size_t length = block_length(count - start);
         uint64_t hashes[TLI_BATCH];
-        uint32_t likely[TLI_BATCH];
         fetch_groups(table, ids + start, length, hashes);
-        fetch_rows(table, hashes, length, likely);
+        for (size_t i = 0; i < length; i++)
+            (void)tli_table_fetch_row(table, hashes[i]);
         for (size_t i = 0; i < length; i++) {
             const tli_place place = tli_table_find(table, ids[start + i], hashes[i]);
             if (place.group) tli_table_erase(table, place);

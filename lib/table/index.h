@@ -86,11 +86,16 @@ TLI_INLINE void tli_index_put(tli_index *index, tli_group *group, size_t slot, t
     group->tags[slot] = (uint8_t)tag;
 }
 
+// The word of a group that holds the number `row`.
+TLI_INLINE uint32_t *tli_index_entry(const tli_index *index, size_t row) {
+    return (uint32_t *)(void *)index->groups + index->entries[row];
+}
+
 // Row `from` is now row `to`.
 TLI_INLINE void tli_index_renumber(tli_index *index, size_t from, size_t to) {
-    const uint32_t entry = index->entries[from];
-    index->entries[to] = entry;
-    ((uint32_t *)(void *)index->groups)[entry] = (uint32_t)to;
+    uint32_t *entry = tli_index_entry(index, from);
+    index->entries[to] = index->entries[from];
+    *entry = (uint32_t)to;
 }
 
 TLI_INLINE tli_place tli_index_place_of(const tli_index *index, size_t row) {
@@ -103,7 +108,7 @@ TLI_INLINE void tli_index_swap(tli_index *index, size_t a, size_t b) {
     const uint32_t entry = index->entries[a];
     tli_index_renumber(index, b, a);
     index->entries[b] = entry;
-    ((uint32_t *)(void *)index->groups)[entry] = (uint32_t)b;
+    *tli_index_entry(index, b) = (uint32_t)b;
 }
 
 void tli_index_add_displaced(tli_index *index, uint64_t hash, size_t row);

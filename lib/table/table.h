@@ -162,7 +162,7 @@ TLI_INLINE void *tli_table_stored(const tl_table *table, tl_id id) {
 #define TLI_NO_NUMBER UINT32_MAX
 #define TLI_BATCH 64
 
-// The row numbers of up to TLI_BATCH ids, veiled or not; TLI_NO_NUMBER for an absent one.
+// The row numbers of ids, veiled or not; TLI_NO_NUMBER for an absent one.
 void tli_table_find_many(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers);
 
 // Where a call is to store a result. That may be in a row, which the call may move or settle first.

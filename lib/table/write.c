@@ -2,6 +2,8 @@
 #include "base/id.h"
 #include "table/table.h"
 
+#define CACHED_ROWS ((size_t)1 << 17) // a table of no more is likely to be in the cache
+
 TLI_NOINLINE static tl_status put_slowly(tl_table *table, tl_id id, const void *row, bool overwrite) {
     const uint64_t hash = tli_table_hash(table, id);
     const tli_place place = tli_table_find(table, id, hash);
@@ -84,16 +86,26 @@ TLI_NOINLINE static tl_status take_slowly(tl_table *table, tl_id id, void *row) 
     return TL_OK;
 }
 
+// In a large table the comparison of ids waits for memory, and the next call overlaps that wait only if few
+// instructions lie between. Stores would wait one after another. So the comparison comes last, after asking
+// for all that will be written, and for the entry of a row that a later removal will move.
 tl_status tl_table_remove(tl_table *table, tl_id id) {
     if (TLI_UNLIKELY(!table)) return TLI_FAIL_NULL("table");
     if (TLI_UNLIKELY(table->keeper)) return TLI_KEEPER_DOES(table, take, table, id, NULL);
-    tli_place place;
-    if (TLI_UNLIKELY(tli_index_guess(&table->index, table->head.ids, id, tli_table_hash(table, id), &place) !=
-                         TLI_FOUND ||
-                     place.group->passed))
-        return take_slowly(table, id, NULL);
-    const size_t row = tli_row_at(place), last = tli_table_pop_id(table, row);
-    place.group->tags[place.slot] = 0; // the entry is in its home group, and none passes that
+    const uint64_t hash = tli_table_hash(table, id);
+    tli_group *group = tli_index_home(&table->index, hash);
+    const tli_slots matches = tli_group_match(group, tli_tag_of(hash));
+    if (TLI_UNLIKELY(!matches || group->passed)) return take_slowly(table, id, NULL);
+    const size_t slot = tli_first_slot(matches), row = group->rows[slot];
+    if (table->head.count > CACHED_ROWS) {
+        tli_prefetch(table->head.ids + row);
+        tli_prefetch(tli_table_row(table, row));
+        tli_prefetch(table->index.entries + row);
+        tli_prefetch(tli_index_entry(&table->index, table->head.count - 8));
+    }
+    if (TLI_UNLIKELY(!tl_id_equal(table->head.ids[row], id))) return take_slowly(table, id, NULL);
+    const size_t last = tli_table_pop_id(table, row);
+    group->tags[slot] = 0; // the entry is in its home group, and none passes that
     return finish_with_copy(tli_table_row(table, row), tli_table_row(table, last), table->size);
 }
 
