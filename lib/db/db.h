@@ -322,6 +322,11 @@ TLI_INLINE tl_entity_info *tli_entity(const tl_db *db, tl_id id) {
     return tli_table_stored(db->entities->table, id);
 }
 
+TLI_INLINE tl_entity_info *tli_entity_by_hash(const tl_db *db, tl_id id, uint64_t hash) {
+    const tli_place place = tli_table_find(db->entities->table, id, hash);
+    return place.group ? tli_entity_at(db, tli_row_at(place)) : NULL;
+}
+
 TLI_INLINE tl_status tli_fail_dead(const char *what, tl_id id) {
     return TLI_FAIL_ID(TL_ERR_NOT_FOUND, "%s: there is no entity %s", what, id);
 }

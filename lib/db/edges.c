@@ -78,8 +78,11 @@ void tli_edge_append(tli_edges *edges, tl_id id, const tl_edge *row, tl_entity_i
     tli_table_append(table, id, tli_table_hash(table, id), row);
     for (int side = 0; side < 2; side++) {
         edges->threads.data[number].end[side] = end_number(edges->db, &edges->sides[side], entities[side]);
-        thread(edges, number, side, TLI_NONE);
+        const uint32_t last = end_of_edge(edges, number, side)->last;
+        tli_prefetch(&edges->threads.data[last == TLI_NONE ? number : last]);
     }
+    thread(edges, number, false, TLI_NONE);
+    thread(edges, number, true, TLI_NONE);
     edges->placings++;
     changed(edges, number);
 }

@@ -23,16 +23,11 @@ TLI_INLINE bool is_quiet(const tli_store *store, tl_event_kind kind) {
            !store->supplement && !tli_heeded(store, kind);
 }
 
-TLI_INLINE tl_entity_info *entity_by_hash(const tl_db *db, tl_id id, uint64_t hash) {
-    const tli_place place = tli_table_find(db->entities->table, id, hash);
-    return place.group ? tli_entity_at(db, tli_row_at(place)) : NULL;
-}
-
 TLI_NOINLINE static tl_status put_absent(tli_store *store, tl_id id, const void *row, uint64_t hash) {
     tl_table *table = store->table;
     tl_entity_info *entity;
     if (!is_quiet(store, TL_ADDED) || table->head.count == table->capacity ||
-        !(entity = entity_by_hash(store->db, id, hash)))
+        !(entity = tli_entity_by_hash(store->db, id, hash)))
         return put_generally(store, id, row, true);
     TLI_TRY(tli_retype(store->db, entity, store, NULL));
     tli_table_append(table, id, hash, row);
@@ -104,7 +99,7 @@ static tl_status take(tl_table *table, tl_id id, void *taken) {
     tli_store *store = tli_store_of(table);
     if (TLI_UNLIKELY(taken || !is_quiet(store, TL_REMOVED))) return take_generally(store, id, taken);
     const uint64_t hash = tli_table_hash(table, id);
-    tl_entity_info *entity = entity_by_hash(store->db, id, hash);
+    tl_entity_info *entity = tli_entity_by_hash(store->db, id, hash);
     const tli_place place = tli_table_find(table, id, hash);
     if (!place.group || !entity) return tli_table_fail_absent(table, id);
     TLI_TRY(tli_retype(store->db, entity, NULL, store));

@@ -66,6 +66,19 @@ tl_status tli_check_lasting_ref(const tli_store *holder, const tl_link *link, tl
     return fail_edge(TL_ERR_ARG, link, "is from a saved row to a transient entity", from, to);
 }
 
+// The two entities wait for memory side by side, and so do their first ends.
+TLI_INLINE tl_status find_entities(const tl_link *link, tl_edge edge, tl_entity_info *entities[2]) {
+    const tl_db *db = link->edges->db;
+    const uint64_t hash = tli_table_hash(db->entities->table, edge.to);
+    tli_prefetch(tli_index_home(&db->entities->table->index, hash));
+    entities[0] = tli_entity(db, edge.from);
+    entities[1] = tli_entity_by_hash(db, edge.to, hash);
+    if (!entities[0] || !entities[1]) return fail_dead(link, entities[0] ? edge.to : edge.from);
+    tli_prefetch(tli_first_end(db, entities[0]));
+    tli_prefetch(tli_first_end(db, entities[1]));
+    return TL_OK;
+}
+
 static tl_status put_now(tl_link *link, tl_id from, tl_id to, const void *data) {
     tli_edges *edges = link->edges;
     const tl_table *table = edges->store->table;
@@ -73,8 +86,8 @@ static tl_status put_now(tl_link *link, tl_id from, tl_id to, const void *data) 
     const tl_id id = tli_edge_id(edge);
     const uint64_t hash = tli_table_hash(table, id);
     tli_prefetch(tli_index_home(&table->index, hash));
-    tl_entity_info *const entities[2] = {tli_entity(edges->db, edge.from), tli_entity(edges->db, edge.to)};
-    if (!entities[0] || !entities[1]) return fail_dead(link, entities[0] ? edge.to : edge.from);
+    tl_entity_info *entities[2];
+    TLI_TRY(find_entities(link, edge, entities));
 
     tl_edge *row = (tl_edge *)(void *)edges->store->scratch;
     *row = edge;
