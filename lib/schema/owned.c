@@ -95,29 +95,24 @@ static unsigned char *part_base(const tli_shape *shape, const unsigned char *bas
     for (const tli_shape *member = (shape)->inner, *end = member + (shape)->count; member < end; member++)   \
         if (member->owns)
 
-TLI_INLINE void retain(const tli_shape *shape, const unsigned char *base) {
-    if (!is_block(shape)) {
-        tli_retain(shape, base);
-    } else if (block_in(shape, base)) {
-        ++*owners_of(block_in(shape, base));
-    }
-}
-
-TLI_NOINLINE static void retain_other(const tli_shape *shape, const unsigned char *base) {
-    if (is_block(shape)) {
-        retain(shape, base);
-    } else {
-        EACH_OWNING_PART (i, shape, base)
-            retain(shape->inner, part_base(shape, base, i));
-    }
+TLI_INLINE void retain_block(const void *block) {
+    if (block) ++*owners_of(block);
 }
 
 TLI_NOINLINE void tli_retain(const tli_shape *shape, const unsigned char *base) {
-    if (shape->type != TL_STRUCT) {
-        retain_other(shape, base);
+    if (shape->type == TL_STRUCT) {
+        EACH_OWNING_MEMBER (member, shape) {
+            if (is_block(member)) {
+                retain_block(block_in(member, base + shape->offset));
+            } else {
+                tli_retain(member, base + shape->offset);
+            }
+        }
+    } else if (is_block(shape)) {
+        retain_block(block_in(shape, base));
     } else {
-        EACH_OWNING_MEMBER (member, shape)
-            retain(member, base + shape->offset);
+        EACH_OWNING_PART (i, shape, base)
+            tli_retain(shape->inner, part_base(shape, base, i));
     }
 }
 
