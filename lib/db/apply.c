@@ -191,7 +191,7 @@ tl_status tli_apply_destroy(tl_db *db, tl_id id) {
 tl_status tli_apply(const tli_edit *edit) {
     tl_db *db = edit->store->db;
     if (edit->store->tiles)
-        return tli_as_conflict(tli_tiles_merge(edit->store, edit->id, edit->before, edit->after));
+        return tli_as_conflict(edit->store->tiles->merge(edit->store, edit->id, edit->before, edit->after));
     if (edit->store != db->entities)
         return tli_as_conflict(edit->store->link ? apply_edge(edit) : apply_row(edit));
     if (edit->kind == TL_ADDED && tli_is_fleeting(db, edit->id)) TLI_TRY(tli_destroy_alone(db, edit->id));

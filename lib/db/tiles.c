@@ -48,28 +48,6 @@ tl_status tli_tiles_clear(tl_db *db, tl_id entity, bool all) {
     return TL_OK;
 }
 
-tl_status tli_tiles_merge(tli_store *store, tl_id id, const unsigned char *before,
-                          const unsigned char *after) {
-    const tl_table *table = store->table;
-    const size_t size = store->tiles->cell_size;
-    unsigned char *cells = memcpy(store->scratch, tl_table_get_or_default(table, id), table->size);
-    bool clash = false;
-    if (!before) before = table->defaults;
-    if (!after) after = table->defaults;
-    for (size_t at = 0; !size && at < table->size; at++) {
-        clash |= ((cells[at] ^ before[at]) & (before[at] ^ after[at])) != 0;
-        cells[at] ^= before[at] ^ after[at];
-    }
-    for (size_t at = 0; size && at < table->size; at += size) {
-        if (memcmp(before + at, after + at, size) == 0) continue;
-        clash |= memcmp(cells + at, before + at, size) != 0;
-        memcpy(cells + at, after + at, size);
-    }
-    if (clash)
-        return TLI_FAIL_ID(TL_ERR_CONFLICT, "a cell of '%s' has changed, in chunk %s", table->name, id);
-    return store->tiles->put(store, id, cells);
-}
-
 tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity) {
     TLI_EACH_NODE (tli_tiles, tiles, db->referring_tiles)
         if (!tiles->store->transient && tli_digests_list(cells_of(tiles->store), entity, NULL, 0, 1))

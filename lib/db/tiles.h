@@ -17,6 +17,9 @@ typedef struct tli_tiles {
     bool refers;      // a chunk is TLI_TILE_CELLS entities
     // Checks a chunk from elsewhere, except for its references, and stores it.
     tl_status (*put)(tli_store *store, tl_id id, const void *chunk);
+    // Makes the change from `before` to `after`, either of which may be NULL, in just the cells that it
+    // touches.
+    tl_status (*merge)(tli_store *store, tl_id id, const unsigned char *before, const unsigned char *after);
     tl_status (*adopt)(tl_db *db, const tli_store *from, tli_store **to);
     void (*free)(tli_store *store);
 } tli_tiles;
@@ -29,10 +32,6 @@ void tli_tiles_index(struct tl_index *index, tl_id chunk, const tl_id *before, c
 
 // Sets the cells that hold an entity to nil; unless `all`, only the transient ones.
 tl_status tli_tiles_clear(tl_db *db, tl_id entity, bool all);
-
-// Makes the change from `before` to `after`, either of which may be NULL, in just the cells that it touches.
-tl_status tli_tiles_merge(tli_store *store, tl_id id, const unsigned char *before,
-                          const unsigned char *after);
 
 // TL_ERR_CONFLICT if a cell that lasts holds it.
 tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity);

@@ -196,6 +196,7 @@ static tl_status make_table(tl_layer *layer, tli_arena *arena) {
                                .cell_size = layer->desc.size,
                                .refers = layer->desc.type == TL_REF,
                                .put = tli_tiles_put,
+                               .merge = tli_tiles_merge,
                                .adopt = adopt,
                                .free = free_with_store};
     layer->store->tiles = &layer->tiles;

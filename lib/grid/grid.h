@@ -148,5 +148,7 @@ tl_status tli_refuse_kind(const tl_layer *layer, const char *call);
 
 // For tli_tiles.
 tl_status tli_tiles_put(tli_store *store, tl_id id, const void *chunk);
+tl_status tli_tiles_merge(tli_store *store, tl_id id, const unsigned char *before,
+                          const unsigned char *after);
 
 #endif

@@ -64,6 +64,28 @@ tl_status tli_tiles_put(tli_store *store, tl_id id, const void *chunk) {
     return tli_box_holds(bounds, corner) ? tli_chunk_put(layer, corner, chunk) : TL_OK;
 }
 
+tl_status tli_tiles_merge(tli_store *store, tl_id id, const unsigned char *before,
+                          const unsigned char *after) {
+    const tl_table *table = store->table;
+    const size_t size = store->tiles->cell_size;
+    unsigned char *cells = memcpy(store->scratch, tl_table_get_or_default(table, id), table->size);
+    bool clash = false;
+    if (!before) before = table->defaults;
+    if (!after) after = table->defaults;
+    for (size_t at = 0; !size && at < table->size; at++) {
+        clash |= ((cells[at] ^ before[at]) & (before[at] ^ after[at])) != 0;
+        cells[at] ^= before[at] ^ after[at];
+    }
+    for (size_t at = 0; size && at < table->size; at += size) {
+        if (memcmp(before + at, after + at, size) == 0) continue;
+        clash |= memcmp(cells + at, before + at, size) != 0;
+        memcpy(cells + at, after + at, size);
+    }
+    if (clash)
+        return TLI_FAIL_ID(TL_ERR_CONFLICT, "a cell of '%s' has changed, in chunk %s", table->name, id);
+    return tli_tiles_put(store, id, cells);
+}
+
 // In a transaction a chunk is lent, so that a stroke of many cells makes one record.
 static tl_status set_bytes(tl_layer *layer, tl_cell cell, size_t offset, const void *value, size_t size) {
     const tl_cell corner = tli_corner(layer, cell);
