@@ -1,4 +1,5 @@
 test('compatibility', find_program('programs.sh'), args: usage_args, depends: products, timeout: 300)
+test('fixtures are unchanged', find_program('fixtures.sh'), args: meson.project_source_root())
 
 # The script builds the programs for itself. These targets give the lint their compile commands.
 with_layers = 'sql' in layer_deps and 'text' in layer_deps

@@ -1,2 +1,9 @@
-import_sources = files('export_test.c', 'forms_test.c', 'identity_test.c', 'json_test.c', 'project.c', 'tiled_test.c', 'update_test.c')
-test('import', executable('import', import_sources, dependencies: [unit_deps, store_support, layer_deps['text']]), timeout: 300)
+import_sources = files('export_test.c', 'fixture_test.c', 'forms_test.c', 'identity_test.c', 'json_test.c', 'project.c', 'tiled_test.c', 'update_test.c')
+import_tests = executable(
+  'import',
+  import_sources,
+  '../store/described.c',
+  c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
+  dependencies: [unit_deps, store_support, layer_deps['text']],
+)
+test('import', import_tests, timeout: 300)

@@ -1,6 +1,8 @@
 // Files that earlier releases wrote. They are never written again: a new format gets a new folder.
+#include "store/described.h"
 #include "store/desk.h"
 #include "store/sample_grid.h"
+#include "store/sample_rules.h"
 
 #define VERSION_1 FIXTURES "/1/"
 
@@ -18,7 +20,9 @@ STORE_TEST(fixture, a_snapshot_of_version_1_loads) {
     EQUAL(s.db, first.db);
     EQUAL(tool, first.db);
     READS(unknown_in(s.db), "");
-    cr_assert(tl_table_find_index(tl_db_find_table(tool, "things"), "mood,part.weight"));
+    cr_assert(
+        tl_table_add_index(first.things, &(tl_index_desc){.fields = "mood,part.weight", .ordered = true}));
+    cr_assert(descriptions_equal(tool, first.db));
 }
 
 STORE_TEST(fixture, a_journal_of_version_1_is_replayed_and_carried_on) {
@@ -80,4 +84,36 @@ STORE_TEST(fixture, changes_to_grids_of_version_1_apply_both_ways) {
     OK(tl_changes_invert(changes.data, changes.size));
     OK(tl_db_apply(db, changes.data, changes.size, NULL));
     SAME_CELLS(db, painted_db());
+}
+
+/* ---- Keys, references and the rules of links ---- */
+
+static tl_db *rules_before(void) {
+    return sample_rules_fill(sample_rules_add(bare_db()));
+}
+
+static void load_as(const tl_db *expected) {
+    tl_db *program = sample_rules_add(bare_db()), *tool = bare_db();
+    OK(tl_db_load(program, SAVED));
+    OK(tl_db_load(tool, SAVED));
+    cr_assert(sample_rules_equal(program, expected));
+    cr_assert(sample_rules_equal(tool, expected));
+    READS(unknown_in(program), "");
+}
+
+STORE_TEST(fixture, rules_of_version_1_load_without_and_with_their_journal) {
+    file_copy(VERSION_1 "rules.taula", SAVED);
+    load_as(rules_before());
+    file_copy(VERSION_1 "rules.taula.journal", JOURNAL);
+    load_as(sample_rules_commit(rules_before()));
+}
+
+STORE_TEST(fixture, a_change_set_of_version_1_is_taken_back_by_its_stored_inverse) {
+    tl_db *db = rules_before();
+    const bytes changes = contents(VERSION_1 "rules.changes"),
+                inverse = contents(VERSION_1 "rules_inverted.changes");
+    OK(tl_db_apply(db, changes.data, changes.size, NULL));
+    cr_assert(sample_rules_equal(db, sample_rules_commit(rules_before())));
+    OK(tl_db_apply(db, inverse.data, inverse.size, NULL));
+    cr_assert(sample_rules_equal(db, rules_before()));
 }

@@ -27,6 +27,7 @@ endif
 store = executable(
   'store',
   store_sources,
+  rules_sources,
   c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
   dependencies: [unit_deps, store_support],
   link_args: wrapped,

@@ -1,0 +1,57 @@
+// A database that an earlier release imported, beside the files that it was made from.
+#include "import/project.h"
+#include "store/described.h"
+#include "store/dump.h"
+#include "store/sample_grid.h"
+
+#define VERSION_1 FIXTURES "/1"
+
+TestSuite(fixture, .init = project_start, .fini = project_finish);
+
+static void holds_the_fixture(void) {
+    tl_db *stored = tl_db_new(NULL);
+    OK(tl_db_load(stored, VERSION_1 "/imported.taula"));
+    cr_assert(descriptions_equal(db, stored));
+    cr_assert(dumps_equal(db, stored));
+    cr_assert_eq(sample_grid_digest(db), sample_grid_digest(stored));
+    tl_db_free(stored);
+}
+
+Test(fixture, importing_into_a_database_of_version_1_again_changes_nothing) {
+    OK(tl_db_load(db, VERSION_1 "/imported.taula"));
+    for (int prune = 0; prune < 2; prune++) {
+        OK(import_as_is((tl_import_desc){.paths = TEXTS(VERSION_1),
+                                         .refs = TEXTS("makes.from=items", "makes.to=items"),
+                                         .links = TEXTS("makes"),
+                                         .reshape = true,
+                                         .prune = prune}));
+        cr_assert(counts.rows && !counts.added && !counts.removed, "%zu added, %zu removed", counts.added,
+                  counts.removed);
+        holds_the_fixture();
+    }
+}
+
+// Rows that are there are found by their keys, so only this shows how a key becomes an id.
+Test(fixture, a_new_import_gives_the_ids_of_version_1) {
+    OK(import_as_is(
+        (tl_import_desc){.paths = TEXTS(VERSION_1),
+                         .keys = TEXTS("stocks.item,zone", "hints.item", "icons.asset,item"),
+                         .refs = TEXTS("stocks.item=items", "stocks.zone=zones", "hints.item=items",
+                                       "drops.item=items", "drops.zone=zones", "icons.asset=assets",
+                                       "icons.item=items", "makes.from=items", "makes.to=items"),
+                         .links = TEXTS("makes"),
+                         .reshape = true}));
+    holds_the_fixture();
+}
+
+Test(fixture, a_placeholder_of_version_1_reads_as_its_key_until_its_row_comes) {
+    const char *hints = "[{'item':'ore','hint':'Dig for it'},{'item':'gem','hint':'Never seen'}]";
+    const tl_id gem = tl_id_from_name(tl_id_from_name(tl_id_nil(), "items"), "gem");
+    OK(tl_db_load(db, VERSION_1 "/imported.taula"));
+    cr_assert(tl_table_has(tl_db_find_table(db, "missing"), gem));
+    HOLDS("hints", hints);
+    OK(IMPORT("items.csv", "id,price\ngem,900\n", PLAINLY));
+    cr_assert(tl_table_has(tl_db_find_table(db, "items"), gem));
+    cr_assert_not(tl_table_has(tl_db_find_table(db, "missing"), gem));
+    HOLDS("hints", hints);
+}
