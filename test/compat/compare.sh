@@ -10,8 +10,11 @@ present=$("$(dirname "$0")/describe.sh" "$2")
 only_in() { grep -vxFf <(echo "$2") <<<"$1" || true; }
 show() { printf '%s\n%s\n\n' "$1" "$2" >&2; }
 
-# What was promised under a soname ends with it.
-promised=$(awk 'NR == FNR { current[$1]; next } $1 !~ /\.so\./ || $1 in current' <(echo "$present") "$record")
+# What was promised under a soname ends with it, and a limit gives way to a higher one.
+promised=$(awk '
+    NR == FNR { current[$1]; if ($2 == "limit") limits[$1, $3] = $4; next }
+    $2 == "limit" && limits[$1, $3] + 0 > $4 + 0 { next }
+    $1 !~ /\.so\./ || $1 in current' <(echo "$present") "$record")
 lost=$(only_in "$promised" "$present")
 added=$(only_in "$present" "$promised")
 

@@ -1,13 +1,16 @@
 # Turns Clang's dump of the syntax tree into a line for each public function, type, struct member and enum value.
-# Names with "private" in them are left out, and take no number among the members.
+# Names with "private" in them take no number among the members, and are left out, except for the calls and values
+# that inline code builds into programs: those go under the variable `soname`.
 
 function emit(text) {
-    if (header && text !~ /^[a-z]+ (tl_private_|TL_PRIVATE_)/) print header, text
+    if (!header) return
+    if (text !~ /^[a-z]+ (tl_private_|TL_PRIVATE_)/) print header, text
+    else if (text ~ /^value/ || (text ~ /^function/ && parts[3] !~ /inline/)) print soname, text
 }
 
 # The value of an enum's constant is on a later line, if the source gives one.
 function end_constant() {
-    if (constant) emit("value " constant " " value++ " in " enum)
+    if (constant) emit("value " constant " " value++ (enum ~ /^tl_/ ? " in " enum : ""))
     constant = ""
 }
 
