@@ -21,7 +21,7 @@ TL_TABLE(items, Item)
 TL_TABLE(others, Other)
 void f(items t, others o, tl_id id, Item item, Other other) { $1; }
 END
-    check typed.c
+    check "${@:2}" typed.c
 }
 statement 'items_set(t, id, &item); TL_EACH_MUT(items, t, it) it.row->a = 1'
 refuses 'error.*incompatible' statement 'items_set(t, id, &other)'
@@ -32,3 +32,8 @@ refuses 'error.*incompatible' statement 'TL_EACH(items, o, it) {}'
 refuses 'error.*(read-only|const)' statement 'TL_EACH(items, t, it) it.row->a = 1'
 refuses 'error.*integer' statement 'items_set(t, id, 5)'
 statement 'const char *text = ""; char *unrelated = text' 2>/dev/null
+# Newer compilers refuse these by themselves, unless told only to warn.
+warn=(-Wno-error={incompatible-pointer-types,int-conversion})
+refuses 'error.*incompatible' statement 'items_set(t, id, &other)' "${warn[@]}"
+statement 'items_set(t, id, &other); items_set(t, id, 5)' "${warn[@]}" -DTL_LENIENT_POINTERS 2>/dev/null ||
+    fail "TL_LENIENT_POINTERS does not leave them as warnings"
