@@ -1,4 +1,6 @@
-/// Errors. A call that fails changes nothing and says why. Taula never prints, exits or aborts.
+/// Errors. A call that fails says why, and changes nothing, with these exceptions: tl_db_flush(),
+/// tl_iter_end() and TL_ERR_UNSETTLED keep the other changes, tl_import() may keep its changes to tables and
+/// fields, and a save may have replaced its file. Taula never prints, exits or aborts.
 #ifndef TAULA_STATUS_H
 #define TAULA_STATUS_H
 

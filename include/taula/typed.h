@@ -22,9 +22,12 @@
 #define TL_EACH_MUT(name, table, it)                                                                         \
     for (name##_cursor_mut it = name##_each_mut(table); name##_next_mut(&(it));)
 
-/// Declares `typedef struct { tl_table *raw; } name;` and, for each `tl_table_x` in table.h but describe, a
-/// `name_x` that takes and returns `Type`. Other calls take `raw`. Use it at file scope, with no semicolon.
-/// Four calls differ from the untyped ones:
+/// Declares `typedef struct { tl_table *raw; } name;` and, for each of these `tl_table_x`, a `name_x` that
+/// takes and returns `Type`: add, insert, set, set_many, remove, take, remove_many, clear, has, get, get_mut,
+/// get_or_default, get_many, count, ids, rows, rows_mut, sort, reserve, shrink, memory, name, row_size,
+/// check, clone and free. Other calls take `raw`. It also takes the names `name_row`, `name_compare` and
+/// `name_private_*`, and `name_cursor`, `name_each` and `name_next` with their `_mut` forms. No later release
+/// declares more. Use it at file scope, with no semicolon. Four calls differ from the untyped ones:
 /// - `name_new(void)` makes a table with zero defaults.
 /// - `name_new_with(desc)` takes a description, and fills in its size, alignment and (if NULL) name.
 /// - `name_in(db, add, desc)` does the same in a database; `add` is tl_db_add_table() or one of its like.

@@ -8,7 +8,8 @@ if is_variable('catalogue')
   test('maze', find_program('maze.sh'), args: usage_args, depends: maze)
 endif
 
-if sanitizers == 'none' and not meson.is_subproject()
+# An instrumented library does not link as its users would link it.
+if sanitizers == 'none' and not get_option('b_coverage') and not meson.is_subproject()
   products = [core, get_variable('lua_module', [])]
   foreach name : ['headers', 'installed']
     test(name, find_program(name + '.sh'), args: usage_args, depends: products, timeout: 300)
