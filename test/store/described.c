@@ -14,6 +14,7 @@ static void put_bytes(FILE *out, const unsigned char *bytes, size_t size) {
         fprintf(out, " %02x", bytes[i]);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as structs nest
 static void put_fields(FILE *out, const tl_field *fields, size_t count) {
     for (const tl_field *field = fields; field < fields + count; field++) {
         const char *texts[] = {field->name,         field->default_text, field->description,
