@@ -1,14 +1,15 @@
-// Makes one call into the library above the core that a macro names. It is C and C++.
+// Calls into the library above the core that a macro names. It is C and C++.
 #include <taula/taula.h>
 
 #if defined(USE_text)
+#include <taula/import.h>
 #include <taula/text.h>
 
 static bool works(tl_db *db) {
     tl_buffer text;
     if (tl_db_save_text(db, &text) != TL_OK) return false;
     tl_buffer_free(&text);
-    return true;
+    return tl_import(db, NULL, NULL) == TL_ERR_ARG; // a static link then needs zlib
 }
 #elif defined(USE_sql)
 #include <sqlite3.h>
