@@ -31,5 +31,4 @@ foreach name : 'text' in layer_deps ? ['text', 'import'] : []
 endforeach
 
 # Run in an empty folder, it writes the fixtures of the present format.
-rules_sources = files('../store/described.c', '../store/sample_rules.c')
-executable('write_fixtures', '../store/write_fixtures.c', rules_sources, dependencies: store_support)
+executable('write_fixtures', '../store/write_fixtures.c', dependencies: store_support)

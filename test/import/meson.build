@@ -2,8 +2,7 @@ import_sources = files('export_test.c', 'fixture_test.c', 'forms_test.c', 'ident
 import_tests = executable(
   'import',
   import_sources,
-  '../store/described.c',
   c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
-  dependencies: [unit_deps, store_support, layer_deps['text']],
+  dependencies: [unit_deps, fixture_support, layer_deps['text']],
 )
 test('import', import_tests, timeout: 300)

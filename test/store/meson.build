@@ -1,3 +1,15 @@
+fixture_support = declare_dependency(
+  link_with: static_library(
+    'fixture_support',
+    'described.c',
+    'sample_rules.c',
+    c_args: unit_args,
+    include_directories: [public_include, '..'],
+  ),
+  dependencies: store_support,
+)
+executable('write_rules', 'write_rules.c', dependencies: fixture_support)
+
 # A program of their own, since the library's calls on files are wrapped.
 wrapped = []
 foreach call : ['pwrite', 'pwrite64', 'ftruncate', 'ftruncate64', 'fsync', 'rename']
@@ -27,9 +39,8 @@ endif
 store = executable(
   'store',
   store_sources,
-  rules_sources,
   c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
-  dependencies: [unit_deps, store_support],
+  dependencies: [unit_deps, fixture_support],
   link_args: wrapped,
 )
 test('store', store, timeout: 600)

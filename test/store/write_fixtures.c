@@ -1,8 +1,7 @@
-// Writes snapshots, their journals and change sets into the current folder, for test/compat/add_fixtures.
+// Writes snapshots, their journals and change sets into the current folder, for a new folder of fixtures/.
 #include "store/disk.h"
 #include "store/sample.h"
 #include "store/sample_grid.h"
-#include "store/sample_rules.h"
 #include "support/require.h"
 
 static void write_changes(tl_db *db, const char *path) {
@@ -37,21 +36,8 @@ static void write_grids(void) {
     tl_db_free(db);
 }
 
-static void write_rules(void) {
-    tl_db *db = sample_rules_fill(sample_rules_add(tl_db_new(NULL)));
-    REQUIRE_OK(tl_db_open_journal(db, "rules.taula", NULL));
-    REQUIRE_OK(tl_db_record_changes(db, true));
-    write_changes(sample_rules_commit(db), "rules.changes");
-    tl_db_free(db);
-    const bytes changes = file_read("rules.changes");
-    REQUIRE_OK(tl_changes_invert(changes.data, changes.size));
-    file_write("rules_inverted.changes", changes.data, changes.size);
-    free(changes.data);
-}
-
 int main(void) {
     write_tables();
     write_grids();
-    write_rules();
     return 0;
 }
