@@ -1,7 +1,7 @@
 -- Characters carry items. A character is a plain Lua table, and what it carries goes when it is collected.
 local world = require("taula").world()
 local name, weight, cursed = world.any(), world.any(1), world.any(true)
-local carrier, carries = world.ref({ on_destroy = "cascade" })
+local carrier, carries = world.ref({ on_target_destroy = "cascade" })
 
 local function give(character, label, kilos)
   local item = world.id()

@@ -1,13 +1,7 @@
 // taula info
 #include "cli/cli.h"
 #include "tool/catalog.h"
-
-static const char *type_name(tl_type type) {
-    static const char *const names[] = {"bytes", "bool", "i32",   "int",   "u64",  "f32",   "real",
-                                        "text",  "ref",  "i8",    "i16",   "u8",   "u16",   "u32",
-                                        "id",    "enum", "flags", "bytes", "json", "chars", "struct"};
-    return names[type];
-}
+#include "tool/words.h"
 
 // Pads by characters, not bytes.
 static int padding(const char *text, int width) {
@@ -22,11 +16,8 @@ static int widen(int width, const char *text) {
 }
 
 static void print_policy(tl_on_destroy policy, bool acyclic) {
-    cli_print("%s%s",
-              policy == TL_CASCADE    ? ", cascades"
-              : policy == TL_RESTRICT ? ", restricts"
-                                      : "",
-              acyclic ? ", acyclic" : "");
+    if (policy != TL_UNLINK) cli_print(", %s", tli_on_destroy_words[policy]);
+    if (acyclic) cli_print(", acyclic");
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than TL_MAX_NESTING
@@ -36,7 +27,7 @@ static void print_fields(const tl_field *fields, size_t count, int indent) {
         width = widen(width, fields[i].name);
     for (const tl_field *field = fields; field && field < fields + count; field++) {
         cli_print("%*s%s%*s  %s%s", indent, "", field->name, padding(field->name, width), "",
-                  field->list ? "list of " : "", type_name(field->type));
+                  field->list ? "list of " : "", tli_type_word(field->type));
         if (field->count) cli_print("[%zu]", field->count);
         if (field->target) cli_print(" to %s", field->target);
         for (size_t i = 0; i < field->name_count; i++)
@@ -66,26 +57,22 @@ static void print_indexes(const tl_table *table) {
 }
 
 static void print_summary(const tl_db *db, const tl_table_info *info, int width) {
-    static const char *const kinds[] = {[TL_RECORD_TABLE] = "table",
-                                        [TL_ATTRIBUTE_TABLE] = "attribute",
-                                        [TL_RESOURCE_TABLE] = "resource",
-                                        [TL_LINK_TABLE] = "link",
-                                        [TL_GRID_TABLE] = "layer"};
-    static const char *const sides[] = {"many to many", "many to one", "one to many", "one to one"};
     const tl_layer *layer = info->kind == TL_GRID_TABLE ? tli_layer_of_table(db, info->table) : NULL;
     const unsigned long long count = layer ? tl_layer_count(layer, NULL, NULL) : tl_table_count(info->table);
     const char *name = cli_name_of(info);
-    cli_print("%s%*s  %-9s %9llu %s%s", name, padding(name, width), "", kinds[info->kind], count,
+    cli_print("%s%*s  %-9s %9llu %s%s", name, padding(name, width), "", tli_table_kind_words[info->kind],
+              count,
               layer        ? "cell"
               : info->link ? "edge"
                            : "row",
               count == 1 ? "" : "s");
     if (layer)
         cli_print(", of %s",
-                  tl_layer_describe(layer)->size ? type_name(tl_layer_describe(layer)->type) : "bits");
+                  tl_layer_describe(layer)->size ? tli_type_word(tl_layer_describe(layer)->type) : "bits");
     if (info->link) {
         const tl_link_desc *desc = tl_link_describe(info->link);
-        cli_print(", %s%s%s", sides[desc->kind], *desc->inverse_name ? ", inverse " : "", desc->inverse_name);
+        cli_print(", %s%s%s", tli_link_kind_words[desc->kind], *desc->inverse_name ? ", inverse " : "",
+                  desc->inverse_name);
         print_policy(desc->on_target_destroy, desc->acyclic);
     }
     cli_print("\n");

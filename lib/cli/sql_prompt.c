@@ -12,7 +12,7 @@ static const char help[] =
     "  .quit              Leave, as does Ctrl-D\n";
 
 static const char tables_query[] =
-    "SELECT sql_name AS \"table\", kind, CASE kind WHEN 'grid' THEN NULL ELSE rows END AS rows "
+    "SELECT sql_name AS \"table\", kind, CASE kind WHEN 'layer' THEN NULL ELSE rows END AS rows "
     "FROM \"$catalog\" WHERE sql_name NOT LIKE '$%' ORDER BY 1";
 
 static const char schema_query[] =

@@ -137,8 +137,6 @@ tl_status tli_edit_end(tl_inspector *inspector, tli_job *job, tl_status status, 
 
 /* ---- tables.c ---- */
 
-const char *tli_type_word(tl_type type);
-
 // The members that describe a link, as it was added.
 void tli_link_summary(const tl_link *link, tli_string *out);
 

@@ -1,5 +1,6 @@
 // Grids, their extents, and the cells of a region.
 #include "inspector/api.h"
+#include "tool/words.h"
 
 #define MAX_REGION ((int64_t)1 << 20)
 

@@ -1,5 +1,6 @@
 // The operations on rows, entities and edges.
 #include "inspector/edit.h"
+#include "tool/words.h"
 
 static tl_status writable(tli_edit *edit, tli_subject **subject) {
     TLI_TRY(tli_job_subject(edit->inspector, edit->op, subject));
@@ -10,7 +11,7 @@ static tl_status writable(tli_edit *edit, tli_subject **subject) {
 static tl_status of_kind(const tli_subject *subject, bool right, const char *op) {
     if (right) return TL_OK;
     return TLI_FAIL(TL_ERR_ARG, "'%s' is not for table '%s', whose kind is '%s'", op, subject->name,
-                    tli_kind_name(subject->info.kind));
+                    tli_table_kind_words[subject->info.kind]);
 }
 
 static tl_status add_row(tli_edit *edit, const tli_subject *subject, tl_id id) {

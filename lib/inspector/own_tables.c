@@ -1,13 +1,9 @@
 // Columns for tables that have no fields. The rows of the library's own hold pointers, so those are shown by
 // what they lead to.
 #include "inspector/subject.h"
+#include "tool/words.h"
 
 #define COLUMNS(array, reader) (array), sizeof(array) / sizeof *(array), reader
-
-const char *tli_kind_name(tl_table_kind kind) {
-    return (const char *[]){
-        "record", "attribute", "resource", "events", "link", "feed", "system", "layer"}[kind];
-}
 
 const char *tli_event_name(unsigned kind) {
     return kind == TL_ADDED     ? "added"
@@ -32,7 +28,7 @@ static void add_item(tli_string *list, const char *text) {
     tli_string_put(list, list->count ? ", " : ""), tli_string_put(list, text);
 }
 
-static const tl_field opaque_columns[] = {{.name = "bytes", .type = TL_BYTES}};
+static const tl_field opaque_columns[] = {{.name = TLI_OPAQUE_COLUMN, .type = TL_BYTES}};
 
 static tl_value read_opaque(const tli_subject *subject, tl_id id, const void *row, size_t number,
                             tli_string *scratch) {
@@ -50,7 +46,7 @@ static tl_value read_catalog(const tli_subject *subject, tl_id id, const void *r
                              tli_string *scratch) {
     (void)subject, (void)id, (void)scratch;
     const tl_table_info *info = row;
-    return (tl_value[]){name_of(info->table), tl_text(tli_kind_name(info->kind)),
+    return (tl_value[]){name_of(info->table), tl_text(tli_table_kind_words[info->kind]),
                         tl_uint(tl_table_count(info->table)), tl_uint(tl_table_memory(info->table).total),
                         tl_bool(info->transient)}[number];
 }

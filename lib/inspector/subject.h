@@ -110,7 +110,6 @@ const tli_subject *tli_column_target(const tli_subject *subject, const tli_colum
 
 // Gives columns to a table that has no fields.
 void tli_subject_improvise(tli_subject *subject);
-const char *tli_kind_name(tl_table_kind kind);
 const char *tli_event_name(unsigned kind);
 
 /* ---- names.c ---- */

@@ -1,27 +1,13 @@
 // The list of tables, with their schemas.
 #include "inspector/api.h"
-
-const char *tli_type_word(tl_type type) {
-    static const char *const words[] = {
-        [TL_BOOL] = "bool",   [TL_I8] = "i8",     [TL_I16] = "i16",     [TL_I32] = "i32",
-        [TL_I64] = "i64",     [TL_U8] = "u8",     [TL_U16] = "u16",     [TL_U32] = "u32",
-        [TL_U64] = "u64",     [TL_F32] = "f32",   [TL_F64] = "f64",     [TL_TEXT] = "text",
-        [TL_REF] = "ref",     [TL_ID] = "id",     [TL_ENUM] = "enum",   [TL_FLAGS] = "flags",
-        [TL_BYTES] = "bytes", [TL_JSON] = "json", [TL_CHARS] = "chars", [TL_STRUCT] = "struct"};
-    return words[type ? type : TL_BYTES];
-}
-
-static const char *policy_word(tl_on_destroy policy) {
-    return (const char *[]){"unlink", "cascade", "restrict"}[policy];
-}
+#include "tool/words.h"
 
 void tli_link_summary(const tl_link *link, tli_string *out) {
     const tl_link_desc *desc = tl_link_describe(link);
     tli_out_text(out, "link", desc->name);
-    tli_out_text(out, "inverse", desc->inverse_name && *desc->inverse_name ? desc->inverse_name : NULL);
-    tli_out_text(out, "kind",
-                 (const char *[]){"many_to_many", "many_to_one", "one_to_many", "one_to_one"}[desc->kind]);
-    tli_out_text(out, "on_delete", policy_word(desc->on_target_destroy));
+    tli_out_text(out, "inverse_name", desc->inverse_name && *desc->inverse_name ? desc->inverse_name : NULL);
+    tli_out_text(out, "kind", tli_link_kind_words[desc->kind]);
+    tli_out_text(out, "on_target_destroy", tli_on_destroy_words[desc->on_target_destroy]);
     tli_out_flag(out, "acyclic", desc->acyclic);
 }
 
@@ -57,7 +43,8 @@ static void describe_field(const tl_field *field, tli_string *out) {
     if (field->type == TL_CHARS && single) tli_out_count(out, "max_bytes", field->size - 1);
     if (field->description) tli_out_text(out, "description", field->description);
     if (field->name_count) describe_names(field, out);
-    if (field->type == TL_REF) tli_out_text(out, "on_delete", policy_word(field->on_target_destroy));
+    if (field->type == TL_REF)
+        tli_out_text(out, "on_target_destroy", tli_on_destroy_words[field->on_target_destroy]);
     if (field->type != TL_STRUCT) return;
     tli_out_open(out, "fields", "[");
     for (const tl_field *member = field->fields; member < field->fields + field->field_count; member++) {
@@ -123,7 +110,7 @@ static void describe_schema(tli_reply *reply, const tli_subject *subject, bool r
 static void describe_size(const tli_subject *subject, tli_string *out) {
     const tl_memory memory = tl_table_memory(subject->info.table);
     tli_out_text(out, "name", subject->name);
-    tli_out_text(out, "kind", tli_kind_name(subject->info.kind));
+    tli_out_text(out, "kind", tli_table_kind_words[subject->info.kind]);
     tli_out_count(out, "count", tl_table_count(subject->info.table));
     tli_out_open(out, "memory", "{");
     tli_out_count(out, "total", memory.total);

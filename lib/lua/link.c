@@ -1,4 +1,5 @@
 // The two sides of links.
+#include "tool/words.h"
 #include "world.h"
 
 const tll_handle *tll_push_side(lua_State *L, tll_world *world, tl_link *link) {
@@ -17,17 +18,16 @@ static int push_sides(lua_State *L, tll_world *world, tl_link *link) {
 
 // The name is kept at index 2, since a string lasts only while it is on the stack.
 static void read_options(lua_State *L, tl_link_desc *desc) {
-    static const char *const policies[] = {"unlink", "cascade", "restrict"};
     luaL_checktype(L, 1, LUA_TTABLE);
     lua_settop(L, 2);
     for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) {
         const char *key = tll_to_text(L, -2) ? tll_to_text(L, -2) : "", *text = tll_to_text(L, -1);
         size_t policy = 0;
-        while (text && policy < 3 && strcmp(text, policies[policy]) != 0)
+        while (text && tli_on_destroy_words[policy] && strcmp(text, tli_on_destroy_words[policy]) != 0)
             policy++;
         if (strcmp(key, "name") == 0 && text) {
             desc->name = text, lua_copy(L, -1, 2);
-        } else if (strcmp(key, "on_destroy") == 0 && text && policy < 3) {
+        } else if (strcmp(key, "on_target_destroy") == 0 && text && tli_on_destroy_words[policy]) {
             desc->on_target_destroy = (tl_on_destroy)policy;
         } else if (strcmp(key, "acyclic") == 0 && lua_isboolean(L, -1)) {
             desc->acyclic = lua_toboolean(L, -1);

@@ -21,6 +21,8 @@ if lua.found()
     'source.c',
     'table.c',
     'world.c',
+    tool_words,
+    include_directories: private_include,
     name_prefix: '',
     name_suffix: host_machine.system() == 'windows' ? 'dll' : 'so',
     dependencies: [taula_shared, lua.partial_dependency(compile_args: true, includes: true)],

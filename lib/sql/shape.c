@@ -1,6 +1,8 @@
 // Describing a database's tables, links and layers as columns.
 #include "sql/shape.h"
 
+#include "tool/words.h"
+
 #define MAX_HOPS 8 // along keys that are references, which may form a ring
 
 static tl_id address_id(const tl_table *table) {
@@ -59,7 +61,7 @@ static tl_status describe_fields(tli_sql_shape *shape) {
         tli_sql_column *whole = tli_sql_add_column(shape, "_row", TLI_SQL_NESTED, TL_TEXT);
         whole->path = "", whole->read_only = true;
     }
-    if (!count) add_opaque(shape, "data", 0, shape->row_size);
+    if (!count) add_opaque(shape, TLI_OPAQUE_COLUMN, 0, shape->row_size);
     return TL_OK;
 }
 

@@ -1,5 +1,6 @@
 // The columns of the library's own tables, whose rows hold pointers.
 #include "sql/shape.h"
+#include "tool/words.h"
 
 static tl_value table_name(tli_sql_model *model, const void *row) {
     (void)model;
@@ -12,10 +13,8 @@ static tl_value table_sql_name(tli_sql_model *model, const void *row) {
 }
 
 static tl_value table_kind(tli_sql_model *model, const void *row) {
-    static const char *const kinds[] = {"record", "attribute", "resource", "event",
-                                        "link",   "feed",      "system",   "grid"};
     (void)model;
-    return tl_text(kinds[((const tl_table_info *)row)->kind]);
+    return tl_text(tli_table_kind_words[((const tl_table_info *)row)->kind]);
 }
 
 static tl_value table_transient(tli_sql_model *model, const void *row) {

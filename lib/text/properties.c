@@ -1,13 +1,7 @@
 // The plain members of descriptions, listed once for the writer, the reader and the merge.
 #include "text/document.h"
+#include "tool/words.h"
 
-static const char *const types[] = {"",      "bool",  "i32",  "i64",   "u64",    "f32", "f64", "text",
-                                    "ref",   "i8",    "i16",  "u8",    "u16",    "u32", "id",  "enum",
-                                    "flags", "bytes", "json", "chars", "struct", NULL};
-static const char *const reactions[] = {"unlink", "cascade", "restrict", NULL};
-static const char *const link_kinds[] = {"many_to_many", "many_to_one", "one_to_many", "one_to_one", NULL};
-
-_Static_assert(sizeof types / sizeof *types == TL_STRUCT + 2, "every type needs a name");
 _Static_assert(sizeof(tl_type) == sizeof(unsigned), "choices are read as unsigned");
 
 // clang-format off
@@ -17,7 +11,7 @@ _Static_assert(sizeof(tl_type) == sizeof(unsigned), "choices are read as unsigne
 
 const tli_property tli_field_properties[] = {
     OF_FIELD(name, TLI_A_TEXT),
-    OF_FIELD(type, TLI_A_CHOICE, TLI_SHAPE, types),
+    OF_FIELD(type, TLI_A_CHOICE, TLI_SHAPE, tli_type_words),
     OF_FIELD(item_size, TLI_A_SIZE, TLI_SHAPE),
     OF_FIELD(count, TLI_A_SIZE, TLI_SHAPE),
     OF_FIELD(list, TLI_A_FLAG, TLI_SHAPE),
@@ -27,7 +21,7 @@ const tli_property tli_field_properties[] = {
     OF_FIELD(max, TLI_A_REAL),
     OF_FIELD(target, TLI_A_TEXT),
     OF_FIELD(inverse_name, TLI_A_TEXT),
-    OF_FIELD(on_target_destroy, TLI_A_CHOICE, TLI_REMARK, reactions),
+    OF_FIELD(on_target_destroy, TLI_A_CHOICE, TLI_REMARK, tli_on_destroy_words),
     OF_FIELD(acyclic, TLI_A_FLAG, TLI_RULE),
     OF_FIELD(former_names, TLI_A_TEXT),
     OF_FIELD(description, TLI_A_TEXT),
@@ -39,8 +33,8 @@ static const tli_property of_tables[] = {OF_PART("size", raw, TLI_A_SIZE, TLI_SH
 
 static const tli_property of_links[] = {
     OF_PART("inverse_name", link.inverse_name, TLI_A_TEXT),
-    OF_PART("kind", link.kind, TLI_A_CHOICE, TLI_RULE, link_kinds),
-    OF_PART("on_target_destroy", link.on_target_destroy, TLI_A_CHOICE, TLI_REMARK, reactions),
+    OF_PART("kind", link.kind, TLI_A_CHOICE, TLI_RULE, tli_link_kind_words),
+    OF_PART("on_target_destroy", link.on_target_destroy, TLI_A_CHOICE, TLI_REMARK, tli_on_destroy_words),
     OF_PART("acyclic", link.acyclic, TLI_A_FLAG, TLI_RULE),
     OF_PART("data_size", raw, TLI_A_SIZE, TLI_SHAPE),
     {0},
@@ -51,7 +45,7 @@ static const tli_property of_layers[] = {
     OF_PART("width", grid.width, TLI_A_SIDE, TLI_RULE),
     OF_PART("height", grid.height, TLI_A_SIDE, TLI_RULE),
     OF_PART("depth", grid.depth, TLI_A_SIDE, TLI_RULE),
-    OF_PART("type", layer.type, TLI_A_CHOICE, TLI_SHAPE, types),
+    OF_PART("type", layer.type, TLI_A_CHOICE, TLI_SHAPE, tli_type_words),
     OF_PART("size", layer.size, TLI_A_SIZE, TLI_SHAPE),
     OF_PART("sparse", layer.sparse, TLI_A_FLAG),
     {0},

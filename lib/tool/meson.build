@@ -1,8 +1,10 @@
 # What the libraries above the core share. Each gets its own hidden copy.
 tool_args = ['-DTLI_BUILDING', '-D_FILE_OFFSET_BITS=64']
+tool_words = files('words.c')
 tool_library = static_library(
   'tool',
   plain_sources,
+  tool_words,
   'buffer.c',
   'catalog.c',
   'format.c',

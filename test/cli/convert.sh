@@ -43,3 +43,4 @@ done
 echo '[{"id": 1}]' >data.json
 refuses "'data.json', line 1, column 1: it is not a Taula database.*taula import" taula convert data.json edge.taula
 taula diff --exit-code edge.taula edge.json
+has "$(taula info world.taula)" '^parent +link .*, many_to_one, cascade, acyclic$' '^room:tile +layer .*, of i16$'

@@ -30,7 +30,7 @@ has "$(value u.taula 'SELECT path, count(*) FROM dependencies JOIN assets ON gui
     'BrushDescriptor.cs,136' 'Oswald-Light.otf,118' 'TextNoFadeWhite.mat,103'
 
 taula import m.taula "$data/minecraft" 2>/dev/null
-has "$(taula info m.taula)" '^items +table +1385 ' '^blocks +table +1095 '
+has "$(taula info m.taula)" '^items +record +1385 ' '^blocks +record +1095 '
 [ "$(value m.taula "SELECT value ->> '\$[0].inShape[0]' FROM recipes WHERE id = 811")" = '"[40,null,40]"' ] || fail "a recipe is wrong"
 
 has "$(taula import r.taula "$data/unreal-roguey" --ref DT_AreaNpcs.AreaId=DT_Areas --ref DT_AreaObjects.AreaId=DT_Areas 2>&1)" \

@@ -28,7 +28,7 @@ for file in odd.taula "$source_root"/test/store/fixtures/1/world.taula; do
     "${cc[@]}" -x c++ -std=c++20 "${checked[@]}" -Wno-missing-field-initializers -fsyntax-only main.c
     LD_LIBRARY_PATH=$build_root/lib ./main "$file"
     diff <(taula info "$file" --fields | grep 'index on') <(taula info again.taula --fields | grep 'index on')
-    for table in $(taula info "$file" | awk '$2 == "table" { print $1 }'); do
+    for table in $(taula info "$file" | awk '$2 == "record" { print $1 }'); do
         diff <(taula export "$file" "$table" --format json) <(taula export again.taula "$table" --format json)
     done
 done

@@ -21,8 +21,8 @@ has "$(taula import data/game.taula data "${rules[@]}" 2>&1 >out)" 'notes.txt: p
     '1 reference to rows that are missing' 'imported 6 rows .6 new. into 2 tables, with 6 references .1 missing'
 [ ! -s out ] || fail "messages went to stdout"
 mv data/game.taula .
-has "$(taula info game.taula)" '^items +table +3 rows' '^entities: 7, references: 6'
-has "$(taula info game.taula parts items)" 'needs +ref to items' 'id +text, key'
+has "$(taula info game.taula)" '^items +record +3 rows' '^entities: 7, references: 6'
+has "$(taula info game.taula parts items)" 'needs +ref to items' 'id +text, key' 'price +i64'
 refuses "no table 'item'; it has items, missing, parts" taula info game.taula item
 
 refuses $'parts.needs\tmissing.items,iron' taula check game.taula

@@ -84,5 +84,5 @@ SELECT b.name || i.name FROM blocks b, json_each(b.drops) d JOIN items i ON i.id
 SELECT count(*) || ' ' || sum(diggable) FROM blocks JOIN items USING (name) WHERE hardness = 0.2"
 
 taula import office.taula "$(find "$data/tiled" -name office.tmj)" 2>/dev/null
-layers=$(taula sql office.taula "SELECT 'SELECT value FROM [' || sql_name || '] UNION ALL' FROM \"\$catalog\" WHERE kind = 'grid'" --format csv | tail -n +2)
+layers=$(taula sql office.taula "SELECT 'SELECT value FROM [' || sql_name || '] UNION ALL' FROM \"\$catalog\" WHERE kind = 'layer'" --format csv | tail -n +2)
 has "$(taula sql office.taula "SELECT count(value), sum(value) FROM ($layers SELECT NULL)" --format csv)" '^1394,25770999264$'

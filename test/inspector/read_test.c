@@ -11,14 +11,26 @@ Test(read, tables_come_with_their_schemas) {
         "'label':'name','fields':[{'name':'name','type':'text','nullable':true,'key':true,'default':'new'}");
     HAS(answer, "{'name':'price','type':'i32','min':0,'max':999,'description':'In gold','default':10}");
     HAS(answer, "'names':[{'name':'common','value':0},{'name':'rare','value':1}],'default':'common'}");
-    HAS(answer, "{'name':'ammo','type':'ref','nullable':true,'on_delete':'unlink','target':'items'");
+    HAS(answer, "{'name':'ammo','type':'ref','nullable':true,'on_target_destroy':'unlink','target':'items'");
     HAS(answer, "{'name':'drops','type':'struct','list':true,'fields':[{'name':'serial','type':'u64'}");
     HAS(answer, "'indexes':[{'fields':['of','slot'],'unique':true,'ordered':false}]");
-    HAS(answer, "'link':{'link':'sells','inverse':'sold_by','kind':'many_to_many','on_delete':'restrict'");
+    HAS(answer, "'link':{'link':'sells','inverse_name':'sold_by','kind':'many_to_many','on_target_destroy':'"
+                "restrict'");
     ANSWERS(get("tables?table=cursed&schemas=false"), 200,
             "'tables':[{'name':'cursed','kind':'attribute','count':0,");
     LACKS(answer, "'fields'");
     ANSWERS(get("tables?table=nothing"), 404, "no table `nothing`");
+}
+
+Test(read, kinds_have_the_same_words_as_in_sql) {
+    cr_assert(tl_db_add_events(shop.db, &(tl_table_desc){.name = "hits", .size = 4}));
+    cr_assert(tl_grid_add_layer(tl_grid_new(&(tl_grid_desc){.name = "map", .db = shop.db}),
+                                &(tl_layer_desc){.name = "solid", .sparse = true}));
+    ANSWERS(get("tables?schemas=false"), 200, "{'name':'hits','kind':'event',");
+    HAS(answer, "{'name':'$grid:map:solid','kind':'layer',");
+    ANSWERS(post("sql", "{'sql':'SELECT kind FROM [$catalog] WHERE name IN (?, ?) ORDER BY 1',"
+                        "'params':['hits','$grid:map:solid']}"),
+            200, "'rows':[['event'],['layer']]");
 }
 
 Test(read, the_title_is_the_hosts) {
@@ -72,7 +84,9 @@ Test(read, opaque_rows_are_bytes_that_cannot_be_written) {
     tl_table *raw = tl_db_add_attribute(shop.db, &(tl_table_desc){.name = "raw", .size = 2});
     OK(tl_table_set(raw, shop_id(SWORD), "\x01\xfe"));
     ANSWERS(get("tables?table=raw"), 200, "'opaque':true");
+    HAS(answer, "'row_size':2,'label':null,'fields':[{'name':'bytes','type':'bytes'}]");
     ANSWERS(get("rows?table=raw"), 200, "'values':['01fe']");
+    ANSWERS(post("sql", "{'sql':'SELECT * FROM raw'}"), 200, "'columns':['bytes'],'rows':[['01fe']]");
     ANSWERS(post("set", "{'table':'raw','id':'@1','values':{'bytes':'0000'}}"), 400, "cannot be written");
 }
 
@@ -117,8 +131,9 @@ Test(read, an_entity_has_its_rows_and_its_links_both_ways) {
     ANSWERS(get("entity?id=@1"), 200, "{'id':'@1','rows':[{'table':'items','values':['sword',");
     HAS(answer, "{'table':'glow','values':[[1,0.5,0]]}]");
     ANSWERS(get("entity?id=@2"), 200, "'holder':'items','direction':'out','count':1,'edges':[{'id':'@3'}]}");
-    HAS(answer, "'on_delete':'cascade','acyclic':false,'holder':'parts','direction':'in','count':1,'edges':[{"
-                "'id':'@5'}]}");
+    HAS(answer,
+        "'on_target_destroy':'cascade','acyclic':false,'holder':'parts','direction':'in','count':1,'edges':[{"
+        "'id':'@5'}]}");
     HAS(answer, "'@4':{'name':'Smith','table':'people','key':7}");
     ANSWERS(get("entity?id=@4&limit=1"), 200, "'count':2,'edges':[{'id':'@1'}]");
     ANSWERS(get("edges?id=@4&link=sells&offset=1"), 200, "{'count':2,'edges':[{'id':'@2'}]");

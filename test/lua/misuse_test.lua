@@ -48,7 +48,7 @@ hosted("no name is cut short at a NUL", function(world)
   fails("NUL", world.link, "likes\0")
   fails("NUL", world.begin, "Label\0")
   fails("NUL", world.transaction, "Label\0", print)
-  for _, options in ipairs({ { name = "likes\0" }, { on_destroy = "cascade\0" }, { ["acyclic\0"] = true } }) do
+  for _, options in ipairs({ { name = "likes\0" }, { on_target_destroy = "cascade\0" }, { ["acyclic\0"] = true } }) do
     fails("is unknown, or has a wrong value", world.refs, options)
   end
   fails("there is no field", items.insert, items, { ["name\0"] = "sword" })

@@ -87,11 +87,11 @@ Test(writing, opaque_rows_are_blobs_and_tags_are_ids) {
     cr_assert(tl_db_add_table(db, &(tl_table_desc){.name = "raw", .size = 3, .align = 1}) &&
               tl_db_add_attribute(db, &(tl_table_desc){.name = "seen"}));
     OK(tl_sql_attach(db, connection));
-    gives("INSERT INTO raw(data, _id) VALUES (x'010203', '00000000000000000000000000000007'); INSERT INTO "
+    gives("INSERT INTO raw(bytes, _id) VALUES (x'010203', '00000000000000000000000000000007'); INSERT INTO "
           "seen SELECT _id FROM raw;"
           "SELECT * FROM raw, seen",
           "x010203,'00000000-0000-0000-0000-000000000007'");
-    refused("UPDATE raw SET data = x'01'", "a blob of 3 bytes");
+    refused("UPDATE raw SET bytes = x'01'", "a blob of 3 bytes");
 }
 
 Test(writing, edges_are_added_moved_and_removed) {

@@ -20,7 +20,7 @@
  * @property {Value} [default]
  */
 
-/** @typedef {{link: string, inverse: string | null, on_delete: string, holder: string | null}} Link */
+/** @typedef {{link: string, inverse_name: string | null, on_target_destroy: string, holder: string | null}} Link */
 /** @typedef {Link & {direction: "in" | "out", count: number, edges: {id: string}[]}} Edges */
 
 /**

@@ -4,6 +4,7 @@
 #include <taula/export.h>
 
 #include "text/import/importer.h"
+#include "tool/words.h"
 
 typedef struct exporter {
     const tl_db *db;
@@ -153,14 +154,14 @@ static tl_status put_rows(exporter *out, const tl_table_info *info) {
     put_header(out, (const char *[]){"_id"}, ids);
     for (size_t i = 0; i < desc.field_count; i++)
         put_header(out, &desc.fields[i].name, 1);
-    put_header(out, (const char *[]){"bytes"}, opaque);
+    put_header(out, (const char *[]){TLI_OPAQUE_COLUMN}, opaque);
     end_header(out);
     for (size_t i = 0; i < tl_table_count(info->table); i++, end_row(out)) {
         const char *row = (const char *)tl_table_rows(info->table) + i * desc.size;
         if (ids) put_value(out, "_id", tl_ref(tl_table_ids(info->table)[i]));
         for (size_t number = 0; number < desc.field_count; number++)
             put_field(out, info->table, row, number, points[number]);
-        if (opaque) put_value(out, "bytes", bytes(row, desc.size));
+        if (opaque) put_value(out, TLI_OPAQUE_COLUMN, bytes(row, desc.size));
     }
     tli_arena_free(&arena);
     return TL_OK;

@@ -23,8 +23,8 @@ function change(op, link, direction, id, other) {
 }
 
 /** A reference is called by its field, seen from the row that has it. @param {Edges} group */
-export const linkTitle = ({ link, inverse, holder, direction }) =>
-  direction === "in" ? (holder ? link : (inverse ?? link)) : link.slice(holder ? holder.length + 1 : 0);
+export const linkTitle = ({ link, inverse_name, holder, direction }) =>
+  direction === "in" ? (holder ? link : (inverse_name ?? link)) : link.slice(holder ? holder.length + 1 : 0);
 
 /** All of them as a table, to sort and search. @param {string} id @param {Edges} group */
 const tableOf = (id, { link, holder, direction }) =>
@@ -82,8 +82,8 @@ function edgeList(id, group, expand) {
 /** @param {string} id @param {string} direction */
 function addButton(id, direction) {
   const links = tablesWhere(({ link }) => link && !link.holder).flatMap(({ link }) => link ?? []);
-  const choices = links.map(({ link, inverse }) => ({
-    label: direction === "in" ? (inverse ?? link) : link,
+  const choices = links.map(({ link, inverse_name }) => ({
+    label: direction === "in" ? (inverse_name ?? link) : link,
     value: link,
   }));
   const add = async (/** @type {DOMRect} */ anchor) => {

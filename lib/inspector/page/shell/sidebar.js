@@ -13,7 +13,7 @@ import { keymap } from "../ui/keys.js";
 /** @param {Table} table */
 function groupOf({ kind, link }) {
   if (link) return link.holder ? "Library" : "Links";
-  return { record: "Tables", attribute: "Attributes", resource: "Resources", events: "Events" }[kind] ?? "Library";
+  return { record: "Tables", attribute: "Attributes", resource: "Resources", event: "Events" }[kind] ?? "Library";
 }
 
 /** @param {Route} to */

@@ -76,7 +76,7 @@ function cover(view) {
   if (!view.grid) return loading();
   if (rows.total) return null;
   if (clear) return notice("No rows match", clear);
-  if (table.kind === "events") return notice("No events now", "An event lasts only until the program’s next flush.");
+  if (table.kind === "event") return notice("No events now", "An event lasts only until the program’s next flush.");
   return notice(
     "This table is empty",
     table.writable && table.kind === "record" && "Add a row, or paste some from a spreadsheet.",
