@@ -1,6 +1,4 @@
 // taula refs
-#include <strings.h>
-
 #include "cli/cli.h"
 #include "tool/keys.h"
 
@@ -94,18 +92,13 @@ static tl_status step(const tl_db *db, tl_table *found, tl_id id, bool forward, 
 
 // Its key, and after a tab what it is called.
 static void describe(tli_string *line, const tl_db *db, tl_id id) {
-    static const char *const usual[] = {"name", "displayName", "display_name", "identifier", "path", "title"};
     const tl_table *table = tl_entity_archetype(db, id)->record;
     size_t count;
     const tl_field *fields = tl_table_fields(table, &count);
     tli_string_entity(line, db, id);
     tli_string_put(line, "\t");
-    for (size_t choice = 0; choice < sizeof usual / sizeof *usual; choice++)
-        for (size_t i = 0; i < count; i++)
-            if (strcasecmp(fields[i].name, usual[choice]) == 0) {
-                tli_string_field(line, table, tl_table_get(table, id), fields[i].name);
-                return;
-            }
+    const size_t label = tli_label_field(fields, count);
+    if (label < count) tli_string_field(line, table, tl_table_get(table, id), fields[label].name);
 }
 
 static void print_found(const tl_db *db, const tl_table *found, bool forward) {

@@ -1,31 +1,14 @@
 // What people call an entity: a field that is like a name, or else its key.
-#include <strings.h>
-
 #include "inspector/subject.h"
 
 // A key may be made of references, to rows whose keys are too.
 #define MAX_DEPTH 3
 
-// The lower the better; SIZE_MAX if it is no name at all.
-static size_t rank_as_label(const tl_field *field) {
-    static const char *const words[] = {"name",  "display_name", "displayname", "title",
-                                        "label", "identifier",   "path"};
-    const size_t count = sizeof words / sizeof *words, length = strlen(field->name);
-    if (!tli_field_is_single(field) || (field->type != TL_TEXT && field->type != TL_CHARS)) return SIZE_MAX;
-    for (size_t i = 0; i < count; i++)
-        if (strcasecmp(field->name, words[i]) == 0) return i;
-    return length > 4 && strcasecmp(field->name + length - 4, "name") == 0 ? count : SIZE_MAX;
-}
-
 size_t tli_choose_label(const tli_subject *subject) {
     if (subject->info.kind > TL_ATTRIBUTE_TABLE || tli_subject_is_own(subject)) return TLI_NO_COLUMN;
     if (subject->info.table == tli_missing_table(subject->all->db)) return TLI_MISSING_KEY;
-    size_t chosen = TLI_NO_COLUMN, best = SIZE_MAX;
-    for (size_t i = 0; i < subject->field_count; i++) {
-        const size_t rank = rank_as_label(&subject->fields[i]);
-        if (rank < best) best = rank, chosen = i;
-    }
-    return chosen;
+    const size_t label = tli_label_field(subject->fields, subject->field_count);
+    return label < subject->field_count ? label : TLI_NO_COLUMN;
 }
 
 bool tli_field_names(const tli_subject *subject, size_t number) {

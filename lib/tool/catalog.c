@@ -1,6 +1,7 @@
 #include "tool/catalog.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 const tl_table_info *tli_info_called(const tl_db *db, const char *name) {
     return tl_table_get(tl_db_find_table(db, "$catalog"), tl_id_from_name(tl_id_nil(), name));
@@ -44,4 +45,24 @@ size_t tli_field_called(const tl_field *fields, size_t count, const char *name) 
     while (number < count && strcmp(fields[number].name, name) != 0)
         number++;
     return number;
+}
+
+// The lower the better; SIZE_MAX if it is no name at all.
+static size_t rank_as_label(const tl_field *field) {
+    static const char *const words[] = {"name",  "display_name", "displayname", "title",
+                                        "label", "identifier",   "path"};
+    const size_t count = sizeof words / sizeof *words, length = strlen(field->name);
+    if (!tli_field_is_single(field) || (field->type != TL_TEXT && field->type != TL_CHARS)) return SIZE_MAX;
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(field->name, words[i]) == 0) return i;
+    return length > 4 && strcasecmp(field->name + length - 4, "name") == 0 ? count : SIZE_MAX;
+}
+
+size_t tli_label_field(const tl_field *fields, size_t count) {
+    size_t chosen = count, best = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        const size_t rank = rank_as_label(&fields[i]);
+        if (rank < best) best = rank, chosen = i;
+    }
+    return chosen;
 }

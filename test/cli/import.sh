@@ -30,6 +30,11 @@ taula check game.taula --allow-missing >/dev/null 2>&1
 has "$(taula refs game.taula items bow 2>&1)" $'^uses\t1\tparts\titems.wood.\tWood$' $'^used by\t1\tparts\titems.sword'
 has "$(taula refs game.taula items name=Sword --uses --transitive 2>&1)" $'^uses\t2\tparts\titems.wood' \
     'uses 2 other rows, and 1 that is missing'
+[ "$(taula refs game.taula items bow --used-by 2>/dev/null)" = $'used by\t1\tparts\titems[sword]\tSword' ] ||
+    fail "--used-by lists something else"
+printf 'id,path,label,boss\n1,a/b,Chief,\n2,c/d,Cook,1\n' >crew.csv
+taula import crew.taula crew.csv --ref crew.boss=crew 2>/dev/null
+has "$(taula refs crew.taula crew 2 2>&1)" $'crew.1.\tChief$'
 refuses "no row with the key 'axe'" taula refs game.taula items axe
 
 taula export game.taula parts | diff data/parts.csv -
