@@ -32,7 +32,8 @@ TL_API tl_status tl_db_save_memory(tl_db *db, tl_buffer *buffer);
 /// Replaces the contents with those of the file and of its journal, if it has one: all or nothing. Handles
 /// stay good; observers hear of the difference; sources, transient rows and the history are cleared. Tables
 /// and links that the database lacks are added. TL_ERR_CONFLICT if a value cannot be converted exactly, or
-/// the content breaks this database's rules; TL_ERR_IO if the file cannot be read.
+/// the content breaks this database's rules; TL_ERR_NOT_FOUND if the file or its folder is absent, and
+/// TL_ERR_IO if it cannot be read.
 TL_API tl_status tl_db_load(tl_db *db, const char *path);
 TL_API tl_status tl_db_load_memory(tl_db *db, const void *data, size_t size);
 

@@ -12,7 +12,7 @@ typedef enum tl_status {
     TL_OK,
     TL_ERR_NOMEM,      ///< The allocator refused.
     TL_ERR_ARG,        ///< An argument is NULL, out of range or of the wrong kind.
-    TL_ERR_NOT_FOUND,  ///< No such row, entity or edge.
+    TL_ERR_NOT_FOUND,  ///< No such row, entity, edge or file.
     TL_ERR_EXISTS,     ///< The id or name is taken.
     TL_ERR_RESTRICTED, ///< A restricting link forbids the destroy.
     TL_ERR_CYCLE,      ///< The edge would close a cycle.

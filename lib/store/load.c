@@ -157,14 +157,36 @@ tl_status tli_load_file(tl_db *db, const tli_path *path, tli_loaded *loaded) {
 }
 
 static tl_status explain_absence(const char *path) {
-    return TLI_FAIL(TL_ERR_IO, "cannot load '%.*s': there is no such file", tli_quotable(path, 380), path);
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "cannot load '%.*s': there is no such file", tli_quotable(path, 380),
+                    path);
+}
+
+// A path does not resolve if one of its folders is absent, as on a first run. The nearest that does resolve
+// tells that from a refusal, whose error is kept.
+static tl_status explain_unresolved(const tl_db *db, const char *path) {
+    tli_error refusal;
+    tli_path folder, resolved;
+    tli_save_error(&refusal);
+    const size_t length = strlen(path);
+    for (size_t end = length < TLI_PATH_ROOM ? length : 0; end-- > 1;) {
+        if (path[end] != '/' && path[end] != '\\') continue;
+        memcpy(folder.text, path, end), folder.text[end] = '\0';
+        if (tli_path_resolve(folder.text, &resolved) != TL_OK) continue;
+        unsigned char *data;
+        size_t size;
+        if (tli_file_read(resolved.text, &db->allocator, &data, &size) == TL_ERR_NOT_FOUND)
+            return explain_absence(path);
+        tli_file_free(&db->allocator, data, size);
+        break;
+    }
+    return tli_raise_error(&refusal);
 }
 
 tl_status tl_db_load(tl_db *db, const char *path) {
     if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
     tli_path resolved;
     TLI_TRY(tli_db_idle(db, "load"));
-    TLI_TRY(tli_path_resolve(path, &resolved));
+    if (tli_path_resolve(path, &resolved) != TL_OK) return explain_unresolved(db, path);
     TLI_TRY(tli_db_come_to_rest(db, "load"));
     const tl_status status = tli_load_file(db, &resolved, &(tli_loaded){0});
     return status == TL_ERR_NOT_FOUND ? explain_absence(path) : status;

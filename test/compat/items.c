@@ -251,7 +251,7 @@ int main(void) {
     OK(item_table_remove(s.items, id_of("iron")));
     printf("%zu recipe is left\n", recipe_table_count(s.recipes));
 
-    FAILS(TL_ERR_IO, tl_db_load(s.db, "absent.taula"));
+    FAILS(TL_ERR_NOT_FOUND, tl_db_load(s.db, "absent.taula"));
     FAILS(TL_ERR_FORMAT, tl_db_load_memory(s.db, "not a database", 14));
     OK(tl_db_load(s.db, "shop.taula"));
     print_price_list(&s);

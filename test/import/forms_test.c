@@ -157,7 +157,8 @@ Test(forms, a_fault_is_named_by_its_place) {
     file_write("t.csv", "a,b\nlong text,x\0y\n", 18);
     FAILS(import_as_is((tl_import_desc){.paths = TEXTS("t.csv")}), TL_ERR_FORMAT,
           "line 2, column 12: text cannot hold a NUL");
-    FAILS(import_as_is((tl_import_desc){.paths = TEXTS("absent.csv")}), TL_ERR_IO, "absent.csv");
+    FAILS(import_as_is((tl_import_desc){.paths = TEXTS("absent.csv")}), TL_ERR_NOT_FOUND, "absent.csv");
+    FAILS(import_as_is((tl_import_desc){.paths = TEXTS("t.csv/below.csv")}), TL_ERR_IO, "below.csv");
     FAILS(tl_import(db, &(tl_import_desc){0}, NULL), TL_ERR_ARG, "no paths");
 }
 

@@ -76,7 +76,8 @@ static void a_save_takes_over_what_a_killed_one_left(void) {
 }
 
 static void a_path_that_cannot_be_used_is_named(void) {
-    FAILS(tl_db_load(writer.db, "absent"), TL_ERR_IO, "no such file");
+    FAILS(tl_db_load(writer.db, "absent"), TL_ERR_NOT_FOUND, "no such file");
+    FAILS(tl_db_load(writer.db, "absent/slot/save"), TL_ERR_NOT_FOUND, "no such file");
     FAILS(tl_db_load(writer.db, "."), TL_ERR_IO, "directory");
     FAILS(tl_db_save(writer.db, "."), TL_ERR_IO, "directory");
     FAILS(tl_db_save(writer.db, ""), TL_ERR_IO, "''");

@@ -277,8 +277,14 @@ STORE_TEST(load, content_that_breaks_a_rule_of_this_database_is_a_conflict) {
     FAILS(carry(first.db, other_kind), TL_ERR_CONFLICT, "hp");
 }
 
+STORE_TEST(load, tells_an_absent_file_from_one_that_cannot_be_read) {
+    FAILS(tl_db_load(first.db, "absent"), TL_ERR_NOT_FOUND, "'absent': there is no such file");
+    FAILS(tl_db_load(first.db, "./saves/one/slot"), TL_ERR_NOT_FOUND, "'./saves/one/slot'");
+    file_write("plain", "x", 1);
+    FAILS(tl_db_load(first.db, "plain/one/slot"), TL_ERR_IO, strerror(ENOTDIR));
+}
+
 STORE_TEST(load, a_path_that_cannot_be_used_is_named) {
-    FAILS(tl_db_load(first.db, "absent"), TL_ERR_IO, "absent");
     FAILS(tl_db_load(first.db, "."), TL_ERR_IO, strerror(EISDIR));
     FAILS(tl_db_save(first.db, "absent/file"), TL_ERR_IO, "absent/file");
     FAILS(tl_db_open_journal(first.db, "absent/file", NULL), TL_ERR_IO, "absent/file");

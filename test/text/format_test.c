@@ -263,7 +263,8 @@ TEXT_TEST(format, a_file_is_saved_by_its_name_and_loaded_by_its_content) {
     }
     file_write("empty.json", "", 0);
     FAILS(tl_db_load_any(db, "empty.json"), TL_ERR_FORMAT, "'empty.json', line 1, column 1: it is empty");
-    FAILS(tl_db_load_any(db, "absent.json"), TL_ERR_IO, "no such file");
+    FAILS(tl_db_load_any(db, "absent.json"), TL_ERR_NOT_FOUND, "no such file");
+    FAILS(tl_db_load_any(db, "absent/game.json"), TL_ERR_NOT_FOUND, "no such file");
     OK(tl_db_open_journal(other, "binary.json", NULL));
     FAILS(tl_db_save_any(db, "binary.json"), TL_ERR_BUSY, "locked");
     OK(tl_db_close_journal(other));

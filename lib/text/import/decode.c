@@ -140,7 +140,11 @@ static tl_status decode(tli_reading *reading, const char *path, tli_string *text
 // Stops once it is past `limit`. Pipes tell no size beforehand.
 static tl_status slurp(const char *path, size_t limit, bool whole, tli_string *text) {
     FILE *file = fopen(path, "rb");
-    if (!file) return TLI_FAIL(TL_ERR_IO, "cannot open '%s': %s", tli_short_path(path).text, strerror(errno));
+    if (!file) {
+        const int cause = errno;
+        return TLI_FAIL(cause == ENOENT ? TL_ERR_NOT_FOUND : TL_ERR_IO, "cannot open '%s': %s",
+                        tli_short_path(path).text, strerror(cause));
+    }
     const long size = whole && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
     if (size) rewind(file);
     bool large = size > 0 && (size_t)size > limit;
