@@ -59,7 +59,7 @@ typedef struct tl_copy_desc {
     tl_table *const *tables; ///< Only the rows of these tables; with no ids, all of their rows.
     size_t table_count;
     bool keep_ids;     ///< Rows and edges then join, or overwrite, those of entities that are there.
-    const char *label; ///< Of the undo step; NULL: "Copy".
+    const char *label; ///< Of the undo step; NULL: none.
     /// Not NULL: gets a table from each original to its copy's tl_id, which the caller frees.
     tl_table **copies;
 } tl_copy_desc;

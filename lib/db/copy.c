@@ -81,8 +81,8 @@ tl_status tl_db_copy(tl_db *to, tl_db *from, const tl_copy_desc *desc) {
     if ((own.desc.id_count && !own.desc.ids) || (own.desc.table_count && !own.desc.tables))
         return TLI_FAIL_NULL(own.desc.id_count && !own.desc.ids ? "desc->ids" : "desc->tables");
     TLI_TRY(tli_db_ensure(to, &own.copies, "copies", sizeof(tl_id), 0));
-    const tl_status status = tli_bridge_end(
-        &own.bridge, tli_transact(to, own.desc.label ? own.desc.label : "Copy", TL_BY_EDIT, copy_in, &own));
+    const tl_status status =
+        tli_bridge_end(&own.bridge, tli_transact(to, own.desc.label, TL_BY_EDIT, copy_in, &own));
     if (own.desc.copies && (status == TL_OK || status == TL_ERR_UNSETTLED))
         return *own.desc.copies = own.copies, status;
     tl_table_free(own.copies);

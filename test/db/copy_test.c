@@ -44,11 +44,11 @@ COPY_TEST(everything_with_its_ids_gives_the_same_content_in_one_step) {
     put(time, NIL, 9);
     writable_node(source_nodes, E)->parent = D;
     const picture empty = picture_of(db);
-    STARVE_DB(COPY(.keep_ids = true));
+    STARVE_DB(COPY(.keep_ids = true, .label = "Copy"));
     const picture original = picture_of(source);
     LOOKS_LIKE(db, original);
     READS(tl_db_step(db, 0).label, "Copy");
-    OK(COPY(.keep_ids = true));
+    OK(COPY(.keep_ids = true, .label = "Again"));
     cr_assert_eq(tl_db_history(db).steps, 1);
     OK(tl_db_undo(db));
     LOOKS_LIKE(db, empty);
@@ -94,15 +94,21 @@ COPY_TEST(kept_ids_join_and_overwrite_what_is_there) {
     spawn("a");
     join(likes, "ex");
     const picture before = picture_of(db);
-    OK(COPY(ONLY(E), .keep_ids = true));
+    OK(COPY(ONLY(E), .keep_ids = true, .label = "Mod"));
     cr_assert(int_at(hp, E) == 5 && int_at(mp, E) == 1 && tl_id_is_nil(node_at(nodes, E)->parent));
     READS(targets(likes, E), "xa");
     OK(tl_db_undo(db));
     LOOKS_LIKE(db, before);
 }
 
+COPY_TEST(without_a_label_is_no_undo_step) {
+    OK(tl_db_copy(db, source, NULL));
+    cr_assert_eq(tl_entity_count(db), tl_entity_count(source));
+    cr_assert_eq(tl_db_history(db).steps, 0);
+}
+
 COPY_TEST(chosen_tables_bring_only_their_rows) {
-    OK(COPY(.tables = &source_hp, .table_count = 1, .keep_ids = true));
+    OK(COPY(.tables = &source_hp, .table_count = 1, .keep_ids = true, .label = "Load"));
     READS(living(), "be");
     REFUSED(tl_db_find_table(db, "nodes"), TL_ERR_NOT_FOUND, "nodes");
     OK(tl_db_undo(db));

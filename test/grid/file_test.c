@@ -249,7 +249,7 @@ LEVEL_TEST(copy, of_everything_replaces_layers_and_is_one_undo_step) {
     const level own = level_in(to, 100, 50);
     level_paint(w);
     OK(level_put_tile(own, XY(99, 0), 1));
-    OK(tl_db_copy(to, db, &(tl_copy_desc){.keep_ids = true}));
+    OK(tl_db_copy(to, db, &(tl_copy_desc){.keep_ids = true, .label = "Copy"}));
     OK(tl_db_copy(bare, db, &(tl_copy_desc){.keep_ids = true}));
     level_is_painted(to), level_is_painted(bare);
     cr_assert_eq(USED(own.hover), 0);
