@@ -36,9 +36,7 @@ static int run_script(cli_sql *own, const cli_call *call) {
 static int run(const cli_call *call) {
     const int format = cli_choice(call, "format", (const char *[]){"table", "csv", "json", NULL});
     if (format < 0) return CLI_MISUSED;
-    cli_sql own = {.format = (cli_sql_format)format, .spreadsheet = cli_value(call, "spreadsheet") != NULL};
-    if (own.spreadsheet && own.format != CLI_SQL_CSV)
-        return cli_misused(call->command, "--spreadsheet needs --format csv");
+    cli_sql own = {.format = (cli_sql_format)format, .raw = cli_value(call, "raw") != NULL};
     int status = CLI_FAILED;
     if (cli_sql_open(&own, call->operands[0]))
         status =
@@ -58,16 +56,15 @@ const cli_command cli_sql_command = {
         "With no STATEMENT it reads standard input. Several statements are all or nothing, and DB is saved "
         "only if they change it. On a terminal there is a prompt instead, which saves each commit; .help "
         "lists its commands.\n"
+        "In CSV, a text that a spreadsheet would run as a formula gets an apostrophe before it, as in an "
+        "export.\n"
         "SQL cannot add, alter or drop the tables of DB. Temporary tables and views last for the command.",
     .examples = "taula sql game.taula 'SELECT name, price FROM items ORDER BY price DESC'\n"
                 "taula sql game.taula 'SELECT * FROM items' --format csv > items.csv\n"
                 "taula sql game.taula < rebalance.sql",
-    .options =
-        (const cli_option[]){
-            {"format", "FORMAT", "table (the default), csv or json."},
-            {"spreadsheet", NULL,
-             "In CSV, put an apostrophe before text that a spreadsheet would run as a formula."},
-            {0}},
+    .options = (const cli_option[]){{"format", "FORMAT", "table (the default), csv or json."},
+                                    {"raw", NULL, "In CSV, no apostrophes before formulas."},
+                                    {0}},
     .least = 1,
     .most = 2,
     .run = run,

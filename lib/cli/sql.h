@@ -12,7 +12,7 @@ typedef struct cli_sql {
     cli_database database;
     sqlite3 *connection;
     cli_sql_format format;
-    bool spreadsheet;
+    bool raw;
     char refusal[256]; // why the authorizer said no
 } cli_sql;
 

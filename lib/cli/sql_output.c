@@ -29,7 +29,7 @@ void cli_sql_put_value(tli_string *text, sqlite3_stmt *statement, int column) {
 typedef struct printer {
     sqlite3_stmt *statement;
     int columns;
-    bool spreadsheet;
+    bool raw;
     tli_string out, cell;
     tli_string keys; // for JSON: each column's, quoted, with a NUL after it
 } printer;
@@ -48,8 +48,7 @@ static void put_csv_line(printer *own, bool header) {
                : cli_sql_put_value(&own->cell, own->statement, i);
         if (i) tli_string_put(&own->out, ",");
         if (type != SQLITE_NULL)
-            tli_string_csv(&own->out, own->cell.data, own->cell.count,
-                           own->spreadsheet && type == SQLITE_TEXT);
+            tli_string_csv(&own->out, own->cell.data, own->cell.count, !own->raw && type == SQLITE_TEXT);
     }
     tli_string_put(&own->out, "\n");
 }
@@ -138,7 +137,7 @@ static int step_to_end(sqlite3_stmt *statement) {
 int cli_sql_print(const cli_sql *own, sqlite3_stmt *statement) {
     if (!sqlite3_column_count(statement)) return step_to_end(statement);
     if (own->format == CLI_SQL_TABLE) return cli_sql_print_table(statement);
-    printer printing = {.statement = statement, .spreadsheet = own->spreadsheet};
+    printer printing = {.statement = statement, .raw = own->raw};
     const int code = print_rows(&printing, own->format == CLI_SQL_JSON);
     tli_string_free(&printing.out), tli_string_free(&printing.cell), tli_string_free(&printing.keys);
     return code;

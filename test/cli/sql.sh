@@ -19,11 +19,11 @@ id,name,price,kind,hash
 3,lamp,,,8
 END
 prints 'SELECT id, name FROM items WHERE 0' --format csv <<<'id,name'
-prints "SELECT '' a, NULL b, 0.1 + 0.2 c, x'00ff' d, '=1' e, 1e300 f" --format csv <<'END'
+prints "SELECT '' a, NULL b, 0.1 + 0.2 c, x'00ff' d, '=1' e, 1e300 f" --format csv --raw <<'END'
 a,b,c,d,e,f
 "",,0.30000000000000004,00ff,=1,1e300
 END
-prints "SELECT '=A1' '@a', '-1.5e3' b, '-1+1' c, '''''+x' d, '''x' e, -2 f, '+' g, '=a,b' h" --format csv --spreadsheet <<'END'
+prints "SELECT '=A1' '@a', '-1.5e3' b, '-1+1' c, '''''+x' d, '''x' e, -2 f, '+' g, '=a,b' h" --format csv <<'END'
 '@a,b,c,d,e,f,g,h
 '=A1,-1.5e3,'-1+1,'''+x,'x,-2,'+,"'=a,b"
 END
@@ -59,7 +59,6 @@ refuses 'cannot rename' taula sql game.taula 'ALTER TABLE items RENAME TO wares'
 refuses 'may not be altered' taula sql game.taula 'ALTER TABLE items ADD COLUMN weight'
 refuses 'parameter has no value' taula sql game.taula 'UPDATE items SET price = :price'
 refuses 'takes table, csv or json' taula sql game.taula 'SELECT 1' --format xml
-refuses 'needs --format csv' taula sql game.taula 'SELECT 1' --spreadsheet
 refuses 'absent.taula' taula sql absent.taula 'SELECT 1'
 printf 'SELECT 1;\0' | refuses 'byte 10 .* NUL' taula sql game.taula
 [ ! -w /dev/full ] || refuses 'cannot write the output' sh -c "taula sql game.taula 'DELETE FROM items; SELECT 1' >/dev/full"
