@@ -77,6 +77,9 @@ TLI_PRINTF(1, 2) void cli_say(const char *format, ...);
 // Says the last error, unless `status` is TL_OK, and returns the exit status.
 int cli_finish(tl_status status);
 
+// Reads to the end, and puts a NUL after that. `name` is for the message.
+tl_status cli_read_all(FILE *stream, const char *name, tli_string *bytes);
+
 // To stdout. On a terminal, control characters other than tabs and line ends are shown as escapes.
 void cli_write(const void *text, size_t size);
 TLI_PRINTF(1, 2) void cli_print(const char *format, ...);
@@ -93,7 +96,8 @@ typedef struct cli_database {
     struct stat seen; // all zeros for a file that is absent
 } cli_database;
 
-// Loads a file of either format; with `create`, an absent one is an empty database. Close it in any case.
+// Loads a file or a pipe of either format; with `create`, an absent one is an empty database. Close it in any
+// case.
 tl_status cli_open(cli_database *database, const char *path, bool create);
 
 // The same, for one of the versions that git passes: an empty file, or /dev/null, is an empty database.

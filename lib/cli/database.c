@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "cli/cli.h"
+#include "tool/format.h"
 
 // A journal's commits change the database too.
 static struct stat look_at(const char *path) {
@@ -20,11 +21,26 @@ static struct stat look_at(const char *path) {
     return facts;
 }
 
+static tl_status load_pipe(tl_db *db, const char *path) {
+    FILE *pipe = fopen(path, "rb");
+    if (!pipe) return TLI_FAIL(TL_ERR_IO, "cannot open '%s': %s", path, strerror(errno));
+    tli_string bytes = {0};
+    tl_status status = cli_read_all(pipe, path, &bytes);
+    (void)fclose(pipe);
+    if (status == TL_OK) {
+        status = (tli_is_text(bytes.data, path) ? tl_db_load_text : tl_db_load_memory)(db, bytes.data,
+                                                                                       bytes.count);
+        if (status != TL_OK) tl_set_error(status, "the pipe '%s': %s", path, tl_last_error());
+    }
+    tli_string_free(&bytes);
+    return status;
+}
+
 tl_status cli_open(cli_database *database, const char *path, bool create) {
     *database = (cli_database){tl_db_new(NULL), path, look_at(path)};
     if (!database->db) return TL_ERR_NOMEM;
     if (create && access(path, F_OK) != 0 && errno == ENOENT) return TL_OK;
-    return tl_db_load_any(database->db, path);
+    return (S_ISFIFO(database->seen.st_mode) ? load_pipe : tl_db_load_any)(database->db, path);
 }
 
 tl_status cli_open_version(cli_database *database, const char *path) {
@@ -43,6 +59,7 @@ tl_status cli_reload(cli_database *database) {
 // The folder is locked from the look to the rename, so that of two writers one is told.
 tl_status cli_save(cli_database *database) {
     tli_path path;
+    TLI_TRY(tli_refuse_stream("replace", database->path));
     TLI_TRY(tli_path_resolve(database->path, &path));
     tli_file folder = {open(dirname(path.text), O_RDONLY | O_CLOEXEC), NULL};
     if (folder.handle >= 0) (void)flock(folder.handle, LOCK_EX);

@@ -1,15 +1,11 @@
 // `taula sql`: statements from an argument, from a pipe, or at a prompt.
-#include <errno.h>
 #include <unistd.h>
 
 #include "cli/sql.h"
 
 static tl_status read_input(tli_string *text) {
-    for (size_t count = 1; count && tli_string_room(text, BUFSIZ); text->count += count)
-        count = fread(text->data + text->count, 1, BUFSIZ, stdin);
-    if (ferror(stdin)) return TLI_FAIL(TL_ERR_IO, "cannot read the statements: %s", strerror(errno));
-    const size_t length = strlen(tli_string_text(text));
-    TLI_TRY(tli_string_status(text));
+    TLI_TRY(cli_read_all(stdin, "the statements", text));
+    const size_t length = strlen(text->data);
     return length == text->count
                ? TL_OK
                : TLI_FAIL(TL_ERR_FORMAT, "byte %zu of the statements is a NUL: they must be UTF-8",

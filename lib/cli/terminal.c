@@ -1,4 +1,5 @@
 // Output, messages and the progress bar.
+#include <errno.h>
 #include <stdarg.h>
 #include <time.h>
 #include <unistd.h>
@@ -76,4 +77,12 @@ void cli_say(const char *format, ...) {
 int cli_finish(tl_status status) {
     if (status != TL_OK) cli_say("%s", tl_last_error());
     return status == TL_OK ? CLI_DONE : CLI_FAILED;
+}
+
+tl_status cli_read_all(FILE *stream, const char *name, tli_string *bytes) {
+    for (size_t count = 1; count && tli_string_room(bytes, BUFSIZ); bytes->count += count)
+        count = fread(bytes->data + bytes->count, 1, BUFSIZ, stream);
+    if (ferror(stream)) return TLI_FAIL(TL_ERR_IO, "cannot read %s: %s", name, strerror(errno));
+    (void)tli_string_text(bytes);
+    return tli_string_status(bytes);
 }

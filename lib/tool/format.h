@@ -1,13 +1,21 @@
-// Telling the text format from the binary one.
+// Telling the text format from the binary one, and files from what only has a path.
 #ifndef TLI_TOOL_FORMAT_H
 #define TLI_TOOL_FORMAT_H
 
 #include <stdbool.h>
 
+#include <taula/status.h>
+
 // Whether it ends in ".json".
 bool tli_is_text_name(const char *path);
 
-// By its first bytes, or by its name if they are of neither format. False if it cannot be read.
+// By the first bytes of a file, up to a NUL, or by its name if they are of neither format.
+bool tli_is_text(const char *start, const char *path);
+
+// The same for a file on disk. False if it cannot be read.
 bool tli_is_text_file(const char *path);
+
+// TL_ERR_IO for a pipe, socket or device, with a message that starts "cannot WHAT".
+tl_status tli_refuse_stream(const char *what, const char *path);
 
 #endif

@@ -44,3 +44,12 @@ echo '[{"id": 1}]' >data.json
 refuses "'data.json', line 1, column 1: it is not a Taula database.*taula import" taula convert data.json edge.taula
 taula diff --exit-code edge.taula edge.json
 has "$(taula info world.taula)" '^parent +link .*, many_to_one, cascade, acyclic$' '^room:tile +layer .*, of i16$'
+
+# A pipe can be read, in either format, but not saved to.
+taula convert edge.taula | taula convert /dev/stdin piped.taula
+taula diff --exit-code <(cat piped.taula) <(cat edge.json)
+refuses "the pipe '/dev/fd/[0-9]+': .*line 2, column 1: it is truncated" taula info <(echo '{"taula": ')
+refuses "the pipe '/dev/fd/[0-9]+': .*empty" taula info <(true)
+refuses 'cannot replace .*: it is a pipe' taula sql <(cat edge.taula) 'DELETE FROM edge'
+mkfifo fifo
+refuses "cannot replace 'fifo': it is a pipe" taula convert edge.taula fifo
