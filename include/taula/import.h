@@ -15,11 +15,12 @@ typedef struct tl_texts {
     size_t count;
 } tl_texts;
 
-/// The members are the options of `taula import`, and messages call them by those names. Where only one table
-/// is imported, a rule may leave out its "TABLE.".
+/// The members from `table` to `prune` are options of `taula import`, and messages call them by the options'
+/// names: `keyless` is --no-key, and `ref_files` is --refs. Where only one table is imported, a rule may
+/// leave out its "TABLE.".
 typedef struct tl_import_desc {
     tl_texts paths;     ///< Files and folders.
-    const char *except; ///< A file to pass over in folders.
+    const char *except; ///< A file to pass over in folders, such as the database's own.
     const char *table;  ///< For all the files; NULL: each file's name.
 
     tl_texts keys;      ///< "TABLE.COLUMN[,COLUMN]".
@@ -37,10 +38,13 @@ typedef struct tl_import_desc {
     bool raw;     ///< Keep the apostrophe that guards a formula.
     bool prune;   ///< Remove the rows and edges that the files no longer have.
     bool reshape; ///< Fields of tables that are there may be added and widened. Not for tables of C structs.
-    bool disposable; ///< The database is to be freed if this fails, which saves the cost of a transaction.
+    /// Write without a transaction, which is faster. There is then no undo step, and a failure may leave some
+    /// of the rows, so it suits a database that would then be freed.
+    bool disposable;
 
     const char *label; ///< Of the undo step; NULL: none.
     void (*warn)(const char *text, void *ctx);
+    /// `fraction` rises from 0, and stays below 1.
     void (*progress)(const char *stage, double fraction, void *ctx);
     void *ctx;
 } tl_import_desc;
@@ -57,7 +61,8 @@ typedef struct tl_import_counts {
 
 /// Reads and checks all the files, adds the tables and fields, and writes the rows in one transaction. If
 /// that last step fails, for want of memory or by one of the database's own rules, the changes to tables and
-/// fields stay. `counts` may be NULL. TL_ERR_BUSY inside a transaction, loop or callback.
+/// fields stay. `counts` may be NULL. TL_ERR_NOT_FOUND if a file is absent, or what a rule names;
+/// TL_ERR_BUSY inside a transaction, loop or callback.
 TL_API tl_status tl_import(tl_db *db, const tl_import_desc *desc, tl_import_counts *counts);
 
 TL_END_C

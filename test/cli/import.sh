@@ -105,3 +105,19 @@ has "$(taula check kit.taula 2>&1)" 'no reference is missing'
 printf 'id,name\n1,Hanoi' >towns.csv
 taula import towns.taula towns.csv --encoding windows-1258 2>/dev/null
 has "$(taula sql towns.taula 'SELECT name FROM towns' --format csv)" '^Hanoi$'
+
+# reads_as FILE JSON OPTION...: the options settle how the file is read.
+reads_as() {
+    rm -f t.taula
+    printf %b "$1" >t.csv
+    taula import t.taula t.csv "${@:3}" 2>/dev/null
+    [ "$(taula sql t.taula 'SELECT * FROM t' --format json | tr -d '\n')" = "$2" ] || fail "${*:3} does not give $2"
+}
+reads_as 'id\n7\n7\n' '[{"id":7},{"id":7}]' --no-key t
+refuses 'line 3' taula import keyed.taula t.csv
+reads_as 'a,b:c\nx,y:2\n' '[{"a,b":"x,y","c":2}]' --separator :
+reads_as 'a,b\tc\nx,y\t2\n' '[{"a,b":"x,y","c":2}]' --separator tab
+reads_as 'a;b\nx;1,234\n' '[{"a":"x","b":1.234}]' --decimal comma
+reads_as 'a;b\nx;1,234\n' '[{"a":"x","b":1234}]' --decimal point
+reads_as 'a,b\nc,d\ne,f\n' '[{"c":"e","d":"f"}]' --header-line 2
+taula export t.taula t --bom | cmp - <(printf '\xef\xbb\xbfc,d\ne,f\n')

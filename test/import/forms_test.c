@@ -162,6 +162,12 @@ Test(forms, a_fault_is_named_by_its_place) {
     FAILS(tl_import(db, &(tl_import_desc){0}, NULL), TL_ERR_ARG, "no paths");
 }
 
+Test(forms, a_given_separator_is_the_only_one) {
+    OK(IMPORT("t.csv", "a,b:c\nx,y:2\n", .separator = ':'));
+    HOLDS("t", "[{'a,b':'x,y','c':2}]");
+    FAILS(IMPORT("t.csv", "a\n", .separator = '"'), TL_ERR_ARG, "--separator");
+}
+
 Test(forms, the_limits_hold_exactly) {
     char *text = malloc(TL_MAX_IMPORT_CELL + 8);
     cr_assert_not_null(text);

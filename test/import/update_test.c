@@ -1,4 +1,6 @@
 // Keys, references, and importing again.
+#include <stdio.h>
+
 #include "import/project.h"
 
 TestSuite(update, .init = project_start, .fini = project_finish);
@@ -215,4 +217,54 @@ Test(update, a_programs_own_table_is_filled_by_name_as_one_undo_step) {
     FAILS(import_as_is(desc), TL_ERR_CYCLE, "items.csv");
     OK(tl_db_undo(db));
     cr_assert(tl_table_count(items) == 1 && !((const Item *)tl_table_get(items, axe))->price);
+}
+
+Test(update, a_folder_is_imported_without_the_file_that_is_excepted) {
+    put("items.csv", "id\n1\n"), put("game.json", "not a table");
+    OK(import_as_is((tl_import_desc){.paths = TEXTS("."), .except = "game.json"}));
+    cr_assert_eq(counts.tables, 1);
+    HOLDS("items", "[{'id':1}]");
+    FAILS(import_as_is((tl_import_desc){.paths = TEXTS(".")}), TL_ERR_FORMAT, "game.json");
+}
+
+Test(update, a_disposable_import_gives_the_same_rows_and_no_undo_step) {
+    OK(IMPORT("t.csv", "id,n\n1,5\n", .label = "Import", .disposable = true));
+    HOLDS("t", "[{'id':1,'n':5}]");
+    cr_assert_eq(tl_db_history(db).steps, 0);
+    OK(IMPORT("t.csv", "id,n\n1,6\n", .label = "Import"));
+    OK(tl_db_undo(db));
+    HOLDS("t", "[{'id':1,'n':5}]");
+}
+
+Test(update, a_refused_write_takes_back_the_rows_but_not_the_new_tables_and_fields) {
+    OK(IMPORT("t.csv", "id,n\n1,5\n", PLAINLY));
+    cr_assert(tl_table_add_index(tl_db_find_table(db, "t"), &(tl_index_desc){.fields = "n", .unique = true}));
+    put("new.csv", "id\n1\n"), put("t.csv", "id,n,more\n2,5,x\n");
+    FAILS(tl_import(db, &(tl_import_desc){.paths = TEXTS("new.csv", "t.csv"), .reshape = true}, NULL),
+          TL_ERR_EXISTS, "t.csv");
+    HOLDS("t", "[{'id':1,'n':5,'more':null}]");
+    HOLDS("new", "[]");
+}
+
+typedef struct progress {
+    const char *stage;
+    double fraction;
+    char stages[64];
+} progress;
+
+static void note_progress(const char *stage, double fraction, void *ctx) {
+    progress *seen = ctx;
+    cr_assert(fraction >= seen->fraction && fraction < 1, "%g after %g", fraction, seen->fraction);
+    const size_t used = strlen(seen->stages);
+    if (strcmp(stage, seen->stage) != 0)
+        (void)snprintf(seen->stages + used, sizeof seen->stages - used, "%s ", stage);
+    seen->stage = stage, seen->fraction = fraction;
+}
+
+Test(update, progress_rises_through_the_stages) {
+    progress seen = {.stage = ""};
+    put("a.csv", "id\n1\n"), put("b.csv", "id\n2\n");
+    OK(import_as_is((tl_import_desc){.paths = TEXTS("."), .progress = note_progress, .ctx = &seen}));
+    cr_assert_str_eq(seen.stages, "reading checking writing ");
+    cr_assert_gt(seen.fraction, 0.5);
 }
