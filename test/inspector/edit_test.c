@@ -215,3 +215,22 @@ Test(edit, the_hosts_observers_may_answer_an_edit_as_they_like) {
     ANSWERS(post("set", "{'table':'items','id':'@1','values':{'price':1}}"), 200, "'done':1");
     ANSWERS(get("rows?table=aftermath"), 200, "'total':0");
 }
+
+static void never_settle(const tl_event *event, void *count) {
+    (void)event;
+    OK(tl_table_set_value(shop.rules, tl_id_nil(), "big", tl_int(++*(int *)count)));
+}
+
+Test(edit, one_that_observers_answer_without_end_is_kept_with_a_warning) {
+    ANSWERS(post("set", "{'table':'rules','values':{'real':1}}"), 200, "'steps':1");
+    LACKS(answer, "warning");
+    int count = 0;
+    tl_id observer;
+    OK(tl_observer_add(shop.db,
+                       &(tl_observer_desc){.table = shop.rules, .callback = never_settle, .ctx = &count},
+                       &observer));
+    ANSWERS(post("set", "{'table':'rules','values':{'hard':true}}"), 200, "'warning':'");
+    HAS(answer, "`rules`");
+    cr_assert_str_eq(shop_text(shop.rules, 0, "hard"), "true");
+    OK(tl_observer_remove(shop.db, observer));
+}

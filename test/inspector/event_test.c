@@ -130,6 +130,30 @@ Test(events, a_stream_resumes_where_it_can_and_otherwise_says_to_reload) {
     ANSWERS(get("events?after=soon"), 400, "`after` must be");
 }
 
+static const char *resume(const char *route, const char *last) {
+    char head[512];
+    const int size = snprintf(head, sizeof head,
+                              "GET /api/v1/%s HTTP/1.1\r\nHost: 127.0.0.1:%u\r\nAuthorization: Bearer %s\r\n"
+                              "Last-Event-ID: %s\r\n\r\n",
+                              route, client_port(shop.inspector), client_token(shop.inspector), last);
+    client_close(&stream);
+    stream = client_connect(shop.inspector);
+    stream.polled = shop.inspector;
+    client_send(&stream, head, (size_t)size);
+    return next();
+}
+
+Test(events, a_stream_resumes_by_its_last_event_id_rather_than_by_its_address) {
+    follow("events");
+    frames(3);
+    cr_assert_str_eq(resume("events", "2"), "id: 2\nevent: hello\ndata: {\"seq\":2}");
+    NEXT_HAS("id: 3\n");
+    HAS(event, "'values':[false,2,");
+    cr_assert_str_eq(resume("events?after=1", "3"), "id: 3\nevent: hello\ndata: {\"seq\":3}");
+    NEXT_HAS("'values':[false,3,");
+    cr_assert(strstr(resume("events", "99"), "\"reason\":\"missed\""));
+}
+
 Test(events, a_client_that_stops_reading_holds_nothing_up_and_is_told_to_reload) {
     static char text[100000];
     follow("events");

@@ -13,10 +13,12 @@ if is_variable('unit_deps')
     'edit_test.c',
     'event_test.c',
     'grid_test.c',
+    'interface_test.c',
     'read_test.c',
     'shop.c',
     'sql_test.c',
     'view_test.c',
+    c_args: '-DHTTP_INTERFACE="@0@"'.format(meson.current_source_dir() / 'interface.txt'),
     dependencies: [unit_deps, inspector_deps],
   )
   test('inspector', inspector, timeout: 120)

@@ -33,6 +33,14 @@ Test(read, kinds_have_the_same_words_as_in_sql) {
             200, "'rows':[['event'],['layer']]");
 }
 
+Test(read, max_bytes_is_the_longest_text_that_a_write_may_give) {
+    static const tl_field code[] = {{.name = "code", .type = TL_CHARS, .item_size = 4}};
+    cr_assert(tl_db_add_table(shop.db, &(tl_table_desc){.name = "codes", TL_FIELDS(code)}));
+    ANSWERS(get("tables?table=codes"), 200, "{'name':'code','type':'chars','max_bytes':3,");
+    ANSWERS(post("create", "{'table':'codes','values':{'code':'abc'}}"), 200, "'id':");
+    ANSWERS(post("create", "{'table':'codes','values':{'code':'abcd'}}"), 400, "'field':'code'");
+}
+
 Test(read, the_title_is_the_hosts) {
     ANSWERS(get("tables"), 200, "{'title':null,");
     char title[] = "Shop";
