@@ -37,7 +37,7 @@ if wants_criterion and criterion.found()
   # Optimising Criterion's macros takes longer than running every test. The drivers are optimised.
   unit_args = cc.get_supported_arguments('-O0')
   unit_deps = [test_deps, criterion, declare_dependency(sources: files('support/leaks.c'), compile_args: unit_args)]
-  unit_sources = files(
+  table_sources = files(
     'base/id_test.c',
     'table/batch_test.c',
     'table/capacity_test.c',
@@ -46,6 +46,8 @@ if wants_criterion and criterion.found()
     'table/table_test.c',
     'table/typed_test.c',
   )
+  test('table', executable('table_tests', table_sources, dependencies: unit_deps), timeout: 300)
+  unit_sources = []
   unit_env = environment()
   subdir('schema')
   subdir('db')

@@ -1,10 +1,12 @@
 store_support = declare_dependency(
-  sources: files(
+  link_with: static_library(
+    'store_support',
     '../store/disk.c',
     '../store/dump.c',
     '../store/frames.c',
     '../store/sample.c',
     '../store/sample_grid.c',
+    dependencies: test_deps,
   ),
   dependencies: test_deps,
 )
