@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-Test(batch, get_many_agrees_with_get_over_many_blocks) {
+Test(batch, get_many_agrees_with_get_at_any_length) {
     enum { COUNT = 10001 };
     static tl_id ids[COUNT];
     static const void *rows[COUNT];
@@ -12,8 +12,17 @@ Test(batch, get_many_agrees_with_get_over_many_blocks) {
         present += ids[i].lo < 4096;
     }
     cr_assert_eq(tl_table_get_many(table, ids, COUNT, rows), present);
+    size_t wrong = 0;
     for (size_t i = 0; i < COUNT; i++)
-        cr_assert_eq(rows[i], tl_table_get(table, ids[i]));
+        wrong += rows[i] != tl_table_get(table, ids[i]);
+    for (size_t length = 1; length <= 130; length++) {
+        const void *part[131] = {0};
+        size_t found = tl_table_get_many(table, ids + length, length, part);
+        for (size_t i = 0; i < length; i++)
+            found -= rows[length + i] != NULL;
+        wrong += found || part[length] || memcmp(part, rows + length, length * sizeof *part) != 0;
+    }
+    cr_assert_eq(wrong, 0);
     tl_table_free(table);
 }
 

@@ -119,6 +119,19 @@ Test(capacity, bookkeeping_is_at_most_20_bytes_a_row_at_a_million_and_24_at_wors
     tl_table_free(table);
 }
 
+Test(capacity, a_table_too_large_for_the_cache_loses_just_the_rows_removed) {
+    enum { COUNT = 140000 };
+    tl_table *table = numbers(COUNT, NULL);
+    size_t wrong = 0;
+    for (uint64_t i = 0; i < COUNT; i += 7)
+        wrong += tl_table_remove(table, id_of(i)) != TL_OK;
+    for (uint64_t i = 0; i < COUNT; i++)
+        wrong += tl_table_has(table, id_of(i)) != (i % 7 != 0);
+    cr_assert_eq(wrong, 0);
+    OK(tl_table_check(table));
+    tl_table_free(table);
+}
+
 Test(capacity, each_allocation_of_a_new_table_can_fail) {
     for (size_t failing = 1; failing <= 2; failing++) {
         heap memory = {.fail_in = failing};
