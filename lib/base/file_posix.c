@@ -30,7 +30,10 @@ static bool is_absent(void) {
 
 static tl_status check_ordinary(const struct stat *facts, const char *what, const char *path) {
     if (S_ISREG(facts->st_mode)) return TL_OK;
-    return errno = S_ISDIR(facts->st_mode) ? EISDIR : ESPIPE, tli_file_fail(what, path);
+    if (S_ISDIR(facts->st_mode)) return errno = EISDIR, tli_file_fail(what, path);
+    return tli_file_refuse(what, path,
+                           S_ISFIFO(facts->st_mode) ? "it is a pipe, not an ordinary file"
+                                                    : "it is a device or socket, not an ordinary file");
 }
 
 /* ---- Paths ---- */

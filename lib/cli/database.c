@@ -59,7 +59,7 @@ tl_status cli_reload(cli_database *database) {
 // The folder is locked from the look to the rename, so that of two writers one is told.
 tl_status cli_save(cli_database *database) {
     tli_path path;
-    TLI_TRY(tli_refuse_stream("replace", database->path));
+    TLI_TRY(tli_path_check_replaceable(database->path));
     TLI_TRY(tli_path_resolve(database->path, &path));
     tli_file folder = {open(dirname(path.text), O_RDONLY | O_CLOEXEC), NULL};
     if (folder.handle >= 0) (void)flock(folder.handle, LOCK_EX);

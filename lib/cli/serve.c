@@ -63,7 +63,7 @@ static tl_status save(void *context) {
 
 // A journal is made only for a file that is there, and is not left beside one that is no database.
 static tl_status open_database(server *own, const char *path, bool read_only) {
-    if (!read_only) TLI_TRY(tli_refuse_stream("save edits to", path));
+    if (!read_only) TLI_TRY(tli_path_check_replaceable(path));
     if (read_only || tli_is_text_name(path) || tli_is_text_file(path) || access(path, F_OK) != 0)
         return cli_open(&own->database, path, false);
     tli_path resolved;

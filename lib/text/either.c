@@ -34,7 +34,7 @@ static tl_status check_no_journal(const char *path) {
 
 tl_status tl_db_save_any(tl_db *db, const char *path) {
     if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
-    TLI_TRY(tli_refuse_stream("replace", path));
+    TLI_TRY(tli_path_check_replaceable(path));
     if (!tli_is_text_name(path)) return tl_db_save(db, path);
     tl_buffer text;
     TLI_TRY(check_no_journal(path));
@@ -46,7 +46,6 @@ tl_status tl_db_save_any(tl_db *db, const char *path) {
 
 tl_status tl_db_load_any(tl_db *db, const char *path) {
     if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
-    TLI_TRY(tli_refuse_stream("load", path));
     if (!tli_is_text_file(path)) return tl_db_load(db, path);
     const tl_allocator allocator = tli_allocator_of(db);
     unsigned char *text;

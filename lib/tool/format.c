@@ -6,10 +6,7 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#include "base/error.h"
 
 bool tli_is_text_name(const char *path) {
     const char *ending = strrchr(path, '.');
@@ -29,14 +26,4 @@ bool tli_is_text_file(const char *path) {
     const bool readable = pread(handle, start, 5, 0) >= 0;
     (void)close(handle);
     return readable && tli_is_text(start, path);
-}
-
-tl_status tli_refuse_stream(const char *what, const char *path) {
-    struct stat facts;
-    if (stat(path, &facts) != 0 || S_ISREG(facts.st_mode) || S_ISDIR(facts.st_mode)) return TL_OK;
-    return TLI_FAIL(TL_ERR_IO, "cannot %s '%.*s': it is a %s, not an ordinary file", what,
-                    tli_quotable(path, 380), path,
-                    S_ISFIFO(facts.st_mode)   ? "pipe"
-                    : S_ISSOCK(facts.st_mode) ? "socket"
-                                              : "device");
 }

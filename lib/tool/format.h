@@ -1,10 +1,8 @@
-// Telling the text format from the binary one, and files from what only has a path.
+// Telling the text format from the binary one.
 #ifndef TLI_TOOL_FORMAT_H
 #define TLI_TOOL_FORMAT_H
 
 #include <stdbool.h>
-
-#include <taula/status.h>
 
 // Whether it ends in ".json".
 bool tli_is_text_name(const char *path);
@@ -14,8 +12,5 @@ bool tli_is_text(const char *start, const char *path);
 
 // The same for a file on disk. False if it cannot be read.
 bool tli_is_text_file(const char *path);
-
-// TL_ERR_IO for a pipe, socket or device, with a message that starts "cannot WHAT".
-tl_status tli_refuse_stream(const char *what, const char *path);
 
 #endif

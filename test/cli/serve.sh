@@ -91,4 +91,4 @@ if [ -e absent.taula ] || [ -e items.csv.journal ]; then fail "a refusal left a 
 refuses "port takes a number from 0 to 65535, not '65536'" taula serve game.taula --port 65536
 
 mkfifo fifo
-refuses "cannot save edits to 'fifo': it is a pipe" taula serve fifo
+refuses "cannot replace 'fifo': it is a pipe" taula serve fifo

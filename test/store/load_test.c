@@ -1,5 +1,6 @@
 // Saving and loading between databases that declare the same things, or nothing.
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "store/desk.h"
 
@@ -289,6 +290,12 @@ STORE_TEST(load, a_path_that_cannot_be_used_is_named) {
     FAILS(tl_db_save(first.db, "absent/file"), TL_ERR_IO, "absent/file");
     FAILS(tl_db_open_journal(first.db, "absent/file", NULL), TL_ERR_IO, "absent/file");
     cr_assert_eq(folder_count(), 0);
+}
+
+STORE_TEST(load, a_pipe_is_refused_as_one) {
+    cr_assert_eq(mkfifo("fifo", 0600), 0);
+    FAILS(tl_db_load(first.db, "fifo"), TL_ERR_IO, "'fifo': it is a pipe");
+    FAILS(tl_db_save(first.db, "fifo"), TL_ERR_IO, "fifo': it is a pipe");
 }
 
 STORE_TEST(load, success_leaves_the_last_error_alone) {
