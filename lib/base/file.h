@@ -27,6 +27,9 @@ typedef struct tli_file {
 tl_status tli_path_resolve(const char *path, tli_path *resolved);
 void tli_path_extend(const tli_path *path, const char *suffix, tli_path *longer);
 
+// Fails if something is there that a file must not replace.
+tl_status tli_path_check_replaceable(const char *path);
+
 // A whole file, in a block of just its size. TL_ERR_NOT_FOUND if there is none.
 tl_status tli_file_read(const char *path, const tl_allocator *allocator, unsigned char **data, size_t *size);
 void tli_file_free(const tl_allocator *allocator, unsigned char *data, size_t size);

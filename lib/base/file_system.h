@@ -30,9 +30,6 @@ tl_status tli_file_open(const char *path, tli_file *file, uint64_t *size);
 // Reads on from the last call. `*count` is 0 only at the end.
 tl_status tli_file_take(const tli_file *file, void *data, size_t room, size_t *count);
 
-// Fails if something is there that a file must not replace.
-tl_status tli_path_check_replaceable(const char *path);
-
 // Gives `file` the permissions of `model`, if there is one. Not every file system can.
 void tli_file_copy_permissions(const tli_file *file, const char *model);
 
