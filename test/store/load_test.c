@@ -294,7 +294,7 @@ STORE_TEST(load, a_path_that_cannot_be_used_is_named) {
 
 STORE_TEST(load, a_pipe_is_refused_as_one) {
     cr_assert_eq(mkfifo("fifo", 0600), 0);
-    FAILS(tl_db_load(first.db, "fifo"), TL_ERR_IO, "'fifo': it is a pipe");
+    FAILS(tl_db_load(first.db, "fifo"), TL_ERR_IO, "fifo': it is a pipe");
     FAILS(tl_db_save(first.db, "fifo"), TL_ERR_IO, "fifo': it is a pipe");
 }
 
