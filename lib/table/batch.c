@@ -28,8 +28,8 @@ TLI_INLINE size_t find_all(const tl_table *table, const tl_id *ids, size_t count
     const tl_table local = *table; // stores to `rows` may alias the table's members, but not these
     const size_t lead = count < LEAD ? count : LEAD;
     size_t found = count;
-    uint64_t hashes[RING];
-    uint32_t likely[RING];
+    uint64_t hashes[RING] = {0};
+    uint32_t likely[RING] = {0};
     for (size_t step = 0; step < count + 2 * lead; step++) {
         const size_t fetched = step - lead, done = fetched - lead;
         if (step < count) hashes[step % RING] = fetch_group(&local.index, ids[step]);
