@@ -36,6 +36,10 @@ endif
 if wants_criterion and criterion.found()
   # Optimising Criterion's macros takes longer than running every test. The drivers are optimised.
   unit_args = cc.get_supported_arguments('-O0')
+  # Each test is a process, at whose start ASan would register the many constants that those macros make.
+  if sanitizers.contains('address') and cc.get_id() == 'gcc'
+    unit_args += '--param=asan-globals=0'
+  endif
   unit_deps = [test_deps, criterion, declare_dependency(sources: files('support/leaks.c'), compile_args: unit_args)]
   table_sources = files(
     'base/id_test.c',

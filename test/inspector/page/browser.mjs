@@ -11,9 +11,9 @@ import { serveShop } from "./server.mjs";
 const PATIENCE = 30_000;
 const { chromium } = createRequire(new URL("../../../lib/inspector/", import.meta.url))("playwright-core");
 const executablePath = process.env.PATH.split(delimiter)
-  .map((folder) => join(folder, "chromium"))
+  .map((folder) => join(folder, "chromium-headless-shell"))
   .find(existsSync);
-assert(executablePath, "chromium is not on PATH");
+assert(executablePath, "chromium-headless-shell is not on PATH");
 const browser = await chromium.launch({
   executablePath,
   args: ["--disable-gpu"],
