@@ -212,8 +212,9 @@ static tl_status check_place(const tli_shape *whole, const tli_shape *members, s
     return TL_OK;
 }
 
+// `align` is a power of two.
 static size_t round_up(size_t size, size_t align) {
-    return (size + align - 1) / align * align;
+    return (size + align - 1) & ~(align - 1);
 }
 
 static tl_status lay_out(tl_field *fields, const tli_shape *members, tli_shape *whole) {
