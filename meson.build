@@ -8,7 +8,7 @@ project(
 )
 
 # The number in the soname. It goes up whenever a public struct changes size, whatever the version does.
-abi = '0'
+abi = '1'
 
 cc = meson.get_compiler('c')
 windows = host_machine.system() == 'windows'

@@ -30,6 +30,14 @@ TL_API tl_status tl_db_rollback(tl_db *db);
 TL_API tl_status tl_db_undo(tl_db *db);
 TL_API tl_status tl_db_redo(tl_db *db);
 
+/// As tl_db_undo() for any step that is done, and tl_db_redo() for any that is undone, passing over the steps
+/// in between. The step moves in the list: it becomes the next to redo, or the last one done.
+TL_API tl_status tl_db_undo_step(tl_db *db, size_t number);
+TL_API tl_status tl_db_redo_step(tl_db *db, size_t number);
+
+/// Forgets a step, such as one that can no longer apply, and leaves the data as it is.
+TL_API tl_status tl_db_drop_step(tl_db *db, size_t number);
+
 typedef struct tl_history {
     size_t steps; ///< The first `done` can be undone, and the rest redone.
     size_t done;
@@ -41,6 +49,7 @@ typedef struct tl_step {
     const char *label; ///< Good until the database's next write; NULL if there is no such step.
     size_t changes;    ///< To rows, entities and edges.
     size_t bytes;
+    uint64_t serial; ///< Stays with the step when its number changes. Never 0, and never used again.
 } tl_step;
 
 TL_API tl_history tl_db_history(const tl_db *db);

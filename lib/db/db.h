@@ -121,6 +121,7 @@ typedef struct tli_step_info {
     size_t first; // record
     size_t label; // the offset at which its bytes start
     size_t bytes; // that count against the budget
+    uint64_t serial;
 } tli_step_info;
 
 typedef struct tli_history {
@@ -130,6 +131,7 @@ typedef struct tli_history {
         done; // steps at the start that are no longer there; those after them that can be undone
     size_t bytes, budget;
     size_t remembered; // how many records of the last step `db->folds` has seen
+    uint64_t serial;   // of the newest step
     bool amendable;
 } tli_history;
 

@@ -1,4 +1,5 @@
-// The undo history: the lasting records of each step, one after another in a single queue.
+// The undo history: the lasting records of each step, one after another in a single queue. A step's bytes
+// start and end at multiples of TLI_LOG_ALIGN, so that steps can move.
 #include "db/log.h"
 
 static tli_step_info *step_at(const tli_history *history, size_t number) {
@@ -30,31 +31,80 @@ static void cut(tli_history *history, size_t number) {
     history->amendable = false;
 }
 
-static void shift(size_t *offset, size_t by) {
-    if (*offset != TLI_NO_BYTES) *offset -= by;
+static size_t bytes_end_of(const tli_history *history, size_t number) {
+    return number + 1 < step_count(history) ? step_at(history, number + 1)->label
+                                            : history->records.bytes.count;
+}
+
+static void shift_offset(size_t *offset, size_t by) {
+    if (*offset != TLI_NO_BYTES) *offset += by;
+}
+
+// Corrects the offsets of the steps from `first` up to `end`, whose records and bytes are about to move by
+// these distances. The arithmetic is unsigned, so a move down is given as its negation.
+static void shift_steps(tli_history *history, size_t first, size_t end, size_t records_by, size_t bytes_by) {
+    const size_t records_end = end_of(history, end - 1);
+    for (size_t i = step_at(history, first)->first; i < records_end; i++) {
+        tli_change *change = &history->records.changes.data[i];
+        shift_offset(&change->start, bytes_by);
+        shift_offset(&change->before, bytes_by);
+        shift_offset(&change->after, bytes_by);
+        if (tli_has_places(change)) shift_offset(&change->was.places, bytes_by);
+    }
+    for (size_t number = first; number < end; number++) {
+        step_at(history, number)->first += records_by;
+        step_at(history, number)->label += bytes_by;
+    }
 }
 
 // Once forgotten steps take up half of the queue, the rest moves down.
 static void compact(tli_history *history) {
     tli_queue *records = &history->records;
-    const size_t changes = step_at(history, 0)->first,
-                 bytes = step_at(history, 0)->label / TLI_LOG_ALIGN * TLI_LOG_ALIGN;
+    const size_t changes = step_at(history, 0)->first, bytes = step_at(history, 0)->label;
     if (changes * sizeof(tli_change) + bytes <
         (records->changes.count * sizeof(tli_change) + records->bytes.count) / 2)
         return;
+    shift_steps(history, 0, step_count(history), 0 - changes, 0 - bytes);
     memmove(records->changes.data, records->changes.data + changes,
             (records->changes.count -= changes) * sizeof(tli_change));
     memmove(records->bytes.data, records->bytes.data + bytes, records->bytes.count -= bytes);
     memmove(history->steps.data, step_at(history, 0),
             (history->steps.count -= history->forgotten) * sizeof(tli_step_info));
     history->forgotten = 0;
-    for (tli_change *change = records->changes.data; change < records->changes.data + records->changes.count;
-         change++) {
-        shift(&change->start, bytes), shift(&change->before, bytes), shift(&change->after, bytes);
-        if (tli_has_places(change)) shift(&change->was.places, bytes);
+}
+
+// Makes two adjacent runs of bytes trade places.
+static void rotate(void *start, size_t left, size_t right) {
+    unsigned char *at = start;
+    while (left && right) {
+        if (left <= right) {
+            tli_swap(at, at + left, left);
+            at += left;
+            right -= left;
+        } else {
+            tli_swap(at + left - right, at + left, right);
+            left -= right;
+        }
     }
-    for (size_t i = 0; i < history->steps.count; i++)
-        step_at(history, i)->first -= changes, step_at(history, i)->label -= bytes;
+}
+
+// Makes the steps from `first` up to `middle` trade places with those from there up to `end`.
+static void rotate_steps(tli_history *history, size_t first, size_t middle, size_t end) {
+    const tli_step_info left = *step_at(history, first), right = *step_at(history, middle);
+    const size_t left_records = right.first - left.first, left_bytes = right.label - left.label;
+    const size_t right_records = end_of(history, end - 1) - right.first;
+    const size_t right_bytes = bytes_end_of(history, end - 1) - right.label;
+    shift_steps(history, first, middle, right_records, right_bytes);
+    shift_steps(history, middle, end, 0 - left_records, 0 - left_bytes);
+    rotate(history->records.changes.data + left.first, left_records * sizeof(tli_change),
+           right_records * sizeof(tli_change));
+    rotate(history->records.bytes.data + left.label, left_bytes, right_bytes);
+    rotate(step_at(history, first), (middle - first) * sizeof left, (end - middle) * sizeof left);
+}
+
+static void move_step(tli_history *history, size_t from, size_t to) {
+    if (from < to) rotate_steps(history, from, from + 1, to + 1);
+    if (from > to) rotate_steps(history, to, from, from + 1);
 }
 
 static void keep_to_budget(tli_history *history) {
@@ -70,7 +120,7 @@ void tli_history_clear(tl_db *db) {
     tli_history *history = &db->history;
     tli_queue_release(db, &history->records);
     TLI_RELEASE(&db->allocator, history->steps);
-    *history = (tli_history){.budget = history->budget};
+    *history = (tli_history){.budget = history->budget, .serial = history->serial};
     tl_table_free(db->folds);
     db->folds = NULL;
 }
@@ -85,7 +135,7 @@ tl_status tli_history_reserve(tl_db *db, size_t first) {
                  changes = db->log.changes.count - first;
     TLI_TRY(TLI_ROOM(&db->allocator, db->history.steps, 1));
     return tli_queue_room(db, &db->history.records, changes,
-                          bytes + 3 * TLI_LOG_ALIGN * changes + strlen(db->label.data) + 1);
+                          bytes + TLI_LOG_ALIGN * (3 * changes + 1) + strlen(db->label.data) + 1);
 }
 
 /* ---- Adding. An overwrite is folded into the row's earlier record, if there is memory to find that. ---- */
@@ -170,7 +220,8 @@ static void start_step(tl_db *db) {
     cut(history, history->done);
     const size_t label = tli_queue_keep(&history->records, db->label.data, strlen(db->label.data) + 1, 1);
     const size_t bytes = sizeof(tli_step_info) + history->records.bytes.count - label;
-    TLI_PUSH(history->steps, ((tli_step_info){history->records.changes.count, label, bytes}));
+    TLI_PUSH(history->steps,
+             ((tli_step_info){history->records.changes.count, label, bytes, ++history->serial}));
     history->bytes += bytes;
     forget_folds(db);
     history->done = step_count(history);
@@ -198,6 +249,7 @@ void tli_history_add(tl_db *db, size_t first) {
         if (change->lasting && !(folds && fold(db, change))) append(db, change);
     }
     history->bytes += step->bytes;
+    history->records.bytes.count += (0 - history->records.bytes.count) % TLI_LOG_ALIGN;
     if (!db->step.amends) forget_folds(db);
     keep_to_budget(history);
 }
@@ -214,24 +266,73 @@ static tl_status take_step(tl_db *db, void *backward) {
                     label_of(history, number), tl_last_error());
 }
 
-static tl_status travel(tl_db *db, bool backward, const char *what) {
-    if (!db) return TLI_FAIL(TL_ERR_ARG, "cannot %s: db is NULL", what);
-    TLI_TRY(tli_db_come_to_rest(db, what));
-    const size_t done = db->history.done;
-    if (done == (backward ? 0 : step_count(&db->history)))
-        return TLI_FAIL(TL_ERR_NOT_FOUND, "there is nothing to %s", what);
+// Undoes or redoes a step, which first moves next to the boundary between the done and the undone.
+static tl_status travel(tl_db *db, size_t number, bool backward) {
+    tli_history *history = &db->history;
+    const size_t done = history->done, next = backward ? done - 1 : done;
+    move_step(history, number, next);
     const tl_status status = tli_transact(db, NULL, backward ? TL_BY_UNDO : TL_BY_REDO, take_step, &backward);
-    if (status == TL_OK || status == TL_ERR_UNSETTLED) return db->history.amendable = false, status;
-    db->history.done = done;
+    if (status == TL_OK || status == TL_ERR_UNSETTLED) {
+        history->amendable = false;
+        return status;
+    }
+    history->done = done;
+    move_step(history, next, number);
     return status;
 }
 
 tl_status tl_db_undo(tl_db *db) {
-    return travel(db, true, "undo");
+    if (!db) return TLI_FAIL_NULL("db");
+    TLI_TRY(tli_db_come_to_rest(db, "undo"));
+    if (!db->history.done) return TLI_FAIL(TL_ERR_NOT_FOUND, "there is nothing to undo");
+    return travel(db, db->history.done - 1, true);
 }
 
 tl_status tl_db_redo(tl_db *db) {
-    return travel(db, false, "redo");
+    if (!db) return TLI_FAIL_NULL("db");
+    TLI_TRY(tli_db_come_to_rest(db, "redo"));
+    if (db->history.done == step_count(&db->history))
+        return TLI_FAIL(TL_ERR_NOT_FOUND, "there is nothing to redo");
+    return travel(db, db->history.done, false);
+}
+
+// Coming to rest runs callbacks, which may add steps and push old ones out, so `*number` follows its step.
+static tl_status rest_at_step(tl_db *db, const char *what, size_t *number) {
+    const uint64_t serial = tl_db_step(db, *number).serial;
+    TLI_TRY(tli_db_come_to_rest(db, what));
+    for (size_t left = serial ? *number + 1 : 0; left--;) {
+        if (tl_db_step(db, left).serial != serial) continue;
+        *number = left;
+        return TL_OK;
+    }
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "cannot %s: there is no step %zu", what, *number);
+}
+
+tl_status tl_db_undo_step(tl_db *db, size_t number) {
+    if (!db) return TLI_FAIL_NULL("db");
+    TLI_TRY(rest_at_step(db, "undo", &number));
+    if (number >= db->history.done)
+        return TLI_FAIL(TL_ERR_NOT_FOUND, "'%s' is undone already", label_of(&db->history, number));
+    return travel(db, number, true);
+}
+
+tl_status tl_db_redo_step(tl_db *db, size_t number) {
+    if (!db) return TLI_FAIL_NULL("db");
+    TLI_TRY(rest_at_step(db, "redo", &number));
+    if (number < db->history.done)
+        return TLI_FAIL(TL_ERR_NOT_FOUND, "'%s' is done already", label_of(&db->history, number));
+    return travel(db, number, false);
+}
+
+tl_status tl_db_drop_step(tl_db *db, size_t number) {
+    if (!db) return TLI_FAIL_NULL("db");
+    TLI_TRY(rest_at_step(db, "drop a step", &number));
+    tli_history *history = &db->history;
+    const size_t last = step_count(history) - 1;
+    if (number < history->done) history->done--;
+    move_step(history, number, last);
+    cut(history, last);
+    return TL_OK;
 }
 
 tl_history tl_db_history(const tl_db *db) {
@@ -242,7 +343,10 @@ tl_history tl_db_history(const tl_db *db) {
 tl_step tl_db_step(const tl_db *db, size_t number) {
     if (!db || number >= step_count(&db->history)) return (tl_step){0};
     const tli_step_info *step = step_at(&db->history, number);
-    return (tl_step){label_of(&db->history, number), end_of(&db->history, number) - step->first, step->bytes};
+    return (tl_step){.label = label_of(&db->history, number),
+                     .changes = end_of(&db->history, number) - step->first,
+                     .bytes = step->bytes,
+                     .serial = step->serial};
 }
 
 tl_status tl_db_limit_history(tl_db *db, size_t bytes) {

@@ -350,3 +350,80 @@ DB_TEST(undo, an_edit_beside_a_long_list_takes_a_share_of_it_and_does_not_read_i
     STEP("untag", OK(tl_table_set_text(nodes, A, "tags", "[]")));
     cr_assert_gt(tl_db_step(db, 1).bytes, sizeof text);
 }
+
+static const char *labels(void) {
+    static char text[64];
+    size_t length = 0;
+    for (size_t number = 0; number <= tl_db_history(db).steps; number++) {
+        if (number == tl_db_history(db).done) text[length++] = '|';
+        const char *label = tl_db_step(db, number).label;
+        text[length++] = *(label ? label : "");
+    }
+    return text;
+}
+
+DB_TEST(undo, a_blocked_step_can_be_passed_over_or_dropped) {
+    STEP("a", put(units, A, 1));
+    STEP("b is longer", put(units, B, 1), put(hp, B, 2));
+    STEP("c", put(units, C, 1));
+    const uint64_t serial = tl_db_step(db, 0).serial;
+    put(units, C, 2);
+    FAILS(tl_db_undo(db), TL_ERR_CONFLICT, "'c'");
+    OK(tl_db_undo_step(db, 0));
+    READS(living(), "bc");
+    READS(labels(), "bc|a");
+    cr_assert_eq(tl_db_step(db, 2).serial, serial);
+    FAILS(tl_db_undo_step(db, 2), TL_ERR_NOT_FOUND, "'a' is undone");
+    FAILS(tl_db_redo_step(db, 0), TL_ERR_NOT_FOUND, "is done");
+    FAILS(tl_db_drop_step(db, 3), TL_ERR_NOT_FOUND, "no step 3");
+    OK(tl_db_drop_step(db, 1));
+    OK(tl_db_undo(db));
+    READS(labels(), "|ba");
+    OK(tl_db_redo_step(db, 1));
+    READS(living(), "ac");
+    READS(labels(), "a|b");
+    cr_assert_eq(tl_db_step(db, 0).bytes + tl_db_step(db, 1).bytes, tl_db_history(db).bytes);
+    OK(tl_db_clear_history(db));
+    STEP("d", put(units, D, 1));
+    cr_assert_gt(tl_db_step(db, 0).serial, serial + 2);
+}
+
+DB_TEST(undo, a_step_that_a_later_one_builds_on_conflicts_and_keeps_its_place) {
+    STEP("a", put(units, A, 1));
+    STEP("b", put(hp, A, 1));
+    FAILS(tl_db_undo_step(db, 0), TL_ERR_CONFLICT, "'a'");
+    READS(labels(), "ab|");
+    STEP("c", put(hp, A, 2));
+    for (int step = 0; step < 3; step++)
+        OK(tl_db_undo(db));
+    READS(living(), "");
+}
+
+// Each step has an entity of its own, with text, a list and edges, so the steps commute.
+DB_TEST(undo, steps_stay_whole_in_any_order) {
+    enum { STEPS = 12 };
+    tl_table *nodes = add_nodes(db, TL_CASCADE);
+    tl_link *likes = LINK("likes");
+    char names[STEPS][STEPS + 1] = {0};
+    spawn("x");
+    for (size_t n = 0; n < STEPS; n++) {
+        memset(names[n], 'a' + (int)n, n + 1);
+        OK(tl_table_set(nodes, NTH(n), NULL));
+        OK(tl_table_set_text(nodes, NTH(n), "tags[0]", names[n]));
+        OK(tl_link_add(likes, NTH(n), ID('x')));
+        STEP(names[n], OK(tl_entity_destroy(db, NTH(n))));
+    }
+    uint64_t state = 1;
+    for (int round = 0; round < 400; round++) {
+        const size_t number = random_below(&state, tl_db_history(db).steps);
+        const size_t n = strlen(tl_db_step(db, number).label) - 1;
+        const bool done = number < tl_db_history(db).done;
+        if (round % 50 == 49) {
+            OK(tl_db_drop_step(db, number));
+            continue;
+        }
+        OK(done ? tl_db_undo_step(db, number) : tl_db_redo_step(db, number));
+        cr_assert_eq(tl_link_has(likes, NTH(n), ID('x')), done);
+        if (done) READS(text_at(nodes, NTH(n), "tags[0]"), names[n]);
+    }
+}
