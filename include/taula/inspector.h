@@ -43,6 +43,11 @@ TL_API const char *tl_inspector_address(const tl_inspector *inspector);
 /// and infinity if nothing is due.
 TL_API double tl_inspector_poll(tl_inspector *inspector, double budget);
 
+/// Serves `db` from now on, at the same address, after which the former database may be freed. Requests that
+/// wait are answered from `db`, and clients are told to reload. TL_ERR_BUSY inside a poll, or a transaction,
+/// loop or callback of the former database.
+TL_API tl_status tl_inspector_set_db(tl_inspector *inspector, tl_db *db);
+
 /// Refuses the requests that wait, and ends the threads; a stalled client can make that take 2 seconds. Not
 /// from a callback that the poll runs.
 TL_API void tl_inspector_free(tl_inspector *inspector);

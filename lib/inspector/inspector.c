@@ -70,6 +70,28 @@ double tl_inspector_poll(tl_inspector *inspector, double budget) {
     return rest < 0 ? 0 : rest < 1 ? rest : 1;
 }
 
+// A job starts again when its version is not the catalog's, but two databases may be at the same version.
+static void restart_jobs(tli_mailbox *mailbox) {
+    pthread_mutex_lock(&mailbox->lock);
+    TLI_EACH_NODE (tli_letter, letter, mailbox->queue)
+        ((tli_job *)letter)->version = 0;
+    pthread_mutex_unlock(&mailbox->lock);
+}
+
+tl_status tl_inspector_set_db(tl_inspector *inspector, tl_db *db) {
+    if (!inspector || !db) return TLI_FAIL_NULL(inspector ? "db" : "inspector");
+    if (inspector->polling || tl_db_busy(inspector->db))
+        return TLI_FAIL(
+            TL_ERR_BUSY,
+            "cannot change the inspector's database inside a poll, transaction, loop or callback");
+    tli_sql_route_close(inspector);
+    tli_watch_clear(inspector);
+    restart_jobs(&inspector->http.mailbox);
+    inspector->db = db;
+    inspector->subjects.db = db;
+    return TL_OK;
+}
+
 void tl_inspector_free(tl_inspector *inspector) {
     if (!inspector) return;
     tli_http_stop(&inspector->http);

@@ -67,6 +67,7 @@ static tl_status open_connection(tl_inspector *inspector) {
 
 void tli_sql_route_close(tl_inspector *inspector) {
     (void)sqlite3_close(inspector->sql);
+    inspector->sql = NULL;
 }
 
 static tl_status refuse(query *own, int status, const char *code, const char *message) {

@@ -17,6 +17,7 @@ if is_variable('unit_deps')
     'read_test.c',
     'shop.c',
     'sql_test.c',
+    'switch_test.c',
     'view_test.c',
     c_args: '-DHTTP_INTERFACE="@0@"'.format(meson.current_source_dir() / 'interface.txt'),
     dependencies: [unit_deps, inspector_deps],
