@@ -168,18 +168,24 @@ static tl_status execute(query *own, sqlite3_stmt *statement) {
     return put_result(own, statement);
 }
 
+// Names the byte at fault: the one that SQLite gives within the statement at `at`, or else its start.
+static void blame_offset(query *own, const char *text, const char *at, int within) {
+    const size_t skipped = within >= 0 ? (size_t)within : strspn(at, " \t\r\n;");
+    tli_out_count(&own->job->blame, "offset", (size_t)(at - text) + skipped);
+}
+
 static tl_status execute_all(query *own, const char *const text) {
     sqlite3 *sql = own->inspector->sql;
     tli_out_open(&own->job->reply.out, "results", "[");
     for (const char *at = text, *rest; *at; at = rest) {
         sqlite3_stmt *statement;
         if (sqlite3_prepare_v2(sql, at, -1, &statement, &rest) != SQLITE_OK) {
-            const int offset = sqlite3_error_offset(sql);
-            if (offset >= 0) tli_out_count(&own->job->blame, "offset", (uint64_t)(at - text + offset));
+            blame_offset(own, text, at, sqlite3_error_offset(sql));
             return fail(own);
         }
         const tl_status status = statement ? execute(own, statement) : TL_OK;
         (void)sqlite3_finalize(statement);
+        if (status != TL_OK) blame_offset(own, text, at, -1);
         TLI_TRY(status);
         if (rest[strspn(rest, " \t\r\n;")] && on_progress(own)) return time_out(own);
     }

@@ -32,6 +32,11 @@ Test(sql, results_have_columns_rows_and_names) {
     ANSWERS(sql("SELECT ?"), 400, "more parameters");
 }
 
+Test(sql, an_error_that_sqlite_does_not_place_is_at_the_start_of_its_statement) {
+    ANSWERS(sql("SELECT 1;  SELECT * FROM nowhere"), 400, "'offset':11");
+    ANSWERS(sql("SELECT 1; UPDATE items SET name = `same`; SELECT 2"), 409, "'offset':10");
+}
+
 Test(sql, a_request_is_one_transaction_and_one_undo_step) {
     ANSWERS(sql("UPDATE items SET price = 1; UPDATE items SET name = `same`"), 409, "'code':'constraint'");
     cr_assert_str_eq(shop_text(shop.items, SWORD, "price"), "120");
