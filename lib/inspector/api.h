@@ -63,6 +63,7 @@ struct tl_inspector {
     size_t name_views; // those that depend on the names of entities
     tli_reply event;
     tli_string history, history_told;
+    uint64_t step_prefix; // the random half of the ids of this database's undo steps; 0 until it is needed
     struct sqlite3 *sql;
 };
 
@@ -131,6 +132,9 @@ void tli_views_expire(tl_inspector *inspector, double before);
 // The member "history".
 void tli_history_summary(const tl_db *db, tli_string *out);
 
+// Reads the argument "amend": whether the edit may join the last step.
+tl_status tli_edit_amends(tl_inspector *inspector, const tli_arg *args, bool *amend);
+
 // Around an edit's writes. The end commits, or with a failure rolls back, and has the host save.
 tl_status tli_edit_begin(tl_inspector *inspector, const char *label);
 tl_status tli_edit_end(tl_inspector *inspector, tli_job *job, tl_status status, bool amend);
@@ -159,8 +163,8 @@ void tli_sql_route_close(tl_inspector *inspector);
 /* ---- The routes ---- */
 
 typedef tl_status tli_route_run(tl_inspector *inspector, tli_job *job);
-tli_route_run tli_route_tables, tli_route_rows, tli_route_position, tli_route_search, tli_route_entity,
-    tli_route_edges, tli_route_preview, tli_route_batch, tli_route_single, tli_route_history, tli_route_undo,
-    tli_route_sql, tli_route_grids, tli_route_cells, tli_route_events;
+tli_route_run tli_route_tables, tli_route_rows, tli_route_ids, tli_route_lookup, tli_route_position,
+    tli_route_search, tli_route_entity, tli_route_edges, tli_route_preview, tli_route_batch, tli_route_single,
+    tli_route_history, tli_route_undo, tli_route_sql, tli_route_grids, tli_route_cells, tli_route_events;
 
 #endif

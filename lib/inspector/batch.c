@@ -49,33 +49,48 @@ static tl_status run_listed(tli_edit *edit, const tli_arg *op) {
     const char *name = NULL;
     TLI_TRY(tli_arg_text(op, "op", true, &name));
     const operation *what = operation_called(name);
-    return what ? run(edit, what, op, "op") : TL_ERR_ARG;
+    if (!what) return TL_ERR_ARG;
+    if (what->run != tli_op_set) TLI_TRY(tli_deferred_write(edit));
+    return run(edit, what, op, "op");
 }
 
-static tl_status run_all(tli_edit *edit, const tli_arg *ops) {
-    size_t number = 0;
+static tl_status run_each(tli_edit *edit, const tli_arg *ops) {
     tli_out_open(&edit->job->reply.out, "ids", "[");
     TLI_EACH_ARG (op, ops) {
-        const tl_status status = run_listed(edit, op);
-        if (status != TL_OK) return tli_out_count(&edit->job->blame, "op", number), status;
-        put_result(edit, NULL), number++;
+        TLI_TRY(run_listed(edit, op));
+        put_result(edit, NULL);
+        edit->number++;
     }
     tli_string_put(&edit->job->reply.out, "]");
-    return TL_OK;
+    return tli_deferred_write(edit);
+}
+
+static tl_status run_batch(tli_edit *edit, const tli_arg *ops) {
+    const tl_status status = run_each(edit, ops);
+    if (status != TL_OK) tli_out_count(&edit->job->blame, "op", edit->number);
+    return status;
+}
+
+static tl_status run_single(tli_edit *edit, const operation *what) {
+    TLI_TRY(run(edit, what, edit->job->args, "label amend"));
+    put_result(edit, "id");
+    return tli_deferred_write(edit);
 }
 
 // With no `ops`, the body is one operation.
 static tl_status transact(tl_inspector *inspector, tli_job *job, const operation *what, const tli_arg *ops) {
     const char *label = what ? what->label : "Edit";
-    bool amend = false;
     TLI_TRY(tli_arg_text(job->args, "label", false, &label));
-    TLI_TRY(tli_arg_flag(job->args, "amend", &amend));
     if (strlen(label) > 1000) return TLI_FAIL(TL_ERR_LIMIT, "'label' is longer than 1000 bytes");
     TLI_TRY(tli_edit_begin(inspector, label));
     tli_edit edit = {.inspector = inspector, .db = inspector->db, .job = job};
-    const tl_status status = what ? run(&edit, what, job->args, "label amend") : run_all(&edit, ops);
-    if (what) put_result(&edit, "id");
-    tl_table_free(edit.draft), tl_table_free(edit.names), tl_table_free(edit.indexed);
+    bool amend = false;
+    tl_status status = tli_edit_amends(inspector, job->args, &amend);
+    if (status == TL_OK) status = what ? run_single(&edit, what) : run_batch(&edit, ops);
+    tl_table_free(edit.draft);
+    tl_table_free(edit.names);
+    tl_table_free(edit.indexed);
+    tli_deferred_free(&edit.deferred);
     return tli_edit_end(inspector, job, status, amend);
 }
 

@@ -4,9 +4,10 @@
 
 #include "schema/text.h"
 
-enum { EQ, NE, LT, LE, GT, GE, CONTAINS, LACKS, STARTS, IS_NULL, IS_SET, TESTS };
-static const char *const tests[TESTS] = {"eq",       "ne",    "lt",     "le",   "gt", "ge",
-                                         "contains", "lacks", "starts", "null", "set"};
+// IS and IS_NOT are parsed to EQ and NE that ignore case.
+enum { EQ, NE, LT, LE, GT, GE, CONTAINS, LACKS, STARTS, IS, IS_NOT, IS_NULL, IS_SET, TESTS };
+static const char *const tests[TESTS] = {"eq",    "ne",     "lt", "le",   "gt",   "ge", "contains",
+                                         "lacks", "starts", "is", "isnt", "null", "set"};
 
 static bool is_numeric(const tli_column *column) {
     const tl_type type = column->field->type;
@@ -96,16 +97,17 @@ static tl_status parse_filter(tli_criteria *criteria, const tli_arg *arg) {
             if (strlen(tests[test]) != length || memcmp(tests[test], colon + 1, length) != 0 ||
                 !*end != (test >= IS_NULL))
                 continue;
-            filter->test = test;
+            filter->any_case = test == IS || test == IS_NOT;
+            filter->test = filter->any_case ? test - IS + EQ : test;
             TLI_TRY(find_column(criteria, arg->text, (size_t)(colon - arg->text), &filter->column));
-            if (test <= GE) TLI_TRY(parse_operand(filter, operand));
+            if (filter->test <= GE) TLI_TRY(parse_operand(filter, operand));
             return keep_operand(criteria, operand, strlen(operand), filter);
         }
     }
     return TLI_FAIL(
         TL_ERR_ARG,
         "the filter '%.*s' is not FIELD:null, FIELD:set or FIELD:TEST:VALUE, with one of the tests eq, "
-        "ne, lt, le, gt, ge, contains, lacks and starts",
+        "ne, is, isnt, lt, le, gt, ge, contains, lacks and starts",
         tli_quotable(arg->text, 80), arg->text);
 }
 
@@ -193,6 +195,22 @@ static bool contains(tli_criteria *criteria, tl_value text, const tli_criterion 
     return at_start ? strncmp(folded, wanted, length) == 0 : strstr(folded, wanted) != NULL;
 }
 
+static bool equals(tli_criteria *criteria, tl_value text, const tli_criterion *own, bool any_case) {
+    if (!any_case) return compare_bytes(text.as.text.chars, text.as.text.length, own->text) == 0;
+    return text.as.text.length == own->folded.as.text.length && contains(criteria, text, own, true);
+}
+
+// Whether the column is a reference, and the operand its target's key: what a spreadsheet and SQL call it by.
+static bool has_key(tli_criteria *criteria, const tli_column *column, tl_id id, const void *row,
+                    const tli_criterion *own, bool any_case) {
+    if (!column->single || column->field->type != TL_REF) return false;
+    tli_string *key = &criteria->scratch;
+    const tl_value target = tli_column_value(criteria->subject, column, id, row, key);
+    key->count = 0;
+    tli_string_value(key, tli_key_of_entity(criteria->subject->all->db, NULL, target.as.id));
+    return equals(criteria, tl_text(tli_string_text(key)), own, any_case);
+}
+
 // The page shows a target whose name says nothing with what that refers to, so this is looked in too.
 static bool cell_contains(tli_criteria *criteria, const tli_column *column, tl_id id, const void *row,
                           const tli_criterion *own) {
@@ -202,21 +220,13 @@ static bool cell_contains(tli_criteria *criteria, const tli_column *column, tl_i
     if (contains(criteria, text, own, false)) return true;
     if (!text.type || !column->single || column->field->type != TL_REF) return false;
     const bool nameless = text.as.text.length == sizeof(tli_text37) - 1; // it may be the id
-    if (!nameless && !tli_name_says_nothing(text)) return false;
+    const bool says_nothing = tli_name_says_nothing(text);
+    if (has_key(criteria, column, id, row, own, true)) return true;
+    if (!nameless && !says_nothing) return false;
     const tl_id target = tli_column_value(subject, column, id, row, scratch).as.id;
     if (nameless && tli_entity_name(subject->all, target, scratch).type) return false;
     criteria->met_about = true;
     return contains(criteria, tli_entity_about(subject->all, target, scratch), own, false);
-}
-
-// Whether the column is a reference, and the operand its target's key: what a spreadsheet and SQL call it by.
-static bool has_key(tli_criteria *criteria, const tli_criterion *filter, tl_id id, const void *row) {
-    if (!filter->column.single || filter->column.field->type != TL_REF) return false;
-    const tl_value target = tli_column_value(criteria->subject, &filter->column, id, row, &criteria->scratch);
-    tli_string *key = &criteria->folded;
-    key->count = 0;
-    tli_string_value(key, tli_key_of_entity(criteria->subject->all->db, NULL, target.as.id));
-    return compare_bytes(key->data, key->count, filter->text) == 0;
 }
 
 static bool passes(tli_criteria *criteria, const tli_criterion *filter, tl_id id, const void *row) {
@@ -232,8 +242,8 @@ static bool passes(tli_criteria *criteria, const tli_criterion *filter, tl_id id
     if (filter->value.type) {
         order = compare_values(value, filter->value);
     } else if (test <= NE) {
-        order = compare_bytes(value.as.text.chars, value.as.text.length, filter->text) != 0 &&
-                !has_key(criteria, filter, id, row);
+        order = !equals(criteria, value, filter, filter->any_case) &&
+                !has_key(criteria, &filter->column, id, row, filter, filter->any_case);
     } else {
         criteria->folded.count = 0, tli_collate(&criteria->folded, value);
         order = compare_bytes(criteria->folded.data, criteria->folded.count, filter->collated);

@@ -21,6 +21,7 @@ void tli_collate(tli_string *key, tl_value value);
 typedef struct tli_criterion {
     tli_column column;
     int test;       // for a sort: whether it descends
+    bool any_case;  // for a test of equality
     tl_value value; // null where the column is compared by its text
     tl_value text, folded, collated;
 } tli_criterion;

@@ -67,22 +67,52 @@ typedef struct key_part {
     tli_column column;
 } key_part;
 
-static bool is_given(const tli_edit *edit, const char *path) {
-    return tli_arg_called(tli_arg_called(edit->op, "values"), path) ||
-           tli_arg_called(tli_arg_called(edit->op, "texts"), path);
+bool tli_op_gives(const tli_arg *op, const char *path) {
+    return tli_arg_called(tli_arg_called(op, "values"), path) ||
+           tli_arg_called(tli_arg_called(op, "texts"), path);
 }
 
-static bool is_taken(const tli_edit *edit, tl_index *index, tl_id id) {
+// The row other than `id` that has the draft's key in a unique index, or nil.
+static tl_id rival_in(const tli_edit *edit, tl_index *index, tl_id id) {
     tl_value key[TL_MAX_KEY_FIELDS];
     const tl_index_info info = tl_index_describe(index);
+    if (!info.unique) return tl_id_nil();
     for (size_t i = 0; i < info.field_count; i++) {
         char path[sizeof(((key_part *)0)->path)];
         (void)tl_index_field(index, i, path, sizeof path);
         if (tl_row_get_value(edit->draft, draft_row(edit), path, &key[i]) != TL_OK || !key[i].type)
-            return false;
+            return tl_id_nil();
     }
-    const tl_id holder = info.unique ? tl_index_find(index, key) : tl_id_nil();
-    return !tl_id_is_nil(holder) && !tl_id_equal(holder, id);
+    const tl_id holder = tl_index_find(index, key);
+    return tl_id_equal(holder, id) ? tl_id_nil() : holder;
+}
+
+tl_id tli_draft_rival(const tli_edit *edit, tl_id id) {
+    const tl_table_info *info = &edit->subject->info;
+    tl_index *index;
+    for (size_t i = 0; info->kind <= TL_ATTRIBUTE_TABLE && (index = tl_table_index(info->table, i)); i++) {
+        const tl_id rival = rival_in(edit, index, id);
+        if (!tl_id_is_nil(rival)) return rival;
+    }
+    return tl_id_nil();
+}
+
+// A key that is made up for a fresh row also avoids the placeholders': the references to those mean other
+// rows.
+static bool is_taken(const tli_edit *edit, tl_index *index, tl_id id, bool fresh) {
+    if (!tl_id_is_nil(rival_in(edit, index, id))) return true;
+    const tl_table *table = edit->subject->info.table;
+    const size_t key = fresh ? tli_key_field(table) : SIZE_MAX;
+    if (key == SIZE_MAX || index != tl_table_find_index(table, NULL)) return false;
+    if (tli_op_gives(edit->op, edit->subject->fields[key].name)) return false;
+    const tl_id placeholder = tli_placeholder_for(edit, edit->subject, draft_row(edit));
+    return !tl_id_is_nil(placeholder) && !tl_id_equal(placeholder, id);
+}
+
+tl_id tli_draft_placeholder(const tli_edit *edit) {
+    const size_t key = tli_key_field(edit->subject->info.table);
+    if (key == SIZE_MAX || !tli_op_gives(edit->op, edit->subject->fields[key].name)) return tl_id_nil();
+    return tli_placeholder_for(edit, edit->subject, draft_row(edit));
 }
 
 static bool can_vary(const tl_field *field) {
@@ -95,7 +125,7 @@ static bool choose_part(const tli_edit *edit, const tl_index *index, bool fresh,
     size_t blamed = 0;
     for (size_t i = tl_index_describe(index).field_count; i--;) {
         (void)tl_index_field(index, i, part->path, sizeof part->path);
-        if (is_given(edit, part->path)) {
+        if (tli_op_gives(edit->op, part->path)) {
             blamed = i;
         } else if (fresh && tli_column_called(edit->subject, part->path, &part->column) == TL_OK &&
                    can_vary(part->column.field)) {
@@ -155,7 +185,7 @@ static tl_status free_key(tli_edit *edit, tl_index *index, tl_id id, bool fresh)
         return TL_ERR_NOMEM;
     for (size_t attempt = 0; attempt < MAX_KEY_TRIES; attempt++) {
         const bool fits = vary(edit, &part, id, old, attempt) == TL_OK;
-        if (fits && !is_taken(edit, index, id)) return TL_OK;
+        if (fits && !is_taken(edit, index, id, fresh)) return TL_OK;
         if (!fits && attempt >= NEAR_TRIES) break;
     }
     tli_set_error(TL_ERR_EXISTS, "table '%s', field '%s': no unused key was found; give one",
@@ -169,7 +199,7 @@ tl_status tli_draft_store(tli_edit *edit, tl_id id, bool fresh) {
     for (size_t i = 0; !edit->job->blame.count && info->kind <= TL_ATTRIBUTE_TABLE &&
                        (index = tl_table_index(info->table, i));
          i++)
-        if (is_taken(edit, index, id)) TLI_TRY(free_key(edit, index, id, fresh));
+        if (is_taken(edit, index, id, fresh)) TLI_TRY(free_key(edit, index, id, fresh));
     const bool joins =
         info->kind == TL_RECORD_TABLE && !tl_table_has(info->table, id) && tl_entity_alive(edit->db, id);
     const tl_status status = joins ? tl_entity_move(edit->db, id, info->table, draft_row(edit))

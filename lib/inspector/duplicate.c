@@ -13,10 +13,11 @@ static bool is_transient(const tli_edit *edit, tl_id id) {
     return record && record->info.transient;
 }
 
-// Makes a bare entity for the root, and for each that a destroy would cascade to.
-static tl_status gather(const tli_edit *edit, tl_id root, tl_table *copies) {
+// Makes a bare entity for the root, unless a placeholder is to be its copy, and for each that a destroy would
+// cascade to.
+static tl_status gather(const tli_edit *edit, tl_id root, tl_id placeholder, tl_table *copies) {
     tl_db *db = edit->db;
-    TLI_TRY(tl_table_insert(copies, root, NULL));
+    TLI_TRY(tl_table_insert(copies, root, &placeholder));
     for (size_t i = 0; i < tl_table_count(copies); i++) {
         const tl_id id = tl_table_ids(copies)[i];
         for (tl_edge_iter it = tl_entity_referrers(db, id); tl_edge_next(&it);) {
@@ -25,20 +26,16 @@ static tl_status gather(const tli_edit *edit, tl_id root, tl_table *copies) {
                 !tl_table_has(copies, it.target) && !is_transient(edit, it.target))
                 TLI_TRY(tl_table_insert(copies, it.target, NULL));
         }
-        TLI_TRY(tl_entity_create(db, tl_table_get_mut(copies, id)));
+        if (tl_id_is_nil(copy_of(copies, id))) TLI_TRY(tl_entity_create(db, tl_table_get_mut(copies, id)));
     }
     return TL_OK;
-}
-
-static const tl_table *holder_of(const tli_edit *edit, const tl_link *link) {
-    return tli_subject_of(&edit->inspector->subjects, tl_link_table(link))->info.holder;
 }
 
 static tl_status copy_row(tli_edit *edit, const tli_subject *subject, const tl_table *copies, tl_id id,
                           bool filled) {
     TLI_TRY(tli_draft_open(edit, subject, tl_table_get(subject->info.table, id)));
     for (tl_edge_iter it = tl_entity_references(edit->db, id); tl_edge_next(&it);)
-        if (holder_of(edit, it.link) == subject->info.table && tl_table_has(copies, it.target))
+        if (tli_link_holder(subject->all, it.link) == subject->info.table && tl_table_has(copies, it.target))
             TLI_TRY(tl_table_set_value(edit->draft, tl_id_nil(),
                                        tl_link_name(it.link) + strlen(subject->name) + 1,
                                        tl_ref(copy_of(copies, it.target))));
@@ -60,18 +57,40 @@ static tl_status copy_entity(tli_edit *edit, const tl_table *copies, tl_id id, b
     for (tl_edge_iter it = tl_entity_references(edit->db, id); tl_edge_next(&it);) {
         const tl_link_desc *link = tl_link_describe(it.link);
         const bool exclusive = link->kind == TL_ONE_TO_MANY || link->kind == TL_ONE_TO_ONE;
-        if (!link->transient && !holder_of(edit, it.link) && (!exclusive || tl_table_has(copies, it.target)))
+        if (!link->transient && !tli_link_holder(&edit->inspector->subjects, it.link) &&
+            (!exclusive || tl_table_has(copies, it.target)))
             TLI_TRY(tl_link_set(it.link, copy_of(copies, id), copy_of(copies, it.target), it.data));
     }
     return TL_OK;
 }
 
-static tl_status copy_with_new_keys(tli_edit *edit, tl_id root) {
-    tl_table *copies = tl_table_new(&(tl_table_desc){.size = sizeof(tl_id)});
-    tl_status status = copies ? gather(edit, root, copies) : TL_ERR_NOMEM;
-    for (size_t i = 0; status == TL_OK && i < tl_table_count(copies); i++)
-        status = copy_entity(edit, copies, tl_table_ids(copies)[i], !i);
+// Edges arrive in the order in which their sources were copied, which need not be the one that `id` has them
+// in.
+static tl_status copy_referrer_order(const tli_edit *edit, const tl_table *copies, tl_id id) {
+    const tl_id copy = copy_of(copies, id);
+    for (tl_edge_iter it = tl_entity_referrers(edit->db, id); tl_edge_next(&it);) {
+        const tl_id *source = tl_table_get(copies, it.target);
+        if (source && tl_link_has(it.link, copy, *source))
+            TLI_TRY(tl_link_move(it.link, copy, *source, tl_id_nil()));
+    }
+    return TL_OK;
+}
+
+static tl_status copy_all(tli_edit *edit, tl_id root, tl_id placeholder, tl_table *copies) {
+    TLI_TRY(gather(edit, root, placeholder, copies));
+    const tl_id *originals = tl_table_ids(copies);
+    for (size_t i = 0; i < tl_table_count(copies); i++)
+        TLI_TRY(copy_entity(edit, copies, originals[i], i == 0));
+    for (size_t i = 0; i < tl_table_count(copies); i++)
+        TLI_TRY(copy_referrer_order(edit, copies, originals[i]));
     edit->result = copy_of(copies, root);
+    return TL_OK;
+}
+
+static tl_status copy_with_new_keys(tli_edit *edit, tl_id root, tl_id placeholder) {
+    tl_table *copies = tl_table_new(&(tl_table_desc){.size = sizeof(tl_id)});
+    if (!copies) return TL_ERR_NOMEM;
+    const tl_status status = copy_all(edit, root, placeholder, copies);
     tl_table_free(copies);
     return status;
 }
@@ -90,8 +109,14 @@ tl_status tli_op_duplicate(tli_edit *edit) {
         TLI_TRY(tli_draft_fill(edit));
         return tli_draft_store(edit, edit->result = tl_id_new(), true);
     }
+    if (fills) {
+        TLI_TRY(tli_draft_open(edit, record, tl_table_get(record->info.table, id)));
+        TLI_TRY(tli_draft_fill(edit));
+        const tl_id placeholder = tli_draft_placeholder(edit);
+        if (!tl_id_is_nil(placeholder)) return copy_with_new_keys(edit, id, placeholder);
+    }
     const tl_status status = tl_entity_clone(edit->db, id, &edit->result);
-    if (status == TL_ERR_EXISTS) return copy_with_new_keys(edit, id);
+    if (status == TL_ERR_EXISTS) return copy_with_new_keys(edit, id, tl_id_nil());
     if (status != TL_OK || !fills) return status;
     TLI_TRY(tli_draft_open(edit, record, tl_table_get(record->info.table, edit->result)));
     TLI_TRY(tli_draft_fill(edit));

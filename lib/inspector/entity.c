@@ -27,6 +27,16 @@ static void open_edges(tli_reply *reply, walk *own, const tl_link *link) {
     own->edges = tl_link_edges(link, own->id), own->left = own->limit, own->listing = true;
 }
 
+static void list_joined(tli_reply *reply, tl_id neighbour, tl_id end) {
+    tl_id others[TLI_MAX_JOINED];
+    const size_t count = tli_entity_joins(reply->all, neighbour, end, others, &reply->scratch);
+    if (!count) return;
+    tli_out_open(&reply->out, "joins", "[");
+    for (size_t i = 0; i < count; i++)
+        tli_reply_entity(reply, NULL, others[i]);
+    tli_string_put(&reply->out, "]");
+}
+
 // False if it has paused.
 static bool list_edges(tli_job *job, walk *own) {
     tli_string *out = &job->reply.out;
@@ -37,6 +47,7 @@ static bool list_edges(tli_job *job, walk *own) {
             const size_t size = tl_link_describe(own->edges.link)->data_size;
             tli_out_open(out, NULL, "{");
             tli_reply_entity(&job->reply, "id", own->edges.target);
+            list_joined(&job->reply, own->edges.target, own->id);
             if (size)
                 tli_out_key(out, "data"),
                     tli_out_value(out, (tl_value){TL_BYTES, {.list = {own->edges.data, size}}}, false);

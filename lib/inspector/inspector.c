@@ -89,6 +89,7 @@ tl_status tl_inspector_set_db(tl_inspector *inspector, tl_db *db) {
     restart_jobs(&inspector->http.mailbox);
     inspector->db = db;
     inspector->subjects.db = db;
+    inspector->step_prefix = 0;
     return TL_OK;
 }
 

@@ -12,18 +12,6 @@ static void start(tl_inspector *inspector, tli_job *job) {
     job->started = tli_now();
 }
 
-// The core's messages give ids, and a person wants names.
-static void mention_ids(tli_reply *reply, const char *message) {
-    tli_text37 text = {""};
-    const size_t length = strlen(message), size = sizeof text - 1;
-    for (size_t at = 0; at + size <= length; at++) {
-        tl_id id;
-        if (message[at + 8] != '-' || message[at + 23] != '-') continue;
-        memcpy(text.text, message + at, size);
-        if (tl_id_parse(text.text, &id) == TL_OK) tli_reply_mention(reply, id);
-    }
-}
-
 static void write_error(tli_job *job, const tli_error *error) {
     tli_string *out = &job->reply.out;
     if (!job->refusal.status) job->refusal = tli_refusal_of(error->status);
@@ -31,7 +19,7 @@ static void write_error(tli_job *job, const tli_error *error) {
     tli_error_open(out, job->refusal.code, error->text);
     if (job->blame.count) tli_out_raw(out, tli_string_text(&job->blame));
     tli_string_put(out, "}");
-    mention_ids(&job->reply, error->text);
+    tli_reply_mention_within(&job->reply, error->text); // the core's messages give ids, and people want names
 }
 
 bool tli_job_step(tl_inspector *inspector, tli_job *job, double deadline) {

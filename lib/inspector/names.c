@@ -6,7 +6,7 @@
 
 size_t tli_choose_label(const tli_subject *subject) {
     if (subject->info.kind > TL_ATTRIBUTE_TABLE || tli_subject_is_own(subject)) return TLI_NO_COLUMN;
-    if (subject->info.table == tli_missing_table(subject->all->db)) return TLI_MISSING_KEY;
+    if (subject->info.table == subject->all->missing) return TLI_MISSING_KEY;
     const size_t label = tli_label_field(subject->fields, subject->field_count);
     return label < subject->field_count ? label : TLI_NO_COLUMN;
 }
@@ -105,4 +105,29 @@ tl_value tli_entity_about(const tli_subjects *all, tl_id id, tli_string *scratch
     tli_string_put(scratch, tli_string_text(&list));
     tli_string_free(&list);
     return tl_text(scratch->count ? tli_string_text(scratch) : NULL);
+}
+
+static bool is_named_by_references(const tli_subjects *all, tl_id id, tli_string *scratch) {
+    const tl_archetype *archetype = tl_entity_archetype(all->db, id);
+    const tli_subject *record = archetype ? tli_subject_of(all, archetype->record) : NULL;
+    if (!record || !record->refers || label_of(all, archetype, id).type) return false;
+    for (size_t i = 0; i < record->field_count; i++)
+        if (record->fields[i].key && record->fields[i].type == TL_REF) return true;
+    return tli_name_says_nothing(tli_entity_name(all, id, scratch));
+}
+
+size_t tli_entity_joins(const tli_subjects *all, tl_id id, tl_id end, tl_id others[TLI_MAX_JOINED],
+                        tli_string *scratch) {
+    if (!is_named_by_references(all, id, scratch)) return 0;
+    size_t count = 0, field = 0;
+    bool has_end = false;
+    for (tl_id target = next_target(all, id, &field); !tl_id_is_nil(target);
+         target = next_target(all, id, &field)) {
+        if (!has_end && tl_id_equal(target, end)) {
+            has_end = true;
+        } else if (count < TLI_MAX_JOINED) {
+            others[count++] = target;
+        }
+    }
+    return has_end ? count : 0;
 }

@@ -14,25 +14,29 @@ static tl_status of_kind(const tli_subject *subject, bool right, const char *op)
                     tli_table_kind_words[subject->info.kind]);
 }
 
-static tl_status add_row(tli_edit *edit, const tli_subject *subject, tl_id id) {
+static tl_status draft_new_row(tli_edit *edit, const tli_subject *subject, tl_id id) {
     if (tl_table_has(subject->info.table, id))
         return TLI_FAIL(TL_ERR_EXISTS, "table '%s' already has the row %s", subject->name,
                         tli_id_text(id).text);
     TLI_TRY(tli_draft_open(edit, subject, NULL));
-    TLI_TRY(tli_draft_fill(edit));
-    return tli_draft_store(edit, edit->result = id, true);
+    return tli_draft_fill(edit);
 }
 
 tl_status tli_op_create(tli_edit *edit) {
     tli_subject *subject;
     tl_id id = tl_id_new();
     TLI_TRY(writable(edit, &subject));
-    TLI_TRY(of_kind(subject, subject->info.kind == TL_RECORD_TABLE || subject->info.kind == TL_EVENT_TABLE,
-                    "create"));
+    const bool is_record = subject->info.kind == TL_RECORD_TABLE;
+    TLI_TRY(of_kind(subject, is_record || subject->info.kind == TL_EVENT_TABLE, "create"));
     TLI_TRY(tli_arg_id(edit->op, "id", false, &id));
-    if (subject->info.kind == TL_RECORD_TABLE && tl_entity_alive(edit->db, id))
+    if (is_record && tl_entity_alive(edit->db, id) && !tl_table_has(subject->all->missing, id))
         return TLI_FAIL(TL_ERR_EXISTS, "the entity %s already exists", tli_id_text(id).text);
-    return add_row(edit, subject, id);
+    TLI_TRY(draft_new_row(edit, subject, id));
+    const tl_id placeholder = tli_draft_placeholder(edit);
+    if (!tl_id_is_nil(placeholder) && !tli_arg_called(edit->op, "id")) id = placeholder;
+    edit->result = id;
+    TLI_TRY(tli_draft_store(edit, id, true));
+    return tli_placeholder_replace(edit, subject, id);
 }
 
 tl_status tli_op_attach(tli_edit *edit) {
@@ -41,7 +45,9 @@ tl_status tli_op_attach(tli_edit *edit) {
     TLI_TRY(writable(edit, &subject));
     TLI_TRY(of_kind(subject, subject->info.kind == TL_ATTRIBUTE_TABLE, "attach"));
     TLI_TRY(tli_arg_id(edit->op, "id", true, &id));
-    return add_row(edit, subject, id);
+    TLI_TRY(draft_new_row(edit, subject, id));
+    edit->result = id;
+    return tli_draft_store(edit, id, true);
 }
 
 tl_status tli_op_detach(tli_edit *edit) {
@@ -60,11 +66,16 @@ tl_status tli_op_set(tli_edit *edit) {
     tl_id id = tl_id_nil();
     TLI_TRY(writable(edit, &subject));
     TLI_TRY(tli_arg_id(edit->op, "id", subject->info.kind != TL_RESOURCE_TABLE, &id));
+    if (edit->deferred.subject != subject || tl_table_has(edit->deferred.rows, id))
+        TLI_TRY(tli_deferred_write(edit));
     const void *row = tl_table_get(subject->info.table, id);
     TLI_TRY(tli_expect_row(edit, subject, id, row));
     TLI_TRY(tli_draft_open(edit, subject, row));
     TLI_TRY(tli_draft_fill(edit));
-    return tli_draft_store(edit, edit->result = id, false);
+    edit->result = id;
+    if (!tl_id_is_nil(tli_draft_rival(edit, id))) return tli_deferred_add(edit, id);
+    TLI_TRY(tli_draft_store(edit, id, false));
+    return tli_placeholder_replace(edit, subject, id);
 }
 
 // The rows of one table go together, so they may restrict each other. Others are tried again while that

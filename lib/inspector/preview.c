@@ -2,7 +2,7 @@
 // reorder rows, and would stop at the first edge that forbids it.
 #include "inspector/api.h"
 
-typedef enum effect { DELETED, UNLINKED, FORBIDDEN, EFFECTS } effect;
+typedef enum effect { DELETED, UNLINKED, FORBIDDEN, CLEARED, EFFECTS } effect;
 
 // For one table or link.
 typedef struct tally {
@@ -16,6 +16,7 @@ typedef struct preview {
     bool gathered, walking;
     tl_edge_iter edges;
     tally (*tallies)[EFFECTS]; // by subject
+    size_t layer, chunk;       // the next to be searched: a subject, and a row of it
 } preview;
 
 static tl_status count(tli_job *job, const tl_table *table, effect what, tl_edge sample) {
@@ -69,6 +70,49 @@ static tl_status step(tl_db *db, tli_job *job, preview *own) {
                  (tl_edge){referrer, id});
 }
 
+static size_t count_doomed_cells(const tli_subject *subject, size_t chunk, const tl_table *doomed) {
+    const tl_id id = tl_table_ids(subject->info.table)[chunk];
+    const tl_box box = tl_layer_changed(subject->layer, id, NULL, tl_table_get(subject->info.table, id));
+    size_t found = 0;
+    for (int64_t y = box.min.y; y <= box.max.y; y++) {
+        for (int64_t x = box.min.x; x <= box.max.x; x++) {
+            const tl_id *entity = tl_layer_get(subject->layer, (tl_cell){(int32_t)x, (int32_t)y, box.min.z});
+            found += entity && tl_table_has(doomed, *entity);
+        }
+    }
+    return found;
+}
+
+// False if it has paused.
+static bool search_layers(tli_job *job, preview *own) {
+    const tli_subjects *all = job->reply.all;
+    for (; own->layer < all->count; own->layer++) {
+        const tli_subject *subject = &all->items[own->layer];
+        if (!tli_subject_is_saved_entity_layer(subject)) continue;
+        while (own->chunk < tl_table_count(subject->info.table)) {
+            own->tallies[own->layer][CLEARED].count += count_doomed_cells(subject, own->chunk++, job->work);
+            if (tli_job_pause(job)) return false;
+        }
+        own->chunk = 0;
+    }
+    return true;
+}
+
+static void report_cleared(tli_reply *reply, const preview *own) {
+    tli_string *out = &reply->out;
+    tli_out_open(out, "cleared", "[");
+    TLI_EACH_SUBJECT (subject, reply->all) {
+        const size_t cells = own->tallies[subject - reply->all->items][CLEARED].count;
+        if (!cells) continue;
+        tli_out_open(out, NULL, "{");
+        tli_out_text(out, "grid", tl_grid_describe(subject->grid)->name);
+        tli_out_text(out, "layer", tl_layer_describe(subject->layer)->name);
+        tli_out_count(out, "count", cells);
+        tli_string_put(out, "}");
+    }
+    tli_string_put(out, "]");
+}
+
 // Returns whether there is any.
 static bool report(tli_reply *reply, const preview *own, const char *key, effect what) {
     tli_string *out = &reply->out;
@@ -101,10 +145,12 @@ tl_status tli_route_preview(tl_inspector *inspector, tli_job *job) {
         TLI_TRY(step(inspector->db, job, own));
         if (steps % 32 == 0 && tli_job_pause(job)) return TL_OK;
     }
+    if (!search_layers(job, own)) return TL_OK;
     tli_out_count(&job->reply.out, "count", tl_table_count(job->work));
     (void)report(&job->reply, own, "deleted", DELETED);
     (void)report(&job->reply, own, "unlinked", UNLINKED);
     const bool forbidden = report(&job->reply, own, "forbidden", FORBIDDEN);
     tli_out_flag(&job->reply.out, "allowed", !forbidden);
+    report_cleared(&job->reply, own);
     return TL_OK;
 }

@@ -43,9 +43,26 @@ void tli_reply_mention(tli_reply *reply, tl_id id) {
     if (about.type) tli_out_key(names, "about"), tli_out_value(names, about, false);
     tli_out_text(names, "table", archetype->record ? tl_table_name(archetype->record) : NULL);
     const tl_value key = tli_key_of_entity(db, NULL, id);
-    if (key.type != TL_STRUCT && key.type != TL_LIST && (key.type != TL_ID || !tl_id_equal(key.as.id, id)))
+    if (key.type && key.type != TL_STRUCT && key.type != TL_LIST &&
+        (key.type != TL_ID || !tl_id_equal(key.as.id, id)))
         tli_out_key(names, "key"), tli_out_value(names, key, false);
+    const void *placeholder = tl_table_get(reply->all->missing, id);
+    if (placeholder) {
+        tli_out_key(names, "missing_from");
+        tli_out_value(names, tl_row_field(reply->all->missing, placeholder, TLI_MISSING_TABLE), false);
+    }
     tli_string_put(names, "}");
+}
+
+void tli_reply_mention_within(tli_reply *reply, const char *text) {
+    tli_text37 candidate = {""};
+    const size_t length = strlen(text), size = sizeof candidate - 1;
+    for (size_t at = 0; at + size <= length; at++) {
+        tl_id id;
+        if (text[at + 8] != '-' || text[at + 23] != '-') continue;
+        memcpy(candidate.text, text + at, size);
+        if (tl_id_parse(candidate.text, &id) == TL_OK) tli_reply_mention(reply, id);
+    }
 }
 
 void tli_reply_entity(tli_reply *reply, const char *key, tl_id id) {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#define MAX_SAMPLED_EDGES 100
+
 static tl_id id_of_table(const tl_table *table) {
     return (tl_id){0, (uintptr_t)table};
 }
@@ -35,6 +37,7 @@ tl_status tli_subjects_read(tli_subjects *all) {
     if (!infos || !(all->items = tli_arena_array(&all->arena, count, sizeof *all->items)) ||
         !(all->by_table = tl_table_new(&(tl_table_desc){.size = sizeof all->items})))
         return TL_ERR_NOMEM;
+    all->missing = tli_missing_table(all->db);
     for (size_t i = 0; i < count; i++)
         TLI_TRY(describe(all, &infos[i], &all->items[i]));
     all->count = count;
@@ -141,8 +144,14 @@ const tli_subject *tli_column_target(const tli_subject *subject, const tli_colum
     tli_string_format(&name, "$link:%s.%s", subject->name, column->path);
     const tl_table_info *link = tli_info_called(db, tli_string_text(&name));
     tli_string_free(&name);
-    if (!link || !tl_table_count(link->table)) return NULL;
-    const tl_archetype *archetype =
-        tl_entity_archetype(db, ((const tl_edge *)tl_table_rows(link->table))->to);
-    return archetype ? tli_subject_of(subject->all, archetype->record) : NULL;
+    if (!link) return NULL;
+    const char *edges = tl_table_rows(link->table);
+    const size_t size = tl_table_row_size(link->table);
+    for (size_t i = 0; i < tl_table_count(link->table) && i < MAX_SAMPLED_EDGES; i++) {
+        const tl_archetype *archetype = tl_entity_archetype(db, ((const tl_edge *)(edges + i * size))->to);
+        if (!archetype || !archetype->record) return NULL;
+        if (archetype->record != subject->all->missing)
+            return tli_subject_of(subject->all, archetype->record);
+    }
+    return NULL;
 }

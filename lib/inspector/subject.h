@@ -49,6 +49,7 @@ typedef struct tli_subjects {
     tli_subject *items; // by name
     size_t count;
     tl_table *by_table;
+    const tl_table *missing; // the table of placeholders, or NULL
     tli_arena arena;
 } tli_subjects;
 
@@ -82,6 +83,15 @@ TLI_INLINE bool tli_subject_is_silent(const tli_subject *subject) {
     return subject->info.kind == TL_SYSTEM_TABLE || subject->info.kind == TL_FEED_TABLE;
 }
 
+TLI_INLINE bool tli_subject_is_saved_entity_layer(const tli_subject *subject) {
+    return subject->layer && !subject->info.transient && tl_layer_describe(subject->layer)->type == TL_REF;
+}
+
+// The table whose reference keeps the link, or NULL.
+TLI_INLINE const tl_table *tli_link_holder(const tli_subjects *all, const tl_link *link) {
+    return tli_subject_of(all, tl_link_table(link))->info.holder;
+}
+
 // A field, something inside one, or the row's "$id" or "$name".
 typedef struct tli_column {
     const tl_field *field; // the innermost
@@ -103,7 +113,8 @@ tl_value tli_column_value(const tli_subject *subject, const tli_column *column, 
 tl_value tli_column_text(const tli_subject *subject, const tli_column *column, tl_id id, const void *row,
                          tli_string *scratch);
 
-// The table that a reference's field names, or else the one that its first edge leads to. May be NULL.
+// The table that a reference's field names, or else the one that its first edge leads to, passing over
+// placeholders. May be NULL.
 const tli_subject *tli_column_target(const tli_subject *subject, const tli_column *column);
 
 /* ---- own_tables.c ---- */
@@ -126,6 +137,11 @@ bool tli_name_says_nothing(tl_value name);
 // first references lead to.
 tl_value tli_entity_about(const tli_subjects *all, tl_id id, tli_string *scratch);
 
+// For a row that has no name of its own and joins `end` to other entities: the first few of those.
+#define TLI_MAX_JOINED 3
+size_t tli_entity_joins(const tli_subjects *all, tl_id id, tl_id end, tl_id others[TLI_MAX_JOINED],
+                        tli_string *scratch);
+
 // Whether a change to this field of the subject can change a name.
 bool tli_field_names(const tli_subject *subject, size_t number);
 
@@ -145,6 +161,9 @@ void tli_reply_free(tli_reply *reply);
 
 // Adds to its names, if `id` is alive.
 void tli_reply_mention(tli_reply *reply, tl_id id);
+
+// The same for each id that is written in `text`.
+void tli_reply_mention_within(tli_reply *reply, const char *text);
 
 // Writes an id, and mentions it.
 void tli_reply_entity(tli_reply *reply, const char *key, tl_id id);

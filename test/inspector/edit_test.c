@@ -185,6 +185,122 @@ Test(edit, the_history_is_listed_and_guards_against_other_tabs) {
     cr_assert_eq(tl_table_count(shop.cursed), 0);
 }
 
+// Sets a price, and gives the id of the step that this has made, or "" for none.
+static void set_price(int item, int price, const char *amend, char step[37]) {
+    char body[256];
+    snprintf(body, sizeof body, "{'table':'items','id':'@%d','values':{'price':%d},'label':'Drag'%s%s%s}",
+             item, price, amend ? ",'amend':'" : "", amend ? amend : "", amend ? "'" : "");
+    cr_assert_eq(post("set", body), 200, "%s", answer);
+    step[0] = '\0';
+    if (!strstr(answer, "\"step\":null")) tl_id_format(answered_id("'step':'"), step);
+}
+
+static int take_step(const char *way, const char *step) {
+    char body[64];
+    snprintf(body, sizeof body, "{'ids':['%s']}", step);
+    return post(way, body);
+}
+
+Test(edit, a_step_is_undone_and_redone_by_its_id_past_later_ones) {
+    char mine[37], theirs[37], blocker[37];
+    set_price(SWORD, 1, NULL, mine);
+    set_price(BOW, 2, NULL, theirs);
+    ANSWERS(get("history?limit=1"), 200, theirs);
+    ANSWERS(take_step("undo", mine), 200, "'steps':2,'done':1");
+    cr_assert_str_eq(shop_text(shop.items, SWORD, "price"), "120");
+    cr_assert_str_eq(shop_text(shop.items, BOW, "price"), "2");
+    ANSWERS(take_step("undo", mine), 404, "undone already");
+    ANSWERS(take_step("redo", mine), 200, "'done':2");
+    cr_assert_str_eq(shop_text(shop.items, SWORD, "price"), "1");
+
+    set_price(SWORD, 3, NULL, blocker);
+    ANSWERS(take_step("undo", mine), 409, "'taken':0");
+    cr_assert_str_eq(shop_text(shop.items, SWORD, "price"), "3");
+    ANSWERS(post("undo", "{'ids':[],'steps':1}"), 400, "not both");
+    ANSWERS(post("undo", "{'ids':[7]}"), 400, "ids");
+}
+
+Test(edit, a_drag_joins_only_the_step_that_it_names) {
+    char mine[37], theirs[37], next[37];
+    set_price(SWORD, 1, NULL, mine);
+    set_price(SWORD, 2, mine, next);
+    cr_assert_str_empty(next);
+    set_price(BOW, 3, NULL, theirs);
+    set_price(SWORD, 4, mine, next);
+    cr_assert_str_not_empty(next);
+    cr_assert_eq(tl_db_history(shop.db).steps, 3);
+    cr_assert_eq(take_step("undo", theirs), 200, "%s", answer);
+    cr_assert_str_eq(shop_text(shop.items, SWORD, "price"), "4");
+}
+
+Test(edit, the_id_of_a_step_names_none_in_another_database) {
+    char step[37];
+    set_price(SWORD, 1, NULL, step);
+    tl_db *other = tl_db_new(NULL);
+    OK(tl_db_copy(other, shop.db, &(tl_copy_desc){.label = "Copy"}));
+    cr_assert_eq(tl_db_step(other, 0).serial, tl_db_step(shop.db, 0).serial);
+    OK(tl_inspector_set_db(shop.inspector, other));
+    ANSWERS(take_step("undo", step), 404, "no longer has that step");
+    OK(tl_inspector_set_db(shop.inspector, shop.db));
+    tl_db_free(other);
+}
+
+#define RENAME(item, name) "{'op':'set','table':'items','id':'@" #item "','values':{'name':'" name "'}}"
+
+Test(edit, the_rows_of_a_batch_may_exchange_their_keys) {
+    ANSWERS(post("batch", "{'ops':[" RENAME(1, "Bow") "," RENAME(2, "sword") "," RENAME(3, "Bow") "]}"), 409,
+            "'code':'exists'");
+    ANSWERS(post("batch", "{'ops':[" RENAME(1, "Bow") "," RENAME(2, "arrow") ",{'op':'delete','id':'@5'}]}"),
+            409, "'field':'name','op':1}");
+    cr_assert_str_eq(shop_text(shop.items, SWORD, "name"), "sword");
+
+    cr_assert_eq(post("batch", "{'ops':[" RENAME(1, "Bow") "," RENAME(2, "arrow") "," RENAME(
+                                   3, "sword") ","
+                                               "{'op':'set','table':'items','id':'@1','values':{'price':1},'"
+                                               "expect':{'name':'Bow'}}]}"),
+                 200, "%s", answer);
+    HAS(shop_text(shop.items, SWORD, ""), "{'name':'Bow','price':1,");
+    cr_assert_str_eq(shop_text(shop.items, BOW, "name"), "arrow");
+    cr_assert_eq(post("undo", ""), 200, "%s", answer);
+    cr_assert_str_eq(shop_text(shop.items, ARROW, "name"), "arrow");
+}
+
+Test(edit, a_duplicate_keeps_the_order_of_edges_at_both_ends) {
+    tl_link *of = tl_link_inverse(tl_db_find_link(shop.db, "parts.of"));
+    tl_link *fits = tl_db_add_link(shop.db, &(tl_link_desc){.name = "fits"});
+    for (int part = 6; part <= 7; part++) {
+        OK(tl_table_set(shop.parts, shop_id(part), NULL));
+        OK(tl_table_set_value(shop.parts, shop_id(part), "slot", tl_int(part)));
+        OK(tl_table_set_value(shop.parts, shop_id(part), "of", tl_ref(shop_id(BOW))));
+    }
+    OK(tl_link_move(of, shop_id(BOW), shop_id(7), shop_id(STRING)));
+    for (const int *part = (const int[]){6, STRING, 7, 0}; *part; part++)
+        OK(tl_link_add(fits, shop_id(*part), shop_id(BOW)));
+
+    cr_assert_eq(post("duplicate", "{'id':'@2'}"), 200, "%s", answer);
+    const tl_id copy = answered_id("{'id':'");
+    const tl_link *const links[] = {of, tl_link_inverse(fits)};
+    const int slots[][3] = {{7, 1, 6}, {6, 1, 7}};
+    for (size_t i = 0; i < 2; i++) {
+        tl_id parts[3];
+        cr_assert_eq(tl_link_targets(links[i], copy, parts, 3), 3);
+        for (size_t k = 0; k < 3; k++)
+            cr_assert_eq(tl_row_field(shop.parts, tl_table_get(shop.parts, parts[k]), 1).as.integer,
+                         slots[i][k]);
+    }
+}
+
+Test(edit, a_preview_counts_the_cells_that_a_delete_would_clear) {
+    tl_grid *grid = tl_grid_new(&(tl_grid_desc){.name = "map", .db = shop.db});
+    tl_layer *loot =
+        tl_grid_add_layer(grid, &(tl_layer_desc){.name = "loot", .size = sizeof(tl_id), .type = TL_REF});
+    const tl_id string = shop_id(STRING), sword = shop_id(SWORD);
+    OK(tl_layer_fill(loot, &(tl_box){{-2, 0, 0}, {17, 1, 0}}, &string));
+    OK(tl_layer_set(loot, (tl_cell){3, 1, 0}, &sword));
+    ANSWERS(post("preview", "{'id':'@2'}"), 200, "'cleared':[{'grid':'map','layer':'loot','count':39}]");
+    ANSWERS(post("preview", "{'id':'@3'}"), 200, "'cleared':[]");
+}
+
 static tl_status fail_second(void *calls) {
     if (++*(int *)calls == 2) tl_set_error(TL_ERR_IO, "the disk is full");
     return *(int *)calls == 2 ? TL_ERR_IO : TL_OK;

@@ -111,6 +111,8 @@ static void widen_shop(void) {
 static void ask_to_read(void) {
     ask("tables", NULL);
     ask("rows?table=items", NULL);
+    ask("ids?table=items", NULL);
+    ask("lookup", "{'table':'items','ids':['@1']}");
     ask("position?table=items&id=@1", NULL);
     ask("search?text=bow", NULL);
     ask("entity?id=@2", NULL);

@@ -254,3 +254,43 @@ Test(read, answers_are_the_same_however_they_are_sliced) {
         client_close(&sliced);
     }
 }
+
+Test(read, ids_come_in_the_order_of_a_view_and_find_their_rows) {
+    ANSWERS(get("ids?table=items&sort=price&offset=1&limit=200000"), 200,
+            "{'total':3,'offset':1,'settled':true,'ids':['@2','@1']");
+    ANSWERS(get("ids?table=items&offset=7"), 200, "'ids':[]");
+    ANSWERS(post("lookup", "{'table':'items','ids':['@3','@4','@9','@1']}"), 200,
+            "{'rows':[{'id':'@3','name':'arrow','values':['arrow',2,");
+    HAS(answer, "},{'id':'@1','name':'sword'");
+    LACKS(answer, "@4");
+
+    for (int i = 0; i < 2500; i++) {
+        const tl_id id = {1, (uint64_t)i};
+        OK(tl_table_set(shop.people, id, NULL));
+        OK(tl_table_set_value(shop.people, id, "number", tl_int(-1 - i)));
+    }
+    ANSWERS(get("ids?table=people&sort=number&limit=3000"), 200, "0000-000000000000','@4']");
+    HAS(answer, "'ids':['00000000-0000-0001-0000-0000000009c3',");
+}
+
+Test(read, a_reference_is_found_by_its_key_or_its_name_in_any_case) {
+    OK(tl_table_set_value(shop.parts, shop_id(STRING), "maker", tl_ref(shop_id(SMITH))));
+    for (const char *const *query =
+             (const char *[]){"filter=maker:is:sMITH", "filter=maker:is:7", "search=7",
+                              "filter=maker:contains:7", "filter=maker:isnt:smit", NULL};
+         *query; query++) {
+        char route[64];
+        snprintf(route, sizeof route, "rows?table=parts&%s", *query);
+        ANSWERS(get(route), 200, "'total':1");
+    }
+    ANSWERS(get("rows?table=parts&filter=maker:eq:smith"), 200, "'total':0");
+    ANSWERS(get("rows?table=parts&filter=maker:isnt:smith"), 200, "'total':0");
+    ANSWERS(get("rows?table=parts&filter=of:eq:@1"), 200, "'rows':[],'names':{'@1':{'name':'sword'");
+}
+
+Test(read, an_edge_to_a_row_that_joins_others_names_those) {
+    OK(tl_table_set_value(shop.parts, shop_id(STRING), "maker", tl_ref(shop_id(SMITH))));
+    ANSWERS(get("entity?id=@2"), 200, "'edges':[{'id':'@5','joins':['@4']}]");
+    ANSWERS(get("edges?id=@4&link=parts.maker&direction=in"), 200, "'edges':[{'id':'@5','joins':['@2']}]");
+    ANSWERS(get("entity?id=@3"), 200, "'edges':[{'id':'@2'}]");
+}
