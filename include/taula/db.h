@@ -1,8 +1,9 @@
 /// The database: named tables that share entities, links, queries and observers.
 ///
 /// Its tables take the ordinary `tl_table_*` calls, except sort and free. Their row order is the database's
-/// own, and a pointer into one also ends when the database flushes or packs. Any write may run observers
-/// before it returns, and so may return TL_ERR_UNSETTLED.
+/// own, and a pointer into one also ends when the database flushes or packs. A mutable pointer ends for
+/// writing at an undo, redo, save or load, at a take of changes, and at the end of the outermost transaction.
+/// Any write may run observers before it returns, and so may return TL_ERR_UNSETTLED.
 #ifndef TAULA_DB_H
 #define TAULA_DB_H
 
@@ -24,6 +25,9 @@ TL_API tl_db *tl_db_new(const tl_db_desc *desc);
 TL_API void tl_db_free(tl_db *db);
 
 /* ---- Adding tables: under an unused name with no leading `$`, and no hooks. NULL on failure. ---- */
+
+// If a load or copy has already added the table, these declare it: it gets the program's description, as by
+// tl_table_set_fields(), and loses the indexes that came with it.
 
 /// Each row is an entity: setting an unknown id creates it, and removing the row destroys it. An id is in at
 /// most one such table (TL_ERR_EXISTS), and nil in none (TL_ERR_ARG). An entity that a transient table

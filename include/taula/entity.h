@@ -9,7 +9,7 @@ TL_BEGIN_C
 /// Creates an entity under a new random id, stored in `*id` unless that is NULL.
 TL_API tl_status tl_entity_create(tl_db *db, tl_id *id);
 
-/// Creates the entity `id`. TL_ERR_EXISTS if it is alive, TL_ERR_ARG for nil.
+/// Creates the entity `id`. TL_ERR_EXISTS if it is alive and no stand-in, TL_ERR_ARG for nil.
 TL_API tl_status tl_entity_insert(tl_db *db, tl_id id);
 
 /// Destroys an entity with its rows and edges, and whatever cascades from it. TL_ERR_NOT_FOUND if it is not
@@ -28,6 +28,12 @@ TL_API tl_status tl_entity_move(tl_db *db, tl_id id, tl_table *table, const void
 
 TL_API bool tl_entity_alive(const tl_db *db, tl_id id);
 TL_API size_t tl_entity_count(const tl_db *db);
+
+/// Whether an entity only holds the place of one that is elsewhere, so that references to it can stay. A copy
+/// or an import makes these, as rows of the record table "missing". One is alive and is saved, is never
+/// cloned or given a new id, and becomes real when it is inserted, copied in, or given a row in another
+/// record table.
+TL_API bool tl_entity_is_stand_in(const tl_db *db, tl_id id);
 
 /// A set of tables in which some entities have rows. The rows of the table "$archetypes" are pointers to
 /// these.

@@ -7,8 +7,11 @@
 ///     tl_db_add_table(db, &(tl_table_desc){.name = "items", .size = sizeof(Item), TL_FIELDS(item_fields)});
 ///
 /// The table owns the text and lists of its rows: a write copies them, and an overwrite or removal frees
-/// them. Change them with a `set` or by field, never through a mutable pointer. Members that no field
-/// describes are kept, but not compared, saved or undone.
+/// them. Change them with a `set` or by field, never through a mutable pointer.
+///
+/// Members that no field describes are never compared or saved. A rollback restores them. An undo, a load and
+/// a change of fields that keeps the layout leave them as they are, and a row that comes back has the
+/// defaults.
 #ifndef TAULA_FIELD_H
 #define TAULA_FIELD_H
 

@@ -2,8 +2,8 @@
 /// 64 by 64. Outside the grid a read gives nothing, and a write is TL_ERR_NOT_FOUND.
 ///
 /// A pointer into a dense layer is good for the layer's life, and one into a sparse layer until its next
-/// write. A layer that a load, change set or copy has added counts as sparse, whatever it is described as. In
-/// a database, writes apply at once even inside a query loop.
+/// write. A layer that a load, change set or copy has added counts as sparse until the program adds it too.
+/// In a database, writes apply at once even inside a query loop.
 #ifndef TAULA_GRID_H
 #define TAULA_GRID_H
 
@@ -40,13 +40,13 @@ typedef struct tl_layer_desc {
     bool transient;
 } tl_layer_desc;
 
-/// NULL on failure.
+/// NULL on failure. A grid that a load or copy has added takes this size, if its content fits.
 TL_API tl_grid *tl_grid_new(const tl_grid_desc *desc);
 
 /// Frees a standalone grid with its layers. One in a database lasts as long as that.
 TL_API void tl_grid_free(tl_grid *grid);
 
-/// NULL on failure.
+/// NULL on failure. A layer that a load or copy has added takes this description, if its cells convert.
 TL_API tl_layer *tl_grid_add_layer(tl_grid *grid, const tl_layer_desc *desc);
 
 /// These give NULL, with TL_ERR_NOT_FOUND, if there is none.

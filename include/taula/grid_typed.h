@@ -45,7 +45,7 @@ typedef struct tl_private_layer {
     const unsigned *watched[2];
 } tl_private_layer;
 
-// On failure it frees `*grid`, even in a database, and sets it to NULL.
+// On failure it sets `*grid` to NULL, and frees it unless it has content from a load.
 TL_API tl_layer *tl_private_grid_add(tl_grid **grid, const tl_layer_desc *desc, char kind);
 
 #ifdef __GNUC__

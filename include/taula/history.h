@@ -69,14 +69,18 @@ typedef struct tl_copy_desc {
     size_t table_count;
     bool keep_ids;     ///< Rows and edges then join, or overwrite, those of entities that are there.
     const char *label; ///< Of the undo step; NULL: none.
-    /// Not NULL: gets a table from each original to its copy's tl_id, which the caller frees.
+    /// Not NULL: gets a table from each original to its copy's tl_id, which the caller frees. Stand-ins are
+    /// not in it.
     tl_table **copies;
+    /// A copy under a new id cannot have an edge to an outsider that takes only one and has it. That is
+    /// TL_ERR_CONFLICT, unless the original has it. Not NULL: such edges are left out, and counted here.
+    size_t *left_out;
 } tl_copy_desc;
 
 /// Copies entities with their rows and outgoing edges from another database, as one transaction. Tables,
 /// links and fields match by name; tables and links that `to` lacks are added, and a field that it lacks is
-/// TL_ERR_CONFLICT. Edges and references between originals join their copies. Those to an outsider are kept
-/// if `to` has that entity, unless it can have only one and has it. `desc` may be NULL.
+/// TL_ERR_CONFLICT. Edges and references between originals join their copies. Those to an outsider are kept,
+/// and if `to` lacks that entity it gets a stand-in (see tl_entity_is_stand_in). `desc` may be NULL.
 TL_API tl_status tl_db_copy(tl_db *to, tl_db *from, const tl_copy_desc *desc);
 
 TL_END_C

@@ -2,9 +2,11 @@
 ///
 /// A key is an array with one value for each of the index's fields. Numbers compare by value whatever their
 /// types, text by its bytes, and an enum by its number (a key may give its name). Null comes first and NaN
-/// last. A look-up first settles the table's mutable pointers; while there are none, or inside a loop, it
-/// writes nothing, and is safe from many threads. Inside a loop, queued rows and writes through pointers are
-/// not found yet.
+/// last.
+///
+/// A look-up first finds the writes through the table's newest mutable pointers: to rows handed out since the
+/// last look-up, and to the 16 handed out last. While there are none, or inside a loop, it writes nothing,
+/// and is safe from many threads. Inside a loop, queued rows and writes through pointers are not found yet.
 #ifndef TAULA_INDEX_H
 #define TAULA_INDEX_H
 

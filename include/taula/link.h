@@ -23,7 +23,8 @@ typedef struct tl_link_desc {
     const void *data_defaults; ///< Copied; NULL: zeros.
 } tl_link_desc;
 
-/// NULL on failure. Links and their inverses share one set of names.
+/// NULL on failure. Links and their inverses share one set of names. A link that a load or copy has added
+/// takes this description, or is TL_ERR_CONFLICT if its edges do not fit that.
 TL_API tl_link *tl_db_add_link(tl_db *db, const tl_link_desc *desc);
 
 /// By its name or its inverse's. NULL, with TL_ERR_NOT_FOUND, if there is none.

@@ -3,7 +3,7 @@
 /// Callbacks run once the outermost call, loop or transaction has finished: changes in the order made, and
 /// for each change the observers in the order added. A callback may read and write, and add or remove
 /// observers; the events of its writes join the queue. Writing an equal row fires nothing. Writes through
-/// pointers are found at the next flush, or sooner by a call that depends on them.
+/// pointers are found by the time that the pointer ends (see db.h), or sooner by a call that depends on them.
 #ifndef TAULA_OBSERVER_H
 #define TAULA_OBSERVER_H
 

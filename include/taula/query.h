@@ -81,7 +81,8 @@ TL_API tl_status tl_query_split(tl_query *query, tl_iter *parts, size_t count);
 TL_API tl_status tl_query_map(tl_query *query, void (*each)(const tl_iter *batch, void *ctx), void *ctx);
 
 TL_API void tl_private_iter_done(tl_iter *it);
-TL_API tl_iter tl_private_query_each(tl_query *query, size_t *sizes); // turns each size into its term
+TL_API tl_iter tl_private_query_each(tl_query *query,
+                                     size_t *sizes); // turns each TL_PRIVATE_SIZE into its term
 
 TL_END_C
 
@@ -106,7 +107,8 @@ TL_INLINE bool tl_iter_next(tl_iter *it) {
 ///
 ///     TL_QUERY_EACH(movers, id, (Position, p), (const Velocity, v)) p->x += v->x;
 ///
-/// A pointer is NULL where an optional term is absent; a join's type is a pointer type. `break` ends the
+/// A type that is not const makes its column TL_WRITE for this loop, except in a join, whose type is a
+/// pointer type. A pointer is NULL where an optional term is absent. `break` ends the
 /// loop, as do `return` and `goto` with GCC and Clang, so the body must not free the database. If a type has
 /// the wrong size, the loop does not run. That, and a queued write that fails, is reported by the next flush.
 // clang-format off
@@ -140,7 +142,13 @@ typedef struct tl_private_batch {
     for (; batch.ids != batch.end && (id = *batch.ids, (void)id, true);                                      \
          TL_PRIVATE_MAP(TL_PRIVATE_STEP, __VA_ARGS__) batch.ids++)
 
-#define TL_PRIVATE_SIZE(with, n, Type, name) sizeof(Type),
+// Twice the size, plus 1 if the loop can write through it. In C, `?:` gives a void pointer the other's const.
+#ifdef __cplusplus
+#define TL_PRIVATE_WRITABLE(Type) (std::is_const<Type>::value ? 0U : 1U)
+#else
+#define TL_PRIVATE_WRITABLE(Type) _Generic(1 ? (Type *)0 : (void *)(char *)0, const void *: 0U, default: 1U)
+#endif
+#define TL_PRIVATE_SIZE(with, n, Type, name) 2 * sizeof(Type) + TL_PRIVATE_WRITABLE(Type),
 #define TL_PRIVATE_STEP(with, n, Type, name) name = name ? name + 1 : name,
 #define TL_PRIVATE_COLUMN(batch, n, Type, name) for (Type *name = (Type *)batch.iter->columns[batch.terms[n]]; batch.once;)
 #define TL_PRIVATE_TYPE(Type, name) Type

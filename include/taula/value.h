@@ -65,8 +65,9 @@ TL_API tl_status tl_row_get_text(const tl_table *table, const void *row, const c
 TL_API tl_status tl_table_set_text(tl_table *table, tl_id id, const char *path, const char *text);
 
 /// Gives a live table the `size`, `align`, `defaults` and fields of `desc`. Values follow their names and
-/// former names, new fields take their defaults, and fields that are left out are dropped. If a value cannot
-/// be converted exactly, the call is TL_ERR_CONFLICT. In a database it clears the history, and is TL_ERR_BUSY
+/// former names, new fields take their defaults, and fields that are left out are dropped; but a table that a
+/// load added, and the program has not yet described, keeps those aside. If a value cannot be converted
+/// exactly, the call is TL_ERR_CONFLICT. In a database it clears the history, and is TL_ERR_BUSY
 /// inside a transaction, loop or callback.
 TL_API tl_status tl_table_set_fields(tl_table *table, const tl_table_desc *desc);
 

@@ -72,7 +72,31 @@ static tl_status row_conflict(const tli_edit *edit, const char *fault) {
     return TLI_FAIL(TL_ERR_CONFLICT, "table '%s': row %s %s", tli_name(edit->store), ID(edit->id), fault);
 }
 
-// The row goes by way of the scratch row, since it may be in the log, which is about to grow.
+// A journal is trusted over what it finds. A write through a pointer that had ended is missing from it, and
+// must not keep the later ones from loading.
+static bool is_trusted(const tli_edit *edit) {
+    return edit->store->db->origin == TL_BY_LOAD;
+}
+
+// The row goes by way of the scratch row, since the edit's may be in the log, which is about to grow. Members
+// that no field describes stay as they are, or in a new row have the defaults.
+static tl_status write_row(const tli_edit *edit, const void *row, tli_arena *arena) {
+    tli_store *store = edit->store;
+    const tl_table *table = store->table;
+    TLI_ASSUME(edit->after);
+    tli_copy(store->scratch, row ? row : table->defaults, table->size);
+    const tl_field *clash = NULL;
+    const tl_status status =
+        row && table->schema && !is_trusted(edit)
+            ? tli_merge(&table->schema->row, store->scratch, edit->before, edit->after, arena, &clash)
+            : tli_row_overlay(table, store->scratch, edit->after, arena);
+    if (clash)
+        return TLI_FAIL(TL_ERR_CONFLICT, "table '%s': field '%s' of row %s has changed", tli_name(store),
+                        clash->name, ID(edit->id));
+    TLI_TRY(status);
+    return tli_store_rows(store, &edit->id, 1, store->scratch, false);
+}
+
 static tl_status apply_row(const tli_edit *edit) {
     tli_store *store = edit->store;
     const tl_table *table = store->table;
@@ -81,23 +105,18 @@ static tl_status apply_row(const tli_edit *edit) {
     if (edit->kind != TL_ADDED && !row)
         return store->supplements ? TL_OK : row_conflict(edit, "is not there");
     TLI_ASSUME(edit->kind == TL_ADDED || edit->before);
-    if (edit->kind != TL_ADDED && (edit->kind == TL_REMOVED || !table->schema) &&
-        !tli_rows_equal(table, row, edit->before))
+    const bool whole = edit->kind == TL_REMOVED || (edit->kind == TL_CHANGED && !table->schema);
+    if (whole && !is_trusted(edit) && !tli_rows_equal(table, row, edit->before))
         return row_conflict(edit, "has changed");
     if (edit->kind == TL_REMOVED) return tli_unstore_row(store, edit->id);
     if (edit->kind == TL_ADDED && tli_holds_entities(store) && !tli_entity(store->db, edit->id))
         return row_conflict(edit, "has no entity");
     if (edit->kind == TL_ADDED && store->kind == TL_RECORD_TABLE)
         TLI_TRY(leave_transient_record(store->db, edit->id));
-    TLI_ASSUME(edit->after);
-    const bool merges = row && table->schema;
-    tli_copy(store->scratch, merges ? row : edit->after, table->size);
-    const tl_field *clash =
-        merges ? tli_merge(&table->schema->row, store->scratch, edit->before, edit->after) : NULL;
-    if (clash)
-        return TLI_FAIL(TL_ERR_CONFLICT, "table '%s': field '%s' of row %s has changed", tli_name(store),
-                        clash->name, ID(edit->id));
-    return tli_store_rows(store, &edit->id, 1, store->scratch, false);
+    tli_arena arena = {.allocator = store->db->allocator};
+    const tl_status status = write_row(edit, row, &arena);
+    tli_arena_free(&arena);
+    return status;
 }
 
 /* ---- Edges ---- */

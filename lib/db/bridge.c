@@ -1,7 +1,5 @@
 #include "db/bridge.h"
 
-#include <stdio.h>
-
 #include "db/index.h"
 #include "db/tiles.h"
 
@@ -40,23 +38,11 @@ static tl_status adopt_table(tli_bridge *bridge, const tli_store *from, tli_stor
     TLI_EACH_NODE (tl_index, index, from->indexes) {
         tl_index model = *index, *added;
         model.store = *to;
-        if (!index->natural) TLI_TRY(tli_index_add_like(&model, &added));
+        if (index->natural) continue;
+        model.adopted = true;
+        TLI_TRY(tli_index_add_like(&model, &added));
     }
     return TL_OK;
-}
-
-static tl_status add_supplement(tli_bridge *bridge, tli_crossing *own, tl_table_desc desc) {
-    char prefix[32];
-    void *defaults;
-    (void)snprintf(prefix, sizeof prefix, "$unknown:%lu:", (unsigned long)bridge->to->tables_added + 1);
-    if (!(desc.name = tli_arena_join(&bridge->arena, prefix, tli_name(own->to), ""))) return TL_ERR_NOMEM;
-    own->kept = tli_store_add(bridge->to, &desc,
-                              tli_holds_entities(own->to) ? TL_ATTRIBUTE_TABLE : TL_RESOURCE_TABLE, own->to);
-    if (!own->kept) return tl_last_status();
-    TLI_TRY(tli_conversion_new(own->kept->table, own->from->table, &bridge->arena, &own->kept_rows));
-    TLI_TRY(tli_carry(bridge, &own->kept_rows, tl_id_nil(), own->kept->table->defaults,
-                      own->from->table->defaults, &defaults));
-    return tli_table_set_defaults(own->kept->table, defaults);
 }
 
 static tl_status has_fields(tli_bridge *bridge, const tli_store *store, const tl_table_desc *desc,
@@ -82,12 +68,12 @@ static tl_status keep_unknown(tli_bridge *bridge, tli_crossing *own) {
     if (!bridge->loads && (own->to->supplement || !own->from->supplements))
         return TLI_FAIL(TL_ERR_CONFLICT, "table '%s' has no field '%s'", tli_name(own->to),
                         own->rows.unknown->name);
-    TLI_TRY(add_supplement(bridge, own, desc));
+    own->kept_rows.from = own->from->table;
+    TLI_TRY(tli_supplement_add(own->to, desc, &own->kept_rows, 1, &bridge->arena, &own->kept));
     return tli_bridge_supplement(bridge, own->to, own->kept);
 }
 
 static tl_status cross_table(tli_bridge *bridge, tli_crossing *own) {
-    static const char *const kinds[] = {"a record table", "an attribute", "a resource", "an event table"};
     const tli_store *from = own->from;
     const tl_table_info *known = tl_table_get(bridge->to->catalog->table, from->id);
     const tli_crossing *whole;
@@ -98,11 +84,12 @@ static tl_status cross_table(tli_bridge *bridge, tli_crossing *own) {
         TLI_TRY(adopt_table(bridge, from, &own->to));
     } else if (known->kind != from->kind) {
         return TLI_FAIL(TL_ERR_CONFLICT, "table '%s' is %s here, but comes as %s", tli_name(from),
-                        kinds[known->kind % 4], kinds[from->kind % 4]);
+                        tli_kind_name(known->kind), tli_kind_name(from->kind));
     } else if (!known->transient) {
         own->to = tli_store_of(known->table);
     }
     if (!own->to) return TL_OK;
+    if (!from->supplements) TLI_TRY(tli_check_renames(own->to->table, from->table));
     TLI_TRY(tli_conversion_new(own->to->table, from->table, &bridge->arena, &own->rows));
     if (from->tiles && !from->tiles->cell_size != !own->to->tiles->cell_size)
         return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' holds %s here", tli_name(from),
@@ -146,11 +133,16 @@ static tl_status cross_link(tli_bridge *bridge, tli_crossing *own) {
     return TL_OK;
 }
 
+void tli_bridge_start(tli_bridge *bridge) {
+    if (bridge->tables_added) return;
+    bridge->tables_added = bridge->to->tables_added;
+    bridge->commits = bridge->to->commits;
+}
+
 tl_status tli_cross(tli_bridge *bridge, const tli_store *from, const tli_crossing **crossing) {
     const tli_crossing *const *known = tl_table_get(bridge->crossings, from->id);
     if (known) return *crossing = *known, TL_OK;
-    if (!bridge->tables_added)
-        bridge->tables_added = bridge->to->tables_added, bridge->commits = bridge->to->commits;
+    tli_bridge_start(bridge);
     TLI_TRY(tli_db_ensure(bridge->to, &bridge->crossings, "$crossings", sizeof *crossing, 0));
     tli_crossing *own = tli_arena_array(&bridge->arena, 1, sizeof *own);
     if (!(*crossing = own)) return TL_ERR_NOMEM;
@@ -169,6 +161,9 @@ tl_status tli_bridge_end(tli_bridge *bridge, tl_status status) {
     }
     TLI_RELEASE(&bridge->arena.allocator, bridge->swaps);
     tl_table_free(bridge->crossings);
+    tl_table_free(bridge->copies);
+    tl_table_free(bridge->born);
+    tl_table_free(bridge->outsiders);
     tli_arena_free(&bridge->arena);
     tli_arena_free(&bridge->passing);
     return status;

@@ -23,6 +23,12 @@ typedef struct tli_bridge {
     TLI_VEC(struct tli_swap_back) swaps;
     uint32_t tables_added; // in `to`, before the first crossing
     uint64_t commits;
+
+    // Only in a copy.
+    tl_table *copies;    // each original to its copy's id
+    tl_table *born;      // the ids of the entities that it has made in `to`
+    tl_table *outsiders; // the other ends of edges from originals, to whether there have been several
+    size_t *left_out;    // as in tl_copy_desc
 } tli_bridge;
 
 TLI_INLINE tli_bridge tli_bridge_between(tl_db *to, tl_db *from, bool loads) {
@@ -38,6 +44,10 @@ TLI_INLINE bool tli_is_saved(const tli_store *store) {
     return !store->transient && store->kind != TL_SYSTEM_TABLE && !store->supplements &&
            !(store->link && store->link->edges->holder);
 }
+
+// Notes which tables `to` has, so that those added from now on go again if the bridge fails. A crossing does
+// this itself.
+void tli_bridge_start(tli_bridge *bridge);
 
 // Adds to `to` what it lacks.
 tl_status tli_cross(tli_bridge *bridge, const tli_store *from, const tli_crossing **crossing);
@@ -60,8 +70,37 @@ tl_status tli_replace_entities(tli_bridge *bridge);
 // Likewise the resources and grids, and clears the events.
 tl_status tli_replace_resources(tli_bridge *bridge);
 
-// `copies`: a table from the originals to their copies' ids, or NULL for every entity under its own.
-tl_status tli_transfer_rows(tli_bridge *bridge, const tli_store *from, const tl_table *copies);
-tl_status tli_transfer_edges(tli_bridge *bridge, const tl_table *copies);
+// Those of the originals, or in a load all.
+tl_status tli_transfer_rows(tli_bridge *bridge, const tli_store *from);
+
+// The id that an entity of the source has, or would have, in the destination.
+tl_id tli_counterpart(const tli_bridge *bridge, tl_id id);
+
+// The same for something that is referred to, or nil. If the destination lacks it, it gets a stand-in.
+tl_status tli_reach_target(tli_bridge *bridge, tl_id id, tl_id *target);
+
+/* ---- transfer_edges.c. Likewise. ---- */
+
+// An original refers or links to `id`. If that is no original, its list of sources may need ordering too.
+tl_status tli_note_outsider(tli_bridge *bridge, tl_id id);
+
+// After the rows: the edges from the originals, or in a load all, and then the order of the lists.
+tl_status tli_transfer_edges(tli_bridge *bridge);
+
+/* ---- stand_in.c ---- */
+
+// Makes `id`, which the destination lacks, a stand-in there for that entity of the source.
+tl_status tli_add_stand_in(tli_bridge *bridge, tl_id id);
+
+/* ---- supplement.c ---- */
+
+// Adds an empty supplement with the fields of `desc`, and does not yet attach it to `store`. Its defaults
+// come from the `from` tables of `sources`, which become the conversions to it.
+tl_status tli_supplement_add(tli_store *store, tl_table_desc desc, tli_conversion *sources, size_t count,
+                             tli_arena *arena, tli_store **kept);
+
+// Inside a write: likewise adds one, with all the values of `store` that `declared` has no fields for.
+tl_status tli_supplement_split(tli_store *store, const tl_table *declared, tli_arena *arena,
+                               tli_store **kept);
 
 #endif

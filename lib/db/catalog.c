@@ -16,10 +16,9 @@ tl_status tli_refuse_system(const tl_table *table) {
 const tli_keeper tli_system_keeper = {.refuse = tli_refuse_system};
 
 void tli_store_drop_caches(tli_store *store) {
-    tl_table_free(store->lent);
+    tli_loans_free(store);
     tl_table_free(store->queued);
-    store->lent = store->queued = NULL;
-    if (store->table) TLI_RELEASE_ALIGNED(&store->db->allocator, store->shadow, store->table->align);
+    store->queued = NULL;
     TLI_RELEASE(&store->db->allocator, store->moved);
     tli_note_all_moved(store);
 }
@@ -44,6 +43,7 @@ static void free_unlisted(tli_store *store) {
 void tli_store_free(tli_store *store) {
     tli_table_delete(store->db->catalog->table, store->id);
     store->db->catalog_version++;
+    if (store->db->stand_ins == store) store->db->stand_ins = NULL;
     free_unlisted(store);
 }
 
@@ -69,12 +69,8 @@ static tl_status fill_store(tli_store *store, const tl_table_desc *desc, const t
 
 tli_store *tli_store_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kind, const tli_keeper *keeper) {
     const tl_id id = tli_id_of_name(desc->name);
-    const tl_table_info *taken = db->catalog ? tli_table_stored(db->catalog->table, id) : NULL;
-    if (taken) {
-        tli_set_error(TL_ERR_EXISTS, "the database already has a table '%s'%s", desc->name,
-                      tli_store_of(taken->table)->adopted
-                          ? ", from a load: add tables first, or use tl_table_set_fields"
-                          : "");
+    if (db->catalog && tli_table_stored(db->catalog->table, id)) {
+        tli_set_error(TL_ERR_EXISTS, "the database already has a table '%s'", desc->name);
         return NULL;
     }
     tli_store *store = tli_db_alloc(db, sizeof *store);
@@ -116,6 +112,8 @@ const uint64_t *tl_db_catalog_version(const tl_db *db) {
 }
 
 void tli_store_review(tli_store *store) {
+    if (store->db->stand_ins == store) store->db->stand_ins = NULL;
+    if (tli_holds_stand_ins(store)) store->db->stand_ins = store;
     store->db->catalog_version++;
     tli_interest_force(&store->any, tli_owns(store->table) || store->refs.count || store->indexes);
     if (!store->transient) tli_outdate_journal(store->db);
@@ -163,8 +161,32 @@ static tl_status check_desc(const tl_db *db, const tl_table_desc *desc) {
     return TL_OK;
 }
 
+const char *tli_kind_name(tl_table_kind kind) {
+    static const char *const names[] = {"a record table", "an attribute", "a resource", "an event table"};
+    return kind <= TL_EVENT_TABLE ? names[kind] : "the library's own";
+}
+
+// Makes a table that a load or copy has added what it would be if the program had declared it first.
+static tl_status declare_adopted(tli_store *store, const tl_table_desc *desc, tl_table_kind kind) {
+    if (kind != store->kind || desc->transient)
+        return TLI_FAIL(TL_ERR_CONFLICT, "table '%s' was loaded as %s that is saved, so it cannot be %s",
+                        desc->name, tli_kind_name(store->kind),
+                        desc->transient ? "transient" : tli_kind_name(kind));
+    const tl_status status = tli_set_fields(store->table, desc);
+    if (store->adopted) return status;
+    for (tli_node *node = store->indexes, *next; node; node = next) {
+        next = node->next;
+        if (((tl_index *)node)->adopted) tl_index_free((tl_index *)node);
+    }
+    return TL_OK;
+}
+
 static tl_table *add(tl_db *db, const tl_table_desc *desc, tl_table_kind kind) {
-    const tli_store *store = check_desc(db, desc) == TL_OK ? tli_store_add(db, desc, kind, NULL) : NULL;
+    if (check_desc(db, desc) != TL_OK) return NULL;
+    const tl_table_info *known = tl_table_get(db->catalog->table, tli_id_of_name(desc->name));
+    tli_store *store = known ? tli_store_of(known->table) : NULL;
+    if (store && store->adopted) return declare_adopted(store, desc, kind) == TL_OK ? store->table : NULL;
+    store = tli_store_add(db, desc, kind, NULL);
     return store ? store->table : NULL;
 }
 

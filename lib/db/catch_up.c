@@ -7,7 +7,7 @@
 // A row that is lent replays as it was: what has been written to it since is still to be reported.
 static tl_status replay_row(tli_store *store, tli_observer *observer, size_t number) {
     const tl_id id = store->table->head.ids[number];
-    const void *row = tli_table_row(store->table, number), *old = tli_lent_row(store, id, row);
+    const void *row = tli_table_row(store->table, number), *old = tli_lent_row(store, row);
     if (store == store->db->entities) row = NULL;
     TLI_TRY(tli_record_alone(store, TL_ADDED, TL_BY_REPLAY, id, NULL, old ? old : row));
     return tli_deliver_row(store->db, observer, TL_ADDED, id, store->link ? row : NULL);

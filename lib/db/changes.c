@@ -88,6 +88,15 @@ tl_status tli_record(tli_store *store, tl_event_kind kind, tl_id id, const void 
                        kind == TL_DESTROYED ? tli_entity(db, id)->archetype : NULL);
 }
 
+tl_status tli_record_undescribed(tli_store *store, tl_id id, const void *before, const void *after) {
+    tl_db *db = store->db;
+    if (!db->exact) return TL_OK;
+    TLI_TRY(tli_log(store, TL_CHANGED, id, before, after));
+    tli_last_logged(db)->lasting = false;
+    tli_last_logged(db)->undescribed = true;
+    return TL_OK;
+}
+
 static void conclude_queue(tl_db *db, const tli_write *write, tl_status status) {
     tli_queue *queue = &db->queue;
     if (status == TL_OK) {
@@ -125,4 +134,5 @@ void tli_changes_free(tl_db *db) {
     tli_queue_release(db, &db->running);
     tli_queue_release(db, &db->log);
     tl_table_free(db->touched);
+    TLI_RELEASE(&db->allocator, db->written);
 }

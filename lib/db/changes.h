@@ -11,7 +11,7 @@
 #ifndef TLI_CHANGES_H
 #define TLI_CHANGES_H
 
-#include "db/db.h"
+#include "db/loans.h"
 
 typedef struct tli_write {
     size_t changes, deliveries, logged;
@@ -60,9 +60,15 @@ TLI_INLINE tl_status tli_announce(tli_store *store, tl_event_kind kind, tl_id id
     return tli_heeded(store, kind) ? tli_record(store, kind, id, before, after) : TL_OK;
 }
 
+// For an overwrite that leaves every field as it is.
+tl_status tli_record_undescribed(tli_store *store, tl_id id, const void *before, const void *after);
+
 // An overwrite, unless the rows are equal.
 TLI_INLINE tl_status tli_announce_change(tli_store *store, tl_id id, const void *before, const void *after) {
-    if (!tli_heeded(store, TL_CHANGED) || tli_rows_equal(store->table, before, after)) return TL_OK;
+    const tl_table *table = store->table;
+    if (!tli_heeded(store, TL_CHANGED) || tli_same_bytes(before, after, table->size)) return TL_OK;
+    if (table->schema && tli_equal(&table->schema->row, before, after))
+        return tli_record_undescribed(store, id, before, after);
     return tli_record(store, TL_CHANGED, id, before, after);
 }
 
@@ -104,53 +110,6 @@ tl_status tli_dispatch(tl_db *db, tl_status status, bool settle);
 TLI_INLINE tl_status tli_finish(tl_db *db, tl_status status) {
     return db->queue.deliveries.count || db->ended ? tli_dispatch(db, status, false) : status;
 }
-
-/* ---- settle.c ---- */
-
-// Whether rows that are handed out for writing have to be compared later.
-TLI_INLINE bool tli_lends(const tli_store *store) {
-    return tli_heeded(store, TL_CHANGED) && (tli_heard(store, TL_CHANGED) || tli_logged(store));
-}
-
-// Keeps the old bytes of `row`, or with NULL of every row, if anyone is to hear of changes to them.
-tl_status tli_lend(tl_table *table, const void *row);
-
-// For a listener that is added inside a loop, where settling cannot end the pointers that were handed out
-// before it: lends the row of `id`, or with nil all of them, if there may be such pointers.
-tl_status tli_lend_late(tli_store *store, tl_id id);
-
-// Where the old bytes of a stored row are kept, or NULL if it is not lent.
-void *tli_lent_row(const tli_store *store, tl_id id, const void *row);
-
-// Turns a shadow into single lent rows, of those that differ. Pointers to the others are no longer watched.
-tl_status tli_unshadow(tli_store *store);
-
-// For a call that may settle any table, and then stores a result.
-TLI_INLINE void tli_spot_check_lent(tli_spot *spot, const tl_db *db) {
-    TLI_EACH_NODE (tli_store, store, spot->pointer ? db->lending : NULL)
-        tli_spot_check(spot, store->table);
-}
-
-tl_status tli_announce_lent(tli_store *store);
-tl_status tli_settle_lent(tli_store *store);
-tl_status tli_settle_all(tl_db *db);
-// What had to wait for the end of a loop.
-tl_status tli_settle_due(tl_db *db);
-// Gives every lent row its old bytes back.
-void tli_recall_all(tl_db *db);
-
-// Turns writes made through pointers into change records. Inside a loop, only notes that this is due.
-TLI_INLINE tl_status tli_settle(tli_store *store) {
-    return TLI_UNLIKELY(store->lending.prev) ? tli_settle_lent(store) : TL_OK;
-}
-
-/* ---- enforce.c ---- */
-
-// Settles single lent rows of a strict table, putting back what breaks its rules.
-tl_status tli_settle_strictly(tli_store *store);
-
-// Likewise for the text and list pointers of one row.
-void tli_put_back_pointers(tli_store *store, tl_id id, void *row, const void *old);
 
 /* ---- feed.c ---- */
 

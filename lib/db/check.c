@@ -184,17 +184,18 @@ static tl_status check_query(const tl_query *query) {
     return matches ? TLI_DAMAGED("a query's batches miss or repeat an entity") : TL_OK;
 }
 
-static tl_status check_refs(const tli_store *store) {
+tl_status tli_check_refs(const tli_store *store) {
     const tl_table *table = store->table;
     for (size_t ref = 0; ref < store->refs.count; ref++) {
         const tl_link *link = store->refs.data[ref];
         size_t edges = 0;
         for (size_t i = 0; i < table->head.count; i++) {
             const tl_id id = table->head.ids[i];
-            const void *old = tli_lent_row(store, id, tli_table_row(table, i));
+            const void *old = tli_lent_row(store, tli_table_row(table, i));
             const tl_id target = tli_ref_in(link, old ? old : tli_table_row(table, i));
             if (!tl_id_equal(target, tl_link_target(link, id)))
-                return TLI_DAMAGED("link '%s' disagrees with row %s", link->name, ID(id));
+                return TLI_DAMAGED("link '%s' disagrees with row %s%s", link->name, ID(id),
+                                   tli_late_hint(store));
             edges += !tl_id_is_nil(target);
         }
         if (edges != link->edges->threads.count)
@@ -210,7 +211,7 @@ tl_status tl_db_check(const tl_db *db) {
     TLI_TRY(check_entities(db));
     TLI_TRY(check_links(db));
     for (size_t number = 0; number < db->catalog->table->head.count; number++) {
-        TLI_TRY(check_refs(tli_store_at(db, number)));
+        TLI_TRY(tli_check_refs(tli_store_at(db, number)));
         TLI_TRY(tli_indexes_check(tli_store_at(db, number)));
     }
     for (size_t number = 0; number < db->queries->table->head.count; number++)

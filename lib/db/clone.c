@@ -89,15 +89,6 @@ static tl_status queue_clone(tl_db *db, tl_id root, tl_table *copies) {
     return queue_links(db, copies, true);
 }
 
-// Settling is a write of its own, which must last even if the clone fails.
-static tl_status settle_growing_tables(tl_db *db, tli_spot *result) {
-    for (tli_store *store = db->queued_stores; store; store = store->next_queued) {
-        tli_spot_check(result, store->table);
-        TLI_TRY(tli_settle(store));
-    }
-    return TL_OK;
-}
-
 static tl_status run_as_one(tl_db *db) {
     const tli_write write = tli_atomic_begin(db);
     return tli_atomic_end(db, write, tli_defer_run(db, true));
@@ -106,13 +97,13 @@ static tl_status run_as_one(tl_db *db) {
 static tl_status clone(tl_db *db, tl_id id, tl_id *copy) {
     tl_table *copies = NULL;
     tli_spot result = {.pointer = copy};
-    if (db->has_refs) tli_spot_check_lent(&result, db);
-    if (db->has_refs) TLI_TRY(tli_settle_all(db));
+    TLI_TRY(tli_settle_cascade(db, &id, 1));
     TLI_TRY(tli_db_ensure(db, &copies, "$copies", sizeof(tl_id), 0));
     tli_command *const last_command = db->last_command;
     tl_status status = queue_clone(db, id, copies);
     tli_db_reset(db->work[0]);
-    if (status == TL_OK && !db->loops) status = settle_growing_tables(db, &result);
+    for (tli_store *growing = db->queued_stores; growing; growing = growing->next_queued)
+        tli_spot_check(&result, growing->table);
     if (status != TL_OK) tli_defer_cancel(db, last_command);
     if (status == TL_OK && !db->loops) status = run_as_one(db);
     if (status == TL_OK)
@@ -124,5 +115,8 @@ static tl_status clone(tl_db *db, tl_id id, tl_id *copy) {
 tl_status tl_entity_clone(tl_db *db, tl_id id, tl_id *copy) {
     if (!db) return TLI_FAIL_NULL("db");
     if (!tl_entity_alive(db, id)) return tli_fail_dead("cannot clone", id);
+    if (tl_entity_is_stand_in(db, id))
+        return TLI_FAIL_ID(TL_ERR_ARG, "%scannot clone %s, which only stands in for an entity elsewhere", "",
+                           id);
     return tli_finish(db, clone(db, id, copy));
 }

@@ -6,13 +6,13 @@
 typedef struct copier {
     tli_bridge bridge;
     tl_copy_desc desc;
-    tl_table *copies;
+    size_t left_out;
 } copier;
 
 static tl_status choose(copier *own, const tl_table *originals) {
     for (size_t i = 0; i < tl_table_count(originals); i++) {
         const tl_id id = originals->head.ids[i];
-        if (!tli_is_fleeting(own->bridge.from, id)) TLI_TRY(tl_table_set(own->copies, id, &id));
+        if (!tli_is_fleeting(own->bridge.from, id)) TLI_TRY(tl_table_set(own->bridge.copies, id, &id));
     }
     return TL_OK;
 }
@@ -41,50 +41,97 @@ static tl_status choose_all(copier *own) {
     return status;
 }
 
+// Whether a resource or a layer is as it began.
+static bool is_blank(const tli_store *store) {
+    const tl_table *table = store->table;
+    for (size_t row = 0; row < table->head.count; row++)
+        if (!tli_rows_equal(table, tli_table_row(table, row), table->defaults)) return false;
+    return true;
+}
+
 static bool is_chosen(const copier *own, const tli_store *store) {
     const tl_copy_desc *desc = &own->desc;
+    if (store == own->bridge.from->stand_ins) return false; // each is made where it is needed
     for (size_t i = 0; i < desc->table_count; i++)
         if (desc->tables[i] == store->table) return true;
-    return !desc->tables && tli_is_saved(store) && !store->link && (tli_holds_entities(store) || !desc->ids);
+    if (desc->tables || !tli_is_saved(store) || store->link) return false;
+    if (tli_holds_entities(store)) return true;
+    if (desc->ids) return false;
+    // A paste is not to wipe a resource or a layer that the clipboard has only declared.
+    return desc->keep_ids || !is_blank(store) || !tl_table_has(own->bridge.to->catalog->table, store->id);
+}
+
+static tl_id new_id(const tli_bridge *bridge) {
+    for (;;) {
+        const tl_id id = tli_unused_id(bridge->to, NULL);
+        if (!tli_entity(bridge->from, id)) return id;
+    }
+}
+
+// Gives an original its counterpart. A stand-in keeps its id, and never takes the place of what is there.
+static tl_status make_entity(copier *own, tl_id original, tl_id *copy) {
+    tli_bridge *bridge = &own->bridge;
+    tl_db *to = bridge->to;
+    const bool stand_in = tl_entity_is_stand_in(bridge->from, original);
+    if (!stand_in && !own->desc.keep_ids) *copy = new_id(bridge);
+    if (tli_is_fleeting(to, *copy))
+        return TLI_FAIL_ID(TL_ERR_CONFLICT, "%scannot copy: entity %s is transient here", "", *copy);
+    if (tli_entity(to, *copy)) {
+        const bool arrives = !stand_in && !own->desc.tables && tl_entity_is_stand_in(to, *copy);
+        return arrives ? tli_unstore_row(to->stand_ins, *copy) : TL_OK;
+    }
+    tli_arena_reset(&bridge->passing);
+    if (stand_in) return tli_add_stand_in(bridge, *copy);
+    TLI_TRY(tl_table_set(bridge->born, *copy, NULL));
+    return tli_entity_insert(to, *copy);
 }
 
 static tl_status copy_in(tl_db *to, void *ctx) {
     copier *own = ctx;
-    const tl_db *from = own->bridge.from;
+    tli_bridge *bridge = &own->bridge;
+    const tl_db *from = bridge->from;
     const size_t start = to->log.changes.count;
-    TLI_TRY(tli_settle_all(own->bridge.from));
+    TLI_TRY(tli_settle_all(bridge->from));
     TLI_TRY(choose_all(own));
-    for (size_t i = 0; i < own->copies->head.count; i++) {
-        tl_id *copy = (tl_id *)(void *)tli_table_row(own->copies, i);
-        if (!own->desc.keep_ids) do
-                *copy = tli_unused_id(to, NULL);
-            while (tli_entity(from, *copy));
-        if (tli_is_fleeting(to, *copy))
-            return TLI_FAIL_ID(TL_ERR_CONFLICT, "%scannot copy: entity %s is transient here", "", *copy);
-        if (!tli_entity(to, *copy)) TLI_TRY(tli_entity_insert(to, *copy));
-    }
+    tl_id *copies = tl_table_rows_mut(bridge->copies);
+    for (size_t i = 0; i < bridge->copies->head.count; i++)
+        TLI_TRY(make_entity(own, bridge->copies->head.ids[i], &copies[i]));
     for (size_t number = 0; number < from->catalog->table->head.count; number++) {
         const tli_store *store = tli_store_at(from, number);
         if (!is_chosen(own, store)) continue;
-        TLI_TRY(tli_transfer_rows(&own->bridge, store, own->copies));
-        if (store->supplement) TLI_TRY(tli_transfer_rows(&own->bridge, store->supplement, own->copies));
+        TLI_TRY(tli_transfer_rows(bridge, store));
+        if (store->supplement) TLI_TRY(tli_transfer_rows(bridge, store->supplement));
     }
     TLI_TRY(tli_verify(to, start));
-    return tli_transfer_edges(&own->bridge, own->copies);
+    TLI_TRY(tli_transfer_edges(bridge));
+    for (size_t left = from->stand_ins ? bridge->copies->head.count : 0; left--;) {
+        const tl_id id = bridge->copies->head.ids[left];
+        if (tl_entity_is_stand_in(from, id)) tli_table_delete(bridge->copies, id); // it is no copy
+    }
+    return TL_OK;
+}
+
+static tl_status make_tables(tli_bridge *bridge) {
+    TLI_TRY(tli_db_ensure(bridge->to, &bridge->copies, "copies", sizeof(tl_id), 0));
+    TLI_TRY(tli_db_ensure(bridge->to, &bridge->born, "$born", 0, 0));
+    return tli_db_ensure(bridge->to, &bridge->outsiders, "$outsiders", sizeof(bool), 0);
 }
 
 tl_status tl_db_copy(tl_db *to, tl_db *from, const tl_copy_desc *desc) {
     if (!to || !from) return TLI_FAIL_NULL(to ? "from" : "to");
     if (to == from) return TLI_FAIL(TL_ERR_ARG, "cannot copy a database into itself; see tl_entity_clone");
     if (from->loops) return tli_db_idle(from, "copy from a database");
-    copier own = {tli_bridge_between(to, from, false), desc ? *desc : (tl_copy_desc){0}, NULL};
+    copier own = {tli_bridge_between(to, from, false), desc ? *desc : (tl_copy_desc){0}, 0};
     if ((own.desc.id_count && !own.desc.ids) || (own.desc.table_count && !own.desc.tables))
         return TLI_FAIL_NULL(own.desc.id_count && !own.desc.ids ? "desc->ids" : "desc->tables");
-    TLI_TRY(tli_db_ensure(to, &own.copies, "copies", sizeof(tl_id), 0));
-    const tl_status status =
-        tli_bridge_end(&own.bridge, tli_transact(to, own.desc.label, TL_BY_EDIT, copy_in, &own));
-    if (own.desc.copies && (status == TL_OK || status == TL_ERR_UNSETTLED))
-        return *own.desc.copies = own.copies, status;
-    tl_table_free(own.copies);
-    return status;
+    if (own.desc.left_out) own.bridge.left_out = &own.left_out;
+    tl_status status = make_tables(&own.bridge);
+    if (status == TL_OK) status = tli_transact(to, own.desc.label, TL_BY_EDIT, copy_in, &own);
+    const bool made = status == TL_OK || status == TL_ERR_UNSETTLED;
+    if (made && own.desc.left_out) *own.desc.left_out = own.left_out;
+    if (made && own.desc.copies) {
+        *own.desc.copies = own.bridge.copies;
+        own.bridge.copies = NULL;
+    }
+    return tli_bridge_end(&own.bridge, status);
 }

@@ -66,7 +66,6 @@ tl_db *tl_db_new(const tl_db_desc *desc) {
         .allocator = desc ? desc->allocator : (tl_allocator){0},
         .key = tli_hash_key_of(tli_hash_seed()),
         .free_end = TLI_NONE,
-        .frame = 1,
         .history.budget = (size_t)64 << 20,
         .arena.allocator = desc ? desc->allocator : (tl_allocator){0},
     };
@@ -90,7 +89,8 @@ void tl_db_free(tl_db *db) {
     if (db->journal) db->journal->close(db);
     tli_observers_free(db);
     tli_transactions_free(db); // a free_ctx may have begun one
-    tli_recall_all(db);
+    tli_loans_recall_all(db);
+    tli_loans_end_all(db);
     tli_history_clear(db);
     tli_queries_free(db);
     tli_defer_free(db);

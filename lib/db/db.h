@@ -33,6 +33,35 @@ typedef struct tli_block {
     uint32_t chunk, column;
 } tli_block;
 
+// How many of the rows that were handed out last every settling compares again. The manual states it.
+#define TLI_RECENT_LOANS 16
+#define TLI_MARK_WORDS 16
+
+// The loans of up to 64 adjacent rows, with a bit for each.
+typedef struct tli_loan_page {
+    size_t first; // row
+    uint64_t lent;
+    uint64_t due; // to be compared at the next settling
+} tli_loan_page;
+
+// The rows that a table has handed out for writing; see loans.h.
+typedef struct tli_loans {
+    TLI_VEC(tli_loan_page) pages;
+    TLI_VEC(unsigned char) bytes; // the old rows, a page's worth for each of `pages`
+    TLI_VEC(uint32_t) directory;  // by row >> shift: 1 + the place in `pages`, or 0
+    TLI_VEC(uint32_t) due;        // the places of the pages that have rows due
+    unsigned shift;
+    uint32_t recent[TLI_RECENT_LOANS]; // a ring of rows
+    size_t recent_count;
+    size_t leaving; // rows that a destroy is about to remove
+    bool settle_after_loop;
+    bool ever_lent; // so a pointer that has ended may still be about
+
+    bool marked;
+    struct tli_store *next_marked;
+    uint64_t marks[TLI_MARK_WORDS];
+} tli_loans;
+
 // What the database keeps beside each of its tables.
 typedef struct tli_store {
     tli_node lending; // in the database's list while it has old bytes
@@ -62,11 +91,6 @@ typedef struct tli_store {
     tli_interest any, broad; // all listeners; those that are not tied to one entity
     tli_node *observers, *watches, *feeds;
 
-    tl_table *lent;                // old bytes of single rows
-    TLI_VEC(unsigned char) shadow; // old bytes of all rows, if `shadowed`
-    bool shadowed, settle_due;
-    uint64_t handed_out; // the database's `frame` when rows were last handed out for writing
-
     tl_table *queued; // inside a loop: id to the row that it will have, or NULL
     struct tli_store *next_queued, *next_eventful;
     bool eventful;
@@ -77,6 +101,8 @@ typedef struct tli_store {
     uint64_t cohorts_freed;
     TLI_VEC(tli_block) blocks;
     size_t packed_at; // for a full pack
+
+    tli_loans loans;
 } tli_store;
 
 // The one change record. The rows are offsets into the queue's bytes, or TLI_NO_BYTES.
@@ -90,6 +116,7 @@ typedef struct tli_change {
     uint8_t moved; // for an edge that changed its place: 1 in the list of its `from`, 2 in that of its `to`
     bool lasting;  // nothing about it is transient
     bool opens_batch; // of events that were removed together
+    bool undescribed; // only members that no field describes differ, so it serves only a rollback
     union {
         struct tli_archetype *archetype; // of the entity, before the write
         size_t places;                   // the offset of an edge's tli_places
@@ -167,7 +194,6 @@ struct tl_db {
 
     struct tli_archetype *bare; // of entities with no rows
     size_t sweep_above, sweep_left, archetypes_made;
-    uint64_t frame;    // counts flushes, from 1
     tl_table *cohorts; // id to tli_cohort *
     tli_node *untidy;  // cohorts that packing has work in
     tli_store *eventful;
@@ -188,7 +214,11 @@ struct tl_db {
     uint64_t write_number;
     unsigned write_depth;
     bool calling;
-    tli_node *lending;
+
+    tli_node *lending;         // the stores that have loans
+    tli_store *marked;         // those that have marks
+    bool caller_has_pointers;  // the call that started the running callbacks came while some were out
+    TLI_VEC(uint32_t) written; // the rows that are being settled
 
     tli_queue log;
     size_t applied, journalled, taken; // how much of the log has been made, written, and taken
@@ -213,7 +243,8 @@ struct tl_db {
     tli_node *grids, *referring_tiles;
     void (*free_grids)(tl_db *db);
 
-    tl_table *fleeting; // the entities that transient tables created
+    tl_table *fleeting;   // the entities that transient tables created
+    tli_store *stand_ins; // the table "missing", if there is one of that shape
     size_t feeds;
     bool has_refs;
 
@@ -224,6 +255,7 @@ struct tl_db {
     tli_command *first_command, *last_command;
     tli_store *queued_stores;
     tl_table *queued_entities;
+    tl_table *respawned;  // the entities for which a TLI_KEEP_CELLS is queued
     tli_error loop_error; // for tl_iter_end()
     tli_error unreported; // for the flush
 
@@ -263,9 +295,13 @@ TLI_INLINE void tli_note_all_moved(tli_store *store) {
     store->moved_from = ++store->version;
 }
 
+// The last row is about to take the place of this one. Neither has a write that is still to be settled.
+void tli_loans_follow_erase(tli_store *store, size_t row);
+
 // Swap-remove.
 TLI_INLINE void tli_store_erase(tli_store *store, tli_place place) {
     tl_table *table = store->table;
+    if (TLI_UNLIKELY(store->lending.prev)) tli_loans_follow_erase(store, tli_row_at(place));
     if (TLI_UNLIKELY(table->keeps_taken)) tli_row_release(table, tli_table_row(table, tli_row_at(place)));
     if (TLI_UNLIKELY(store->moved.capacity)) {
         tli_note_moved(store, table->head.ids[tli_row_at(place)]);
@@ -350,7 +386,10 @@ void tli_db_reset(tl_table *table);
 // TL_ERR_BUSY inside a transaction, loop or callback.
 tl_status tli_db_idle(const tl_db *db, const char *what);
 
-// Settles every table and runs the observers, after which any row may move.
+// Settles every table and runs the observers. Mutable pointers stay good.
+tl_status tli_db_catch_up(tl_db *db, const char *what);
+
+// The same, and ends those pointers, after which any row may move.
 tl_status tli_db_come_to_rest(tl_db *db, const char *what);
 
 /* ---- catalog.c ---- */
@@ -366,7 +405,10 @@ tli_store *tli_store_add(tl_db *db, const tl_table_desc *desc, tl_table_kind kin
 // program.
 void tli_drop_stores_after(tl_db *db, uint32_t number);
 
-// Decides anew whether it is strict.
+// For messages: "a record table", and so on.
+const char *tli_kind_name(tl_table_kind kind);
+
+// Decides anew whether it is strict, and whether it is the table of stand-ins.
 void tli_store_review(tli_store *store);
 
 // Frees what a store that is at rest keeps only for speed.
@@ -382,6 +424,10 @@ tli_store *tli_store_in(const tl_db *db, const tl_table *table, const char *what
 // The keeper of tables that are written only through their own calls.
 extern const tli_keeper tli_system_keeper;
 tl_status tli_refuse_system(const tl_table *table);
+
+/* ---- stand_in.c ---- */
+
+bool tli_holds_stand_ins(const tli_store *store);
 
 /* ---- source.c ---- */
 

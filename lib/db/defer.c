@@ -12,7 +12,8 @@ void *tli_defer_alloc(tl_db *db, size_t size, size_t align) {
 void tli_defer_free(tl_db *db) {
     tli_arena_free(&db->arena);
     tl_table_free(db->queued_entities);
-    db->queued_entities = NULL;
+    tl_table_free(db->respawned);
+    db->queued_entities = db->respawned = NULL;
 }
 
 /* ---- The queued view ---- */
@@ -31,9 +32,17 @@ static tl_status show_row(tli_store *store, tl_id id, const void *row) {
 static tl_status show_entity(tl_db *db, tl_id id, tli_store *record, const tli_command *command) {
     TLI_TRY(tli_db_ensure(db, &db->queued_entities, "$entities", sizeof(tli_queued_entity), 0));
     tli_queued_entity shown = *(const tli_queued_entity *)tl_table_get_or_default(db->queued_entities, id);
-    if (!tl_entity_alive(db, id)) shown.born_at = command->number;
+    if (!tl_entity_alive(db, id)) {
+        shown.born_at = command->number;
+        shown.born_transient = record && record->transient;
+    }
     shown.record = record;
-    if (!(shown.alive = command->verb != TLI_DESTROY)) shown.destroyed_at = command->serial;
+    shown.alive = command->verb != TLI_DESTROY;
+    if (!shown.alive) {
+        shown.destroyed_at = command->serial;
+        shown.destroyed = true;
+    }
+    shown.keeps_cells = shown.alive && (shown.keeps_cells || command->verb == TLI_KEEP_CELLS);
     return tl_table_set(db->queued_entities, id, &shown);
 }
 
@@ -59,12 +68,15 @@ static tl_status show(tl_db *db, const tli_command *command) {
         if (store) TLI_TRY(show_row(store, command->id, command->data));
         return show_entity(db, command->id, store, command);
     case TLI_PUT:
-        if (store->kind == TL_RECORD_TABLE) TLI_TRY(show_entity(db, command->id, store, command));
+        if (store->kind != TL_RECORD_TABLE) return show_row(store, command->id, command->data);
+        if (tl_entity_is_stand_in(db, command->id)) TLI_TRY(show_row(db->stand_ins, command->id, NULL));
+        TLI_TRY(show_entity(db, command->id, store, command));
         return show_row(store, command->id, command->data);
     case TLI_REMOVE:
         for (size_t i = 0; i < command->count; i++)
             TLI_TRY(show_row(store, ((const tl_id *)command->data)[i], NULL));
         return TL_OK;
+    case TLI_KEEP_CELLS: return show_entity(db, command->id, tli_entity_record(db, command->id), command);
     default: return TL_OK; // links catch up at the end
     }
 }
@@ -157,6 +169,7 @@ static tl_status run(tl_db *db, const tli_command *command) {
                    : TL_OK;
     case TLI_REORDER: return tli_link_move(command->link, id, command->to, command->before);
     case TLI_UNLINK_ALL: return tli_entity(db, id) ? tli_unlink_all(db, command->link, id) : TL_OK;
+    case TLI_KEEP_CELLS: return TL_OK;
     }
     return TL_OK;
 }
@@ -181,11 +194,32 @@ static void postpone_all_refs(tl_db *db) {
         if (has_row(command))
             postpone_refs(command->store, command->id, (void *)command->data, command->number);
     TLI_EACH_NODE (tli_store, store, db->lending) {
-        if (!store->refs.count || tli_unshadow(store) != TL_OK) continue;
-        store->settle_due = true;
-        for (size_t i = 0; i < tl_table_count(store->lent); i++)
-            postpone_refs(store, store->lent->head.ids[i],
-                          tli_table_stored(store->table, store->lent->head.ids[i]), 0);
+        if (!store->refs.count) continue;
+        tli_loans_review_recent(store);
+        if (tli_loans_list_written(store) != TL_OK) continue;
+        for (size_t i = 0; i < db->written.count; i++) {
+            const size_t number = db->written.data[i];
+            postpone_refs(store, store->table->head.ids[number], tli_table_row(store->table, number), 0);
+        }
+    }
+}
+
+// Leaves in db->respawned those that have not been destroyed yet again.
+static void forget_lapsed_cells(tl_db *db) {
+    for (size_t left = db->respawned->head.count; left--;) {
+        const tl_id id = db->respawned->head.ids[left];
+        const tli_queued_entity *queued = tli_queued_entity_of(db, id);
+        if (!queued || !queued->keeps_cells) tli_table_delete(db->respawned, id);
+    }
+}
+
+// Clears the cells of those that did not come back after all, or did not stay.
+static void release_cells(tl_db *db) {
+    while (tl_table_count(db->respawned)) {
+        const tl_id id = *db->respawned->head.ids;
+        tli_table_delete(db->respawned, id);
+        if (!tli_entity(db, id) || (tli_is_fleeting(db, id) && tli_tiles_check_unused(db, id) != TL_OK))
+            (void)tli_tiles_clear(db, id, true);
     }
 }
 
@@ -194,6 +228,7 @@ tl_status tli_defer_run(tl_db *db, bool stop) {
     first.status = TL_OK;
     const tli_command *command = db->first_command;
     if (command && db->has_refs && !stop) postpone_all_refs(db);
+    if (command && tl_table_count(db->respawned)) forget_lapsed_cells(db);
     if (command) hide_all(db, tli_db_reset);
     db->first_command = db->last_command = NULL;
     for (; command && !(stop && first.status != TL_OK); command = command->next) {
@@ -202,6 +237,7 @@ tl_status tli_defer_run(tl_db *db, bool stop) {
         if (!tli_entity(db, command->id))
             (void)tli_tiles_clear(db, command->id, true); // it was never created
     }
+    release_cells(db);
     tli_arena_reset(&db->arena);
     return first.status == TL_OK ? TL_OK : tli_raise_error(&first);
 }

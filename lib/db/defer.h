@@ -13,7 +13,8 @@ typedef enum tli_verb {
     TLI_LINK,    // `data`: the edge's, or NULL to leave that alone
     TLI_UNLINK,
     TLI_REORDER,
-    TLI_UNLINK_ALL // `link` NULL: in every link
+    TLI_UNLINK_ALL, // `link` NULL: in every link
+    TLI_KEEP_CELLS  // the cells that hold `id` are from after its last destroy, which is to leave them alone
 } tli_verb;
 
 struct tli_command {
@@ -32,6 +33,9 @@ typedef struct tli_queued_entity {
     uint64_t destroyed_at; // the database's serial at its last queued destroy, or 0
     uint64_t born_at;      // the number of the last command that creates it, or 0
     bool alive;
+    bool destroyed;      // at some point
+    bool born_transient; // by that command
+    bool keeps_cells;    // since its last destroy, there has been a TLI_KEEP_CELLS
 } tli_queued_entity;
 
 // NULL if the queue leaves that entity's life and record table alone.

@@ -39,6 +39,11 @@ static tl_status enter(tl_db *db, tl_id id, uint32_t *current) {
     return TL_OK;
 }
 
+static bool is_in_reach(const tl_db *db, tl_id id, tli_reach reach) {
+    if (reach == TLI_REACH_LASTING) return !tli_is_fleeting(db, id) && !tl_entity_is_stand_in(db, id);
+    return reach == TLI_REACH_ALL || tli_is_fleeting(db, id);
+}
+
 // The table is the stack too, so a chain of any length needs no recursion.
 tl_status tli_gather_cascade(tl_db *db, const tl_id *ids, size_t count, tli_reach reach, uint32_t *first) {
     TLI_TRY(tli_db_ensure(db, &db->work[0], "$work", sizeof(tli_visit), 0));
@@ -53,8 +58,7 @@ tl_status tli_gather_cascade(tl_db *db, const tl_id *ids, size_t count, tli_reac
             tli_visit *visit = visit_at(db, current);
             const tl_id dependant = next_dependant(db, visit, reach);
             if (!tl_id_is_nil(dependant)) {
-                if (reach == TLI_REACH_ALL || tli_is_fleeting(db, dependant) == (reach == TLI_REACH_FLEETING))
-                    TLI_TRY(enter(db, dependant, &current));
+                if (is_in_reach(db, dependant, reach)) TLI_TRY(enter(db, dependant, &current));
                 continue;
             }
             visit->rank = finished++;
@@ -158,7 +162,7 @@ tl_status tli_destroy_alone(tl_db *db, tl_id id) {
 }
 
 tl_status tli_destroy(tl_db *db, const tl_id *ids, size_t count, bool force, uint64_t serial) {
-    if (db->lending) TLI_TRY(tli_settle_all(db));
+    if (db->lending) TLI_TRY(tli_settle_cascade(db, ids, count));
     if (db->loops)
         return tli_defer(db,
                          &(tli_command){.verb = TLI_DESTROY, .data = ids, .count = count, .serial = serial});

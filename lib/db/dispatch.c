@@ -75,6 +75,7 @@ tl_status tli_dispatch(tl_db *db, tl_status status, bool settle) {
     first.status = TL_OK;
     if (status != TL_OK) tli_save_error(&first);
     db->calling = true;
+    db->caller_has_pointers = db->lending || db->marked;
     for (bool more = true; more;) {
         if (run_all(db, (settle || db->step.open) && first.status == TL_OK) != TL_OK && first.status == TL_OK)
             tli_save_error(&first);

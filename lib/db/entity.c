@@ -67,6 +67,7 @@ const tl_archetype *tl_entity_archetype(const tl_db *db, tl_id id) {
 
 tl_status tli_entity_insert(tl_db *db, tl_id id) {
     if (tl_id_is_nil(id)) return TLI_FAIL(TL_ERR_ARG, "nil cannot be an entity");
+    if (db->stand_ins && tl_entity_is_stand_in(db, id)) return tli_entity_move(db, id, NULL, NULL);
     if (tl_entity_alive(db, id)) return TLI_FAIL_ID(TL_ERR_EXISTS, "%sentity %s is already alive", "", id);
     if (db->loops) return tli_defer(db, &(tli_command){.verb = TLI_CREATE, .id = id});
     const tli_write write = tli_write_begin(db);
@@ -141,7 +142,7 @@ tl_status tli_entity_move(tl_db *db, tl_id id, tli_store *to, const void *row) {
     if (from == to) return to ? tli_put_rows(to, &id, 1, row) : TL_OK;
     if (to) TLI_TRY(tli_check_may_join(to, id));
     if (to) TLI_TRY(tli_refs_check(to, id, row));
-    if (from) TLI_TRY(tli_settle_with_dependents(from));
+    if (from) TLI_TRY(tli_settle_with_dependents(from, &id, 1));
     if (to) TLI_TRY(tli_settle(to));
     if (db->loops) return tli_defer(db, &(tli_command){.verb = TLI_MOVE, .store = to, .id = id, .data = row});
     if (!(from && tli_has_dependents(from)) && !(to && to->refs.count))

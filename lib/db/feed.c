@@ -80,7 +80,7 @@ void tli_feeds_free(tl_db *db) {
 
 tl_status tli_feeds_convert(tli_store *store, const tl_table_desc *desc) {
     TLI_EACH_NODE (tli_feed, feed, store->feeds)
-        TLI_TRY(tli_table_converted(feed->before, desc, &feed->converted));
+        TLI_TRY(tli_table_converted(feed->before, desc, !store->adopted, &feed->converted));
     return TL_OK;
 }
 
@@ -128,7 +128,7 @@ static tl_status add(tl_db *db, tli_store *subject, tl_table **table) {
     (void)snprintf(prefix, sizeof prefix, "$feed:%llu:", (unsigned long long)db->serial + 1);
     const tl_table_desc desc = {.name = tli_name(subject), .size = sizeof(tl_change), .transient = true};
     const tl_table_desc like_subject = tl_table_describe(subject->table);
-    if (tli_lend_late(subject, tl_id_nil()) != TL_OK || !(feed->before = tl_table_new(&like_subject)) ||
+    if (tli_lend_marked(db, tl_id_nil()) != TL_OK || !(feed->before = tl_table_new(&like_subject)) ||
         !(feed->store = tli_store_new_prefixed(db, prefix, &desc, TL_FEED_TABLE, &feed_keeper)))
         return feed_free(db, feed), TL_ERR_NOMEM;
     db->serial++;

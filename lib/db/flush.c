@@ -36,20 +36,33 @@ static bool may_move_rows(const tl_db *db) {
     return !db->loops && !db->lending && !db->levels.count;
 }
 
+// Ends the pointers before any callback runs, so that a callback's transactions need not compare them.
+static tl_status settle_and_end(tl_db *db) {
+    TLI_TRY(tli_settle_all(db));
+    tli_loans_end_all(db);
+    return TL_OK;
+}
+
+// Also ends the pointers that the callbacks get, unless one of them has left something open.
+static tl_status dispatch_and_end(tl_db *db) {
+    TLI_TRY(tli_dispatch(db, TL_OK, true));
+    if (!tl_db_busy(db)) tli_loans_end_all(db);
+    return TL_OK;
+}
+
 tl_status tl_db_flush(tl_db *db) {
     if (!db) return TLI_FAIL_NULL("db");
     TLI_TRY(tli_db_idle(db, "flush"));
     tli_error *first = &db->unreported;
     tli_loops_hand_over(db);
-    note(first, tli_settle_all(db));
+    note(first, settle_and_end(db));
     note(first, tli_clear_events(db));
     note(first, destroy_released(db));
-    note(first, tli_dispatch(db, TL_OK, true));
+    note(first, dispatch_and_end(db));
     if (may_move_rows(db)) note(first, tli_pack_some(db));
     if (!db->levels.count) tli_archetypes_sweep(db);
     if (db->journal && !db->levels.count && !db->loops)
         note(first, db->journal->write(db, true)), tli_log_trim(db);
-    db->frame += !db->loops;
     tli_loops_hand_over(db);
     if (first->status == TL_OK) return TL_OK;
     const tl_status status = tli_raise_error(first);
@@ -57,10 +70,18 @@ tl_status tl_db_flush(tl_db *db) {
     return status;
 }
 
-tl_status tli_db_come_to_rest(tl_db *db, const char *what) {
+tl_status tli_db_catch_up(tl_db *db, const char *what) {
     TLI_TRY(tli_db_idle(db, what));
     TLI_TRY(tli_dispatch(db, TL_OK, true));
     return tli_db_idle(db, what);
+}
+
+tl_status tli_db_come_to_rest(tl_db *db, const char *what) {
+    TLI_TRY(tli_db_idle(db, what));
+    TLI_TRY(tli_dispatch(db, settle_and_end(db), true));
+    TLI_TRY(tli_db_idle(db, what));
+    tli_loans_end_all(db);
+    return TL_OK;
 }
 
 tl_status tl_db_pack(tl_db *db) {

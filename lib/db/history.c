@@ -296,10 +296,10 @@ tl_status tl_db_redo(tl_db *db) {
     return travel(db, db->history.done, false);
 }
 
-// Coming to rest runs callbacks, which may add steps and push old ones out, so `*number` follows its step.
-static tl_status rest_at_step(tl_db *db, const char *what, size_t *number) {
+// Catching up runs callbacks, which may add steps and push old ones out, so `*number` follows its step.
+static tl_status find_step(tl_db *db, const char *what, size_t *number) {
     const uint64_t serial = tl_db_step(db, *number).serial;
-    TLI_TRY(tli_db_come_to_rest(db, what));
+    TLI_TRY(tli_db_catch_up(db, what));
     for (size_t left = serial ? *number + 1 : 0; left--;) {
         if (tl_db_step(db, left).serial != serial) continue;
         *number = left;
@@ -310,7 +310,7 @@ static tl_status rest_at_step(tl_db *db, const char *what, size_t *number) {
 
 tl_status tl_db_undo_step(tl_db *db, size_t number) {
     if (!db) return TLI_FAIL_NULL("db");
-    TLI_TRY(rest_at_step(db, "undo", &number));
+    TLI_TRY(find_step(db, "undo", &number));
     if (number >= db->history.done)
         return TLI_FAIL(TL_ERR_NOT_FOUND, "'%s' is undone already", label_of(&db->history, number));
     return travel(db, number, true);
@@ -318,7 +318,7 @@ tl_status tl_db_undo_step(tl_db *db, size_t number) {
 
 tl_status tl_db_redo_step(tl_db *db, size_t number) {
     if (!db) return TLI_FAIL_NULL("db");
-    TLI_TRY(rest_at_step(db, "redo", &number));
+    TLI_TRY(find_step(db, "redo", &number));
     if (number < db->history.done)
         return TLI_FAIL(TL_ERR_NOT_FOUND, "'%s' is done already", label_of(&db->history, number));
     return travel(db, number, false);
@@ -326,7 +326,7 @@ tl_status tl_db_redo_step(tl_db *db, size_t number) {
 
 tl_status tl_db_drop_step(tl_db *db, size_t number) {
     if (!db) return TLI_FAIL_NULL("db");
-    TLI_TRY(rest_at_step(db, "drop a step", &number));
+    TLI_TRY(find_step(db, "drop a step", &number));
     tli_history *history = &db->history;
     const size_t last = step_count(history) - 1;
     if (number < history->done) history->done--;
@@ -359,7 +359,7 @@ tl_status tl_db_limit_history(tl_db *db, size_t bytes) {
 
 tl_status tl_db_clear_history(tl_db *db) {
     if (!db) return TLI_FAIL_NULL("db");
-    TLI_TRY(tli_db_come_to_rest(db, "clear the history"));
+    TLI_TRY(tli_db_catch_up(db, "clear the history"));
     tli_history_clear(db);
     return TL_OK;
 }

@@ -138,6 +138,7 @@ tl_status tli_index_new(const tl_index *model, const tl_table *table, tl_index *
     if (!own) return TL_ERR_NOMEM;
     own->store = model->store;
     own->unique = model->unique, own->ordered = model->ordered, own->natural = model->natural;
+    own->adopted = model->adopted;
     tl_status status = TL_OK;
     for (; own->count < model->count && status == TL_OK; own->count++)
         if (!tli_shape_at(table->schema, model->parts[own->count].offset, &own->parts[own->count], NULL))
@@ -218,37 +219,54 @@ tl_status tli_index_add_like(const tl_index *model, tl_index **index) {
     return TL_OK;
 }
 
+static bool has_same_parts(const tl_index *a, const tl_index *b) {
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = a->parts[i].offset == b->parts[i].offset;
+    return same;
+}
+
+// A program that adds its index after every load would otherwise save one more each time.
+static tl_index *take_over_adopted(const tl_index *model) {
+    TLI_EACH_NODE (tl_index, index, model->store->indexes) {
+        if (!index->adopted || index->unique != model->unique || index->ordered != model->ordered ||
+            !has_same_parts(index, model))
+            continue;
+        index->adopted = false;
+        return index;
+    }
+    return NULL;
+}
+
 tl_index *tl_table_add_index(tl_table *table, const tl_index_desc *desc) {
     if (!desc || !desc->fields) return (void)TLI_FAIL_NULL(desc ? "desc->fields" : "desc"), NULL;
     tl_index model = {.unique = desc->unique, .ordered = desc->ordered}, *index = NULL;
     if (read_parts(table, desc->fields, &model) != TL_OK ||
-        tli_db_come_to_rest(model.store->db, "add an index") != TL_OK)
+        tli_db_catch_up(model.store->db, "add an index") != TL_OK)
         return NULL;
-    return tli_index_add_like(&model, &index) == TL_OK ? index : NULL;
+    if ((index = take_over_adopted(&model))) return index;
+    if (tli_index_add_like(&model, &index) != TL_OK) return NULL;
+    if (tli_lend_marked(model.store->db, tl_id_nil()) == TL_OK) return index;
+    tl_index_free(index);
+    return NULL;
 }
 
 tl_index *tl_table_find_index(const tl_table *table, const char *fields) {
     tl_index model = {0};
     if (read_parts(table, fields, &model) != TL_OK) return NULL;
     TLI_EACH_NODE (tl_index, index, model.store->indexes) {
-        bool same = fields ? index->count == model.count : index->natural && index->count;
-        for (size_t i = 0; same && i < model.count; i++)
-            same = index->parts[i].offset == model.parts[i].offset;
-        if (same) return index;
+        if (fields ? has_same_parts(index, &model) : index->natural && index->count) return index;
     }
     tli_set_error(TL_ERR_NOT_FOUND, "table '%s' has no %s%s", table->name,
                   fields ? "index on " : "natural key", fields ? fields : "");
     return NULL;
 }
 
-// A table that has rows lent stays strict, since they are kept for that.
 void tl_index_free(tl_index *index) {
     if (!index || index->natural) return;
     tli_store *store = index->store;
     tli_index_discard(index);
-    store->db->catalog_version++;
-    if (!store->transient) tli_outdate_journal(store->db);
-    if (!store->lending.prev) tli_store_review(store);
+    tli_store_review(store);
 }
 
 /* ---- The integrity check ---- */
@@ -270,12 +288,12 @@ tl_status tli_indexes_check(const tli_store *store) {
         size_t listed = index->ordered ? tli_tree_size(index) : 0, keys = 0;
         for (size_t i = 0; i < table->head.count; i++) {
             const tl_id id = table->head.ids[i];
-            const void *old = tli_lent_row(store, id, tli_table_row(table, i)),
+            const void *old = tli_lent_row(store, tli_table_row(table, i)),
                        *row = old ? old : tli_table_row(table, i);
             const size_t before = listed;
             if (!holds(index, id, row, &listed) || tli_index_check_unique(index, id, row) != TL_OK)
-                return TLI_DAMAGED("an index of '%s' is wrong about row %s", table->name,
-                                   tli_id_text(id).text);
+                return TLI_DAMAGED("an index of '%s' is wrong about row %s%s", table->name,
+                                   tli_id_text(id).text, tli_late_hint(store));
             keys += listed != before;
         }
         if (listed != table->head.count || keys != tl_table_count(index->digests.firsts))

@@ -22,6 +22,7 @@ struct tl_index {
     tli_node node;
     tli_store *store;
     bool unique, ordered, natural;
+    bool adopted; // a load or copy added it, and not the program
     size_t count; // of parts; 0 in the index of a layer of references, which is from entity to cell
     tli_digests digests;
     tli_shape parts[TL_MAX_KEY_FIELDS]; // with offsets from the start of the row

@@ -6,6 +6,7 @@
 
 typedef struct neighbours {
     tl_id prev, next;
+    bool first;
 } neighbours;
 
 static XXH128_hash_t digest_value(const tl_value *value, uint64_t seed) {
@@ -53,11 +54,15 @@ static neighbours *neighbours_of(const tli_digests *digests, tl_id id) {
     return digests->chains->head.count ? tli_table_stored(digests->chains, id) : NULL;
 }
 
-// A chain is a ring, and a new row goes last.
+// A chain is a ring, and a new row goes last. There is room, unless a rollback brings back a key that a late
+// write had kept out of the index.
 void tli_digests_add(tli_digests *digests, tl_id digest, tl_id id) {
     const uint64_t hash = tli_table_hash(digests->firsts, digest);
     const tli_place place = tli_table_find(digests->firsts, digest, hash);
     if (!place.group) {
+        if (TLI_UNLIKELY(digests->firsts->head.count == digests->firsts->capacity) &&
+            tli_table_grow(digests->firsts, 1, NULL) != TL_OK)
+            return;
         const size_t number = tli_table_push_id(digests->firsts, digest);
         tl_id *row = (tl_id *)(void *)digests->firsts->head.rows + number;
         row->hi = id.hi, row->lo = id.lo;
@@ -65,22 +70,38 @@ void tli_digests_add(tli_digests *digests, tl_id digest, tl_id id) {
         return;
     }
     const tl_id first = tli_id_at(tli_table_row(digests->firsts, tli_row_at(place)));
-    if (!neighbours_of(digests, first))
-        (void)tli_table_push(digests->chains, first, &(neighbours){first, first});
+    const bool alone = !neighbours_of(digests, first);
+    if (tli_table_grow(digests->chains, alone ? 2 : 1, NULL) != TL_OK) return;
+    if (alone) (void)tli_table_push(digests->chains, first, &(neighbours){first, first, true});
     const tl_id last = neighbours_of(digests, first)->prev;
-    (void)tli_table_push(digests->chains, id, &(neighbours){last, first});
+    (void)tli_table_push(digests->chains, id, &(neighbours){last, first, false});
     neighbours_of(digests, last)->next = neighbours_of(digests, first)->prev = id;
+}
+
+// The entry of `firsts` that holds `id`. That is under `digest`, unless the row's key was changed through a
+// pointer that had ended.
+static tli_place entry_of(const tl_table *firsts, tl_id digest, tl_id id) {
+    const tl_id *rows = (const tl_id *)(const void *)firsts->head.rows;
+    const tli_place place = tli_table_find(firsts, digest, tli_table_hash(firsts, digest));
+    if (TLI_LIKELY(place.group && tl_id_equal(rows[tli_row_at(place)], id))) return place;
+    for (size_t row = 0; row < firsts->head.count; row++)
+        if (tl_id_equal(rows[row], id)) return tli_index_place_of(&firsts->index, row);
+    return (tli_place){0};
 }
 
 void tli_digests_remove(tli_digests *digests, tl_id digest, tl_id id) {
     const neighbours *found = neighbours_of(digests, id);
     if (!found) {
-        tli_table_delete(digests->firsts, digest);
+        const tli_place entry = entry_of(digests->firsts, digest, id);
+        if (entry.group) tli_table_erase(digests->firsts, entry);
         return;
     }
     const neighbours own = *found;
-    tl_id *first = tli_table_stored(digests->firsts, digest);
-    if (tl_id_equal(*first, id)) *first = own.next;
+    if (own.first) {
+        const size_t entry = tli_row_at(entry_of(digests->firsts, digest, id));
+        memcpy(tli_table_row(digests->firsts, entry), &own.next, sizeof own.next);
+        neighbours_of(digests, own.next)->first = true;
+    }
     neighbours_of(digests, own.prev)->next = own.next;
     neighbours_of(digests, own.next)->prev = own.prev;
     tli_table_delete(digests->chains, id);

@@ -151,8 +151,23 @@ static uint32_t erase(tl_index *index, uint32_t number, const tl_value *key, tl_
     return balance(index, heir, false);
 }
 
+// For a row whose key was changed through a pointer that had ended: its node still has the old one.
+TLI_COLD static void remove_by_id(tl_index *index, tl_id id) {
+    for (uint32_t number = 1; number * index->tree.stride < index->tree.nodes.count; number++) {
+        const node *own = at(index, number);
+        if (!own->size || !tl_id_equal(own->id, id)) continue;
+        tl_value key[TL_MAX_KEY_FIELDS];
+        for (size_t i = 0; i < index->count; i++)
+            key[i] = tli_read(&index->tree.held[i], (const unsigned char *)own);
+        index->tree.root = erase(index, index->tree.root, key, id);
+        return;
+    }
+}
+
 void tli_tree_remove(tl_index *index, const tl_value *key, tl_id id) {
+    const size_t size = tli_tree_size(index);
     index->tree.root = erase(index, index->tree.root, key, id);
+    if (tli_tree_size(index) == size) remove_by_id(index, id);
 }
 
 /* ---- Filling. The rows are sorted, and their nodes then lie in that order and hang in perfect balance. ----

@@ -152,8 +152,8 @@ static const void *see(const tl_table *table, tl_id id, const void *stored) {
     return queued ? *queued : stored;
 }
 
-static tl_status settle(tl_table *table) {
-    return tli_settle(tli_store_of(table));
+static tl_status settle(tl_table *table, tl_id id) {
+    return tli_settle_rows(tli_store_of(table), &id, 1);
 }
 
 const tli_keeper tli_row_keeper = {

@@ -1,17 +1,19 @@
 // Adding and finding links.
 #include "db/link.h"
 
-static tl_status check_name(const tl_db *db, const char *name) {
-    if (!tl_table_has(db->links, tli_id_of_name(name))) return TL_OK;
+// A name may lead to `own`, a link that is being declared again.
+static tl_status check_name(const tl_db *db, const char *name, const tli_edges *own) {
+    tl_link *const *known = tl_table_get(db->links, tli_id_of_name(name));
+    if (!known || (*known)->edges == own) return TL_OK;
     return TLI_FAIL(TL_ERR_EXISTS, "the database already has a link '%s'", name);
 }
 
-static tl_status check_desc(const tl_db *db, const tl_link_desc *desc) {
+static tl_status check_desc(const tl_db *db, const tl_link_desc *desc, const tli_edges *own) {
     if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a link: %s is NULL", db ? "desc" : "db");
     const char *name = desc->name;
     if (!name || !*name) return TLI_FAIL(TL_ERR_ARG, "a link needs a name");
-    TLI_TRY(check_name(db, name));
-    if (desc->inverse_name) TLI_TRY(check_name(db, desc->inverse_name));
+    TLI_TRY(check_name(db, name, own));
+    if (desc->inverse_name) TLI_TRY(check_name(db, desc->inverse_name, own));
     if (desc->inverse_name && strcmp(name, desc->inverse_name) == 0)
         return TLI_FAIL(TL_ERR_ARG, "link '%s': inverse_name is the same as name", name);
     if ((unsigned)desc->kind > TL_ONE_TO_ONE)
@@ -23,12 +25,16 @@ static tl_status check_desc(const tl_db *db, const tl_link_desc *desc) {
     return TL_OK;
 }
 
+static bool is_single(tl_link_kind kind, bool backward) {
+    return kind == TL_ONE_TO_ONE || kind == (backward ? TL_ONE_TO_MANY : TL_MANY_TO_ONE);
+}
+
 // The tables have their room.
-static void add_side(tli_edges *edges, bool backward, const char *name, tl_link_kind single_kind) {
+static void add_side(tli_edges *edges, bool backward, const char *name) {
     tl_db *db = edges->db;
     tl_link *link = &edges->sides[backward];
-    const bool single = edges->desc.kind == single_kind || edges->desc.kind == TL_ONE_TO_ONE;
-    *link = (tl_link){edges, name, (uint32_t)db->sides.count, backward, single};
+    *link =
+        (tl_link){edges, name, (uint32_t)db->sides.count, backward, is_single(edges->desc.kind, backward)};
     TLI_PUSH(db->sides, link);
     if (*name) (void)tl_table_insert(db->links, tli_id_of_name(name), &link);
 }
@@ -42,14 +48,14 @@ static void set_up(tli_edges *edges, const tl_link_desc *desc, const char *inver
     edges->desc.inverse_name = memcpy(names + name_size, inverse_name, strlen(inverse_name) + 1);
     edges->desc.data_defaults = table->defaults + sizeof(tl_edge);
     if (desc->data_defaults) memcpy(table->defaults + sizeof(tl_edge), desc->data_defaults, desc->data_size);
-    add_side(edges, false, edges->desc.name, TL_MANY_TO_ONE);
-    add_side(edges, true, edges->desc.inverse_name, TL_ONE_TO_MANY);
+    add_side(edges, false, edges->desc.name);
+    add_side(edges, true, edges->desc.inverse_name);
     edges->store->link = edges->sides;
     tli_info_of(edges->store)->link = edges->sides;
 }
 
 tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc) {
-    if (check_desc(db, desc) != TL_OK || TLI_ROOM(&db->allocator, db->sides, 2) != TL_OK ||
+    if (check_desc(db, desc, NULL) != TL_OK || TLI_ROOM(&db->allocator, db->sides, 2) != TL_OK ||
         tli_table_grow(db->links, 2, NULL) != TL_OK)
         return NULL;
     const char *inverse_name = desc->inverse_name ? desc->inverse_name : "";
@@ -66,6 +72,63 @@ tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc) {
     return edges->sides;
 }
 
+/* ---- A link that a load or copy has added becomes what it would be if it had been declared first. ---- */
+
+static tl_status check_edges(const tl_link *sides, const tl_link_desc *desc) {
+    const tli_edges *edges = sides->edges;
+    if (desc->transient)
+        return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' was loaded, so it cannot be transient", desc->name);
+    if (desc->data_size != edges->desc.data_size)
+        return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' was loaded with %zu bytes on an edge, not %zu",
+                        desc->name, edges->desc.data_size, desc->data_size);
+    for (int side = 0; side < 2; side++) {
+        for (uint32_t edge = 0; is_single(desc->kind, side) && edge < edges->threads.count; edge++)
+            if (!tli_edge_is_first(&sides[side], edge))
+                return TLI_FAIL_ID(TL_ERR_CONFLICT,
+                                   "link '%s' takes one edge, but was loaded with several at %s", desc->name,
+                                   tli_edge_end(tli_edge_at(edges, edge), side));
+    }
+    const tl_status status = desc->acyclic ? tli_check_acyclic(sides) : TL_OK;
+    if (status != TL_ERR_FORMAT) return status;
+    return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' is acyclic, but was loaded with a cycle", desc->name);
+}
+
+static tl_status rename_inverse(tli_edges *edges, const char *name) {
+    tl_db *db = edges->db;
+    tl_link *inverse = &edges->sides[1];
+    if (strcmp(inverse->name, name) == 0) return TL_OK;
+    TLI_TRY(tli_table_grow(db->links, 1, NULL));
+    if (!(edges->declared_inverse = tli_db_alloc(db, strlen(name) + 1))) return TL_ERR_NOMEM;
+    tli_table_delete(db->links, tli_id_of_name(inverse->name));
+    inverse->name = edges->desc.inverse_name = memcpy(edges->declared_inverse, name, strlen(name) + 1);
+    return *name ? tl_table_insert(db->links, tli_id_of_name(name), &inverse) : TL_OK;
+}
+
+static tl_status declare_adopted(tli_edges *edges, const tl_link_desc *desc) {
+    tl_db *db = edges->db;
+    TLI_TRY(check_desc(db, desc, edges));
+    TLI_TRY(tli_db_catch_up(db, "declare a link that was loaded"));
+    TLI_TRY(check_edges(edges->sides, desc));
+    TLI_TRY(rename_inverse(edges, desc->inverse_name ? desc->inverse_name : ""));
+    edges->desc.kind = desc->kind;
+    edges->desc.on_target_destroy = desc->on_target_destroy;
+    edges->desc.acyclic = desc->acyclic;
+    unsigned char *defaults = edges->store->table->defaults + sizeof(tl_edge);
+    if (desc->data_defaults) memmove(defaults, desc->data_defaults, desc->data_size);
+    if (!desc->data_defaults) memset(defaults, 0, desc->data_size);
+    for (int side = 0; side < 2; side++)
+        edges->sides[side].single = is_single(desc->kind, side);
+    edges->store->adopted = false;
+    tli_store_review(edges->store);
+    return TL_OK;
+}
+
+// The link of that name, if a load or copy added it.
+static tl_link *adopted_link(const tl_db *db, const char *name) {
+    tl_link *const *known = db && name ? tl_table_get(db->links, tli_id_of_name(name)) : NULL;
+    return known && !(*known)->backward && (*known)->edges->store->adopted ? *known : NULL;
+}
+
 tl_link *tl_db_add_link(tl_db *db, const tl_link_desc *desc) {
     const char *names[] = {desc ? desc->name : NULL, desc ? desc->inverse_name : NULL};
     for (size_t i = 0; i < 2; i++)
@@ -73,7 +136,9 @@ tl_link *tl_db_add_link(tl_db *db, const tl_link_desc *desc) {
             return tli_set_error(TL_ERR_ARG, "link '%s': names that start with $ are the library's own",
                                  names[i]),
                    NULL;
-    return tli_link_new(db, desc);
+    tl_link *link = adopted_link(db, names[0]);
+    if (!link) return tli_link_new(db, desc);
+    return declare_adopted(link->edges, desc) == TL_OK ? link : NULL;
 }
 
 void tli_link_drop_last(tl_db *db) {
@@ -81,6 +146,8 @@ void tli_link_drop_last(tl_db *db) {
     for (int side = 0; side < 2; side++)
         tli_table_delete(db->links, tli_id_of_name(edges->sides[side].name));
     TLI_RELEASE(&db->allocator, edges->threads);
+    if (edges->declared_inverse)
+        tli_db_free(db, edges->declared_inverse, strlen(edges->declared_inverse) + 1);
     tli_db_free(db, edges, edges->bytes);
 }
 

@@ -38,6 +38,7 @@ typedef struct tli_edges {
     uint64_t placings;        // counts edges added and moved
     tli_stretch stretches[2]; // the last that the log passed over, on each side
     size_t bytes;             // of this block, which ends with the names
+    char *declared_inverse;   // the inverse's name, if the program gave it after a load had added the link
 } tli_edges;
 
 TLI_INLINE tl_link *tli_inverse(const tl_link *link) {

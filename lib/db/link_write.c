@@ -108,8 +108,10 @@ tl_status tli_edge_put(tl_link *link, tl_id from, tl_id to, const void *data) {
     return tli_write_end(link->edges->db, write, put_now(link, from, to, data));
 }
 
-static tl_status settle_holder(const tl_link *link) {
-    return link->edges->holder ? tli_settle(link->edges->holder) : TL_OK;
+// For the link of a reference: settles the row that holds the edge between these two.
+static tl_status settle_holder(const tl_link *link, tl_id from, tl_id to) {
+    return link->edges->holder ? tli_settle_rows(link->edges->holder, link->backward ? &to : &from, 1)
+                               : TL_OK;
 }
 
 tl_status tli_link_put(tl_link *link, tl_id from, tl_id to, const void *data) {
@@ -119,13 +121,13 @@ tl_status tli_link_put(tl_link *link, tl_id from, tl_id to, const void *data) {
     if (!link->edges->holder) return tli_edge_put(link, from, to, data);
     if (!tli_entity(db, from) || !tli_entity(db, to))
         return fail_dead(link, tli_entity(db, from) ? to : from);
-    TLI_TRY(settle_holder(link));
+    TLI_TRY(settle_holder(link, from, to));
     const tl_edge edge = tli_edge_between(link, from, to);
     return tli_ref_set(link, edge.from, edge.to);
 }
 
 static tl_status find(const tl_link *link, tl_id from, tl_id to, uint32_t *number) {
-    TLI_TRY(settle_holder(link));
+    TLI_TRY(settle_holder(link, from, to));
     *number = tli_edge_find(link, from, to);
     return *number == TLI_NONE ? fail_edge(TL_ERR_NOT_FOUND, link, "does not exist", from, to) : TL_OK;
 }
@@ -166,6 +168,7 @@ tl_status tli_link_move(tl_link *link, tl_id from, tl_id to, tl_id before) {
         return queue(
             (tli_command){.verb = TLI_REORDER, .link = link, .id = from, .to = to, .before = before});
     uint32_t number, ahead_of = TLI_NONE;
+    TLI_TRY(settle_holder(link, from, before)); // first, since settling may renumber the edges
     TLI_TRY(find(link, from, to, &number));
     if (!tl_id_is_nil(before)) TLI_TRY(find(link, from, before, &ahead_of));
     return tli_edge_move(link, number, ahead_of);
@@ -193,7 +196,7 @@ static tl_status unlink_all_now(tl_db *db, const tl_link *only, tl_id id) {
 tl_status tli_unlink_all(tl_db *db, tl_link *link, tl_id id) {
     if (!tl_entity_alive(db, id)) return link ? fail_dead(link, id) : tli_fail_dead("cannot unlink", id);
     if (db->loops) return tli_defer(db, &(tli_command){.verb = TLI_UNLINK_ALL, .link = link, .id = id});
-    if (db->has_refs) TLI_TRY(link ? settle_holder(link) : tli_settle_all(db));
+    if (db->has_refs && db->lending) TLI_TRY(tli_settle_edges(db, link, id));
     const tli_write write = tli_write_begin(db);
     return tli_write_end(db, write, unlink_all_now(db, link, id));
 }

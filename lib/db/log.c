@@ -47,7 +47,7 @@ tl_status tli_log(tli_store *store, tl_event_kind kind, tl_id id, const void *be
     tli_change *change = tli_queue_add(&db->log, store, kind, id, before, after, TLI_LOG_ALIGN);
     change->origin = (uint8_t)db->origin;
     change->moved = 0;
-    change->opens_batch = false;
+    change->opens_batch = change->undescribed = false;
     change->lasting = lasts(store, id, after ? after : before);
     change->was.archetype = NULL;
     note_state(db, change);

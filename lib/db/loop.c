@@ -7,21 +7,20 @@
 static tl_status lend_column(const tl_query *query, size_t t) {
     const tl_term *term = &query->terms[t];
     tli_store *store = tli_store_of(term->table);
-    store->handed_out = store->db->frame;
-    if (!tli_lends(store) || store->shadowed || !query->count) return TL_OK;
     if (query->count > term->table->head.count / 16) return tli_lend(term->table, NULL);
     TLI_EACH_BATCH (batch, query) {
-        for (size_t i = 0; i < batch[0].count && batch[2 + t].pointer; i++) {
-            void *cell = (char *)batch[2 + t].pointer + i * query->strides[t];
-            TLI_TRY(tli_lend(term->table, term->link ? *(void **)cell : cell));
-        }
+        void *column = batch[2 + t].pointer;
+        if (column && !term->link) TLI_TRY(tli_lend_rows(store, column, batch[0].count));
+        for (size_t i = 0; column && term->link && i < batch[0].count; i++)
+            TLI_TRY(tli_lend(term->table, ((void **)column)[i]));
     }
     return TL_OK;
 }
 
-static tl_status lend_columns(const tl_query *query) {
-    for (size_t t = 0; t < query->term_count && query->writes; t++)
-        if (query->terms[t].access == TL_WRITE) TLI_TRY(lend_column(query, t));
+// `also`: a bit for each further term that this loop may write.
+static tl_status lend_columns(const tl_query *query, uint32_t also) {
+    for (size_t t = 0; t < query->term_count && (query->writes || also); t++)
+        if (query->terms[t].access == TL_WRITE || also >> t & 1) TLI_TRY(lend_column(query, t));
     return TL_OK;
 }
 
@@ -38,9 +37,9 @@ static void fail_loop(tl_iter *it, tl_status status) {
     it->private_state.status = status;
 }
 
-static tl_status prepare(tl_query *query) {
+static tl_status prepare(tl_query *query, uint32_t also_writes) {
     TLI_TRY(tli_query_refresh(query));
-    return lend_columns(query);
+    return lend_columns(query, also_writes);
 }
 
 static void open_loop(tl_iter *it, tl_query *query, const tl_private_word *first,
@@ -57,31 +56,42 @@ static tl_iter closed_loop(const tl_query *query) {
     return (tl_iter){.private_state = {.db = query ? query->db : NULL, .status = query ? TL_OK : TL_ERR_ARG}};
 }
 
-tl_iter tl_query_iter(tl_query *query) {
+static tl_iter start_loop(tl_query *query, uint32_t also_writes) {
     tl_iter it = closed_loop(query);
-    const tl_status status = query ? prepare(query) : TLI_FAIL_NULL("query");
+    const tl_status status =
+        query ? prepare(query, also_writes) : TLI_FAIL(TL_ERR_ARG, "cannot loop: query is NULL");
     if (status == TL_OK) open_loop(&it, query, query->batches.data, tli_batches_end(query));
     if (status != TL_OK && query) fail_loop(&it, status);
     return it;
 }
 
+tl_iter tl_query_iter(tl_query *query) {
+    return start_loop(query, 0);
+}
+
 tl_iter tl_private_query_each(tl_query *query, size_t *sizes) {
+    uint32_t also_writes = 0;
     for (size_t t = 0; query && *sizes; *sizes++ = t++) {
+        const size_t size = *sizes / 2;
         while (t < query->term_count && !query->strides[t])
             t++;
-        if (t < query->term_count && *sizes == query->strides[t]) continue;
+        if (t < query->term_count && size == query->strides[t]) {
+            if (*sizes % 2 && !query->terms[t].link) also_writes |= UINT32_C(1) << t;
+            continue;
+        }
         tl_iter it = closed_loop(query);
         fail_loop(&it, TLI_FAIL(TL_ERR_ARG,
                                 "TL_QUERY_EACH: the type for term %zu has %zu bytes, but its column has %zu",
-                                t, *sizes, t < query->term_count ? query->strides[t] : 0));
+                                t, size, t < query->term_count ? query->strides[t] : 0));
         return it;
     }
-    return tl_query_iter(query);
+    return start_loop(query, also_writes);
 }
 
 static tl_status catch_up(tl_db *db) {
     tl_status status = db->arena.blocks ? tli_defer_run(db, false) : TL_OK;
-    if (status == TL_OK && db->lending) status = tli_settle_due(db);
+    TLI_EACH_NODE (tli_store, store, db->lending)
+        if (status == TL_OK && store->loans.settle_after_loop) status = tli_settle(store);
     return tli_finish(db, status);
 }
 
@@ -133,7 +143,7 @@ tl_status tl_query_split(tl_query *query, tl_iter *parts, size_t count) {
             return TLI_FAIL(
                 TL_ERR_ARG,
                 "cannot split a query whose term %zu writes through a link: parts would share rows", t);
-    TLI_TRY(prepare(query));
+    TLI_TRY(prepare(query, 0));
     const size_t words = query->batches.count + count * (2 + query->width);
     tl_private_word *out = tli_defer_alloc(query->db, words * sizeof *out, _Alignof(tl_private_word));
     if (!out) return TL_ERR_NOMEM;

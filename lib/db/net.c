@@ -80,6 +80,7 @@ static tl_status publish_all(tl_db *db, size_t first) {
     const tli_change *changes = db->log.changes.data;
     for (size_t i = first; i < db->log.changes.count; i++) {
         const tli_store *store = changes[i].store;
+        if (changes[i].undescribed) continue;
         if (tli_heard(store, TLI_ALL_EVENTS)) TLI_TRY(note(db, store->number, i));
         if (db->entities->any.heard & TL_DESTROYED && changes[i].kind != TL_CHANGED &&
             (store == db->entities || tli_holds_entities(store)))

@@ -124,7 +124,9 @@ static void kinds_for(const tl_db *db, const tli_observer *observer, unsigned *p
 static bool has_missed_writes(const tl_db *db, const tl_query *query) {
     for (size_t i = db->levels.data->first; i < db->log.changes.count; i++)
         for (size_t watch = 0; watch < query->watch_count; watch++)
-            if (db->log.changes.data[i].store == query->watches[watch].store) return true;
+            if (db->log.changes.data[i].store == query->watches[watch].store &&
+                !db->log.changes.data[i].undescribed)
+                return true;
     return false;
 }
 
@@ -152,28 +154,10 @@ static tl_status make_room(tl_db *db, const tli_observer *observer) {
     return tli_table_grow(db->observers->table, 1, NULL);
 }
 
-static tl_status lend_late(tl_db *db, const tli_observer *observer) {
-    const tl_query *query = observer->desc.query;
-    const tl_id id = observer->desc.entity;
-    if (observer->store) return tli_lend_late(observer->store, id);
-    for (size_t i = 0; query && i < query->watch_count; i++)
-        TLI_TRY(tli_lend_late(query->watches[i].store, tl_id_nil()));
-    if (query) return TL_OK;
-    const tl_entity_info *entity = tli_entity(db, id);
-    for (size_t i = 0; entity && i < entity->archetype->table_count; i++)
-        TLI_TRY(tli_lend_late(tli_store_of(entity->archetype->tables[i]), id));
-    for (size_t i = 0; !has_entity(observer) && i < db->catalog->table->head.count; i++)
-        TLI_TRY(tli_lend_late(tli_store_at(db, i), id));
-    return TL_OK;
-}
-
 static tl_status add(tl_db *db, const tl_observer_desc *desc, tl_id *id) {
     tli_observer described;
     TLI_TRY(describe(db, desc, &described));
-    tli_spot result = {.pointer = id};
-    tli_spot_check_lent(&result, db);
-    if (described.store) tli_spot_check(&result, described.store->table);
-    TLI_TRY(tli_settle_all(db)); // earlier writes are not this observer's news
+    TLI_TRY(tli_settle_due(db)); // earlier writes are not this observer's news
     if (described.desc.query && !described.desc.replay && db->levels.count &&
         has_missed_writes(db, described.desc.query))
         return TLI_FAIL(TL_ERR_BUSY, "observer: the open transaction has already changed what its query "
@@ -186,7 +170,7 @@ static tl_status add(tl_db *db, const tl_observer_desc *desc, tl_id *id) {
     enlist(db, observer);
 
     const tli_write write = tli_write_begin(db);
-    tl_status status = db->loops ? lend_late(db, observer) : TL_OK;
+    tl_status status = tli_lend_marked(db, observer->desc.entity);
     if (status == TL_OK && observer->desc.replay && (observer->kinds & TL_ADDED || observer->desc.query)) {
         if ((observer->waits = db->levels.count != 0)) TLI_PUSH(db->waiting, observer->id);
         if (!observer->waits) status = tli_replay(db, observer);
@@ -194,7 +178,7 @@ static tl_status add(tl_db *db, const tl_observer_desc *desc, tl_id *id) {
     if (tli_write_end(db, write, status) != TL_OK)
         return delist(db, observer), observer_free(db, observer), status;
     db->serial++;
-    tli_spot_store(&result, &observer->id, sizeof *id);
+    if (id) *id = observer->id;
     return TL_OK;
 }
 

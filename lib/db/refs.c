@@ -31,6 +31,14 @@ tl_status tli_ref_link(tli_store *store, const tli_ref *ref, tl_link **link) {
     return *link ? TL_OK : tl_last_status();
 }
 
+tl_link *tli_ref_source(const tli_store *store, const tli_conversion *conversion, size_t offset) {
+    for (size_t i = 0; store && i < store->refs.count; i++) {
+        size_t converted = store->refs.data[i]->edges->offset;
+        if (tli_convert_offset(conversion, &converted) && converted == offset) return store->refs.data[i];
+    }
+    return NULL;
+}
+
 void tli_ref_attach(tl_link *link, tli_store *store, const tli_ref *ref) {
     tli_edges *edges = link->edges;
     edges->holder = ref ? store : NULL;

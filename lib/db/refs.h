@@ -3,6 +3,7 @@
 #define TLI_REFS_H
 
 #include "db/link.h"
+#include "schema/convert.h"
 
 TLI_INLINE tl_id tli_ref_in(const tl_link *link, const void *row) {
     return row ? tli_id_at((const unsigned char *)row + link->edges->offset) : tl_id_nil();
@@ -23,6 +24,9 @@ tl_status tli_refs_allowed(const tli_store *store, const tl_table *table);
 // Finds the link that an earlier field of this name has left, or else adds one.
 tl_status tli_ref_link(tli_store *store, const tli_ref *ref, tl_link **link);
 
+// The link of the reference in `store`, which may be NULL, that `conversion` puts at `offset`; or NULL.
+tl_link *tli_ref_source(const tli_store *store, const tli_conversion *conversion, size_t offset);
+
 // Gives a link to a reference, or with NULL takes it from its reference.
 void tli_ref_attach(tl_link *link, tli_store *store, const tli_ref *ref);
 
@@ -35,6 +39,9 @@ tl_status tli_refs_drop(tli_store *store, tl_id id);
 
 // TL_ERR_NOT_FOUND unless the row that `id` is to get refers only to itself and to entities that are alive.
 tl_status tli_refs_check(const tli_store *store, tl_id id, const void *row);
+
+// The integrity check: the links agree with the rows.
+tl_status tli_check_refs(const tli_store *store);
 
 // Sets the member of a stored row.
 tl_status tli_ref_set(const tl_link *link, tl_id id, tl_id target);

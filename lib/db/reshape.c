@@ -1,5 +1,6 @@
 // Changing the fields of a table in a database. Everything that depends on the layout is made anew beside the
 // old, and then they trade places.
+#include "db/bridge.h"
 #include "db/index.h"
 #include "db/log.h"
 #include "db/query.h"
@@ -18,6 +19,7 @@ typedef struct reshaping {
     tl_index *key;
     tl_link **links; // for each new reference
     tl_id *aliases;  // the names that they and their inverses are to be found by, in pairs; or nil
+    tli_store *kept; // a new supplement, for a table that a load added
 } reshaping;
 
 // Fields that a load kept aside may be known now.
@@ -31,7 +33,7 @@ static tl_status take_in_supplement(reshaping *own) {
         const tl_id id = kept->head.ids[i];
         const void *old = tli_table_stored(own->store->table, id);
         if (!old) continue;
-        tli_copy(row, own->fresh->defaults, own->fresh->size);
+        tli_copy(row, tli_table_stored(own->fresh, id), own->fresh->size);
         TLI_TRY(tli_convert(&own->from_supplement, id, row, tli_table_row(kept, i), &own->arena));
         TLI_TRY(tli_convert(&own->conversion, id, row, old, &own->arena));
         TLI_TRY(tl_table_set(own->fresh, id, row));
@@ -39,15 +41,28 @@ static tl_status take_in_supplement(reshaping *own) {
     return TL_OK;
 }
 
+// Gives the parts of an index their new offsets. Returns one that has none, or NULL.
+static const tli_shape *convert_parts(const reshaping *own, tl_index *model) {
+    for (size_t i = 0; i < model->count; i++)
+        if (!tli_convert_offset(&own->conversion, &model->parts[i].offset)) return &model->parts[i];
+    return NULL;
+}
+
+// An index that came with a load goes with its field.
+static bool is_dropped(const reshaping *own, const tl_index *index) {
+    tl_index model = *index;
+    return index->adopted && convert_parts(own, &model);
+}
+
 static tl_status make_indexes(reshaping *own) {
     tl_index model, *heir;
     TLI_EACH_NODE (tl_index, index, own->store->indexes) {
-        if (index->natural) continue;
+        if (index->natural || is_dropped(own, index)) continue;
         model = *index;
-        for (size_t i = 0; i < model.count; i++)
-            if (!tli_convert_offset(&own->conversion, &model.parts[i].offset))
-                return TLI_FAIL(TL_ERR_ARG, "table '%s': field '%s' has an index, which must be freed first",
-                                tli_name(own->store), model.parts[i].field->name);
+        const tli_shape *lost = convert_parts(own, &model);
+        if (lost)
+            return TLI_FAIL(TL_ERR_ARG, "table '%s': field '%s' has an index, which must be freed first",
+                            tli_name(own->store), lost->field->name);
         TLI_TRY(tli_as_conflict(tli_index_new(&model, own->fresh, &heir)));
         tli_list_append(&own->indexes, &heir->node);
     }
@@ -96,15 +111,6 @@ static tl_status claim_names(reshaping *own) {
     return tli_table_grow(own->store->db->links, 2 * ref_count(own), NULL);
 }
 
-// The link of the reference in `store` that `conversion` turns into `ref`, or NULL.
-static tl_link *forerunner(const tli_store *store, const tli_conversion *conversion, const tli_ref *ref) {
-    for (size_t i = 0; store && i < store->refs.count; i++) {
-        size_t offset = store->refs.data[i]->edges->offset;
-        if (tli_convert_offset(conversion, &offset) && offset == ref->offset) return store->refs.data[i];
-    }
-    return NULL;
-}
-
 static tl_status find_links(reshaping *own) {
     tli_store *store = own->store;
     own->links = tli_arena_array(&own->arena, ref_count(own), sizeof *own->links);
@@ -112,7 +118,7 @@ static tl_status find_links(reshaping *own) {
     if (!own->links || !own->aliases) return TL_ERR_NOMEM;
     for (size_t i = 0; i < ref_count(own); i++) {
         const tli_ref *ref = &own->fresh->schema->refs[i];
-        own->links[i] = forerunner(store, &own->conversion, ref);
+        own->links[i] = tli_ref_source(store, &own->conversion, ref->offset);
         if (!own->links[i]) TLI_TRY(tli_ref_link(store, ref, &own->links[i]));
     }
     TLI_TRY(claim_names(own));
@@ -134,8 +140,9 @@ static tl_status copy_referrers(const tl_link *inverse, tl_link *link, tl_id tar
 
 static tl_status fill_link(const reshaping *own, tl_link *link, const tli_ref *ref) {
     const tl_link *aside =
-        link->edges->holder ? NULL
-                            : tl_link_inverse(forerunner(own->store->supplement, &own->from_supplement, ref));
+        link->edges->holder
+            ? NULL
+            : tl_link_inverse(tli_ref_source(own->store->supplement, &own->from_supplement, ref->offset));
     if (!link->edges->holder) TLI_TRY(clear_link(link));
     for (size_t i = 0; i < own->fresh->head.count; i++) {
         const tl_id id = own->fresh->head.ids[i],
@@ -158,7 +165,8 @@ static tl_status relink(const reshaping *own) {
 
 static tl_status prepare(reshaping *own, const tl_table_desc *desc) {
     tli_store *store = own->store;
-    TLI_TRY(tli_table_converted(store->table, desc, &own->fresh));
+    TLI_TRY(tli_table_converted(store->table, desc, !store->adopted, &own->fresh));
+    if (!store->supplements) TLI_TRY(tli_check_renames(own->fresh, store->table));
     TLI_TRY(tli_refs_allowed(store, own->fresh));
     TLI_TRY(tli_conversion_new(own->fresh, store->table, &own->arena, &own->conversion));
     if (store->supplement) TLI_TRY(take_in_supplement(own));
@@ -193,9 +201,12 @@ static tl_status empty_supplement(reshaping *rest) {
 
 static tl_status prepare_both(reshaping *own, reshaping *rest, const tl_table_desc *desc) {
     TLI_TRY(prepare(own, desc));
-    if (rest->store) TLI_TRY(prepare_rest(rest, own->fresh));
+    // The program has never declared the fields that a load added, so it is not dropping them.
+    const bool splits = own->store->adopted && own->conversion.unknown;
+    if (rest->store && !splits) TLI_TRY(prepare_rest(rest, own->fresh));
     const tli_write write = tli_atomic_begin(own->store->db);
-    tl_status status = relink(own);
+    tl_status status = splits ? tli_supplement_split(own->store, own->fresh, &own->arena, &own->kept) : TL_OK;
+    if (status == TL_OK) status = relink(own);
     if (status == TL_OK && rest->store) status = rest->fresh ? relink(rest) : empty_supplement(rest);
     return tli_atomic_end(own->store->db, write, status);
 }
@@ -204,9 +215,16 @@ static tl_status prepare_both(reshaping *own, reshaping *rest, const tl_table_de
 
 static void trade_indexes(reshaping *own) {
     tl_index *key = NULL;
-    TLI_EACH_NODE (tl_index, index, own->store->indexes) {
-        if (index->natural) key = index;
-        if (!index->natural) tli_index_inherit(index, tli_list_pop(&own->indexes));
+    for (tli_node *node = own->store->indexes, *next; node; node = next) {
+        tl_index *index = (tl_index *)node;
+        next = node->next;
+        if (index->natural) {
+            key = index;
+        } else if (is_dropped(own, index)) {
+            tli_index_discard(index);
+        } else {
+            tli_index_inherit(index, tli_list_pop(&own->indexes));
+        }
     }
     if (key && own->key) tli_index_inherit(key, own->key);
     if (key && !own->key) tli_index_discard(key);
@@ -216,8 +234,13 @@ static void trade_indexes(reshaping *own) {
 
 static void trade_links(const reshaping *own) {
     tli_store *store = own->store;
-    while (store->refs.count)
-        tli_ref_attach(store->refs.data[--store->refs.count], store, NULL);
+    while (store->refs.count) {
+        tl_link *link = store->refs.data[--store->refs.count];
+        tli_ref_attach(link, store, NULL);
+        // A reference that is kept aside is saved with its inverse name, which must then be free.
+        if (own->kept && !is_kept(own, link))
+            tli_table_delete(store->db->links, tli_id_of_name(tli_inverse(link)->name));
+    }
     for (size_t i = 0; i < ref_count(own); i++) {
         tli_ref_attach(own->links[i], store, &own->fresh->schema->refs[i]);
         TLI_PUSH(store->refs, own->links[i]);
@@ -275,7 +298,7 @@ tl_status tli_set_fields(tl_table *table, const tl_table_desc *desc) {
     reshaping rest = {.store = store->supplement, .arena.allocator = db->allocator};
     const uint32_t tables_added = db->tables_added;
     const tl_status status = prepare_both(&own, &rest, desc);
-    if (status == TL_OK && !rest.fresh) store->supplement = NULL;
+    if (status == TL_OK && !rest.fresh) store->supplement = own.kept;
     finish(&own, status == TL_OK);
     finish(&rest, status == TL_OK);
     if (status != TL_OK) tli_drop_stores_after(db, tables_added);

@@ -48,6 +48,7 @@ static void restore_row(tl_db *db, const tli_change *change, const void *before)
         void *row = tli_table_stored(table, change->id);
         tli_row_release(table, row);
         tli_copy(row, before, table->size);
+        tli_loan_refresh(store, row);
         return;
     }
     if (tli_holds_entities(store)) tli_set_archetype(db, tli_entity(db, change->id), change->was.archetype);
@@ -67,6 +68,7 @@ static size_t restore_events(tl_db *db, size_t end) {
         first--;
     tli_store *store = changes[first].store;
     tl_table *table = store->table;
+    tli_loans_end(store);
     size_t unmoved = table->head.count, place = table->head.count += end - first;
     while (end > first) {
         const tli_change *change = &changes[end - 1];

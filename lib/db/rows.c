@@ -22,6 +22,7 @@ static tl_status check_new_row(const tli_store *store, tl_id id) {
     if (tl_id_is_nil(id)) return TLI_FAIL(TL_ERR_ARG, "table '%s': nil cannot be an entity", tli_name(store));
     const tli_store *record = tli_entity_record(store->db, id);
     if (!record) return tli_check_may_join(store, id);
+    if (store->db->loops && record == store->db->stand_ins && !store->transient) return TL_OK;
     return TLI_FAIL(TL_ERR_EXISTS, "table '%s': entity %s is already a row of '%s'", tli_name(store),
                     tli_id_text(id).text, tli_name(record));
 }
@@ -40,7 +41,7 @@ static const void *without_new_refs(const tli_store *store, const void *row, con
 // queued.
 static void *recorded_row(const tli_store *store, tl_id id, const void *present) {
     if (!present || (store->table->veiled && present != tli_table_stored(store->table, id))) return NULL;
-    void *old = store->lending.prev ? tli_lent_row(store, id, present) : NULL;
+    void *old = tli_lent_row(store, present);
     return old ? old : (void *)present;
 }
 
@@ -50,7 +51,7 @@ static tl_status announce_put(tli_store *store, tl_id id, const void *row) {
     if (db->loops && store->refs.count) {
         TLI_TRY(tli_refs_check(store, id, row));
         if (present) TLI_TRY(tli_lend(store->table, present));
-        store->settle_due = store->lending.prev != NULL;
+        store->loans.settle_after_loop = store->lending.prev != NULL;
     }
     if (present) {
         const void *old = recorded_row(store, id, present);
@@ -178,14 +179,33 @@ tl_status tli_store_rows(tli_store *store, const tl_id *ids, size_t count, const
     return status;
 }
 
+// Whether a row for one of these ids would be the real entity that a stand-in is waiting for.
+static bool meets_stand_in(const tli_store *store, const tl_id *ids, size_t count) {
+    const tli_store *stand_ins = store->db->stand_ins;
+    if (!stand_ins || store == stand_ins || store->kind != TL_RECORD_TABLE || store->transient) return false;
+    for (size_t i = 0; i < count; i++)
+        if (tl_table_has(stand_ins->table, ids[i])) return true;
+    return false;
+}
+
+static tl_status put_with_refs(tli_store *store, const tl_id *ids, size_t count, const void *rows,
+                               bool replaces_stand_ins) {
+    for (size_t i = 0; replaces_stand_ins && i < count; i++)
+        if (tl_entity_is_stand_in(store->db, ids[i])) TLI_TRY(tli_unstore_row(store->db->stand_ins, ids[i]));
+    TLI_TRY(tli_store_rows(store, ids, count, rows, true));
+    return tli_refs_sync(store, ids, count);
+}
+
 tl_status tli_put_rows(tli_store *store, const tl_id *ids, size_t count, const void *rows) {
     tl_db *db = store->db;
-    TLI_TRY(tli_settle(store));
-    if (!store->refs.count || db->loops) return tli_store_rows(store, ids, count, rows, true);
+    TLI_TRY(tli_settle_rows(store, ids, count));
+    const bool replaces_stand_ins = meets_stand_in(store, ids, count);
+    if (db->loops || (!store->refs.count && !replaces_stand_ins))
+        return tli_store_rows(store, ids, count, rows, true);
+    if (replaces_stand_ins) TLI_TRY(tli_settle_with_dependents(db->stand_ins, ids, count));
     if (count == 1) TLI_TRY(tli_refs_check(store, *ids, row_in(store, rows, 0)));
     const tli_write write = tli_atomic_begin(db);
-    const tl_status status = tli_store_rows(store, ids, count, rows, true);
-    return tli_atomic_end(db, write, status == TL_OK ? tli_refs_sync(store, ids, count) : status);
+    return tli_atomic_end(db, write, put_with_refs(store, ids, count, rows, replaces_stand_ins));
 }
 
 static tl_status lose_table(tli_store *store, const tl_id *ids, size_t count) {
@@ -212,6 +232,7 @@ static tl_status remove_now(tli_store *store, const tl_id *ids, size_t count) {
         return TL_OK;
     }
     if (store->kind == TL_EVENT_TABLE) tli_log_sort_events(store->db, logged);
+    tli_loans_end(store);
     for (size_t i = 0; i < count && tli_owns(table); i++)
         tli_row_release(table, tli_table_stored(table, ids[i]));
     if (count < table->head.count) {
@@ -239,9 +260,9 @@ tl_status tli_drop_dependents(tli_store *store, tl_id id) {
     return tli_refs_drop(store, id);
 }
 
-tl_status tli_settle_with_dependents(tli_store *store) {
-    if (store->supplement) TLI_TRY(tli_settle(store->supplement));
-    return tli_settle(store);
+tl_status tli_settle_with_dependents(tli_store *store, const tl_id *ids, size_t count) {
+    if (store->supplement) TLI_TRY(tli_settle_leaving(store->supplement, ids, count));
+    return tli_settle_leaving(store, ids, count);
 }
 
 tl_status tli_unstore_row(tli_store *store, tl_id id) {
@@ -256,7 +277,7 @@ tl_status tli_remove_rows(tli_store *store, const tl_id *ids, size_t count) {
     tl_db *db = store->db;
     if (store->kind == TL_RESOURCE_TABLE) return tli_unstore_row(store, *ids);
     if (store->kind == TL_RECORD_TABLE) return tli_destroy(db, ids, count, false, db->serial);
-    TLI_TRY(tli_settle_with_dependents(store));
+    TLI_TRY(tli_settle_with_dependents(store, ids, count));
     if (db->loops)
         return tli_defer(db, &(tli_command){.verb = TLI_REMOVE, .store = store, .data = ids, .count = count});
     if (!tli_has_dependents(store)) return remove_as_write(store, ids, count);

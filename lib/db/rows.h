@@ -26,7 +26,8 @@ TLI_INLINE bool tli_has_dependents(const tli_store *store) {
     return store->refs.count || store->supplement;
 }
 
-tl_status tli_settle_with_dependents(tli_store *store);
+// For rows that are about to go.
+tl_status tli_settle_with_dependents(tli_store *store, const tl_id *ids, size_t count);
 tl_status tli_drop_dependents(tli_store *store, tl_id id);
 
 /* ---- reshape.c ---- */
@@ -72,7 +73,7 @@ typedef struct tli_visit {
 
 typedef enum tli_reach {
     TLI_REACH_ALL,
-    TLI_REACH_LASTING, // no transient link or entity
+    TLI_REACH_LASTING, // no transient link or entity, and no stand-in
     TLI_REACH_FLEETING // only transient entities
 } tli_reach;
 

@@ -1,156 +1,125 @@
-// Finding writes made through pointers: a watched table keeps the old bytes of what it lends, and compares
-// later. A shadow goes by row number, so a table settles before its rows come, go or move.
+// Turning writes made through pointers into change records, and choosing which rows a call has to compare.
 #include "db/changes.h"
-#include "db/observer.h"
+#include "db/link.h"
+#include "db/rows.h"
 
-static size_t number_of(const tl_table *table, const void *row) {
-    return (size_t)((const unsigned char *)row - table->head.rows) / table->size;
-}
-
-static void list(tli_store *store) {
-    if (!store->lending.prev) tli_list_append(&store->db->lending, &store->lending);
-}
-
-static tl_status lend_one(tli_store *store, tl_id id, const void *row) {
-    const tl_table *table = store->table;
-    if (tli_owns(table)) tli_fetch_blocks(&table->schema->row, row);
-    TLI_TRY(tli_db_ensure(store->db, &store->lent, table->name, table->size, table->align));
-    if (!tli_table_stored(store->lent, id)) TLI_TRY(tli_table_push(store->lent, id, row));
-    list(store);
-    return TL_OK;
-}
-
-static tl_status lend_all(tli_store *store) {
-    const tl_table *table = store->table;
-    const size_t bytes = table->head.count * table->size;
-    TLI_TRY(TLI_ROOM_ALIGNED(&store->db->allocator, store->shadow, bytes, table->align));
-    memcpy(store->shadow.data, table->head.rows, bytes);
-    for (size_t i = 0; i < tl_table_count(store->lent); i++) {
-        const unsigned char *row = tli_table_stored(table, store->lent->head.ids[i]);
-        memcpy(store->shadow.data + (row - table->head.rows), tli_table_row(store->lent, i), table->size);
-    }
-    tli_db_reset(store->lent);
-    store->shadowed = true;
-    list(store);
-    return TL_OK;
-}
-
-// Where only single entities are watched, and few of them, only their rows are kept.
-static tl_status lend_watched(tli_store *store) {
-    const tl_table *watched = store->db->by_entity;
-    if (watched->head.count > store->table->head.count / 16) return lend_all(store);
-    for (size_t i = 0; i < watched->head.count; i++) {
-        const void *row = tli_table_stored(store->table, watched->head.ids[i]);
-        if (row) TLI_TRY(lend_one(store, watched->head.ids[i], row));
+tl_status tli_announce_written(tli_store *store) {
+    const tl_db *db = store->db;
+    for (size_t i = 0; i < db->written.count; i++) {
+        const size_t number = db->written.data[i];
+        const void *row = tli_table_row(store->table, number);
+        TLI_TRY(tli_announce_change(store, store->table->head.ids[number], tli_lent_row(store, row), row));
     }
     return TL_OK;
 }
 
-tl_status tli_lend(tl_table *table, const void *row) {
-    tli_store *store = tli_store_of(table);
-    store->handed_out = store->db->frame;
-    if (!tli_lends(store) || store->shadowed || !table->size || !table->head.count) return TL_OK;
-    const bool broadly = (store->broad.kinds | store->db->broad.kinds) & TL_CHANGED || tli_logged(store);
-    if (!row) return broadly ? lend_all(store) : lend_watched(store);
-    if (!tli_table_contains(table, row)) return TL_OK; // a queued row, which is yet to be announced
-    const tl_id id = table->head.ids[number_of(table, row)];
-    return broadly || tli_observers_of_entity(store->db, id) ? lend_one(store, id, row) : TL_OK;
+// A rule may only seem broken, because of a write to a row that is not due. So nothing is put back until all
+// the rows have been compared.
+static tl_status record_strictly(tli_store *store) {
+    bool broken = false;
+    TLI_TRY(tli_settle_strictly(store, false, &broken));
+    if (!broken) return TL_OK;
+    tli_loans_review_all(store);
+    TLI_TRY(tli_loans_list_written(store));
+    return tli_settle_strictly(store, true, &broken);
 }
 
-tl_status tli_lend_late(tli_store *store, tl_id id) {
-    if (!store->db->loops || store->handed_out != store->db->frame) return TL_OK;
-    const void *row = tl_id_is_nil(id) ? NULL : tli_table_stored(store->table, id);
-    return row || tl_id_is_nil(id) ? tli_lend(store->table, row) : TL_OK;
+static tl_status record(tli_store *store) {
+    if (store->any.forced) return record_strictly(store);
+    const tli_write write = tli_write_begin(store->db);
+    return tli_write_end(store->db, write, tli_announce_written(store));
 }
 
-void *tli_lent_row(const tli_store *store, tl_id id, const void *row) {
-    if (store->shadowed) return store->shadow.data + ((const unsigned char *)row - store->table->head.rows);
-    return store->lent ? tli_table_stored(store->lent, id) : NULL;
-}
-
-typedef tl_status visitor(tli_store *store, tl_id id, const void *old, const void *row);
-
-// Passes over blocks in which nothing differs.
-TLI_INLINE tl_status visit_shadowed(tli_store *store, visitor *visit) {
-    const tl_table *table = store->table;
-    for (size_t start = 0; start < table->head.count; start += TLI_BATCH) {
-        const size_t end = table->head.count - start < TLI_BATCH ? table->head.count : start + TLI_BATCH;
-        const unsigned char *old = store->shadow.data;
-        if (memcmp(old + start * table->size, tli_table_row(table, start), (end - start) * table->size) == 0)
-            continue;
-        for (size_t row = start; row < end; row++)
-            TLI_TRY(visit(store, table->head.ids[row], old + row * table->size, tli_table_row(table, row)));
-    }
-    return TL_OK;
-}
-
-static tl_status announce_row(tli_store *store, tl_id id, const void *old, const void *row) {
-    return tli_announce_change(store, id, old, row);
-}
-
-static tl_status lend_if_written(tli_store *store, tl_id id, const void *old, const void *row) {
-    return memcmp(old, row, store->table->size) == 0 ? TL_OK : lend_one(store, id, old);
-}
-
-tl_status tli_unshadow(tli_store *store) {
-    const tl_status status = store->shadowed ? visit_shadowed(store, lend_if_written) : TL_OK;
-    if (status != TL_OK) tli_db_reset(store->lent);
-    store->shadowed = status != TL_OK;
-    return status;
-}
-
-tl_status tli_announce_lent(tli_store *store) {
-    for (size_t i = 0; i < tl_table_count(store->lent); i++) {
-        const tl_id id = store->lent->head.ids[i];
-        TLI_TRY(tli_announce_change(store, id, tli_table_row(store->lent, i),
-                                    tli_table_stored(store->table, id)));
-    }
-    return TL_OK;
-}
-
-static void end_loans(tli_store *store) {
-    tli_db_reset(store->lent);
-    store->shadowed = store->settle_due = false;
-    tli_list_remove(&store->db->lending, &store->lending);
-}
-
-tl_status tli_settle_lent(tli_store *store) {
+tl_status tli_settle_lent(tli_store *store, const tl_id *ids, size_t count) {
     tl_db *db = store->db;
-    if (db->loops) return store->settle_due = true, TL_OK;
-    if (store->any.forced) {
-        TLI_TRY(tli_unshadow(store));
-        TLI_TRY(tli_settle_strictly(store));
-    } else {
-        const tli_write write = tli_write_begin(db);
-        TLI_TRY(tli_write_end(
-            db, write, store->shadowed ? visit_shadowed(store, announce_row) : tli_announce_lent(store)));
+    for (size_t i = 0; i < count; i++)
+        tli_loans_review_id(store, ids[i]);
+    if (db->loops) {
+        store->loans.settle_after_loop = true;
+        return TL_OK;
     }
-    end_loans(store);
+    tli_loans_review_recent(store);
+    if (!store->loans.due.count) return TL_OK;
+    TLI_TRY(tli_loans_list_written(store));
+    if (db->written.count) TLI_TRY(record(store));
+    tli_loans_accept_written(store);
     return TL_OK;
-}
-
-void tli_recall_all(tl_db *db) {
-    for (tli_store *store; (store = (tli_store *)db->lending); end_loans(store)) {
-        const tl_table *table = store->table;
-        if (store->shadowed) memcpy(table->head.rows, store->shadow.data, table->head.count * table->size);
-        for (size_t i = 0; i < tl_table_count(store->lent); i++)
-            tli_copy(tli_table_stored(table, store->lent->head.ids[i]), tli_table_row(store->lent, i),
-                     table->size);
-    }
-}
-
-static tl_status settle_listed(tl_db *db, bool all) {
-    for (tli_node *node = db->lending, *next; node; node = next) {
-        next = node->next;
-        if (all || ((tli_store *)node)->settle_due) TLI_TRY(tli_settle_lent((tli_store *)node));
-    }
-    return TL_OK;
-}
-
-tl_status tli_settle_all(tl_db *db) {
-    return settle_listed(db, true);
 }
 
 tl_status tli_settle_due(tl_db *db) {
-    return settle_listed(db, false);
+    TLI_EACH_NODE (tli_store, store, db->lending)
+        TLI_TRY(tli_settle(store));
+    return TL_OK;
+}
+
+tl_status tli_settle_table(tli_store *store) {
+    tli_loans_review_all(store);
+    return tli_settle(store);
+}
+
+tl_status tli_settle_all(tl_db *db) {
+    TLI_EACH_NODE (tli_store, store, db->lending)
+        TLI_TRY(tli_settle_table(store));
+    return TL_OK;
+}
+
+tl_status tli_settle_leaving(tli_store *store, const tl_id *ids, size_t count) {
+    if (!store->lending.prev) return TL_OK;
+    // An event table keeps its order, so any of its rows may move.
+    if (store->kind == TL_EVENT_TABLE) return tli_settle_table(store);
+    const size_t rows = store->table->head.count;
+    for (size_t i = 0; i < count && i < rows; i++)
+        tli_loans_review(store, rows - 1 - i);
+    return tli_settle_rows(store, ids, count);
+}
+
+static void review_edges(tl_db *db, const tl_link *only, tl_id id) {
+    TLI_EACH_END (end, db, tli_entity(db, id)) {
+        const tl_link *link = db->sides.data[end->side];
+        tli_store *holder = link->edges->holder;
+        if (!holder || !holder->lending.prev || (only && link != only)) continue;
+        TLI_EACH_EDGE (number, link, end)
+            tli_loans_review_id(holder, tli_edge_at(link->edges, number)->from);
+    }
+}
+
+tl_status tli_settle_edges(tl_db *db, const tl_link *link, tl_id id) {
+    // Settling may give the entity further edges, but only from rows that are then settled.
+    review_edges(db, link, id);
+    if (link && link->edges->holder) return tli_settle_rows(link->edges->holder, &id, 1);
+    return link ? TL_OK : tli_settle_due(db);
+}
+
+static void review_entity(tl_db *db, tl_id id) {
+    const tl_entity_info *entity = tli_entity(db, id);
+    for (size_t i = 0; entity && i < entity->archetype->table_count; i++) {
+        tli_store *store = tli_store_of(entity->archetype->tables[i]);
+        if (!store->lending.prev) continue;
+        tli_loans_review_id(store, id);
+        tli_loans_review(store, store->table->head.count - ++store->loans.leaving);
+    }
+    review_edges(db, NULL, id);
+}
+
+// Sets `*due` if one of those rows has been written.
+static tl_status review_cascade(tl_db *db, const tl_id *ids, size_t count, bool *due) {
+    const tl_status status = tli_gather_cascade(db, ids, count, TLI_REACH_ALL, &(uint32_t){0});
+    for (size_t i = 0; status == TL_OK && i < db->work[0]->head.count; i++)
+        review_entity(db, db->work[0]->head.ids[i]);
+    tli_db_reset(db->work[0]);
+    *due = false;
+    TLI_EACH_NODE (tli_store, store, db->lending) {
+        store->loans.leaving = 0;
+        *due |= store->loans.due.count != 0;
+    }
+    return status;
+}
+
+// A reference that is settled may change what cascades, so this repeats until it finds nothing.
+tl_status tli_settle_cascade(tl_db *db, const tl_id *ids, size_t count) {
+    for (bool due = db->lending && !db->loops; due;) {
+        TLI_TRY(tli_settle_due(db));
+        TLI_TRY(review_cascade(db, ids, count, &due));
+    }
+    return TL_OK;
 }

@@ -63,6 +63,7 @@ tl_status tl_db_shrink(tl_db *db) {
     tli_archetypes_sweep_all(db);
     tli_queue_release(db, &db->queue);
     tli_queue_release(db, &db->running);
+    TLI_RELEASE(&db->allocator, db->written);
     tli_defer_free(db);
     tli_transactions_free(db);
     if (!db->log.changes.count) tli_queue_release(db, &db->log);

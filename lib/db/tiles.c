@@ -32,7 +32,7 @@ void tli_tiles_index(tl_index *index, tl_id chunk, const tl_id *before, const tl
     }
 }
 
-tl_status tli_tiles_clear(tl_db *db, tl_id entity, bool all) {
+static tl_status clear_cells(tl_db *db, tl_id entity, bool all) {
     TLI_EACH_NODE (tli_tiles, tiles, db->referring_tiles) {
         const tl_table *table = tiles->store->table;
         if (!all && !tiles->store->transient) continue;
@@ -48,6 +48,19 @@ tl_status tli_tiles_clear(tl_db *db, tl_id entity, bool all) {
     return TL_OK;
 }
 
+tl_status tli_tiles_clear(tl_db *db, tl_id entity, bool all) {
+    return tl_table_has(db->respawned, entity) ? TL_OK : clear_cells(db, entity, all);
+}
+
+tl_status tli_tiles_prepare_respawn(tl_db *db, tl_id entity) {
+    const tli_queued_entity *queued = tli_queued_entity_of(db, entity);
+    if (!queued || !queued->alive || !queued->destroyed || queued->keeps_cells) return TL_OK;
+    TLI_TRY(tli_db_ensure(db, &db->respawned, "$respawned", 0, 0));
+    TLI_TRY(tl_table_set(db->respawned, entity, NULL));
+    TLI_TRY(clear_cells(db, entity, true));
+    return tli_defer(db, &(tli_command){.verb = TLI_KEEP_CELLS, .id = entity});
+}
+
 tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity) {
     TLI_EACH_NODE (tli_tiles, tiles, db->referring_tiles)
         if (!tiles->store->transient && tli_digests_list(cells_of(tiles->store), entity, NULL, 0, 1))
@@ -59,12 +72,7 @@ tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity) {
 // A cell is written at once, so it may get an entity that a loop has only queued.
 static bool is_or_will_be_fleeting(const tl_db *db, tl_id id) {
     const tli_queued_entity *queued = tli_queued_entity_of(db, id);
-    if (!queued || !queued->born_at) return tli_is_fleeting(db, id);
-    if (!queued->record || !queued->record->transient) return false;
-    const tli_command *birth = db->first_command;
-    while (birth->next && birth->number != queued->born_at)
-        birth = birth->next;
-    return birth->store && birth->store->transient;
+    return queued && queued->born_at ? queued->born_transient : tli_is_fleeting(db, id);
 }
 
 tl_status tli_tiles_check_refs(const tli_store *store, const void *ids, size_t count) {
@@ -78,6 +86,11 @@ tl_status tli_tiles_check_refs(const tli_store *store, const void *ids, size_t c
                                tli_name(store), id);
     }
     return TL_OK;
+}
+
+tl_status tli_tiles_check_all_refs(const tli_store *store) {
+    const tl_table *entities = store->tiles->refers ? cells_of(store)->firsts : NULL;
+    return tli_tiles_check_refs(store, tl_table_ids(entities), tl_table_count(entities));
 }
 
 tl_status tli_tiles_check(const tli_store *store) {
@@ -95,5 +108,7 @@ tl_status tli_tiles_check(const tli_store *store) {
                                tli_id_text(entity).text);
         held -= tli_digests_list(cells_of(store), entity, NULL, 0, SIZE_MAX);
     }
+    if (!store->db->loops && tli_tiles_check_all_refs(store) != TL_OK)
+        return TLI_DAMAGED("%s", tl_last_error());
     return held ? TLI_DAMAGED("'%s' has lost track of its cells", table->name) : TL_OK;
 }

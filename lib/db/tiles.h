@@ -33,11 +33,18 @@ void tli_tiles_index(struct tl_index *index, tl_id chunk, const tl_id *before, c
 // Sets the cells that hold an entity to nil; unless `all`, only the transient ones.
 tl_status tli_tiles_clear(tl_db *db, tl_id entity, bool all);
 
+// Before a cell is given an entity. If a loop has destroyed that and made it again, its old cells are cleared
+// now, since the queued destroy could not tell them from the new.
+tl_status tli_tiles_prepare_respawn(tl_db *db, tl_id entity);
+
 // TL_ERR_CONFLICT if a cell that lasts holds it.
 tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity);
 
 // Whether a layer's cells may hold these.
 tl_status tli_tiles_check_refs(const tli_store *store, const void *ids, size_t count);
+
+// The same for those that they do hold.
+tl_status tli_tiles_check_all_refs(const tli_store *store);
 
 tl_status tli_tiles_check(const tli_store *store);
 

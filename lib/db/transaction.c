@@ -42,6 +42,13 @@ static tl_status note_destroys(tl_db *db) {
     return TL_OK;
 }
 
+static void close_level(tl_db *db) {
+    tli_log_hold(db, &db->exact, -1);
+    if (--db->levels.count) return;
+    if (db->matched) tli_db_reset(db->matched);
+    if (db->destroyed) tli_db_reset(db->destroyed);
+}
+
 static tl_status open_level(tl_db *db, const char *label) {
     TLI_TRY(TLI_ROOM(&db->allocator, db->levels, 1));
     if (db->levels.count) TLI_TRY(note_destroys(db));
@@ -56,7 +63,9 @@ static tl_status open_level(tl_db *db, const char *label) {
     level->first = db->log.changes.count;
     level->problem.status = TL_OK;
     tli_log_hold(db, &db->exact, +1);
-    return TL_OK;
+    const tl_status status = db->marked ? tli_lend_marked(db, tl_id_nil()) : TL_OK;
+    if (status != TL_OK) close_level(db);
+    return status;
 }
 
 // What was written before is heard of before, and its callbacks may free what `label` points at.
@@ -88,22 +97,21 @@ static void part_if_dead(tl_db *db, const tli_change *change, tl_event_kind kind
     tli_source_forget(db, change->id, db->serial);
 }
 
-static void close_level(tl_db *db) {
-    tli_log_hold(db, &db->exact, -1);
-    if (--db->levels.count) return;
-    if (db->matched) tli_db_reset(db->matched);
-    if (db->destroyed) tli_db_reset(db->destroyed);
+// A callback's transaction is not to end the pointers of the code that caused the callback.
+static void end_pointers(tl_db *db) {
+    if (!db->calling || !db->caller_has_pointers) tli_loans_end_all(db);
 }
 
 static tl_status roll_back(tl_db *db, tl_status status) {
     const size_t first = innermost(db)->first, end = db->log.changes.count;
-    tli_recall_all(db);
+    tli_loans_recall_all(db);
     tli_walk_back(db, first);
     db->destroys_noted = first;
     close_level(db);
     for (size_t i = first; i < end; i++) // the records are still in the log's memory
         part_if_dead(db, &db->log.changes.data[i], TL_ADDED);
     if (db->levels.count) return status;
+    end_pointers(db);
     tli_log_trim(db);
     if (db->waiting.count) tli_replay_waiting(db, db->queue.deliveries.count, &status);
     return db->step.open ? tli_dispatch(db, status, true) : tli_finish(db, status);
@@ -137,6 +145,7 @@ static tl_status commit_outermost(tl_db *db, bool amend) {
     tl_status status = publish(db, first, &answered);
     if (status != TL_OK) return roll_back(db, status);
     close_level(db);
+    end_pointers(db);
     for (size_t i = first; i < db->log.changes.count; i++)
         part_if_dead(db, &db->log.changes.data[i], TL_DESTROYED);
     db->commits++;
@@ -206,7 +215,10 @@ tl_status tli_seal(tl_db *db, tl_status status) {
 }
 
 void tli_transactions_free(tl_db *db) {
-    if (db->levels.count) tli_recall_all(db), tli_walk_back(db, db->levels.data->first);
+    if (db->levels.count) {
+        tli_loans_recall_all(db);
+        tli_walk_back(db, db->levels.data->first);
+    }
     while (db->levels.count)
         close_level(db);
     TLI_RELEASE(&db->allocator, db->levels);

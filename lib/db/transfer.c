@@ -1,27 +1,42 @@
-// Writing one database's rows and edges into another, as the fewest changes that it takes.
+// Writing one database's rows into another, as the fewest changes that it takes.
 #include "db/bridge.h"
 #include "db/log.h"
 #include "db/refs.h"
 #include "db/rows.h"
 #include "db/tiles.h"
 
-// What an entity of the source is in the destination; nil if nothing.
-static tl_id counterpart(const tli_bridge *bridge, const tl_table *copies, tl_id id) {
-    const tl_id *copy = tl_table_get(copies, id);
-    if (copy || !copies) return copy ? *copy : id;
-    return tli_entity(bridge->to, id) && !tli_is_fleeting(bridge->to, id) ? id : tl_id_nil();
+tl_id tli_counterpart(const tli_bridge *bridge, tl_id id) {
+    const tl_id *copy = tl_table_get(bridge->copies, id);
+    return copy ? *copy : id;
 }
 
-static tl_status put_row(tli_bridge *bridge, tli_store *to, const tli_conversion *conversion,
-                         const tl_table *copies, tl_id id, const void *row) {
-    const void *present = copies ? tli_table_stored(to->table, id) : NULL;
+tl_status tli_reach_target(tli_bridge *bridge, tl_id id, tl_id *target) {
+    *target = tli_counterpart(bridge, id);
+    if (!bridge->copies || tl_id_is_nil(id)) return TL_OK;
+    if (tli_is_fleeting(bridge->to, *target))
+        return TLI_FAIL_ID(TL_ERR_CONFLICT, "%scannot copy a reference to %s, which is transient here", "",
+                           id);
+    return tli_entity(bridge->to, *target) ? TL_OK : tli_add_stand_in(bridge, id);
+}
+
+// A copy lays its values over those of a row that is there. A load starts from the defaults, and keeps only
+// the members that no field describes.
+static tl_status put_row(tli_bridge *bridge, tli_store *to, const tli_conversion *conversion, tl_id id,
+                         const void *row) {
+    const tl_table *table = to->table;
+    const void *present = tli_table_stored(table, id);
     void *carried;
-    TLI_TRY(tli_carry(bridge, conversion, id, present ? present : to->table->defaults, row, &carried));
-    for (size_t i = 0; copies && i < to->refs.count; i++) {
-        const tl_link *link = to->refs.data[i];
-        const tl_id target = tli_ref_in(link, carried);
-        if (!present || !tl_id_equal(target, tli_ref_in(link, present)))
-            tli_set_ref_in(link, carried, counterpart(bridge, copies, target));
+    TLI_TRY(tli_carry(bridge, conversion, id, present && bridge->copies ? present : table->defaults, row,
+                      &carried));
+    if (present && !bridge->copies) {
+        if (tli_rows_equal(table, present, carried)) return TL_OK;
+        TLI_TRY(tli_keep_undescribed(table, present, &carried, &bridge->passing));
+    }
+    for (size_t i = 0; bridge->copies && i < to->refs.count; i++) {
+        tl_id target = tli_ref_in(to->refs.data[i], carried);
+        TLI_TRY(tli_note_outsider(bridge, target));
+        TLI_TRY(tli_reach_target(bridge, target, &target));
+        tli_set_ref_in(to->refs.data[i], carried, target);
     }
     tli_store *record = to->kind == TL_RECORD_TABLE ? tli_entity_record(to->db, id) : NULL;
     if (record && record != to) TLI_TRY(tli_unstore_row(record, id));
@@ -29,12 +44,11 @@ static tl_status put_row(tli_bridge *bridge, tli_store *to, const tli_conversion
 }
 
 // Rows that only supplement others need those to be there.
-static tl_status transfer_row(tli_bridge *bridge, const tli_crossing *own, const tl_table *copies, tl_id id,
-                              const void *row) {
+static tl_status transfer_row(tli_bridge *bridge, const tli_crossing *own, tl_id id, const void *row) {
     tli_arena_reset(&bridge->passing);
     if (own->from->supplements && !tli_table_stored(own->to->table, id)) return TL_OK;
-    if (!own->kept || !own->from->supplements) TLI_TRY(put_row(bridge, own->to, &own->rows, copies, id, row));
-    return own->kept ? put_row(bridge, own->kept, &own->kept_rows, copies, id, row) : TL_OK;
+    if (!own->kept || !own->from->supplements) TLI_TRY(put_row(bridge, own->to, &own->rows, id, row));
+    return own->kept ? put_row(bridge, own->kept, &own->kept_rows, id, row) : TL_OK;
 }
 
 static tl_status clear_absent_chunks(tli_store *store, const tl_table *source) {
@@ -45,7 +59,7 @@ static tl_status clear_absent_chunks(tli_store *store, const tl_table *source) {
 }
 
 // A layer is carried over whole.
-static tl_status transfer_chunks(tli_bridge *bridge, const tli_store *from, const tl_table *copies) {
+static tl_status transfer_chunks(tli_bridge *bridge, const tli_store *from) {
     const tli_crossing *own;
     TLI_TRY(tli_cross(bridge, from, &own));
     if (!own->to) return TL_OK;
@@ -57,16 +71,17 @@ static tl_status transfer_chunks(tli_bridge *bridge, const tli_store *from, cons
         tli_arena_reset(&bridge->passing);
         TLI_TRY(tli_carry(bridge, &own->rows, id, own->to->table->defaults, tli_table_row(from->table, i),
                           &cells));
-        for (size_t cell = 0; copies && tiles->refers && cell < TLI_TILE_CELLS; cell++)
-            ((tl_id *)cells)[cell] = counterpart(bridge, copies, ((tl_id *)cells)[cell]);
+        for (size_t cell = 0; bridge->copies && tiles->refers && cell < TLI_TILE_CELLS; cell++)
+            TLI_TRY(tli_reach_target(bridge, ((tl_id *)cells)[cell], (tl_id *)cells + cell));
         TLI_TRY(tli_tiles_check_refs(own->to, cells, TLI_TILE_CELLS));
         TLI_TRY(tiles->put(own->to, id, cells));
     }
     return TL_OK;
 }
 
-tl_status tli_transfer_rows(tli_bridge *bridge, const tli_store *from, const tl_table *copies) {
-    if (from->tiles) return tli_as_conflict(transfer_chunks(bridge, from, copies));
+tl_status tli_transfer_rows(tli_bridge *bridge, const tli_store *from) {
+    if (from->tiles) return tli_as_conflict(transfer_chunks(bridge, from));
+    const tl_table *copies = bridge->copies;
     const tli_crossing *own = NULL;
     const bool whole = !copies || from->kind == TL_RESOURCE_TABLE;
     const tl_table *shorter = whole || from->table->head.count < copies->head.count ? from->table : copies;
@@ -74,71 +89,8 @@ tl_status tli_transfer_rows(tli_bridge *bridge, const tli_store *from, const tl_
         const tl_id id = shorter->head.ids[i], *copy = whole ? &id : tl_table_get(copies, id);
         const void *row = copy ? tli_table_stored(from->table, id) : NULL;
         if (row && !own) TLI_TRY(tli_cross(bridge, from, &own));
-        if (row && own->to) TLI_TRY(tli_as_conflict(transfer_row(bridge, own, copies, *copy, row)));
+        if (row && own->to) TLI_TRY(tli_as_conflict(transfer_row(bridge, own, *copy, row)));
     }
-    return TL_OK;
-}
-
-/* ---- Edges ---- */
-
-// A load has taken away the edges that the source lacks, so one that would be replaced is the source's own.
-static tl_status put_edges(const tli_bridge *bridge, const tl_table *copies, const tl_link *source,
-                           const tli_end *end, tl_link *link, tl_id from) {
-    TLI_EACH_EDGE (number, source, end) {
-        const tl_id original = tli_target_at(source, number), to = counterpart(bridge, copies, original);
-        if (tl_id_is_nil(to) || tli_is_fleeting(bridge->from, original)) continue;
-        const bool there = tl_link_has(link, from, to);
-        const bool taken = !there && link[1].single && !tl_id_is_nil(tl_link_target(&link[1], to));
-        if (copies && taken && !tl_table_has(copies, original)) continue;
-        if (!copies && (taken || (!there && link->single && !tl_id_is_nil(tl_link_target(link, from)))))
-            return TLI_FAIL(TL_ERR_CONFLICT,
-                            "link '%s' takes one edge here, but comes with several at entity %s", link->name,
-                            tli_id_text(taken ? to : from).text);
-        const void *data = source->edges->desc.data_size ? tli_edge_at(source->edges, number) + 1
-                                                         : link->edges->desc.data_defaults;
-        TLI_TRY(tli_as_conflict(tli_edge_put(link, from, to, data)));
-    }
-    return TL_OK;
-}
-
-static tl_status put_in_order(const tli_bridge *bridge, const tl_table *copies, const tl_link *source,
-                              const tli_end *end, const tl_link *link, tl_id owner) {
-    uint32_t next = TLI_NONE;
-    for (uint32_t at = end->last; at != TLI_NONE;
-         at = source->edges->threads.data[at].prev[source->backward]) {
-        const uint32_t number =
-            tli_edge_find(link, owner, counterpart(bridge, copies, tli_target_at(source, at)));
-        if (number == TLI_NONE) continue;
-        TLI_TRY(tli_edge_move(link, number, next));
-        next = number;
-    }
-    return TL_OK;
-}
-
-static tl_status transfer_ends(tli_bridge *bridge, const tl_table *copies, tl_id id, bool ordering) {
-    TLI_EACH_END (end, bridge->from, tli_entity(bridge->from, id)) {
-        const tl_link *source = bridge->from->sides.data[end->side];
-        const tli_store *holder = source->edges->holder;
-        const tli_crossing *own;
-        if (source->edges->store->transient ||
-            (ordering ? end->count < 2 : !end->count || source->backward || holder))
-            continue;
-        if (ordering && !tl_table_has(bridge->crossings, (holder ? holder : source->edges->store)->id))
-            continue;
-        TLI_TRY(tli_cross(bridge, source->edges->store, &own));
-        if (!own->to) continue;
-        const tl_id owner = counterpart(bridge, copies, id);
-        TLI_TRY(ordering ? put_in_order(bridge, copies, source, end, &own->to->link[source->backward], owner)
-                         : put_edges(bridge, copies, source, end, own->to->link, owner));
-    }
-    return TL_OK;
-}
-
-tl_status tli_transfer_edges(tli_bridge *bridge, const tl_table *copies) {
-    const tl_table *originals = copies ? copies : bridge->from->entities->table;
-    for (int ordering = 0; ordering < 2; ordering++)
-        for (size_t i = 0; i < originals->head.count; i++)
-            TLI_TRY(transfer_ends(bridge, copies, originals->head.ids[i], ordering));
     return TL_OK;
 }
 
@@ -177,29 +129,34 @@ tl_status tli_replace_entities(tli_bridge *bridge) {
         if (!tli_entity(db, wanted->head.ids[i])) TLI_TRY(tli_entity_insert(db, wanted->head.ids[i]));
     for (size_t number = 0; number < bridge->from->catalog->table->head.count; number++)
         if (tli_holds_entities(tli_store_at(bridge->from, number)))
-            TLI_TRY(tli_transfer_rows(bridge, tli_store_at(bridge->from, number), NULL));
+            TLI_TRY(tli_transfer_rows(bridge, tli_store_at(bridge->from, number)));
     TLI_TRY(tli_verify(db, start));
     for (size_t left = entities->head.count; left--;)
         if (!tl_table_has(wanted, entities->head.ids[left]))
             TLI_TRY(tli_apply_destroy(db, entities->head.ids[left]));
-    return tli_transfer_edges(bridge, NULL);
+    return tli_transfer_edges(bridge);
+}
+
+static tl_status reset_resource(tli_bridge *bridge, tli_store *store) {
+    const tl_id nil = tl_id_nil();
+    void *row = store->table->defaults;
+    TLI_TRY(tli_keep_undescribed(store->table, store->table->head.rows, &row, &bridge->passing));
+    return tli_store_rows(store, &nil, 1, row, false);
 }
 
 tl_status tli_replace_resources(tli_bridge *bridge) {
-    const tl_id nil = tl_id_nil();
     for (size_t number = 0; number < bridge->to->catalog->table->head.count; number++) {
         tli_store *store = tli_store_at(bridge->to, number);
         const tl_table *table = store->table, *source = source_of(bridge, store);
         if (store->kind == TL_EVENT_TABLE && table->head.count)
             TLI_TRY(tli_remove_rows(store, table->head.ids, table->head.count));
         if (store->tiles)
-            TLI_TRY(source ? tli_transfer_rows(bridge, tli_store_of(source), NULL)
+            TLI_TRY(source ? tli_transfer_rows(bridge, tli_store_of(source))
                            : clear_absent_chunks(store, NULL));
         if (store->transient || store->supplements) continue;
         if (!source) TLI_TRY(tli_bridge_supplement(bridge, store, NULL));
         if (store->kind == TL_RESOURCE_TABLE)
-            TLI_TRY(source ? tli_transfer_rows(bridge, tli_store_of(source), NULL)
-                           : tli_store_rows(store, &nil, 1, NULL, false));
+            TLI_TRY(source ? tli_transfer_rows(bridge, tli_store_of(source)) : reset_resource(bridge, store));
     }
     return TL_OK;
 }

@@ -84,7 +84,7 @@ static tl_status fill_box(job *own) {
 
 tl_status tl_layer_fill(tl_layer *layer, const tl_box *box, const void *value) {
     if (!layer) return TLI_FAIL_NULL("layer");
-    TLI_TRY(tli_check_value(layer, value));
+    TLI_TRY(tli_admit_value(layer, value));
     const size_t size = layer->desc.size ? layer->desc.size : 1;
     job own = {
         .to = layer, .box = tli_box_within(&layer->grid->bounds, box), .value = layer->table->defaults};

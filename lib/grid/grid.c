@@ -2,6 +2,8 @@
 #include "grid/grid.h"
 
 #include "db/changes.h"
+#include "db/log.h"
+#include "db/rows.h"
 
 static const char *name_or_none(const char *name) {
     return name ? name : "";
@@ -45,9 +47,8 @@ static tl_status check_grid(const tl_grid_desc *desc) {
     if (desc->db && (!*name || strchr(name, ':')))
         return TLI_FAIL(TL_ERR_ARG, "grid '%s': in a database it needs a name, without a colon", name);
     const tl_grid *taken = desc->db ? grid_called(desc->db, name) : NULL;
-    if (!taken) return TL_OK;
-    return TLI_FAIL(TL_ERR_EXISTS, "the database already has a grid '%s'%s", name,
-                    taken->adopted ? ", from a load: add grids first" : "");
+    if (!taken || taken->adopted) return TL_OK;
+    return TLI_FAIL(TL_ERR_EXISTS, "the database already has a grid '%s'", name);
 }
 
 static void grid_free(tl_grid *grid) {
@@ -62,18 +63,44 @@ static void free_all_grids(tl_db *db) {
         grid_free((tl_grid *)db->grids);
 }
 
+static tl_box bounds_of(const tl_grid_desc *desc) {
+    if (!desc->width) return (tl_box){{INT32_MIN, INT32_MIN, INT32_MIN}, {INT32_MAX, INT32_MAX, INT32_MAX}};
+    return (tl_box){{0, 0, 0},
+                    {(int32_t)(desc->width - 1), (int32_t)(desc->height - 1), (int32_t)(desc->depth - 1)}};
+}
+
+// A grid that a load or copy has added takes the program's size, if its content fits. Its layers are sparse.
+static tl_status declare_grid(tl_grid *grid, const tl_grid_desc *desc) {
+    const tl_box bounds = bounds_of(desc);
+    TLI_TRY(tli_db_catch_up(desc->db, "declare a grid that was loaded"));
+    for (size_t i = 0; i < grid->layers.count; i++) {
+        const tl_layer *layer = grid->layers.data[i];
+        for (size_t row = 0; row < layer->table->head.count; row++)
+            TLI_TRY(tli_check_chunk_fits(layer, &bounds, layer->table->head.ids[row],
+                                         tli_table_row(layer->table, row)));
+    }
+    grid->desc.width = desc->width;
+    grid->desc.height = desc->height;
+    grid->desc.depth = desc->depth;
+    grid->bounds = bounds;
+    grid->adopted = false;
+    for (size_t i = 0; i < grid->layers.count; i++) {
+        grid->layers.data[i]->desc.sparse |= !desc->width;
+        tli_store_review(grid->layers.data[i]->store);
+    }
+    return TL_OK;
+}
+
 tl_grid *tl_grid_new(const tl_grid_desc *desc) {
     if (check_grid(desc) != TL_OK) return NULL;
     tl_grid_desc own = *desc;
     if (own.db) own.allocator = own.db->allocator;
     if (own.width && !own.depth) own.depth = 1;
-    tl_grid *grid = new_named(&own.allocator, sizeof *grid, &own.name);
-    if (!grid) return NULL;
+    tl_grid *grid = own.db ? grid_called(own.db, own.name) : NULL;
+    if (grid) return declare_grid(grid, &own) == TL_OK ? grid : NULL;
+    if (!(grid = new_named(&own.allocator, sizeof *grid, &own.name))) return NULL;
     grid->desc = own;
-    grid->bounds = (tl_box){{INT32_MIN, INT32_MIN, INT32_MIN}, {INT32_MAX, INT32_MAX, INT32_MAX}};
-    if (own.width)
-        grid->bounds = (tl_box){
-            {0, 0, 0}, {(int32_t)(own.width - 1), (int32_t)(own.height - 1), (int32_t)(own.depth - 1)}};
+    grid->bounds = bounds_of(&own);
     if (own.db) tli_list_append(&own.db->grids, &grid->node), own.db->free_grids = free_all_grids;
     return grid;
 }
@@ -155,8 +182,6 @@ static tl_status check_layer(const tl_grid *grid, const tl_layer_desc *desc) {
     if (!grid || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a layer: %s is NULL", grid ? "desc" : "grid");
     if (!*name_or_none(desc->name))
         return TLI_FAIL(TL_ERR_ARG, "grid '%s': a layer needs a name", grid->desc.name);
-    if (layer_called(grid, desc->name))
-        return TLI_FAIL(TL_ERR_EXISTS, "grid '%s' already has a layer '%s'", grid->desc.name, desc->name);
     if (desc->size > TL_MAX_CELL_SIZE)
         return TLI_FAIL(TL_ERR_LIMIT, "layer '%s': a cell of %zu bytes is over the limit of %d", desc->name,
                         desc->size, TL_MAX_CELL_SIZE);
@@ -172,16 +197,21 @@ static tl_status adopt(tl_db *db, const tli_store *from, tli_store **to) {
     return tli_layer_adopt(&grid, &tli_layer_of(from)->desc, to);
 }
 
+// The one field of a chunk.
+static tl_field cells_field(const tl_layer_desc *desc) {
+    if (!desc->size) return (tl_field){"bits", 0, chunk_size(desc), TL_U64, .count = 64};
+    return (tl_field){"cells", 0, chunk_size(desc), desc->type == TL_REF ? TL_ID : desc->type,
+                      .count = TLI_TILE_CELLS};
+}
+
 static tl_status make_table(tl_layer *layer, tli_arena *arena) {
     static const unsigned unwatched;
     const tl_grid_desc *grid = &layer->grid->desc;
-    const tl_type type = !layer->desc.size ? TL_U64 : layer->desc.type == TL_REF ? TL_ID : layer->desc.type;
-    const tl_field cells = {layer->desc.size ? "cells" : "bits", 0, chunk_size(&layer->desc), type,
-                            .count = layer->desc.size ? TLI_TILE_CELLS : 64};
+    const tl_field cells = cells_field(&layer->desc);
     const tl_table_desc desc = {.name = tli_arena_join(arena, grid->name, ":", layer->desc.name),
                                 .size = cells.size,
                                 .fields = &cells,
-                                .field_count = grid->db && type,
+                                .field_count = grid->db && cells.type,
                                 .allocator = grid->allocator,
                                 .transient = layer->desc.transient};
     if (!desc.name) return TL_ERR_NOMEM;
@@ -209,7 +239,8 @@ static tl_status make_dense(tl_layer *layer) {
     tl_table *table = layer->table;
     if (count > TL_MAX_ROWS)
         return TLI_FAIL(TL_ERR_LIMIT, "layer '%s' is too large to be dense", layer->desc.name);
-    TLI_TRY(tli_table_resize(table, (size_t)count));
+    TLI_TRY(tli_table_resize(table, count > table->head.count ? (size_t)count : table->head.count));
+    tli_table_erase_all(table);
     tl_private_chunks chunks;
     for (tli_chunks_start(&chunks, layer, NULL, false); tli_chunks_next(&chunks, layer);)
         (void)tli_table_push_id(table, tli_chunk_id(chunks.at));
@@ -223,8 +254,12 @@ static tl_status make_dense(tl_layer *layer) {
 }
 
 static tl_layer *add_layer(tl_grid *grid, const tl_layer_desc *desc, bool sparse) {
-    if (check_layer(grid, desc) != TL_OK || TLI_ROOM(&grid->desc.allocator, grid->layers, 1) != TL_OK)
+    if (check_layer(grid, desc) != TL_OK) return NULL;
+    if (layer_called(grid, desc->name)) {
+        tli_set_error(TL_ERR_EXISTS, "grid '%s' already has a layer '%s'", grid->desc.name, desc->name);
         return NULL;
+    }
+    if (TLI_ROOM(&grid->desc.allocator, grid->layers, 1) != TL_OK) return NULL;
     tl_layer_desc own = *desc;
     tl_layer *layer = new_named(&grid->desc.allocator, sizeof *layer, &own.name);
     if (!layer) return NULL;
@@ -243,8 +278,64 @@ static tl_layer *add_layer(tl_grid *grid, const tl_layer_desc *desc, bool sparse
     return NULL;
 }
 
+/* ---- A layer that a load or copy has added becomes what it would be if it had been declared first. ---- */
+
+static tl_status convert_cells(tl_layer *layer, const tl_layer_desc *desc) {
+    const tl_allocator *allocator = &layer->grid->desc.allocator;
+    if (!desc->size != !layer->desc.size || layer->tiles.refers || desc->type == TL_REF)
+        return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' was loaded with another kind of cell", desc->name);
+    const tl_field cells = cells_field(desc);
+    unsigned char *buffer = tli_alloc(allocator, cells.size, TLI_CACHE_LINE);
+    if (!buffer) return TLI_FAIL(TL_ERR_NOMEM, "no memory for layer '%s'", desc->name);
+    const tl_status status = tli_set_fields(
+        layer->table, &(tl_table_desc){.size = cells.size, .fields = &cells, .field_count = cells.type != 0});
+    if (layer->store->adopted) { // it has not taken effect
+        tli_free(allocator, buffer, cells.size, TLI_CACHE_LINE);
+        return status;
+    }
+    tli_free(allocator, layer->buffer, chunk_size(&layer->desc), TLI_CACHE_LINE);
+    layer->buffer = buffer;
+    layer->desc.size = layer->tiles.cell_size = desc->size;
+    layer->desc.type = desc->type;
+    layer->store->adopted = true;
+    return TL_OK;
+}
+
+// The chunks that it has keep their ids and content, and the rest are zeros, so no one need hear of this.
+static tl_status fill_in_chunks(tl_layer *layer) {
+    tl_table *stored = tl_table_clone(layer->table);
+    if (!stored) return tl_last_status();
+    const tl_status status = make_dense(layer);
+    layer->sparse = status != TL_OK;
+    for (size_t i = 0; status == TL_OK && i < stored->head.count; i++) {
+        void *chunk = tli_table_stored(layer->table, stored->head.ids[i]);
+        if (chunk) memcpy(chunk, tli_table_row(stored, i), stored->size);
+    }
+    tl_table_free(stored);
+    return status;
+}
+
+static tl_status declare_layer(tl_layer *layer, const tl_layer_desc *desc) {
+    const tl_grid_desc *grid = &layer->grid->desc;
+    TLI_TRY(check_layer(layer->grid, desc));
+    if (desc->transient)
+        return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' was loaded, so it cannot be transient", desc->name);
+    TLI_TRY(tli_db_come_to_rest(grid->db, "declare a layer that was loaded"));
+    if (desc->size != layer->desc.size || (desc->size && desc->type != layer->desc.type))
+        TLI_TRY(convert_cells(layer, desc));
+    const bool sparse = desc->sparse || !grid->width;
+    if (!sparse) TLI_TRY(fill_in_chunks(layer));
+    layer->desc.type = desc->type;
+    layer->desc.sparse = sparse;
+    layer->store->adopted = false;
+    tli_store_review(layer->store);
+    return TL_OK;
+}
+
 tl_layer *tl_grid_add_layer(tl_grid *grid, const tl_layer_desc *desc) {
-    return add_layer(grid, desc, false);
+    tl_layer *known = grid && desc && desc->name ? layer_called(grid, desc->name) : NULL;
+    if (!known || !known->store || !known->store->adopted) return add_layer(grid, desc, false);
+    return declare_layer(known, desc) == TL_OK ? known : NULL;
 }
 
 // It is stored sparse, so that its size is that of its content and not whatever its description says.
@@ -255,6 +346,7 @@ tl_status tli_layer_adopt(const tl_grid_desc *grid, const tl_layer_desc *layer, 
     if (own && !known && !added) grid_free(own);
     if (!added) return tl_last_status();
     own->adopted |= !known;
+    own->loaded = true;
     *store = added->store;
     return TL_OK;
 }
@@ -273,6 +365,10 @@ tl_layer *tl_private_grid_add(tl_grid **grid, const tl_layer_desc *desc, char ki
     own.type = kind == 'b' ? TL_BOOL : type_of_kind(kind, desc->size);
     tl_layer *layer = *grid ? tl_grid_add_layer(*grid, &own) : NULL;
     if (layer || !*grid) return layer;
+    if ((*grid)->loaded) { // its content stays
+        *grid = NULL;
+        return NULL;
+    }
     const tl_layer *first = tl_grid_layer(*grid, 0);
     if (first && first->store) tli_drop_stores_after(first->store->db, first->store->number - 1);
     ((*grid)->desc.db ? grid_free : tl_grid_free)(*grid);

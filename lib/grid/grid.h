@@ -11,6 +11,7 @@ struct tl_grid {
     tl_box bounds;
     TLI_VEC(tl_layer *) layers;
     bool adopted; // it came with a layer, and goes with its last
+    bool loaded;  // a load or copy has given it a layer
 };
 
 struct tl_layer {
@@ -143,8 +144,13 @@ tl_status tli_chunk_lend(tl_layer *layer, tl_cell corner, unsigned char **chunk)
 
 // Whether a cell may be given this value.
 tl_status tli_check_value(const tl_layer *layer, const void *value);
+// The same, just before a cell is given it. This may write other cells.
+tl_status tli_admit_value(const tl_layer *layer, const void *value);
 
 tl_status tli_refuse_kind(const tl_layer *layer, const char *call);
+
+// TL_ERR_CONFLICT if a chunk has cells that are not zeros outside `bounds`.
+tl_status tli_check_chunk_fits(const tl_layer *layer, const tl_box *bounds, tl_id id, const void *chunk);
 
 // For tli_tiles.
 tl_status tli_tiles_put(tli_store *store, tl_id id, const void *chunk);

@@ -94,7 +94,6 @@ TLI_NOINLINE static bool next_row(tl_span *it) {
 TLI_NOINLINE static bool next_span(tl_span *it) {
     tl_layer *layer = it->private_state.layer;
     tl_private_chunks *chunks = &it->private_state.chunks;
-    const bool lent = it->private_state.mode == WRITES && layer->store;
     if (it->status != TL_OK || !tli_chunks_next(chunks, layer)) return end_spans(it);
     const tl_box piece = tli_piece(layer, chunks->at, &chunks->box);
     const size_t width = (size_t)(piece.max.x - piece.min.x) + 1,
@@ -102,13 +101,16 @@ TLI_NOINLINE static bool next_span(tl_span *it) {
     it->first.x = piece.min.x, it->first.y = piece.min.y, it->first.z = piece.min.z;
     if (!find_cells(it)) return false;
     it->count = width == 16 ? 16 * rows : width;
-    // Between two rows, the loop's body may move a sparse layer's chunk, or settle one that is lent.
+    // Between two rows, the loop's body may move a sparse layer's chunk, or end the loan of one.
+    const bool lent = it->private_state.mode == WRITES && layer->store;
     *(layer->sparse || lent ? &it->private_state.unsure_rows : &it->private_state.rows) =
         width == 16 ? 0 : rows - 1;
-    if (it->count != TLI_TILE_CELLS || layer->sparse || (lent && tli_lends(layer->store))) return true;
+    if (it->count != TLI_TILE_CELLS || layer->sparse || (lent && tli_heeded(layer->store, TL_CHANGED)))
+        return true;
     const int32_t further = (chunks->box.max.x - piece.max.x) / 16; // whole chunks, which lie right after it
     it->count += (size_t)further * TLI_TILE_CELLS;
     chunks->at.x += 16 * further;
+    if (lent) (void)tli_lend_rows(layer->store, it->cells, (size_t)further + 1); // only marks, so cannot fail
     return true;
 }
 

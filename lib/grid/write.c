@@ -14,11 +14,17 @@ tl_status tli_check_value(const tl_layer *layer, const void *value) {
     return layer->store ? tli_tiles_check_refs(layer->store, value, 1) : TL_OK;
 }
 
+tl_status tli_admit_value(const tl_layer *layer, const void *value) {
+    TLI_TRY(tli_check_value(layer, value));
+    if (!value || !layer->tiles.refers || !layer->store->db->loops) return TL_OK;
+    return tli_tiles_prepare_respawn(layer->store->db, tli_id_at(value));
+}
+
 // A loop reads no chunks, so it need not hold their writes back.
 static tl_status put_in_database(tli_store *store, tl_id id, const void *chunk) {
     const size_t loops = store->db->loops;
     store->db->loops = 0;
-    tl_status status = tli_settle(store);
+    tl_status status = chunk ? tli_settle_rows(store, &id, 1) : tli_settle_leaving(store, &id, 1);
     if (status == TL_OK)
         status = chunk ? tli_store_rows(store, &id, 1, chunk, false) : tli_unstore_row(store, id);
     store->db->loops = loops;
@@ -28,7 +34,7 @@ static tl_status put_in_database(tli_store *store, tl_id id, const void *chunk) 
 tl_status tli_settle_chunks(tli_store *store) {
     const size_t loops = store->db->loops;
     store->db->loops = 0;
-    const tl_status status = tli_settle(store);
+    const tl_status status = tli_settle_table(store);
     store->db->loops = loops;
     return status;
 }
@@ -51,16 +57,22 @@ tl_status tli_chunk_lend(tl_layer *layer, tl_cell corner, unsigned char **chunk)
     return layer->store ? tli_lend(layer->table, *chunk) : TL_OK;
 }
 
+tl_status tli_check_chunk_fits(const tl_layer *layer, const tl_box *bounds, tl_id id, const void *chunk) {
+    const tl_box used = tl_layer_changed(layer, id, NULL, chunk);
+    if (tli_box_is_empty(&used) || (tli_box_holds(bounds, used.min) && tli_box_holds(bounds, used.max)))
+        return TL_OK;
+    return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' has cells up to (%ld, %ld, %ld), outside grid '%s'",
+                    layer->desc.name, (long)used.max.x, (long)used.max.y, (long)used.max.z,
+                    layer->grid->desc.name);
+}
+
 tl_status tli_tiles_put(tli_store *store, tl_id id, const void *chunk) {
     tl_layer *layer = tli_layer_of(store);
     const tl_cell corner = tli_corner(layer, tli_corner_of(id));
-    const tl_box used = tl_layer_changed(layer, id, NULL, chunk), *bounds = &layer->grid->bounds;
+    const tl_box *bounds = &layer->grid->bounds;
     if (!tl_id_equal(id, tli_chunk_id(corner)))
         return TLI_FAIL_ID(TL_ERR_ARG, "layer '%s': %s is not a chunk", layer->desc.name, id);
-    if (!tli_box_is_empty(&used) && !(tli_box_holds(bounds, used.min) && tli_box_holds(bounds, used.max)))
-        return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' has cells up to (%ld, %ld, %ld), outside grid '%s'",
-                        layer->desc.name, (long)used.max.x, (long)used.max.y, (long)used.max.z,
-                        layer->grid->desc.name);
+    TLI_TRY(tli_check_chunk_fits(layer, bounds, id, chunk));
     return tli_box_holds(bounds, corner) ? tli_chunk_put(layer, corner, chunk) : TL_OK;
 }
 
@@ -73,15 +85,16 @@ tl_status tli_tiles_merge(tli_store *store, tl_id id, const unsigned char *befor
     if (!before) before = table->defaults;
     if (!after) after = table->defaults;
     for (size_t at = 0; !size && at < table->size; at++) {
-        clash |= ((cells[at] ^ before[at]) & (before[at] ^ after[at])) != 0;
-        cells[at] ^= before[at] ^ after[at];
+        const unsigned changed = before[at] ^ after[at];
+        clash |= ((cells[at] ^ before[at]) & changed) != 0;
+        cells[at] = (unsigned char)((cells[at] & ~changed) | (after[at] & changed));
     }
     for (size_t at = 0; size && at < table->size; at += size) {
         if (memcmp(before + at, after + at, size) == 0) continue;
         clash |= memcmp(cells + at, before + at, size) != 0;
         memcpy(cells + at, after + at, size);
     }
-    if (clash)
+    if (clash && store->db->origin != TL_BY_LOAD) // a journal is trusted, as it is for rows
         return TLI_FAIL_ID(TL_ERR_CONFLICT, "a cell of '%s' has changed, in chunk %s", table->name, id);
     return tli_tiles_put(store, id, cells);
 }
@@ -116,7 +129,7 @@ static tl_status check_inside(const tl_layer *layer, tl_cell cell) {
 tl_status tl_layer_set(tl_layer *layer, tl_cell cell, const void *value) {
     if (!layer || !layer->desc.size) return tli_refuse_kind(layer, __func__);
     TLI_TRY(check_inside(layer, cell));
-    TLI_TRY(tli_check_value(layer, value));
+    TLI_TRY(tli_admit_value(layer, value));
     return set_bytes(layer, cell, tli_place_in_chunk(cell) * layer->desc.size,
                      value ? value : layer->table->defaults, layer->desc.size);
 }

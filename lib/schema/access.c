@@ -79,7 +79,7 @@ static tl_status edit(const tl_table *table, unsigned char *row, const char *pat
 static tl_status set(tl_table *table, tl_id id, const char *path, const tl_value *value, bool parse) {
     const void *row;
     TLI_TRY(find_row(table, id, path, &row));
-    if (table->keeper && table->keeper->settle) TLI_TRY(table->keeper->settle(table));
+    if (table->keeper && table->keeper->settle) TLI_TRY(table->keeper->settle(table, id));
     unsigned char buffer[1024];
     tli_arena arena = TLI_ARENA_IN(table->allocator, buffer);
     unsigned char *copy = tli_arena_alloc(&arena, table->size, 16);

@@ -35,20 +35,6 @@ TLI_NOINLINE bool tli_equal(const tli_shape *shape, const unsigned char *a, cons
     return true;
 }
 
-const tl_field *tli_merge(const tli_shape *shape, unsigned char *base, const unsigned char *before,
-                          const unsigned char *after) {
-    if (shape->type != TL_STRUCT || shape->present != TLI_ALWAYS) {
-        if (tli_equal(shape, before, after)) return NULL;
-        if (!tli_equal(shape, base, before)) return shape->field;
-        return tli_copy_value(shape, base, after), NULL;
-    }
-    const tl_field *clash = NULL;
-    for (size_t i = 0; i < shape->count && !clash; i++)
-        clash =
-            tli_merge(&shape->inner[i], base + shape->offset, before + shape->offset, after + shape->offset);
-    return clash;
-}
-
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static bool is_number(tl_type type) {

@@ -180,7 +180,8 @@ static tl_status compile_field(compiler *own, tl_field *field, tli_shape *shape)
                              .count = field->count,
                              .inner = item,
                              .stored = field->list ? 1 : field->count * item->stored,
-                             .owns = field->list || item->owns};
+                             .owns = field->list || item->owns,
+                             .has_gaps = item->has_gaps};
     field->nullable = field->nullable && !tli_can_be_null(shape);
     shape->stored += field->nullable;
     if (own->lay_out || field->size == shape->size) return TL_OK;
@@ -255,11 +256,15 @@ static tl_status compile_struct(compiler *own, tl_field *field, tli_shape *shape
     field->fields = memcpy(fields, field->fields, shape->count * sizeof *fields);
     shape->inner = members;
     shape->stored = 0;
+    size_t described = 0;
     for (size_t i = 0; i < shape->count; i++) {
         TLI_TRY(check_name(fields, i));
         TLI_TRY(compile_field(own, &fields[i], &members[i]));
         shape->owns |= members[i].owns;
+        shape->has_gaps |= members[i].has_gaps;
+        shape->has_renames |= fields[i].former_names != NULL;
         shape->stored += members[i].stored;
+        described += members[i].size + fields[i].nullable;
     }
     if (own->lay_out) TLI_TRY(lay_out(fields, members, shape));
     for (size_t i = 0; i < shape->count; i++) {
@@ -267,6 +272,7 @@ static tl_status compile_struct(compiler *own, tl_field *field, tli_shape *shape
         if (fields[i].nullable) members[i].present = fields[i].present_offset;
         if (!own->lay_out) TLI_TRY(check_place(shape, members, i));
     }
+    shape->has_gaps |= described != shape->size;
     own->depth--;
     return TL_OK;
 }

@@ -12,19 +12,6 @@ static const tli_shape *member_called(const tli_shape *whole, const char *name, 
     return NULL;
 }
 
-const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, const tli_shape *from) {
-    const size_t place = (size_t)(member - to->inner);
-    const char *name = member->field->name;
-    if (place < from->count && strcmp(from->inner[place].field->name, name) == 0) return &from->inner[place];
-    const tli_shape *source = member_called(from, name, strlen(name));
-    for (name = member->field->former_names; !source && name && *(name += strspn(name, ", "));
-         name += strcspn(name, ",")) {
-        source = member_called(from, name, strcspn(name, ","));
-        if (source && tli_is_namesake(source->field)) source = NULL;
-    }
-    return source;
-}
-
 bool tli_was_called(const tl_field *field, const char *name) {
     for (const char *former = field->former_names; former && *(former += strspn(former, ", "));
          former += strcspn(former, ","))
@@ -32,13 +19,112 @@ bool tli_was_called(const tl_field *field, const char *name) {
     return false;
 }
 
-const tli_shape *tli_heir_of(const tli_shape *to, const tli_shape *from, const tli_shape *member) {
-    const tli_shape *heir = member_called(to, member->field->name, strlen(member->field->name));
-    for (size_t i = 0; i < to->count && !heir; i++)
-        if (to->inner[i].field->former_names && tli_source_of(to, &to->inner[i], from) == member)
-            heir = &to->inner[i];
-    return heir;
+static const tli_shape *member_named(const tli_shape *whole, const char *name) {
+    return member_called(whole, name, strlen(name));
 }
+
+// The member that was once called `name`, and is now called something else; or NULL.
+static const tli_shape *renamed_from(const tli_shape *whole, const char *name) {
+    for (size_t i = 0; whole->has_renames && i < whole->count; i++) {
+        const tl_field *field = whole->inner[i].field;
+        if (tli_was_called(field, name) && strcmp(field->name, name) != 0) return &whole->inner[i];
+    }
+    return NULL;
+}
+
+// Whether `older` is from before the rename by which `newer` took `name` from one of its members. It is not
+// if it records that rename itself, or has the member's new name for any reason but a further rename.
+static bool predates_rename(const tli_shape *newer, const tli_shape *older, const char *name) {
+    for (size_t steps = 0; steps <= newer->count; steps++) {
+        const tli_shape *renamed = renamed_from(newer, name);
+        if (!renamed || renamed_from(older, name)) return false;
+        name = renamed->field->name;
+        if (!member_named(older, name)) return true;
+    }
+    return true; // the names go round in a circle
+}
+
+// Whether a member of `from` is not the one that `to` has under that name, but another's former self.
+static bool has_old_name(const tli_shape *to, const tli_shape *from, const tli_shape *member) {
+    return to->has_renames && !tli_is_namesake(member->field) &&
+           predates_rename(to, from, member->field->name);
+}
+
+const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, const tli_shape *from) {
+    const size_t place = (size_t)(member - to->inner);
+    const char *name = member->field->name;
+    const bool in_place = place < from->count && strcmp(from->inner[place].field->name, name) == 0;
+    const tli_shape *source = in_place ? &from->inner[place] : member_named(from, name);
+    if (source && !has_old_name(to, from, source)) return source;
+    for (name = member->field->former_names; name && *(name += strspn(name, ", "));
+         name += strcspn(name, ",")) {
+        source = member_called(from, name, strcspn(name, ","));
+        if (!source || tli_is_namesake(source->field)) continue;
+        if (!member_named(to, source->field->name) || has_old_name(to, from, source)) return source;
+    }
+    return NULL;
+}
+
+const tli_shape *tli_heir_of(const tli_shape *to, const tli_shape *from, const tli_shape *member) {
+    const tli_shape *heir = member_named(to, member->field->name);
+    if (heir && !has_old_name(to, from, member)) return heir;
+    for (size_t i = 0; to->has_renames && i < to->count; i++)
+        if (to->inner[i].field->former_names && tli_source_of(to, &to->inner[i], from) == member)
+            return &to->inner[i];
+    return NULL;
+}
+
+/* ---- Names that are used again, where it cannot be told which field is which ---- */
+
+// Whether `other` has one of the names that this member had before.
+static bool has_former_name_of(const tli_shape *other, const tli_shape *member) {
+    for (size_t i = 0; i < other->count; i++)
+        if (tli_was_called(member->field, other->inner[i].field->name)) return true;
+    return false;
+}
+
+// Whether `newer` gave the name of `member` to it from another, and `older` shows no sign of that.
+static bool misses_chain(const tli_shape *newer, const tli_shape *member, const tli_shape *older) {
+    const char *name = member->field->name;
+    return renamed_from(newer, name) && !renamed_from(older, name) && has_former_name_of(older, member);
+}
+
+// The name of a member of `from` that would be taken for the wrong field, or NULL.
+static const char *doubtful_name(const tli_shape *to, const tli_shape *from) {
+    for (size_t i = 0; (to->has_renames || from->has_renames) && i < from->count; i++) {
+        const tli_shape *member = &from->inner[i], *namesake = member_named(to, member->field->name);
+        if (!namesake) continue;
+        const tli_shape *heir = tli_heir_of(to, from, member);
+        if (!heir || (heir == namesake && (misses_chain(to, heir, from) || misses_chain(from, member, to))))
+            return member->field->name;
+    }
+    return NULL;
+}
+
+static tl_status check_renames(const tli_shape *to, const tli_shape *from) {
+    if (tli_is_sequence(to) && tli_is_sequence(from)) return check_renames(to->inner, from->inner);
+    if (to->type != TL_STRUCT || from->type != TL_STRUCT) return TL_OK;
+    const char *name = doubtful_name(to, from);
+    if (name)
+        return TLI_FAIL(TL_ERR_CONFLICT,
+                        "field '%s': that name has passed from one field to another, and the two "
+                        "descriptions do not agree on which has it; give both the same former_names",
+                        name);
+    for (size_t i = 0; i < to->count; i++) {
+        const tli_shape *member = &to->inner[i];
+        const tli_shape *source = tli_is_single(member) ? NULL : tli_source_of(to, member, from);
+        if (source) TLI_TRY(check_renames(member, source));
+    }
+    return TL_OK;
+}
+
+tl_status tli_check_renames(const tl_table *to, const tl_table *from) {
+    if (!to->schema || !from->schema || check_renames(&to->schema->row, &from->schema->row) == TL_OK)
+        return TL_OK;
+    return tli_in_table(tli_table_label(to));
+}
+
+/* ---- Plans ---- */
 
 static bool same_names(const tl_field *a, const tl_field *b) {
     bool same = a->name_count == b->name_count;
@@ -63,6 +149,7 @@ static tl_status make_plan(tli_plan *plan, tli_arena *arena, const tl_field **un
         inner[i].to = &to->inner[i];
         inner[i].from = structs ? tli_source_of(to, inner[i].to, from) : from->inner;
         TLI_TRY(make_plan(&inner[i], arena, unknown));
+        plan->partial |= !inner[i].from || inner[i].partial;
         plan->same = plan->same && inner[i].same && inner[i].from == &from->inner[i];
     }
     if (!structs || plan->same || *unknown) return TL_OK;
@@ -132,21 +219,10 @@ static tl_status rename_value(const tli_shape *to, const tli_shape *from, tl_val
     return TL_OK;
 }
 
-static tl_status text_of(const tli_shape *shape, const unsigned char *base, tli_arena *arena,
-                         tl_value *text) {
-    tli_sink sink = {0};
-    tli_format(shape, base, &sink);
-    sink = (tli_sink){tli_arena_alloc(arena, sink.length, 1), sink.length, 0};
-    if (!sink.text) return TL_ERR_NOMEM;
-    tli_format(shape, base, &sink);
-    *text = (tl_value){TL_TEXT, {.text = {sink.text, sink.length}}};
-    return TL_OK;
-}
-
 static tl_status convert_text(const tli_shape *to, unsigned char *base, tl_value text, tli_arena *arena) {
     tl_value again;
     TLI_TRY(tli_parse(to, base, text.as.text.chars, text.as.text.length, TLI_EXACT, arena));
-    TLI_TRY(text_of(to, base, arena, &again));
+    TLI_TRY(tli_text_of(to, base, arena, &again));
     if (text.as.text.length && !tli_value_order(&text, &again)) return TL_OK;
     return TLI_FAIL_FIELD(TL_ERR_CONFLICT, to, "the text '%.*s' is not exactly a value of %s",
                           (int)(text.as.text.length < 80 ? text.as.text.length : 80), text.as.text.chars,
@@ -164,7 +240,7 @@ static tl_status convert_single(const tli_plan *plan, unsigned char *to_base, co
     if (tli_is_named(to) && tli_is_named(from)) TLI_TRY(rename_value(to, from, &value));
     if (to->type != TL_BYTES && from->type != TL_BYTES) {
         if (tli_is_textual(from) && !tli_is_textual(to)) return convert_text(to, to_base, value, arena);
-        if (tli_is_textual(to) && !tli_is_textual(from)) TLI_TRY(text_of(from, from_base, arena, &value));
+        if (tli_is_textual(to) && !tli_is_textual(from)) TLI_TRY(tli_text_of(from, from_base, arena, &value));
     }
     if (to->type == TL_JSON && value.type == TL_TEXT &&
         tli_json_check(value.as.text.chars, value.as.text.length) != TL_OK)
@@ -177,30 +253,38 @@ static tl_status convert_single(const tli_plan *plan, unsigned char *to_base, co
 static tl_status convert(const tli_plan *plan, unsigned char *to, const unsigned char *from,
                          tli_arena *arena);
 
-// An item of a list keeps what the source lacks if the list keeps its length, or if the source leaves it as
-// it is.
-static tl_status convert_items(const tli_plan *plan, unsigned char *base, tl_list source, tli_arena *arena) {
+static tl_status convert_each(const tli_plan *plan, unsigned char *base, tl_list source, tli_arena *arena) {
+    const tl_list items = tli_items(plan->to, base);
+    for (size_t i = 0; i < source.count; i++)
+        TLI_TRY(convert(plan->inner, tli_item(plan->to, items, i), tli_item(plan->from, source, i), arena));
+    return TL_OK;
+}
+
+// An item of a list keeps the members that the source lacks, wherever it has moved to.
+static tl_status convert_list(const tli_plan *plan, unsigned char *base, tl_list source, tli_arena *arena) {
     const tli_shape *to = plan->to;
     const tl_list old = tli_items(to, base);
-    const size_t shared = old.count < source.count ? old.count : source.count;
-    if (to->type == TLI_ARRAY && source.count > to->count)
+    const size_t kept = !plan->partial && old.count == source.count ? old.count : 0;
+    TLI_TRY(tli_resize_list(to, base, kept, source.count, arena));
+    TLI_TRY(convert_each(plan, base, source, arena));
+    if (!plan->partial || !old.count) return TL_OK;
+    const tl_list fresh = tli_items(to, base);
+    size_t *matches;
+    TLI_TRY(tli_match_items(plan, old, fresh, arena, &matches));
+    for (size_t i = 0; i < fresh.count; i++)
+        if (matches[i] != SIZE_MAX)
+            memcpy(tli_item(to, fresh, i), tli_item(to, old, matches[i]), to->inner->size);
+    return convert_each(plan, base, source, arena);
+}
+
+static tl_status convert_items(const tli_plan *plan, unsigned char *base, tl_list source, tli_arena *arena) {
+    const tli_shape *to = plan->to;
+    if (to->type == TL_LIST) return convert_list(plan, base, source, arena);
+    if (source.count > to->count)
         return TLI_FAIL_FIELD(TL_ERR_CONFLICT, to, "%zu items do not fit an array of %zu", source.count,
                               to->count);
-    if (plan->same && to->type == TLI_ARRAY && tli_is_plain(to->inner))
-        return tli_copy(base + to->offset, source.items, to->size), TL_OK;
-    size_t kept = old.count == source.count ? shared : 0;
-    if (to->type == TL_LIST && to->inner->type == TL_STRUCT && kept < shared) {
-        TLI_TRY(tli_resize_list(to, base, shared, shared, arena));
-        for (; kept < shared; kept++) {
-            unsigned char *trial = tli_item(to, tli_items(to, base), kept);
-            TLI_TRY(convert(plan->inner, trial, tli_item(plan->from, source, kept), arena));
-            if (!tli_equal(to->inner, trial, tli_item(to, old, kept))) break;
-        }
-    }
-    if (to->type == TL_LIST) TLI_TRY(tli_resize_list(to, base, kept, source.count, arena));
-    for (size_t i = 0; i < source.count; i++)
-        TLI_TRY(convert(plan->inner, tli_item(to, tli_items(to, base), i), tli_item(plan->from, source, i),
-                        arena));
+    if (!plan->same || !tli_is_plain(to->inner)) return convert_each(plan, base, source, arena);
+    tli_copy(base + to->offset, source.items, to->size);
     return TL_OK;
 }
 

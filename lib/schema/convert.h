@@ -8,6 +8,7 @@ typedef struct tli_plan {
     const tli_shape *to, *from;   // `from` NULL: the source has no such value
     const struct tli_plan *inner; // one for each member of `to`, or for its item
     bool same;                    // in all but layout
+    bool partial;                 // `to` has members, at some depth, that `from` lacks
 } tli_plan;
 
 typedef struct tli_conversion {
@@ -41,8 +42,18 @@ const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, con
 // The member of `to` that `member` of `from` feeds, or NULL.
 const tli_shape *tli_heir_of(const tli_shape *to, const tli_shape *from, const tli_shape *member);
 
+// TL_ERR_CONFLICT if renames that chain or swap leave it open which field of `from` is which of `to`.
+tl_status tli_check_renames(const tl_table *to, const tl_table *from);
+
 // Where the value at `offset` in a source row goes; false if nowhere that is the same in every row.
 bool tli_convert_offset(const tli_conversion *conversion, size_t *offset);
+
+/* ---- items.c ---- */
+
+// For the plan of a list, and two lists that are laid out as its `to`: gives for each item of `fresh` the
+// number of the `old` one that it was, or SIZE_MAX. It goes by the members that the plan's source has.
+tl_status tli_match_items(const tli_plan *plan, tl_list old, tl_list fresh, tli_arena *arena,
+                          size_t **matches);
 
 /* ---- unknown.c. These give descriptions to be laid out anew. ---- */
 

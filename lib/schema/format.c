@@ -106,3 +106,13 @@ static void put_value(const tli_shape *shape, const unsigned char *base, tli_sin
 void tli_format(const tli_shape *shape, const unsigned char *base, tli_sink *sink) {
     put_value(shape, base, sink, false);
 }
+
+tl_status tli_text_of(const tli_shape *shape, const unsigned char *base, tli_arena *arena, tl_value *text) {
+    tli_sink sink = {0};
+    tli_format(shape, base, &sink);
+    sink = (tli_sink){tli_arena_alloc(arena, sink.length, 1), sink.length, 0};
+    if (!sink.text) return TL_ERR_NOMEM;
+    tli_format(shape, base, &sink);
+    *text = (tl_value){TL_TEXT, {.text = {sink.text, sink.length}}};
+    return TL_OK;
+}

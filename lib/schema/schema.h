@@ -22,6 +22,8 @@ typedef struct tli_shape {
     const struct tli_shape *inner; // the members, or the item
     size_t stored;                 // the fewest bytes that it takes in a file
     bool owns;                     // there is text or a list in it
+    bool has_gaps;                 // there are bytes in it, or in its items, that no field describes
+    bool has_renames;              // of a struct: one of its members has former names
     bool is_signed;
 } tli_shape;
 
@@ -169,14 +171,25 @@ TLI_INLINE bool tli_rows_equal(const tl_table *table, const void *a, const void 
     return tli_same_bytes(a, b, table->size) || (table->schema && tli_equal(&table->schema->row, a, b));
 }
 
-// Makes in `base` the change from `before` to `after`, member by member, borrowing from `after`. Returns a
-// field that the change touches but that is not as `before` has it, or NULL.
-const tl_field *tli_merge(const tli_shape *shape, unsigned char *base, const unsigned char *before,
-                          const unsigned char *after);
-
 // The order of an index, for single values that are both numbers or of one type, or null.
 int tli_value_order(const tl_value *a, const tl_value *b);
 bool tli_values_comparable(tl_type a, tl_type b);
+
+/* ---- overlay.c. The result is borrowed, from the source and from `arena`. ---- */
+
+// Gives `base` the value that `from` has, and leaves alone the members that no field describes.
+tl_status tli_overlay(const tli_shape *shape, unsigned char *base, const unsigned char *from,
+                      tli_arena *arena);
+// For any table's rows.
+tl_status tli_row_overlay(const tl_table *table, void *row, const void *from, tli_arena *arena);
+
+// Likewise makes in `base` the change from `before` to `after`, member by member. TL_ERR_CONFLICT, with no
+// error text, if the change touches a field that is not as `before` has it; `*clash` is then that field.
+tl_status tli_merge(const tli_shape *shape, unsigned char *base, const unsigned char *before,
+                    const unsigned char *after, tli_arena *arena, const tl_field **clash);
+
+// Whether two shapes have values of the same types in the same places, whatever they are called.
+bool tli_same_layout(const tli_shape *a, const tli_shape *b);
 
 /* ---- value.c ---- */
 
@@ -228,8 +241,16 @@ bool tli_shape_at(const tli_schema *schema, size_t offset, tli_shape *found, tli
 
 /* ---- table.c ---- */
 
-// A standalone table with the description `desc`, and the converted rows of `table` in their order.
-tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, tl_table **converted);
+// A standalone table with the description `desc`, and the converted rows of `table` in their order. If the
+// program has `declared` that table, and the layout stays, the rows keep the members that no field describes.
+tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, bool declared,
+                              tl_table **converted);
+
+// Whether both have fields, in the same layout.
+bool tli_tables_alike(const tl_table *a, const tl_table *b);
+
+// Replaces `*row`, which is borrowed, by one that has its fields, and the other members of `old`.
+tl_status tli_keep_undescribed(const tl_table *table, const void *old, void **row, tli_arena *arena);
 
 // `row` is borrowed.
 tl_status tli_table_set_defaults(tl_table *table, void *row);

@@ -98,21 +98,38 @@ tl_table *tl_table_clone(const tl_table *table) {
     return NULL;
 }
 
-static tl_status convert_rows(tl_table *to, const tl_table *from, tli_arena *lasting, tli_arena *passing) {
+tl_status tli_keep_undescribed(const tl_table *table, const void *old, void **row, tli_arena *arena) {
+    if (!table->schema || !table->schema->row.has_gaps) return TL_OK;
+    void *both = tli_arena_alloc(arena, table->size, 16);
+    if (!both) return TL_ERR_NOMEM;
+    TLI_TRY(tli_row_overlay(table, memcpy(both, old, table->size), *row, arena));
+    *row = both;
+    return TL_OK;
+}
+
+bool tli_tables_alike(const tl_table *a, const tl_table *b) {
+    return a->schema && b->schema && tli_same_layout(&a->schema->row, &b->schema->row);
+}
+
+static tl_status convert_rows(tl_table *to, const tl_table *from, bool declared, tli_arena *lasting,
+                              tli_arena *passing) {
     tli_conversion conversion;
     TLI_TRY(tli_conversion_new(to, from, lasting, &conversion));
+    const bool keeps = declared && tli_tables_alike(to, from);
     TLI_TRY(tli_table_resize(to, from->head.count));
     for (size_t i = 0; i < from->head.count; i++, tli_arena_reset(passing)) {
         void *row = tli_arena_alloc(passing, to->size, 16);
         if (!row) return TL_ERR_NOMEM;
         tli_copy(row, to->defaults, to->size);
         TLI_TRY(tli_convert(&conversion, from->head.ids[i], row, tli_table_row(from, i), passing));
+        if (keeps) TLI_TRY(tli_keep_undescribed(to, tli_table_row(from, i), &row, passing));
         TLI_TRY(tl_table_insert(to, from->head.ids[i], row));
     }
     return TL_OK;
 }
 
-tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, tl_table **converted) {
+tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, bool declared,
+                              tl_table **converted) {
     const tl_table_desc own = {.name = table->name,
                                .size = desc->size,
                                .align = desc->align,
@@ -123,7 +140,7 @@ tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, 
     if (!(*converted = tl_table_new(&own))) return tl_last_status();
     (*converted)->index.key = table->index.key;
     tli_arena lasting = {.allocator = table->allocator}, passing = lasting;
-    const tl_status status = convert_rows(*converted, table, &lasting, &passing);
+    const tl_status status = convert_rows(*converted, table, declared, &lasting, &passing);
     tli_arena_free(&lasting);
     tli_arena_free(&passing);
     if (status != TL_OK) tl_table_free(*converted), *converted = NULL;
@@ -161,8 +178,9 @@ tl_status tl_table_set_fields(tl_table *table, const tl_table_desc *desc) {
     if (table->keeper && table->keeper != &tli_hook_keeper)
         return TLI_KEEPER_DOES(table, set_fields, table, desc);
     tl_table *converted;
-    TLI_TRY(tli_table_converted(table, desc, &converted));
-    tli_table_trade(table, converted);
+    TLI_TRY(tli_table_converted(table, desc, true, &converted));
+    const tl_status status = tli_check_renames(converted, table);
+    if (status == TL_OK) tli_table_trade(table, converted);
     tl_table_free(converted);
-    return TL_OK;
+    return status;
 }

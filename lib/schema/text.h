@@ -45,6 +45,9 @@ int tli_hex_digit(char digit);
 void tli_sink_put(tli_sink *sink, const char *text);
 void tli_format(const tli_shape *shape, const unsigned char *base, tli_sink *sink);
 
+// The same, as a value that lives in `arena`, and has no NUL.
+tl_status tli_text_of(const tli_shape *shape, const unsigned char *base, tli_arena *arena, tl_value *text);
+
 // The next of the names that spell the flags `*left` out of `all`, which it takes off; NULL at the end.
 // `*cursor` starts at 0. Single bits come first, so that a name for several is used only where nothing else
 // will do.

@@ -77,12 +77,16 @@ static void forget_taken(tl_db *db) {
 
 tl_status tl_db_record_changes(tl_db *db, bool record) {
     if (!db) return TLI_FAIL_NULL("db");
-    TLI_TRY(tli_db_come_to_rest(db, "record changes"));
+    TLI_TRY(tli_db_catch_up(db, "record changes"));
     if (db->recording == record) return TL_OK;
     db->recording = record;
     tli_log_hold(db, &db->keeping, record ? +1 : -1);
     forget_taken(db);
-    return TL_OK;
+    const tl_status status = record ? tli_lend_marked(db, tl_id_nil()) : TL_OK;
+    if (status == TL_OK) return TL_OK;
+    db->recording = false;
+    tli_log_hold(db, &db->keeping, -1);
+    return status;
 }
 
 tl_status tl_db_take_changes(tl_db *db, tl_buffer *changes) {

@@ -209,6 +209,7 @@ static tl_status list_entries(saver *own) {
 
 static tl_status put_body(saver *own) {
     const tl_table *entities = own->db->entities->table;
+    TLI_TRY(tli_ensure_loadable(own->db));
     TLI_TRY(number_entities(own));
     TLI_TRY(list_entries(own));
     const entry *const end = own->entries + own->count;

@@ -28,7 +28,7 @@ typedef struct tli_keeper {
     // If `head.lends`: `row`, or with NULL every row, is about to be handed out for writing.
     tl_status (*lend)(tl_table *table, const void *row);
     // Optional: a stored row is about to be read as the start of a write, and must be one that may stay.
-    tl_status (*settle)(tl_table *table);
+    tl_status (*settle)(tl_table *table, tl_id id);
     // While the table is veiled: what a look-up of `id` gives, where the table itself has `stored`.
     const void *(*see)(const tl_table *table, tl_id id, const void *stored);
 } tli_keeper;

@@ -142,8 +142,11 @@ tl_value tli_key_of_entity(const tl_db *db, const tl_table *target, tl_id id) {
             if (!archetype || !(row = tl_table_get(target = archetype->record, at))) break;
         }
         const size_t number = tli_key_field(target);
-        if (number == SIZE_MAX)
-            return target == tli_missing_table(db) ? placeholder_key(db, target, row) : tl_ref(id);
+        if (number == SIZE_MAX) {
+            const bool keyed =
+                target == tli_missing_table(db) && tl_row_field(target, row, TLI_MISSING_KEY).type;
+            return keyed ? placeholder_key(db, target, row) : tl_ref(id);
+        }
         const tl_field *field = &tl_table_fields(target, NULL)[number];
         const tl_value key = tl_row_field(target, row, number);
         if (!key.type) break;
@@ -224,8 +227,10 @@ void tli_string_entity(tli_string *string, const tl_db *db, tl_id id) {
     tli_string_put(string, tl_table_name(table));
     for (size_t i = 0; i < count; i++) {
         if (!fields[i].key && !placeholder) continue;
-        tli_string_put(string, separator), separator = ",";
         const tl_value key = tl_row_field(table, row, i);
+        if (placeholder && !key.type && i == TLI_MISSING_TABLE) continue;
+        tli_string_put(string, separator), separator = ",";
+        if (placeholder && !key.type) tli_string_value(string, tl_ref(id));
         if (fields[i].type != TL_REF) tli_string_field(string, table, row, fields[i].name);
         if (fields[i].type == TL_REF && key.type)
             tli_string_value(string, tli_key_of_entity(db, table_called(db, fields[i].target), key.as.id));

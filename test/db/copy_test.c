@@ -62,24 +62,29 @@ COPY_TEST(a_subtree_gets_new_ids_and_keeps_its_shape) {
     const tl_id a = copy_of(copies, A), b = copy_of(copies, B), c = copy_of(copies, C),
                 d = copy_of(copies, D);
     tl_id found[3];
-    cr_assert(tl_entity_count(db) == 4 && tl_table_count(copies) == 4 && !*living() && int_at(hp, b) == 2);
+    cr_assert(tl_entity_count(db) == 6 && tl_table_count(copies) == 4 && int_at(hp, b) == 2);
+    READS(living(), "er");
     SAME(node_named(nodes, "d"), d);
-    SAME(node_at(nodes, a)->parent, NIL);
+    SAME(node_at(nodes, a)->parent, ID('r'));
     cr_assert_eq(tl_link_targets(tl_db_find_link(db, "children"), a, found, 3), 2);
     cr_assert(tl_id_equal(found[0], c) && tl_id_equal(found[1], b));
-    cr_assert_eq(tl_link_targets(likes, a, found, 3), 2);
-    cr_assert(tl_id_equal(found[0], d) && *(const int *)tl_link_get(likes, a, b) == 7);
+    cr_assert_eq(tl_link_targets(likes, a, found, 3), 3);
+    cr_assert(tl_id_equal(found[0], d) && tl_id_equal(found[1], E) &&
+              *(const int *)tl_link_get(likes, a, b) == 7);
     READS(tl_db_step(db, 0).label, "Paste");
     tl_table_free(copies);
 }
 
-COPY_TEST(an_outsider_is_kept_if_it_is_there_and_has_room) {
+COPY_TEST(an_edge_that_an_outsider_has_no_room_for_is_refused_or_counted) {
     tl_link *spouse = LINK("spouse", .kind = TL_ONE_TO_ONE);
     tl_table *nodes = add_nodes(db, TL_CASCADE);
     join(tl_db_add_link(source, tl_link_describe(spouse)), "ae br");
     spawn("erx");
     join(spouse, "xe");
-    OK(COPY(ONLY(A)));
+    FAILS(COPY(ONLY(A)), TL_ERR_CONFLICT, "link 'spouse'");
+    size_t left_out = 9;
+    OK(COPY(ONLY(A), .left_out = &left_out));
+    cr_assert_eq(left_out, 1);
     SAME(node_at(nodes, node_named(nodes, "a"))->parent, ID('r'));
     cr_assert(tl_link_has(tl_db_find_link(db, "likes"), node_named(nodes, "a"), E));
     cr_assert(tl_link_has(spouse, node_named(nodes, "b"), ID('r')));
@@ -101,6 +106,18 @@ COPY_TEST(kept_ids_join_and_overwrite_what_is_there) {
     LOOKS_LIKE(db, before);
 }
 
+COPY_TEST(a_paste_leaves_a_resource_that_the_source_has_only_declared) {
+    const tl_table_desc desc = {.name = "time", .size = sizeof(int)};
+    tl_table *time = tl_db_add_resource(db, &desc);
+    cr_assert_not_null(tl_db_add_resource(source, &desc));
+    put(time, NIL, 9);
+    OK(COPY(.label = "Paste"));
+    cr_assert_eq(int_at(time, NIL), 9);
+    OK(tl_db_undo(db));
+    OK(COPY(.keep_ids = true));
+    cr_assert_eq(int_at(time, NIL), 0);
+}
+
 COPY_TEST(without_a_label_is_no_undo_step) {
     OK(tl_db_copy(db, source, NULL));
     cr_assert_eq(tl_entity_count(db), tl_entity_count(source));
@@ -109,11 +126,12 @@ COPY_TEST(without_a_label_is_no_undo_step) {
 
 COPY_TEST(chosen_tables_bring_only_their_rows) {
     OK(COPY(.tables = &source_hp, .table_count = 1, .keep_ids = true, .label = "Load"));
-    READS(living(), "be");
+    READS(living(), "abe");
+    cr_assert(tl_entity_is_stand_in(db, A) && !tl_entity_is_stand_in(db, B));
     REFUSED(tl_db_find_table(db, "nodes"), TL_ERR_NOT_FOUND, "nodes");
     OK(tl_db_undo(db));
     OK(COPY(ONLY(A), .tables = &source_nodes, .table_count = 1, .keep_ids = true));
-    READS(living(), "abcd");
+    READS(living(), "abcder");
     cr_assert_eq(tl_table_count(hp), 0);
 }
 
@@ -169,7 +187,7 @@ COPY_TEST(transient_data_stays_behind) {
 COPY_TEST(a_copy_inside_a_transaction_is_rolled_back_with_it) {
     OK(tl_db_begin(db, "cut and paste"));
     OK(COPY(ONLY(C)));
-    cr_assert_eq(tl_entity_count(db), 2);
+    cr_assert_eq(rows_in("nodes"), 2);
     OK(tl_db_rollback(db));
     cr_assert(!tl_entity_count(db) && !tl_db_history(db).steps);
 }
@@ -184,7 +202,7 @@ COPY_TEST(bad_arguments_are_refused) {
     FAILS(COPY(.tables = (tl_table *[]){NULL}, .table_count = 1), TL_ERR_ARG, "");
     FAILS(COPY(ONLY(ID('z'))), TL_ERR_NOT_FOUND, text_of(ID('z')));
     OK(COPY(.ids = (tl_id[]){C, D, C}, .id_count = 3));
-    cr_assert_eq(tl_entity_count(db), 2);
+    cr_assert_eq(rows_in("nodes"), 2);
 }
 
 COPY_TEST(what_is_never_saved_is_refused) {

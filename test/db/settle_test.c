@@ -192,3 +192,18 @@ DB_TEST(settling, finds_a_write_to_the_row_that_one_watched_entity_joins) {
     OK(tl_db_flush(db));
     HEARD("~b");
 }
+
+DB_TEST(settling, finds_a_write_to_a_read_term_whose_type_in_the_loop_is_not_const) {
+    watch_two_units();
+    put(hp, A, 1);
+    tl_query *query = QUERY({.table = hp}, {.table = units});
+    READS(matches(query), "a");
+    const size_t allocations = memory.allocations;
+    TL_QUERY_EACH (query, id, (int, health), (const int, unit))
+        *health = *unit;
+    cr_assert_eq(memory.allocations, allocations);
+    TL_QUERY_EACH (query, id, (const int, health), (int, unit))
+        *unit += *health;
+    OK(tl_db_flush(db));
+    HEARD("~units.a=1>2");
+}

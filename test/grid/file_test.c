@@ -42,13 +42,47 @@ LEVEL_TEST(file, a_tool_reads_edits_and_saves_a_grid_that_it_never_declared) {
     cr_assert_eq(USED(w.owner) + USED(w.home), 0);
 }
 
-LEVEL_TEST(file, a_grid_that_came_from_a_file_keeps_its_size_and_its_name) {
+LEVEL_TEST(file, a_grid_that_came_from_a_file_keeps_its_size_until_it_is_declared) {
     tl_db *tool = other_db(), *larger = other_db();
     OK(level_put_tile(level_in(larger, 200, 30), XY(199, 0), 1));
     OK(carry(db, tool));
     FAILS(carry(larger, tool), TL_ERR_CONFLICT, "outside grid 'level'");
+    level_in(tool, 200, 50);
+    OK(carry(larger, tool));
     cr_assert_null(level_new(&(tl_grid_desc){.name = "level", .db = tool}).raw);
-    FAILED(TL_ERR_EXISTS, "add grids first");
+    FAILED(TL_ERR_EXISTS, "already has a grid");
+}
+
+LEVEL_TEST(file, a_grid_may_be_declared_after_the_load) {
+    tl_db *late = other_db();
+    level_paint(w);
+    OK(carry(db, late));
+    cr_assert_null(level_new(&(tl_grid_desc){.name = "level", .db = late, .width = 11, .height = 11}).raw);
+    FAILED(TL_ERR_CONFLICT, "outside grid 'level'");
+    const level own = level_in(late, 120, 50);
+    level_is_painted(late);
+    cr_assert(CHUNKS(own.tile) == 8 * 4 && CHUNKS(own.decal) == 1 && !tl_db_unknown(late, NULL, 0));
+    cr_assert_eq(level_get_tile(own, XY(10, 10)), level_get_tile(w, XY(10, 10)));
+    OK(tl_entity_destroy(late, HERO));
+    cr_assert_eq(USED(own.owner) + USED(own.home), 0);
+}
+
+LEVEL_TEST(file, a_layer_that_is_declared_after_the_load_converts_exactly_or_not_at_all) {
+    tl_db *late = other_db();
+    level_paint(w);
+    OK(carry(db, late));
+    tl_grid *grid = tl_grid_new(&(tl_grid_desc){.name = "level", .db = late, .width = 100, .height = 50});
+    cr_assert_null(tl_grid_add_layer(grid, &(tl_layer_desc){"tile", 1, .type = TL_U8}));
+    FAILED(TL_ERR_CONFLICT, "300");
+    cr_assert_null(tl_grid_add_layer(grid, &(tl_layer_desc){"solid", 1, .type = TL_U8}));
+    FAILED(TL_ERR_CONFLICT, "another kind");
+    cr_assert_null(tl_grid_add_layer(grid, &(tl_layer_desc){"tile", 2, .type = TL_U16, .transient = true}));
+    FAILED(TL_ERR_CONFLICT, "transient");
+    level_is_painted(late);
+    tl_layer *floats = tl_grid_add_layer(grid, &(tl_layer_desc){"tile", 8, .type = TL_F64});
+    cr_assert_eq(tl_layer_count(floats, NULL, &(double){300}), 200);
+    OK(tl_layer_fill(floats, BOX(90, 40, 99, 49), &(double){0.5}));
+    cr_assert_eq(USED(floats), 300);
 }
 
 LEVEL_TEST(file, numbers_convert_exactly_or_not_at_all) {
@@ -277,5 +311,5 @@ LEVEL_TEST(copy, of_one_layer_or_of_entities_leaves_the_other_layers) {
     cr_assert_eq(USED(own.tile), 0);
     OK(tl_db_copy(to, db, &(tl_copy_desc){.tables = tables, .table_count = 2}));
     cr_assert(USED(own.tile) == 200 && !USED(own.solid));
-    cr_assert_eq(USED(own.home), 0); // `to` lacks that entity
+    cr_assert(tl_layer_count(own.home, NULL, &hero) == USED(w.home) && tl_entity_is_stand_in(to, HERO));
 }

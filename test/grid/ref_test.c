@@ -126,3 +126,49 @@ LEVEL_TEST(ref, that_is_written_through_a_pointer_for_reading_fails_the_check) {
     FAILS(tl_db_check(db), TL_ERR_FORMAT, "has lost track of its cells");
     cells[1] = tl_id_nil();
 }
+
+// A query with one match, so that a loop over it has one turn.
+static tl_iter open_loop(void) {
+    tl_iter it = tl_query_iter(tl_query_new(db, NULL, 0));
+    cr_assert(tl_iter_next(&it));
+    return it;
+}
+
+LEVEL_TEST(cell_refs, an_entity_born_transient_in_a_loop_stays_so_when_it_leaves_its_table) {
+    tl_table *sparks = tl_db_add_table(db, &(tl_table_desc){.name = "sparks", .transient = true});
+    tl_iter it = open_loop();
+    OK(tl_table_set(sparks, GHOST, NULL));
+    OK(tl_entity_move(db, GHOST, NULL, NULL));
+    FAILS(level_put_home(w, XY(1, 1), GHOST), TL_ERR_ARG, "transient");
+    OK(level_put_hover(w, XY(1, 1), GHOST));
+    OK(tl_iter_end(&it));
+    OK(carry(db, other_db()));
+}
+
+LEVEL_TEST(cell_refs, an_entity_made_again_in_a_loop_keeps_only_its_new_cells) {
+    OK(tl_layer_fill(w.home, BOX(0, 0, 2, 0), &(tl_id[]){HERO}));
+    OK(level_put_owner(w, XY(5, 5), HERO));
+    tl_iter it = open_loop();
+    OK(tl_entity_destroy(db, HERO));
+    OK(tl_entity_insert(db, HERO));
+    OK(level_put_home(w, XY(2, 0), HERO)); // where it was
+    OK(tl_layer_fill(w.home, BOX(40, 0, 41, 0), &(tl_id[]){HERO}));
+    OK(tl_iter_end(&it));
+    cr_assert(USED(w.home) == 3 && !USED(w.owner));
+    SAME_ID(level_get_home(w, XY(2, 0)), HERO);
+    OK(tl_entity_destroy(db, HERO));
+    cr_assert_eq(USED(w.home), 0);
+}
+
+LEVEL_TEST(cell_refs, an_entity_destroyed_yet_again_in_that_loop_loses_them) {
+    for (int comes_back = 1; comes_back >= 0; comes_back--) {
+        tl_iter it = open_loop();
+        OK(tl_entity_destroy(db, HERO));
+        OK(tl_entity_insert(db, HERO));
+        OK(level_put_home(w, XY(2, 0), HERO));
+        OK(tl_entity_destroy(db, HERO));
+        if (comes_back) OK(tl_entity_insert(db, HERO));
+        OK(tl_iter_end(&it));
+        cr_assert_eq(USED(w.home), 0);
+    }
+}

@@ -272,3 +272,18 @@ STORE_TEST(journal, a_commit_that_runs_out_of_memory_is_in_neither_place) {
     cr_assert(memory.failed && sample_tick(&first) == 1);
     disk_is_current();
 }
+
+STORE_TEST(journal, a_write_through_a_pointer_that_had_ended_does_not_keep_it_from_loading) {
+    tl_db *db = bare_db(), *reader = bare_db();
+    tl_table *units = TABLE(db, "units", FIELD("hp", TL_I32));
+    OK(tl_table_set_many(units, (tl_id[]){A, B}, 2, NULL));
+    OK(tl_db_open_journal(db, SAVED, NULL));
+    int *rows = tl_table_rows_mut(units);
+    OK(tl_db_flush(db));
+    rows[0] = rows[1] = 5;
+    put(units, A, "{\"hp\":6}");
+    OK(tl_entity_destroy(db, B));
+    OK(tl_db_flush(db));
+    OK(tl_db_load(reader, SAVED));
+    EQUAL(reader, db);
+}

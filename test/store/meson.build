@@ -24,10 +24,12 @@ store_sources = files(
   'fixture_test.c',
   'journal_test.c',
   'large_test.c',
+  'late_test.c',
   'load_test.c',
   'malformed_test.c',
   'memory_test.c',
   'redeclare_test.c',
+  'rename_test.c',
   'unknown_test.c',
 )
 if cc.has_link_argument(wrapped[0])

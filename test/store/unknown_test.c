@@ -250,3 +250,30 @@ STORE_TEST(unknown, a_reload_takes_in_a_field_by_its_name_before_a_former_one) {
     OK(tl_table_set_fields(tl_db_find_table(db, "shop"), &renamed));
     has_the_new_values(db);
 }
+
+STORE_TEST(unknown, members_follow_their_items_through_any_edit_of_a_list) {
+    static const tl_field both[] = {FIELD("n", TL_I32), FIELD("x", TL_I32)};
+    static const char *const edits[][2] = {
+        {"[{\"n\":2},{\"n\":3},{\"n\":1}]", "2:20 3:30 1:10 "},
+        {"[{\"n\":3},{\"n\":2},{\"n\":1},{\"n\":1}]", "3:30 2:20 1:10 1:11 "},
+        {"[{\"n\":9},{\"n\":1},{\"n\":2},{\"n\":3},{\"n\":1}]", "9:0 1:10 2:20 3:30 1:11 "},
+        {"[{\"n\":1},{\"n\":8},{\"n\":3},{\"n\":1},{\"n\":9}]", "1:10 8:20 3:30 1:11 9:0 "},
+        {"[{\"n\":5},{\"n\":6},{\"n\":7},{\"n\":8}]", "5:10 6:20 7:30 8:11 "},
+    };
+    tl_db *newer = bare_db(), *db = bare_db(), *tool = bare_db();
+    put(TABLE(newer, "units", FIELD("drops", TL_STRUCT, .list = true, TL_FIELDS(both))), A,
+        "{\"drops\":[{\"n\":1,\"x\":10},{\"n\":2,\"x\":20},{\"n\":3,\"x\":30},{\"n\":1,\"x\":11}]}");
+    tl_table *units =
+        TABLE(db, "units", FIELD("drops", TL_STRUCT, .list = true, .fields = both, .field_count = 1));
+    OK(carry(newer, db));
+    for (size_t i = 0; i < sizeof edits / sizeof *edits; i++) {
+        OK(tl_table_set_text(units, A, "drops", edits[i][0]));
+        OK(carry(db, tool));
+        const tl_list *drops = tl_table_get(tl_db_find_table(tool, "units"), A);
+        const int *values = drops->items;
+        char found[64] = "";
+        for (size_t item = 0; item < drops->count; item++)
+            (void)snprintf(found + strlen(found), 12, "%d:%d ", values[2 * item], values[2 * item + 1]);
+        READS(found, edits[i][1]);
+    }
+}

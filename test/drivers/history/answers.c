@@ -100,6 +100,7 @@ static size_t compare_table(const tl_table *table, bool edges) {
 void compare_mirror(void) {
     if (!mirror || lent) return;
     size_t count = compare_table(tl_db_find_table(live.db, "$entities"), false);
+    count += compare_table(tl_db_find_table(live.db, "missing"), false);
     for (size_t i = 0; i < TABLES; i++)
         count += compare_table(live.tables[i], false);
     for (size_t i = 0; i < LINKS; i++)

@@ -154,8 +154,30 @@ static tl_status copy(void *ctx) {
     return tl_db_copy(t->to->db, t->from, &t->copy);
 }
 
+static size_t stand_ins_of(const tl_db *db) {
+    return tl_table_count(tl_db_find_table(db, "missing"));
+}
+
+// Every reference of a copy leads to the copy of its target, or else to the same entity.
+static void compare_refs(const tl_db *from, const tl_db *to, const tl_table *copies) {
+    for (size_t ref = PLAIN_LINKS; ref < LINKS; ref++) {
+        const char *name = tl_link_name(live.links[ref]);
+        const tl_link *source = tl_db_find_link(from, name), *link = tl_db_find_link(to, name);
+        const tl_table *holder =
+            tl_db_find_table(to, tl_table_name(live.tables[ref_specs[ref - PLAIN_LINKS].table]));
+        for (size_t i = 0; source && i < tl_table_count(copies); i++) {
+            const tl_id target = tl_link_target(source, tl_table_ids(copies)[i]);
+            const tl_id made = ((const tl_id *)tl_table_rows(copies))[i],
+                        *inner = tl_table_get(copies, target);
+            if (!tl_id_is_nil(target) && tl_table_has(holder, made) && !tl_table_describe(holder).transient)
+                REQUIRE(tl_id_equal(tl_link_target(link, made), inner ? *inner : target));
+        }
+    }
+}
+
 static void compare_copies(const world *clipboard, const tl_table *copies) {
-    REQUIRE(tl_table_count(copies) == tl_entity_count(clipboard->db));
+    REQUIRE(tl_table_count(copies) == tl_entity_count(clipboard->db) - stand_ins_of(clipboard->db));
+    compare_refs(clipboard->db, live.db, copies);
     for (size_t i = 0; i < tl_table_count(copies); i++) {
         const tl_id original = tl_table_ids(copies)[i], made = ((const tl_id *)tl_table_rows(copies))[i];
         REQUIRE(tl_entity_alive(live.db, made));
@@ -171,16 +193,33 @@ static void paste(const world *clipboard, bool keep_ids) {
     t.copy = (tl_copy_desc){.keep_ids = keep_ids, .label = choose_label(false), .copies = &copies};
     TRACE("  paste%s\n", keep_ids ? " over" : "");
     dump before = dump_new(live.db);
-    const size_t expected = tl_entity_count(live.db) + tl_entity_count(clipboard->db);
+    const size_t had = tl_entity_count(live.db), stood_in = stand_ins_of(live.db);
+    size_t left_out;
+    if (below(2)) t.copy.left_out = &left_out;
     const tl_status status = starve(&live, copy, &t);
     REQUIRE(status == TL_OK || status == TL_ERR_CONFLICT);
     if (status == TL_OK) {
-        REQUIRE(keep_ids || tl_entity_count(live.db) == expected);
+        const size_t gained = tl_table_count(copies) + stand_ins_of(live.db) - stood_in;
+        REQUIRE(keep_ids || tl_entity_count(live.db) == had + gained);
+        feats[STOOD_IN] += stand_ins_of(live.db) > stood_in;
         compare_copies(clipboard, copies);
         note_commit(t.copy.label, false, &before);
         feats[keep_ids ? PASTED_OVER : PASTED]++;
     }
     tl_table_free(copies);
+    dump_free(&before);
+}
+
+// So that the paste lacks some of what it refers to.
+static void destroy_outsiders(const tl_db *clipboard) {
+    const tl_table *outsiders = tl_db_find_table(clipboard, "missing");
+    const char *label = choose_label(false);
+    dump before = dump_new(live.db);
+    REQUIRE_OK(tl_db_begin(live.db, label));
+    for (size_t i = 0; i < tl_table_count(outsiders); i++)
+        REQUIRE(tl_entity_destroy(live.db, tl_table_ids(outsiders)[i]) <= TL_ERR_RESTRICTED);
+    REQUIRE_OK(tl_db_commit(live.db));
+    note_commit(label, false, &before);
     dump_free(&before);
 }
 
@@ -197,10 +236,19 @@ void copy_and_paste(void) {
     TRACE("copy %zu: %x %x\n", t.copy.id_count, SHORT(chosen[0]), SHORT(chosen[1]));
     dump before = dump_new(live.db);
     if (!below(4)) try_out(copy, &t);
+    tl_table *copies = NULL;
+    t.copy.copies = &copies;
     REQUIRE_OK(starve(&clipboard, copy, &t));
-    REQUIRE(holds_all(live.db, &before));
+    compare_refs(live.db, clipboard.db, copies);
+    tl_table_free(copies);
+    const size_t heard = events_heard;
+    const tl_copy_desc apply_same = {.keep_ids = true, .label = "Nothing new"};
+    if (!clipboard.tables[SETTINGS]) REQUIRE_OK(tl_db_copy(live.db, clipboard.db, &apply_same));
+    REQUIRE(holds_all(live.db, &before) && events_heard == heard);
+    feats[APPLIED_SAME] += !clipboard.tables[SETTINGS] && stand_ins_of(clipboard.db) != 0;
     if (!t.copy.ids && !t.copy.tables) REQUIRE(holds_saved(clipboard.db, &before)), feats[COPIED_ALL]++;
     dump_free(&before);
+    if (below(2)) destroy_outsiders(clipboard.db);
     for (size_t left = below(3); left; left--)
         transact();
     flush();

@@ -158,6 +158,9 @@ void write_through_pointer(void);
 tl_status write_badly(void); // the status that must be reported; TL_OK if nothing was written
 void run_loop(void);
 void settled(void);
+void use_held_pointer(void); // one from an earlier call, if there is any
+void look_up(void);
+void pointers_ended(void);
 
 /* ---- answers.c ---- */
 
@@ -203,7 +206,7 @@ void step(void);
     X(EXACT_UNDO) X(EXACT_REDO) X(UNDO_AMONG_EDITS) X(UNDO_CONFLICT) X(UNDO_STARVED) X(LONG_JOURNEY)         \
     X(TRIMMED) X(ANSWERED_EDIT) X(ANSWERED_UNDO) X(REPLICATED) X(REPLICATED_UNDECLARED) X(REVERTED)          \
     X(LOADED_SAME) X(LOADED_OLDER) X(LOADED_DECLARED) X(LOADED_UNDECLARED) X(COPIED_ALL) X(PASTED)           \
-    X(PASTED_OVER)
+    X(PASTED_OVER) X(HELD_POINTER) X(HELD_ACROSS_BEGIN) X(HELD_ACROSS_REMOVAL) X(STOOD_IN) X(APPLIED_SAME)
 #define FEAT_NAME(name) name,
 typedef enum feat { FEATS(FEAT_NAME) FEAT_COUNT } feat;
 // clang-format on

@@ -40,6 +40,7 @@ static void run_seed(size_t steps) {
     replica_new();
     note_no_history();
     settled();
+    pointers_ended();
     risky_writes = 0;
     for (step_number = 0; step_number < steps; step_number++)
         step();

@@ -60,6 +60,58 @@ static tl_status borrow(void *ctx) {
     return TL_OK;
 }
 
+/* ---- Pointers that are held across other calls. Callbacks have none. ---- */
+
+typedef struct held_pointer {
+    size_t table, number;
+    tl_id id;
+    void *row;
+    size_t count, removals, transactions; // when it was handed out
+} held_pointer;
+
+enum { MAX_HELD = 6 };
+static held_pointer held[MAX_HELD];
+static size_t held_count;
+
+static size_t removals_of(const tl_table *table) {
+    return ((const tl_private_head *)(const void *)table)->removals;
+}
+
+static void hold(size_t table, size_t number, void *row) {
+    const tl_table *own = live.tables[table];
+    const held_pointer pointer = {table,
+                                  number,
+                                  tl_table_ids(own)[number],
+                                  row,
+                                  tl_table_count(own),
+                                  removals_of(own),
+                                  open_transactions};
+    if (!in_callback) held[held_count < MAX_HELD ? held_count++ : below(MAX_HELD)] = pointer;
+}
+
+void pointers_ended(void) {
+    if (!in_callback) held_count = 0;
+}
+
+// A removal moves only the last row, so one that was never last is still in place.
+void use_held_pointer(void) {
+    if (!held_count || in_callback) return;
+    const held_pointer *own = &held[below(held_count)];
+    const tl_table *table = live.tables[own->table];
+    const size_t removals = removals_of(table) - own->removals;
+    if (tl_table_get(table, own->id) != own->row || own->number + removals >= own->count) return;
+    TRACE("  with a held pointer\n");
+    scribble(own->table, own->id, own->row);
+    feats[HELD_POINTER]++;
+    feats[HELD_ACROSS_BEGIN] += open_transactions > own->transactions;
+    feats[HELD_ACROSS_REMOVAL] += removals != 0;
+}
+
+void look_up(void) {
+    TRACE("  look up\n");
+    (void)tl_index_find(live.indexes[below(2)], (tl_value[]){tl_null(), tl_null()});
+}
+
 void write_through_pointer(void) {
     static const size_t choices[] = {ASSETS, ASSETS, NODES, NODES, NODES, PLAIN, BLOB, SETTINGS, SELECTED};
     const size_t table = choices[below(sizeof choices / sizeof *choices)];
@@ -69,7 +121,8 @@ void write_through_pointer(void) {
         const tl_id id = tl_table_ids(l.table)[l.number];
         if (!tl_table_has(l.table, id)) continue; // a loop has queued its removal
         REQUIRE_OK(starve(&live, borrow, &l));
-        scribble(table, id, l.row);
+        hold(table, l.number, l.row);
+        if (below(4)) scribble(table, id, l.row);
     }
 }
 

@@ -17,13 +17,17 @@ static tl_status commit(void *amend) {
 
 // NOLINTNEXTLINE(misc-no-recursion): to MAX_DEPTH
 static void write_something(void) {
-    const size_t choice = below(16);
+    const size_t choice = below(22);
     if (choice == 0) {
         run_loop();
     } else if (choice < 3) {
         write_through_pointer();
     } else if (choice == 3 && open_transactions && open_transactions < MAX_DEPTH) {
         transact();
+    } else if (choice == 4) {
+        look_up();
+    } else if (choice >= 17) {
+        use_held_pointer();
     } else {
         edit(false);
     }
@@ -86,6 +90,7 @@ static bool try_transaction(size_t fail_in) {
         roll_back(&before);
     }
     settled();
+    if (outermost) pointers_ended();
     risky_writes = risky_outside;
     dump_free(&before);
     verify(&live);
@@ -108,6 +113,7 @@ static tl_status flush_once(void *ctx) {
 
 void flush(void) {
     TRACE("flush\n");
+    pointers_ended();
     bool starved = true;
     for (size_t fail_in = 1; starved; fail_in++) {
         const tl_status status = attempt(flush_once, NULL, fail_in, &starved);
@@ -170,6 +176,7 @@ static void replenish(void) {
 static void wander(void) {
     for (size_t left = 1 + below(3); left; left--)
         travel(true);
+    pointers_ended();
     if (!below(4)) write_outside();
     for (size_t left = below(4); left; left--)
         travel(false);
@@ -182,13 +189,14 @@ void step(void) {
     } choices[] = {
         {transact, 100},    {write_outside, 24}, {wander, 24},           {replicate, 14},
         {flush, 8},         {tidy, 10},          {put_back_at_flush, 3}, {travel_all_the_way, 2},
-        {save_and_load, 3}, {copy_and_paste, 3}, {trim_history, 1},      {replenish, 14},
+        {save_and_load, 3}, {copy_and_paste, 5}, {trim_history, 1},      {replenish, 14},
     };
     size_t chosen;
     do {
         chosen = below(sizeof choices / sizeof *choices);
     } while (below(100) >= choices[chosen].weight);
     choices[chosen].run();
+    if (choices[chosen].run != write_outside) pointers_ended();
     verify(&live);
     compare_mirror();
 }
