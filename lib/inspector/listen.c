@@ -94,6 +94,13 @@ static void launch(tli_http *http, const struct mg_callbacks *callbacks, const c
 #endif
 }
 
+// mg_start() fails on an option that it does not know.
+static const char *option_if_known(const char *name) {
+    for (const struct mg_option *option = mg_get_valid_options(); option->name; option++)
+        if (strcmp(option->name, name) == 0) return name;
+    return NULL;
+}
+
 tl_status tli_http_start(tli_http *http, const tl_inspector_desc *desc) {
     const char *address = desc->address ? desc->address : "127.0.0.1";
     http->mailbox.lock = http->bulletin.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -105,7 +112,8 @@ tl_status tli_http_start(tli_http *http, const tl_inspector_desc *desc) {
     (void)snprintf(where, sizeof where, "%s:%u", address, desc->port);
     (void)snprintf(threads, sizeof threads, "%u", http->desc.connections + SPARE_THREADS);
     // Each connection holds a thread, so none is kept alive between requests. The check of domains would drop
-    // a request for a whole URL unanswered; access.c judges it as any other.
+    // a request for a whole URL unanswered; access.c judges it as any other. After 1.16, civetweb starts its
+    // workers at once only if the last option tells it to, and launch() relies on that.
     const char *options[] = {"listening_ports",
                              where,
                              "num_threads",
@@ -120,6 +128,8 @@ tl_status tli_http_start(tli_http *http, const tl_inspector_desc *desc) {
                              "no",
                              "enable_auth_domain_check",
                              "no",
+                             option_if_known("prespawn_threads"),
+                             threads,
                              NULL};
     const struct mg_callbacks callbacks = {.begin_request = on_request,
                                            .http_error = on_error,
