@@ -281,8 +281,8 @@ int tli_sql_best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
     for (int i = 0; i < info->nConstraint; i++)
         if (is_usable(&own, i, EQUAL)) consider_equality(&own, i);
     claim_constraints(&own);
-    const int id = own.shape->column_count - 1;
-    own.best.plan.may_update = info->colUsed >> (id < 63 ? id : 63) & 1;
+    // An UPDATE claims every column. The id's bit alone tells nothing, since newer SQLite always sets it.
+    own.best.plan.may_update = info->colUsed == UINT64_MAX;
     own.best.plan.by_key =
         own.shape->key && own.best.plan.index.index == own.shape->key_index && !own.best.plan.list;
     info->orderByConsumed = own.best.plan.sorted;

@@ -47,7 +47,7 @@ typedef struct tli_sql_plan {
     bool list; // the one argument is all of an IN
     bool sorted, descending;
     bool by_key;         // one value of a natural key of one field
-    bool may_update;     // it reads the id, as an UPDATE does
+    bool may_update;     // it may be the scan of an UPDATE
     tli_sql_index index; // `index.index` is NULL once that has been freed
     char *text;          // for EXPLAIN QUERY PLAN
 } tli_sql_plan;
