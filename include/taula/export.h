@@ -13,7 +13,8 @@ typedef struct tl_export_desc {
 } tl_export_desc;
 
 /// Writes one of the database's tables, which may be a link's or a layer's, with references as their targets'
-/// keys. tl_import() reads it back. `desc` may be NULL.
+/// keys. tl_import() reads it back. TL_ERR_CONFLICT, naming the row and field, for a value that the format
+/// cannot hold. `desc` may be NULL.
 TL_API tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc *desc,
                            tl_buffer *text);
 

@@ -78,22 +78,40 @@ static tl_status name_file(tli_string *path, const tl_table_info *info, const ch
     return tli_string_status(path);
 }
 
-static tl_status export_many(const cli_database *database, const tl_table_info *infos, size_t count,
-                             const tl_export_desc *desc, const char *folder) {
+static tl_status write_folder(const cli_database *database, const tl_table_info *infos,
+                              const tl_buffer *texts, size_t count, const char *folder,
+                              const char *extension) {
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
         return TLI_FAIL(TL_ERR_IO, "cannot make the folder '%s': %s", folder, strerror(errno));
     tl_table *taken = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
     tli_string path = {0};
     tl_status status = taken ? TL_OK : TL_ERR_NOMEM;
     for (size_t i = 0; i < count && status == TL_OK; i++) {
-        cli_progress("exporting", (double)i / (double)count);
         path.count = 0;
         tli_string_format(&path, "%s/", folder);
-        status = name_file(&path, &infos[i], desc->json ? ".json" : ".csv", taken);
-        if (status == TL_OK) status = export_one(database, infos[i].table, desc, tli_string_text(&path));
+        status = name_file(&path, &infos[i], extension, taken);
+        if (status == TL_OK) status = check_not_source(database, tli_string_text(&path));
+        if (status == TL_OK) status = write_file(tli_string_text(&path), &texts[i]);
     }
     tli_string_free(&path);
     tl_table_free(taken);
+    return status;
+}
+
+// Nothing is written until every table has its text, so that a refusal leaves no mix of old and new files.
+static tl_status export_many(const cli_database *database, const tl_table_info *infos, size_t count,
+                             const tl_export_desc *desc, const char *folder, tli_arena *arena) {
+    tl_buffer *texts = tli_arena_array(arena, count + 1, sizeof *texts);
+    if (!texts) return TL_ERR_NOMEM;
+    tl_status status = TL_OK;
+    for (size_t i = 0; i < count && status == TL_OK; i++) {
+        cli_progress("exporting", (double)i / (double)count);
+        status = tl_export(database->db, infos[i].table, desc, &texts[i]);
+    }
+    if (status == TL_OK)
+        status = write_folder(database, infos, texts, count, folder, desc->json ? ".json" : ".csv");
+    for (size_t i = 0; i < count; i++)
+        tl_buffer_free(&texts[i]);
     return status;
 }
 
@@ -115,7 +133,7 @@ static tl_status export_tables(const cli_call *call, const cli_database *databas
         output && (stat(output, &facts) == 0
                        ? S_ISDIR(facts.st_mode)
                        : ends_with(output, "/") || (format_of(output) < 0 && call->operand_count != 2));
-    if (folder) return export_many(database, infos, count, &desc, output);
+    if (folder) return export_many(database, infos, count, &desc, output, arena);
     if (count == 1) return export_one(database, infos->table, &desc, output);
     return TLI_FAIL(TL_ERR_ARG, "there are %zu tables to export: name one, or give a folder with --output",
                     count);
@@ -144,13 +162,14 @@ const cli_command cli_export = {
     .name = "export",
     .operands = "DB [TABLE]...",
     .summary = "Write tables as CSV or JSON, or all as an SQLite file",
-    .details = "One table goes to standard output, or to the file that --output names. Several, or with none "
-               "named all, go to a file each in the folder that it "
-               "names. A TABLE may also be a link, or a layer as GRID:LAYER. References are written as their "
-               "targets' keys.\n"
-               "In CSV, a text that a spreadsheet would run as a formula gets an apostrophe before it, which "
-               "import takes off again. CSV cannot tell null "
-               "from an empty text; JSON can.",
+    .details =
+        "One table goes to standard output, or to the file that --output names. Several, or with none "
+        "named all, go to a file each in the folder that it "
+        "names. A TABLE may also be a link, or a layer as GRID:LAYER. References are written as their "
+        "targets' keys.\n"
+        "In CSV, a text that a spreadsheet would run as a formula gets an apostrophe before it, which "
+        "import takes off again. A value that the format cannot hold, such as text that is not UTF-8, makes "
+        "the export fail, and nothing is written.",
     .examples = "taula export game.taula items > items.csv\n"
                 "taula export game.taula --format json --output exported/\n"
                 "taula export game.taula --output game.sqlite",

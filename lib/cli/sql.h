@@ -30,7 +30,7 @@ bool cli_sql_save(cli_sql *own);
 /* ---- sql_output.c and sql_table.c ---- */
 
 // These step a statement to its end, print its rows, and return SQLite's last code.
-int cli_sql_print(const cli_sql *own, sqlite3_stmt *statement);
+int cli_sql_print(cli_sql *own, sqlite3_stmt *statement);
 int cli_sql_print_table(sqlite3_stmt *statement);
 
 // Adds a column's value in full: a real with the digits that give it back, a blob in hexadecimal.

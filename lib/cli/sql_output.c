@@ -27,7 +27,9 @@ void cli_sql_put_value(tli_string *text, sqlite3_stmt *statement, int column) {
 }
 
 typedef struct printer {
+    cli_sql *sql;
     sqlite3_stmt *statement;
+    size_t row; // from 1; 0 while the names are read
     int columns;
     bool raw;
     tli_string out, cell;
@@ -53,6 +55,20 @@ static void put_csv_line(printer *own, bool header) {
     tli_string_put(&own->out, "\n");
 }
 
+// JSON cannot hold other bytes than UTF-8.
+static void put_json_string(printer *own, tli_string *out, int column) {
+    tli_string_quote(out, own->cell.data, own->cell.count);
+    if (*own->sql->refusal || tli_utf8_span(own->cell.data, own->cell.count) == own->cell.count) return;
+    const char *name = name_of(own, column);
+    const int shown = tli_quotable(name, 60);
+    const int valid = (int)tli_utf8_span(name, (size_t)shown);
+    char place[48] = "the name of";
+    if (own->row) (void)snprintf(place, sizeof place, "row %zu,", own->row);
+    (void)snprintf(own->sql->refusal, sizeof own->sql->refusal,
+                   "%s column %d ('%.*s') is not UTF-8, which JSON needs; use hex(), or --format csv", place,
+                   column + 1, valid, name);
+}
+
 static bool is_name_of_a_column(printer *own, const char *name) {
     for (int i = 0; i < own->columns; i++)
         if (strcmp(name_of(own, i), name) == 0) return true;
@@ -69,7 +85,7 @@ static void make_keys(printer *own) {
         tli_string_put(&own->cell, name_of(own, i));
         while (repeats && !own->cell.failed && is_name_of_a_column(own, tli_string_text(&own->cell)))
             tli_string_format(&own->cell, "_%d", repeats + 1);
-        tli_string_quote(&own->keys, own->cell.data, own->cell.count);
+        put_json_string(own, &own->keys, i);
         tli_string_add(&own->keys, ":", 2);
     }
 }
@@ -98,7 +114,7 @@ static void put_json_object(printer *own) {
         } else if (type == SQLITE_INTEGER || type == SQLITE_FLOAT || is_large_integer(own, i)) {
             tli_string_add(&own->out, own->cell.data, own->cell.count);
         } else {
-            tli_string_quote(&own->out, own->cell.data, own->cell.count);
+            put_json_string(own, &own->out, i);
         }
     }
     tli_string_put(&own->out, "}");
@@ -114,10 +130,12 @@ static int print_rows(printer *own, bool json) {
     own->columns = sqlite3_column_count(own->statement); // only now: a step may prepare it again
     json ? make_keys(own) : put_csv_line(own, true);
     if (json) tli_string_put(&own->out, "[");
-    for (bool first = true; code == SQLITE_ROW; code = sqlite3_step(own->statement), first = false) {
-        if (json) tli_string_put(&own->out, first ? "" : ",\n");
+    if (*own->sql->refusal) return SQLITE_MISMATCH;
+    for (own->row = 1; code == SQLITE_ROW; code = sqlite3_step(own->statement), own->row++) {
+        if (json && own->row > 1) tli_string_put(&own->out, ",\n");
         json ? put_json_object(own) : put_csv_line(own, false);
         if (has_failed(own)) return SQLITE_NOMEM;
+        if (*own->sql->refusal) return SQLITE_MISMATCH;
         if (own->out.count >= FLUSH_AT) cli_write(own->out.data, own->out.count), own->out.count = 0;
         if (ferror(stdout)) return SQLITE_IOERR;
     }
@@ -134,10 +152,10 @@ static int step_to_end(sqlite3_stmt *statement) {
     return code;
 }
 
-int cli_sql_print(const cli_sql *own, sqlite3_stmt *statement) {
+int cli_sql_print(cli_sql *own, sqlite3_stmt *statement) {
     if (!sqlite3_column_count(statement)) return step_to_end(statement);
     if (own->format == CLI_SQL_TABLE) return cli_sql_print_table(statement);
-    printer printing = {.statement = statement, .raw = own->raw};
+    printer printing = {.sql = own, .statement = statement, .raw = own->raw};
     const int code = print_rows(&printing, own->format == CLI_SQL_JSON);
     tli_string_free(&printing.out), tli_string_free(&printing.cell), tli_string_free(&printing.keys);
     return code;

@@ -1,5 +1,6 @@
 // The operations on rows, entities and edges.
 #include "inspector/edit.h"
+#include "tool/placeholders.h"
 #include "tool/words.h"
 
 static tl_status writable(tli_edit *edit, tli_subject **subject) {
@@ -78,25 +79,9 @@ tl_status tli_op_set(tli_edit *edit) {
     return tli_placeholder_replace(edit, subject, id);
 }
 
-// The rows of one table go together, so they may restrict each other. Others are tried again while that
-// helps.
-static tl_status destroy_all(tl_db *db, tl_table *shared, const tl_id *ids, size_t count) {
-    if (shared) return tl_table_remove_many(shared, ids, count, NULL);
-    for (;;) {
-        const size_t before = tl_entity_count(db);
-        tl_status result = TL_OK;
-        for (size_t i = 0; i < count; i++) {
-            const tl_status status = tl_entity_alive(db, ids[i]) ? tl_entity_destroy(db, ids[i]) : TL_OK;
-            if (status != TL_OK && (result = status) != TL_ERR_RESTRICTED) return status;
-        }
-        if (result == TL_OK || tl_entity_count(db) == before) return result;
-    }
-}
-
 tl_status tli_op_delete(tli_edit *edit) {
     tl_id *ids;
     size_t count;
-    tl_table *shared = NULL;
     const bool expects = tli_arg_called(edit->op, "expect");
     TLI_TRY(tli_arg_ids(edit->op, &edit->job->arena, &ids, &count));
     for (size_t i = 0; i < count; i++) {
@@ -104,7 +89,6 @@ tl_status tli_op_delete(tli_edit *edit) {
         if (!archetype)
             return TLI_FAIL(expects ? TL_ERR_CONFLICT : TL_ERR_NOT_FOUND, "there is no entity %s",
                             tli_id_text(ids[i]).text);
-        shared = !i || shared == archetype->record ? archetype->record : NULL;
         if (expects && !archetype->record)
             return TLI_FAIL(TL_ERR_ARG, "'expect' is about a record, and %s has none",
                             tli_id_text(ids[i]).text);
@@ -112,7 +96,7 @@ tl_status tli_op_delete(tli_edit *edit) {
             TLI_TRY(tli_expect_row(edit, tli_subject_of(&edit->inspector->subjects, archetype->record),
                                    ids[i], tl_table_get(archetype->record, ids[i])));
     }
-    return destroy_all(edit->db, shared, ids, count);
+    return tli_delete_entities(NULL, edit->db, ids, count);
 }
 
 static tl_status find_edge(tli_edit *edit, tl_link **link, tl_edge *edge) {

@@ -1,6 +1,7 @@
 // What a delete would do, found by reading alone: a trial that is rolled back could not be sliced, would
 // reorder rows, and would stop at the first edge that forbids it.
 #include "inspector/api.h"
+#include "tool/placeholders.h"
 
 typedef enum effect { DELETED, UNLINKED, FORBIDDEN, CLEARED, EFFECTS } effect;
 
@@ -66,7 +67,9 @@ static tl_status step(tl_db *db, tli_job *job, preview *own) {
     const tl_id referrer = own->edges.target;
     if (!own->gathered) return policy == TL_CASCADE ? doom(job, referrer) : TL_OK;
     if (policy == TL_CASCADE || tl_table_has(job->work, referrer)) return TL_OK;
-    return count(job, tl_link_table(own->edges.link), policy == TL_RESTRICT ? FORBIDDEN : UNLINKED,
+    const bool needed = tl_table_has(job->reply.all->missing, id) &&
+                        tli_is_imported_edge(NULL, db, own->edges.link, referrer, id);
+    return count(job, tl_link_table(own->edges.link), policy == TL_RESTRICT || needed ? FORBIDDEN : UNLINKED,
                  (tl_edge){referrer, id});
 }
 

@@ -5,10 +5,11 @@
 #include <taula/sql.h>
 
 #include "inspector/api.h"
-#include "schema/text.h"
+#include "sql/session.h"
 
 #define MAX_ROWS 100000
 #define MAX_RESULT ((size_t)16 << 20)
+#define MAX_MEMORY ((int64_t)256 << 20)
 
 typedef struct query {
     tl_inspector *inspector;
@@ -17,11 +18,21 @@ typedef struct query {
     const tli_arg *param; // the next
     size_t limit;
     double deadline;
-    bool begun;
+    tli_sql_session *session;
+    int64_t memory_before;
+    bool begun, too_large;
 } query;
 
-static int on_progress(void *own) {
-    return tli_now() > ((query *)own)->deadline;
+// SQLite's own limits on its heap hold for the whole process, and would fail the host's allocations too. So
+// the heap is only watched.
+static int64_t memory_in_use(const query *own) {
+    return sqlite3_memory_used() + (int64_t)own->session->growth;
+}
+
+static int on_progress(void *context) {
+    query *own = context;
+    if (memory_in_use(own) - own->memory_before > MAX_MEMORY) own->too_large = true;
+    return own->too_large || tli_now() > own->deadline;
 }
 
 static int authorize(void *context, int action, const char *first, const char *second, const char *schema,
@@ -53,12 +64,17 @@ static int authorize(void *context, int action, const char *first, const char *s
 
 static tl_status open_connection(tl_inspector *inspector) {
     sqlite3 *sql = NULL;
-    if (sqlite3_open_v2(":memory:", &sql, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
-        sqlite3_exec(sql, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL) != SQLITE_OK)
-        return sqlite3_close(sql), TLI_FAIL(TL_ERR_NOMEM, "cannot start SQLite");
+    int code = sqlite3_open_v2(":memory:", &sql, SQLITE_OPEN_READWRITE, NULL);
+    // SQLite can be told not to count its heap. Large sorts must then go to files, to stay within the limit.
+    const char *store = sqlite3_memory_used() ? "PRAGMA temp_store = MEMORY" : "PRAGMA temp_store = FILE";
+    if (code == SQLITE_OK) code = sqlite3_exec(sql, store, NULL, NULL, NULL);
+    if (code != SQLITE_OK) {
+        (void)sqlite3_close(sql);
+        return TLI_FAIL(TL_ERR_NOMEM, "cannot start SQLite");
+    }
     (void)sqlite3_db_config(sql, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     (void)sqlite3_limit(sql, SQLITE_LIMIT_ATTACHED, 0);
-    // The clock is read only between instructions, and these bound what a single one can do.
+    // The clock and the heap are read only between instructions, and these bound what a single one can do.
     (void)sqlite3_limit(sql, SQLITE_LIMIT_LENGTH, 1 << 20);
     (void)sqlite3_limit(sql, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000);
     inspector->sql = sql;
@@ -75,7 +91,11 @@ static tl_status refuse(query *own, int status, const char *code, const char *me
     return TLI_FAIL(TL_ERR_ARG, "%s", message);
 }
 
-static tl_status time_out(query *own) {
+static tl_status fail_at_limit(query *own) {
+    if (own->too_large)
+        return TLI_FAIL(TL_ERR_LIMIT,
+                        "the SQL was stopped at its limit of %d MiB of memory, and changed nothing",
+                        (int)(MAX_MEMORY >> 20));
     own->job->refusal = (tli_refusal){422, "timeout"};
     return TLI_FAIL(TL_ERR_LIMIT, "the SQL was stopped after %d ms, and changed nothing",
                     (int)(own->inspector->http.desc.sql_seconds * 1000));
@@ -85,7 +105,7 @@ static tl_status fail(query *own) {
     sqlite3 *sql = own->inspector->sql;
     if (own->denied) return refuse(own, 403, "sql_denied", own->denied);
     switch (sqlite3_errcode(sql)) {
-    case SQLITE_INTERRUPT: return time_out(own);
+    case SQLITE_INTERRUPT: return fail_at_limit(own);
     case SQLITE_CONSTRAINT: return refuse(own, 409, "constraint", sqlite3_errmsg(sql));
     case SQLITE_NOMEM: return TLI_FAIL(TL_ERR_NOMEM, "%s", sqlite3_errmsg(sql));
     case SQLITE_TOOBIG: return TLI_FAIL(TL_ERR_LIMIT, "a value in SQL has at most 1 MiB");
@@ -145,7 +165,7 @@ static tl_status put_result(query *own, sqlite3_stmt *statement) {
         if (out->count > 2 * MAX_RESULT)
             return TLI_FAIL(TL_ERR_LIMIT, "a row of the result is larger than 16 MiB");
         tli_string_put(out, "]");
-        if (on_progress(own)) return time_out(own);
+        if (on_progress(own)) return fail_at_limit(own);
     }
     if (result != SQLITE_DONE && result != SQLITE_ROW) return fail(own);
     tli_string_put(out, "]");
@@ -187,7 +207,7 @@ static tl_status execute_all(query *own, const char *const text) {
         (void)sqlite3_finalize(statement);
         if (status != TL_OK) blame_offset(own, text, at, -1);
         TLI_TRY(status);
-        if (rest[strspn(rest, " \t\r\n;")] && on_progress(own)) return time_out(own);
+        if (rest[strspn(rest, " \t\r\n;")] && on_progress(own)) return fail_at_limit(own);
     }
     tli_string_put(&own->job->reply.out, "]");
     return own->param ? TLI_FAIL(TL_ERR_ARG, "'params' has more values than the SQL has parameters") : TL_OK;
@@ -203,6 +223,8 @@ tl_status tli_route_sql(tl_inspector *inspector, tli_job *job) {
     TLI_TRY(tli_arg_group(job->args, "params", TLI_ARG_ARRAY, &params));
     if (!inspector->sql) TLI_TRY(open_connection(inspector));
     TLI_TRY(tl_sql_attach(inspector->db, inspector->sql));
+    if (tli_sql_find_session(inspector->sql, &own.session) != SQLITE_OK) return fail(&own);
+    own.memory_before = memory_in_use(&own);
     own.param = tli_arg_first(params);
     own.deadline = tli_now() + inspector->http.desc.sql_seconds;
     (void)sqlite3_set_authorizer(inspector->sql, authorize, &own);

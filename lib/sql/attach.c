@@ -3,8 +3,6 @@
 
 #include "sql/session.h"
 
-#define SESSION "taula_session"
-
 static tl_status checked(sqlite3 *connection, int code) {
     if (code == SQLITE_OK) return TL_OK;
     const int plain = code & 0xff;
@@ -26,21 +24,8 @@ static void release_session(void *ctx) {
 // A connection has nowhere else to keep a pointer. SQL cannot forge the argument, and gets nothing back.
 static void reveal_session(sqlite3_context *context, int count, sqlite3_value **arguments) {
     (void)count;
-    void **session = sqlite3_value_pointer(*arguments, SESSION);
+    void **session = sqlite3_value_pointer(*arguments, TLI_SQL_SESSION);
     if (session) *session = sqlite3_user_data(context);
-}
-
-static tl_status find_session(sqlite3 *connection, tli_sql_session **session) {
-    sqlite3_stmt *statement;
-    void *found = NULL;
-    const int code = sqlite3_prepare_v2(connection, "SELECT " SESSION "(?)", -1, &statement, NULL);
-    *session = NULL;
-    if (code == SQLITE_ERROR && strstr(sqlite3_errmsg(connection), "no such function")) return TL_OK;
-    TLI_TRY(checked(connection, code));
-    (void)sqlite3_bind_pointer(statement, 1, (void *)&found, SESSION, NULL);
-    (void)sqlite3_step(statement);
-    *session = found;
-    return checked(connection, sqlite3_finalize(statement));
 }
 
 static int order_digits(void *ctx, int a_size, const void *a, int b_size, const void *b) {
@@ -56,7 +41,7 @@ static tl_status new_session(sqlite3 *connection, tli_sql_session **session) {
         return checked(connection, SQLITE_NOMEM), TL_ERR_NOMEM;
     **session = (tli_sql_session){.connection = connection, .owners = 1};
     return checked(connection,
-                   sqlite3_create_function_v2(connection, SESSION, 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                   sqlite3_create_function_v2(connection, TLI_SQL_SESSION, 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                               *session, reveal_session, NULL, NULL, release_session));
 }
 
@@ -138,7 +123,7 @@ static tl_status check_idle(sqlite3 *connection) {
 tl_status tl_sql_attach(tl_db *db, sqlite3 *connection) {
     if (!connection) return TLI_FAIL_NULL("connection");
     tli_sql_session *session;
-    TLI_TRY(find_session(connection, &session));
+    TLI_TRY(checked(connection, tli_sql_find_session(connection, &session)));
     const tl_db *before = session ? session->model.db : NULL;
     if (db && before && db != before)
         return TLI_FAIL(TL_ERR_EXISTS, "the connection has another database's tables: attach NULL first");

@@ -46,13 +46,15 @@ static int list(tli_sql_cursor *cursor, sqlite3_value **arguments, size_t limit)
     const tli_sql_plan *plan = &view->plans.data[cursor->plan];
     tli_sql_found *found = &cursor->found;
     cursor->at = found->count = found->known = found->total = 0;
-    found->limit = limit;
+    found->limit = plan->check_count ? SIZE_MAX : limit;
     if (TLI_UNLIKELY(plan->route == TLI_SQL_BY_INDEX && !plan->index.index)) {
         tli_set_error(TL_ERR_CONFLICT, "an index of table '%s' has been freed: prepare the statement again",
                       view->shape->name);
         return tli_sql_fail(view);
     }
     tli_sql_find(view->shape, plan, arguments, found);
+    if (plan->check_count && tli_sql_apply_checks(view->shape, plan, arguments, found) != TL_OK)
+        return tli_sql_fail(view);
     if (TLI_LIKELY(!found->failed && !view->session->model.text.failed)) return SQLITE_OK;
     found->failed = view->session->model.text.failed = false;
     found->count = found->total = 0;
@@ -152,6 +154,7 @@ TLI_NOINLINE static int filter_slowly(tli_sql_cursor *cursor, int number, int co
     const bool grouped = plan->route == TLI_SQL_BY_LINK && !plan->list && cursor->found.groups.whole &&
                          cursor->found.groups.column == plan->terms[0].column;
     cursor->keyed = plan->by_key ? view->shape : grouped ? first->home : NULL;
+    if (plan->check_count) cursor->keyed = NULL;
     cursor->jumps = plan->route != TLI_SQL_SCAN;
     cursor->grouped = grouped, cursor->at_end = code != SQLITE_OK;
     for (int i = 0; cursor->found.total > cursor->found.count && i < count; i++)

@@ -1,4 +1,5 @@
 // Writing a database as an ordinary SQLite file, with the columns and values that the virtual tables have.
+#include <math.h>
 #include <sys/stat.h>
 
 #include <taula/sql.h>
@@ -10,7 +11,7 @@ typedef struct exporter {
     tli_sql_model model;
     sqlite3 *file;
     const char *path;
-    tli_string sql;
+    tli_string sql, key;
     tli_sql_shape *shape;
     const tli_sql_column *column;
     sqlite3_stmt *insert;
@@ -63,17 +64,22 @@ static void put_names(exporter *own, const int *columns, size_t count) {
     tli_string_put(&own->sql, ")");
 }
 
+// A column of reals stores a whole one as an integer, which has no negative zero.
 static bool keeps_its_value(void *ctx, tl_id id) {
     exporter *own = ctx;
-    const tl_type type = tli_sql_read(own->shape, own->column, id, tli_sql_row(own->shape, id)).type;
-    const bool number = type == TL_I64 || type == TL_F64;
-    if (type && number != tli_sql_is_numeric(own->column)) own->column = NULL;
+    const tl_value value = tli_sql_read(own->shape, own->column, id, tli_sql_row(own->shape, id));
+    const bool number = value.type == TL_I64 || value.type == TL_F64;
+    bool kept = !value.type || number == tli_sql_is_numeric(own->column);
+    if (own->column->affinity == TLI_SQL_REAL && !tli_sql_is_ref(own->column))
+        kept = value.type != TL_F64 || value.as.real != 0 || !signbit(value.as.real);
+    if (!kept) own->column = NULL;
     return own->column != NULL;
 }
 
 // A real table converts what it is given, so a column in which that would lose something gets no type.
 static tli_sql_affinity safe_affinity(exporter *own, tli_sql_column *column, const tli_sql_shape *target) {
-    if (!tli_sql_is_ref(column) && column->type != TL_U64) return column->affinity;
+    if (!tli_sql_is_ref(column) && column->type != TL_U64 && column->affinity != TLI_SQL_REAL)
+        return column->affinity;
     if (target && !column->target) column->affinity = target->key ? target->key->affinity : TLI_SQL_TEXT;
     own->column = column;
     tli_sql_each_row(own->shape, NULL, keeps_its_value, own);
@@ -84,6 +90,7 @@ static tli_sql_affinity safe_affinity(exporter *own, tli_sql_column *column, con
 static void put_column(exporter *own, tli_sql_column *column) {
     const tli_sql_shape *target =
         tli_sql_is_ref(column) ? tli_sql_usual_target(own->shape, column, SIZE_MAX) : NULL;
+    column->mixed = tli_sql_is_open(column) && !target && !own->shape->info.link;
     const tli_sql_affinity affinity = safe_affinity(own, column, target);
     const bool key = column->field && column->field->key;
     const bool plain = column->field && !column->field->nullable && !tli_sql_is_ref(column);
@@ -140,11 +147,32 @@ static int bind(sqlite3_stmt *insert, int number, tl_value value) {
     }
 }
 
+static bool count_entity(void *count, tl_id id) {
+    (void)id;
+    return ++*(int *)count < 2;
+}
+
+// A key that rows of several tables have would not say which is meant, so the id is written instead. A link
+// has its ids in columns of their own.
+static tl_value value_to_store(exporter *own, const tli_sql_column *column, tl_id id,
+                               const unsigned char *row) {
+    tl_value value = tli_sql_read(own->shape, column, id, row);
+    if (!column->mixed || !value.type || value.type == TL_ID) return value;
+    if (value.type == TL_TEXT) { // the search may write over the model's text
+        own->key.count = 0;
+        tli_string_value(&own->key, value);
+        value = tl_text(tli_string_text(&own->key));
+    }
+    int count = 0;
+    (void)tli_sql_each_entity(&own->model, column, &value, count_entity, &count);
+    return count > 1 ? tl_ref(tli_id_at(row + column->offset)) : value;
+}
+
 static bool insert_row(void *ctx, tl_id id) {
     exporter *own = ctx;
     const unsigned char *row = tli_sql_row(own->shape, id);
     for (int i = 0; i < column_count(own->shape) && own->code == SQLITE_OK; i++)
-        own->code = bind(own->insert, i + 1, tli_sql_read(own->shape, &own->shape->columns[i], id, row));
+        own->code = bind(own->insert, i + 1, value_to_store(own, &own->shape->columns[i], id, row));
     if (own->code == SQLITE_OK) (void)sqlite3_step(own->insert), own->code = sqlite3_reset(own->insert);
     return own->code == SQLITE_OK;
 }
@@ -159,7 +187,9 @@ static tl_status insert_rows(exporter *own) {
     tli_sql_each_row(own->shape, NULL, insert_row, own);
     const tl_status status = checked(own, own->code);
     (void)sqlite3_finalize(own->insert);
-    return status == TL_OK ? tli_string_status(&own->model.text) : status;
+    TLI_TRY(status);
+    TLI_TRY(tli_string_status(&own->key));
+    return tli_string_status(&own->model.text);
 }
 
 // Indexes share the tables' names, of which only the library's own start with a `$`.
@@ -222,10 +252,12 @@ tl_status tl_sql_export(tl_db *db, const char *path) {
     TLI_TRY(check_unused(&resolved, "-wal"));
     TLI_TRY(check_unused(&resolved, "-journal"));
     TLI_TRY(tli_replacement_open(&resolved, &temporary, &file));
-    exporter own = {.model.db = db, .sql.allocator = tli_sql_allocator, .path = path};
+    exporter own = {
+        .model.db = db, .sql.allocator = tli_sql_allocator, .key.allocator = tli_sql_allocator, .path = path};
     const tl_status status = write_file(&own, temporary.text);
     (void)sqlite3_close(own.file);
     tli_sql_model_free(&own.model);
     tli_string_free(&own.sql);
+    tli_string_free(&own.key);
     return tli_replacement_close(&resolved, &file, status);
 }

@@ -194,26 +194,34 @@ static void list_box(const lookup *own) {
     tli_sql_each_row(own->shape, &box, add_row, own->found);
 }
 
-// A look-up of an open reference asks every table. Once that has cost as much as hashing the column, and
-// groups are no help, it is hashed.
+// A look-up of an open reference asks every table, and any look-up reads all the placeholders if they have no
+// index. Once that has cost as much as hashing the column, and groups are no help, it is hashed.
 static bool is_worth_hashing(const lookup *own) {
     tli_sql_digests *digests = &own->found->digests;
     const tli_sql_model *model = own->shape->model;
     const int column = own->plan->terms[0].column;
-    if (column_of(own, 0)->target || column_of(own, 0)->affinity == TLI_SQL_ANY || own->found->groups.whole)
-        return false;
-    const size_t each = model->keyed_count + (tl_table_count(model->missing) ? 2 * model->shape_count : 0);
+    if (column_of(own, 0)->affinity == TLI_SQL_ANY || own->found->groups.whole) return false;
+    size_t each = column_of(own, 0)->target ? 1 : model->keyed_count;
+    if (!model->missing_index) each += tl_table_count(model->missing);
     if (each <= 4 || own->plan->list || !own->found->limit) return false;
     if (digests->column != column) tli_sql_digests_free(digests), digests->column = column;
     return digests->firsts || digests->asked++ * each > 4 * own->shape->head->count;
 }
 
+// A link does not see a write through a pointer until that has settled, which a look-up in an index brings
+// about.
+static void settle_pointers(const tli_sql_shape *shape) {
+    static const tl_value nulls[TL_MAX_KEY_FIELDS];
+    if (shape->index_count) (void)tl_index_find(shape->indexes[0].index, nulls);
+}
+
 static void list_referrers(lookup *own) {
     tli_sql_found *found = own->found;
     const int column = own->plan->terms[0].column;
+    if (!found->groups.spent) settle_pointers(own->shape);
     if (found->limit) tli_sql_consider_groups(own->shape, column, &found->groups);
     if (is_worth_hashing(own)) {
-        tli_sql_find_by_digest(own->shape, column, own->values, false, found);
+        tli_sql_find_by_digest(own->shape, column, own->values, !tli_sql_is_open(column_of(own, 0)), found);
         return;
     }
     (void)each_entity(own, 0, list_linked);

@@ -29,6 +29,7 @@ if sqlite.found()
     'stage.c',
     'system.c',
     'transaction.c',
+    'unsigned.c',
     'write.c',
   )
   layers += {

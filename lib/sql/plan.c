@@ -235,13 +235,17 @@ static char *explain(const tli_sql_shape *shape, const tli_sql_plan *plan) {
     return sqlite3_str_finish(text);
 }
 
+static bool plans_equal(const tli_sql_plan *a, const tli_sql_plan *b) {
+    return a->index.index == b->index.index && a->may_update == b->may_update &&
+           strcmp(a->text, b->text) == 0 && a->check_count == b->check_count &&
+           memcmp(a->checks, b->checks, sizeof a->checks) == 0;
+}
+
 // A view keeps each plan once, and statements refer to it by its number.
 static int keep_plan(tli_sql_view *view, tli_sql_plan *plan, sqlite3_index_info *info) {
     if (!(plan->text = explain(view->shape, plan))) return SQLITE_NOMEM;
     size_t number = 0;
-    while (number < view->plans.count && (view->plans.data[number].index.index != plan->index.index ||
-                                          view->plans.data[number].may_update != plan->may_update ||
-                                          strcmp(view->plans.data[number].text, plan->text) != 0))
+    while (number < view->plans.count && !plans_equal(&view->plans.data[number], plan))
         number++;
     if (number < view->plans.count || TLI_ROOM(&tli_sql_allocator, view->plans, 1) != TL_OK) {
         sqlite3_free(plan->text);
@@ -266,6 +270,25 @@ static void claim_constraints(const planner *own) {
     if (plan->list) (void)sqlite3_vtab_in(own->info, own->best.constraints[0], 1);
 }
 
+// SQLite's own test of an equality passes every row that the exact one does, so it stays.
+static void claim_exact_checks(planner *own) {
+    tli_sql_plan *plan = &own->best.plan;
+    int arguments = plan->term_count;
+    for (int i = 0; i < own->info->nConstraint && plan->check_count < TLI_SQL_MAX_CHECKS; i++) {
+        const struct sqlite3_index_constraint *given = &own->info->aConstraint[i];
+        struct sqlite3_index_constraint_usage *usage = &own->info->aConstraintUsage[i];
+        if (!given->usable || given->iColumn < 0) continue;
+        if (!tli_sql_needs_exact_check(&own->shape->columns[given->iColumn], given->op)) continue;
+        if (!usage->argvIndex) usage->argvIndex = ++arguments;
+        usage->omit = kind_of(given->op) != EQUAL;
+        plan->checks[plan->check_count++] = (tli_sql_check){given->iColumn, usage->argvIndex - 1, given->op,
+                                                            sqlite3_vtab_in(own->info, i, -1)};
+    }
+    // Of two plans that cost the same, SQLite takes the one that depends on no other table, and compares
+    // itself.
+    if (arguments > plan->term_count) own->info->estimatedCost *= 0.75;
+}
+
 int tli_sql_best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
     tli_sql_view *view = (tli_sql_view *)table;
     const int code = tli_sql_bind(view);
@@ -288,6 +311,7 @@ int tli_sql_best_index(sqlite3_vtab *table, sqlite3_index_info *info) {
     info->orderByConsumed = own.best.plan.sorted;
     info->estimatedCost = own.best.cost;
     info->estimatedRows = (sqlite3_int64)rows_after_the_rest(&own);
+    claim_exact_checks(&own);
     if (own.best.one_row) info->idxFlags |= SQLITE_INDEX_SCAN_UNIQUE;
     return keep_plan(view, &own.best.plan, info);
 }

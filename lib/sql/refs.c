@@ -4,26 +4,15 @@
 
 #include "sql/shape.h"
 
-static const char *target_name(const tli_sql_column *column) {
-    return column->field ? column->field->target : NULL;
-}
-
-static tl_id placeholder_id(const char *table, const tl_value *text) {
-    return tli_id_of_key(table, text->as.text.chars, text->as.text.length);
-}
-
-// It must be one that can be found by its key: through the index, or by having the id of what it stands for.
+// A placeholder for a row of another table than the reference's target reads as its id, as that row would.
 static tl_value read_placeholder(tli_sql_model *model, const tli_sql_column *column, tl_id id,
                                  const void *row) {
-    const tl_value key = tl_row_field(model->missing, row, TLI_MISSING_KEY),
-                   table = tl_row_field(model->missing, row, TLI_MISSING_TABLE);
-    const char *name = target_name(column);
-    if (!column->target && table.type && tli_info_called(model->db, table.as.text.chars))
-        name = table.as.text.chars;
-    const bool listed =
-        model->missing_index && table.type && (!column->target || strcmp(name, table.as.text.chars) == 0);
-    if (!key.type || !(listed || tl_id_equal(id, placeholder_id(name, &key)))) return tl_ref(id);
-    return column->target && !tli_sql_is_numeric(column) ? key : tli_key_of_entity(model->db, NULL, id);
+    const tl_value key = tl_row_field(model->missing, row, TLI_MISSING_KEY);
+    const tl_value table = tl_row_field(model->missing, row, TLI_MISSING_TABLE);
+    if (!key.type || !table.type) return tl_ref(id);
+    if (!column->target) return tli_key_of_entity(model->db, NULL, id);
+    if (strcmp(column->field->target, table.as.text.chars) != 0) return tl_ref(id);
+    return tli_sql_is_numeric(column) ? tli_key_of_entity(model->db, NULL, id) : key;
 }
 
 tli_sql_shape *tli_sql_home_of(const tli_sql_model *model, tl_id id) {
@@ -109,24 +98,14 @@ static bool search_home(search own, tli_sql_shape *home) {
 }
 
 static bool visit_placeholder(void *ctx, tl_id id) {
-    const search *own = ctx;
-    if (!tl_table_has(own->model->missing, id)) return true;
-    return visit_if_it_reads_so(own, id, true);
+    return visit_if_it_reads_so(ctx, id, true);
 }
 
 static bool search_placeholders(search *own) {
     const tli_sql_model *model = own->model;
     const tli_digits digits = is_number(own->value) ? tli_number_text(own->value, false) : (tli_digits){""};
     const tl_value text = own->value->type == TL_TEXT ? *own->value : tl_text(digits.text);
-    if (model->missing_index)
-        return tli_each_placeholder(model->missing, model->missing_index, text, visit_placeholder, own);
-    const tl_id usual = placeholder_id(target_name(own->column), &text);
-    if (!visit_placeholder(own, usual)) return false;
-    for (size_t i = 0; !own->column->target && i < model->shape_count; i++) {
-        const tl_id id = placeholder_id(tl_table_name(model->shapes[i].info.table), &text);
-        if (!tl_id_equal(id, usual) && !visit_placeholder(own, id)) return false;
-    }
-    return true;
+    return tli_each_placeholder(model->missing, model->missing_index, text, visit_placeholder, own);
 }
 
 bool tli_sql_each_entity(tli_sql_model *model, const tli_sql_column *column, const tl_value *value,

@@ -21,7 +21,28 @@ typedef struct tli_sql_session {
     // SQL's transaction, and each of its savepoints, is one of ours. See transaction.c.
     size_t levels, wanted, abandoned;
     bool in_run, run_is_over;
+    tl_table *deleted; // the rows that it has deleted which became placeholders; may be NULL
+
+    uint64_t growth; // about how many bytes all its writes have added to the database and its log
 } tli_sql_session;
+
+// The function that reveals a connection's session, and the type of the pointer that it takes.
+#define TLI_SQL_SESSION "taula_session"
+
+// Returns SQLite's result code. `*session` is NULL if the connection has none. This is inline so that the
+// inspector, which is another library, can read `growth`.
+TLI_INLINE int tli_sql_find_session(sqlite3 *connection, tli_sql_session **session) {
+    sqlite3_stmt *statement;
+    void *found = NULL;
+    const int code = sqlite3_prepare_v2(connection, "SELECT " TLI_SQL_SESSION "(?)", -1, &statement, NULL);
+    *session = NULL;
+    if (code == SQLITE_ERROR && strstr(sqlite3_errmsg(connection), "no such function")) return SQLITE_OK;
+    if (code != SQLITE_OK) return code;
+    (void)sqlite3_bind_pointer(statement, 1, (void *)&found, TLI_SQL_SESSION, NULL);
+    (void)sqlite3_step(statement);
+    *session = found;
+    return sqlite3_finalize(statement);
+}
 
 typedef enum tli_sql_route {
     TLI_SQL_SCAN,
@@ -39,11 +60,21 @@ typedef struct tli_sql_term {
     unsigned char op; // an SQLITE_INDEX_CONSTRAINT
 } tli_sql_term;
 
+// A condition that the cursor tests on each row that the terms find. See unsigned.c.
+typedef struct tli_sql_check {
+    int column, argument, op;
+    int of_list; // the argument is one value of an IN
+} tli_sql_check;
+
+#define TLI_SQL_MAX_CHECKS 16 // SQLite may test any further constraint again itself
+
 // Each term has an argument. A plan outlives the model, so it names an index by its columns.
 typedef struct tli_sql_plan {
     tli_sql_route route;
     int term_count, equal_count; // the equalities come first
     tli_sql_term terms[TLI_SQL_MAX_TERMS];
+    int check_count;
+    tli_sql_check checks[TLI_SQL_MAX_CHECKS];
     bool list; // the one argument is all of an IN
     bool sorted, descending;
     bool by_key;         // one value of a natural key of one field
@@ -152,6 +183,14 @@ TLI_INLINE bool tli_sql_found_add(tli_sql_found *found, tl_id id, size_t number)
     return true;
 }
 
+/* ---- unsigned.c ---- */
+
+bool tli_sql_needs_exact_check(const tli_sql_column *column, unsigned char op);
+
+// Keeps only the rows that pass the plan's checks. All of them have been listed.
+tl_status tli_sql_apply_checks(tli_sql_shape *shape, const tli_sql_plan *plan, sqlite3_value **arguments,
+                               tli_sql_found *found);
+
 /* ---- joins.c ---- */
 
 // Notes where the references of some rows lead, if the column is read enough for that to pay. `numbers`
@@ -214,7 +253,7 @@ int tli_sql_column_value(sqlite3_vtab_cursor *base, sqlite3_context *context, in
 /* ---- stage.c and write.c ---- */
 
 // Puts the row that an INSERT or UPDATE asks for together, in `shape->stage`. `old` is NULL for an INSERT,
-// and then `*id` is nil unless the statement gives one; a table with a natural key chooses it.
+// and then `*id` is nil unless the statement gives one; a record table then chooses one.
 tl_status tli_sql_stage(tli_sql_shape *shape, sqlite3_value **values, const unsigned char *old, tl_id *id,
                         const unsigned char **row);
 

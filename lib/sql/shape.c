@@ -240,6 +240,7 @@ void tli_sql_model_free(tli_sql_model *model) {
     }
     tl_table_free(model->by_address);
     tl_table_free(model->former_keys);
+    tli_origins_free(&model->origins);
     tli_arena_free(&model->arena);
     tli_string_free(&model->text);
     *model = (tli_sql_model){.db = model->db, .most_columns = model->most_columns};

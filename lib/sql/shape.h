@@ -9,7 +9,7 @@
 #include <sqlite3.h>
 
 #include "schema/text.h"
-#include "tool/keys.h"
+#include "tool/placeholders.h"
 
 #define TLI_SQL_COPY SQLITE_TRANSIENT // NOLINT(performance-no-int-to-ptr)
 
@@ -46,6 +46,7 @@ typedef struct tli_sql_column {
     tli_sql_affinity affinity;
     tl_type read_as; // `type`, or for a reference that of its target's key; 0 if that is not known
     bool hidden, read_only;
+    bool mixed;            // for the export: a reference that leads to several tables
     tli_sql_shape *target; // of a reference; with none it is *open*, and reads as a key of any table
     tl_link *link;         // from the entity in this column to the rows that have it
     tl_value (*compute)(tli_sql_model *model, const void *row);
@@ -98,7 +99,8 @@ struct tli_sql_model {
     tl_table *missing;
     tl_index *missing_index; // may be NULL
     tl_table *former_keys;   // see renames.c; may be NULL
-    tli_string text;         // holds the last reading that is in no row
+    tli_origins origins;
+    tli_string text; // holds the last reading that is in no row
 };
 
 /* ---- memory.c ---- */

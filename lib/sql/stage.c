@@ -40,6 +40,7 @@ tl_status tli_sql_parse_id(const tli_sql_shape *shape, const tli_sql_column *col
 typedef struct candidates {
     const tli_sql_model *model;
     const tl_table *usual;
+    bool targeted; // so that only one row can have the key
     tl_id best;
     int rank, ties;
 } candidates;
@@ -50,13 +51,14 @@ static bool weigh(void *ctx, tl_id id) {
     const int rank = tl_table_has(own->usual, id) ? 3 : tl_table_has(own->model->missing, id) ? 1 : 2;
     own->ties = rank > own->rank ? 0 : own->ties + (rank == own->rank);
     if (rank > own->rank) own->best = id, own->rank = rank;
-    return true;
+    return !own->targeted || rank == 1;
 }
 
 // A key may be given as its text, or a text key as a number, as a column's affinity would allow.
 static candidates entities_called(const tli_sql_shape *shape, const tli_sql_column *column,
                                   const tl_value *given, const char *text, const tli_sql_shape *usual) {
-    candidates found = {.model = shape->model, .usual = usual ? usual->info.table : NULL};
+    candidates found = {
+        .model = shape->model, .usual = usual ? usual->info.table : NULL, .targeted = column->target != NULL};
     tl_value other = tl_text(text);
     (void)tli_sql_each_entity(shape->model, column, given, weigh, &found);
     if (given->type == TL_BYTES || (given->type == TL_TEXT && strlen(text) != given->as.text.length))
@@ -156,40 +158,18 @@ static tl_status stage_column(tli_sql_shape *shape, const tli_sql_column *column
     return set_column(shape, column, argument, value, id);
 }
 
-// The id that an import would give, so that a later import finds the row, and it can replace a placeholder.
-static tl_status choose_id(tli_sql_shape *shape, tl_id *id) {
-    tli_sql_model *model = shape->model;
-    const size_t number = tli_key_field(shape->stage);
-    *id = tl_id_new();
-    if (number == SIZE_MAX || !tl_row_field(shape->stage, staged(shape), number).type) return TL_OK;
-    const tl_field *field = &tl_table_fields(shape->stage, NULL)[number];
-    tli_string key = {.allocator = tli_sql_allocator};
-    if (field->type == TL_REF && shape->key) {
-        tli_string_value(&key, tli_sql_read(shape, shape->key, *id, staged(shape)));
-    } else {
-        tli_string_field(&key, shape->stage, staged(shape), field->name);
-    }
-    const tl_id derived = (field->type == TL_REF ? tli_id_of_reference : tli_id_of_key)(
-        tl_table_name(shape->info.table), key.data, key.count);
-    const tl_id placeholder =
-        tli_placeholder_of(model->db, tl_table_name(shape->info.table), tl_text(tli_string_text(&key)));
-    // A UUID is the same id however it is spelled.
-    tl_id named;
-    const bool is_own = field->type != TL_REF && tli_key_is_id(key.data, key.count, &named);
-    if (!tl_entity_alive(model->db, derived) || (is_own && tl_table_has(model->missing, derived)))
-        *id = derived;
-    if (!tl_id_is_nil(placeholder)) *id = placeholder;
-    const tl_status status = tli_string_status(&key);
-    tli_string_free(&key);
-    return status;
-}
-
-// A new placeholder gets the id of the row that it stands for.
+// A new placeholder gets the id that an import would give to its row, unless another entity has that.
 static void choose_placeholder_id(const tli_sql_shape *shape, tl_id *id) {
     const tl_value table = tl_row_field(shape->stage, staged(shape), TLI_MISSING_TABLE),
                    key = tl_row_field(shape->stage, staged(shape), TLI_MISSING_KEY);
-    if (table.type && key.type)
-        *id = tli_id_of_key(table.as.text.chars, key.as.text.chars, key.as.text.length);
+    if (!table.type || !key.type) return;
+    const tl_id known = tli_placeholder_of(shape->model->db, table.as.text.chars, key);
+    const tl_id derived = tli_id_of_key(table.as.text.chars, key.as.text.chars, key.as.text.length);
+    if (!tl_id_is_nil(known)) {
+        *id = known;
+    } else if (!tl_entity_alive(shape->model->db, derived)) {
+        *id = derived;
+    }
 }
 
 // References come last, since they may need the row's own key and id.
@@ -204,7 +184,8 @@ tl_status tli_sql_stage(tli_sql_shape *shape, sqlite3_value **values, const unsi
              column++)
             if (late == (tli_sql_is_ref(column) && column->field && !column->field->key))
                 TLI_TRY(stage_column(shape, column, values, old, *id));
-        if (!late && needs_id) TLI_TRY(choose_id(shape, id));
+        if (!late && needs_id)
+            TLI_TRY(tli_id_for_new_row(shape->model->db, shape->info.table, staged(shape), id));
     }
     if (needs_id && shape->info.table == shape->model->missing) choose_placeholder_id(shape, id);
     *row = staged(shape);

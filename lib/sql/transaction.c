@@ -61,16 +61,29 @@ int tli_sql_begin(sqlite3_vtab *table) {
     return result(table, status);
 }
 
+// SQLite deletes a row at a time, so what referred to a deleted row may have been deleted after it.
+static tl_status drop_needless_placeholders(const tli_sql_session *session) {
+    for (size_t i = 0; session->levels && !session->abandoned && i < tl_table_count(session->deleted); i++)
+        TLI_TRY(tli_drop_unused_placeholder(session->model.db, tl_table_ids(session->deleted)[i]));
+    return TL_OK;
+}
+
 // A commit can fail, and xCommit could not say so.
 int tli_sql_sync(sqlite3_vtab *table) {
-    return result(table, commit_to(session_of(table), 0));
+    tl_status status = drop_needless_placeholders(session_of(table));
+    if (status == TL_OK) status = commit_to(session_of(table), 0);
+    return result(table, status);
 }
 
 // After a sync, nothing is left to roll back.
 int tli_sql_end(sqlite3_vtab *table) {
-    session_of(table)->wanted = 0;
-    tli_sql_forget_renames(&session_of(table)->model);
-    (void)roll_back_to(session_of(table), 0);
+    tli_sql_session *session = session_of(table);
+    session->wanted = 0;
+    tli_sql_forget_renames(&session->model);
+    (void)roll_back_to(session, 0);
+    if (session->deleted) tli_index_placeholders(session->model.db);
+    tl_table_free(session->deleted);
+    session->deleted = NULL;
     return SQLITE_OK;
 }
 

@@ -2,7 +2,11 @@
 // on.
 #include "sql/session.h"
 
+// About what the log and the indexes take for one write.
+#define WRITE_OVERHEAD 128
+
 typedef struct writing {
+    tli_sql_session *session;
     tli_sql_shape *shape;
     sqlite3_value **values;   // NULL: a DELETE
     const unsigned char *old; // NULL: an INSERT
@@ -43,9 +47,21 @@ static tl_status insert_row(const writing *own, tl_id id, bool given, const unsi
     return own->replace ? tl_table_set(table, id, row) : tl_table_insert(table, id, row);
 }
 
+static tl_status delete_row(const writing *own) {
+    tli_sql_model *model = own->shape->model;
+    if (own->shape->info.kind != TL_RECORD_TABLE) return tl_table_remove(own->shape->info.table, own->id);
+    TLI_TRY(tli_delete_entities(&model->origins, model->db, &own->id, 1));
+    if (!tl_entity_alive(model->db, own->id)) return TL_OK;
+    // Without the memory to note it, a needless placeholder stays until the next import.
+    tl_table **deleted = &own->session->deleted;
+    if (!*deleted) *deleted = tl_table_new(&(tl_table_desc){.allocator = tli_sql_allocator});
+    if (*deleted) (void)tl_table_set(*deleted, own->id, NULL);
+    return TL_OK;
+}
+
 static tl_status write_row(const writing *own) {
     tli_sql_shape *shape = own->shape;
-    if (!own->values) return tl_table_remove(shape->info.table, own->id);
+    if (!own->values) return delete_row(own);
     const int last = shape->column_count - 1;
     const bool given = own->old || sqlite3_value_type(own->values[last]) != SQLITE_NULL;
     const unsigned char *row;
@@ -136,6 +152,20 @@ static tl_status write_any(writing *own, sqlite3_value *old_id) {
     return shape->layer || shape->info.link ? write_in_two_steps(own) : write_row(own);
 }
 
+// The text of a row is counted even where it replaces other text, since the log keeps that too.
+static void count_growth(const writing *own, size_t rows_before) {
+    const tli_sql_shape *shape = own->shape;
+    uint64_t bytes = own->old ? 0 : WRITE_OVERHEAD;
+    if (shape->head->count > rows_before)
+        bytes += 2 * (uint64_t)(shape->head->count - rows_before) * tl_table_row_size(shape->info.table);
+    for (int i = 0; own->values && i < shape->column_count - 1; i++) {
+        const int type = sqlite3_value_type(own->values[i]);
+        if (type == SQLITE_TEXT || type == SQLITE_BLOB)
+            bytes += (uint64_t)sqlite3_value_bytes(own->values[i]);
+    }
+    own->session->growth += bytes;
+}
+
 // SQLite applies a conflict clause to every constraint of a virtual table, but not to its own foreign keys.
 // And it would keep the message of an ignored row for the statement's next failure.
 static int fail_in_mode(tli_sql_view *view, int mode) {
@@ -161,8 +191,12 @@ int tli_sql_update(sqlite3_vtab *table, int count, sqlite3_value **arguments, sq
         tli_set_error(TL_ERR_ARG, "table '%s' is the library's own, and can only be read", view->shape->name);
         return tli_sql_fail(view), SQLITE_READONLY;
     }
-    writing own = {view->shape, count > 1 ? arguments + 2 : NULL, .replace = mode == SQLITE_REPLACE};
-    if (write_any(&own, *arguments) == TL_OK) return SQLITE_OK;
+    writing own = {session, view->shape, count > 1 ? arguments + 2 : NULL, .replace = mode == SQLITE_REPLACE};
+    const size_t rows_before = view->shape->head->count;
+    if (write_any(&own, *arguments) == TL_OK) {
+        count_growth(&own, rows_before);
+        return SQLITE_OK;
+    }
     code = fail_in_mode(view, mode);
     const bool kept = (code & 0xff) == SQLITE_CONSTRAINT && (mode == SQLITE_IGNORE || mode == SQLITE_FAIL);
     if (updates && !kept) tli_sql_abort_run(session);

@@ -10,6 +10,7 @@ if zlib.found()
     'export/c_names.c',
     'export/export.c',
     'export/header.c',
+    'export/naming.c',
     'form.c',
     'import/csv.c',
     'import/csv_layout.c',

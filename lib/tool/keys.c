@@ -39,7 +39,8 @@ bool tli_each_placeholder(const tl_table *missing, tl_index *index, tl_value key
                           bool (*visit)(void *ctx, tl_id id), void *ctx) {
     // One for each table that lacks the key.
     tl_id ids[256];
-    const size_t room = sizeof ids / sizeof *ids, count = tl_index_find_all(index, &key, ids, room);
+    const size_t room = sizeof ids / sizeof *ids;
+    const size_t count = index ? tl_index_find_all(index, &key, ids, room) : SIZE_MAX;
     for (size_t i = 0; i < (count <= room ? count : tl_table_count(missing)); i++) {
         const tl_id id = count <= room ? ids[i] : tl_table_ids(missing)[i];
         if (holds(missing, id, TLI_MISSING_KEY, key.as.text.chars) && !visit(ctx, id)) return false;
@@ -62,9 +63,10 @@ static bool is_of_other_table(void *ctx, tl_id id) {
 tl_id tli_placeholder_of(const tl_db *db, const char *table, tl_value key) {
     wanted own = {tli_missing_table(db), table, tl_id_nil()};
     tl_index *index = tli_missing_index(own.missing);
-    if (index && !tli_each_placeholder(own.missing, index, key, is_of_other_table, &own)) return own.found;
     const tl_id id = tli_id_of_key(table, key.as.text.chars, key.as.text.length);
-    return holds(own.missing, id, TLI_MISSING_KEY, key.as.text.chars) ? id : tl_id_nil();
+    if (holds(own.missing, id, TLI_MISSING_KEY, key.as.text.chars)) return id;
+    (void)tli_each_placeholder(own.missing, index, key, is_of_other_table, &own);
+    return own.found;
 }
 
 size_t tli_key_field(const tl_table *table) {

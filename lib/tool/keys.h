@@ -13,8 +13,7 @@ enum { TLI_MISSING_TABLE, TLI_MISSING_KEY };
 // NULL if the database has no table of that name and shape.
 tl_table *tli_missing_table(const tl_db *db);
 
-// The index on its keys that an import adds, or NULL. Without that, a placeholder can be found only if its id
-// follows from its key.
+// The index on its keys that an import adds, or NULL. Without that, finding a key reads every placeholder.
 tl_index *tli_missing_index(const tl_table *missing);
 
 // Calls `visit` for each placeholder with this key, of whichever table, until it returns false; and returns

@@ -84,13 +84,15 @@ refuses 'taula export' taula convert game.taula items.csv
 taula import pairs.taula data --key parts.item,needs "${rules[@]}" 2>/dev/null
 has "$(taula refs pairs.taula parts bow,wood --uses 2>&1)" $'parts.needs\titems.wood'
 
-# SQL gives a new row the id that an import would, and leaves other rows' placeholders alone.
+# An import finds a row that SQL added, whose key is a reference. SQL leaves other rows' placeholders alone.
 uuid=0123456789abcdef0123456789abcdef
 printf 'id,n\n%s,1\n' $uuid >extras.csv
 taula import one.taula extras.csv --ref extras.id=assets 2>/dev/null
 cp one.taula two.taula
 taula sql two.taula "DELETE FROM extras; INSERT INTO extras VALUES ('$uuid', 1)"
-[ -z "$(taula diff one.taula two.taula)" ] || fail "SQL and import disagree on a key that is a reference"
+cp two.taula three.taula
+taula import three.taula extras.csv 2>/dev/null
+[ -z "$(taula diff two.taula three.taula)" ] || fail "SQL and import disagree on a key that is a reference"
 printf 'id\nsword\n' >gear.csv
 printf 'gear\nsword\n' >kit.csv
 taula import kit.taula gear.csv kit.csv --ref kit.gear=gear 2>/dev/null

@@ -72,3 +72,26 @@ prints "ATTACH 'side.db' AS a; ATTACH 'side.db' AS b; ALTER TABLE a.t ADD y; SEL
 
 printf '\xef\xbb\xbfUPDATE items SET price = 1 WHERE id = 3;\r\nINSERT INTO kinds VALUES (3, %s) -- done' "'food'" | taula sql game.taula
 prints 'SELECT sum(price) AS a, (SELECT count(*) FROM kinds) AS b FROM items' --format csv <<<$'a,b\n126.5,3'
+
+# What JSON cannot hold is refused. CSV has the bytes as they are.
+refuses "row 2, column 1 \('t'\) is not UTF-8" taula sql game.taula --format json \
+    "SELECT 'a' t UNION ALL SELECT CAST(x'e9' AS TEXT)"
+[ "$(taula sql game.taula --format csv "SELECT CAST(x'e9' AS TEXT) t")" = $'t\n\xe9' ] || fail "CSV changed a byte"
+
+# A delete leaves imported references as they were, and a later import finds the rows that SQL added.
+taula import shop.json kinds.csv items.csv --ref items.kind=kinds 2>/dev/null
+taula sql shop.json "INSERT INTO kinds VALUES (3, 'light'); UPDATE items SET kind = 3 WHERE id = 3"
+printf 'id,name\n3,lamp\n' >more.csv
+taula import shop.json more.csv --table kinds 2>/dev/null
+[ "$(taula sql shop.json --format csv "SELECT group_concat(name, '+') k FROM kinds")" = $'k\nweapon+tool+lamp' ] ||
+    fail "the import did not find the row"
+taula sql shop.json 'DELETE FROM kinds'
+[ "$(taula sql shop.json --format csv 'SELECT sum(kind) s FROM items')" = $'s\n6' ] || fail "references were lost"
+refuses '3 missing references' taula check shop.json
+taula import shop.json kinds.csv more.csv --table kinds 2>/dev/null
+taula check shop.json 2>/dev/null
+
+# An export that refuses one table writes none.
+taula sql shop.json "UPDATE kinds SET name = CAST(x'e9' AS TEXT) WHERE id = 2"
+refuses "table 'kinds', row kinds\[2\], field 'name'.*SQLite" taula export shop.json --output refused/
+[ ! -e refused ] || fail "a refused export wrote something"

@@ -109,3 +109,99 @@ Test(export, a_field_called_id_is_not_repeated) {
     OK(tl_table_add(tl_db_find_table(db, "t"), NULL, NULL));
     HOLDS("t", "[{'_id':'5f1','n':1},{'_id':null,'n':null}]");
 }
+
+/* ---- What a format cannot hold ---- */
+
+static tl_status export_of(const tl_table *table, bool json) {
+    tl_buffer text = {0};
+    const tl_status status = tl_export(db, table, &(tl_export_desc){.json = json}, &text);
+    tl_buffer_free(&text);
+    return status;
+}
+
+Test(export, text_that_is_not_utf8_is_refused_wherever_it_is) {
+    static const tl_field fields[] = {{.name = "id", .type = TL_TEXT, .key = true},
+                                      {.name = "note", .type = TL_TEXT},
+                                      {.name = "code", .type = TL_CHARS, .item_size = 8},
+                                      {.name = "tags", .type = TL_TEXT, .list = true}};
+    static const char *const paths[] = {"note", "code", "tags[0]"};
+    tl_table *table = tl_db_add_table(db, &(tl_table_desc){.name = "t", TL_FIELDS(fields)});
+    OK(tl_table_insert(table, id_of(1), NULL));
+    OK(tl_table_set_text(table, id_of(1), "id", "bow"));
+    for (size_t i = 0; i < 6; i++) {
+        char words[80];
+        snprintf(words, sizeof words, "table 't', row t[bow], field '%.4s': the text is not UTF-8",
+                 paths[i / 2]);
+        OK(tl_table_set_text(table, id_of(1), paths[i / 2], "caf\xe9"));
+        FAILS(export_of(table, i % 2), TL_ERR_CONFLICT, words);
+        OK(tl_table_set_text(table, id_of(1), paths[i / 2], "caf\xc3\xa9"));
+        OK(export_of(table, i % 2));
+    }
+    tl_link *link = tl_db_add_link(db, &(tl_link_desc){.name = "near"});
+    OK(tl_link_add(link, id_of(1), id_of(1)));
+    OK(tl_table_set_text(table, id_of(1), "id", "caf\xe9"));
+    FAILS(export_of(tl_link_table(link), true), TL_ERR_CONFLICT, "edge t[caf?] -> t[caf?], field 'source'");
+    const tl_field named = {.name = "caf\xe9", .type = TL_I32};
+    table = tl_db_add_table(db, &(tl_table_desc){.name = "u", .fields = &named, .field_count = 1});
+    FAILS(export_of(table, true), TL_ERR_CONFLICT, "the name is not UTF-8");
+}
+
+Test(export, a_null_of_json_needs_csv_and_an_empty_key_needs_json) {
+    OK(IMPORT("t.csv", "id,more\na,null\nb,\n", .types = TEXTS("more=json")));
+    FAILS(export_of(tl_db_find_table(db, "t"), true), TL_ERR_CONFLICT, "row t[a], field 'more'");
+    cr_assert_str_eq(as_csv("t"), "id,more\na,null\nb,\n");
+    OK(IMPORT("u.json", "[{\"id\":\"\"}]", PLAINLY));
+    FAILS(export_of(tl_db_find_table(db, "u"), false), TL_ERR_CONFLICT, "export JSON");
+    HOLDS("u", "[{'id':''}]");
+}
+
+Test(export, an_empty_text_stays_empty_through_csv) {
+    OK(IMPORT("t.json", "[{\"id\":1,\"s\":\"\"},{\"id\":2},{\"id\":3,\"s\":\"x\"}]", PLAINLY));
+    cr_assert_str_eq(as_csv("t"), "id,s\n1,\"\"\n2,\n3,x\n");
+    OK(IMPORT("t.csv", "id,s\n1,\n2,\n3,\n", PLAINLY));
+    HOLDS("t", "[{'id':1,'s':''},{'id':2,'s':null},{'id':3,'s':null}]");
+    OK(IMPORT("t.json", "[{\"id\":1,\"s\":null}]", PLAINLY));
+    HOLDS("t", "[{'id':1,'s':null},{'id':2,'s':null},{'id':3,'s':null}]");
+}
+
+Test(export, a_key_that_could_mean_two_rows_is_refused) {
+    OK(IMPORT("a.csv", "id\n1\n2\n", PLAINLY));
+    OK(IMPORT("b.csv", "id\n2\n3\n", PLAINLY));
+    tl_link *link = tl_db_add_link(db, &(tl_link_desc){.name = "near"});
+    const tl_id one = id_of_row("a", tl_int(1));
+    OK(tl_link_add(link, one, one));
+    OK(tl_link_add(link, one, id_of_row("b", tl_int(3))));
+    OK(export_of(tl_link_table(link), false));
+    OK(tl_link_add(link, one, id_of_row("b", tl_int(2))));
+    FAILS(export_of(tl_link_table(link), false), TL_ERR_CONFLICT, "edge a[1] -> b[2], field 'target'");
+}
+
+Test(export, ids_are_written_where_a_key_would_not_tell) {
+    static const tl_field title = {.name = "title", .type = TL_TEXT, .key = true};
+    static const tl_field slots = {.name = "slots", .type = TL_REF, .count = 2, .target = "a"};
+    OK(IMPORT("a.csv", "id\n1\n", PLAINLY));
+    const tl_id one = id_of_row("a", tl_int(1));
+    tl_table *titles =
+        tl_db_add_attribute(db, &(tl_table_desc){.name = "t", .fields = &title, .field_count = 1});
+    OK(tl_table_set(titles, one, &(const char *){"first"}));
+    cr_assert_eq(strncmp(as_csv("t"), "_id,title\n", 10), 0);
+    cr_assert_str_eq(as_csv("a"), "id\n1\n");
+    tl_table *bags =
+        tl_db_add_table(db, &(tl_table_desc){.name = "bags", .fields = &slots, .field_count = 1});
+    OK(tl_table_add(bags, (tl_id[2]){one}, NULL));
+    cr_assert_eq(strncmp(as_csv("a"), "_id,id\n", 7), 0);
+}
+
+Test(export, every_real_comes_back) {
+    OK(IMPORT("t.csv", "id,r\n1,-0.0\n2,inf\n3,nan\n4,5e-324\n5,1.7976931348623157e308\n6,0.1\n", PLAINLY));
+    char *before = copy_of(as_csv("t"));
+    cr_assert(strstr(before, "1,-0"), "%s", before);
+    for (int json = 0; json < 2; json++) {
+        tl_buffer text;
+        OK(tl_export(db, tl_db_find_table(db, "t"), &(tl_export_desc){.json = json}, &text));
+        OK(IMPORT(json ? "t.json" : "t.csv", text.data, PLAINLY));
+        tl_buffer_free(&text);
+        cr_assert_str_eq(as_csv("t"), before, "%s", as_csv("t"));
+    }
+    free(before);
+}

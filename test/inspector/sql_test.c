@@ -1,4 +1,5 @@
 // SQL, and what it may not do.
+#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -76,4 +77,38 @@ Test(sql, what_runs_for_ever_is_stopped_and_taken_back) {
             422, "stopped after 20 ms");
     cr_assert(!tl_db_busy(shop.db) && tl_table_count(shop.items) == 3);
     cr_assert_str_eq(shop_text(shop.items, SWORD, "price"), "120");
+}
+
+#define ENDLESS "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+
+Test(sql, what_takes_ever_more_memory_is_stopped_whatever_the_host_has) {
+    void *hosts = sqlite3_malloc(300 << 20);
+    cr_assert_not_null(hosts);
+    ANSWERS(sql(ENDLESS "SELECT count(*) FROM (SELECT i FROM n LIMIT 1000)"), 200, "[[1000]]");
+    sqlite3_free(hosts);
+    (void)sqlite3_memory_highwater(true);
+    ANSWERS(sql(ENDLESS "SELECT zeroblob(900000) || i FROM n ORDER BY i DESC"), 422, "256 MiB of memory");
+    cr_assert_lt(sqlite3_memory_highwater(false), 300 << 20);
+    ANSWERS(sql(ENDLESS "INSERT INTO items(name) SELECT hex(zeroblob(400000)) || i FROM n"), 422,
+            "256 MiB of memory");
+    cr_assert(!tl_db_busy(shop.db) && tl_table_count(shop.items) == 3);
+    cr_assert(sqlite3_hard_heap_limit64(-1) == 0 && sqlite3_soft_heap_limit64(-1) == 0);
+    ANSWERS(sql("SELECT count(*) FROM items"), 200, "[[3]]");
+}
+
+Test(sql, a_delete_by_either_route_leaves_a_placeholder_for_an_imported_reference) {
+    static const tl_field kind_fields[] = {{.name = "id", .type = TL_I64, .nullable = true, .key = true}};
+    static const tl_field mob_fields[] = {{.name = "hp", .type = TL_I64, .nullable = true},
+                                          {.name = "kind", .type = TL_REF, .target = "kinds"}};
+    cr_assert(tl_db_add_table(shop.db, &(tl_table_desc){.name = "kinds", TL_FIELDS(kind_fields)}) &&
+              tl_db_add_table(shop.db, &(tl_table_desc){.name = "mobs", TL_FIELDS(mob_fields)}));
+    ANSWERS(
+        sql("INSERT INTO kinds(id, _id) VALUES (1, `@7`), (2, `@8`); INSERT INTO mobs VALUES (1, 1), (2, 2)"),
+        200, "'changes':2");
+    cr_assert_eq(post("delete", "{'id':'@7'}"), 200, "%s", answer);
+    ANSWERS(sql("DELETE FROM kinds; SELECT kind FROM mobs"), 200, "'rows':[[1],[2]]");
+    ANSWERS(post("preview", "{'id':'@7'}"), 200, "'allowed':false");
+    ANSWERS(post("delete", "{'id':'@7'}"), 409, "mobs.kind");
+    cr_assert(post("undo", "") == 200 && post("undo", "") == 200);
+    ANSWERS(sql("SELECT count(*) FROM mobs JOIN kinds ON kinds.id = kind"), 200, "[[2]]");
 }

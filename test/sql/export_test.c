@@ -1,4 +1,5 @@
 // Writing an ordinary SQLite file.
+#include <math.h>
 #include <stdio.h>
 
 #include "sql/desk.h"
@@ -58,6 +59,30 @@ Test(exporting, no_value_is_converted_or_made_up) {
     export();
     file_gives("SELECT kind, hash FROM odd; SELECT \"table\" FROM pragma_foreign_key_check",
                "NULL,'18446744073709551615';9,1;'odd'");
+}
+
+Test(exporting, negative_zero_and_any_bytes_of_text_are_kept) {
+    tl_table *odd = TABLE("odd", {"real", .type = TL_F64}, {"text", .type = TL_TEXT});
+    OK(tl_table_insert(odd, id_of(1), NULL));
+    OK(tl_table_set_value(odd, id_of(1), "real", tl_real(-0.0)));
+    OK(tl_table_set_text(odd, id_of(1), "text", "caf\xe9"));
+    export();
+    sqlite3_stmt *statement;
+    cr_assert_eq(sqlite3_prepare_v2(file, "SELECT real, text FROM odd", -1, &statement, NULL), SQLITE_OK);
+    cr_assert_eq(sqlite3_step(statement), SQLITE_ROW);
+    cr_assert(signbit(sqlite3_column_double(statement, 0)));
+    cr_assert_str_eq((const char *)sqlite3_column_text(statement, 1), "caf\xe9");
+    sqlite3_finalize(statement);
+}
+
+Test(exporting, a_key_that_two_tables_have_is_written_as_an_id) {
+    TABLE("levels", {"id", .type = TL_I64, .key = true});
+    TABLE("pins", {"n", .type = TL_I32}, {"on", .type = TL_REF});
+    OK(tl_sql_attach(db, connection));
+    run("INSERT INTO levels VALUES (1); INSERT INTO pins VALUES (1, 'rope'), (2, (SELECT _id FROM levels))");
+    export();
+    file_gives("SELECT \"on\" FROM pins WHERE n = 1; SELECT n FROM pins JOIN levels ON \"on\" = levels._id",
+               "'rope';2");
 }
 
 Test(exporting, the_old_file_is_replaced_whole_or_not_at_all) {

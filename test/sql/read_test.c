@@ -53,6 +53,52 @@ Test(reading, large_unsigned_values_keep_their_digits_and_their_order) {
     refused("INSERT INTO hashes VALUES (-1, 0)", "cannot hold -1");
 }
 
+Test(reading, conditions_on_large_unsigned_values_are_exact_or_refused) {
+    tl_table *table = TABLE("hashes", {"n", .type = TL_I32}, {"h", .type = TL_U64, .nullable = true});
+    OK(tl_sql_attach(db, connection));
+    run("INSERT INTO hashes VALUES (1, 7), (2, '9223372036854775808'), (4, '18446744073709551614'), "
+        "(8, '18446744073709551615'), (16, NULL)");
+    static const char *const cases[][2] = {
+        {"h > '18446744073709551614'", "8"},
+        {"h >= '18446744073709551615'", "8"},
+        {"h < '18446744073709551615'", "7"},
+        {"h <= '18446744073709551614' AND h > 7", "6"},
+        {"h BETWEEN '9223372036854775809' AND '18446744073709551614'", "4"},
+        {"h != '18446744073709551615'", "7"},
+        {"h IS NOT '18446744073709551615'", "23"},
+        {"h IN ('9223372036854775808', 7)", "3"},
+        {"n > 1 AND h = '18446744073709551614'", "4"},
+        {"h > 9223372036854775807", "14"},
+        {"h > '6' AND h < 7.5", "1"},
+        {"h > -1 AND h < 'text' AND h < 1e30", "15"},
+        {"h < 1e19", "3"},
+        {"h != NULL", "NULL"},
+        {"h IS NULL", "16"},
+        {"h > (SELECT h FROM hashes WHERE n = 4)", "8"},
+    };
+    for (int indexed = 0; indexed < 2; indexed++) {
+        for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+            char sql[200];
+            snprintf(sql, sizeof sql, "SELECT sum(n) FROM hashes WHERE %s", cases[i][0]);
+            gives(sql, cases[i][1]);
+        }
+        gives("SELECT count(*) FROM hashes a JOIN hashes b ON a.h < b.h", "6");
+        refused("DELETE FROM hashes WHERE h = 18446744073709551615", "put quotes around");
+        refused("SELECT n FROM hashes WHERE h IN ('18446744073709551615', 7)", "in place of IN");
+        refused("SELECT n FROM hashes WHERE h >= 18446744073709551615", "put quotes around");
+        cr_assert(tl_table_add_index(table, &(tl_index_desc){.fields = "h", .ordered = true}));
+    }
+}
+
+// The library keeps 4 bytes a row for a reference that a query follows, which it does not for an UPDATE.
+Test(reading, a_join_is_not_taken_for_an_update) {
+    run("WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 20000) "
+        "INSERT INTO items SELECT i, 1, 1, NULL FROM n");
+    const sqlite3_int64 before = sqlite3_memory_used();
+    gives("SELECT count(i._id) FROM items i CROSS JOIN kinds k ON k.id = i.kind", "20003");
+    cr_assert_geq(sqlite3_memory_used() - before, 4 * 20000);
+}
+
 Test(reading, look_ups_and_joins_use_keys_indexes_and_links) {
     run("WITH RECURSIVE n(i) AS (VALUES (3) UNION ALL SELECT i + 1 FROM n WHERE i < 99) INSERT INTO kinds "
         "SELECT i, i FROM n;"
@@ -79,6 +125,20 @@ Test(reading, a_reference_outside_its_target_reads_as_its_id) {
     gives("SELECT a.name, b.name FROM items a JOIN items b ON a.kind = b._id", "'lamp','rope'");
     gives("SELECT name FROM items WHERE kind = (SELECT _id FROM items WHERE name = 'rope')", "'lamp'");
     gives("SELECT name FROM items WHERE kind = (SELECT _id FROM kinds WHERE id = 1)", "");
+}
+
+Test(reading, a_look_up_by_link_sees_a_write_through_a_pointer) {
+    tl_table *items = tl_db_find_table(db, "items");
+    const tl_value key = tl_int(3);
+    run("INSERT INTO kinds VALUES (3, 'light')");
+    const tl_id light = tl_index_find(tl_table_find_index(tl_db_find_table(db, "kinds"), NULL), &key);
+    planned("SELECT name FROM items WHERE kind = 3", "link kind=?");
+    sqlite3_stmt *statement = prepare("SELECT name FROM items WHERE kind = 3");
+    char *lamp = tl_table_get_mut(items, item("lamp"));
+    memcpy(lamp + tl_table_fields(items, NULL)[2].offset, &light, sizeof light);
+    cr_assert_eq(sqlite3_step(statement), SQLITE_ROW);
+    cr_assert_str_eq((const char *)sqlite3_column_text(statement, 0), "lamp");
+    sqlite3_finalize(statement);
 }
 
 Test(reading, a_link_finds_keys_in_every_table) {

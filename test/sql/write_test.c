@@ -3,19 +3,17 @@
 
 TestSuite(writing, .init = open_shop, .fini = close_desk);
 
-static tl_id derived(const char *table, const char *key) {
-    return tl_id_from_name(tl_id_from_name(tl_id_nil(), table), key);
-}
-
-Test(writing, a_new_row_gets_its_defaults_and_the_id_of_its_key) {
+Test(writing, a_new_row_gets_its_defaults_and_a_random_id) {
     gives("INSERT INTO items(name) VALUES ('nail'); SELECT * FROM items WHERE name = 'nail'",
           "'nail',10,NULL,NULL");
-    cr_assert(tl_id_equal(item("nail"), derived("items", "nail")));
-    run("UPDATE items SET name = 'tack' WHERE name = 'nail'; INSERT INTO items(name) VALUES ('nail')");
-    cr_assert(tl_id_equal(item("tack"), derived("items", "nail")) && !tl_id_is_nil(item("nail")));
+    const tl_id first = item("nail");
+    run("DELETE FROM items WHERE name = 'nail'; INSERT INTO items(name) VALUES ('nail')");
+    cr_assert(!tl_id_equal(item("nail"), first) && !tl_id_is_nil(item("nail")));
+    run("INSERT INTO items(name) VALUES ('00000000000000000000000000000009')");
+    cr_assert(tl_id_equal(item("00000000000000000000000000000009"), id_of(9)), "a UUID is its row's id");
     run("INSERT INTO items(name, _id) VALUES ('pin', '00000000000000000000000000000007'); INSERT INTO kinds "
         "VALUES ('3.0', 5)");
-    cr_assert(tl_id_equal(item("pin"), id_of(7)) && tl_entity_alive(db, derived("kinds", "3")));
+    cr_assert(tl_id_equal(item("pin"), id_of(7)));
     gives("SELECT * FROM kinds WHERE id = 3", "3,'5'");
     refused("INSERT INTO kinds(name) VALUES ('keyless')", "field 'id': it cannot be null");
     refused("UPDATE items SET _id = '00000000000000000000000000000008'", "_id cannot be changed");

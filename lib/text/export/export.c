@@ -1,9 +1,11 @@
-// Tables, links and layers as CSV or JSON.
+// Tables, links and layers as CSV or JSON. A value that the format cannot hold makes the export fail.
 #include <math.h>
 
 #include <taula/export.h>
 
-#include "text/import/importer.h"
+#include "base/error.h"
+#include "text/export/naming.h"
+#include "text/import/numbers.h"
 #include "tool/words.h"
 
 typedef struct exporter {
@@ -11,7 +13,58 @@ typedef struct exporter {
     tl_export_desc desc;
     tli_string out, cell;
     size_t rows, column, filled; // so far; the last two in this row
+    tl_status status;
+
+    // Where it is, for a refusal.
+    const tl_table_info *info;
+    bool in_header;
+    tl_edge at; // `from` is a row's id
+    tl_cell place;
 } exporter;
+
+#define USE_SQLITE "export to an SQLite file, which keeps it"
+
+static void name_place(const exporter *out, tli_string *text) {
+    if (out->in_header) {
+        tli_string_put(text, "the header");
+    } else if (out->info->kind == TL_GRID_TABLE) {
+        tli_string_format(text, "cell %ld,%ld,%ld", (long)out->place.x, (long)out->place.y,
+                          (long)out->place.z);
+    } else if (out->info->kind == TL_LINK_TABLE) {
+        tli_string_put(text, "edge ");
+        tli_string_entity(text, out->db, out->at.from);
+        tli_string_put(text, " -> ");
+        tli_string_entity(text, out->db, out->at.to);
+    } else if (out->info->kind == TL_RESOURCE_TABLE) {
+        tli_string_put(text, "its row");
+    } else {
+        tli_string_put(text, "row ");
+        tli_string_entity(text, out->db, out->at.from);
+    }
+}
+
+// The first refusal counts. The key in its message may be the very text that is not UTF-8.
+static void refuse(exporter *out, const char *field, const char *cause, const char *way_out) {
+    if (out->status != TL_OK) return;
+    const char *table =
+        out->info->link ? tl_link_describe(out->info->link)->name : tl_table_name(out->info->table);
+    if (out->info->kind == TL_GRID_TABLE) table += strlen("$grid:");
+    tli_string place = {0}, where = {0};
+    name_place(out, &place);
+    const char *whole = tli_string_text(&place);
+    tli_string_format(&where, "table '%.*s', %.*s, field '%.*s'", tli_quotable(table, 80), table,
+                      tli_quotable(whole, 120), whole, tli_quotable(field, 80), field);
+    for (size_t at = 0; (at += tli_utf8_span(tli_string_text(&where) + at, where.count - at)) < where.count;)
+        where.data[at] = '?';
+    out->status =
+        TLI_FAIL(TL_ERR_CONFLICT, "cannot export %s: %s; %s", tli_string_text(&where), cause, way_out);
+    tli_string_free(&place);
+    tli_string_free(&where);
+}
+
+static bool is_utf8(const char *text, size_t length) {
+    return tli_utf8_span(text, length) == length;
+}
 
 // What the text in `cell` is.
 typedef enum form { NOTHING, STRING, LITERAL } form;
@@ -28,6 +81,8 @@ static void put_csv(exporter *out, bool safe) {
 }
 
 static void end_cell(exporter *out, const char *name, form kind) {
+    if (!is_utf8(out->cell.data, out->cell.count))
+        refuse(out, name, "the text is not UTF-8", "mend it, or " USE_SQLITE);
     if (out->column) tli_string_add(&out->out, ",", 1);
     if (out->desc.json) {
         if (!out->column) tli_string_put(&out->out, out->rows ? ",\n{" : "\n{");
@@ -51,13 +106,19 @@ static void end_row(exporter *out) {
 }
 
 static void put_header(exporter *out, const char *const *names, size_t count) {
-    for (size_t i = 0; i < count && !out->desc.json; i++)
-        tli_string_put(&out->cell, names[i]), end_cell(out, names[i], STRING);
+    for (size_t i = 0; i < count; i++) {
+        if (!is_utf8(names[i], strlen(names[i])))
+            refuse(out, names[i], "the name is not UTF-8", "mend it, or " USE_SQLITE);
+        if (out->desc.json) continue;
+        tli_string_put(&out->cell, names[i]);
+        end_cell(out, names[i], STRING);
+    }
 }
 
 static void end_header(exporter *out) {
     if (!out->desc.json) end_row(out);
     out->rows = 0;
+    out->in_header = false;
 }
 
 // A large whole real would be read back as another integer.
@@ -76,22 +137,57 @@ static void put_value(exporter *out, const char *name, tl_value value) {
     end_cell(out, name, form_of(out, value));
 }
 
-static void put_field(exporter *out, const tl_table *table, const void *row, size_t number, bool point) {
+// Without a `target`, `targets` has the tables that the column leads to.
+static void put_reference(exporter *out, const char *name, const tl_table *target, const tli_targets *targets,
+                          tl_id id) {
+    const tl_value key = tli_key_of_entity(out->db, target, id);
+    const tl_table *rival = tli_targets_rival(targets, out->db, id, key);
+    if (rival) {
+        tli_string cause = {0};
+        tli_string_format(&cause, "it would be written as a key that table '%.80s' has too",
+                          tl_table_name(rival));
+        refuse(out, name, tli_string_text(&cause), USE_SQLITE);
+        tli_string_free(&cause);
+    }
+    if (!out->desc.json && key.type == TL_TEXT && !key.as.text.length)
+        refuse(out, name, "its key is an empty text, which in CSV is no key", "export JSON, which keeps it");
+    put_value(out, name, key);
+}
+
+static bool is_json_null(const char *json) {
+    return json[strspn(json, " \t\r\n")] == 'n';
+}
+
+// What is known of a column from all its rows.
+typedef struct column {
+    bool point; // its reals are all whole, and would be read back as integers
+    const tl_table *target;
+    tli_targets targets;
+} column;
+
+static void put_field(exporter *out, const tl_table *table, const void *row, size_t number,
+                      const column *own) {
     const tl_field *field = &tl_table_fields(table, NULL)[number];
     const tl_value value = tl_row_field(table, row, number);
     const bool single = tli_field_is_single(field);
     if (single && field->type == TL_REF && value.type) {
-        const tl_table_info *target = field->target ? tli_info_called(out->db, field->target) : NULL;
-        put_value(out, field->name, tli_key_of_entity(out->db, target ? target->table : NULL, value.as.id));
+        put_reference(out, field->name, own->target, &own->targets, value.as.id);
         return;
     }
+    if (out->desc.json && single && field->type == TL_JSON && value.type && is_json_null(value.as.text.chars))
+        refuse(out, field->name, "in JSON, the value null cannot be told from a field that is null",
+               "export CSV, which keeps it");
+    if (!out->desc.json && field->key && value.type == TL_TEXT && !value.as.text.length)
+        refuse(out, field->name, "its key is an empty text, which in CSV is no key",
+               "export JSON, which keeps it");
     const bool named = single && (field->type == TL_ENUM || field->type == TL_FLAGS);
     if (named || !single || field->type == TL_F32) {
         tli_string_field(&out->cell, table, row, field->name);
     } else {
         tli_string_value(&out->cell, value);
     }
-    if (point && value.type && !strchr(tli_string_text(&out->cell), 'e')) tli_string_put(&out->cell, ".0");
+    if (own->point && value.type && !strchr(tli_string_text(&out->cell), 'e'))
+        tli_string_put(&out->cell, ".0");
     end_cell(out, field->name,
              !value.type              ? NOTHING
              : named                  ? STRING
@@ -103,35 +199,6 @@ static tl_value bytes(const void *data, size_t size) {
     return (tl_value){TL_BYTES, {.list = {data, size}}};
 }
 
-static bool has_edges(const tl_db *db, tl_id id) {
-    tl_edge_iter it = tl_entity_referrers(db, id);
-    if (tl_edge_next(&it)) return true;
-    // A field of its own is no mention of the row.
-    for (it = tl_entity_references(db, id); tl_edge_next(&it);)
-        if (!tli_info_called(db, tl_table_name(tl_link_table(it.link)))->holder) return true;
-    return false;
-}
-
-// Ids are written only where an import could not tell the rows by their keys or their content, or where other
-// tables name them by their ids.
-static bool needs_ids(const tl_db *db, const tl_table_info *info) {
-    const tl_table_desc desc = tl_table_describe(info->table);
-    const bool single = tli_key_field(info->table) != SIZE_MAX;
-    if (info->kind == TL_RESOURCE_TABLE ||
-        tli_field_called(desc.fields, desc.field_count, "_id") < desc.field_count)
-        return false;
-    for (size_t i = 0; i < tl_table_count(info->table); i++) {
-        const tl_id id = tl_table_ids(info->table)[i];
-        const bool keyed =
-            tli_row_has_key(info->table, (const char *)tl_table_rows(info->table) + i * desc.size,
-                            desc.fields, desc.field_count);
-        if (!keyed && !tli_is_content_id(desc.name, id)) return true;
-        if (!(keyed && single) && info->kind <= TL_ATTRIBUTE_TABLE && has_edges(db, id)) return true;
-    }
-    return !desc.size;
-}
-
-// A column of nothing but whole reals would be read back as integers.
 static bool needs_points(const tl_table *table, size_t field) {
     const tl_field *own = &tl_table_fields(table, NULL)[field];
     bool whole = (own->type == TL_F32 || own->type == TL_F64) && tli_field_is_single(own);
@@ -143,79 +210,154 @@ static bool needs_points(const tl_table *table, size_t field) {
     return whole;
 }
 
-static tl_status put_rows(exporter *out, const tl_table_info *info) {
-    const tl_table_desc desc = tl_table_describe(info->table);
-    const bool ids = needs_ids(out->db, info), opaque = desc.size && !desc.field_count;
-    tli_arena arena = {0};
-    bool *points = tli_arena_array(&arena, desc.field_count + 1, sizeof *points);
-    if (!points) return TL_ERR_NOMEM;
-    for (size_t i = 0; i < desc.field_count; i++)
-        points[i] = needs_points(info->table, i);
-    put_header(out, (const char *[]){"_id"}, ids);
-    for (size_t i = 0; i < desc.field_count; i++)
-        put_header(out, &desc.fields[i].name, 1);
-    put_header(out, (const char *[]){TLI_OPAQUE_COLUMN}, opaque);
-    end_header(out);
-    for (size_t i = 0; i < tl_table_count(info->table); i++, end_row(out)) {
-        const char *row = (const char *)tl_table_rows(info->table) + i * desc.size;
-        if (ids) put_value(out, "_id", tl_ref(tl_table_ids(info->table)[i]));
-        for (size_t number = 0; number < desc.field_count; number++)
-            put_field(out, info->table, row, number, points[number]);
-        if (opaque) put_value(out, TLI_OPAQUE_COLUMN, bytes(row, desc.size));
+static tl_status survey_column(const tl_db *db, const tl_table *table, size_t number, column *own) {
+    const tl_field *field = &tl_table_fields(table, NULL)[number];
+    own->point = needs_points(table, number);
+    if (field->type != TL_REF || !tli_field_is_single(field)) return TL_OK;
+    const tl_table_info *target = field->target ? tli_info_called(db, field->target) : NULL;
+    own->target = target ? target->table : NULL;
+    const char *row = tl_table_rows(table);
+    for (size_t i = 0; !target && i < tl_table_count(table); i++, row += tl_table_row_size(table)) {
+        const tl_value value = tl_row_field(table, row, number);
+        if (value.type) TLI_TRY(tli_targets_add(&own->targets, db, value.as.id));
     }
-    tli_arena_free(&arena);
     return TL_OK;
 }
 
+static bool writes_ids(exporter *out, const tl_table_desc *desc) {
+    const tli_need need = tli_export_need_for_ids(out->db, out->info, &out->at.from);
+    if (tli_field_called(desc->fields, desc->field_count, "_id") == desc->field_count)
+        return need != TLI_IDS_NEEDLESS;
+    out->in_header = false;
+    if (need == TLI_IDS_ESSENTIAL)
+        refuse(out, "_id", "the row's id is needed, and the field has the name of that column", USE_SQLITE);
+    out->in_header = true;
+    return false;
+}
+
+static tl_status put_rows_with(exporter *out, const tl_table_desc *desc, column *columns) {
+    const tl_table *table = out->info->table;
+    const bool ids = writes_ids(out, desc);
+    const bool opaque = desc->size && !desc->field_count;
+    for (size_t i = 0; i < desc->field_count; i++)
+        TLI_TRY(survey_column(out->db, table, i, &columns[i]));
+    put_header(out, (const char *[]){"_id"}, ids);
+    for (size_t i = 0; i < desc->field_count; i++)
+        put_header(out, &desc->fields[i].name, 1);
+    put_header(out, (const char *[]){TLI_OPAQUE_COLUMN}, opaque);
+    end_header(out);
+    for (size_t i = 0; i < tl_table_count(table) && out->status == TL_OK; i++) {
+        const char *row = (const char *)tl_table_rows(table) + i * desc->size;
+        out->at.from = tl_table_ids(table)[i];
+        if (ids) put_value(out, "_id", tl_ref(out->at.from));
+        for (size_t number = 0; number < desc->field_count && out->status == TL_OK; number++)
+            put_field(out, table, row, number, &columns[number]);
+        if (opaque) put_value(out, TLI_OPAQUE_COLUMN, bytes(row, desc->size));
+        end_row(out);
+    }
+    return out->status;
+}
+
+static tl_status put_rows(exporter *out) {
+    const tl_table_desc desc = tl_table_describe(out->info->table);
+    tli_arena arena = {0};
+    column *columns = tli_arena_array(&arena, desc.field_count + 1, sizeof *columns);
+    if (!columns) return TL_ERR_NOMEM;
+    const tl_status status = put_rows_with(out, &desc, columns);
+    for (size_t i = 0; i < desc.field_count; i++)
+        tli_targets_free(&columns[i].targets);
+    tli_arena_free(&arena);
+    return status;
+}
+
+static tl_edge edge_at(const tl_table *edges, size_t number) {
+    tl_edge edge;
+    memcpy(&edge, (const char *)tl_table_rows(edges) + number * tl_table_row_size(edges), sizeof edge);
+    return edge;
+}
+
 // Each source's edges come together and in order, at the place of its first.
-static void put_edges(exporter *out, const tl_link *link) {
+static tl_status put_edges_with(exporter *out, tli_targets *sources, tli_targets *targets) {
+    const tl_link *link = out->info->link;
     const tl_table *edges = tl_link_table(link);
     const size_t data_size = tl_link_describe(link)->data_size;
+    for (size_t i = 0; i < tl_table_count(edges); i++) {
+        TLI_TRY(tli_targets_add(sources, out->db, edge_at(edges, i).from));
+        TLI_TRY(tli_targets_add(targets, out->db, edge_at(edges, i).to));
+    }
     put_header(out, (const char *[]){"source", "target", "data"}, data_size ? 3 : 2);
     end_header(out);
     for (size_t i = 0; i < tl_table_count(edges); i++) {
-        tl_edge edge;
-        memcpy(&edge, (const char *)tl_table_rows(edges) + i * tl_table_row_size(edges), sizeof edge);
-        if (!tl_id_equal(edge.to, tl_link_target(link, edge.from))) continue;
-        for (tl_edge_iter it = tl_link_edges(link, edge.from); tl_edge_next(&it); end_row(out)) {
-            put_value(out, "source", tli_key_of_entity(out->db, NULL, edge.from));
-            put_value(out, "target", tli_key_of_entity(out->db, NULL, it.target));
+        out->at = edge_at(edges, i);
+        if (!tl_id_equal(out->at.to, tl_link_target(link, out->at.from))) continue;
+        for (tl_edge_iter it = tl_link_edges(link, out->at.from); tl_edge_next(&it); end_row(out)) {
+            out->at.to = it.target;
+            put_reference(out, "source", NULL, sources, out->at.from);
+            TLI_TRY(out->status);
+            put_reference(out, "target", NULL, targets, it.target);
+            TLI_TRY(out->status);
             if (data_size) put_value(out, "data", bytes(it.data, data_size));
         }
     }
+    return TL_OK;
+}
+
+static tl_status put_edges(exporter *out) {
+    tli_targets sources = {0}, targets = {0};
+    const tl_status status = put_edges_with(out, &sources, &targets);
+    tli_targets_free(&sources);
+    tli_targets_free(&targets);
+    return status;
 }
 
 static void put_place(exporter *out, tl_cell cell) {
-    put_value(out, "x", tl_int(cell.x)), put_value(out, "y", tl_int(cell.y)),
-        put_value(out, "z", tl_int(cell.z));
+    out->place = cell;
+    put_value(out, "x", tl_int(cell.x));
+    put_value(out, "y", tl_int(cell.y));
+    put_value(out, "z", tl_int(cell.z));
+}
+
+static tl_status put_cells_with(exporter *out, const tl_layer *layer, const tl_table *lens, column *own) {
+    static const unsigned char zeros[TL_MAX_CELL_SIZE];
+    const tl_layer_desc *desc = tl_layer_describe(layer);
+    for (tl_span it = tl_layer_stored_spans(layer, NULL); desc->type == TL_REF && tl_span_next(&it);)
+        for (size_t i = 0; i < it.count; i++)
+            TLI_TRY(tli_targets_add(&own->targets, out->db, ((const tl_id *)it.cells)[i]));
+    for (tl_span it = tl_layer_stored_spans(layer, NULL); tl_span_next(&it);) {
+        for (size_t i = 0; i < it.count; i++) {
+            const char *cell = (const char *)it.cells + i * desc->size;
+            if (memcmp(cell, zeros, desc->size) == 0) continue;
+            put_place(out, tl_span_cell(&it, i));
+            if (desc->type) put_field(out, lens, cell, 0, own);
+            if (!desc->type) put_value(out, "value", bytes(cell, desc->size));
+            end_row(out);
+            TLI_TRY(out->status);
+        }
+    }
+    return TL_OK;
 }
 
 // The cells that are not zero. A table of one field reads them.
 static tl_status put_cells(exporter *out, const tl_layer *layer) {
-    static const unsigned char zeros[TL_MAX_CELL_SIZE];
     if (!layer) return tl_last_status();
     const tl_layer_desc *desc = tl_layer_describe(layer);
     put_header(out, (const char *[]){"x", "y", "z", "value"}, 4);
     end_header(out);
     if (!desc->size) {
-        for (tl_bit_iter it = tl_layer_bits(layer, NULL); tl_bit_next(&it); end_row(out))
-            put_place(out, it.cell), put_value(out, "value", tl_bool(true));
+        for (tl_bit_iter it = tl_layer_bits(layer, NULL); tl_bit_next(&it); end_row(out)) {
+            put_place(out, it.cell);
+            put_value(out, "value", tl_bool(true));
+        }
         return TL_OK;
     }
     tl_table *lens = tl_table_new(&(tl_table_desc){.fields = &(tl_field){.name = "value", .type = desc->type},
                                                    .field_count = desc->type != 0});
     if (!lens) return tl_last_status();
-    for (tl_span it = tl_layer_stored_spans(layer, NULL); tl_span_next(&it);)
-        for (size_t i = 0; i < it.count; i++) {
-            const char *cell = (const char *)it.cells + i * desc->size;
-            if (memcmp(cell, zeros, desc->size) == 0) continue;
-            put_place(out, tl_span_cell(&it, i));
-            if (desc->type) put_field(out, lens, cell, 0, false);
-            if (!desc->type) put_value(out, "value", bytes(cell, desc->size));
-            end_row(out);
-        }
+    column own = {0};
+    const tl_status status = put_cells_with(out, layer, lens, &own);
+    tli_targets_free(&own.targets);
     tl_table_free(lens);
-    return TL_OK;
+    return status;
 }
 
 tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc *desc, tl_buffer *text) {
@@ -224,13 +366,13 @@ tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc
     if (!info || info->table != table || info->kind == TL_SYSTEM_TABLE || info->kind == TL_FEED_TABLE)
         return TLI_FAIL(TL_ERR_ARG, "table '%s' is not part of this database's content",
                         tl_table_name(table));
-    exporter out = {.db = db, .desc = desc ? *desc : (tl_export_desc){0}};
+    exporter out = {.db = db, .desc = desc ? *desc : (tl_export_desc){0}, .info = info, .in_header = true};
     tl_status status = TL_OK;
     tli_string_put(&out.out, out.desc.bom ? "\xef\xbb\xbf" : "");
     tli_string_put(&out.out, out.desc.json ? "[" : "");
     if (info->kind == TL_GRID_TABLE) status = put_cells(&out, tli_layer_of_table(db, table));
-    if (info->kind == TL_LINK_TABLE) put_edges(&out, info->link);
-    if (info->kind <= TL_EVENT_TABLE) status = put_rows(&out, info);
+    if (info->kind == TL_LINK_TABLE) status = put_edges(&out);
+    if (info->kind <= TL_EVENT_TABLE) status = put_rows(&out);
     tli_string_put(&out.out, out.desc.json ? "\n]\n" : "");
     tli_string_free(&out.cell);
     return tli_string_finish(&out.out, status, text);

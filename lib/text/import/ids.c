@@ -1,10 +1,6 @@
 // The ids of rows. A row that is there keeps its id, whoever gave it.
 #include "text/import/importer.h"
 
-// Rows without a key have ids that start with this much of their table's own, which tells them from rows that
-// were not imported.
-#define FAMILY (UINT64_MAX << 16)
-
 static tl_status fail_repeat(const tli_plan *plan, size_t row, size_t earlier, const size_t *columns,
                              size_t count) {
     const tli_sheet *sheet = &plan->sheet;
@@ -36,12 +32,8 @@ static tl_status content_id(tli_import *import, const tli_plan *plan, const tl_i
     }
     uint64_t *before = tl_table_get_mut(seen, sum);
     *id = tl_id_from_data((tl_id){sum.hi, sum.lo + (before ? ++*before : 0)}, NULL, 0);
-    id->hi = (salts[plan->sheet.width].hi & FAMILY) | (id->hi & ~FAMILY);
+    id->hi = (salts[plan->sheet.width].hi & TLI_ID_FAMILY) | (id->hi & ~TLI_ID_FAMILY);
     return before ? TL_OK : tl_table_insert(seen, sum, NULL);
-}
-
-bool tli_is_content_id(const char *table, tl_id id) {
-    return !((id.hi ^ tl_id_from_name(tl_id_nil(), table).hi) & FAMILY);
 }
 
 // A row may have got a key since its id was made.
@@ -125,6 +117,8 @@ static bool has_other_key(const tli_import *import, const tli_plan *plan, tl_id 
     if (archetype->record != tli_missing_table(import->db) || !archetype->record)
         return archetype->record || tl_table_has(plan->table, id);
     // One that had no key of one field is known by its id alone.
+    if (!tl_row_field(archetype->record, tl_table_get(archetype->record, id), TLI_MISSING_KEY).type)
+        return false;
     const tl_value key = tli_key_of_entity(import->db, NULL, id);
     tl_id named;
     return key.type != TL_TEXT || !tli_key_is_id(key.as.text.chars, key.as.text.length, &named);

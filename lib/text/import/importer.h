@@ -4,7 +4,7 @@
 
 #include "text/import/numbers.h"
 #include "text/import/sheet.h"
-#include "tool/keys.h"
+#include "tool/placeholders.h"
 
 #define TLI_NO_PLACE SIZE_MAX
 #define TLI_AWAITED (SIZE_MAX - 1)
@@ -158,9 +158,6 @@ bool tli_row_key(tli_import *import, const tl_table *table, const void *row, con
 
 tl_status tli_plan_ids(tli_import *import, tli_plan *plan);
 
-// Whether an import made the id from the content of a row of this table.
-bool tli_is_content_id(const char *table, tl_id id);
-
 // Whether the import is to remove a row that the table has now.
 bool tli_plan_removes(const tli_import *import, const tli_plan *plan, tl_id id);
 
@@ -176,16 +173,11 @@ tl_status tli_write_edges(tli_import *import, tli_plan *plan);
 
 /* ---- missing.c ---- */
 
-tl_status tli_add_missing_table(tl_db *db);
 tl_status tli_write_placeholders(tli_import *import);
 
 // Removes the rows that the files no longer have, making placeholders of those that are still in use, and
 // ends the placeholders that are no longer needed.
 tl_status tli_settle_absent_rows(tli_import *import);
-
-// This cannot be done in a transaction, so it comes after the commit, when it is too late to fail. If memory
-// runs out, the next import tries again.
-void tli_index_placeholders(tl_db *db);
 
 // Of rows or edges that stay, though the file lacks them.
 void tli_warn_of_others(const tli_import *import, const tli_plan *plan, size_t count);

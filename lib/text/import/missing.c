@@ -1,23 +1,6 @@
 // Rows that the files lack: removing them, and the placeholders that stand in for them.
 #include "text/import/importer.h"
 
-tl_status tli_add_missing_table(tl_db *db) {
-    static const tl_field fields[] = {[TLI_MISSING_TABLE] = {.name = "table", .type = TL_TEXT},
-                                      [TLI_MISSING_KEY] = {.name = "key", .type = TL_TEXT}};
-    if (tli_missing_table(db)) return TL_OK;
-    if (tli_info_called(db, TLI_MISSING))
-        return TLI_FAIL(TL_ERR_EXISTS, "some references are missing, and the table '" TLI_MISSING
-                                       "' that is to stand in for their rows is used for something else");
-    return tl_db_add_table(db, &(tl_table_desc){.name = TLI_MISSING, TL_FIELDS(fields)}) ? TL_OK
-                                                                                         : tl_last_status();
-}
-
-void tli_index_placeholders(tl_db *db) {
-    tl_table *missing = tli_missing_table(db);
-    if (missing && !tli_missing_index(missing))
-        (void)tl_table_add_index(missing, &(tl_index_desc){.fields = "key"});
-}
-
 tl_status tli_write_placeholders(tli_import *import) {
     tl_table *missing = tli_missing_table(import->db);
     const tli_placeholder *rows = tl_table_rows(import->placeholders);
@@ -143,9 +126,7 @@ static tl_status sweep(tl_db *db, tl_table *missing) {
     for (size_t i = tl_table_count(missing); i--;) {
         const tl_id id = tl_table_ids(missing)[i], row = row_of_placeholder(db, missing, id);
         if (!tl_id_is_nil(row)) TLI_TRY(hand_over(db, id, row));
-        tl_edge_iter it = tl_entity_references(db, id);
-        if (!is_used(db, id) && !tl_edge_next(&it) && tl_entity_archetype(db, id)->table_count == 1)
-            TLI_TRY(tl_entity_destroy(db, id));
+        TLI_TRY(tli_drop_unused_placeholder(db, id));
     }
     return TL_OK;
 }

@@ -79,12 +79,35 @@ static void keep_other_fields(const tli_plan *plan) {
     }
 }
 
+// CSV that has been through a spreadsheet cannot tell an empty value from null, so an empty cell leaves an
+// empty value as it is.
+static void keep_empty_values(const tli_plan *plan) {
+    const size_t size = tl_table_row_size(plan->table);
+    const tl_field *fields = tl_table_fields(plan->table, NULL);
+    for (size_t column = 0; plan->claimed && plan->sheet.separator && column < plan->sheet.width; column++) {
+        const size_t number = plan->columns[column].field;
+        if (number == TLI_NO_PLACE || !tli_field_is_single(&fields[number])) continue;
+        const tl_field *field = &fields[number];
+        if (field->type != TL_TEXT && field->type != TL_CHARS && field->type != TL_BYTES) continue;
+        for (size_t row = 0; row < plan->sheet.height; row++) {
+            unsigned char *to = plan->rows.data + row * size;
+            if (tl_row_field(plan->table, to, number).type) continue;
+            const unsigned char *old = tl_table_get(plan->table, plan->ids[row]);
+            const tl_value value = old ? tl_row_field(plan->table, old, number) : tl_null();
+            if (!value.type || (value.type == TL_TEXT ? value.as.text.length : value.as.list.count)) continue;
+            memcpy(to + field->offset, old + field->offset, field->size);
+            if (field->nullable) to[field->present_offset] = true;
+        }
+    }
+}
+
 // Rows that replace others go as one write, in which they may trade unique values. New ones go in pieces that
 // stay in the cache.
 static tl_status write_rows(tli_import *import, tli_plan *plan) {
     const size_t before = tl_table_count(plan->table), height = plan->sheet.height,
                  piece = before ? height : PIECE;
     keep_other_fields(plan);
+    keep_empty_values(plan);
     TLI_TRY(tl_table_reserve(plan->table, height));
     for (size_t row = 0; row < height; row += piece)
         TLI_TRY(tl_table_set_many(plan->table, plan->ids + row, height - row < piece ? height - row : piece,
