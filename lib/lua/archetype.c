@@ -69,21 +69,30 @@ void tll_free_queries(lua_State *L, const tll_world *world) {
 
 // Calls `body` with a loop over the archetype, the archetype, and the value at index 2.
 static int run_loop(lua_State *L, const tll_handle *handle, lua_CFunction body) {
+    tll_world *world = handle->world;
     bool kept;
     lua_settop(L, 2);
     tl_query *query = query_for(L, handle, &kept);
+    const tll_call call = tll_enter(L, world);
+    const bool failed = world->failed;
     tl_iter it = tl_query_iter(query);
     lua_pushcfunction(L, body);
     lua_pushlightuserdata(L, &it);
-    lua_pushvalue(L, 1), lua_pushvalue(L, 2);
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, 2);
     const int outcome = lua_pcall(L, 3, 1, 0);
-    tll_check_open(L, handle->world);
-    if (!kept) tl_query_free(query);
-    const bool failed = handle->world->failed;
-    const tl_status status = tl_iter_end(&it);
-    // The loop's error came first, so one from a callback of its writes is not kept for a later call.
-    if (outcome != LUA_OK) return handle->world->failed = failed, lua_error(L);
-    tll_finish(L, handle->world, status);
+    tl_status status = TL_OK;
+    if (!world->closed) {
+        if (!kept) tl_query_free(query);
+        status = tl_iter_end(&it);
+    }
+    status = tll_leave(call, status);
+    tll_check_open(L, world);
+    if (outcome != LUA_OK) {
+        world->failed = failed; // the loop's error came first, so a callback's is not kept for a later call
+        return lua_error(L);
+    }
+    tll_report(L, world, status);
     return 1;
 }
 

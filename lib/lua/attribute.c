@@ -29,7 +29,8 @@ int tll_remove(lua_State *L) {
     const tll_handle *handle = check_rows(L);
     const tl_id id = check_key(L, handle);
     const bool there = tl_table_has(handle->terms->table, id);
-    tll_finish(L, handle->world, there ? tl_table_remove(handle->terms->table, id) : TL_OK);
+    const tll_call call = tll_enter(L, handle->world);
+    tll_finish(call, there ? tl_table_remove(handle->terms->table, id) : TL_OK);
     lua_pushboolean(L, there);
     return 1;
 }
@@ -66,10 +67,11 @@ int tll_iter(lua_State *L) {
 static int store(lua_State *L, const tll_handle *handle, tl_id id) {
     tl_table *table = handle->terms->table;
     const lua_Integer ticket = tll_bag_add(L, handle->world, id);
+    const tll_call call = tll_enter(L, handle->world);
     const tl_status status = tl_table_set(table, id, &ticket);
     if (status != TL_OK || tl_db_busy(handle->world->db))
         tll_bag_loosen(handle->world, id, ticket, table); // it may be taken back
-    tll_finish(L, handle->world, status);
+    tll_finish(call, status);
     return 0;
 }
 
@@ -136,15 +138,6 @@ const luaL_Reg tll_attribute_methods[] = {{"set", set},       {"add", add},     
                                           {"has", tll_has},   {"remove", tll_remove}, {"all", tll_all},
                                           {"iter", tll_iter}, {"count", tll_count},   {NULL, NULL}};
 
-void tll_clear_attributes(lua_State *L, const tll_world *world) {
-    tll_push_part(L, world, TLL_HANDLES);
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-        const tll_handle *handle = lua_touserdata(L, -1);
-        if (handle->holds_values[0]) (void)tl_table_clear(handle->terms->table);
-    }
-    lua_pop(L, 1);
-}
-
 void tll_unused_name(const tll_world *world, const char *kind, char name[64]) {
     size_t number = tl_table_count(tl_db_find_table(world->db, "$catalog"));
     do
@@ -164,6 +157,7 @@ int tll_any(lua_State *L) {
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, -2, 2);
     tll_check_open(L, world);
-    tll_finish(L, world, tll_watch_attribute(world, table));
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tll_watch_attribute(world, table));
     return 1;
 }

@@ -5,7 +5,7 @@
 const tll_handle *tll_push_side(lua_State *L, tll_world *world, tl_link *link) {
     const tl_link_desc *desc = tl_link_describe(link);
     const bool forward = tl_link_name(link) == desc->name;
-    const bool one = desc->kind == TL_ONE_TO_ONE || desc->kind == (forward ? TL_MANY_TO_ONE : TL_ONE_TO_MANY);
+    const bool one = tll_has_one_target(link, !forward);
     return tll_push_handle(L, world, one ? TLL_ONE : TLL_MANY, (tl_term){.link = link});
 }
 
@@ -37,17 +37,48 @@ static void read_options(lua_State *L, tl_link_desc *desc) {
     }
 }
 
+static int new_unnamed_link(lua_State *L, tll_world *world, tl_link_desc desc) {
+    char name[64];
+    tll_unused_name(world, "link", name);
+    desc.name = name;
+    desc.transient = true;
+    tl_link *link = tl_db_add_link(world->db, &desc);
+    (void)push_sides(L, world, link);
+    ((tll_handle *)lua_touserdata(L, -2))->owns_link = true;
+    tll_check_open(L, world);
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tll_watch_link(world, link));
+    return 2;
+}
+
+// Of the options at index 1.
+static bool has_option(lua_State *L, const char *name) {
+    lua_pushstring(L, name);
+    const bool given = lua_rawget(L, 1) != LUA_TNIL;
+    lua_pop(L, 1);
+    return given;
+}
+
+static void check_same_link(lua_State *L, const tl_link *known, const tl_link_desc *wanted) {
+    const tl_link_desc desc = *tl_link_describe(known);
+    if (desc.kind != wanted->kind || tl_link_name(known) != desc.name)
+        luaL_error(L, "link '%s' is of another kind", wanted->name);
+    if (desc.on_target_destroy != wanted->on_target_destroy && has_option(L, "on_target_destroy"))
+        luaL_error(L, "link '%s' is there already, with on_target_destroy = '%s'", wanted->name,
+                   tli_on_destroy_words[desc.on_target_destroy]);
+    if (desc.acyclic != wanted->acyclic && has_option(L, "acyclic"))
+        luaL_error(L, "link '%s' is there already, with acyclic = %s", wanted->name,
+                   desc.acyclic ? "true" : "false");
+}
+
 // A link that has a name is saved, and is the one of that name if the database has it.
 static int new_link(lua_State *L, tl_link_kind kind) {
     tll_world *world = tll_this_world(L);
     tl_link_desc desc = {.kind = kind};
-    char name[64];
     if (!lua_isnoneornil(L, 1)) read_options(L, &desc);
-    tl_link *known = desc.name ? tl_db_find_link(world->db, desc.name) : NULL;
-    if (known &&
-        (tl_link_describe(known)->kind != kind || tl_link_name(known) != tl_link_describe(known)->name))
-        return luaL_error(L, "link '%s' is of another kind", desc.name);
-    if ((desc.transient = !desc.name)) tll_unused_name(world, "link", name), desc.name = name;
+    if (!desc.name) return new_unnamed_link(L, world, desc);
+    tl_link *known = tl_db_find_link(world->db, desc.name);
+    if (known) check_same_link(L, known, &desc);
     return push_sides(L, world, known ? known : tl_db_add_link(world->db, &desc));
 }
 
@@ -87,7 +118,9 @@ static call check_call(lua_State *L, const char *type) {
 }
 
 static int connect(lua_State *L, call own) {
-    tll_finish(L, own.world, tl_link_add(own.link, own.from, tll_check_entity(L, own.world, 3)));
+    const tl_id to = tll_check_entity(L, own.world, 3);
+    const tll_call write = tll_enter(L, own.world);
+    tll_finish(write, tl_link_add(own.link, own.from, to));
     return 0;
 }
 
@@ -95,8 +128,9 @@ static int connect(lua_State *L, call own) {
 static int disconnect(lua_State *L, call own, bool all) {
     const tl_id to = all ? tl_link_target(own.link, own.from) : tll_check_entity(L, own.world, 3);
     const bool there = tl_link_has(own.link, own.from, to);
+    const tll_call write = tll_enter(L, own.world);
     const tl_status status = all ? tl_link_clear(own.link, own.from) : tl_link_remove(own.link, own.from, to);
-    tll_finish(L, own.world, status == TL_ERR_NOT_FOUND ? TL_OK : status);
+    tll_finish(write, status == TL_ERR_NOT_FOUND ? TL_OK : status);
     lua_pushboolean(L, there);
     return 1;
 }

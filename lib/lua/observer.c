@@ -1,85 +1,5 @@
 // Callbacks. One on an id is kept in that entity's bag, so that it does not keep the entity's source alive.
-#include <stdlib.h>
-
 #include "world.h"
-
-// The context of each observer that a world adds. The library frees it, perhaps after the world has gone.
-typedef struct tll_listener {
-    tll_world *world; // NULL by then
-    struct tll_listener *next, **place;
-    tl_id observer;
-    bool watches_host;
-    bool retargets;     // it tells of a "one" side's new target
-    tll_handle subject; // with no terms: an id
-    tl_query *query;
-    tl_id entity;
-    lua_Integer ticket; // of its function, or 0
-} listener;
-
-static void unlist(listener *own) {
-    if ((*own->place = own->next)) own->next->place = own->place;
-    own->world = NULL;
-}
-
-static void free_listener(void *ctx) {
-    listener *own = ctx;
-    tll_world *world = own->world;
-    if (world) {
-        unlist(own);
-        world->closed |= own->watches_host;
-        if (own->ticket) tll_bag_loosen(world, own->entity, own->ticket, NULL);
-        if (world->closed && !world->listeners) tll_unpin(world);
-    }
-    tl_query_free(own->query);
-    free(own);
-}
-
-// Adds an observer with a copy of `model`, or else frees what that holds.
-static tl_status observe(const listener *model, tl_observer_desc desc) {
-    tll_world *world = model->world;
-    listener *own = malloc(sizeof *own);
-    if (!own) {
-        if (model->ticket) tll_bag_loosen(world, model->entity, model->ticket, NULL);
-        return tl_query_free(model->query), TL_ERR_NOMEM;
-    }
-    *own = *model;
-    own->next = world->listeners, own->place = &world->listeners;
-    if (own->next) own->next->place = &own->next;
-    world->listeners = own;
-    desc.ctx = own, desc.free_ctx = free_listener;
-    const tl_status status = tl_observer_add(world->db, &desc, &own->observer);
-    if (status != TL_OK && status != TL_ERR_UNSETTLED) free_listener(own);
-    return status;
-}
-
-void tll_end_listeners(tll_world *world) {
-    while (world->listeners) {
-        listener *own = world->listeners;
-        unlist(own);
-        (void)tl_observer_remove(world->db, own->observer);
-    }
-}
-
-static void ignore(const tl_event *event, void *own) {
-    (void)event, (void)own;
-}
-
-// The observer is there only to be freed with the database.
-tl_status tll_watch_host(tll_world *world) {
-    const tl_observer_desc desc = {
-        .entity = {0, 1}, .events = TL_DESTROYED, .outlive = true, .callback = ignore};
-    const tl_status status = observe(&(listener){.world = world, .watches_host = true}, desc);
-    return status == TL_ERR_UNSETTLED ? TL_OK : status;
-}
-
-static void on_loss(const tl_event *event, void *own) {
-    tll_bag_loosen(((listener *)own)->world, event->id, *(const lua_Integer *)event->before, event->table);
-}
-
-tl_status tll_watch_attribute(tll_world *world, tl_table *table) {
-    const tl_observer_desc desc = {.table = table, .events = TL_CHANGED | TL_REMOVED, .callback = on_loss};
-    return observe(&(listener){.world = world}, desc);
-}
 
 /* ---- Calling Lua. Those that push arguments return how many, or SILENT. ---- */
 
@@ -103,14 +23,6 @@ static int push_change(lua_State *L, tll_world *world, tl_id entity, const tl_ev
     return 2;
 }
 
-// To the library, a new target is a removal and an add.
-static int push_targets(lua_State *L, const tl_link *link, const tl_event *event) {
-    const tl_id target = tl_link_target(link, event->id);
-    if (tl_id_is_nil(target) || tl_id_equal(target, event->target)) return SILENT;
-    tll_push_id(L, target), tll_push_id(L, event->target);
-    return 2;
-}
-
 // A transaction that changes a value and then changes it back leaves it under a new ticket.
 static bool changes_only_ticket(lua_State *L, const tll_world *world, const tl_event *event) {
     if (event->kind != TL_CHANGED || !event->before || !event->after) return false;
@@ -126,13 +38,14 @@ static bool changes_only_ticket(lua_State *L, const tll_world *world, const tl_e
 
 typedef struct call {
     tll_world *world;
-    const listener *own;
+    const tll_listener *own;
     const tl_event *event;
+    tl_id old_target;
 } call;
 
 static int deliver(lua_State *L) {
     const call *given = lua_touserdata(L, 1);
-    const listener *own = given->own;
+    const tll_listener *own = given->own;
     const tl_event *event = given->event;
     const tll_handle *subject = &own->subject;
     int count = 0;
@@ -142,9 +55,12 @@ static int deliver(lua_State *L) {
     if (own->query) {
         count = tll_push_columns(L, subject, event->id);
     } else if (own->retargets) {
-        count = push_targets(L, subject->terms->link, event);
+        tll_push_id(L, event->target);
+        tll_push_id(L, given->old_target);
+        count = 2;
     } else if (subject->terms->link) {
-        tll_push_id(L, event->target), count = 1;
+        tll_push_id(L, event->target);
+        count = 1;
     } else if (subject->count) {
         count = push_rows(L, subject, event);
     } else if (event->kind != TL_DESTROYED) {
@@ -154,9 +70,32 @@ static int deliver(lua_State *L) {
     return 0;
 }
 
+// To the library, a new target is a removal and then an add. Returns the old target at that add, or else nil.
+static tl_id follow_target(tll_listener *own, const tl_event *event) {
+    if (event->kind == TL_REMOVED) {
+        if (tl_id_is_nil(tl_link_target(own->subject.terms->link, event->id))) return tl_id_nil();
+        if (!own->old_targets) own->old_targets = tl_table_new(&(tl_table_desc){.size = sizeof(tl_id)});
+        if (tl_table_set(own->old_targets, event->id, &event->target) != TL_OK) own->world->starved = true;
+        return tl_id_nil();
+    }
+    tl_id old = tl_id_nil();
+    if (tl_table_has(own->old_targets, event->id)) (void)tl_table_take(own->old_targets, event->id, &old);
+    return tl_id_equal(old, event->target) ? tl_id_nil() : old;
+}
+
+// A callback on an id sleeps from its entity's destroy, so that an undo can wake it.
 static void on_event(const tl_event *event, void *ctx) {
-    const listener *own = ctx;
-    tll_protect(own->world, deliver, &(call){own->world, own, event});
+    tll_listener *own = ctx;
+    tll_world *world = own->world;
+    const tl_origin origin = tll_round_notice(world, event);
+    if (own->asleep) return;
+    if (event->kind == TL_DESTROYED) tll_round_note_callback(world, own, event);
+    if (!own->query && tll_round_hides(world, event)) return;
+    const tl_id old_target = own->retargets ? follow_target(own, event) : tl_id_nil();
+    const bool wanted = own->retargets ? !tl_id_is_nil(old_target) : event->kind == own->kind;
+    if (!wanted) return;
+    world->origin = origin;
+    tll_protect(world, deliver, &(call){world, own, event, old_target});
 }
 
 /* ---- world.on_add() and the like ---- */
@@ -164,14 +103,24 @@ static void on_event(const tl_event *event, void *ctx) {
 static int disconnect(lua_State *L) {
     tll_world *world = lua_touserdata(L, lua_upvalueindex(1));
     if (world->closed) return 0;
-    const tl_status status = tl_observer_remove(world->db, *(tl_id *)lua_touserdata(L, lua_upvalueindex(2)));
-    tll_finish(L, world, status == TL_ERR_NOT_FOUND ? TL_OK : status);
+    const tl_id *observer = lua_touserdata(L, lua_upvalueindex(2));
+    const tll_call removal = tll_enter(L, world);
+    const tl_status status = tl_observer_remove(world->db, *observer);
+    tll_finish(removal, status == TL_ERR_NOT_FOUND ? TL_OK : status);
     return 0;
+}
+
+// Returns the observer of the function with that ticket, or nil. Adding it may have run callbacks, which may
+// have added listeners, or ended this one.
+static tl_id observer_of(const tll_world *world, lua_Integer ticket) {
+    for (const tll_listener *own = world->listeners; own; own = own->next)
+        if (own->ticket == ticket) return own->observer;
+    return tl_id_nil();
 }
 
 static int listen(lua_State *L, tl_event_kind kind) {
     tll_world *world = tll_this_world(L);
-    listener model = {.world = world};
+    tll_listener model = {.world = world};
     if (kind == TL_DESTROYED || lua_type(L, 1) == LUA_TSTRING) {
         model.entity = tll_check_entity(L, world, 1);
     } else {
@@ -180,7 +129,9 @@ static int listen(lua_State *L, tl_event_kind kind) {
     }
     const bool is_archetype = luaL_testudata(L, 1, TLL_ARCHETYPE) != NULL;
     model.retargets = kind == TL_CHANGED && luaL_testudata(L, 1, TLL_ONE);
+    model.kind = kind;
     luaL_checktype(L, 2, LUA_TFUNCTION);
+    if (tll_round_prepare(world) != TL_OK) return tll_fail(L);
     lua_settop(L, 2);
     tll_push_world(L, world);
     tl_id *id = lua_newuserdatauv(L, sizeof *id, 0);
@@ -189,21 +140,26 @@ static int listen(lua_State *L, tl_event_kind kind) {
     model.ticket = tll_bag_add(L, world, model.entity);
     tll_check_open(L, world);
 
+    const bool on_id = !model.subject.count;
     tl_observer_desc desc = {
-        .entity = model.entity, .events = model.retargets ? TL_REMOVED : kind, .callback = on_event};
-    if (!is_archetype) {
-        desc.table = model.subject.terms->table, desc.link = model.subject.terms->link;
-    } else if (!(desc.query = model.query =
-                     tl_query_new(world->db, model.subject.terms, model.subject.count))) {
-        return tll_bag_loosen(world, model.entity, model.ticket, NULL), tll_fail(L);
+        .entity = model.entity, .events = model.kind, .callback = on_event, .outlive = on_id};
+    if (on_id) desc.events |= TL_DESTROYED;
+    if (model.retargets) desc.events = TL_REMOVED | TL_ADDED;
+    if (is_archetype) {
+        desc.query = model.query = tl_query_new(world->db, model.subject.terms, model.subject.count);
+        if (!desc.query) {
+            tll_bag_loosen(world, model.entity, model.ticket, NULL);
+            return tll_fail(L);
+        }
+    } else {
+        desc.table = model.subject.terms->table;
+        desc.link = model.subject.terms->link;
     }
-    const tl_status status = observe(&model, desc);
-    // Adding may have run callbacks, which may have added listeners, or ended this one.
-    const listener *own = world->listeners;
-    while (status == TL_OK && own && own->ticket != model.ticket)
-        own = own->next;
-    *id = own ? own->observer : tl_id_nil();
-    tll_finish(L, world, status);
+    const tll_call addition = tll_enter(L, world);
+    const tl_status status = tll_observe(&model, desc);
+    *id = observer_of(world, model.ticket);
+    if (on_id) tll_bag_loosen_listener(world, *id); // a rollback may take the entity away, with no event
+    tll_finish(addition, status);
     return 1;
 }
 

@@ -64,25 +64,53 @@ static sentinel *add_sentinel(lua_State *L, tll_world *world) {
     return own;
 }
 
-// A source keeps its id for life. If the entity has been destroyed meanwhile, it is made again.
-static tl_status push_id_of_source(lua_State *L, tll_world *world) {
-    const sentinel *own = find_sentinel(L, world);
-    if (!own || !own->active) own = add_sentinel(L, world);
-    tll_push_id(L, own->id);
-    if (!own->active) return TL_OK; // its finalizer was due, and has just run
-    const bool is_new = !tl_entity_alive(world->db, own->id);
-    tl_status status = is_new ? tl_entity_insert(world->db, own->id) : TL_OK;
-    if (status != TL_OK || !tl_entity_alive(world->db, own->id)) return status;
-    status = tl_source_bind(world->db, own, own->id);
-    if (status != TL_OK && is_new) (void)tl_entity_destroy(world->db, own->id);
+tl_status tll_tie_again(tll_world *world, tl_id id) {
+    const sentinel *own = tll_bag_owner(world, id);
+    if (tl_entity_source(world->db, id)) return TL_OK;
+    if (own && tl_id_equal(own->id, id)) return tl_source_bind(world->db, own, id);
+    const tl_status status = tl_source_bind(world->db, &world->undo, id); // any address that is no source
+    tl_source_release(world->db, &world->undo);
     return status;
 }
 
+// Callbacks may run at each write, and destroy the entity or close the world.
+static tl_status tie(tll_world *world, const sentinel *own) {
+    tl_status status = tll_watch_sources(world);
+    if (status != TL_OK || world->closed) return status;
+    const bool is_new = !tl_entity_alive(world->db, own->id);
+    if (is_new) status = tl_entity_insert(world->db, own->id);
+    if (status != TL_OK || world->closed || !tl_entity_alive(world->db, own->id)) return status;
+    status = tl_source_bind(world->db, own, own->id);
+    if (status == TL_OK) status = tl_table_set(world->undo.sourced, own->id, NULL);
+    if (status != TL_OK && status != TL_ERR_UNSETTLED && is_new) (void)tl_entity_destroy(world->db, own->id);
+    return status;
+}
+
+static bool is_tied(const tll_world *world, const sentinel *own) {
+    return tl_table_has(world->undo.sourced, own->id) && tl_entity_source(world->db, own->id) == own;
+}
+
+// A source keeps its id for life. If the entity has been destroyed meanwhile, it is made again.
+static void push_id_of_source(lua_State *L, tll_world *world) {
+    const sentinel *own = find_sentinel(L, world);
+    if (!own || !own->active) own = add_sentinel(L, world);
+    tll_push_id(L, own->id);
+    tll_check_open(L, world);
+    if (!own->active) return; // its finalizer was due, and has just run
+    if (is_tied(world, own)) {
+        tll_report(L, world, TL_OK);
+        return;
+    }
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tie(world, own));
+}
+
 // The text comes first, so that running out of memory leaves no entity behind.
-static tl_status push_new_id(lua_State *L, const tll_world *world) {
+static void push_new_id(lua_State *L, tll_world *world) {
     const tl_id id = tl_id_new();
     tll_push_id(L, id);
-    return tl_entity_insert(world->db, id);
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tl_entity_insert(world->db, id));
 }
 
 int tll_id(lua_State *L) {
@@ -92,6 +120,10 @@ int tll_id(lua_State *L) {
                      type == LUA_TNONE || type == LUA_TTABLE || type == LUA_TUSERDATA ||
                          type == LUA_TLIGHTUSERDATA || type == LUA_TFUNCTION || type == LUA_TTHREAD,
                      1, "table, userdata, function or thread");
-    tll_finish(L, world, type == LUA_TNONE ? push_new_id(L, world) : push_id_of_source(L, world));
+    if (type == LUA_TNONE) {
+        push_new_id(L, world);
+    } else {
+        push_id_of_source(L, world);
+    }
     return 1;
 }

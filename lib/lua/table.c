@@ -6,9 +6,21 @@ static const tl_table_info *info_at(const tll_world *world, size_t number) {
     return number < tl_table_count(catalog) ? (const tl_table_info *)tl_table_rows(catalog) + number : NULL;
 }
 
+tl_table_info tll_table_info(const tll_world *world, const tl_table *table) {
+    const tl_table *catalog = tl_db_find_table(world->db, "$catalog");
+    const tl_id key = tl_id_from_name(tl_id_nil(), tl_table_name(table));
+    return *(const tl_table_info *)tl_table_get_or_default(catalog, key);
+}
+
+bool tll_is_own_table(const tl_table *table) {
+    static const char *const prefixes[] = {"lua.any.", "lua.source.", "lua.fence", "$link:lua.link."};
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        if (strncmp(tl_table_name(table), prefixes[i], strlen(prefixes[i])) == 0) return true;
+    return false;
+}
+
 static bool is_listed(const tl_table_info *info) {
-    const char *name = tl_table_name(info->table);
-    return *name != '$' && strncmp(name, "lua.any.", 8) != 0;
+    return *tl_table_name(info->table) != '$' && !tll_is_own_table(info->table);
 }
 
 int tll_tables(lua_State *L) {
@@ -32,9 +44,7 @@ int tll_table(lua_State *L) {
 }
 
 const tll_handle *tll_push_known(lua_State *L, tll_world *world, const tl_table *table, bool backward) {
-    const tl_table *catalog = tl_db_find_table(world->db, "$catalog");
-    const tl_table_info info = *(const tl_table_info *)tl_table_get_or_default(
-        catalog, tl_id_from_name(tl_id_nil(), tl_table_name(table)));
+    const tl_table_info info = tll_table_info(world, table);
     if (info.link) return tll_push_side(L, world, backward ? tl_link_inverse(info.link) : info.link);
     if (info.table && is_listed(&info)) {
         tll_handle *handle = tll_push_handle(L, world, TLL_TABLE, (tl_term){.table = info.table});
@@ -58,7 +68,8 @@ static int set(lua_State *L) {
     const tl_id id = tll_check_row_id(L, handle, 2);
     lua_settop(L, 3);
     const void *row = tll_build_row(L, handle, id, 3, tll_push_box(L));
-    tll_finish(L, handle->world, tl_table_set(handle->terms->table, id, row));
+    const tll_call call = tll_enter(L, handle->world);
+    tll_finish(call, tl_table_set(handle->terms->table, id, row));
     return 0;
 }
 
@@ -69,7 +80,8 @@ static int insert(lua_State *L) {
     tl_id id = tl_id_nil();
     lua_settop(L, 2);
     const void *row = tll_build_row(L, handle, id, 2, tll_push_box(L));
-    tll_finish(L, handle->world, tl_table_add(handle->terms->table, row, &id));
+    const tll_call call = tll_enter(L, handle->world);
+    tll_finish(call, tl_table_add(handle->terms->table, row, &id));
     tll_push_id(L, id);
     return 1;
 }

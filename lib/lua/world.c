@@ -1,5 +1,4 @@
 // The module, a world's life, and the calls on a whole database.
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "world.h"
@@ -33,73 +32,45 @@ void tll_push_part(lua_State *L, const tll_world *world, int part) {
     lua_remove(L, -2);
 }
 
-int tll_fail(lua_State *L) {
-    char message[512]; // making the error may run a finalizer, whose own failure would replace the text
-    (void)snprintf(message, sizeof message, "%s", tl_last_error());
-    return luaL_error(L, "%s", message);
-}
-
-void tll_finish(lua_State *L, tll_world *world, tl_status status) {
-    tll_bag_sweep(L, world);
-    if (world->failed && !world->calling) {
-        world->failed = false;
-        tll_push_world(L, world);
-        lua_getiuservalue(L, -1, TLL_ERROR);
-        lua_pushnil(L);
-        lua_setiuservalue(L, -3, TLL_ERROR);
-        lua_error(L);
-    }
-    if (status == TL_ERR_NOMEM) luaL_error(L, "not enough memory");
-    if (status != TL_OK) tll_fail(L);
-}
-
-void tll_protect(tll_world *world, lua_CFunction work, void *data) {
-    lua_State *L = world->thread;
-    if (world->closed || !lua_checkstack(L, 4)) return;
-    const int top = lua_gettop(L);
-    tll_push_world(L, world); // so that it outlasts the call
-    lua_pushcfunction(L, work);
-    lua_pushlightuserdata(L, data);
-    const lua_Integer levels = world->levels;
-    world->calling++;
-    if (lua_pcall(L, 1, 0, 0) != LUA_OK) {
-        tll_unwind(world, levels);
-        if (!world->failed) lua_setiuservalue(L, top + 1, TLL_ERROR);
-        world->failed = true;
-    }
-    world->calling--;
-    lua_settop(L, top);
-}
-
 /* ---- Calls on the database ---- */
 
 static int flush(lua_State *L) {
     tll_world *world = tll_this_world(L);
-    tll_finish(L, world, tl_db_flush(world->db));
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tl_db_flush(world->db));
     return 0;
 }
 
 static int check(lua_State *L) {
     tll_world *world = tll_this_world(L);
-    tll_finish(L, world, tl_db_check(world->db));
+    tll_report(L, world, tl_db_check(world->db));
     return 0;
 }
 
 static int save(lua_State *L) {
     tll_world *world = tll_this_world(L);
-    tll_finish(L, world, tl_db_save(world->db, tll_check_text(L, 1)));
+    const char *path = tll_check_text(L, 1);
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tl_db_save(world->db, path));
     return 0;
 }
 
 static int load(lua_State *L) {
     tll_world *world = tll_this_world(L);
-    tll_finish(L, world, tl_db_load(world->db, tll_check_text(L, 1)));
+    const char *path = tll_check_text(L, 1);
+    tll_call call = tll_enter(L, world);
+    const tl_status status = tll_leave(call, tl_db_load(world->db, path));
+    call = tll_enter(L, world);
+    if (status == TL_OK && world->undo.round.state == TLL_NO_ROUND) tll_steps_clear(world);
+    tll_finish(call, status);
     return 0;
 }
 
 static int destroy(lua_State *L) {
     tll_world *world = tll_this_world(L);
-    tll_finish(L, world, tl_entity_destroy(world->db, tll_check_entity(L, world, 1)));
+    const tl_id id = tll_check_entity(L, world, 1);
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tl_entity_destroy(world->db, id));
     return 0;
 }
 
@@ -139,6 +110,10 @@ static const luaL_Reg world_functions[] = {{"id", tll_id},
                                            {"transaction", tll_transaction},
                                            {"undo", tll_undo},
                                            {"redo", tll_redo},
+                                           {"history", tll_history},
+                                           {"drop_step", tll_drop_step},
+                                           {"clear_history", tll_clear_history},
+                                           {"origin", tll_origin},
                                            {"save", save},
                                            {"load", load},
                                            {NULL, NULL}};
@@ -166,14 +141,13 @@ static int world_gc(lua_State *L) {
     if (world->hosted) tll_unwind(world, 0);
     world->closed = true;
     free(world->loose);
-    world->loose = NULL, world->loose_count = 0;
+    world->loose = NULL;
+    world->loose_count = 0;
     tll_end_listeners(world);
+    tll_round_free(world);
     if (!was_open) return 0;
     tll_unpin(world);
-    if (!world->hosted) return 0;
-    tll_release_sources(L, world);
-    tll_free_queries(L, world);
-    tll_clear_attributes(L, world);
+    if (world->hosted) tll_withdraw(L, world);
     return 0;
 }
 
@@ -191,6 +165,7 @@ static tll_world *push_world(lua_State *L) {
     luaL_setmetatable(L, TLL_WORLD);
     tll_enrol_world(L);
     world->thread = lua_newthread(L);
+    lua_sethook(world->thread, NULL, 0, 0);
     lua_setiuservalue(L, -2, TLL_THREAD);
     world->anchor = lua_newthread(L);
     lua_setiuservalue(L, -2, TLL_ANCHOR);
@@ -229,7 +204,7 @@ static void push_hosted_world(lua_State *L, tl_db *db) {
     world->closed = false;
     const tl_status status = tll_watch_host(world);
     if (status != TL_OK) world->closed = true, tll_unpin(world);
-    tll_finish(L, world, status);
+    tll_report(L, world, status);
 }
 
 static int new_world(lua_State *L) {

@@ -14,6 +14,8 @@
 
 #include <taula/taula.h>
 
+#include "undo.h"
+
 _Static_assert(sizeof(lua_Integer) == sizeof(int64_t), "the module needs a Lua with 64-bit integers");
 
 #define TLL_WORLD "taula.world"
@@ -26,13 +28,14 @@ _Static_assert(sizeof(lua_Integer) == sizeof(int64_t), "the module needs a Lua w
 
 // The world's user values.
 enum {
-    TLL_THREAD = 1, // runs the callbacks
-    TLL_ANCHOR,     // a thread that only holds the world, so that C code can find it
+    TLL_THREAD = 1, // has no hook, and runs what must not meet one
+    TLL_ANCHOR,     // a thread that runs nothing: it holds the world for C code, and lends its stack
     TLL_ERROR,      // the first that a callback has raised
     TLL_FUNCTIONS,  // what Lua code knows as the world
     TLL_VAULT,      // frees a database that is not a host's
     TLL_SOURCES,    // weak keys: a source to its sentinel
     TLL_BAGS,       // by their entities
+    TLL_PINS,       // the bags of destroyed entities that an undo may bring back
     TLL_HANDLES,    // by their table or link
     TLL_QUERIES,    // by their terms
     TLL_USER_VALUES = TLL_QUERIES
@@ -41,36 +44,60 @@ enum {
 // A sentinel's user values.
 enum { TLL_SENTINEL_WORLD = 1, TLL_SENTINEL_BAG };
 
-// A ticket that may no longer be in use.
+// A ticket, or with none the observer `id`, that may no longer be in use.
 typedef struct tll_loose {
     tl_id id;
     lua_Integer ticket;
     const tl_table *table;
 } tll_loose;
 
-typedef struct tll_world {
+struct tll_world {
     tl_db *db;
     bool hosted;
-    bool closed; // no call may start
-    bool failed; // a callback has
+    bool closed;  // no call may start
+    bool failed;  // a callback has
+    bool starved; // memory ran out where no error could be raised
     unsigned calling;
+    tl_origin origin;   // of the running callback
     lua_Integer levels; // transactions that Lua has begun, less those that it has ended
     lua_Integer tickets;
     lua_State *thread, *anchor;
-    struct tll_listener *listeners;
+    lua_State *caller; // whose call is in the library, if any
+    tll_listener *listeners;
     tll_loose *loose;
     size_t loose_count, loose_capacity;
-} tll_world;
+    tll_undo_state undo;
+};
 
 // An attribute, a table, one side of a link, or an archetype. Its user values are the world and a default.
 typedef struct tll_handle {
     tll_world *world;
     bool holds_values[TL_MAX_TERMS]; // the term's table is an attribute of Lua values
     bool gives_target[TL_MAX_TERMS]; // it is the "one" side of a link
+    bool owns_link;                  // it is the forward side of an unnamed link that this world made
     tl_table_kind kind;
     size_t count;
     tl_term terms[TL_MAX_TERMS];
 } tll_handle;
+
+// The context of each observer that a world adds. The library frees it, perhaps after the world has gone.
+struct tll_listener {
+    tll_world *world; // NULL by then
+    tll_listener *next, **place;
+    tll_listener **holder;            // if not NULL, points at it until it ends
+    void (*on_end)(tll_world *world); // unless it is cancelled
+    unsigned owners;                  // the library, and the call that is adding it
+    tl_id observer;
+    tl_event_kind kind; // that its function hears of
+    bool retargets;     // it tells of a "one" side's new target
+    bool asleep;        // its entity has been destroyed
+    unsigned holds;     // changes that may wake it
+    tll_handle subject; // with no terms: an id
+    tl_query *query;
+    tl_table *old_targets; // of entities whose new ones it is about to hear of
+    tl_id entity;
+    lua_Integer ticket; // of its function, or 0
+};
 
 // Bytes, and a table, that are freed when the calling function returns or fails.
 typedef struct tll_box {
@@ -87,16 +114,44 @@ void tll_push_world(lua_State *L, const tll_world *world);
 void tll_push_part(lua_State *L, const tll_world *world, int part);
 void tll_check_open(lua_State *L, const tll_world *world);
 
-// Ends a call that has written: raises a callback's error or else the library's, and frees what is no longer
-// used.
-void tll_finish(lua_State *L, tll_world *world, tl_status status);
-int tll_fail(lua_State *L);
-
-// Runs `work`, with `data` as its one argument, and keeps its error for tll_finish().
-void tll_protect(tll_world *world, lua_CFunction work, void *data);
-
 // Lets the collector have the world of a database that its host has freed.
 void tll_unpin(const tll_world *world);
+
+/* ---- call.c ---- */
+
+// A call of the library that may run callbacks. No Lua error may be raised between entering and leaving.
+typedef struct tll_call {
+    lua_State *L;
+    tll_world *world;
+    lua_State *outer;
+} tll_call;
+
+tll_call tll_enter(lua_State *L, tll_world *world);
+// Frees what is no longer used, and returns `status`.
+tl_status tll_leave(tll_call call, tl_status status);
+// Raises a callback's error, or else the library's.
+void tll_report(lua_State *L, tll_world *world, tl_status status);
+// Leaves and reports.
+void tll_finish(tll_call call, tl_status status);
+bool tll_error_is_due(const tll_world *world);
+int tll_fail(lua_State *L);
+
+// Runs `work` on the thread that wrote, with `data` as its one argument, and keeps its error for
+// tll_report().
+void tll_protect(tll_world *world, lua_CFunction work, void *data);
+
+/* ---- listener.c ---- */
+
+// Adds an observer with a copy of `model`, or else frees what that holds.
+tl_status tll_observe(const tll_listener *model, tl_observer_desc desc);
+tll_listener *tll_listener_find(const tll_world *world, tl_id observer); // NULL if it has ended
+void tll_listener_cancel(const tll_world *world, tll_listener *own);
+// Ends a callback on an id if its entity has gone, and no step can bring that back.
+void tll_listener_review(tll_world *world, tl_id observer);
+// Closes the world when its host frees the database.
+tl_status tll_watch_host(tll_world *world);
+// Afterwards nothing in the database points at the world.
+void tll_end_listeners(tll_world *world);
 
 /* ---- closing.c ---- */
 
@@ -104,6 +159,9 @@ void tll_watch_closing(lua_State *L);
 
 // Sees to it that the world on top is finalized, or fails if it is too late for that.
 void tll_enrol_world(lua_State *L);
+
+// Takes what is the world's out of its host's database.
+void tll_withdraw(lua_State *L, tll_world *world);
 
 /* ---- history.c ---- */
 
@@ -113,6 +171,10 @@ int tll_rollback(lua_State *L);
 int tll_transaction(lua_State *L);
 int tll_undo(lua_State *L);
 int tll_redo(lua_State *L);
+int tll_history(lua_State *L);
+int tll_drop_step(lua_State *L);
+int tll_clear_history(lua_State *L);
+int tll_origin(lua_State *L);
 
 // Rolls back until `world->levels` is no more than `levels`.
 void tll_unwind(tll_world *world, lua_Integer levels);
@@ -154,6 +216,8 @@ void *tll_box_extend(lua_State *L, tll_box *box, size_t size);
 int tll_id(lua_State *L);
 void tll_define_sentinel(lua_State *L);
 void tll_release_sources(lua_State *L, const tll_world *world);
+// Ties an entity that has come back to its source. If that has been collected, the next flush destroys it.
+tl_status tll_tie_again(tll_world *world, tl_id id);
 
 /* ---- bag.c. An entity's Lua values are in its *bag*, under tickets, which are what rows hold. ---- */
 
@@ -167,15 +231,27 @@ void tll_bag_tether(lua_State *L, const tll_world *world, tl_id id, int sentinel
 // Takes it back, and allocates nothing.
 void tll_bag_hold(lua_State *L, const tll_world *world, tl_id id);
 
-// The value goes at the next sweep, unless the row of `id` in `table` has that ticket then. A sweep
-// does nothing while the database is busy, since events and rollbacks need the old values.
+// The sentinel that has it, or NULL.
+void *tll_bag_owner(const tll_world *world, tl_id id);
+
+// Keeps all that is in the bag of `id` from the collector, and returns the pin for that; 0 if there is no
+// need.
+lua_Integer tll_bag_pin(tll_world *world, tl_id id);
+void tll_bag_unpin(const tll_world *world, lua_Integer pin);
+
+// A retained ticket passes the sweep. Both calls ignore the ticket 0. False if there is no memory.
+bool tll_bag_retain(tll_world *world, lua_Integer ticket);
+void tll_bag_release(tll_world *world, tl_id id, lua_Integer ticket, const tl_table *table);
+
+// The value goes at the next sweep, unless the row of `id` in `table` has that ticket then. There must be no
+// sweep while an event or a rollback may need old values.
 void tll_bag_loosen(tll_world *world, tl_id id, lua_Integer ticket, const tl_table *table);
-void tll_bag_sweep(lua_State *L, tll_world *world);
+void tll_bag_loosen_listener(tll_world *world, tl_id observer);
+void tll_bag_sweep(tll_world *world);
 
 /* ---- attribute.c, link.c and table.c ---- */
 
 int tll_any(lua_State *L);
-void tll_clear_attributes(lua_State *L, const tll_world *world);
 bool tll_same_value(lua_State *L, int a, int b);
 void tll_unused_name(const tll_world *world, const char *kind, char name[64]);
 int tll_find(lua_State *L);
@@ -192,6 +268,9 @@ int tll_ref(lua_State *L);
 int tll_refs(lua_State *L);
 int tll_link(lua_State *L);
 
+tl_table_info tll_table_info(const tll_world *world, const tl_table *table);
+// Whether the module made it, in any Lua state: for values, an unnamed link or its own use.
+bool tll_is_own_table(const tl_table *table);
 int tll_table(lua_State *L);
 int tll_tables(lua_State *L);
 tl_id tll_check_row_id(lua_State *L, const tll_handle *handle, int index);
@@ -227,12 +306,5 @@ int tll_on_add(lua_State *L);
 int tll_on_change(lua_State *L);
 int tll_on_remove(lua_State *L);
 int tll_on_destroy(lua_State *L);
-
-// Loosens the tickets that an attribute's rows lose.
-tl_status tll_watch_attribute(tll_world *world, tl_table *table);
-// Closes the world when its host frees the database.
-tl_status tll_watch_host(tll_world *world);
-// Afterwards nothing in the database points at the world.
-void tll_end_listeners(tll_world *world);
 
 #endif

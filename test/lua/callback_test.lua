@@ -24,8 +24,18 @@ test("each side of a link hears from its own end, and a new target is a change",
   local down, up = listen(world, children), listen(world, parent)
   children:add(a, child); children:add(b, child); parent:remove(child)
   equal(down, { { "add", a, child }, { "remove", a, child }, { "add", b, child }, { "remove", b, child } })
-  equal(up, { { "add", child, a }, { "change", child, b, a }, { "remove", child, a }, { "add", child, b },
+  equal(up, { { "add", child, a }, { "remove", child, a }, { "add", child, b }, { "change", child, b, a },
     { "remove", child, b } })
+end)
+
+test("each new target is told with the one before it, whatever has been written since", function(world)
+  local parent, mark = world.ref(), world.any()
+  local a, b, c, child = world.id(), world.id(), world.id(), world.id()
+  parent:set(child, a); mark:add(child)
+  local calls, record = check.recorder()
+  world.on_change(parent, record)
+  world.map(mark, function() for _, target in ipairs({ b, c, a }) do parent:set(child, target) end end)
+  equal(calls, { { child, b, a }, { child, c, b }, { child, a, c } })
 end)
 
 test("an archetype's callbacks follow the match", function(world)
@@ -114,14 +124,13 @@ test("a callback cannot yield or flush, but can run coroutines and maps", functi
   equal({ copy:count(), copy:find(id) }, { 3, 1 })
 end)
 
-test("closing the callbacks' coroutine does no harm", function(world)
-  local mark, count, thread = world.any(), 0, nil
-  world.on_add(mark, function() count, thread = count + 1, coroutine.running() end)
+test("a callback runs on the thread that wrote", function(world)
+  local mark, threads = world.any(), {}
+  world.on_add(mark, function() threads[#threads + 1] = coroutine.running() end)
+  local other = coroutine.create(function() mark:add(world.id()) end)
+  assert(coroutine.resume(other))
   mark:add(world.id())
-  assert(not coroutine.resume(thread))
-  coroutine.close(thread)
-  mark:add(world.id())
-  equal(count, 2)
+  equal(threads, { other, (coroutine.running()) })
 end)
 
 test("callbacks that never settle are stopped", function(world)

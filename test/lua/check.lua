@@ -44,6 +44,12 @@ function check.watch(object)
   end
 end
 
+-- Returns the path of an empty file, and a value whose closing removes that.
+function check.temporary_path()
+  local path = os.tmpname()
+  return path, setmetatable({}, { __close = function() os.remove(path); os.remove(path .. ".journal") end })
+end
+
 local collectors = {
   { "incremental", 200, 100, 13 },
   { "generational", 5, 50 },

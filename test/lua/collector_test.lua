@@ -141,6 +141,57 @@ test("finalizers may write inside any call", function(world)
   equal(failures, {})
 end)
 
+test("finalizers may write, undo and forget inside any call on the history", function(world)
+  local note, likes, hub, runs, done = world.any(), world.refs(), world.id(), 0, false
+  local function create()
+    local source = {}
+    note:set(world.id(source), { source })
+    likes:add(hub, world.id(source))
+    return source
+  end
+  local calls = { create, world.undo, world.redo, world.history, world.flush, world.clear_history,
+    function() world.transaction("Note", note.set, note, hub, { 0 }) end, function() world.drop_step(1) end }
+  local function meddle()
+    if done then return end
+    runs = runs + 1
+    pcall(calls[runs % #calls + 1])
+    on_collection(meddle)
+  end
+  for _ = 1, 5 do on_collection(meddle) end
+  local function read(_, value) assert(value[1]) end
+  world.on_add(note, read); world.on_remove(note, read)
+  while runs < 600 do
+    local source = world.transaction("Create", create)
+    world.transaction("Delete", function() world.destroy(world.id(source)) end)
+    for _, take in ipairs({ world.undo, world.undo, world.redo }) do
+      local ok, message = pcall(take)
+      assert(ok or message:find("cannot"), message)
+    end
+    for id, value in note:iter() do read(id, value) end
+  end
+  done = true
+end)
+
+test("a history that is kept short leaves no memory behind", function(world)
+  local note, likes, hub = world.any(), world.refs(), world.id()
+  local function churn()
+    for _ = 1, 300 do
+      local source = {}
+      local id = world.transaction("Create", world.id, source)
+      world.transaction("Note", function() note:set(id, source); likes:add(hub, id) end)
+      world.on_destroy(id, function() return source end)
+      world.transaction("Delete", world.destroy, id)
+      world.undo(); world.redo()
+      while #world.history() > 10 do world.drop_step(1) end
+    end
+    reap(world); reap(world); reap(world)
+    return collectgarbage("count")
+  end
+  local before = churn()
+  for _ = 1, 4 do churn() end
+  assert(churn() < before + 64)
+end)
+
 test("entities that come and go leave no memory behind", function(world)
   local owner = world.any()
   local function churn()

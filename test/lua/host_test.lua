@@ -88,6 +88,40 @@ hosted("a state that closes takes its values, callbacks and sourced entities, an
   for number = 0, host.count("$catalog") do fails("no table", world.table, "lua.any." .. number) end
 end)
 
+hosted("a state that closes leaves no edge to cascade or restrict, but from its sources", function(world)
+  local items = world.table("items")
+  for name in ("chest coin lock key bag gem"):gmatch("%a+") do items:insert({ name = name }) end
+  host.in_new_state([[
+    local world = require("taula").world(...)
+    local function id(name) return world.table("items"):by_key(name) end
+    local inside, needs = world.ref({ on_target_destroy = "cascade" }), world.ref({ on_target_destroy = "restrict" })
+    inside:set(id("coin"), id("chest")); needs:set(id("key"), id("lock"))
+    inside:set(id("gem"), id("bag")); inside:set(id("bag"), world.id(_G))
+  ]])
+  host.destroy(items:by_key("chest")); host.destroy(items:by_key("lock"))
+  host.flush()
+  check.same_ids(items:all(), { items:by_key("coin"), items:by_key("key") })
+end)
+
+hosted("values are let go though only the host writes", function(world)
+  local items, note = world.table("items"), world.any()
+  local sword = items:insert({ name = "sword" })
+  world.on_change(items, function(id) note:set(id, {}) end)
+  host.set("items", sword, "price", "1")
+  local gone = check.watch(note:find(sword))
+  host.set("items", sword, "price", "2")
+  assert(gone())
+end)
+
+hosted("a callback on an id ends when the host takes the entity's creation back", function(world)
+  local observers = host.count("$observers")
+  host.begin()
+  world.on_destroy(world.id(), error)
+  host.rollback()
+  world.flush()
+  equal(host.count("$observers"), observers)
+end)
+
 -- The later a finalizer was set, the sooner it runs, and one that is set while the state closes never runs.
 hosted("a closing state leaves nothing of the worlds that its finalizers ask for", function(world)
   local observers = host.count("$observers")

@@ -71,4 +71,11 @@ test("a name gives the same link again", function(world)
   fails("'on_target_destroy'", world.ref, { on_target_destroy = "explode" })
 end)
 
+test("options that a named link does not have are refused", function(world)
+  local inside = world.ref({ name = "inside", on_target_destroy = "cascade" })
+  equal({ world.ref({ name = "inside" }), (world.ref({ name = "inside", acyclic = false })) }, { inside, inside })
+  fails("on_target_destroy = 'cascade'", world.ref, { name = "inside", on_target_destroy = "unlink" })
+  fails("acyclic = false", world.ref, { name = "inside", acyclic = true })
+end)
+
 check.run()

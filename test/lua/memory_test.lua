@@ -21,17 +21,31 @@ local function play(world)
   assert(world.count() == 2 and bag:count() == 1)
 end
 
-local function starve_each(starve, make_world)
+local function play_history(world)
+  local note, source, heard = world.any(), {}, 0
+  local children = world.xrefs()
+  local root, first, second = world.id(), world.id(source), world.id()
+  note:set(first, { source }); children:add(root, first); children:add(root, second)
+  world.on_add(first, function() heard = heard + 1 end)
+  world.transaction("Note", note.set, note, root, "root")
+  world.transaction("Delete", world.destroy, first)
+  for _, take in ipairs({ world.undo, world.undo, world.redo, world.redo, world.undo }) do assert(take()) end
+  assert(note:find(first)[1] == source and note:find(root) == "root" and children:all(root)[1] == first)
+  assert(heard == 4 and #world.history() == 2)
+  world.clear_history()
+end
+
+local function starve_each(starve, script)
   for nth = 1, math.maxinteger do
     local world
     local db = host.new_db()
     local refused, ok, message = starve(nth, function()
-      world = make_world(db)
-      play(world)
+      world = taula.world(db)
+      script(world)
     end)
     assert(ok or refused and message:find("memory"), message)
     if world then
-      pcall(world.flush) -- which may raise a callback's error
+      for _ = 1, 2 do pcall(world.flush) end -- which may raise what had no call to return from
       world.flush()
       world.check()
     end
@@ -39,8 +53,10 @@ local function starve_each(starve, make_world)
   end
 end
 
-check.hosted("Lua runs out of memory", function() starve_each(host.starve_lua, taula.world) end)
-check.hosted("the database runs out of memory", function() starve_each(host.starve_db, taula.world) end)
+for name, script in pairs({ ["a game"] = play, ["an editor"] = play_history }) do
+  check.hosted("Lua runs out of memory in " .. name, function() starve_each(host.starve_lua, script) end)
+  check.hosted("the database runs out of memory in " .. name, function() starve_each(host.starve_db, script) end)
+end
 
 check.test("a world or an id that cannot be made leaves nothing behind", function(world)
   local source, made = {}, 0

@@ -27,11 +27,15 @@ foreach name : [
   'collector',
   'example',
   'history',
+  'hook',
   'host',
   'link',
+  'load',
   'memory',
   'misuse',
+  'random',
   'row',
+  'undo',
   'unload',
 ]
   test(
