@@ -29,8 +29,6 @@ add_project_arguments(
   # MinGW's isnan() and its like convert to float in branches that they do not take.
   windows ? cc.get_supported_arguments('-Wno-float-conversion') : [],
   cc.get_argument_syntax() == 'msvc' ? ['/utf-8', '-D_CRT_SECURE_NO_WARNINGS'] : [],
-  # macOS has its own name for a file's time in nanoseconds.
-  macos ? ['-Dst_mtim=st_mtimespec'] : [],
   get_option('portable') ? ['-DTLI_PORTABLE'] : [],
   language: 'c',
 )

@@ -17,6 +17,7 @@ plain_sources = files(
   'base/arena.c',
   'base/file.c',
   'base/file_posix.c',
+  'base/file_replace.c',
   'base/file_windows.c',
   'base/memory.c',
   'base/message.c',
@@ -119,10 +120,14 @@ core_sources = plain_sources + files(
   'store/entry.c',
   'store/fill.c',
   'store/journal.c',
+  'store/journal_file.c',
   'store/load.c',
+  'store/open.c',
+  'store/replace.c',
   'store/replay.c',
   'store/row.c',
   'store/save.c',
+  'store/seen.c',
 )
 
 # GCC's SLP vectoriser spills an id that came in two registers and reloads it as one vector. That load

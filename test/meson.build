@@ -27,6 +27,7 @@ if windows or wasm
   subdir_done()
 endif
 
+subdir('drivers/files')
 subdir('fuzz')
 
 if lua.found() and sanitizers != 'thread' and not meson.is_cross_build()

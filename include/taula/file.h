@@ -26,6 +26,8 @@ TL_API void tl_buffer_free(tl_buffer *buffer);
 
 /// Writes all that is not transient to a temporary file, syncs it and renames it, so `path` is always whole.
 /// To the path of this database's journal, it is a checkpoint; to that of another's, TL_ERR_BUSY.
+/// TL_ERR_CONFLICT if the file or its journal has changed since this database last loaded or saved it; a
+/// path that it has not used is overwritten. TL_ERR_IO if the file is read-only.
 TL_API tl_status tl_db_save(tl_db *db, const char *path);
 TL_API tl_status tl_db_save_memory(tl_db *db, tl_buffer *buffer);
 
@@ -36,6 +38,27 @@ TL_API tl_status tl_db_save_memory(tl_db *db, tl_buffer *buffer);
 /// TL_ERR_IO if it cannot be read.
 TL_API tl_status tl_db_load(tl_db *db, const char *path);
 TL_API tl_status tl_db_load_memory(tl_db *db, const void *data, size_t size);
+
+/* ---- Files that others write too. A database remembers the version that it last loaded or saved under each
+ * path. ---- */
+
+/// TL_OK if `path` and its journal still hold that version, TL_ERR_CONFLICT if they hold another, and
+/// TL_ERR_NOT_FOUND if the file is gone. TL_ERR_ARG if there is no such version. It reads next to nothing
+/// of a file that has not been touched for a few seconds, so it suits polling.
+TL_API tl_status tl_db_check_file(tl_db *db, const char *path);
+
+/// Forgets that version, so that the next save to `path` overwrites whatever is there.
+TL_API tl_status tl_db_forget_file(tl_db *db, const char *path);
+
+/// For a format of the program's own: passes the bytes of the file to `load`, and returns what that does. If
+/// it succeeds, they are the version that `db` has loaded. A journal is not read.
+TL_API tl_status tl_db_read_file(tl_db *db, const char *path,
+                                 tl_status (*load)(const void *data, size_t size, void *ctx), void *ctx);
+
+/// As tl_db_save(), with these bytes in place of the database's.
+TL_API tl_status tl_db_write_file(tl_db *db, const char *path, const void *data, size_t size);
+
+/* ---- What a load keeps ---- */
 
 /// Something from outside that the program has not declared, and that a save writes back.
 typedef struct tl_unknown {
@@ -78,16 +101,23 @@ typedef struct tl_journal_desc {
 } tl_journal_desc;
 
 /// Loads `path`, or if there is no such file saves to it, and from then on appends each commit, undo and redo
-/// to PATH.journal before it returns. One that cannot be written fails with TL_ERR_IO. Writes outside
-/// transactions go with the next commit or flush. TL_ERR_BUSY if another database has the journal open.
-/// `desc` may be NULL.
+/// to PATH.journal before it returns. One that cannot be written fails with TL_ERR_IO, or with
+/// TL_ERR_CONFLICT if another program has changed or removed the file; tl_db_load() then goes on from the new
+/// version. Writes outside transactions go with the next commit or flush. TL_ERR_BUSY if another database has
+/// the journal open. `desc` may be NULL.
 TL_API tl_status tl_db_open_journal(tl_db *db, const char *path, const tl_journal_desc *desc);
+
+/// The same for an editor whose file others write too, as under version control. It never creates the file.
+/// Each commit saves a file of up to `journal_above` bytes. For a larger one the journal exists, and keeps
+/// other writers out, only from a commit to the next checkpoint. A checkpoint with nothing to save does
+/// nothing.
+TL_API tl_status tl_db_open_file(tl_db *db, const char *path, size_t journal_above);
 
 /// Saves the file and empties the journal.
 TL_API tl_status tl_db_checkpoint(tl_db *db);
 
-/// Writes and syncs what is left; if that fails, the journal stays open. tl_db_free() does the same,
-/// silently.
+/// Ends either of those. Writes and syncs what is left; if that fails, the journal stays open. tl_db_free()
+/// does the same, silently.
 TL_API tl_status tl_db_close_journal(tl_db *db);
 
 TL_END_C

@@ -14,8 +14,9 @@
 #endif
 
 #define SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
-#define WIDE_ROOM (TLI_PATH_ROOM + 64)
+#define WIDE_ROOM (TLI_PATH_ROOM + TLI_SUFFIX_ROOM + 32)
 #define RENAME_TRIES 10
+#define LOCK_TRIES 5
 
 typedef struct wide_path {
     wchar_t text[WIDE_ROOM];
@@ -51,6 +52,32 @@ static bool is_absent(void) {
     const DWORD cause = GetLastError();
     return cause == ERROR_FILE_NOT_FOUND || cause == ERROR_PATH_NOT_FOUND || cause == ERROR_INVALID_NAME ||
            cause == ERROR_FILENAME_EXCED_RANGE;
+}
+
+// In units of 100 ns.
+static uint64_t ticks_of(FILETIME time) {
+    return (uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime;
+}
+
+static tli_stamp stamp_of(const BY_HANDLE_FILE_INFORMATION *facts) {
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    const uint64_t modified = ticks_of(facts->ftLastWriteTime);
+    return (tli_stamp){.volume = facts->dwVolumeSerialNumber,
+                       .number = (uint64_t)facts->nFileIndexHigh << 32 | facts->nFileIndexLow,
+                       .size = (uint64_t)facts->nFileSizeHigh << 32 | facts->nFileSizeLow,
+                       .modified = modified,
+                       .changed = modified,
+                       .age = (int64_t)(ticks_of(now) - modified) / 10000000,
+                       .read_only = (facts->dwFileAttributes & FILE_ATTRIBUTE_READONLY) != 0};
+}
+
+unsigned tli_process_number(void) {
+    return GetCurrentProcessId();
+}
+
+void tli_sleep(unsigned milliseconds) {
+    Sleep(milliseconds);
 }
 
 /* ---- Paths ---- */
@@ -90,7 +117,7 @@ static bool narrow(wide_path *wide, tli_path *path) {
 static bool open_as(const char *path, DWORD access, DWORD sharing, DWORD creation, DWORD flags,
                     tli_file *file) {
     wide_path wide;
-    *file = (tli_file){-1, path};
+    *file = (tli_file){.handle = -1, .path = path};
     if (widen(path, &wide))
         file->handle = (intptr_t)CreateFileW(wide.text, access, sharing, NULL, creation, flags, NULL);
     return file->handle != -1;
@@ -133,23 +160,32 @@ tl_status tli_path_resolve(const char *path, tli_path *resolved) {
     return TL_OK;
 }
 
+tl_status tli_path_stamp(const char *path, tli_stamp *stamp) {
+    tli_file file;
+    *stamp = (tli_stamp){0};
+    if (!open_as(path, FILE_READ_ATTRIBUTES, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, &file))
+        return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("read", path);
+    const tl_status status = tli_file_stamp(&file, stamp);
+    tli_file_close(&file);
+    return status;
+}
+
 // Version control marks a file as read-only to keep editors off it, and Windows will not replace one.
 tl_status tli_path_check_replaceable(const char *path) {
     wide_path wide;
+    tli_stamp stamp;
     if (!widen(path, &wide)) return tli_file_fail("replace", path);
     const DWORD attributes = GetFileAttributesW(wide.text);
     if (attributes == INVALID_FILE_ATTRIBUTES) return TL_OK;
     if (attributes & FILE_ATTRIBUTE_DIRECTORY) return tli_file_refuse("replace", path, "it is a directory");
+    if ((attributes & FILE_ATTRIBUTE_REPARSE_POINT) && tli_path_stamp(path, &stamp) == TL_ERR_NOT_FOUND)
+        return tli_file_refuse("replace", path, "it is a link to a file that is not there");
     return attributes & FILE_ATTRIBUTE_READONLY ? tli_file_refuse("replace", path, "it is read-only") : TL_OK;
-}
-
-unsigned tli_process_number(void) {
-    return GetCurrentProcessId();
 }
 
 /* ---- Opening ---- */
 
-tl_status tli_file_open(const char *path, tli_file *file, uint64_t *size) {
+tl_status tli_file_open(const char *path, tli_file *file, tli_stamp *stamp) {
     BY_HANDLE_FILE_INFORMATION facts;
     if (!open_as(path, GENERIC_READ, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, file))
         return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("open", path);
@@ -158,17 +194,24 @@ tl_status tli_file_open(const char *path, tli_file *file, uint64_t *size) {
     if (!GetFileInformationByHandle(handle_of(file), &facts)) return tli_file_fail("read", path);
     if (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)
         return tli_file_refuse("read", path, "it is a directory");
-    *size = (uint64_t)facts.nFileSizeHigh << 32 | facts.nFileSizeLow;
+    *stamp = stamp_of(&facts);
     return TL_OK;
 }
 
-// The lock is a refusal to share writing. One from LockFileEx() would keep readers out too.
+// The lock is a refusal to share writing. One from LockFileEx() would keep readers out too. A file that its
+// last holder is just removing denies access for a moment.
 static tl_status open_alone(const char *path, bool create, DWORD flags, tli_file *file) {
-    if (open_as(path, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE,
-                create ? OPEN_ALWAYS : OPEN_EXISTING, flags, file))
-        return TL_OK;
-    if (GetLastError() == ERROR_SHARING_VIOLATION) return tli_file_busy(path);
-    return !create && is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("open", path);
+    for (unsigned tries = 0;; tries++) {
+        if (open_as(path, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE,
+                    create ? OPEN_ALWAYS : OPEN_EXISTING, flags, file))
+            break;
+        if (GetLastError() == ERROR_SHARING_VIOLATION) return TL_ERR_BUSY;
+        if (!create && is_absent()) return TL_ERR_NOT_FOUND;
+        if (GetLastError() != ERROR_ACCESS_DENIED || tries == LOCK_TRIES) return tli_file_fail("open", path);
+        Sleep(1U << tries);
+    }
+    file->created = create && GetLastError() != ERROR_ALREADY_EXISTS;
+    return TL_OK;
 }
 
 tl_status tli_file_lock(const char *path, bool create, tli_file *file) {
@@ -188,25 +231,53 @@ void tli_file_close(tli_file *file) {
     file->handle = -1;
 }
 
-void tli_file_copy_permissions(const tli_file *file, const char *model) {
+// Setting the owner takes a privilege that most users lack, so each part is tried by itself.
+void tli_file_copy_access(const tli_file *file, const char *model) {
+    static const SECURITY_INFORMATION parts[] = {OWNER_SECURITY_INFORMATION, GROUP_SECURITY_INFORMATION,
+                                                 DACL_SECURITY_INFORMATION};
     wide_path wide;
-    PSECURITY_DESCRIPTOR permissions;
-    if (!widen(model, &wide) || GetNamedSecurityInfoW(wide.text, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION,
-                                                      NULL, NULL, NULL, NULL, &permissions) != ERROR_SUCCESS)
+    PSECURITY_DESCRIPTOR access;
+    if (!widen(model, &wide) ||
+        GetNamedSecurityInfoW(wide.text, SE_FILE_OBJECT, parts[0] | parts[1] | parts[2], NULL, NULL, NULL,
+                              NULL, &access) != ERROR_SUCCESS)
         return;
-    if (widen(file->path, &wide)) (void)SetFileSecurityW(wide.text, DACL_SECURITY_INFORMATION, permissions);
-    (void)LocalFree(permissions);
+    if (widen(file->path, &wide))
+        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+            (void)SetFileSecurityW(wide.text, parts[i], access);
+    (void)LocalFree(access);
 }
 
-void tli_file_share_like(const tli_file *file, const tli_path *model) {
-    tli_file_copy_permissions(file, model->text);
+tl_status tli_file_create(const char *path, const char *model, tli_file *file) {
+    if (!open_as(path, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, CREATE_NEW, 0,
+                 file))
+        return tli_file_fail("create", path);
+    file->created = true;
+    tli_file_copy_access(file, model);
+    return TL_OK;
 }
 
 /* ---- Open files ---- */
 
-tl_status tli_file_take(const tli_file *file, void *data, size_t room, size_t *count) {
-    DWORD taken;
-    if (!ReadFile(handle_of(file), data, (DWORD)tli_file_piece(room), &taken, NULL))
+tl_status tli_file_stamp(const tli_file *file, tli_stamp *stamp) {
+    BY_HANDLE_FILE_INFORMATION facts;
+    *stamp = (tli_stamp){0};
+    if (!GetFileInformationByHandle(handle_of(file), &facts)) return tli_file_fail("read", file->path);
+    *stamp = stamp_of(&facts);
+    return TL_OK;
+}
+
+static OVERLAPPED place_at(uint64_t offset) {
+    OVERLAPPED place = {0};
+    place.Offset = (DWORD)offset;
+    place.OffsetHigh = (DWORD)(offset >> 32);
+    return place;
+}
+
+tl_status tli_file_take(const tli_file *file, uint64_t offset, void *data, size_t room, size_t *count) {
+    DWORD taken = 0;
+    OVERLAPPED place = place_at(offset);
+    if (!ReadFile(handle_of(file), data, (DWORD)tli_file_piece(room), &taken, &place) &&
+        GetLastError() != ERROR_HANDLE_EOF)
         return tli_file_fail("read", file->path);
     *count = taken;
     return TL_OK;
@@ -215,9 +286,7 @@ tl_status tli_file_take(const tli_file *file, void *data, size_t room, size_t *c
 tl_status tli_file_write(const tli_file *file, uint64_t offset, const void *data, size_t size) {
     DWORD count = 0;
     for (size_t done = 0; done < size; done += count) {
-        OVERLAPPED place = {0};
-        place.Offset = (DWORD)(offset + done);
-        place.OffsetHigh = (DWORD)((offset + done) >> 32);
+        OVERLAPPED place = place_at(offset + done);
         if (!WriteFile(handle_of(file), (const char *)data + done, (DWORD)tli_file_piece(size - done), &count,
                        &place))
             return tli_file_fail("write", file->path);
@@ -247,13 +316,15 @@ tl_status tli_folder_sync(const tli_path *file) {
     const DWORD cause = FlushFileBuffers(handle_of(&folder)) ? ERROR_SUCCESS : GetLastError();
     const bool fault = cause == ERROR_IO_DEVICE || cause == ERROR_CRC || cause == ERROR_DISK_FULL ||
                        cause == ERROR_WRITE_FAULT;
-    const tl_status status = fault ? tli_file_fail("sync", path.text) : TL_OK;
+    const tl_status status = fault ? tli_file_fail("sync the folder of", file->text) : TL_OK;
     tli_file_close(&folder);
     return status;
 }
 
+/* ---- Renaming and removing ---- */
+
 // From Windows 10 1607, NTFS can replace a file that others have open. Older headers lack the names for that.
-static bool rename_once(const tli_file *mover, const wide_path *to) {
+static bool rename_once(const tli_file *mover, const wide_path *to, bool replace) {
     enum { RENAME_INFO_EX = 22, REPLACE = 1, POSIX_SEMANTICS = 2 };
     struct {
         DWORD flags; // in the older form, the first byte alone
@@ -261,32 +332,49 @@ static bool rename_once(const tli_file *mover, const wide_path *to) {
         DWORD bytes;
         wide_path name;
     } request = {REPLACE | POSIX_SEMANTICS, NULL, (DWORD)(wcslen(to->text) * sizeof(wchar_t)), *to};
-    if (SetFileInformationByHandle(handle_of(mover), (FILE_INFO_BY_HANDLE_CLASS)RENAME_INFO_EX, &request,
-                                   sizeof request))
+    if (replace && SetFileInformationByHandle(handle_of(mover), (FILE_INFO_BY_HANDLE_CLASS)RENAME_INFO_EX,
+                                              &request, sizeof request))
         return true;
-    request.flags = REPLACE;
+    request.flags = replace ? REPLACE : 0;
     return SetFileInformationByHandle(handle_of(mover), FileRenameInfo, &request, sizeof request);
 }
 
 // Readers, indexers and virus scanners hold files for a moment, so this waits for them: a second in all.
-tl_status tli_file_rename(const tli_file *file, const char *to) {
+static bool rename_patiently(const char *from, const char *to, bool replace) {
     wide_path target;
-    if (!widen(to, &target)) return tli_file_fail("replace", to);
+    if (!widen(to, &target)) return false;
     for (unsigned tries = 0;; Sleep(1U << tries++)) {
         tli_file mover;
-        const bool done =
-            open_as(file->path, DELETE, SHARE_ALL, OPEN_EXISTING, 0, &mover) && rename_once(&mover, &target);
+        const bool done = open_as(from, DELETE, SHARE_ALL, OPEN_EXISTING, 0, &mover) &&
+                          rename_once(&mover, &target, replace);
         const DWORD cause = GetLastError();
         tli_file_close(&mover);
-        if (done) return TL_OK;
+        if (done) return true;
         if (tries == RENAME_TRIES || (cause != ERROR_ACCESS_DENIED && cause != ERROR_SHARING_VIOLATION))
-            return SetLastError(cause), tli_file_fail("replace", to);
+            return fail_with(cause);
     }
 }
 
-void tli_file_remove(const tli_file *file) {
+tl_status tli_path_replace(const char *from, const char *to) {
+    return rename_patiently(from, to, true) ? TL_OK : tli_file_fail("replace", to);
+}
+
+tl_status tli_path_move(const char *from, const char *to) {
+    if (rename_patiently(from, to, false)) return TL_OK;
+    const DWORD cause = GetLastError();
+    return cause == ERROR_ALREADY_EXISTS || cause == ERROR_FILE_EXISTS ? TL_ERR_EXISTS
+                                                                       : tli_file_fail("write", to);
+}
+
+tl_status tli_path_exchange(const char *first, const char *second) {
+    (void)first;
+    (void)second;
+    return TL_ERR_LIMIT;
+}
+
+void tli_path_remove(const char *path) {
     wide_path wide;
-    if (widen(file->path, &wide)) (void)DeleteFileW(wide.text);
+    if (widen(path, &wide)) (void)DeleteFileW(wide.text);
 }
 
 #endif

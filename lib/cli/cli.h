@@ -33,7 +33,7 @@ typedef struct cli_command {
 // Ends with NULL.
 extern const cli_command *const cli_commands[];
 extern const cli_command cli_import, cli_sql_command, cli_export, cli_info, cli_refs, cli_check, cli_header;
-extern const cli_command cli_convert, cli_diff, cli_merge, cli_serve;
+extern const cli_command cli_convert, cli_diff, cli_merge, cli_git_setup, cli_git_resolve, cli_serve;
 
 /* ---- arguments.c ---- */
 
@@ -71,6 +71,9 @@ void cli_print_help(FILE *out, const cli_command *command);
 
 /* ---- terminal.c ---- */
 
+// Seconds, on a clock that never goes back.
+double cli_now(void);
+
 // A line on stderr.
 TLI_PRINTF(1, 2) void cli_say(const char *format, ...);
 
@@ -93,7 +96,7 @@ void cli_progress(const char *stage, double fraction);
 typedef struct cli_database {
     tl_db *db;
     const char *path;
-    struct stat seen; // all zeros for a file that is absent
+    struct stat seen; // when it was opened; all zeros for a file that was absent
 } cli_database;
 
 // Loads a file or a pipe of either format; with `create`, an absent one is an empty database. Close it in any
@@ -103,10 +106,16 @@ tl_status cli_open(cli_database *database, const char *path, bool create);
 // The same, for one of the versions that git passes: an empty file, or /dev/null, is an empty database.
 tl_status cli_open_version(cli_database *database, const char *path);
 
-// Replaces the contents with what the file has now.
-tl_status cli_reload(cli_database *database);
+// Opens a binary file with tl_db_open_file().
+tl_status cli_open_for_commits(cli_database *database, const char *path, size_t journal_above);
 
-// TL_ERR_CONFLICT if the file has changed since it was opened or last saved.
+// Loads bytes of either format. `name` tells the format if they do not.
+tl_status cli_load_bytes(tl_db *db, const tli_string *bytes, const char *name);
+
+// Warns of each journal beside the file that belongs to another version of it. Opening does this.
+void cli_mention_kept_journals(const char *path);
+
+// TL_ERR_CONFLICT if the file has been changed or removed since it was opened or last saved.
 tl_status cli_save(cli_database *database);
 void cli_close(cli_database *database);
 

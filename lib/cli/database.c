@@ -1,24 +1,46 @@
 // Opening and saving the database that a command names.
+#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <taula/text.h>
 
-#include "base/file.h"
+#include "base/file_replace.h"
 #include "cli/cli.h"
+#include "store/wire.h"
 #include "tool/format.h"
 
-// A journal's commits change the database too.
-static struct stat look_at(const char *path) {
-    struct stat facts, journal;
-    tli_path resolved, beside;
-    if (stat(path, &facts) != 0 || tli_path_resolve(path, &resolved) != TL_OK) return (struct stat){0};
-    tli_path_extend(&resolved, TLI_JOURNAL_SUFFIX, &beside);
-    if (stat(beside.text, &journal) == 0) facts.st_size += journal.st_size;
-    return facts;
+static bool is_journal_of_other_version(const char *journal, const char *path) {
+    unsigned char head[TLI_JOURNAL_HEAD_SIZE];
+    tli_file file;
+    tli_stamp stamp;
+    tli_version version;
+    const bool has_records = tli_file_open(journal, &file, &stamp) == TL_OK && stamp.size > sizeof head &&
+                             tli_file_read_at(&file, 0, head, sizeof head) == TL_OK;
+    tli_file_close(&file);
+    return has_records && tli_version_read(path, &version) == TL_OK &&
+           tli_fixed_at(head + TLI_FRAME_HEADER, 8) != version.body;
+}
+
+void cli_mention_kept_journals(const char *path) {
+    tli_path resolved, prefix, journal;
+    if (tli_path_resolve(path, &resolved) != TL_OK) return;
+    tli_path_extend(&resolved, TLI_JOURNAL_SUFFIX, &prefix);
+    const char *name = strrchr(prefix.text, '/') + 1;
+    (void)snprintf(journal.text, sizeof journal.text, "%.*s", (int)(name - prefix.text), prefix.text);
+    DIR *folder = opendir(journal.text);
+    if (!folder) return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, name, strlen(name)) != 0) continue;
+        tli_path_extend(&prefix, entry->d_name + strlen(name), &journal);
+        if (is_journal_of_other_version(journal.text, resolved.text))
+            cli_say("warning: '%s' keeps edits that were made to another version of the file", journal.text);
+    }
+    (void)closedir(folder);
+}
+
+tl_status cli_load_bytes(tl_db *db, const tli_string *bytes, const char *name) {
+    if (tli_is_text(bytes->data, name)) return tl_db_load_text(db, bytes->data, bytes->count);
+    return tl_db_load_memory(db, bytes->data, bytes->count);
 }
 
 static tl_status load_pipe(tl_db *db, const char *path) {
@@ -28,19 +50,32 @@ static tl_status load_pipe(tl_db *db, const char *path) {
     tl_status status = cli_read_all(pipe, path, &bytes);
     (void)fclose(pipe);
     if (status == TL_OK) {
-        status = (tli_is_text(bytes.data, path) ? tl_db_load_text : tl_db_load_memory)(db, bytes.data,
-                                                                                       bytes.count);
+        status = cli_load_bytes(db, &bytes, path);
         if (status != TL_OK) tl_set_error(status, "the pipe '%s': %s", path, tl_last_error());
     }
     tli_string_free(&bytes);
     return status;
 }
 
+static tl_status start(cli_database *database, const char *path) {
+    *database = (cli_database){.db = tl_db_new(NULL), .path = path};
+    if (stat(path, &database->seen) != 0) database->seen = (struct stat){0};
+    return database->db ? TL_OK : TL_ERR_NOMEM;
+}
+
 tl_status cli_open(cli_database *database, const char *path, bool create) {
-    *database = (cli_database){tl_db_new(NULL), path, look_at(path)};
-    if (!database->db) return TL_ERR_NOMEM;
-    if (create && access(path, F_OK) != 0 && errno == ENOENT) return TL_OK;
-    return (S_ISFIFO(database->seen.st_mode) ? load_pipe : tl_db_load_any)(database->db, path);
+    TLI_TRY(start(database, path));
+    if (S_ISFIFO(database->seen.st_mode)) return load_pipe(database->db, path);
+    const tl_status status = tl_db_load_any(database->db, path);
+    if (status == TL_OK) cli_mention_kept_journals(path);
+    return create && status == TL_ERR_NOT_FOUND ? TL_OK : status;
+}
+
+tl_status cli_open_for_commits(cli_database *database, const char *path, size_t journal_above) {
+    TLI_TRY(start(database, path));
+    TLI_TRY(tl_db_open_file(database->db, path, journal_above));
+    cli_mention_kept_journals(path);
+    return TL_OK;
 }
 
 tl_status cli_open_version(cli_database *database, const char *path) {
@@ -51,29 +86,12 @@ tl_status cli_open_version(cli_database *database, const char *path) {
     return database->db ? TL_OK : TL_ERR_NOMEM;
 }
 
-tl_status cli_reload(cli_database *database) {
-    database->seen = look_at(database->path);
-    return tl_db_load_any(database->db, database->path);
-}
-
-// The folder is locked from the look to the rename, so that of two writers one is told.
+// A save would bring back a file that has been removed, perhaps on a branch that should not have it.
 tl_status cli_save(cli_database *database) {
-    tli_path path;
-    TLI_TRY(tli_path_check_replaceable(database->path));
-    TLI_TRY(tli_path_resolve(database->path, &path));
-    tli_file folder = {open(dirname(path.text), O_RDONLY | O_CLOEXEC), NULL};
-    if (folder.handle >= 0) (void)flock(folder.handle, LOCK_EX);
-    const struct stat now = look_at(database->path), *seen = &database->seen;
-    const bool same = now.st_ino == seen->st_ino && now.st_size == seen->st_size &&
-                      memcmp(&now.st_mtim, &seen->st_mtim, sizeof now.st_mtim) == 0;
-    const tl_status status =
-        same ? tl_db_save_any(database->db, database->path)
-             : TLI_FAIL(TL_ERR_CONFLICT,
-                        "another program changed '%s' meanwhile, so nothing was saved; try again",
-                        database->path);
-    if (status == TL_OK) database->seen = look_at(database->path);
-    tli_file_close(&folder);
-    return status;
+    tl_status status = tl_db_check_file(database->db, database->path);
+    if (status != TL_ERR_NOT_FOUND) status = tl_db_save_any(database->db, database->path);
+    if (status != TL_ERR_NOT_FOUND && status != TL_ERR_CONFLICT) return status;
+    return TLI_FAIL(TL_ERR_CONFLICT, "nothing was saved: %s", tl_last_error());
 }
 
 void cli_close(cli_database *database) {

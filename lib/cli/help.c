@@ -7,7 +7,7 @@ static const char purpose[] = "import game data, ask it SQL, and keep it in git"
 static const char general[] =
     "A DB whose name ends in .json is saved as text, and any other in the binary format; every command reads "
     "both. Data goes to standard output, and messages to standard error. A command that fails leaves the "
-    "database as it was.\n"
+    "database as it was, and so does one that finds that another program has changed it meanwhile.\n"
     "The exit status is 0 on success, 2 for wrong arguments, and 1 for any other failure, or when check or "
     "merge finds something wrong.";
 static const char tour[] = "taula import game.taula data/ --ref weapons.ammo=items\n"
@@ -53,7 +53,7 @@ void cli_print_help(FILE *out, const cli_command *command) {
                       "taula --version\n\nCommands:\n",
                       purpose);
         for (const cli_command *const *each = cli_commands; *each; each++)
-            print_item(out, (*each)->name, (*each)->summary, 12);
+            print_item(out, (*each)->name, (*each)->summary, 15);
         (void)fputs("\n", out);
         wrap(out, general, 0);
     }

@@ -23,7 +23,7 @@ if get_option('cli').require(has_layers, error_message: 'it needs the options te
     'sql_table.c',
     'tables.c',
     'terminal.c',
-    serves ? 'serve.c' : [],
+    serves ? ['serve.c', 'served.c'] : [],
     c_args: ['-D_GNU_SOURCE', '-DCLI_VERSION="@0@"'.format(meson.project_version()), serves ? '-DCLI_SERVES' : []],
     dependencies: [tool_dep, layer_deps['text'], layer_deps['sql'], layer_deps.get('inspector', [])],
     install: true,

@@ -50,8 +50,8 @@ const cli_command cli_sql_command = {
         "row "
         "that it leads to, and the hidden column _id is a row's UUID.\n"
         "With no STATEMENT it reads standard input. Several statements are all or nothing, and DB is saved "
-        "only if they change it. On a terminal there is a prompt instead, which saves each commit; .help "
-        "lists its commands.\n"
+        "only if they change it. On a terminal there is a prompt instead, which saves each commit, and "
+        "reads DB again when another program has changed it; .help lists its commands.\n"
         "In CSV, a text that a spreadsheet would run as a formula gets an apostrophe before it, as in an "
         "export.\n"
         "SQL cannot add, alter or drop the tables of DB. Temporary tables and views last for the command.",

@@ -13,6 +13,7 @@ typedef struct cli_sql {
     sqlite3 *connection;
     cli_sql_format format;
     bool raw;
+    bool dropped;      // commits that could not be saved, when the file was read again
     char refusal[256]; // why the authorizer said no
 } cli_sql;
 
@@ -23,6 +24,9 @@ void cli_sql_close(cli_sql *own);
 
 // Runs statements until one fails, and says why. With `saving`, each commit is saved.
 bool cli_sql_run(cli_sql *own, const char *text, bool saving);
+
+// If another program has changed the file, goes on from its new version. Outside a transaction.
+void cli_sql_follow(cli_sql *own);
 
 // Saves what has been committed since the last time, if anything has.
 bool cli_sql_save(cli_sql *own);

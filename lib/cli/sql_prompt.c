@@ -73,6 +73,7 @@ static bool run_command(cli_sql *own, char *line) {
 // False to leave.
 static bool take_line(cli_sql *own, char *line, tli_string *pending) {
     char *start = line + strspn(line, " \t\r\n");
+    if (sqlite3_get_autocommit(own->connection)) cli_sql_follow(own);
     if (!pending->count && *start == '.') return run_command(own, start);
     if (!pending->count && (!*start || strncmp(start, "--", 2) == 0)) return true;
     tli_string_put(pending, line);
@@ -108,6 +109,6 @@ int cli_sql_prompt(cli_sql *own) {
     if (!sqlite3_get_autocommit(own->connection)) cli_say("the open transaction was rolled back");
     free(line);
     tli_string_free(&pending);
-    if (!tl_db_history(own->database.db).steps) return CLI_DONE;
+    if (!own->dropped && !tl_db_history(own->database.db).steps) return CLI_DONE;
     return cli_say("some commits could not be saved"), CLI_FAILED;
 }

@@ -42,6 +42,39 @@ void cli_sql_close(cli_sql *own) {
     cli_close(&own->database);
 }
 
+static tl_status attach_instead(cli_sql *own, const cli_database *fresh) {
+    (void)sqlite3_set_authorizer(own->connection, NULL, NULL);
+    tl_status status = tl_sql_attach(NULL, own->connection);
+    if (status == TL_OK) status = tl_sql_attach(fresh->db, own->connection);
+    if (status != TL_OK) {
+        tli_error cause;
+        tli_save_error(&cause);
+        (void)tl_sql_attach(own->database.db, own->connection);
+        status = tli_raise_error(&cause);
+    }
+    (void)sqlite3_set_authorizer(own->connection, authorize, own);
+    return status;
+}
+
+void cli_sql_follow(cli_sql *own) {
+    const char *path = own->database.path;
+    if (S_ISFIFO(own->database.seen.st_mode) || tl_db_check_file(own->database.db, path) == TL_OK) return;
+    cli_database fresh;
+    tl_status status = cli_open(&fresh, path, false);
+    if (status == TL_OK) status = attach_instead(own, &fresh);
+    if (status != TL_OK) {
+        cli_say("warning: this is an earlier version of the file: %s", tl_last_error());
+        cli_close(&fresh);
+        return;
+    }
+    const bool unsaved = tl_db_history(own->database.db).steps != 0;
+    cli_say("'%s' has changed, and has been read again%s", path,
+            unsaved ? ", without the commits that could not be saved" : "");
+    own->dropped |= unsaved;
+    cli_close(&own->database);
+    own->database = fresh;
+}
+
 // Each commit that changes something is an undo step.
 bool cli_sql_save(cli_sql *own) {
     if (!tl_db_history(own->database.db).steps) return true;

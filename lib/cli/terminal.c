@@ -16,11 +16,15 @@ static void wipe(void) {
     bar_shows = false;
 }
 
-void cli_progress(const char *stage, double fraction) {
-    static double due;
+double cli_now(void) {
     struct timespec clock;
     (void)clock_gettime(CLOCK_MONOTONIC, &clock);
-    const double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    return (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+}
+
+void cli_progress(const char *stage, double fraction) {
+    static double due;
+    const double now = cli_now();
     if (!stage) due = now + PATIENCE, wipe();
     if (now < due) return;
     due = now + PATIENCE / 10;

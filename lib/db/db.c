@@ -99,6 +99,7 @@ void tl_db_free(tl_db *db) {
     tli_sources_free(db);
     tli_changes_free(db);
     tl_table_free(db->fleeting);
+    tl_table_free(db->files);
     tl_table_free(db->work[0]);
     tl_table_free(db->work[1]);
     for (size_t left = db->catalog ? db->catalog->table->head.count : 0;

@@ -226,6 +226,7 @@ struct tl_db {
     unsigned exact, keeping;           // users of the log: of every record, and of those that last
     bool recording;
     struct tli_journal *journal;
+    tl_table *files; // what it last saw under each path; see store/files.h
     tl_origin origin;
 
     TLI_VEC(tli_level) levels; // the open transactions, outermost first

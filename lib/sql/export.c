@@ -4,7 +4,7 @@
 
 #include <taula/sql.h>
 
-#include "base/file.h"
+#include "base/file_replace.h"
 #include "sql/shape.h"
 
 typedef struct exporter {
@@ -246,18 +246,20 @@ static tl_status check_unused(const tli_path *path, const char *suffix) {
 
 tl_status tl_sql_export(tl_db *db, const char *path) {
     if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
-    tli_path resolved, temporary;
-    tli_file file;
+    tli_path resolved;
+    tli_replacement replacement;
     TLI_TRY(tli_path_resolve(path, &resolved));
     TLI_TRY(check_unused(&resolved, "-wal"));
     TLI_TRY(check_unused(&resolved, "-journal"));
-    TLI_TRY(tli_replacement_open(&resolved, &temporary, &file));
     exporter own = {
         .model.db = db, .sql.allocator = tli_sql_allocator, .key.allocator = tli_sql_allocator, .path = path};
-    const tl_status status = write_file(&own, temporary.text);
+    tl_status status = tli_replacement_open(&resolved, &replacement);
+    if (status == TL_OK) status = write_file(&own, replacement.name.text);
     (void)sqlite3_close(own.file);
     tli_sql_model_free(&own.model);
     tli_string_free(&own.sql);
     tli_string_free(&own.key);
-    return tli_replacement_close(&resolved, &file, status);
+    if (status == TL_OK) status = tli_replacement_commit(&replacement);
+    tli_replacement_close(&replacement);
+    return status;
 }

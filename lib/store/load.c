@@ -121,8 +121,8 @@ static tl_status run(loader *load) {
     return tli_transact(db, NULL, TL_BY_LOAD, replace, load);
 }
 
-static tl_status load_bytes(tl_db *db, const void *data, size_t size, const unsigned char *journal,
-                            size_t journal_size, tli_loaded *loaded) {
+tl_status tli_load_bytes(tl_db *db, const void *data, size_t size, const unsigned char *journal,
+                         size_t journal_size, tli_loaded *loaded) {
     loader load = {.journal = journal, .journal_size = journal_size, .loaded = loaded};
     TLI_TRY(tli_frame_open(data, size, TLI_SNAPSHOT, TLI_SNAPSHOT, &loaded->snapshot, &load.in));
     tl_db *scratch = tl_db_new(&(tl_db_desc){db->allocator});
@@ -133,67 +133,10 @@ static tl_status load_bytes(tl_db *db, const void *data, size_t size, const unsi
     return status;
 }
 
-static tl_status explain(tl_status status, const char *path) {
-    if (status == TL_OK || status == TL_ERR_UNSETTLED) return status;
-    if (!path) return TLI_FAIL(status, "cannot load from memory: %s", tl_last_error());
-    return TLI_FAIL(status, "cannot load '%.*s': %s", tli_quotable(path, 200), path, tl_last_error());
-}
-
-// The journal is read first. If a writer makes a checkpoint meanwhile, the snapshot has all that the journal
-// had.
-tl_status tli_load_file(tl_db *db, const tli_path *path, tli_loaded *loaded) {
-    tli_path journal_path;
-    unsigned char *data = NULL, *journal;
-    size_t size = 0, journal_size;
-    tli_path_extend(path, TLI_JOURNAL_SUFFIX, &journal_path);
-    tl_status status = tli_file_read(journal_path.text, &db->allocator, &journal, &journal_size);
-    if (status == TL_OK || status == TL_ERR_NOT_FOUND)
-        status = tli_file_read(path->text, &db->allocator, &data, &size);
-    if (status == TL_OK)
-        status = explain(load_bytes(db, data, size, journal, journal_size, loaded), path->text);
-    tli_file_free(&db->allocator, data, size);
-    tli_file_free(&db->allocator, journal, journal_size);
-    return status;
-}
-
-static tl_status explain_absence(const char *path) {
-    return TLI_FAIL(TL_ERR_NOT_FOUND, "cannot load '%.*s': there is no such file", tli_quotable(path, 380),
-                    path);
-}
-
-// A path does not resolve if one of its folders is absent, as on a first run. The nearest that does resolve
-// tells that from a refusal, whose error is kept.
-static tl_status explain_unresolved(const tl_db *db, const char *path) {
-    tli_error refusal;
-    tli_path folder, resolved;
-    tli_save_error(&refusal);
-    const size_t length = strlen(path);
-    for (size_t end = length < TLI_PATH_ROOM ? length : 0; end-- > 1;) {
-        if (path[end] != '/' && path[end] != '\\') continue;
-        memcpy(folder.text, path, end), folder.text[end] = '\0';
-        if (tli_path_resolve(folder.text, &resolved) != TL_OK) continue;
-        unsigned char *data;
-        size_t size;
-        if (tli_file_read(resolved.text, &db->allocator, &data, &size) == TL_ERR_NOT_FOUND)
-            return explain_absence(path);
-        tli_file_free(&db->allocator, data, size);
-        break;
-    }
-    return tli_raise_error(&refusal);
-}
-
-tl_status tl_db_load(tl_db *db, const char *path) {
-    if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
-    tli_path resolved;
-    TLI_TRY(tli_db_idle(db, "load"));
-    if (tli_path_resolve(path, &resolved) != TL_OK) return explain_unresolved(db, path);
-    TLI_TRY(tli_db_come_to_rest(db, "load"));
-    const tl_status status = tli_load_file(db, &resolved, &(tli_loaded){0});
-    return status == TL_ERR_NOT_FOUND ? explain_absence(path) : status;
-}
-
 tl_status tl_db_load_memory(tl_db *db, const void *data, size_t size) {
     if (!db || (!data && size)) return TLI_FAIL_NULL(db ? "data" : "db");
     TLI_TRY(tli_db_come_to_rest(db, "load"));
-    return explain(load_bytes(db, data, size, NULL, 0, &(tli_loaded){0}), NULL);
+    const tl_status status = tli_load_bytes(db, data, size, NULL, 0, &(tli_loaded){0});
+    if (status == TL_OK || status == TL_ERR_UNSETTLED) return status;
+    return TLI_FAIL(status, "cannot load from memory: %s", tl_last_error());
 }

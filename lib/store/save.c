@@ -207,13 +207,20 @@ static tl_status list_entries(saver *own) {
     return TL_OK;
 }
 
-static tl_status put_body(saver *own) {
+// LEB128 allows leading zeros.
+static void put_padded_count(tli_writer *out, uint64_t count, unsigned padding) {
+    for (; padding; padding--, count >>= 7)
+        tli_put_fixed(out, count | 0x80, 1);
+    tli_put_count(out, count);
+}
+
+static tl_status put_body(saver *own, unsigned padding) {
     const tl_table *entities = own->db->entities->table;
     TLI_TRY(tli_ensure_loadable(own->db));
     TLI_TRY(number_entities(own));
     TLI_TRY(list_entries(own));
     const entry *const end = own->entries + own->count;
-    tli_put_count(own->out, own->count);
+    put_padded_count(own->out, own->count, padding);
     for (const entry *at = own->entries; at < end; at++) {
         tli_put_entry(own->out, at->store, at->joined ? at->joined : at->store->table);
         if (at->store->kind == TL_RESOURCE_TABLE) TLI_TRY(put_row(own, at, 0));
@@ -232,9 +239,9 @@ static tl_status put_body(saver *own) {
     return TL_OK;
 }
 
-static tl_status put_snapshot(tli_writer *out, tl_db *db, tli_frame *frame) {
+static tl_status put_snapshot(tli_writer *out, tl_db *db, unsigned padding, tli_frame *frame) {
     saver own = {out, db, .arena.allocator = db->allocator, .passing.allocator = db->allocator};
-    const tl_status status = put_body(&own);
+    const tl_status status = put_body(&own, padding);
     for (size_t i = 0; i < own.count; i++)
         tl_table_free(own.entries[i].joined);
     tli_arena_free(&own.arena);
@@ -242,23 +249,13 @@ static tl_status put_snapshot(tli_writer *out, tl_db *db, tli_frame *frame) {
     return status == TL_OK ? tli_write_frame(out, TLI_SNAPSHOT, 0, frame) : status;
 }
 
-tl_status tli_save_file(tl_db *db, const tli_path *path, tli_frame *frame) {
+// Not inlined, so that its buffer is off the stack while the rest of a save runs.
+TLI_NOINLINE tl_status tli_write_snapshot(tl_db *db, const tli_file *file, unsigned padding,
+                                          tli_frame *frame) {
     unsigned char space[32 << 10];
-    tli_path temporary;
-    tli_file file;
     tli_writer out;
-    TLI_TRY(tli_replacement_open(path, &temporary, &file));
-    tli_write_to_file(&out, &file, space, sizeof space);
-    return tli_replacement_close(path, &file, put_snapshot(&out, db, frame));
-}
-
-tl_status tl_db_save(tl_db *db, const char *path) {
-    if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
-    tli_path resolved;
-    TLI_TRY(tli_db_idle(db, "save"));
-    TLI_TRY(tli_path_resolve(path, &resolved));
-    TLI_TRY(tli_db_come_to_rest(db, "save"));
-    return tli_save_over_journal(db, &resolved);
+    tli_write_to_file(&out, file, space, sizeof space);
+    return put_snapshot(&out, db, padding, frame);
 }
 
 void tl_buffer_free(tl_buffer *buffer) {
@@ -274,7 +271,7 @@ tl_status tl_db_save_memory(tl_db *db, tl_buffer *buffer) {
     buffer->private_state.allocator = db->allocator;
     tli_writer out;
     tli_write_to_buffer(&out, buffer);
-    const tl_status status = put_snapshot(&out, db, &(tli_frame){0});
+    const tl_status status = put_snapshot(&out, db, 0, &(tli_frame){0});
     if (status != TL_OK) tl_buffer_free(buffer);
     return status;
 }

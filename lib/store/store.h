@@ -30,7 +30,10 @@ tli_store *tli_get_entry(tli_reader *in, tl_db *db);
 
 /* ---- save.c ---- */
 
-tl_status tli_save_file(tl_db *db, const tli_path *path, tli_frame *frame);
+#define TLI_MAX_PADDING 4
+
+// Each `padding` gives other bytes for the same content.
+tl_status tli_write_snapshot(tl_db *db, const tli_file *file, unsigned padding, tli_frame *frame);
 
 /* ---- fill.c ---- */
 
@@ -49,8 +52,9 @@ typedef struct tli_loaded {
     bool alike;       // the file describes the database as it now is
 } tli_loaded;
 
-// TL_ERR_NOT_FOUND if there is no such file.
-tl_status tli_load_file(tl_db *db, const tli_path *path, tli_loaded *loaded);
+// Loads a snapshot, and then the records of `journal`, which may be NULL. The error names no file.
+tl_status tli_load_bytes(tl_db *db, const void *data, size_t size, const unsigned char *journal,
+                         size_t journal_size, tli_loaded *loaded);
 
 /* ---- changes.c ---- */
 
@@ -78,9 +82,6 @@ tl_status tli_replayer_end(tli_replayer *own, tl_status status);
 // Inside a transaction, applies those records of a journal that are whole, and stores where they end.
 tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, uint64_t snapshot_checksum,
                              size_t *end);
-
-// Saves to a path that may have a journal.
-tl_status tli_save_over_journal(tl_db *db, const tli_path *path);
 
 // The records of change sets; see docs/formats.md.
 typedef enum tli_opcode {

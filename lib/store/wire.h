@@ -11,6 +11,7 @@
 
 #define TLI_FORMAT_VERSION 1
 #define TLI_FRAME_HEADER 40
+#define TLI_JOURNAL_HEAD_SIZE (TLI_FRAME_HEADER + 8)
 
 typedef enum tli_frame_kind {
     TLI_SNAPSHOT = 1,

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/file.h"
+#include "base/file_replace.h"
 #include "schema/text.h"
 
 char *tli_string_room(tli_string *string, size_t more) {
@@ -176,9 +176,12 @@ tl_status tli_string_finish(tli_string *string, tl_status status, tl_buffer *buf
 }
 
 tl_status tli_file_replace(const char *path, const void *data, size_t size) {
-    tli_path resolved, temporary;
-    tli_file file;
+    tli_path resolved;
+    tli_replacement replacement;
     TLI_TRY(tli_path_resolve(path, &resolved));
-    TLI_TRY(tli_replacement_open(&resolved, &temporary, &file));
-    return tli_replacement_close(&resolved, &file, tli_file_write(&file, 0, data, size));
+    tl_status status = tli_replacement_open(&resolved, &replacement);
+    if (status == TL_OK) status = tli_file_write(&replacement.file, 0, data, size);
+    if (status == TL_OK) status = tli_replacement_commit(&replacement);
+    tli_replacement_close(&replacement);
+    return status;
 }

@@ -9,6 +9,7 @@ cli_scripts = [
   'sql_prompt',
   'convert',
   'git',
+  'writers',
 ]
 # This compiles a program of its own.
 cli_scripts += sanitizers == 'none' ? ['header'] : []

@@ -47,6 +47,17 @@ saved 3
 enter 'COMMIT;' 'taula$'
 saved 2
 
+# The prompt goes on from what another program saves. A transaction that was open meanwhile is not saved.
+enter 'CREATE TEMP TABLE notes AS SELECT 41 + 1 AS n;' 'taula$'
+taula sql game.taula "INSERT INTO items VALUES (4, 'oil')"
+enter "INSERT INTO items SELECT n, 'map' FROM notes;" 'has been read again$'
+saved 4
+enter 'BEGIN; DELETE FROM items;' 'taula\*$'
+taula sql game.taula 'DELETE FROM items WHERE id > 3'
+enter 'COMMIT;' 'nothing was saved: another program has changed'
+saved 2
+enter 'SELECT count(*) FROM items;' 'without the commits that could not be saved' '^2$'
+
 # Once it has printed something, the query is running.
 printf '%s\n' 'WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n) SELECT zeroblob(40000) FROM n WHERE i = 1;' >&"$to"
 read -r -t 60 -u "$from"
@@ -57,5 +68,5 @@ has "$shown" 'interrupted'
 enter 'BEGIN; DELETE FROM items;' 'taula\*$'
 printf '.quit\n' >&"$to"
 has "$(cat <&"$from")" 'rolled back'
-wait "$program"
+wait "$program" && fail "a commit that was not saved left no trace in the exit status"
 saved 2

@@ -21,7 +21,7 @@ static void calls_were(const char *expected) {
 
 STORE_TEST(fault, a_save_is_synced_before_the_rename_and_the_folder_after) {
     OK(tl_db_save(first.db, SAVED));
-    calls_were("twwsrf");
+    calls_were("wwsrf");
 }
 
 STORE_TEST(fault, a_save_that_fails_after_any_number_of_bytes_leaves_the_old_file) {
@@ -51,7 +51,7 @@ STORE_TEST(fault, each_call_of_a_save_may_fail) {
         cr_assert_eq(file_holds(SAVED, old), !strchr(faults.calls, 'f'));
         cr_assert_eq(folder_count(), 1);
     }
-    calls_were("twwwwsrf");
+    calls_were("wwwwsrf");
     disk_is_current();
 }
 
@@ -163,6 +163,7 @@ static tl_status (*const writes[])(void) = {
 static const char *start_afresh(size_t checkpoint_bytes) {
     discard(first.db);
     remove(SAVED);
+    remove(JOURNAL);
     first = filled_sample();
     OK(tl_db_open_journal(first.db, SAVED, &(tl_journal_desc){.checkpoint_bytes = checkpoint_bytes}));
     OK(sample_commit(&first, 1));
@@ -179,7 +180,8 @@ STORE_TEST(fault, a_write_that_fails_is_neither_in_memory_nor_on_the_disk) {
             faults.fail_in = nth;
             const tl_status status = writes[i / 2]();
             // A rename or truncation whose sync fails cannot be taken back. The next write puts it right.
-            const bool in_doubt = !strcmp(faults.calls, "twwsrf") || !strcmp(faults.calls, "twwsrfts");
+            const char *renamed = strchr(faults.calls, 'r');
+            const bool in_doubt = renamed && (!strcmp(renamed, "rf") || !strcmp(renamed, "rfts"));
             failed = mend_disk();
             if (status != TL_OK) {
                 cr_assert(failed && status == TL_ERR_IO, "%s", tl_last_error());
@@ -201,6 +203,7 @@ STORE_TEST(fault, the_journal_recovers_once_a_dead_disk_is_back) {
             faults = (fault_plan){.fail_in = nth, .lasting = true};
             (void)writes[i]();
             if (!faults.failed) break;
+            OK(tl_entity_insert(first.db, id_of(6000))); // for the close to write
             const char *before = dumped(first.db);
             FAILS(sample_commit(&first, 4), TL_ERR_IO, SAVED);
             FAILS(tl_db_close_journal(first.db), TL_ERR_IO, SAVED);
@@ -332,4 +335,52 @@ STORE_TEST(fault, a_new_file_never_meets_the_journal_of_a_deleted_one) {
     faults.before = note_state_if_any;
     OK(tl_db_open_journal(first.db, SAVED, NULL));
     went_in_one_step(dumped(first.db), dumped(first.db));
+}
+
+static bytes journal_at_death;
+
+static void die_after_the_rename(void) {
+    if (!strcmp(faults.calls + strlen(faults.calls) - 1, "f") && !journal_at_death.data)
+        journal_at_death = contents(JOURNAL);
+}
+
+STORE_TEST(fault, the_journal_of_a_checkpoint_that_died_does_not_return_with_the_old_file) {
+    start_afresh(0);
+    const bytes old = contents(SAVED);
+    faults.before = die_after_the_rename;
+    OK(tl_db_checkpoint(first.db));
+    mend_disk();
+    OK(tl_db_close_journal(first.db));
+    cr_assert_gt(journal_at_death.size, file_size(JOURNAL));
+    file_write(JOURNAL, journal_at_death.data, journal_at_death.size);
+    OK(tl_db_open_journal(first.db, SAVED, NULL));
+    OK(tl_db_close_journal(first.db));
+    cr_assert_eq(folder_count(), 2);
+    file_write(SAVED, old.data, old.size);
+    disk_holds(dumped(filled_sample().db));
+}
+
+/* ---- Another program in the middle of a save ---- */
+
+static char call_to_interrupt;
+
+static void replace_the_file(void) {
+    if (faults.calls[strlen(faults.calls) - 1] != call_to_interrupt) return;
+    call_to_interrupt = 0;
+    remove(SAVED);
+    file_write(SAVED, "theirs", 6);
+}
+
+// Without a rename that swaps, the last check is after the sync.
+STORE_TEST(fault, a_version_that_arrives_during_a_save_stays) {
+    for (size_t i = 0; i < 4; i++) {
+        const sample s = filled_sample();
+        remove(SAVED);
+        faults = (fault_plan){.plain_renames = i % 2, .before = replace_the_file};
+        FAILS(tl_db_load(s.db, SAVED), TL_ERR_NOT_FOUND, "no such file");
+        if (i < 2) OK(tl_db_save(s.db, SAVED));
+        call_to_interrupt = faults.plain_renames ? 's' : 'r';
+        FAILS(tl_db_save(s.db, SAVED), TL_ERR_CONFLICT, "another program has changed");
+        cr_assert(file_size(SAVED) == 6 && folder_count() == 1);
+    }
 }

@@ -22,6 +22,8 @@ int __wrap_fsync(int file);
 int __real_fsync(int file);
 int __wrap_rename(const char *from, const char *to);
 int __real_rename(const char *from, const char *to);
+int __wrap_renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags);
+int __real_renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags);
 // NOLINTEND(bugprone-reserved-identifier)
 
 fault_plan faults;
@@ -62,4 +64,12 @@ int __wrap_fsync(int file) {
 
 int __wrap_rename(const char *from, const char *to) {
     return fails('r') ? -1 : __real_rename(from, to);
+}
+
+int __wrap_renameat2(int from_folder, const char *from, int to_folder, const char *to, unsigned flags) {
+    if (faults.plain_renames) {
+        errno = EINVAL;
+        return -1;
+    }
+    return fails('r') ? -1 : __real_renameat2(from_folder, from, to_folder, to, flags);
 }

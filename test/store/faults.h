@@ -12,6 +12,7 @@ typedef struct fault_plan {
     size_t room;
     bool grudging;        // every other write is interrupted, and the rest take a few bytes
     void (*before)(void); // runs ahead of each call
+    bool plain_renames;   // the file system cannot swap files, or refuse to replace one
     bool failed;
     char calls[64]; // the first ones: w, t, s and r, and f for the sync of a folder
 } fault_plan;

@@ -12,11 +12,12 @@ executable('write_rules', 'write_rules.c', dependencies: fixture_support)
 
 # A program of their own, since the library's calls on files are wrapped.
 wrapped = []
-foreach call : ['pwrite', 'pwrite64', 'ftruncate', 'ftruncate64', 'fsync', 'rename']
+foreach call : ['pwrite', 'pwrite64', 'ftruncate', 'ftruncate64', 'fsync', 'rename', 'renameat2']
   wrapped += '-Wl,--wrap=' + call
 endforeach
 
 store_sources = files(
+  'access_test.c',
   'changes_test.c',
   'convert_test.c',
   'damage_test.c',
@@ -28,6 +29,7 @@ store_sources = files(
   'load_test.c',
   'malformed_test.c',
   'memory_test.c',
+  'outsider_test.c',
   'redeclare_test.c',
   'rename_test.c',
   'unknown_test.c',

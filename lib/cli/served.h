@@ -1,0 +1,33 @@
+// The file that `taula serve` shows: following its versions, and saving edits to it.
+#ifndef CLI_SERVED_H
+#define CLI_SERVED_H
+
+#include <taula/inspector.h>
+
+#include "base/file.h"
+#include "cli/cli.h"
+
+typedef struct cli_served {
+    cli_database database;
+    bool read_only;
+    bool journalled;   // commits reach the disk by themselves; otherwise each edit saves the file
+    bool edited;       // since the file was loaded
+    tli_error trouble; // why the database is not what the file holds, so that edits are refused; or TL_OK
+    tli_stamp tried;   // the file at the last load
+    double next_look, next_try, next_checkpoint; // on the clock of cli_now()
+} cli_served;
+
+// Close it in any case.
+tl_status cli_served_open(cli_served *served, const char *path, bool read_only);
+
+// Brings the file up to date, and frees the database.
+tl_status cli_served_close(cli_served *served);
+
+// The inspector's `edited`.
+tl_status cli_served_save(void *served);
+
+// Gives the inspector any new version of the file, and makes a checkpoint if one is due. It looks at the file
+// a few times a second, and always if `requested`. Returns the seconds until it should be called again.
+double cli_served_tend(cli_served *served, tl_inspector *inspector, bool requested);
+
+#endif
