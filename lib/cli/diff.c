@@ -43,6 +43,12 @@ static int run(const cli_call *call) {
     if (status == TL_OK) status = tl_db_diff(before.db, after.db, print, &own);
     cli_close(&before);
     cli_close(&after);
+    // Git would stop at a failure, and show no further files.
+    if (status == TL_ERR_FORMAT && count != 2) {
+        cli_print("taula diff: %s cannot be compared by field, so use 'git diff --no-ext-diff': %s\n",
+                  *call->operands, tl_last_error());
+        return CLI_DONE;
+    }
     return status == TL_OK && own.count && cli_value(call, "exit-code") ? CLI_FOUND : cli_finish(status);
 }
 
@@ -55,9 +61,8 @@ const cli_command cli_diff = {
         "removed, and ~ for what is changed. It covers tables, fields, indexes, rows, edges and their order, "
         "and the cells of grids. Rows match by id, and are named by their keys. An empty file is an empty "
         "database.\n"
-        "It also takes the arguments that git gives to the command of a diff driver.",
-    .examples = "taula diff old.taula game.json\n"
-                "git config diff.taula.command 'taula diff'",
+        "It also takes the arguments that git gives to a diff driver; see 'taula git-setup'.",
+    .examples = "taula diff old.taula game.json",
     .options = (const cli_option[]){{"exit-code", NULL, "Exit with 1 if there are differences."}, {0}},
     .least = 1,
     .most = RENAMED_IN_GIT,

@@ -9,6 +9,7 @@ cli_scripts = [
   'sql_prompt',
   'convert',
   'git',
+  'git_setup',
   'writers',
 ]
 # This compiles a program of its own.

@@ -20,7 +20,6 @@ END
 }
 
 git init -q -b main
-block "$page" gitattributes >.gitattributes
 git config user.name Tester
 git config user.email tester@example.invalid
 database "\"price\": 20, \"ammo\": $(id 1)" 2

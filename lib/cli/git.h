@@ -1,0 +1,37 @@
+// What the commands for git share.
+#ifndef CLI_GIT_H
+#define CLI_GIT_H
+
+#include <taula/text.h>
+
+#include "base/file.h"
+#include "cli/cli.h"
+
+/* ---- git.c ---- */
+
+// A file as git sees it: where its symbolic links lead.
+typedef struct cli_git_file {
+    tli_path folder; // with its last slash
+    tli_path local;  // "./NAME", which git cannot take for an option or a revision
+} cli_git_file;
+
+tl_status cli_git_locate(const char *path, cli_git_file *file);
+
+// Runs git in `folder`, with no shell. `words` end with NULL. What it prints is added to `output`, and its
+// messages go to stderr.
+tl_status cli_git(const char *folder, const char *const *words, tli_string *output);
+
+/* ---- merge.c ---- */
+
+// Returns false after saying that the option --prefer has a wrong value.
+bool cli_merge_preference(const cli_call *call, tl_preference *prefer);
+
+// Merges into a new database, which the caller frees even on failure. With `conflicts`, they are printed and
+// counted.
+tl_status cli_merge_three(tl_db *base, tl_db *ours, tl_db *theirs, tl_preference prefer, size_t *conflicts,
+                          tl_db **result);
+
+// Saves `result` to `path`, unless that has changed since `reader` read it.
+tl_status cli_merge_save(tl_db *result, tl_db *reader, const char *path, bool text);
+
+#endif
