@@ -214,10 +214,10 @@ struct tl_db {
     uint64_t write_number;
     unsigned write_depth;
     bool calling;
+    bool caller_has_pointers; // the call that started the running callbacks came while some were out
 
     tli_node *lending;         // the stores that have loans
     tli_store *marked;         // those that have marks
-    bool caller_has_pointers;  // the call that started the running callbacks came while some were out
     TLI_VEC(uint32_t) written; // the rows that are being settled
 
     tli_queue log;

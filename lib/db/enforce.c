@@ -33,7 +33,7 @@ typedef struct loan {
 static loan written_at(const tli_store *store, size_t i) {
     const size_t number = store->db->written.data[i];
     unsigned char *row = tli_table_row(store->table, number);
-    return (loan){store->table->head.ids[number], row, tli_lent_row(store, row)};
+    return (loan){store->table->head.ids[number], row, tli_old_row(store, number)};
 }
 
 typedef enum remedy {

@@ -32,12 +32,6 @@ static uint64_t bit_of(const tli_loan_page *page, size_t row) {
     return UINT64_C(1) << (row - page->first);
 }
 
-static unsigned char *old_row(const tli_store *store, const tli_loan_page *page, size_t row) {
-    const tli_loans *loans = &store->loans;
-    const size_t place = (size_t)(page - loans->pages.data);
-    return loans->bytes.data + ((place << loans->shift) + row - page->first) * store->table->size;
-}
-
 // The page of a row that is lent, or NULL.
 static tli_loan_page *loan_of(const tli_store *store, size_t row) {
     tli_loan_page *page = page_of(&store->loans, row);
@@ -84,11 +78,11 @@ static void lend_in_page(tli_store *store, tli_loan_page *page, size_t first, si
     const tl_table *table = store->table;
     const uint64_t rows = UINT64_MAX >> (64 - count) << (first - page->first);
     if (!(page->lent & rows)) {
-        tli_copy(old_row(store, page, first), tli_table_row(table, first), count * table->size);
+        tli_copy(tli_old_row(store, first), tli_table_row(table, first), count * table->size);
     } else {
         for (uint64_t left = rows & ~page->lent; left; left &= left - 1) {
             const size_t row = page->first + tli_lowest_bit(left);
-            tli_copy(old_row(store, page, row), tli_table_row(table, row), table->size);
+            tli_copy(tli_old_row(store, row), tli_table_row(table, row), table->size);
         }
     }
     page->lent |= rows;
@@ -248,8 +242,7 @@ tl_status tli_lend(tl_table *table, const void *row) {
 void *tli_lent_row(const tli_store *store, const void *row) {
     if (!store->lending.prev) return NULL;
     const size_t number = number_of(store, row);
-    const tli_loan_page *page = loan_of(store, number);
-    return page ? old_row(store, page, number) : NULL;
+    return loan_of(store, number) ? tli_old_row(store, number) : NULL;
 }
 
 void tli_loan_refresh(tli_store *store, const void *row) {
@@ -260,22 +253,21 @@ void tli_loan_refresh(tli_store *store, const void *row) {
 void tli_loans_follow_erase(tli_store *store, size_t row) {
     const tl_table *table = store->table;
     const size_t last = table->head.count - 1;
-    tli_loan_page *page = loan_of(store, row);
-    if (page) tli_copy(old_row(store, page, row), tli_table_row(table, last), table->size);
-    page = loan_of(store, last);
+    if (loan_of(store, row)) tli_copy(tli_old_row(store, row), tli_table_row(table, last), table->size);
+    tli_loan_page *page = loan_of(store, last);
     if (page) page->lent &= ~bit_of(page, last);
 }
 
 /* ---- Comparing ---- */
 
-static bool differs(const tli_store *store, const tli_loan_page *page, size_t row, size_t count) {
+TLI_INLINE bool differs(const tli_store *store, size_t row, size_t count) {
     const tl_table *table = store->table;
-    return !tli_same_bytes(old_row(store, page, row), tli_table_row(table, row), count * table->size);
+    return !tli_same_bytes(tli_old_row(store, row), tli_table_row(table, row), count * table->size);
 }
 
 void tli_loans_review(tli_store *store, size_t number) {
     tli_loan_page *page = loan_of(store, number);
-    if (page && differs(store, page, number, 1)) make_due(&store->loans, page, bit_of(page, number));
+    if (page && differs(store, number, 1)) make_due(&store->loans, page, bit_of(page, number));
 }
 
 void tli_loans_review_id(tli_store *store, tl_id id) {
@@ -301,7 +293,7 @@ static uint64_t rows_to_compare(const tli_store *store, const tli_loan_page *pag
     const size_t count = (size_t)1 << store->loans.shift;
     const uint64_t rows = page->due & page->lent;
     const bool whole = rows == UINT64_MAX >> (64 - count);
-    return whole && !differs(store, page, page->first, count) ? 0 : rows;
+    return whole && !differs(store, page->first, count) ? 0 : rows;
 }
 
 tl_status tli_loans_list_written(tli_store *store) {
@@ -312,7 +304,7 @@ tl_status tli_loans_list_written(tli_store *store) {
         const tli_loan_page *page = &loans->pages.data[loans->due.data[i]];
         for (uint64_t left = rows_to_compare(store, page); left; left &= left - 1) {
             const size_t row = page->first + tli_lowest_bit(left);
-            if (!differs(store, page, row, 1)) continue;
+            if (!differs(store, row, 1)) continue;
             TLI_TRY(TLI_ROOM(&db->allocator, db->written, 1));
             TLI_PUSH(db->written, (uint32_t)row);
         }
@@ -325,7 +317,7 @@ void tli_loans_accept_written(tli_store *store) {
     tli_loans *loans = &store->loans;
     for (size_t i = 0; i < store->db->written.count; i++) {
         const size_t row = store->db->written.data[i];
-        tli_copy(old_row(store, page_of(loans, row), row), tli_table_row(table, row), table->size);
+        tli_copy(tli_old_row(store, row), tli_table_row(table, row), table->size);
     }
     while (loans->due.count)
         loans->pages.data[loans->due.data[--loans->due.count]].due = 0;
@@ -338,7 +330,7 @@ void tli_loans_recall_all(tl_db *db) {
             const tli_loan_page *page = &store->loans.pages.data[place];
             for (uint64_t left = page->lent; left; left &= left - 1) {
                 const size_t row = page->first + tli_lowest_bit(left);
-                tli_copy(tli_table_row(store->table, row), old_row(store, page, row), store->table->size);
+                tli_copy(tli_table_row(store->table, row), tli_old_row(store, row), store->table->size);
             }
         }
     }

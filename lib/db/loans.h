@@ -28,6 +28,14 @@ tl_status tli_lend_marked(tl_db *db, tl_id entity);
 // Where the old bytes of a stored row are kept, or NULL if it is not lent.
 void *tli_lent_row(const tli_store *store, const void *row);
 
+// The same for the row of this number, which is lent.
+TLI_INLINE unsigned char *tli_old_row(const tli_store *store, size_t number) {
+    const tli_loans *loans = &store->loans;
+    const size_t place = loans->directory.data[number >> loans->shift] - 1;
+    const size_t within = number & (((size_t)1 << loans->shift) - 1);
+    return loans->bytes.data + ((place << loans->shift) + within) * store->table->size;
+}
+
 // The library has overwritten this stored row itself.
 void tli_loan_refresh(tli_store *store, const void *row);
 

@@ -8,7 +8,7 @@ tl_status tli_announce_written(tli_store *store) {
     for (size_t i = 0; i < db->written.count; i++) {
         const size_t number = db->written.data[i];
         const void *row = tli_table_row(store->table, number);
-        TLI_TRY(tli_announce_change(store, store->table->head.ids[number], tli_lent_row(store, row), row));
+        TLI_TRY(tli_announce_change(store, store->table->head.ids[number], tli_old_row(store, number), row));
     }
     return TL_OK;
 }

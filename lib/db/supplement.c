@@ -47,9 +47,9 @@ static tl_status describe_unknown(const tli_store *store, const tl_table *declar
     return tli_fields_unknown(declared, *joined, arena, desc);
 }
 
-static tl_status fill_rows(tli_store *kept, const tli_conversion *sources, size_t count) {
-    const tl_table *whole = kept->supplements->table;
-    tli_arena passing = {.allocator = kept->db->allocator};
+static tl_status fill_rows(const tl_table *whole, tli_store *kept, const tli_conversion *sources,
+                           size_t count) {
+    tli_arena passing = {.allocator = whole->allocator};
     tl_status status = TL_OK;
     for (size_t i = 0; i < whole->head.count && status == TL_OK; i++) {
         void *row;
@@ -98,6 +98,7 @@ tl_status tli_supplement_split(tli_store *store, const tl_table *declared, tli_a
     if (status == TL_OK) status = tli_supplement_add(store, desc, sources, count, arena, kept);
     tl_table_free(joined);
     TLI_TRY(status);
-    TLI_TRY(fill_rows(*kept, sources, count));
+    TLI_ASSUME(*kept);
+    TLI_TRY(fill_rows(store->table, *kept, sources, count));
     return fill_links(*kept, sources, count);
 }

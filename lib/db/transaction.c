@@ -164,7 +164,9 @@ static tl_status commit_outermost(tl_db *db, bool amend) {
 
 static tl_status commit(tl_db *db, bool amend) {
     TLI_TRY(check_open(db, "commit"));
-    tl_status status = db->lending ? tli_settle_all(db) : TL_OK;
+    // What an inner commit does not find belongs to the outer transaction either way.
+    tl_status status = TL_OK;
+    if (db->lending) status = db->levels.count == 1 ? tli_settle_all(db) : tli_settle_due(db);
     if (innermost(db)->problem.status != TL_OK) status = tli_raise_error(&innermost(db)->problem);
     if (status != TL_OK) return roll_back(db, status);
     if (db->levels.count == 1) return commit_outermost(db, amend);

@@ -42,6 +42,13 @@ static void roll_back(const dump *before) {
     feats[open_transactions ? INNER_ROLLED_BACK : ROLLED_BACK]++;
 }
 
+// An inner commit compares only the newest pointers, but the oracle needs to know that none is left.
+static void settle_inside(void) {
+    if (!lent) return;
+    REQUIRE_OK(tl_db_begin(live.db, NULL));
+    REQUIRE_OK(tl_db_rollback(live.db));
+}
+
 // Ends the transaction that began at `before`. False if that ran out of memory.
 static bool finish(const char *label, bool amend, const dump *before, size_t fail_in) {
     const bool outermost = !open_transactions && !in_callback;
@@ -50,6 +57,7 @@ static bool finish(const char *label, bool amend, const dump *before, size_t fai
     const size_t heard = events_heard;
     bool starved;
     TRACE("%s\n", amend ? "amend" : "commit");
+    if (open_transactions) settle_inside();
     settled();
     risky_writes = 0;
     if (outermost) allow_answers();
