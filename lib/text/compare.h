@@ -28,6 +28,15 @@ void tli_show_field_order(tli_string *out, const tl_field *whole);
 void tli_show_layer_order(tli_string *out, const tli_document *document, const char *grid,
                           const tli_document *other);
 
+/* ---- identity.c ---- */
+
+// Gives the fields of some versions of a database their identities, by their names and former names. The
+// first version is the ancestor of the others.
+void tli_identify_fields(const tli_document *documents, size_t count);
+
+// Appends the path in `to` of the value that has `path` in `from`. False if it has no such value.
+bool tli_translate_path(tli_string *out, const tli_form *to, const tli_form *from, const char *path);
+
 /* ---- compare.c ---- */
 
 // The default of one of the row's members.

@@ -239,6 +239,7 @@ static tl_status diff_layer_order(differ *own, const char *grid) {
 static tl_status diff_documents(differ *own) {
     for (int side = 0; side < 2; side++)
         TLI_TRY(tli_document_index(&own->sides[side]));
+    tli_identify_fields(own->sides, 2);
     for (int side = 0; side < 2; side++) {
         const char *grid = NULL;
         for (size_t i = 0; i < own->sides[side].parts.count; i++) {

@@ -122,12 +122,12 @@ tli_part *tli_document_find(const tli_document *document, const tli_part *like) 
 }
 
 tli_part *tli_part_order(const tli_part *holder, const tli_part *like) {
-    for (size_t i = 0; holder && i < holder->row.refs; i++) {
-        tli_part *order = holder->refs[i].order;
-        if (order && (strcmp(order->name, like->name) == 0 ||
-                      strcmp(order->link.inverse_name, like->link.inverse_name) == 0))
-            return order;
-    }
+    const tli_column_ref *ref = like->holder->refs;
+    while (ref->order != like)
+        ref++;
+    for (size_t i = 0; holder && i < holder->row.refs; i++)
+        if (tli_field_identity(holder->refs[i].field) == tli_field_identity(ref->field))
+            return holder->refs[i].order;
     return NULL;
 }
 
@@ -181,6 +181,13 @@ tl_cell tli_line_cell(const tli_part *layer, const tli_line *chunk, size_t numbe
     const size_t side = tli_part_is_bits(layer) ? 64 : 16;
     const tl_cell corner = tli_line_corner(chunk);
     return (tl_cell){corner.x + (int32_t)(number % side), corner.y + (int32_t)(number / side), corner.z};
+}
+
+bool tli_layer_holds(const tli_part *layer, tl_cell cell) {
+    const tl_grid_desc *grid = &layer->grid;
+    if (!grid->width) return true;
+    const uint32_t depth = grid->depth ? grid->depth : 1;
+    return (uint32_t)cell.x < grid->width && (uint32_t)cell.y < grid->height && (uint32_t)cell.z < depth;
 }
 
 tli_datum tli_chunk_datum(const tli_part *layer, const tli_line *chunk, size_t number) {

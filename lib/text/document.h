@@ -141,6 +141,9 @@ tl_id tli_corner_id(tl_cell corner);
 // The position of a cell, or of a bit, by its number in the chunk.
 tl_cell tli_line_cell(const tli_part *layer, const tli_line *chunk, size_t number);
 
+// Whether a position is inside the layer's grid.
+bool tli_layer_holds(const tli_part *layer, tl_cell cell);
+
 // A NULL chunk is zeros.
 tli_datum tli_chunk_datum(const tli_part *layer, const tli_line *chunk, size_t number);
 
@@ -167,7 +170,7 @@ tl_status tli_document_of(tli_document *document, tl_db *db);
 tl_status tli_document_load(tli_document *document, tl_db *db);
 
 // Has the core check the descriptions of the parts, in their present order. TL_ERR_FORMAT, with the first
-// that it refuses in `*culprit`.
+// that it refuses in `*culprit`, unless that is NULL.
 tl_status tli_document_vet(tli_document *document, const tli_part **culprit);
 
 /* ---- rules.c ---- */
@@ -212,8 +215,8 @@ typedef enum tli_property_kind {
     TLI_A_CHOICE
 } tli_property_kind;
 
-// What a property decides, for a merge: the stored form, or what content is allowed.
-typedef enum tli_property_role { TLI_REMARK, TLI_SHAPE, TLI_RULE } tli_property_role;
+// For a merge: whether a property decides the stored form.
+typedef enum tli_property_role { TLI_REMARK, TLI_SHAPE } tli_property_role;
 
 typedef struct tli_property {
     const char *key;

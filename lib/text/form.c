@@ -91,39 +91,18 @@ bool tli_forms_alike(const tli_form *a, const tli_form *b) {
                 strcmp(a->field->names[i].name, b->field->names[i].name) == 0;
     if (a->type != TL_STRUCT) return alike && (!a->inner || tli_forms_alike(a->inner, b->inner));
     for (size_t i = 0; alike && i < a->count; i++)
-        alike = strcmp(a->inner[i].key, b->inner[i].key) == 0 && tli_forms_alike(&a->inner[i], &b->inner[i]);
+        alike = tli_field_identity(a->inner[i].field) == tli_field_identity(b->inner[i].field) &&
+                tli_forms_alike(&a->inner[i], &b->inner[i]);
     return alike;
 }
 
-static bool was_called(const tl_field *field, const char *name) {
-    for (const char *at = field->former_names; at && *(at += strspn(at, ", ")); at += strcspn(at, ","))
-        if (strlen(name) == strcspn(at, ",") && strncmp(at, name, strlen(name)) == 0) return true;
-    return false;
-}
-
-static size_t field_called(const tl_field *whole, const char *name, size_t hint) {
-    for (size_t i = 0; i < whole->field_count; i++)
-        if (strcmp(whole->fields[(hint + i) % whole->field_count].name, name) == 0)
-            return (hint + i) % whole->field_count;
-    return SIZE_MAX;
-}
-
-// The first that one of them is a former name of, unless a field of the other side still has that name.
-static size_t renamed(const tl_field *whole, const tl_field *other, const tl_field *field) {
+// Members mostly keep their places, so the search starts there.
+size_t tli_field_match(const tl_field *whole, const tl_field *other, size_t number) {
     for (size_t i = 0; i < whole->field_count; i++) {
-        const tl_field *own = &whole->fields[i];
-        if (((own->former_names && was_called(own, field->name)) || was_called(field, own->name)) &&
-            field_called(other, own->name, i) == SIZE_MAX)
-            return i;
+        const size_t at = (number + i) % whole->field_count;
+        if (tli_field_identity(&whole->fields[at]) == tli_field_identity(&other->fields[number])) return at;
     }
     return SIZE_MAX;
-}
-
-size_t tli_field_match(const tl_field *whole, const tl_field *other, size_t number) {
-    const size_t same = field_called(whole, other->fields[number].name, number);
-    if (same != SIZE_MAX) return same;
-    const size_t found = renamed(whole, other, &other->fields[number]);
-    return found != SIZE_MAX && renamed(other, whole, &whole->fields[found]) == number ? found : SIZE_MAX;
 }
 
 const tli_form *tli_form_match(const tli_form *whole, const tli_form *other, const tli_form *member) {
@@ -175,7 +154,7 @@ size_t tli_form_refs(const tli_form *form, const unsigned char *data, const unsi
 }
 
 // A name may hold dots and brackets itself, so the longest that fits is taken.
-static size_t step_along(const tli_form *form, const char **path) {
+size_t tli_form_step(const tli_form *form, const char **path) {
     size_t best = 0, longest = 0;
     if (form->type == TLI_ARRAY) {
         while (*++*path != ']')
@@ -195,7 +174,7 @@ tli_datum tli_datum_follow(tli_datum row, const char *path, size_t *member) {
     for (bool first = true; row.form->count; first = false) {
         const bool in_struct = row.form->type == TL_STRUCT, more = *path && (first || *path != ',');
         path += more && in_struct && !first;
-        const size_t number = more ? step_along(row.form, &path) : 0;
+        const size_t number = more ? tli_form_step(row.form, &path) : 0;
         if (first) *member = number;
         row.data += row.form->nullable;
         for (size_t i = 0; i < number; i++)
@@ -203,6 +182,18 @@ tli_datum tli_datum_follow(tli_datum row, const char *path, size_t *member) {
         row.form = &row.form->inner[in_struct ? number : 0];
     }
     return row;
+}
+
+tli_datum tli_datum_find(tli_datum whole, const tl_field *field) {
+    const unsigned char *at = whole.data + whole.form->nullable;
+    for (size_t i = 0; whole.form->type == TL_STRUCT && i < whole.form->count; i++) {
+        const tli_datum member = {&whole.form->inner[i], at};
+        if (tli_field_identity(member.form->field) == tli_field_identity(field)) return member;
+        const tli_datum inner = tli_datum_find(member, field);
+        if (inner.form) return inner;
+        at = tli_form_skip(member.form, at);
+    }
+    return (tli_datum){0};
 }
 
 bool tli_all_zeros(tli_slice bytes) {

@@ -84,6 +84,12 @@ TLI_INLINE bool tli_form_is_real(const tli_form *form) {
     return form->type == TL_F32 || form->type == TL_F64;
 }
 
+// A number that is the same for every version of one field, once tli_identify_fields() has run. A document's
+// fields have no layout, so it is kept in place of the offset.
+TLI_INLINE size_t tli_field_identity(const tl_field *field) {
+    return field->offset;
+}
+
 /* ---- form.c ---- */
 
 // Checks only what walking the values depends on. The form points at `field`.
@@ -92,7 +98,7 @@ tl_status tli_form_build(const tl_field *field, tli_arena *arena, tli_form *form
 // Whether the same bytes mean the same in both.
 bool tli_forms_alike(const tli_form *a, const tli_form *b);
 
-// The member of `whole` that is `member` of `other`, by name or by a former name of either; NULL if none.
+// The member of `whole` that is `member` of `other`, by identity; NULL if none.
 const tli_form *tli_form_match(const tli_form *whole, const tli_form *other, const tli_form *member);
 size_t tli_field_match(const tl_field *whole, const tl_field *other, size_t number);
 
@@ -118,6 +124,12 @@ size_t tli_form_refs(const tli_form *form, const unsigned char *data, const unsi
 
 // The single value at an index's path. `*member` gets the number of the field that it is in.
 tli_datum tli_datum_follow(tli_datum row, const char *path, size_t *member);
+
+// Takes a member's name, or an item's "[N]", off the start of a path, and returns its number.
+size_t tli_form_step(const tli_form *form, const char **path);
+
+// The value of another version of `field`, among the members of a struct and of those inside it; or absent.
+tli_datum tli_datum_find(tli_datum whole, const tl_field *field);
 
 bool tli_all_zeros(tli_slice bytes);
 void tli_emit_zeros(tli_string *out, size_t size);

@@ -9,21 +9,36 @@ typedef struct field_merger {
     tli_arena *arena;
 } field_merger;
 
-bool tli_merge_properties(const tli_merger *merger, const tli_property *properties,
-                          const void *const owners[TLI_SIDES], bool winners_rules, void *result) {
+// A name goes with the former names. The fields' `key` flags make one key.
+static tli_change change_to(tli_change subject, const tli_property *property) {
+    subject.topic = property->key;
+    if (strcmp(property->key, "former_names") == 0) subject.topic = "name";
+    if (strcmp(property->key, TLI_THE_KEY) == 0) subject.field = NULL;
+    return subject;
+}
+
+bool tli_merge_properties(tli_merger *merger, tli_change subject, const void *const owners[TLI_SIDES],
+                          void *result) {
+    const tli_property *property =
+        subject.field ? tli_field_properties : tli_part_properties(subject.part->kind);
+    const void *base = owners[TLI_BASE];
     bool clean = true;
-    for (const tli_property *property = properties; property->key; property++) {
+    for (; property->key; property++) {
         if (property->role == TLI_SHAPE || property->kind == TLI_A_SIDE) continue;
-        const void *base = owners[TLI_BASE];
-        int side = tli_three_way(tli_property_equal(property, owners[TLI_OURS], owners[TLI_THEIRS]),
-                                 base && tli_property_equal(property, base, owners[TLI_OURS]),
+        const bool agreed = tli_property_equal(property, owners[TLI_OURS], owners[TLI_THEIRS]);
+        int side = tli_three_way(agreed, base && tli_property_equal(property, base, owners[TLI_OURS]),
                                  base && tli_property_equal(property, base, owners[TLI_THEIRS]));
         clean &= side != TLI_BASE;
-        if (side == TLI_BASE || (winners_rules && property->role == TLI_RULE)) side = merger->winner;
+        if (side != merger->loser || agreed || !tli_admit(merger, change_to(subject, property)))
+            side = merger->winner;
         memcpy((char *)result + property->offset, (const char *)owners[side] + property->offset,
                tli_property_size(property));
     }
     return clean;
+}
+
+static bool admit(const field_merger *own, const tl_field *field, const char *topic) {
+    return tli_admit(own->merger, (tli_change){own->part, field, .topic = topic});
 }
 
 static tl_status report(const field_merger *own, const char *path, const versions fields, const char *cause) {
@@ -57,8 +72,9 @@ static bool is_taken(const versions fields, int side, const tl_name *name) {
 }
 
 // Returns NULL if the result does not have it.
-static const tl_name *merge_name(const tli_merger *merger, const versions fields, const tli_ranked *item,
+static const tl_name *merge_name(const field_merger *own, const versions fields, const tli_ranked *item,
                                  bool *clean) {
+    tli_merger *merger = own->merger;
     const tl_name *names[TLI_SIDES];
     for (int s = 0; s < TLI_SIDES; s++)
         names[s] = item->ranks[s] == TLI_ABSENT ? NULL : &fields[s]->names[item->ranks[s]];
@@ -71,7 +87,11 @@ static const tl_name *merge_name(const tli_merger *merger, const versions fields
     if (side != TLI_BASE && !equal[TLI_BASE] && names[side] && is_taken(fields, side, names[side]))
         side = TLI_BASE;
     *clean &= side != TLI_BASE;
-    return names[side == TLI_BASE ? merger->winner : side];
+    const tl_name *named = names[TLI_OURS] ? names[TLI_OURS] : names[TLI_THEIRS];
+    TLI_ASSUME(named);
+    const tli_change change = {own->part, fields[TLI_OURS], TLI_A_NAME, .detail = named->name};
+    const bool losers = side == merger->loser && !equal[TLI_BASE] && tli_admit(merger, change);
+    return names[losers ? merger->loser : merger->winner];
 }
 
 static tl_status merge_names(const field_merger *own, const versions fields, tl_field *result, bool *clean) {
@@ -91,7 +111,7 @@ static tl_status merge_names(const field_merger *own, const versions fields, tl_
     *clean &= tli_merge_ranks(own->merger, items, count);
     result->names = names, result->name_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const tl_name *name = merge_name(own->merger, fields, &items[i], clean);
+        const tl_name *name = merge_name(own, fields, &items[i], clean);
         if (name) names[result->name_count++] = *name;
     }
     return TL_OK;
@@ -118,11 +138,13 @@ static tl_status merge_both(const field_merger *own, const char *path, const ver
                             tl_field *result) {
     const tl_field *base = fields[TLI_BASE], *ours = fields[TLI_OURS], *theirs = fields[TLI_THEIRS];
     const bool retyped = ours->type != theirs->type;
-    const int side = tli_three_way(shapes_equal(ours, theirs, false), shapes_equal(base, ours, retyped),
-                                   shapes_equal(base, theirs, retyped));
-    *result = *fields[side == TLI_BASE ? own->merger->winner : side];
-    bool clean = tli_merge_properties(own->merger, tli_field_properties, (const void *[]){base, ours, theirs},
-                                      tli_takeover_of(own->merger, own->part) != TLI_NOTHING, result);
+    const bool agreed = shapes_equal(ours, theirs, false);
+    const int side =
+        tli_three_way(agreed, shapes_equal(base, ours, retyped), shapes_equal(base, theirs, retyped));
+    const bool losers = side == own->merger->loser && !agreed && admit(own, ours, TLI_THE_TYPE);
+    *result = *fields[losers ? own->merger->loser : own->merger->winner];
+    bool clean = tli_merge_properties(own->merger, (tli_change){own->part, .field = ours},
+                                      (const void *[]){base, ours, theirs}, result);
     if (!retyped && result->name_count) TLI_TRY(merge_names(own, fields, result, &clean));
     if (!clean || side == TLI_BASE) TLI_TRY(report(own, path, fields, "the sides describe it differently"));
     if (retyped || !result->field_count) return TL_OK;
@@ -138,11 +160,16 @@ static tl_status merge_field(const field_merger *own, const char *path, const ve
     const int keeper = fields[TLI_OURS] ? TLI_OURS : TLI_THEIRS;
     TLI_ASSUME(fields[keeper]);
     *result = (tl_field){0};
-    if (winner && path == own->part->name && tli_is_pinned(own->merger, own->part, NULL, winner->name))
-        return *result = *winner, TL_OK;
     if (fields[TLI_OURS] && fields[TLI_THEIRS]) return merge_both(own, path, fields, result);
-    if (!base) *result = *fields[keeper];
-    if (!base || tli_fields_equal(base, fields[keeper])) return TL_OK;
+    if (!base) {
+        if (winner || admit(own, fields[keeper], TLI_PRESENCE)) *result = *fields[keeper];
+        if (!winner && result->key) result->key = admit(own, NULL, TLI_THE_KEY);
+        return TL_OK;
+    }
+    if (tli_fields_equal(base, fields[keeper])) {
+        if (winner && !admit(own, winner, TLI_PRESENCE)) *result = *winner;
+        return TL_OK;
+    }
     if (winner) *result = *winner;
     return report(own, path, fields,
                   keeper == TLI_OURS ? "theirs dropped it, and ours changed it"
@@ -187,6 +214,9 @@ tl_status tli_merge_fields(tli_merger *merger, const tli_trio *trio) {
     tl_field row = {0};
     for (int s = 0; s < TLI_SIDES; s++)
         wholes[s] = trio->sides[s] ? trio->sides[s]->row.field : NULL;
-    TLI_TRY(merge_members(&(field_merger){merger, part, &merger->result.arena}, part->name, wholes, &row));
-    return part->fields = row.fields, part->field_count = row.field_count, TL_OK;
+    const field_merger own = {merger, trio->sides[TLI_OURS], &merger->result.arena};
+    TLI_TRY(merge_members(&own, part->name, wholes, &row));
+    part->fields = row.fields;
+    part->field_count = row.field_count;
+    return TL_OK;
 }

@@ -1,6 +1,5 @@
 // Merging the sets of rows, edges and chunks of one part.
 #include "text/merge.h"
-#include "tool/keys.h"
 
 typedef struct line_merger {
     tli_merger *merger;
@@ -26,13 +25,27 @@ static bool is_pinned(const line_merger *own, const tli_line *line) {
              tli_is_pinned(own->merger, part, &(tli_line){.to = line->to}, NULL)));
 }
 
-static bool ends_survive(const tli_merger *merger, const tli_line *line) {
-    return tli_survives(merger, line->id) && tli_survives(merger, line->to);
+tl_status tli_pin_edge(tli_merger *merger, const tli_part *link, const tli_line *edge) {
+    tli_line ends = {.id = edge->id, .to = edge->to};
+    if (tli_part_is_single(link, 0)) {
+        ends.to = tl_id_nil();
+    } else if (tli_part_is_single(link, 1)) {
+        ends.id = tl_id_nil();
+    }
+    return tli_pin(merger, link, &ends, NULL);
 }
 
-static bool has_ends(const tli_document *document, const tli_line *line) {
-    return tl_table_has(document->entities, line->id) &&
-           (tl_id_is_nil(line->to) || tl_table_has(document->entities, line->to));
+// Whether a line of `side` can have this end: the entity survives, or that side has only a stand-in anyway.
+static bool can_have_end(const tli_merger *merger, int side, tl_id id) {
+    return tli_survives(merger, id) || tli_is_stand_in(merger, side, id);
+}
+
+static bool can_have_ends(const tli_merger *merger, int side, const tli_line *line) {
+    return can_have_end(merger, side, line->id) && can_have_end(merger, side, line->to);
+}
+
+static bool has_deleted(const tli_merger *merger, int side, tl_id id) {
+    return tli_is_real(merger, TLI_BASE, id) && !tli_is_real(merger, side, id);
 }
 
 /* ---- Lines that only `keeper` has ---- */
@@ -42,8 +55,9 @@ static tl_status weigh_removal(const line_merger *own, const tli_line *const lin
                                bool *kept) {
     tli_merger *merger = own->merger;
     const tli_line *line = lines[keeper];
-    if ((*kept = !has_ends(&merger->sides[tli_other_side(keeper)], line) && ends_survive(merger, line)))
-        return TL_OK;
+    const bool revived = tli_is_revived(merger, line->id) || tli_is_revived(merger, line->to);
+    *kept = revived && keeper == merger->winner && can_have_ends(merger, keeper, line);
+    if (*kept) return TL_OK;
     TLI_TRY(tli_line_edited(merger, own->trio, lines, keeper, kept));
     if (!*kept) return TL_OK;
     show(own, lines, keeper);
@@ -51,7 +65,8 @@ static tl_status weigh_removal(const line_merger *own, const tli_line *const lin
                          tli_side_name(keeper)));
     for (int end = 0; keeper == merger->winner && merger->desc->prefer && end < 2; end++)
         TLI_TRY(tli_revive(merger, tli_line_end(line, end)));
-    return *kept = keeper == merger->winner && ends_survive(merger, line), TL_OK;
+    *kept = keeper == merger->winner && can_have_ends(merger, keeper, line);
+    return TL_OK;
 }
 
 // An end that allows one edge is like a field: to replace that edge conflicts with removing it.
@@ -63,8 +78,9 @@ static tl_status weigh_replacement(const line_merger *own, const tli_line *line,
     for (int s = 0; s < TLI_SIDES; s++)
         edges[s] = tli_lists_find(&own->lists[end][s], tli_line_end(line, end), &counts[s]);
     const int other = tli_other_side(keeper);
-    if (counts[TLI_BASE] != 1 || counts[other] || !has_ends(&merger->sides[other], *edges[TLI_BASE]))
-        return TL_OK;
+    if (counts[TLI_BASE] != 1 || counts[other]) return TL_OK;
+    const tli_line *old = *edges[TLI_BASE];
+    if (has_deleted(merger, other, old->id) || has_deleted(merger, other, old->to)) return TL_OK;
     tli_name_line(&merger->subject, own->trio->result, line, merger->sides[keeper].db);
     for (int s = 0; s < TLI_SIDES; s++)
         if (counts[s]) tli_show_list(&merger->shown[s], edges[s], counts[s], 0, end, merger->sides[s].db);
@@ -73,25 +89,21 @@ static tl_status weigh_replacement(const line_merger *own, const tli_line *line,
                         tli_side_name(keeper));
 }
 
-// A placeholder gives way to the row that it stood for.
-static bool is_mended(const line_merger *own, const tli_line *line, int keeper) {
-    if (strcmp(own->trio->result->name, TLI_MISSING) != 0 || own->trio->result->kind != TL_RECORD_TABLE)
-        return false;
-    const tl_archetype *other = tl_entity_archetype(own->merger->sides[tli_other_side(keeper)].db, line->id);
-    return other && other->record && tli_missing_table(own->merger->sides[keeper].db);
-}
-
 static tl_status weigh_addition(const line_merger *own, const tli_line *const lines[TLI_SIDES], int keeper,
                                 bool *kept) {
+    tli_merger *merger = own->merger;
+    const tli_part *part = own->trio->result;
     const tli_line *line = lines[keeper];
-    *kept = !is_mended(own, line, keeper);
+    *kept = true;
     for (int end = 0; end < 2 && !is_pinned(own, line); end++)
         TLI_TRY(weigh_replacement(own, line, keeper, end, kept));
     for (int end = 0; end < 2 && *kept; end++) {
-        if (tli_survives(own->merger, tli_line_end(line, end))) continue;
+        const tl_id id = tli_line_end(line, end);
+        if (can_have_end(merger, keeper, id)) continue;
         show(own, lines, keeper);
-        TLI_TRY(tli_conflict_over_entity(own->merger, tli_line_end(line, end)));
-        *kept = tli_survives(own->merger, tli_line_end(line, end));
+        TLI_TRY(tli_conflict_over_entity(merger, id));
+        *kept = tli_survives(merger, id);
+        if (!*kept && part->kind == TL_LINK_TABLE) TLI_TRY(tli_pin_edge(merger, part, line));
     }
     return TL_OK;
 }
@@ -108,7 +120,7 @@ static int plain_side(const line_merger *own, const tli_line *const lines[TLI_SI
     const tli_part *part = own->trio->result;
     const unsigned char *refs[TL_MAX_REFS];
     const bool agreed = values_equal(lines[TLI_OURS], lines[TLI_THEIRS]);
-    if (!own->alike || (!agreed && (tl_table_count(merger->notes) || (part->row.refs && merger->revived))))
+    if (!own->alike || (!agreed && (tl_table_count(merger->pins) || (part->row.refs && merger->revived))))
         return TLI_BASE;
     const int side = tli_three_way(agreed, values_equal(lines[TLI_BASE], lines[TLI_OURS]),
                                    values_equal(lines[TLI_BASE], lines[TLI_THEIRS]));
@@ -119,28 +131,45 @@ static int plain_side(const line_merger *own, const tli_line *const lines[TLI_SI
     return side;
 }
 
+// For a row or an edge that just one side has.
+static tl_status weigh(const line_merger *own, const tli_line *lines[TLI_SIDES], bool *kept) {
+    tli_merger *merger = own->merger;
+    const int keeper = lines[TLI_OURS] ? TLI_OURS : TLI_THEIRS;
+    const tli_line *line = lines[keeper];
+    TLI_ASSUME(line);
+    *kept = false;
+    if (is_pinned(own, line)) {
+        if (keeper == merger->loser) return TL_OK;
+        lines[TLI_BASE] = NULL;
+    }
+    TLI_TRY(lines[TLI_BASE] ? weigh_removal(own, lines, keeper, kept)
+                            : weigh_addition(own, lines, keeper, kept));
+    lines[TLI_BASE] = NULL;
+    for (int end = 0; *kept && end < 2; end++)
+        if (!tli_survives(merger, tli_line_end(line, end)))
+            TLI_TRY(tl_table_set(merger->needed, tli_line_end(line, end), NULL));
+    return TL_OK;
+}
+
 static tl_status merge_line(const line_merger *own, const tli_line *lines[TLI_SIDES], const tli_line *like) {
     tli_merger *merger = own->merger;
     tli_part *part = own->trio->result;
     const bool chunk = part->kind == TL_GRID_TABLE;
-    if (is_pinned(own, like)) lines[TLI_BASE] = lines[merger->loser] = NULL;
-    if (!lines[TLI_OURS] && !lines[TLI_THEIRS]) return TL_OK;
-    if (!chunk && (!lines[TLI_OURS] || !lines[TLI_THEIRS])) {
-        bool kept;
-        TLI_TRY((lines[TLI_BASE] ? weigh_removal : weigh_addition)(
-            own, lines, lines[TLI_OURS] ? TLI_OURS : TLI_THEIRS, &kept));
-        if (!kept) return TL_OK;
-        lines[TLI_BASE] = NULL;
-    }
+    bool kept = true;
+    if (!chunk && (!lines[TLI_OURS] || !lines[TLI_THEIRS])) TLI_TRY(weigh(own, lines, &kept));
+    if (!kept) return TL_OK;
     const int side = plain_side(own, lines);
     const uint32_t rank = (uint32_t)part->lines.count;
     tli_line line = {like->id, like->to, .rank = {rank, rank}};
-    if (side != TLI_BASE)
-        return lines[side]                                              ? line.value = lines[side]->value,
-                             tli_part_add(&merger->result, part, &line) : TL_OK;
+    if (side != TLI_BASE) {
+        if (!lines[side]) return TL_OK;
+        line.value = lines[side]->value;
+        return tli_part_add(&merger->result, part, &line);
+    }
     merger->value.count = 0;
     TLI_TRY((chunk ? tli_merge_chunk : tli_merge_row)(merger, own->trio, lines, like));
     TLI_TRY(tli_document_keep(&merger->result, &merger->value, &line.value));
+    if (chunk && tli_all_zeros(line.value)) return TL_OK;
     return tli_part_add(&merger->result, part, &line);
 }
 

@@ -19,7 +19,7 @@ tl_status tli_conflict(tli_merger *merger, const char *format, ...) {
     }
     // A comparison that ran out of memory may have found a difference that is not there.
     TLI_TRY(tli_string_status(merger->value.failed ? &merger->value : &merger->scratch));
-    if (tl_table_has(merger->reported, id)) return TL_OK;
+    if (merger->trial.running || tl_table_has(merger->reported, id)) return TL_OK;
     TLI_TRY(tl_table_insert(merger->reported, id, NULL));
     if (merger->desc->on_conflict)
         merger->desc->on_conflict(&(tl_conflict){texts[0], texts[1], texts[2], texts[3], texts[4]},
@@ -27,71 +27,100 @@ tl_status tli_conflict(tli_merger *merger, const char *format, ...) {
     return TL_OK;
 }
 
-/* ---- Notes ---- */
-
-static tl_id note_about(const tli_part *part, const char *name, uint64_t topic) {
-    return tl_id_from_name((tl_id){part->kind <= TL_RESOURCE_TABLE ? 0 : part->kind, topic}, name);
+// Tables of every kind share their names, and the layers of a grid their size.
+static tl_id id_of_part(const tli_part *part, const char *name, const tl_field *field) {
+    const uint64_t kind = part->kind <= TL_RESOURCE_TABLE ? 0 : part->kind;
+    return tl_id_from_name((tl_id){kind, field ? tli_field_identity(field) + 1 : 0}, name);
 }
 
-static tl_id pin_note(const tli_part *part, const tli_line *line, const char *field) {
-    const tl_id ends[2] = {line ? line->id : tl_id_nil(), line ? line->to : tl_id_nil()};
-    return tl_id_from_name(
-        tl_id_from_data(note_about(part, part->name, line ? 0 : UINT64_MAX), ends, sizeof ends), field);
+/* ---- Pins ---- */
+
+static tl_id id_of_pin(const tli_part *part, const tli_line *line, const tl_field *field) {
+    const tl_id ends[2] = {line->id, line->to};
+    const char *name = part->kind == TL_RECORD_TABLE && !field ? "" : part->name;
+    return tl_id_from_data(id_of_part(part, name, field), ends, sizeof ends);
 }
 
-// The layers of a grid share their one rule, its size.
-static tl_id takeover_note(const tli_part *part, tli_takeover step) {
-    return note_about(part, part->grid.name && step == TLI_ITS_RULES ? part->grid.name : part->name, step);
+bool tli_is_pinned(const tli_merger *merger, const tli_part *part, const tli_line *line,
+                   const tl_field *field) {
+    return tl_table_count(merger->pins) && tl_table_has(merger->pins, id_of_pin(part, line, field));
 }
 
-static tl_status leave_note(tli_merger *merger, tl_id note, bool *fresh) {
-    if (tli_number_of(merger->notes, note) < merger->round) return TL_OK;
-    *fresh = merger->again = true;
-    return tl_table_set(merger->notes, note, &merger->round);
+tl_status tli_pin(tli_merger *merger, const tli_part *part, const tli_line *line, const tl_field *field) {
+    if (!merger->desc->prefer || tli_is_pinned(merger, part, line, field)) return TL_OK;
+    merger->again = true;
+    return tl_table_insert(merger->pins, id_of_pin(part, line, field), NULL);
 }
 
-// A note counts from the next round on, so that a round is of one piece.
-static bool has_note(const tli_merger *merger, tl_id note) {
-    return tli_number_of(merger->notes, note) < merger->round;
+/* ---- Changes to descriptions ---- */
+
+static tl_id id_of_change(const tli_change *change) {
+    const bool of_grid = change->part->grid.name && strcmp(change->topic, TLI_THE_SIZE) == 0;
+    tl_id id =
+        id_of_part(change->part, of_grid ? change->part->grid.name : change->part->name, change->field);
+    id = tl_id_from_name(tl_id_from_name(id, change->topic), change->detail);
+    // An index is its side's, and stays in one place from round to round.
+    const uintptr_t index = (uintptr_t)change->index;
+    return tl_id_from_data(id, &index, sizeof index);
 }
 
-bool tli_is_pinned(const tli_merger *merger, const tli_part *part, const tli_line *line, const char *field) {
-    return tl_table_count(merger->notes) && has_note(merger, pin_note(part, line, field));
+bool tli_admit(tli_merger *merger, tli_change change) {
+    const tl_id id = id_of_change(&change);
+    if (tl_table_has(merger->withheld, id)) return false;
+    if (!merger->trial.running) {
+        if (tl_table_set(merger->changes, id, &change) != TL_OK) merger->lacks_memory = true;
+        return true;
+    }
+    const tli_change *listed = tl_table_get(merger->changes, id);
+    if (!listed) return true;
+    const size_t number = (size_t)(listed - (const tli_change *)tl_table_rows(merger->changes));
+    return number < merger->trial.first || number >= merger->trial.end;
 }
 
-tl_status tli_pin(tli_merger *merger, const tli_part *part, const tli_line *line, const char *field,
-                  bool *fresh) {
-    return leave_note(merger, pin_note(part, line, field), fresh);
+tl_status tli_withhold(tli_merger *merger, tli_change change, bool *done) {
+    const tl_id id = id_of_change(&change);
+    if (!tl_table_has(merger->changes, id)) return TL_OK;
+    if (done) *done = true;
+    merger->again = true;
+    return tl_table_set(merger->withheld, id, NULL);
 }
 
-tli_takeover tli_takeover_of(const tli_merger *merger, const tli_part *part) {
-    unsigned step = TLI_ALL_OF_IT;
-    while (step && !has_note(merger, takeover_note(part, (tli_takeover)step)))
-        step--;
-    return (tli_takeover)step;
-}
-
-tl_status tli_take_over(tli_merger *merger, const tli_part *part, tli_takeover least) {
-    const unsigned next = tli_takeover_of(merger, part) + 1U, step = next < least ? least : next;
-    if (step > TLI_ALL_OF_IT) return TL_OK;
-    for (unsigned each = TLI_ITS_RULES; each <= step; each++)
-        TLI_TRY(leave_note(merger, takeover_note(part, (tli_takeover)each), &(bool){false}));
+tl_status tli_withhold_field(tli_merger *merger, const tli_part *part, const tl_field *field) {
+    static const char *const topics[] = {TLI_PRESENCE, TLI_THE_TYPE, "nullable"};
+    for (size_t i = 0; i < sizeof topics / sizeof *topics; i++)
+        TLI_TRY(tli_withhold(merger, (tli_change){part, field, .topic = topics[i]}, NULL));
+    for (size_t i = 0; i < field->name_count; i++)
+        TLI_TRY(tli_withhold(merger, (tli_change){part, field, TLI_A_NAME, .detail = field->names[i].name},
+                             NULL));
+    for (size_t i = 0; i < field->field_count; i++)
+        TLI_TRY(tli_withhold_field(merger, part, &field->fields[i]));
     return TL_OK;
 }
 
 /* ---- Entities ---- */
 
+bool tli_is_stand_in(const tli_merger *merger, int side, tl_id id) {
+    return merger->stand_ins[side] && tl_table_has(merger->stand_ins[side]->numbers, id);
+}
+
+bool tli_is_real(const tli_merger *merger, int side, tl_id id) {
+    return tl_table_has(merger->sides[side].entities, id) && !tli_is_stand_in(merger, side, id);
+}
+
 bool tli_survives(const tli_merger *merger, tl_id id) {
     if (tl_id_is_nil(id)) return true;
-    const bool ours = tl_table_has(merger->sides[TLI_OURS].entities, id),
-               theirs = tl_table_has(merger->sides[TLI_THEIRS].entities, id);
-    if (ours == theirs) return ours;
+    const bool ours = tli_is_real(merger, TLI_OURS, id);
+    if (ours == tli_is_real(merger, TLI_THEIRS, id)) return ours;
     const uint32_t fate = tli_number_of(merger->fates, id);
-    return fate == TLI_ABSENT ? !tl_table_has(merger->sides[TLI_BASE].entities, id) : fate != 0;
+    return fate == TLI_ABSENT ? !tli_is_real(merger, TLI_BASE, id) : fate != 0;
+}
+
+bool tli_is_revived(const tli_merger *merger, tl_id id) {
+    return tli_number_of(merger->fates, id) == 1;
 }
 
 static tl_status revive_one(tli_merger *merger, tl_id id) {
-    if (tli_survives(merger, id) || !tl_table_has(merger->sides[merger->winner].entities, id)) return TL_OK;
+    if (tli_survives(merger, id) || !tli_is_real(merger, merger->winner, id)) return TL_OK;
     merger->again = merger->revived = true;
     return tl_table_set(merger->fates, id, &(uint32_t){1});
 }
@@ -116,16 +145,16 @@ tl_status tli_revive(tli_merger *merger, tl_id id) {
 }
 
 tl_status tli_doom(tli_merger *merger, tl_id id) {
-    if (!tli_survives(merger, id) || tl_table_has(merger->sides[merger->winner].entities, id)) return TL_OK;
+    if (!tli_survives(merger, id) || tli_is_real(merger, merger->winner, id)) return TL_OK;
     merger->again = true;
     return tl_table_set(merger->fates, id, &(uint32_t){0});
 }
 
 tl_status tli_conflict_over_entity(tli_merger *merger, tl_id id) {
-    const int keeper = tl_table_has(merger->sides[TLI_OURS].entities, id) ? TLI_OURS : TLI_THEIRS;
+    const int keeper = tli_is_real(merger, TLI_OURS, id) ? TLI_OURS : TLI_THEIRS;
     tli_string_format(&merger->cause, "%s needs ", tli_side_name(keeper));
     tli_string_entity(&merger->cause, merger->sides[keeper].db, id);
     TLI_TRY(tli_conflict(merger, ", which %s %s", tli_side_name(tli_other_side(keeper)),
-                         tl_table_has(merger->sides[TLI_BASE].entities, id) ? "deleted" : "does not have"));
+                         tli_is_real(merger, TLI_BASE, id) ? "deleted" : "does not have"));
     return merger->desc->prefer ? tli_revive(merger, id) : TL_OK;
 }

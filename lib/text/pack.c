@@ -137,7 +137,7 @@ static tl_status try_parts(const tli_document *document, size_t count) {
 tl_status tli_document_vet(tli_document *document, const tli_part **culprit) {
     size_t good = 0, bad = document->parts.count;
     tl_status status = try_parts(document, bad);
-    if (status != TL_ERR_FORMAT) return status;
+    if (status != TL_ERR_FORMAT || !culprit) return status;
     while (bad - good > 1 && (status = try_parts(document, (good + bad) / 2)) != TL_ERR_NOMEM)
         *(status == TL_OK ? &good : &bad) = (good + bad) / 2;
     *culprit = document->parts.data[bad - 1];

@@ -67,19 +67,14 @@ static tl_status check_ends(const checker *own, const tli_part *part, const tli_
     return TL_OK;
 }
 
-static bool is_inside(const tl_grid_desc *grid, tl_cell cell) {
-    return !grid->width || ((uint32_t)cell.x < grid->width && (uint32_t)cell.y < grid->height &&
-                            (uint32_t)cell.z < (grid->depth ? grid->depth : 1));
-}
-
 static tl_status check_chunk(const checker *own, const tli_part *part, const tli_line *chunk) {
     const bool bits = tli_part_is_bits(part);
     const size_t count = bits ? 64 * 64 : 256;
-    if (!part->row.refs && is_inside(&part->grid, tli_line_cell(part, chunk, count - 1))) return TL_OK;
+    if (!part->row.refs && tli_layer_holds(part, tli_line_cell(part, chunk, count - 1))) return TL_OK;
     for (size_t i = 0; i < count; i++) {
         const tli_datum cell = tli_chunk_datum(part, chunk, bits ? 0 : i);
         if (bits ? !(cell.data[i / 8] >> i % 8 & 1) : tli_all_zeros(tli_datum_bytes(cell))) continue;
-        if (!is_inside(&part->grid, tli_line_cell(part, chunk, i)))
+        if (!tli_layer_holds(part, tli_line_cell(part, chunk, i)))
             return own->found(own->ctx, &(tli_breach){TLI_INSIDE_GRID, part, part, &chunk, .count = 1});
         if (part->row.refs) TLI_TRY(check_alive(own, part, chunk, tli_stored_id(cell.data)));
     }

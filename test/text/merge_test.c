@@ -30,17 +30,24 @@ static void merges(const char *ours, const char *theirs, const char *expected) {
     merges_as(theirs, ours, expected);
 }
 
-// Each side also makes an edit of its own, which is kept whoever wins.
+#define OUR_OWN                                                                                              \
+    "'w': 1", "'w': 2", "'fields': [\n", "'fields': [{'name': 'first', 'type': 'u8'},\n", "'indexes': [",    \
+        "'indexes': [{'fields': ['name', 'first'], 'unique': true},"
+#define THEIR_OWN                                                                                            \
+    "'h': 5", "'h': 6", "'w', 'type': 'f32'", "'w', 'type': 'f32', 'max': 9",                                \
+        "]]},\nnull]},\n\n{'layer': 'wall'", "], [7]]},\nnull]},\n\n{'layer': 'wall'", "'link': 'likes',",   \
+        "'link': 'likes', 'acyclic': true,"
+
+// Each side also makes edits of its own, to values and to descriptions, which are kept whoever wins.
 static void conflicts(const char *ours, const char *theirs, const char *report, const char *if_ours,
                       const char *if_theirs) {
-    tl_db *base = db_of(shop),
-          *sides[] = {db_of(CHANGED(ours, "'w': 1", "'w': 2")), db_of(CHANGED(theirs, "'h': 5", "'h': 6"))};
+    tl_db *base = db_of(shop), *sides[] = {db_of(CHANGED(ours, OUR_OWN)), db_of(CHANGED(theirs, THEIR_OWN))};
     const outcome result = merged(base, sides[0], sides[1], TL_PREFER_NEITHER);
     cr_assert_eq(result.status, TL_ERR_CONFLICT, "%s", report);
     cr_assert(strstr(result.conflicts, report), "got:\n%sexpected:\n%s", result.conflicts, report);
     cr_assert_eq(tl_db_unknown(result.db, NULL, 0), 0);
     for (int side = 0; side < 2; side++) {
-        const char *expected = CHANGED(side ? if_theirs : if_ours, "'w': 1", "'w': 2", "'h': 5", "'h': 6");
+        const char *expected = CHANGED(side ? if_theirs : if_ours, OUR_OWN, THEIR_OWN);
         gives(merged(base, sides[side], sides[!side], TL_PREFER_OURS), expected);
         gives(merged(base, sides[!side], sides[side], TL_PREFER_THEIRS), expected);
     }
@@ -121,6 +128,56 @@ TEXT_TEST(merge, a_placeholder_gives_way_to_its_row) {
            SHOP(NEW_PART(MISSING), "'club'", "'club', 'ammo': @f", NEW_ROW("'name': 'flint', '$id': @f")));
 }
 
+#define STAND_IN(members) NEW_PART(MISSING ", 'rows': [{" members "}]")
+#define FLINT NEW_ROW("'name': 'flint', '$id': @f")
+#define CLUB_USES(id) "'club'", "'club', 'ammo': " id
+
+TEXT_TEST(merge, it_also_gives_way_to_a_new_row_with_its_key) {
+    merges(SHOP(STAND_IN("'table': 'items', 'key': 'flint', '$id': @p"), CLUB_USES("@p"),
+                NEW_EDGE("@d, 'to': @e", "'from': @p, 'to': @a")),
+           SHOP(FLINT),
+           SHOP(NEW_PART(MISSING), FLINT, CLUB_USES("@f"), NEW_EDGE("@d, 'to': @e", "'from': @f, 'to': @a")));
+}
+
+TEXT_TEST(merge, stand_ins_never_conflict) {
+    merges(SHOP(STAND_IN("'$id': @p"), CLUB_USES("@p")),
+           SHOP(STAND_IN("'table': 'elsewhere', 'key': 'k', '$id': @p"), "'dagger'", "'dagger', 'ammo': @p"),
+           SHOP(STAND_IN("'table': 'elsewhere', 'key': 'k', '$id': @p"), CLUB_USES("@p"), "'dagger'",
+                "'dagger', 'ammo': @p"));
+    const char *old = SHOP(STAND_IN("'$id': @p"), CLUB_USES("@p"));
+    const char *used = CHANGED(old, "'dagger'", "'dagger', 'ammo': @p");
+    gives(merged(db_of(old), db_of(SHOP(NEW_PART(MISSING))), db_of(used), TL_PREFER_NEITHER),
+          SHOP(STAND_IN("'$id': @p"), "'dagger'", "'dagger', 'ammo': @p"));
+    gives(merged(db_of(old), db_of(used), db_of(SHOP("  @e,", "  @e, @p,")), TL_PREFER_NEITHER),
+          SHOP("  @e,", "  @e, @p,", "'dagger'", "'dagger', 'ammo': @p"));
+}
+
+#define ARROW_MISSING                                                                                        \
+    "  {'name': 'arrow', 'price': 1, 'grade': 'plain', '$id': @a},\n", "",                                   \
+        STAND_IN("'table': 'items', 'key': 'arrow', '$id': @a")
+
+TEXT_TEST(merge, a_row_that_became_a_placeholder_counts_as_deleted) {
+    merges(SHOP(ARROW_MISSING), SHOP("20", "21"), SHOP(ARROW_MISSING, "20", "21"));
+    conflicts(SHOP(ARROW_MISSING), SHOP("'price': 1", "'price': 2"), "items[arrow]: ours deleted it",
+              SHOP(ARROW_MISSING), SHOP("'price': 1", "'price': 2", NEW_PART(MISSING)));
+    conflicts(SHOP(ARROW_MISSING), SHOP(CLUB_USES("@a")), "theirs needs items[arrow], which ours deleted",
+              SHOP(ARROW_MISSING), SHOP(CLUB_USES("@a"), NEW_PART(MISSING)));
+}
+
+TEXT_TEST(merge, a_reference_to_what_is_left_out_never_becomes_null) {
+    one_side_wins(SHOP(NO_CLUB), SHOP("'ammo': @a", "'ammo': @c"),
+                  "items[bow].ammo: theirs needs items[club]");
+#define SLING(id) NEW_ROW("'name': 'sling', 'ammo': " id ", '$id': @s")
+    conflicts(SHOP(NO_CLUB), SHOP(SLING("@c")), "items[sling].ammo: theirs needs items[club]",
+              SHOP(NO_CLUB, SLING("@c"), STAND_IN("'table': 'items', 'key': 'club', '$id': @c")),
+              SHOP(SLING("@c")));
+    // With its key, the stand-in would read as the other side's row.
+    conflicts(SHOP(FLINT), SHOP(NEW_ROW("'name': 'flint', '$id': @g"), SLING("@g")), "same unique key",
+              SHOP(FLINT, SLING("@g"), STAND_IN("'table': 'items', '$id': @g")),
+              SHOP(NEW_ROW("'name': 'flint', '$id': @g"), SLING("@g")));
+    one_side_wins(SHOP(NO_CLUB), SHOP("@d, 'to': @e", "@d, 'to': @c"), "theirs needs items[club]");
+}
+
 TEXT_TEST(merge, with_no_ancestor_the_sides_are_joined) {
     gives(merged(NULL, db_of(SHOP(NO_CLUB)), db_of(SHOP(NO_HP)), TL_PREFER_NEITHER), shop);
     READS(merged(NULL, db_of(shop), db_of(SHOP("20", "21")), TL_PREFER_NEITHER).conflicts,
@@ -178,7 +235,10 @@ TEXT_TEST(merge, grids_merge_by_cell) {
         SHOP(WIDTH("30")),
         SHOP(NEW_PART("'layer': 'fog', 'grid': 'map', 'width': 20, 'height': 9, 'depth': 1")),
         SHOP(WIDTH("30"), NEW_PART("'layer': 'fog', 'grid': 'map', 'width': 30, 'height': 9, 'depth': 1")));
-    one_side_wins(SHOP(WIDTH("4")), SHOP("[1,2,3]", "[1,2,3,4,5]"), "'map:tile' has cells outside its grid");
+    conflicts(SHOP(WIDTH("4")), SHOP("[1,2,3]", "[1,2,3,4,5]"), "'map:tile' has cells outside its grid",
+              SHOP(WIDTH("4"), "[1,2,3]", "[1,2,3,4]"), SHOP("[1,2,3]", "[1,2,3,4,5]"));
+    conflicts(SHOP(WIDTH("4")), SHOP(".#.#", "##.#.#"), "'map:wall' has cells outside its grid",
+              SHOP(WIDTH("4"), ".#.#", "##.#"), SHOP(".#.#", "##.#.#"));
     one_side_wins(SHOP(WIDTH("30")), SHOP(WIDTH("40")),
                   "grid map: the sides give it different sizes: 20 by 9 by 1 | 30 by 9 by 1 | 40 by 9 by 1");
 }
@@ -187,13 +247,17 @@ TEXT_TEST(merge, grids_merge_by_cell) {
 
 #define MASS NEW_FIELD("'name': 'mass', 'type': 'u8', 'default': 2"), "'club'", "'club', 'mass': 9"
 #define FLAIL NEW_ROW("'name': 'flail', 'price': 7, '$id': @f")
+#define BARE_FLAIL NEW_ROW("'name': 'flail', '$id': @f")
 
 TEXT_TEST(merge, tables_and_fields_come_and_go_on_either_side) {
     merges(SHOP(MASS, NO_HP), SHOP(FLAIL, NEW_PART("'table': 'places', 'rows': [{'$id': @p}]")),
            SHOP(MASS, NO_HP, FLAIL, NEW_PART("'table': 'places', 'rows': [{'$id': @p}]")));
     merges_as(SHOP(MASS), SHOP(NEW_FIELD("'name': 'note', 'type': 'text'")),
               SHOP(MASS, NEW_FIELD("'name': 'note', 'type': 'text'")));
-    merges(SHOP(NO_PRICE), SHOP(FLAIL), SHOP(NO_PRICE, NEW_ROW("'name': 'flail', '$id': @f")));
+    merges(SHOP(NO_PRICE), SHOP(BARE_FLAIL), SHOP(NO_PRICE, BARE_FLAIL));
+    conflicts(SHOP(NO_PRICE), SHOP(FLAIL),
+              "items[flail].price: ours dropped the field, and theirs changed this",
+              SHOP(NO_PRICE, BARE_FLAIL), SHOP(FLAIL));
     one_side_wins(
         SHOP(NO_PRICE), SHOP("20", "21"),
         "items[bow].price: ours dropped the field, and theirs changed this value: 20 | none | 21\n");
@@ -230,7 +294,20 @@ TEXT_TEST(merge, descriptions_that_do_not_go_together_conflict) {
     one_side_wins(SHOP(NEW_PART("'link': 'x', 'inverse_name': 'both'")),
                   SHOP(NEW_PART("'link': 'y', 'inverse_name': 'both'")), "already has a link 'both'");
     one_side_wins(SHOP(NO_PRICE), SHOP("'indexes': [", "'indexes': [{'fields': ['price']},"),
-                  "there is no field 'price'");
+                  "there is no field '(dropped) price'");
+}
+
+TEXT_TEST(merge, a_rule_that_the_winners_rows_break_is_left_out_alone) {
+    const char *unique =
+        SHOP("'indexes': [", "'indexes': [{'fields': ['price'], 'unique': true},", "20", "21");
+    conflicts(unique, SHOP("'price': 4", "'price': 21"), "same unique key (price)", unique,
+              SHOP("20", "21", "'price': 4", "'price': 21"));
+    const char *rekeyed = SHOP(", 'key': true", "", "'i32'", "'i32', 'key': true, 'description': 'in gold'");
+    conflicts(rekeyed, SHOP("'price': 4", "'price': 3"), "same unique key (price)", rekeyed,
+              SHOP("'price': 4", "'price': 3", "'i32'", "'i32', 'description': 'in gold'"));
+    const char *narrowed = SHOP("'i32'", "'u8', 'description': 'in gold'");
+    conflicts(narrowed, SHOP("20", "300"), "does not fit", narrowed,
+              SHOP("20", "300", "'i32'", "'i32', 'description': 'in gold'"));
 }
 
 /* ---- Any mixture of these ---- */
@@ -243,6 +320,9 @@ static const char *const *const edits[] = {
     EDIT(NO_PRICE),
     EDIT(NO_HP),
     EDIT(MASS),
+    EDIT(ARROW_MISSING),
+    EDIT(STAND_IN("'table': 'items', 'key': 'flail', '$id': @p"), "'dagger'", "'dagger', 'ammo': @p"),
+    EDIT(NEW_FIELD("'name': 'cost', 'type': 'u8'")),
     EDIT(FLAIL),
     EDIT(COST),
     EDIT(WIDTH("4")),
@@ -299,11 +379,20 @@ TEXT_TEST(merge, any_mixture_of_edits_can_be_settled) {
         uint64_t state = seed * UINT64_C(0x9e3779b97f4a7c15);
         tl_db *base = seed % 4 ? db_of(shop) : mixture(&state), *ours = mixture(&state),
               *theirs = mixture(&state);
+        // Nothing bears on these, so they are kept whatever else conflicts.
+        theirs = db_of(CHANGED(draft_of(theirs), "'items', 'fields': [\n",
+                               "'items', 'fields': [{'name': 'own', 'type': 'u8', 'default': 3},",
+                               "'indexes': [", "'indexes': [{'fields': ['own']},", "'h': 5", "'h': 6"));
         for (int side = 0; side < 2; side++) {
             const outcome result = merged(base, ours, theirs, side ? TL_PREFER_THEIRS : TL_PREFER_OURS);
             const outcome alone = merged(base, side ? base : ours, side ? ours : base, TL_PREFER_NEITHER);
             cr_assert(result.status == TL_OK && alone.status == TL_OK, "seed %d: %s\n%s", (int)seed,
                       tl_last_error(), alone.conflicts);
+            const char *text = draft_of(result.db);
+            cr_assert(strstr(text, "'default': 3") && strstr(text, "{'fields': ['own']}"), "seed %d: %s",
+                      (int)seed, result.conflicts);
+            cr_assert(strstr(text, "'h': 6") || strstr(result.conflicts, "].size"), "seed %d: %s", (int)seed,
+                      result.conflicts);
             cr_assert(!strcmp(text_of(alone.db), text_of(ours)), "seed %d: %s", (int)seed,
                       differences(ours, alone.db));
         }

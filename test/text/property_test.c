@@ -121,9 +121,15 @@ static size_t attempt(int kind, const job *own, tl_db *into, tl_status *status) 
 static void starve(int kind) {
     static heap memory;
     tl_db *dbs[3];
-    const char *drafts[] = {shop,
-                            CHANGED(shop, "'i32'", "'u8'", "'club'", "'mace'", "'ammo': @a", "'ammo': @c"),
-                            CHANGED(shop, "20", "300", "'dagger'", "'mace'", "[1,", "[4,")};
+    // A type, a key, a cycle, an edge, a name and a deleted entity are in conflict.
+    const char *drafts[] = {
+        shop,
+        CHANGED(shop, "'i32'", "'u8'", "'club'", "'mace'", "'ammo': @a", "'ammo': @c", "@d, 'to': @e",
+                "@d, 'to': @a", "'likes',", "'likes', 'inverse_name': 'both',", "'rows': [\n",
+                "'rows': [{'name': 'sling', 'ammo': @e, '$id': @s},"),
+        CHANGED(shop, "20", "300", "'dagger'", "'mace'", "[1,", "[4,", "'club'", "'club', 'ammo': @b",
+                "@d, 'to': @e", "@d, 'to': @b", "{'from': @b, 'to': @e},", "", "  @e,", "",
+                "'parent',", "'parent', 'inverse_name': 'both',")};
     const tl_db_desc desc = {heap_allocator(&memory)};
     for (size_t i = 0; i < 3; i++)
         OK(load_draft(dbs[i] = kept(tl_db_new(&desc)), drafts[i]));
