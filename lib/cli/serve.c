@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -98,6 +99,9 @@ static int run(const cli_call *call) {
                                     .edited = cli_served_save,
                                     .ctx = &served,
                                     .title = slash ? slash + 1 : path};
+    // The inspector reads SQLite's heap only in loops. Nothing else here uses it, so it can be capped as
+    // well.
+    (void)sqlite3_hard_heap_limit64((sqlite3_int64)384 << 20);
     tl_status status = cli_served_open(&served, path, desc.read_only);
     if (status == TL_OK) status = catch_signals();
     if (status == TL_OK) status = serve(&served, &desc, port != NULL);
