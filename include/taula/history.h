@@ -49,7 +49,7 @@ typedef struct tl_step {
     const char *label; ///< Good until the database's next write; NULL if there is no such step.
     size_t changes;    ///< To rows, entities and edges.
     size_t bytes;
-    uint64_t serial; ///< Stays with the step when its number changes. Never 0, and never used again.
+    uint64_t serial; ///< Stays with the step when its number changes. A newer step has a larger one, from 1.
 } tl_step;
 
 TL_API tl_history tl_db_history(const tl_db *db);

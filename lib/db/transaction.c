@@ -202,7 +202,10 @@ static tl_status abandon_step(tl_db *db) {
     tli_error cause;
     tli_save_error(&cause);
     db->step.abandoned = true;
+    // As an answer, it joins the open step. As a commit of its own, the journal would refuse it too.
+    db->calling = true;
     (void)tli_transact(db, NULL, TL_BY_UNDO, take_step_back, NULL);
+    db->calling = false;
     return tli_dispatch(db, tli_raise_error(&cause), false);
 }
 

@@ -306,7 +306,7 @@ hosted("a commit or an undo that the journal refuses leaves the values as they w
       world.transaction(function() world.table("wind"):set({ x = math.random() }) end)
       local journal <close> = assert(io.open(path .. ".journal"))
     until journal:seek("end") > 8192
-    assert(not host.with_file_limit(8192, fn))
+    assert(not host.with_file_limit(0, fn))
   end
   refuse(function() world.transaction(world.destroy, id) end)
   refuse(edit)

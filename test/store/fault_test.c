@@ -384,3 +384,26 @@ STORE_TEST(fault, a_version_that_arrives_during_a_save_stays) {
         cr_assert(file_size(SAVED) == 6 && folder_count() == 1);
     }
 }
+
+static void count_event(const tl_event *event, void *count) {
+    (void)event;
+    ++*(int *)count;
+}
+
+STORE_TEST(fault, a_refused_commit_is_taken_back_even_if_no_observer_hears_of_that) {
+    int removals = 0;
+    const tl_observer_desc desc = {
+        .table = first.things, .events = TL_REMOVED, .callback = count_event, .ctx = &removals};
+    OK(tl_db_open_journal(first.db, SAVED, NULL));
+    OK(tl_observer_add(first.db, &desc, NULL));
+    const char *before = dumped(first.db);
+    OK(tl_db_begin(first.db, "Clear"));
+    OK(tl_table_clear(first.things));
+    faults = (fault_plan){.fail_in = 1, .lasting = true};
+    cr_assert_eq(tl_db_commit(first.db), TL_ERR_IO);
+    faults = (fault_plan){0};
+    HOLDS(first.db, before);
+    cr_assert(removals > 0 && !tl_db_history(first.db).steps);
+    OK(tl_db_flush(first.db));
+    disk_is_current();
+}
