@@ -205,3 +205,27 @@ Test(export, every_real_comes_back) {
     }
     free(before);
 }
+
+Test(export, a_stand_in_is_written_as_its_id_unless_it_has_a_key_of_the_target) {
+    OK(IMPORT("items.csv", "id\nbow\n", PLAINLY));
+    OK(IMPORT("t.csv", "id,item\n1,gem\n", .refs = TEXTS("item=items")));
+    tl_table *missing = tl_db_find_table(db, "missing");
+    static const char *const rows[] = {"{\"table\":\"items\",\"key\":\"ore\"}", "{\"table\":\"items\"}",
+                                       "{\"key\":\"bow\"}", "{\"table\":\"mobs\",\"key\":\"bow\"}"};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        char expected[64];
+        OK(tl_table_insert(missing, id_of(i + 1), NULL));
+        OK(tl_table_set_text(missing, id_of(i + 1), "", rows[i]));
+        OK(tl_table_set_value(tl_db_find_table(db, "t"), id_of_row("t", tl_int(1)), "item",
+                              tl_ref(id_of(i + 1))));
+        snprintf(expected, sizeof expected, "id,item\n1,00000000-0000-0000-0000-%012zu\n", i + 1);
+        char *csv = copy_of(as_csv("t"));
+        cr_assert_str_eq(csv, i ? expected : "id,item\n1,ore\n");
+        OK(IMPORT("t.csv", csv, PLAINLY));
+        cr_assert(tl_link_has(tl_db_find_link(db, "t.item"), id_of_row("t", tl_int(1)), id_of(i + 1)), "%zu",
+                  i);
+        cr_assert_str_eq(as_csv("t"), csv);
+        free(csv);
+    }
+    cr_assert(strstr(as_json("missing"), "'table':'mobs','key':'bow'"), "%s", as_json("missing"));
+}

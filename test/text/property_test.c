@@ -128,8 +128,8 @@ static void starve(int kind) {
                 "@d, 'to': @a", "'likes',", "'likes', 'inverse_name': 'both',", "'rows': [\n",
                 "'rows': [{'name': 'sling', 'ammo': @e, '$id': @s},"),
         CHANGED(shop, "20", "300", "'dagger'", "'mace'", "[1,", "[4,", "'club'", "'club', 'ammo': @b",
-                "@d, 'to': @e", "@d, 'to': @b", "{'from': @b, 'to': @e},", "", "  @e,", "",
-                "'parent',", "'parent', 'inverse_name': 'both',")};
+                "@d, 'to': @e", "@d, 'to': @b", "{'from': @b, 'to': @e},", "", "  @e,", "", "'parent',",
+                "'parent', 'inverse_name': 'both',")};
     const tl_db_desc desc = {heap_allocator(&memory)};
     for (size_t i = 0; i < 3; i++)
         OK(load_draft(dbs[i] = kept(tl_db_new(&desc)), drafts[i]));

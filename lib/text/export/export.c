@@ -140,7 +140,7 @@ static void put_value(exporter *out, const char *name, tl_value value) {
 // Without a `target`, `targets` has the tables that the column leads to.
 static void put_reference(exporter *out, const char *name, const tl_table *target, const tli_targets *targets,
                           tl_id id) {
-    const tl_value key = tli_key_of_entity(out->db, target, id);
+    const tl_value key = tli_export_key(out->db, target, id);
     const tl_table *rival = tli_targets_rival(targets, out->db, id, key);
     if (rival) {
         tli_string cause = {0};

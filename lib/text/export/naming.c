@@ -71,13 +71,24 @@ tli_need tli_export_need_for_ids(const tl_db *db, const tl_table_info *info, tl_
     return most;
 }
 
+// The key of a stand-in for a row of another table, or of none, would be taken for one of `target`.
+tl_value tli_export_key(const tl_db *db, const tl_table *target, tl_id id) {
+    if (!tl_table_has(target, id) && tl_entity_is_stand_in(db, id)) {
+        const tl_table *missing = tl_entity_archetype(db, id)->record;
+        const tl_value name = tl_row_field(missing, tl_table_get(missing, id), TLI_MISSING_TABLE);
+        if (!name.type || (target && strcmp(name.as.text.chars, tl_table_name(target)) != 0))
+            return tl_ref(id);
+    }
+    return tli_key_of_entity(db, target, id);
+}
+
 /* ---- Columns that may lead to any table ---- */
 
 // For a placeholder, the table of the row that it stands for. NULL if there is none.
 static const tl_table *table_of(const tl_db *db, tl_id id) {
     const tl_archetype *archetype = tl_entity_archetype(db, id);
     const tl_table *record = archetype ? archetype->record : NULL;
-    if (!record || strcmp(tl_table_name(record), TLI_MISSING) != 0 || !tli_missing_table(db)) return record;
+    if (!tl_entity_is_stand_in(db, id)) return record;
     const tl_value name = tl_row_field(record, tl_table_get(record, id), TLI_MISSING_TABLE);
     const tl_table_info *info = name.type ? tli_info_called(db, name.as.text.chars) : NULL;
     return info ? info->table : NULL;

@@ -13,6 +13,9 @@ typedef enum tli_need {
 // With TLI_IDS_ESSENTIAL, `*row` is one that needs its id.
 tli_need tli_export_need_for_ids(const tl_db *db, const tl_table_info *info, tl_id *row);
 
+// What a reference to `id` is written as: its key in `target`, which may be NULL, or else its id.
+tl_value tli_export_key(const tl_db *db, const tl_table *target, tl_id id);
+
 // The tables that one column leads to, where no `target` says which. Starts as zeros.
 typedef struct tli_targets {
     TLI_VEC(const tl_table *) tables;

@@ -144,7 +144,9 @@ tl_status tli_resolve(tli_import *import, const tli_directory *target, const tli
     while (!found && !is_id && (tl_table_has(import->given_ids, *id) || tl_entity_alive(import->db, *id)))
         *id = tli_next_id(*id);
     import->counts.missing++;
-    if (tl_table_has(import->placeholders, *id)) return TL_OK;
+    // A stand-in that is named by its id keeps the table and key that it has.
+    if (tl_table_has(import->placeholders, *id) || (!found && tl_entity_is_stand_in(import->db, *id)))
+        return TL_OK;
     const tli_placeholder placeholder = {target->name, tli_arena_join(&import->reading.arena, cell, "", "")};
     return placeholder.key ? tl_table_insert(import->placeholders, *id, &placeholder) : TL_ERR_NOMEM;
 }
