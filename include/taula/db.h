@@ -63,6 +63,10 @@ TL_API tl_status tl_db_pack(tl_db *db);
 /// included. If that runs out of memory, some of it may have been given back.
 TL_API tl_status tl_db_shrink(tl_db *db);
 
+/// Finds every write made through a mutable pointer so far, so that indexes and links show it. The pointers
+/// stay good, and observers hear at the next write or flush. Inside a loop it waits for the loop's end.
+TL_API tl_status tl_db_settle(tl_db *db);
+
 /// Whether a transaction, loop or callback is open.
 TL_API bool tl_db_busy(const tl_db *db);
 

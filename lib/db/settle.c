@@ -123,3 +123,8 @@ tl_status tli_settle_cascade(tl_db *db, const tl_id *ids, size_t count) {
     }
     return TL_OK;
 }
+
+tl_status tl_db_settle(tl_db *db) {
+    if (!db) return TLI_FAIL_NULL("db");
+    return tli_settle_all(db);
+}

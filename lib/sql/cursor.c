@@ -12,8 +12,12 @@ static tli_sql_view *view_of(const tli_sql_cursor *cursor) {
 
 int tli_sql_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor) {
     tli_sql_session *session = ((tli_sql_view *)table)->session;
+    // Once a statement, so that its look-ups see what the program has written through pointers.
+    if (!session->cursors && session->model.db && tl_db_settle(session->model.db) != TL_OK)
+        return SQLITE_NOMEM;
     tli_sql_cursor *own = sqlite3_malloc64(sizeof *own);
     if (!own) return SQLITE_NOMEM;
+    session->cursors++;
     *own = (tli_sql_cursor){.base.pVtab = table, .live = ((tli_sql_view *)table)->live};
     session->just_opened = own, session->run_is_over = true;
     *cursor = &own->base;
@@ -30,6 +34,7 @@ static void drop_arguments(tli_sql_cursor *cursor) {
 int tli_sql_close(sqlite3_vtab_cursor *base) {
     tli_sql_cursor *cursor = (tli_sql_cursor *)base, *heir = view_of(cursor)->session->just_opened;
     view_of(cursor)->session->just_opened = NULL;
+    view_of(cursor)->session->cursors--;
     if (heir && heir != cursor && heir->base.pVtab == base->pVtab) {
         heir->found = cursor->found;
         heir->found.count = 0;

@@ -208,17 +208,9 @@ static bool is_worth_hashing(const lookup *own) {
     return digests->firsts || digests->asked++ * each > 4 * own->shape->head->count;
 }
 
-// A link does not see a write through a pointer until that has settled, which a look-up in an index brings
-// about.
-static void settle_pointers(const tli_sql_shape *shape) {
-    static const tl_value nulls[TL_MAX_KEY_FIELDS];
-    if (shape->index_count) (void)tl_index_find(shape->indexes[0].index, nulls);
-}
-
 static void list_referrers(lookup *own) {
     tli_sql_found *found = own->found;
     const int column = own->plan->terms[0].column;
-    if (!found->groups.spent) settle_pointers(own->shape);
     if (found->limit) tli_sql_consider_groups(own->shape, column, &found->groups);
     if (is_worth_hashing(own)) {
         tli_sql_find_by_digest(own->shape, column, own->values, !tli_sql_is_open(column_of(own, 0)), found);

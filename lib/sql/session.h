@@ -17,6 +17,7 @@ typedef struct tli_sql_session {
     bool attaching;
     bool utf8; // otherwise SQLite's order of text is not ours
     struct tli_sql_cursor *just_opened;
+    size_t cursors; // that are open
 
     // SQL's transaction, and each of its savepoints, is one of ours. See transaction.c.
     size_t levels, wanted, abandoned;

@@ -200,6 +200,12 @@ DB_TEST(pointers, a_look_up_compares_only_the_new_and_the_recent) {
     SAME(weighing(2000), NIL);
     writable_node(nodes, NTH(0));
     SAME(weighing(2000), NTH(0));
+    Node *rows = tl_table_rows_mut(nodes);
+    for (int weight = 3000; weight < 3002; weight++) {
+        rows[0].weight = weight;
+        OK(tl_db_settle(db));
+        SAME(weighing(weight), NTH(0));
+    }
 }
 
 DB_TEST(pointers, a_key_that_an_unseen_write_has_freed_can_be_taken) {
