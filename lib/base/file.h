@@ -83,6 +83,9 @@ void tli_path_remove(const char *path);
 // even on failure.
 tl_status tli_file_open(const char *path, tli_file *file, tli_stamp *stamp);
 
+// The same for whatever is there, with no look at it.
+tl_status tli_file_open_unchecked(const char *path, tli_file *file);
+
 // Opens a file for writing, and locks it until it is closed. TL_ERR_BUSY if it is locked, and
 // TL_ERR_NOT_FOUND if it is absent and not to be created.
 tl_status tli_file_lock(const char *path, bool create, tli_file *file);
@@ -104,6 +107,9 @@ bool tli_file_is_named(const tli_file *file);
 // Gives `file` the owner, group and permissions of `model`, if there is one, as far as the system allows.
 // The owner may always write.
 void tli_file_copy_access(const tli_file *file, const char *model);
+
+// One read. `*count` is 0 only at the end.
+tl_status tli_file_take(const tli_file *file, uint64_t offset, void *data, size_t room, size_t *count);
 
 // What lies past the end reads as zeros.
 tl_status tli_file_read_at(const tli_file *file, uint64_t offset, void *data, size_t size);

@@ -127,7 +127,9 @@ static bool follow_dangling_links(tli_path *path) {
 
 tl_status tli_path_resolve(const char *path, tli_path *resolved) {
     if (realpath(path, resolved->text)) return TL_OK;
-    if (errno == ENOENT && resolve_folder(path, resolved) && follow_dangling_links(resolved)) return TL_OK;
+    if (errno != ENOENT || !resolve_folder(path, resolved)) return tli_file_fail("open", path);
+    // A link such as /dev/stdin may lead to a file that has no name.
+    if (access(resolved->text, F_OK) == 0 || follow_dangling_links(resolved)) return TL_OK;
     return tli_file_fail("open", path);
 }
 
@@ -225,10 +227,14 @@ static bool open_as(const char *path, int flags, mode_t mode, tli_file *file) {
     return file->handle >= 0;
 }
 
+tl_status tli_file_open_unchecked(const char *path, tli_file *file) {
+    if (open_as(path, O_RDONLY | O_NONBLOCK, 0, file)) return TL_OK;
+    return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("open", path);
+}
+
 tl_status tli_file_open(const char *path, tli_file *file, tli_stamp *stamp) {
     struct stat facts;
-    if (!open_as(path, O_RDONLY | O_NONBLOCK, 0, file))
-        return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("open", path);
+    TLI_TRY(tli_file_open_unchecked(path, file));
     if (fstat(file->handle, &facts) != 0) return tli_file_fail("read", path);
     *stamp = stamp_of(&facts);
     return check_ordinary(&facts, "read", path);

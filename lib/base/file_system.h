@@ -19,9 +19,6 @@ void tli_folder_of(const char *path, tli_path *folder);
 // Makes a file under a name that is free, with the access of `model` if there is such a file.
 tl_status tli_file_create(const char *path, const char *model, tli_file *file);
 
-// One read. `*count` is 0 only at the end.
-tl_status tli_file_take(const tli_file *file, uint64_t offset, void *data, size_t room, size_t *count);
-
 // Renames a file, over any that is there.
 tl_status tli_path_replace(const char *from, const char *to);
 

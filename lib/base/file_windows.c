@@ -185,10 +185,14 @@ tl_status tli_path_check_replaceable(const char *path) {
 
 /* ---- Opening ---- */
 
+tl_status tli_file_open_unchecked(const char *path, tli_file *file) {
+    if (open_as(path, GENERIC_READ, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, file)) return TL_OK;
+    return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("open", path);
+}
+
 tl_status tli_file_open(const char *path, tli_file *file, tli_stamp *stamp) {
     BY_HANDLE_FILE_INFORMATION facts;
-    if (!open_as(path, GENERIC_READ, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, file))
-        return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("open", path);
+    TLI_TRY(tli_file_open_unchecked(path, file));
     if (GetFileType(handle_of(file)) != FILE_TYPE_DISK)
         return tli_file_refuse("read", path, "it is a device");
     if (!GetFileInformationByHandle(handle_of(file), &facts)) return tli_file_fail("read", path);

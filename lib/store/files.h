@@ -54,7 +54,6 @@ tl_status tli_journal_choose(const tl_db *db, const tli_path *path, uint64_t che
 // PATH.journal, which is locked while it is open.
 typedef struct tli_journal_file {
     tli_file file;
-    tli_stamp identity;
     tli_path name;
     const tli_path *path; // of the file that it continues
 } tli_journal_file;
@@ -96,8 +95,11 @@ tl_status tli_journal_start(const tli_journal_file *journal, const tli_version *
 // Truncates and syncs.
 tl_status tli_journal_cut(const tli_journal_file *journal, uint64_t size);
 
-// Whether it still has its name, is `size` bytes long, and has the last frame of `records` in its place.
-bool tli_journal_is_intact(const tli_journal_file *journal, const tli_records *records, uint64_t size);
+// Whether the open file ends with the last frame of `records`, so that an append damages nothing.
+bool tli_journal_ends_with(const tli_journal_file *journal, const tli_records *records);
+
+// Whether a reader of its name finds the last frames from `before` and `after` an append.
+bool tli_journal_shows(const tli_journal_file *journal, const tli_records *before, const tli_records *after);
 
 // Closes it, and removes it if it has no records.
 void tli_journal_release(tli_journal_file *journal);

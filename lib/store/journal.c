@@ -99,9 +99,8 @@ static void start_series(tl_db *db, journal *own) {
     own->restarts = true;
 }
 
-static bool is_intact(const tl_db *db, const journal *own) {
-    const tli_records *records = &tli_seen_at(db, &own->location)->records;
-    return tli_journal_is_intact(&own->file, records, records->size);
+static bool takes_appends(const tl_db *db, const journal *own) {
+    return own->attached && tli_journal_ends_with(&own->file, &tli_seen_at(db, &own->location)->records);
 }
 
 static tl_status check_file_unchanged(const tl_db *db, const journal *own) {
@@ -247,7 +246,7 @@ static tl_status write_record(tl_db *db, journal *own, tli_seen *seen) {
 static tl_status append(tl_db *db, journal *own) {
     tli_seen *seen = tli_seen_at(db, &own->location);
     if (write_record(db, own, seen) != TL_OK) return take_back(own, seen);
-    own->seam.stale = !tli_journal_is_intact(&own->file, &seen->records, seen->doubtful.size);
+    own->seam.stale = !tli_journal_shows(&own->file, &seen->records, &seen->doubtful);
     if (!own->seam.stale) seen->records = seen->doubtful;
     own->restarts = false;
     if (own->record.private_state.capacity > KEPT_BUFFER) {
@@ -258,14 +257,14 @@ static tl_status append(tl_db *db, journal *own) {
 }
 
 static tl_status append_if_intact(tl_db *db, journal *own) {
-    if (is_intact(db, own)) return append(db, own);
+    if (takes_appends(db, own) && tli_file_is_named(&own->file.file)) return append(db, own);
     own->seam.stale = true;
     return TL_OK;
 }
 
 // Unless the journal comes out stale, the changes are then in it.
 static tl_status try_to_append(tl_db *db, journal *own) {
-    if (!own->attached || !is_intact(db, own)) TLI_TRY(attach(db, own));
+    if (!takes_appends(db, own)) TLI_TRY(attach(db, own));
     if (own->seam.stale) return TL_OK;
     // Without locks in the file system, other writers are kept out only while the save lock is held.
     return own->file.file.unlocked ? with_save_lock(db, own, append_if_intact) : append(db, own);
@@ -284,10 +283,10 @@ static tl_status write_log(tl_db *db, bool sync) {
         return sync ? sync_records(own) : TL_OK;
     }
     const tli_seen *seen = tli_seen_at(db, &own->location);
-    const bool small = seen->file.size <= own->journal_above;
+    const bool saves_whole = seen->file.size <= own->journal_above;
     const bool large =
         seen->records.size > own->desc.checkpoint_bytes && seen->records.size > seen->file.size;
-    if (own->seam.stale || own->unlike || small || touches_unknown_fields(db))
+    if (own->seam.stale || own->unlike || saves_whole || touches_unknown_fields(db))
         return checkpoint(db, own, true);
     own->sync_due = sync;
     TLI_TRY(try_to_append(db, own));
@@ -315,7 +314,8 @@ static tl_status finish(tl_db *db) {
     journal *own = journal_of(db);
     TLI_TRY(write_log(db, true));
     const tli_seen *seen = tli_seen_at(db, &own->location);
-    if (!own->has_appended || !tli_has_records(&seen->records) || is_intact(db, own)) return TL_OK;
+    if (!own->has_appended || !tli_has_records(&seen->records)) return TL_OK;
+    if (tli_journal_shows(&own->file, &seen->records, &seen->records)) return TL_OK;
     tli_records found;
     TLI_TRY(tli_find_records(db, &own->location.path, seen->file.body, &found));
     return tli_has_records(&found) ? TL_OK : checkpoint(db, own, true);

@@ -103,7 +103,7 @@ tl_status tli_journal_lock(tli_journal_file *journal, bool create) {
     if (status == TL_ERR_BUSY) return tli_file_busy(journal->name.text);
     if (status != TL_OK) return status == TL_ERR_NOT_FOUND ? TL_OK : status;
     if (journal->file.created) tli_file_copy_access(&journal->file, journal->path->text);
-    return tli_file_stamp(&journal->file, &journal->identity);
+    return TL_OK;
 }
 
 static tl_status fail_replaced(const tli_journal_file *journal) {
@@ -267,14 +267,26 @@ tl_status tli_journal_cut(const tli_journal_file *journal, uint64_t size) {
     return tli_file_sync(&journal->file);
 }
 
-bool tli_journal_is_intact(const tli_journal_file *journal, const tli_records *records, uint64_t size) {
+static bool has_last_frame(const tli_file *file, const tli_records *records) {
     unsigned char header[TLI_FRAME_HEADER];
-    tli_stamp named;
-    if (!tli_journal_is_held(journal) || !records->size) return false;
-    return tli_path_stamp(journal->name.text, &named) == TL_OK && named.size == size &&
-           tli_stamp_same_file(&named, &journal->identity) &&
-           tli_file_read_at(&journal->file, records->last, header, sizeof header) == TL_OK &&
+    return tli_file_read_at(file, records->last, header, sizeof header) == TL_OK &&
            XXH3_64bits(header, sizeof header) == records->last_digest;
+}
+
+// These two run for each commit, so they make few calls.
+bool tli_journal_ends_with(const tli_journal_file *journal, const tli_records *records) {
+    unsigned char further;
+    size_t count;
+    return tli_journal_is_held(journal) && has_last_frame(&journal->file, records) &&
+           tli_file_take(&journal->file, records->size, &further, 1, &count) == TL_OK && !count;
+}
+
+bool tli_journal_shows(const tli_journal_file *journal, const tli_records *before, const tli_records *after) {
+    tli_file named;
+    const bool shown = tli_file_open_unchecked(journal->name.text, &named) == TL_OK &&
+                       has_last_frame(&named, before) && has_last_frame(&named, after);
+    tli_file_close(&named);
+    return shown;
 }
 
 void tli_journal_release(tli_journal_file *journal) {

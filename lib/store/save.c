@@ -252,7 +252,7 @@ static tl_status put_snapshot(tli_writer *out, tl_db *db, unsigned padding, tli_
 // Not inlined, so that its buffer is off the stack while the rest of a save runs.
 TLI_NOINLINE tl_status tli_write_snapshot(tl_db *db, const tli_file *file, unsigned padding,
                                           tli_frame *frame) {
-    unsigned char space[32 << 10];
+    unsigned char space[24 << 10];
     tli_writer out;
     tli_write_to_file(&out, file, space, sizeof space);
     return put_snapshot(&out, db, padding, frame);

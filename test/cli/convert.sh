@@ -51,5 +51,8 @@ taula diff --exit-code <(cat piped.taula) <(cat edge.json)
 refuses "the pipe '/dev/fd/[0-9]+': .*line 2, column 1: it is truncated" taula info <(echo '{"taula": ')
 refuses "the pipe '/dev/fd/[0-9]+': .*empty" taula info <(true)
 refuses 'cannot replace .*: it is a pipe' taula sql <(cat edge.taula) 'DELETE FROM edge'
+cp edge.json nameless
+# shellcheck disable=SC2094
+{ rm nameless && taula diff --exit-code /dev/stdin edge.json; } <nameless
 mkfifo fifo
 refuses "cannot replace 'fifo': it is a pipe" taula convert edge.taula fifo

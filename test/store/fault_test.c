@@ -51,7 +51,7 @@ STORE_TEST(fault, each_call_of_a_save_may_fail) {
         cr_assert_eq(file_holds(SAVED, old), !strchr(faults.calls, 'f'));
         cr_assert_eq(folder_count(), 1);
     }
-    calls_were("wwwwsrf");
+    calls_were("wwwwwsrf");
     disk_is_current();
 }
 
