@@ -23,8 +23,8 @@ tl_status cli_served_open(cli_served *served, const char *path, bool read_only);
 // Brings the file up to date, and frees the database.
 tl_status cli_served_close(cli_served *served);
 
-// The inspector's `edited`.
-tl_status cli_served_save(void *served);
+// The inspector's `edited`, whose context is the cli_served.
+tl_status cli_served_save(void *context);
 
 // Gives the inspector any new version of the file, and makes a checkpoint if one is due. It looks at the file
 // a few times a second, and always if `requested`. Returns the seconds until it should be called again.

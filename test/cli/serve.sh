@@ -101,11 +101,11 @@ for db in game.json game.taula large.taula; do
     price_is $db 702
 
     # A version with other fields is served as it is, and pages are told with no request.
-    : >events
-    api events >events 2>/dev/null &
-    eventually grep -q 'event: hello' events
+    : >heard
+    api events >heard 2>/dev/null &
+    eventually grep -q 'event: hello' heard
     cp theirs $db
-    eventually grep -q 'event: reload' events
+    eventually grep -q 'event: reload' heard
     has "$(api 'rows?table=items')" '"values":\["axe",9\]'
     has "$(api sql '{"sql": "UPDATE items SET cost = 10"}')" ' 200$'
     [ "$(taula sql $db 'SELECT * FROM items' --format csv | paste -sd' ')" = 'name,cost axe,10' ] || fail "$(taula convert $db)"
