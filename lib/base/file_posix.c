@@ -25,6 +25,13 @@
 #define HAS_RENAMEAT2
 #endif
 
+// Emscripten and Android refuse the flag.
+#if defined(__EMSCRIPTEN__) || defined(__ANDROID__)
+#define AS_EFFECTIVE_USER 0
+#else
+#define AS_EFFECTIVE_USER AT_EACCESS
+#endif
+
 #define MAX_LINKS 40
 
 _Static_assert(PATH_MAX <= TLI_PATH_ROOM, "realpath() must fit");
@@ -146,7 +153,7 @@ tl_status tli_path_check_replaceable(const char *path) {
     struct stat facts;
     if (stat(path, &facts) != 0) return TL_OK;
     TLI_TRY(check_ordinary(&facts, "replace", path));
-    const bool denied = faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0 && errno == EACCES;
+    const bool denied = faccessat(AT_FDCWD, path, W_OK, AS_EFFECTIVE_USER) != 0 && errno == EACCES;
     return denied || is_read_only(&facts) ? tli_file_refuse("replace", path, "it is read-only") : TL_OK;
 }
 

@@ -113,9 +113,13 @@ static tl_status fail_replaced(const tli_journal_file *journal) {
 // Renames and closes the journal. A rename goes by name, so if that has just been given to another file, this
 // one is put back.
 static tl_status move_away(tli_journal_file *journal, const tli_path *to) {
+    tli_stamp before, moved;
+    TLI_TRY(tli_file_stamp(&journal->file, &before));
     TLI_TRY(tli_path_move(journal->name.text, to->text));
     journal->file.path = to->text;
-    const bool was_ours = tli_file_is_named(&journal->file);
+    // On FAT a rename changes a file's number, and in Emscripten an open file does not follow one.
+    const bool was_ours = tli_file_is_named(&journal->file) ||
+                          (tli_path_stamp(to->text, &moved) == TL_OK && tli_stamp_same_file(&before, &moved));
     tli_file_close(&journal->file);
     if (was_ours) return TL_OK;
     (void)tli_path_move(to->text, journal->name.text);

@@ -17,7 +17,8 @@ printf 'id\n0\n' >items.csv
 printf '#include <errno.h>\nint flock(int f, int o) { errno = ENOLCK; return -1; }
 int renameat2(void) { errno = EINVAL; return -1; }\n' >plain.c
 systems=('')
-if [ "$(uname)" = Linux ] && [[ ${cc[*]} != *sanitize* ]] && ! ldd "$(command -v taula)" | grep -q 'lib.san'; then
+# A sanitizer's library must be the first that is loaded.
+if [ "$(uname)" = Linux ] && ! grep -q '__[at]san_init' "$(command -v taula)"; then
     "${cc[@]}" -shared -fPIC plain.c -o plain.so
     systems+=("$scratch/plain.so")
 fi

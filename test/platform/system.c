@@ -116,6 +116,22 @@ static void a_torn_tail_is_cut_off(void) {
     tl_db_free(other.db);
 }
 
+static void another_writers_version_stays_and_so_does_its_journal(void) {
+    FAILS(tl_db_save(writer.db, SAVED), TL_ERR_CONFLICT, "another program has changed");
+    const bytes journalled = file_read(SAVED);
+    file_copy("private.taula", SAVED);
+    REQUIRE_OK(tl_db_load(writer.db, SAVED));
+    save_tick(SAVED, 25);
+    file_write(SAVED, journalled.data, journalled.size);
+    FAILS(tl_db_save(writer.db, SAVED), TL_ERR_CONFLICT, "another program has changed");
+    REQUIRE_OK(tl_db_open_file(writer.db, SAVED, 0));
+    REQUIRE(sample_tick(&writer) == 20);
+    REQUIRE_OK(sample_commit(&writer, 26));
+    REQUIRE(tick_in(SAVED) == 26);
+    REQUIRE_OK(tl_db_close_journal(writer.db));
+    free(journalled.data);
+}
+
 #ifdef _WIN32
 static void what_windows_will_not_replace_stays_whole(void) {
     save_tick(SAVED, 30);
@@ -144,6 +160,7 @@ int main(int argc, char **argv) {
     a_journal_has_one_writer_and_any_readers(argv[1], argv[1]);
     a_torn_tail_is_cut_off();
     save_tick("private.taula", 3);
+    another_writers_version_stays_and_so_does_its_journal();
 #ifdef _WIN32
     what_windows_will_not_replace_stays_whole();
 #endif
