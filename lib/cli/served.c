@@ -7,6 +7,8 @@
 // A binary file of up to this size is saved at each edit, which takes a few milliseconds.
 #define JOURNAL_ABOVE ((size_t)1 << 20)
 
+#define MAX_LOADS 4 // before waiting requests get their turn
+
 // In seconds.
 #define LOOK_EVERY 0.25
 #define CHECKPOINT_AFTER 0.5
@@ -25,6 +27,7 @@ static tl_status load(const cli_served *served, const char *path, cli_database *
 // The checkpoint is for what a killed writer has left in the journal.
 static void start_on_version(cli_served *served) {
     served->edited = false;
+    served->told = false;
     served->trouble.status = TL_OK;
     served->next_checkpoint = served->journalled ? cli_now() + CHECKPOINT_AFTER : INFINITY;
 }
@@ -44,8 +47,10 @@ static void note_unreadable(cli_served *served) {
     tli_error cause;
     tl_set_error(TL_ERR_CONFLICT, "edits are refused until the file can be read again: %s", tl_last_error());
     tli_save_error(&cause);
-    if (served->trouble.status == TL_OK || strcmp(cause.text, served->trouble.text) != 0)
-        cli_say("%s", cause.text);
+    // A file that is only half written gives another cause each time.
+    const bool lasts = served->trouble.status != TL_OK && strcmp(cause.text, served->trouble.text) == 0;
+    if (lasts && !served->told) cli_say("%s", cause.text);
+    served->told = lasts;
     served->trouble = cause;
     if (served->journalled && tl_db_record_changes(served->database.db, true) == TL_OK)
         served->journalled = tl_db_close_journal(served->database.db) != TL_OK;
@@ -63,7 +68,8 @@ static void reload(cli_served *served, tl_inspector *inspector) {
     if (status != TL_OK) {
         note_unreadable(served);
         cli_close(&fresh);
-        served->next_try = cli_now() + 10 * (cli_now() - start); // a large file must not keep the server busy
+        // A large file must not keep the server busy.
+        served->next_try = cli_now() + LOOK_EVERY + 10 * (cli_now() - start);
         return;
     }
     cli_close(&served->database);
@@ -123,7 +129,9 @@ static tl_status checkpoint(cli_served *served) {
 
 double cli_served_tend(cli_served *served, tl_inspector *inspector, bool requested) {
     if (requested || cli_now() >= served->next_look) {
-        if (needs_reload(served)) reload(served, inspector);
+        // The file may change again while it is being read, and before a request that has come meanwhile.
+        for (int loads = 0; loads < MAX_LOADS && needs_reload(served); loads++)
+            reload(served, inspector);
         served->next_look = cli_now() + LOOK_EVERY;
     }
     if (cli_now() >= served->next_checkpoint) (void)cli_finish(checkpoint(served));

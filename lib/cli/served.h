@@ -13,6 +13,7 @@ typedef struct cli_served {
     bool journalled;   // commits reach the disk by themselves; otherwise each edit saves the file
     bool edited;       // since the file was loaded
     tli_error trouble; // why the database is not what the file holds, so that edits are refused; or TL_OK
+    bool told;         // the user has heard of that
     tli_stamp tried;   // the file at the last load
     double next_look, next_try, next_checkpoint; // on the clock of cli_now()
 } cli_served;
