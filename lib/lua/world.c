@@ -55,6 +55,14 @@ static int save(lua_State *L) {
     return 0;
 }
 
+static int forget_file(lua_State *L) {
+    tll_world *world = tll_this_world(L);
+    const char *path = tll_check_text(L, 1);
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tl_db_forget_file(world->db, path));
+    return 0;
+}
+
 static int load(lua_State *L) {
     tll_world *world = tll_this_world(L);
     const char *path = tll_check_text(L, 1);
@@ -115,6 +123,7 @@ static const luaL_Reg world_functions[] = {{"id", tll_id},
                                            {"clear_history", tll_clear_history},
                                            {"origin", tll_origin},
                                            {"save", save},
+                                           {"forget_file", forget_file},
                                            {"load", load},
                                            {NULL, NULL}};
 

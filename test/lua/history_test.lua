@@ -82,8 +82,13 @@ hosted("a file has rows and named links, but no Lua values", function(world)
   opened.save(path)
   assert(opened.undo())
 
+  fails(path, world.save, path)
   world.load(path)
   equal(items:find(sword).price, 1)
+  opened.save(path)
+  world.forget_file(path)
+  world.save(path)
+  equal(taula.open(path).table("items"):find(sword).price, 1)
   fails(path, taula.open, path .. ".missing")
 end)
 
