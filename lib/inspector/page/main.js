@@ -1,10 +1,12 @@
 // Puts the page together, and shows the view that the address names.
+import { showUnsaved } from "./edit/unsaved.js";
 import { warned } from "./model/edits.js";
 import { moved, route } from "./model/route.js";
 import { gridNames, hear, holdsEntities, reshaped, shapeOf, store, tablesWhere } from "./model/store.js";
 import { connection, follow } from "./net/stream.js";
 import { offerEntities, panel } from "./panel/panel.js";
 import { buildConnection } from "./shell/connection.js";
+import { takeCarriedDrafts } from "./shell/leaving.js";
 import { showOverview } from "./shell/overview.js";
 import { buildSidebar } from "./shell/sidebar.js";
 import { splitter } from "./shell/splitter.js";
@@ -15,6 +17,7 @@ import { showTiles } from "./tiles/view.js";
 import { loading, notice } from "./ui/controls.js";
 import { fill, h } from "./ui/dom.js";
 import { complain } from "./ui/toast.js";
+import { abandonKeys, refuseKeys } from "./ui/typeahead.js";
 
 const main = h("main", {}, loading("Connecting…"));
 let life = new AbortController();
@@ -55,6 +58,16 @@ function show() {
   else showOverview(main, life.signal);
 }
 
+/** Follows a change of the tables. The cursor starts afresh then, so keys that were meant for its cell are refused. */
+function rebuild() {
+  if (main.querySelector(".toolbar") && basis() === shown) return;
+  if (document.activeElement?.matches("main [role=grid]")) {
+    abandonKeys();
+    refuseKeys("The table’s fields have changed");
+  }
+  show();
+}
+
 const { light, banner } = buildConnection();
 const sidebar = buildSidebar();
 document.body.prepend(
@@ -65,7 +78,9 @@ document.body.prepend(
 main.addEventListener("mousedown", () => document.body.classList.remove("drawer"));
 connection.on(() => store.loaded || fill(main));
 moved.on(show);
+reshaped.on(takeCarriedDrafts);
 reshaped.on(entitle);
-reshaped.on(() => (!main.querySelector(".toolbar") || basis() !== shown) && show());
+reshaped.on(rebuild);
+showUnsaved();
 warned.on((warning) => complain(warning));
 follow(hear);

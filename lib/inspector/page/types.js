@@ -21,7 +21,8 @@
  */
 
 /** @typedef {{link: string, inverse_name: string | null, on_target_destroy: string, holder: string | null}} Link */
-/** @typedef {Link & {direction: "in" | "out", count: number, edges: {id: string}[]}} Edges */
+/** @typedef {{id: string, joins?: string[]}} Edge */
+/** @typedef {Link & {direction: "in" | "out", count: number, edges: Edge[]}} Edges */
 
 /**
  * @typedef {object} Table
@@ -39,13 +40,23 @@
  * @property {string} [layer]
  */
 
-/** @typedef {{id: string, name?: string, values: Value[], asked: number}} Row `asked`: when it was requested. */
-/** @typedef {{name: string | null, about?: string, table: string | null, key?: Value}} Name */
+/**
+ * @typedef {object} Row
+ * @property {string} id
+ * @property {string} [name]
+ * @property {Value[]} values
+ * @property {number} asked When it was requested.
+ * @property {boolean} [kept] The page shows it where it was, though the sort and filters would not.
+ * @property {boolean} [deleted] It is kept though the table no longer has it.
+ */
+
+/** @typedef {{name: string | null, about?: string, table: string | null, key?: Value, missing_from?: string | null}} Name */
+/** @typedef {{columns: string[], rows: Value[][], cut: boolean, changes: number}} Result Of one SQL statement. */
 /** @typedef {{steps: number, done: number, undo: string | null, redo: string | null}} History */
 /** @typedef {{id: string, rows: {table: string, values: Value[]}[], links: Edges[], asked: number}} Entity */
 /** @typedef {[number[], number[]]} Box */
 /** @typedef {{table: string, count: number, box?: Box | null}} TableChange */
-/** @typedef {{name: string, table: string, type: string, extent?: Box | null}} Layer */
+/** @typedef {{name: string, table: string, type: string, transient: boolean, extent?: Box | null}} Layer */
 
 /**
  * One value of a row: a field, or a member or an item of one.

@@ -1,4 +1,4 @@
-// Chromium, and the page as a user meets it.
+// The browser that TAULA_BROWSER names, and the page as a user meets it.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -9,16 +9,49 @@ import { isDeepStrictEqual } from "node:util";
 import { serveShop } from "./server.mjs";
 
 const PATIENCE = 30_000;
-const { chromium } = createRequire(new URL("../../../lib/inspector/", import.meta.url))("playwright-core");
-const executablePath = process.env.PATH.split(delimiter)
-  .map((folder) => join(folder, "chromium-headless-shell"))
-  .find(existsSync);
-assert(executablePath, "chromium-headless-shell is not on PATH");
-const browser = await chromium.launch({
-  executablePath,
-  args: ["--disable-gpu"],
-  ignoreDefaultArgs: ["--hide-scrollbars"],
-});
+const KEY_GAP = 25; // milliseconds: the bursts of a very fast typist
+const { chromium, firefox } = createRequire(new URL("../../../lib/inspector/", import.meta.url))("playwright-core");
+
+function findProgram(name) {
+  const path = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, name))
+    .find(existsSync);
+  assert(path, `${name} is not on PATH`);
+  return path;
+}
+
+const BROWSERS = {
+  chromium: {
+    launch: () =>
+      chromium.launch({
+        executablePath: findProgram("chromium-headless-shell"),
+        args: ["--disable-gpu"],
+        ignoreDefaultArgs: ["--hide-scrollbars"],
+      }),
+    permissions: ["clipboard-read", "clipboard-write"],
+  },
+  // This channel drives a stock Firefox through WebDriver BiDi. Playwright 1.65 and later send a command that
+  // Firefox ESR 153 lacks, which is why package.json stays before that.
+  firefox: {
+    launch: () =>
+      firefox.launch({
+        channel: "moz-firefox",
+        executablePath: findProgram("firefox-esr"),
+        firefoxUserPrefs: {
+          "dom.events.testing.asyncClipboard": true,
+          // Otherwise each server, being an origin of its own, costs a process.
+          "fission.autostart": false,
+          "dom.ipc.processCount": 1,
+          "dom.ipc.keepProcessesAlive.web": 1,
+          "dom.ipc.processPrelaunch.enabled": false,
+          "browser.newtab.preload": false,
+        },
+      }),
+  },
+};
+const browserName = process.env.TAULA_BROWSER ?? "chromium";
+const { launch, permissions } = BROWSERS[browserName];
+const browser = await launch();
 after(() => browser.close());
 
 /** Waits until `read` gives what is expected, or text that matches it. */
@@ -40,6 +73,9 @@ class Tab {
     this.panel = page.locator(".panel");
     this.dialog = page.locator("dialog");
     this.toast = page.locator(".toast p");
+    this.drafts = page.locator(".draft");
+    this.typeahead = page.locator(".typeahead");
+    this.cursor = page.locator(".cursor");
     this.light = page.getByRole("status", { name: "Connection" });
   }
 
@@ -63,24 +99,64 @@ class Tab {
     return scope.getByRole("button", { name, exact: true });
   }
 
+  /** Firefox's driver sends two single clicks, so there the second one's events are made here. */
+  async doubleClick(locator) {
+    if (browserName !== "firefox") return locator.dblclick();
+    const element = await locator.elementHandle();
+    await element.click();
+    for (const type of ["click", "dblclick"]) await element.dispatchEvent(type, { detail: 2 });
+  }
+
   async press(...keys) {
+    if (keys.includes("F8")) await this.page.bringToFront(); // Firefox lets keys press a button only there
     for (const key of keys) await this.page.keyboard.press(key);
   }
 
+  /** Types on without waiting for the page. A newline is Enter, and a tab is Tab. */
+  async rattle(text) {
+    for (const character of text)
+      await this.page.keyboard.press({ "\n": "Enter", "\t": "Tab" }[character] ?? character, { delay: KEY_GAP });
+  }
+
+  /**
+   * Keeps requests from the server until the function that it gives is called, so that a test sets their order. It is
+   * done in the page, since the driver's own interception may start a moment late.
+   */
+  async delay(pattern) {
+    await this.page.evaluate((source) => {
+      const send = fetch;
+      const { promise, resolve } = Promise.withResolvers();
+      window.delayed = { count: 0, release: resolve };
+      window.fetch = async (url, init) => {
+        if (new RegExp(source).test(url)) {
+          window.delayed.count++;
+          await promise;
+        }
+        return send(url, init);
+      };
+    }, pattern.source);
+    return () => this.page.evaluate(() => window.delayed.release());
+  }
+
+  delayedRequests() {
+    return this.page.evaluate(() => window.delayed.count);
+  }
+
   async select(row, column, modifiers = []) {
+    await this.page.locator(".tabulator-row:not([hidden], .waiting)").first().waitFor();
     await this.cell(row, column).click({ position: { x: 4, y: 4 }, modifiers });
   }
 
   /** Types over a cell, as in a spreadsheet. */
   async type(row, column, text, ending = "Enter") {
     await this.select(row, column);
-    await this.page.keyboard.type(text);
+    await this.rattle(text);
     if (ending) await this.press(ending);
   }
 
-  async copy() {
+  async copy(key = "Control+c") {
     await this.page.evaluate(() => navigator.clipboard.writeText(""));
-    await this.press("Control+c");
+    await this.press(key);
     await until(() => this.page.evaluate(async () => (await navigator.clipboard.readText()) !== ""), true);
     return this.page.evaluate(() => navigator.clipboard.readText());
   }
@@ -92,35 +168,55 @@ class Tab {
 
   /** Another tab of the same browser. */
   async another(address) {
-    const page = await context.newPage();
+    const page =
+      context.pages().find((one) => one !== home && one.url() === "about:blank") ?? (await context.newPage());
     await page.goto(address);
     return new Tab(page);
   }
 }
 
-// Opening a window costs more than most tests do, so they share one. Each server is an origin of its own.
-const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
+// Opening a window costs more than most tests do, so they share them. Each server is an origin of its own.
+const context = await browser.newContext({ permissions });
 const home = await context.newPage();
 const faults = [];
-let origin = "";
+let origins = [];
 context.setDefaultTimeout(PATIENCE);
 context.on("weberror", (error) => faults.push(error.error().stack));
 context.on("console", (message) => message.text().startsWith("Failed to load resource") || faults.push(message.text()));
 context.on("dialog", (dialog) => (dialog.type() === "beforeunload" || faults.push(dialog.type())) && dialog.accept());
-context.on("request", (request) => request.url().startsWith(origin) || faults.push(request.url()));
+context.on("request", (request) => origins.includes(new URL(request.url()).origin) || faults.push(request.url()));
+
+/** A later server may get the same port, so nothing stays in storage. The page itself stores things as it is left. */
+async function leave(page) {
+  await page.evaluate(() =>
+    addEventListener("pagehide", () => [localStorage, sessionStorage].forEach((one) => one.clear())),
+  );
+  await page.goto("about:blank");
+}
 
 /** Any exception, breach of the content policy, native dialog or request to another origin fails the test. */
 export async function visit(t, address, viewport = { width: 1600, height: 600 }) {
-  origin = new URL(address).origin;
+  origins = [new URL(address).origin];
   t.after(async () => {
-    for (const page of context.pages()) if (page !== home) await page.close();
-    await home.evaluate(() => localStorage.clear()); // a later server may get the same port
-    await home.goto("about:blank");
+    for (const page of context.pages().filter((one) => one.url() !== "about:blank")) await leave(page);
     assert.deepEqual(faults.splice(0), []);
   });
   await home.setViewportSize(viewport);
+  await home.bringToFront();
   await home.goto(address);
   return new Tab(home);
+}
+
+/** Lets the page go to another server of the same test. */
+export const allowOrigin = (origin) => origins.push(origin);
+
+/** The shop in two tabs, as two people would have it. */
+export async function openTwice(t, place = "table=items") {
+  const { server, tab: mine } = await openShop(t, place);
+  await shows(mine.light, "Live");
+  const theirs = await mine.another(`${server.origin}/#${place}`);
+  await shows(theirs.light, "Live");
+  return { server, mine, theirs };
 }
 
 export async function openShop(t, place = "table=items", ...options) {

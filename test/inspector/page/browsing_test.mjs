@@ -128,9 +128,44 @@ test("a million rows: the scrollbar, the wheel and the keys reach any, and few a
   await drag(0.002);
   await until(async () => (await first()) > 1900, true);
   const last = (await first()) + 5;
-  await tab.select(last - 1, 0, ["Shift"]);
+  // A locator's click would scroll the cell to the middle first, and here a pixel of the bar is many of the table.
+  const box = await tab.cell(last - 1, 0).boundingBox();
+  await page.keyboard.down("Shift");
+  await page.mouse.click(box.x + 4, box.y + 4);
+  await page.keyboard.up("Shift");
   assert.deepEqual(
     (await tab.copy()).split("\n").map(Number),
     Array.from({ length: last }, (_, index) => index + 1),
   );
+});
+
+test("the faintest text has a contrast of 4.5 to 1, in both themes", async (t) => {
+  const { tab } = await openShop(t);
+  await tab.select(1, NAME);
+  await shows(tab.panel.locator(".id"), id(2));
+  const contrasts = (elements) => {
+    const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+    const paint = (colour) => {
+      pen.fillStyle = colour;
+      pen.fillRect(0, 0, 1, 1);
+      const linear = (byte) => (byte <= 10 ? byte / 255 / 12.92 : ((byte / 255 + 0.055) / 1.055) ** 2.4);
+      const [red, green, blue] = [...pen.getImageData(0, 0, 1, 1).data].map(linear);
+      return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+    };
+    const paintBehind = (element) => {
+      if (element.parentElement) paintBehind(element.parentElement);
+      return paint(getComputedStyle(element).backgroundColor);
+    };
+    return elements.map((element) => {
+      const [behind, ink] = [paintBehind(element), paint(getComputedStyle(element).color)];
+      return Math.max(behind, ink) / Math.min(behind, ink);
+    });
+  };
+  for (let theme = 0; theme < 2; theme++) {
+    const all = await tab.page
+      .locator(":is(.gutter, small, .null, .id, .caption, kbd, .status span):visible")
+      .evaluateAll(contrasts);
+    assert(all.length > 30 && Math.min(...all) >= 4.5, String(all));
+    await tab.button("Light or dark").click();
+  }
 });

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { formatTsv, guarded, parseTsv, unguarded } from "../../../lib/inspector/page/model/tsv.js";
-import { KIND, NAME, NOTE, openShop, PRICE, shows, STOCK, until } from "./browser.mjs";
+import { KIND, NAME, NOTE, openShop, openTwice, PRICE, shows, SOLD, STOCK, until, visit } from "./browser.mjs";
+import { serve } from "./server.mjs";
+import { ARROW, BOW, CLOAK, id, ledger } from "./shop.mjs";
 
 test("any two cells come back from the clipboard's text as they were", () => {
   const texts = ["", "a", '"', '"a"', 'a"b', "\t", "\n", "a\r\nb", "'", "'a", "=1", "'=1", "''+1", "-", "@a", " "];
@@ -65,7 +67,7 @@ test("a paste fills the selection, adds rows past the end, and is all or nothing
 
   await tab.select(2, NAME);
   await tab.paste("cape\t1\tTRUE\ndart\tcheap\tFALSE\n");
-  await shows(tab.toast, /^Nothing was pasted\. Row 4: .*price.*cheap/);
+  await shows(tab.toast, /^Nothing was changed\. Row 4: .*price.*cheap/);
   assert.equal(await server.value("SELECT count(*) FROM items WHERE name = 'cape'"), 0);
   await tab.paste("name\tprice\tsold\ncape\t1\tTRUE\ndart\t3\tFALSE\n");
   await until(() => tab.column(NAME), ["arrow", "bow", "cape", "dart"]);
@@ -77,19 +79,23 @@ test("a paste fills the selection, adds rows past the end, and is all or nothing
   await shows(tab.toast.last(), "Nothing was pasted: the clipboard has 21 columns, and there is room for 7");
 });
 
-test("a paste over a change that has not been seen is refused, and can be forced", async (t) => {
+test("a paste over a change that has not been seen asks, and asks again after another", async (t) => {
   const { server, tab } = await openShop(t);
   const price = () => server.value("SELECT price FROM items WHERE name = 'arrow'");
+  const setPrice = (value) => server.sql(`UPDATE items SET price = ${value} WHERE name = 'arrow'`);
   await tab.select(0, PRICE);
-  const overtake = async (route) => {
-    await server.sql("UPDATE items SET price = 3");
-    await route.continue();
-  };
-  await tab.page.route(/batch$/, overtake, { times: 1 });
+  const release = await tab.delay(/batch$/);
   await tab.paste("4");
-  await shows(tab.toast, /^Nothing was pasted\. Row 1: Someone else has changed 'price'/);
-  assert.equal(await price(), 3);
+  await until(() => tab.delayedRequests(), 1);
+  await setPrice(3);
+  await release();
+  await shows(tab.dialog.locator("tbody td"), "2|3|4");
+  await setPrice(5);
   await tab.button("Overwrite").click();
+  await shows(tab.dialog.locator("h2, tbody td"), "1 cell has changed again|3|5|4");
+  assert.equal(await price(), 5);
+  await setPrice(6);
+  await tab.button("Overwrite any value").click();
   await until(price, 4);
 });
 
@@ -105,4 +111,106 @@ test("an empty table takes a paste", async (t) => {
       ["kite", 2],
     ],
   );
+});
+
+test("headings are passed over, also above one column, and say where each column goes", async (t) => {
+  const { server, tab } = await openShop(t);
+  const stored = async (columns) => (await server.sql(`SELECT ${columns} FROM items ORDER BY _id`)).join(" ");
+  await tab.select(0, PRICE);
+  await tab.paste("Price\n3\n81\n36\n");
+  await shows(tab.toast, "Pasted 3 cells, passing over the headings");
+  assert.equal(await stored("price"), "3 81 36");
+
+  await tab.press("Shift+F10");
+  await tab.page.getByRole("menuitem", { name: "Copy with headings" }).click();
+  await shows(tab.toast, "Copied 3 cells");
+  await tab.select(0, STOCK);
+  await tab.press("Control+v");
+  await until(() => stored("stock"), "3 81 36");
+
+  await tab.select(0, PRICE);
+  await tab.paste("sold\tprice\ntrue\t4");
+  await until(() => stored("price, sold"), "4,1 81,0 36,0");
+});
+
+test("a block that is pasted back asks about cells that another tab has changed since the copy", async (t) => {
+  const { server, mine, theirs } = await openTwice(t);
+  const prices = async () => (await server.sql("SELECT price FROM items ORDER BY _id")).flat();
+  await mine.select(0, PRICE);
+  await mine.select(2, SOLD, ["Shift"]);
+  const text = await mine.copy();
+  await theirs.type(1, PRICE, "500");
+  await shows(mine.cell(1, PRICE), "500");
+  await mine.paste(text.replace("35", "36")); // as if by way of a spreadsheet
+  await shows(mine.dialog.locator("tbody :is(th, td)"), "price of bow|80|500|80");
+  await mine.rattle("1\t\t\n 2\n");
+  assert.deepEqual(await prices(), [2, 500, 35]);
+  await mine.press("F8", "Tab", "Enter");
+  await until(prices, [2, 500, 36]);
+
+  await mine.paste(text);
+  await shows(mine.dialog.locator("tbody th"), "price of bow");
+  await mine.button("Overwrite").click();
+  await until(prices, [2, 80, 35]);
+});
+
+test("a block that is pasted back goes to the rows that it came from", async (t) => {
+  const server = await serve(t, ledger(6));
+  const tab = await visit(t, `${server.address}&table=ledger`);
+  await tab.select(0, 1);
+  await tab.select(2, 1, ["Shift"]);
+  await tab.copy();
+  await server.api("delete", { id: id(2) });
+  await shows(tab.cell(1, 0), "entry 6");
+  await tab.select(0, 1);
+  await tab.paste("10\n20\n30");
+  await shows(tab.toast, "Pasted 2 cells, leaving out 1 deleted row");
+  assert.deepEqual((await server.sql("SELECT amount FROM ledger ORDER BY _id")).flat(), [10, 30, 4, 5, 6]);
+});
+
+test("null and empty text each paste as themselves", async (t) => {
+  const { server, tab } = await openShop(t);
+  const notes = async () => (await server.sql("SELECT note FROM items ORDER BY _id")).flat();
+  await server.api("set", { table: "items", id: BOW, values: { note: "" } });
+  await shows(tab.cell(1, NOTE), "");
+  await tab.select(1, NOTE);
+  await tab.select(2, NOTE, ["Shift"]);
+  await tab.copy();
+  await tab.select(0, NOTE);
+  await tab.press("Control+v");
+  await until(notes, ["", null, null]);
+  await tab.type(0, NOTE, "text");
+  await tab.select(0, KIND);
+  await tab.paste("tool\t");
+  await until(notes, [null, null, null]);
+});
+
+test("lines in another order go to the rows that have their keys, and bare keys can be exchanged", async (t) => {
+  const { server, tab } = await openShop(t);
+  const stored = () => server.sql("SELECT _id, name, price FROM items ORDER BY _id");
+  await tab.select(0, NAME);
+  await tab.paste("cloak\t1\narrow\t2\nlongbow\t3");
+  await shows(tab.toast, "Pasted 3 cells, matching rows by key");
+  assert.deepEqual(await stored(), [
+    [ARROW, "arrow", 2],
+    [BOW, "longbow", 3],
+    [CLOAK, "cloak", 1],
+  ]);
+  await tab.select(0, NAME);
+  await tab.paste("longbow\ncloak\narrow");
+  await until(async () => (await stored()).map(([, name]) => name), ["longbow", "cloak", "arrow"]);
+});
+
+test("a cut copies, and clears as one step", async (t) => {
+  const { server, tab } = await openShop(t);
+  const stored = () => server.sql(`SELECT kind, note, stock FROM items WHERE _id != '${BOW}' ORDER BY _id`);
+  await tab.select(0, KIND);
+  await tab.select(0, STOCK, ["Shift"]);
+  assert.equal(await tab.copy("Control+x"), "weapon\t'=1+1\t-5");
+  await tab.press("ArrowDown", "ArrowDown", "Control+v");
+  await until(stored, [
+    [null, null, null],
+    ["weapon", "=1+1", -5],
+  ]);
+  assert.equal((await server.api("history")).history.steps, 2);
 });

@@ -50,7 +50,7 @@ test("each kind of field has its editor", async (t) => {
   await tab.press("Space");
   await saved("sold", 0);
 
-  await tab.cell(0, RARITY).dblclick();
+  await tab.doubleClick(tab.cell(0, RARITY));
   await shows(tab.editor.locator("[role=option] span"), "common|rare|epic");
   await tab.editor.getByText("epic").click();
   await saved("rarity", "epic");
@@ -62,7 +62,7 @@ test("each kind of field has its editor", async (t) => {
   await tab.type(0, NOTE, "one", "Shift+Enter");
   await tab.page.keyboard.type("two\n");
   await saved("note", "one\ntwo");
-  await tab.cell(0, NOTE).dblclick();
+  await tab.doubleClick(tab.cell(0, NOTE));
   await tab.button("Set null").click();
   await saved("note", null);
 
@@ -72,11 +72,14 @@ test("each kind of field has its editor", async (t) => {
   await tab.press("Delete");
   await saved("stock", null);
 
-  await tab.cell(0, TRAITS).dblclick();
+  await tab.doubleClick(tab.cell(0, TRAITS));
   await tab.press("Space", "ArrowDown", "Space", "Enter");
   await shows(tab.cell(0, TRAITS).locator(".tag"), "heavy|sharp");
 
-  await tab.type(0, EXTRA, '{"a": 1');
+  await tab.type(0, TRAITS, "sharp");
+  await shows(tab.cell(0, TRAITS).locator(".tag"), "sharp");
+
+  await tab.type(0, EXTRA, '{"a": 1', null);
   await shows(tab.editor.getByRole("alert"), /^This is not JSON/);
   await tab.page.keyboard.type("}\n");
   await saved("extra", '{"a": 1}');
@@ -90,7 +93,7 @@ test("each kind of field has its editor", async (t) => {
 test("a number is held to its range, and a drag of its slider is one step", async (t) => {
   const { server, tab } = await openShop(t);
   const price = () => server.value("SELECT price FROM items WHERE name = 'arrow'");
-  await tab.type(0, PRICE, "1001");
+  await tab.type(0, PRICE, "1001", null);
   await shows(tab.editor.getByRole("alert"), "1001 is outside the range 0 to 1000");
   await tab.press("Escape", "Enter");
   for (const value of [500, 600, 700]) {
@@ -106,7 +109,7 @@ test("an editor that is opened and closed writes nothing", async (t) => {
   const { server, tab } = await openShop(t);
   await tab.select(1, NOTE); // its returns would not survive a textarea
   await tab.press("Enter", "Enter", "Enter", "Enter"); // and the next is null
-  await tab.cell(2, KIND).dblclick(); // a list would have its first item ready
+  await tab.doubleClick(tab.cell(2, KIND)); // a list would have its first item ready
   await tab.press("Enter");
   await tab.editor.waitFor({ state: "detached" });
   await tab.type(0, PRICE, "9", "Escape");
@@ -117,11 +120,13 @@ test("an editor that is opened and closed writes nothing", async (t) => {
 test("a refused edit says why, and keeps what was typed", async (t) => {
   const { server, tab } = await openShop(t);
   await tab.type(0, NAME, "bow");
-  await shows(tab.editor.getByRole("alert"), /already|unique|same/);
-  assert.equal(await tab.editor.getByRole("textbox").inputValue(), "bow");
-  await shows(tab.cell(0, NAME), "arrow");
-  await tab.page.keyboard.type("bolt\n");
-  await until(() => server.value(`SELECT name FROM items WHERE _id = '${ARROW}'`), "bolt");
+  await shows(tab.drafts.locator("p"), /^The name of arrow was not saved\..*(already|unique|same)/);
+  await shows(tab.page.locator("main .unsaved"), "arrow");
+  await tab.press("F8", "Enter");
+  await until(() => tab.editor.getByRole("textbox").inputValue(), "bow");
+  await tab.rattle("l\n");
+  await shows(tab.drafts, "");
+  await until(() => server.value(`SELECT name FROM items WHERE _id = '${ARROW}'`), "bowl");
 });
 
 test("a conflict shows the other value, and either can be kept", async (t) => {
@@ -131,7 +136,7 @@ test("a conflict shows the other value, and either can be kept", async (t) => {
     await tab.type(0, PRICE, String(mine), null);
     await server.api("set", { table: "items", id: ARROW, values: { price: theirs } });
     await tab.press("Enter");
-    await shows(tab.editor.getByRole("alert"), new RegExp(`changed to ${theirs} while`));
+    await shows(tab.drafts, new RegExp(`changed to ${theirs} while`));
     assert.equal(await price(), theirs);
   };
   await collide(5, 6);
@@ -146,10 +151,12 @@ test("an open editor stays with its row when others move it", async (t) => {
   const { server, tab } = await openShop(t, "table=items&sort=price");
   await tab.type(0, NOTE, "mine", null);
   await server.api("set", { table: "items", id: ARROW, values: { price: 999 } });
-  await until(() => tab.column(NAME), ["cloak", "bow", "arrow"]);
+  await shows(tab.cell(0, PRICE), "999");
   await tab.press("Control+Enter");
   await until(() => server.sql("SELECT name FROM items WHERE note = 'mine'"), [["arrow"]]);
-  await shows(tab.page.locator(".cursor"), "mine");
+  await tab.button("Refresh").click();
+  await until(() => tab.column(NAME), ["cloak", "bow", "arrow"]);
+  await shows(tab.cursor, "mine");
 });
 
 test("a resource is edited like any table", async (t) => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { test } from "node:test";
-import { KIND, NAME, openShop, PRICE, shows, until, visit } from "./browser.mjs";
+import { allowOrigin, KIND, NAME, NOTE, openShop, PRICE, shows, until, visit } from "./browser.mjs";
 import { MEADOW, serveShop, start, TAULA } from "./server.mjs";
 import { ARROW, shop } from "./shop.mjs";
 
@@ -44,8 +44,8 @@ test("two tabs see each other's edits, renames, rows and undos", async (t) => {
   await shows(one.panel.getByLabel("price"), "42");
   await other.button("Add row").click();
   await shows(one.page.getByRole("navigation").getByRole("link", { name: /^items/ }), "items4");
-  await one.button("Undo").click();
-  await shows(other.page.locator(".status .count"), "3 rows");
+  await other.button("Undo").click();
+  await shows(one.page.locator(".status .count"), "3 rows");
 
   await other.page.goto(`${server.origin}/#table=kinds`);
   await shows(other.cell(1, NAME), "weapon");
@@ -58,10 +58,58 @@ test("the page follows a change to the set of tables", async (t) => {
   await shows(tab.page.locator(".heading b"), "name|count");
   const dreams = { table: "dreams", fields: [{ name: "wish", type: "text" }], rows: [{ $id: ARROW, wish: "peace" }] };
   writeFileSync(server.file, JSON.stringify({ ...shop, content: [dreams] }));
-  await tab.button("Add row").click(); // which finds the file changed, and has it read again
-  await shows(tab.toast, /changed/);
   await tab.page.getByRole("navigation").getByRole("link", { name: "dreams" }).click();
   await shows(tab.page.locator(".heading b, .cursor"), "wish|peace");
+});
+
+test("while the file is absent or has conflict markers, edits give the cause and can be saved later", async (t) => {
+  const { server, tab } = await openShop(t);
+  const text = readFileSync(server.file, "utf8");
+  await shows(tab.cell(0, PRICE), "2");
+  writeFileSync(server.file, `<<<<<<< ours\n${text}\n=======\n${text}\n>>>>>>> theirs\n`);
+  await tab.type(0, PRICE, "3");
+  await shows(tab.drafts.locator("p"), /conflict/);
+  rmSync(server.file);
+  await tab.type(1, PRICE, "81");
+  await shows(tab.drafts.locator("pre"), "3|81");
+  await shows(tab.drafts.locator("p").last(), /shop\.json.*no such file/);
+  await shows(tab.light, "Live");
+
+  writeFileSync(server.file, text.replace('"price":35', '"price":36'));
+  await until(() => tab.column(PRICE), ["2", "80", "36"]);
+  await tab.button("Save all").click();
+  await until(async () => (await server.sql("SELECT price FROM items ORDER BY _id")).flat(), [3, 81, 36]);
+});
+
+test("an open editor keeps its text when another version of the file is served", async (t) => {
+  const { server, tab } = await openShop(t);
+  const replaceItems = (change) => {
+    const [items, ...rest] = structuredClone(shop).content;
+    change(items);
+    writeFileSync(server.file, JSON.stringify({ ...shop, content: [items, ...rest] }));
+  };
+  await tab.type(1, PRICE, "81");
+  await until(() => server.value("SELECT price FROM items WHERE name = 'bow'"), 81);
+  await tab.type(0, PRICE, "12", null);
+  replaceItems((items) => (items.rows[0].price = 500));
+  await shows(tab.cell(0, PRICE), "500");
+  await tab.rattle("3\n");
+  await shows(tab.drafts.locator("p, pre"), /changed to 500 while you were editing.\|123$/);
+  await tab.button("Keep theirs").click();
+  await server.sql("UPDATE items SET stock = 1"); // the first step of the new history, as the tab's was of the old
+  await tab.press("Control+z");
+  await shows(tab.toast, /“Set price of bow”.*history/);
+  assert.equal(await server.value("SELECT sum(stock) FROM items"), 3);
+
+  await tab.type(0, NOTE, "a long ", null);
+  replaceItems((items) => {
+    items.fields.splice(NOTE, 1);
+    for (const row of items.rows) delete row.note;
+  });
+  await until(() => tab.page.locator(".heading b", { hasText: "note" }).count(), 0);
+  await tab.rattle("story\nnext");
+  await shows(tab.drafts.locator("p, pre"), /no field 'note'\|a long story$/);
+  await shows(tab.typeahead, /was not typed: next/);
 });
 
 test("a hidden tab lets go of its stream, and catches up when it is shown", async (t) => {
@@ -90,12 +138,12 @@ test("a lost connection shows, loses no typing, and recovers", async (t) => {
   await shows(tab.page.locator(".banner"), /The connection is lost/);
   await server.api("set", { table: "items", id: ARROW, values: { price: 9 } });
   await tab.type(1, PRICE, "55");
-  await shows(tab.editor.getByRole("alert"), /does not answer/);
+  await shows(tab.drafts, /does not answer/);
   mend();
   await shows(tab.light, "Live");
   await shows(tab.page.locator(".banner"), "");
   await shows(tab.cell(0, PRICE), "9");
-  await tab.press("Enter");
+  await tab.button("Save").click();
   await until(() => server.value("SELECT price FROM items WHERE name = 'bow'"), 55);
 });
 
@@ -114,12 +162,40 @@ test("without the token the page asks for the address, also after a restart", as
   await server.stop();
   const again = await start(t, TAULA, ["serve", server.file, "--port", server.port]);
   await shows(tab.page.locator(".banner p"), /has been restarted/);
+  await tab.type(1, PRICE, "55");
+  await shows(tab.drafts.locator("p"), /The page is locked until it is given the server’s address$/);
+  await shows(tab.page.locator("main .notice"), "");
   await again.sql("UPDATE items SET price = 5");
   await tab.another(again.address);
   await shows(tab.cell(0, PRICE), "5");
 
   const stale = await tab.another(`${server.address}&table=kinds`);
   await shows(stale.cell(0, NAME), "tool");
+});
+
+test("after a restart on another port the page asks for the address, and takes its view and drafts along", async (t) => {
+  const { server, tab } = await openShop(t, "view=sql");
+  await tab.page.getByRole("textbox", { name: "SQL" }).fill("SELECT 'é & #1'");
+  await tab.page.goto(`${server.origin}/#table=items&sort=price:desc`);
+  await shows(tab.cell(0, NAME), "bow");
+  await tab.type(0, PRICE, "55", null);
+  const again = await serveShop(t); // started first, so that it cannot get the same port
+  await server.stop();
+  allowOrigin(again.origin);
+  await tab.page.getByLabel("Address").click();
+  await shows(tab.drafts, /does not answer/);
+  await tab.page.getByLabel("Address").fill(again.address);
+  await tab.press("Enter");
+  await until(() => tab.page.url().replace(/&row=.*/, ""), `${again.origin}/#table=items&sort=price:desc`);
+  await shows(tab.light, "Live");
+  await tab.button("Save").click();
+  await until(() => again.value("SELECT price FROM items WHERE name = 'bow'"), 55);
+  await tab.page.getByRole("link", { name: "SQL" }).click();
+  await until(() => tab.page.getByRole("textbox", { name: "SQL" }).inputValue(), "SELECT 'é & #1'");
+
+  const planted = encodeURIComponent(JSON.stringify({ sql: "DELETE FROM items", drafts: [] }));
+  const linked = await tab.another(`${again.origin}/#view=sql&carried=${planted}`);
+  await until(() => linked.page.getByRole("textbox", { name: "SQL" }).inputValue(), "SELECT 'é & #1'");
 });
 
 test("the example simulation can be watched and edited while it runs", async (t) => {

@@ -49,7 +49,10 @@ export async function start(t, program, args = []) {
   return { address, origin, port, api, sql, stop, value: async (text) => (await sql(text))[0][0] };
 }
 
-export async function serveShop(t, ...options) {
-  const file = scratchFile("shop.json", JSON.stringify(shop));
+/** Serves a database that is given in the text format. */
+export async function serve(t, database, ...options) {
+  const file = scratchFile("shop.json", JSON.stringify(database));
   return { ...(await start(t, TAULA, ["serve", file, "--port", "0", ...options])), file };
 }
+
+export const serveShop = (t, ...options) => serve(t, shop, ...options);

@@ -84,3 +84,15 @@ export const shop = {
     { layer: "solid", grid: "room", width: 9, height: 9, depth: 1, chunks: [] },
   ],
 };
+
+/** A long table, whose row with the id N is "entry N" with the amount N. */
+export const ledger = (count) => ({
+  taula: 1,
+  content: [
+    {
+      table: "ledger",
+      fields: [key, { name: "amount", type: "i32" }, { name: "note", type: "text" }],
+      rows: Array.from({ length: count }, (_, at) => ({ $id: id(at + 1), name: `entry ${at + 1}`, amount: at + 1 })),
+    },
+  ],
+});

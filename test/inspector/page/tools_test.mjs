@@ -26,6 +26,9 @@ test("the console shows results, points at errors, and writes as one step", asyn
   await run("SELECT 'é',\n  nothing_ FROM items");
   await shows(tab.page.locator("main .problem"), /No such column: nothing_.*\(line 2, column 3\)/i);
 
+  await run("SELECT 1;\n-- the same for all\nUPDATE items SET name = 'same';\nSELECT 2");
+  await shows(tab.page.locator("main .problem"), /\(line 3, column 1\)$/);
+
   await run("UPDATE items SET price = 1; DELETE FROM parts");
   await shows(tab.toast, "Changed 4 rows");
   await tab.button("Undo", tab.page.locator(".toasts")).click();
@@ -108,4 +111,35 @@ test("the brush starts with the layer's commonest value, and keeps it", async (t
   await fill(41, [8, 8]);
   await shows(tab.page.locator(".swatches button"), "40|41");
   assert.equal(await brush.inputValue(), "40");
+});
+
+test("a brush or a rectangle paints only cells that are on the canvas", async (t) => {
+  const { server, tab } = await openShop(t, "grid=room");
+  const { mouse } = tab.page;
+  const box = await tab.page.locator("canvas[aria-busy=false]").boundingBox();
+  await tab.press("+", "+", "+");
+  await shows(tab.page.locator(".status .end"), "128 px a cell");
+  const reach = 4 + Math.ceil(box.height / 2 / 128 - 0.5) + 1; // the first row below the canvas
+  for (const tool of ["b", "r"]) {
+    await tab.press(tool);
+    await mouse.move(box.x + box.width / 2, box.y + box.height / 2);
+    await mouse.down();
+    await tab.page
+      .locator("canvas")
+      .dispatchEvent("pointermove", { isPrimary: true, clientX: box.x + box.width / 2, clientY: 2000 });
+    await mouse.up();
+    await until(() => server.sql('SELECT min(y), max(y) FROM "room:floor"'), [[4, reach - 1]]);
+    await tab.press("Control+z");
+    await until(() => server.value('SELECT count(*) FROM "room:floor"'), 0);
+  }
+});
+
+test("an error about the value to paint goes when another is chosen", async (t) => {
+  const { server, tab } = await openShop(t, "grid=room");
+  await server.api("paint", { grid: "room", layer: "floor", value: 5, cells: [[0, 0]] });
+  await tab.page.getByLabel("Value to paint").fill("300");
+  await tab.page.locator("canvas").click();
+  await shows(tab.page.locator(".side .problem, .toast p"), /outside the range.*\|Choose what to paint/);
+  await tab.page.locator(".swatches").getByText("5").click();
+  await shows(tab.page.locator(".side .problem, .toast p"), "");
 });

@@ -4,14 +4,18 @@ import { commit } from "../model/edits.js";
 import { nameOf } from "../model/names.js";
 import { clipped, counted, countText } from "../model/values.js";
 import { messageOf, post } from "../net/api.js";
+import { answers } from "../ui/answers.js";
 import { button, entityLink } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { fill, h, within } from "../ui/dom.js";
+import { characterOf } from "../ui/keys.js";
+import { abandonKeys } from "../ui/typeahead.js";
 import { tellDone } from "./undo.js";
 
 /** @typedef {{link: string, count: number, edges: {from: string, to: string}[]}} Cut */
 /** @typedef {{table: string | null, count: number, ids: string[]}} Loss */
-/** @typedef {{count: number, allowed: boolean, deleted: Loss[], unlinked: Cut[], forbidden: Cut[]}} Preview */
+/** @typedef {{grid: string, layer: string, count: number}} Cleared */
+/** @typedef {{count: number, allowed: boolean, deleted: Loss[], unlinked: Cut[], forbidden: Cut[], cleared: Cleared[]}} Preview */
 
 /** @param {string} title @param {number} count @param {string[]} examples @param {number} listed */
 const group = (title, count, examples, listed) =>
@@ -32,7 +36,7 @@ const section = (title, groups, look = "") =>
   groups.length > 0 && h("section", { class: look, "aria-label": title }, h("h3", {}, title), h("ul", {}, groups));
 
 /** @param {Preview} preview @param {string[]} ids */
-function consequences({ count, allowed, deleted, unlinked, forbidden }, ids) {
+function consequences({ count, allowed, deleted, unlinked, forbidden, cleared }, ids) {
   const cuts = (/** @type {Cut[]} */ all) =>
     all
       .toSorted((a, b) => b.count - a.count)
@@ -45,7 +49,7 @@ function consequences({ count, allowed, deleted, unlinked, forbidden }, ids) {
         ),
       );
   if (!allowed) return [section("Forbidden while these refer to it", cuts(forbidden), "forbidden")];
-  if (count === ids.length && !unlinked.length) return [h("p", {}, "Nothing else depends on this.")];
+  if (count === ids.length && !unlinked.length && !cleared.length) return [h("p", {}, "Nothing else depends on this.")];
   const losses = deleted.map((loss) => group(loss.table ?? "entities", loss.count, loss.ids, loss.ids.length));
   return [
     count > ids.length && section(`Deletes ${counted(count, "row")} in all`, losses),
@@ -56,31 +60,52 @@ function consequences({ count, allowed, deleted, unlinked, forbidden }, ids) {
       )}`,
       cuts(unlinked),
     ),
+    section(
+      "Clears cells",
+      cleared.map(({ grid, layer, count: cells }) => group(`${layer} of ${grid}`, cells, [], cells)),
+    ),
   ];
 }
 
 /**
- * @param {string[]} ids @param {string} [name] Of the only one.
+ * Call it while keys are held.
+ * @param {string[]} ids @param {AbortSignal} abandoned @param {string} [name] Of the only one.
  * @returns {Promise<boolean>} Whether they were deleted.
  */
-export async function confirmDelete(ids, name = nameOf(ids[0])) {
+export async function confirmDelete(ids, abandoned, name = nameOf(ids[0])) {
   const what = ids.length > 1 ? counted(ids.length, "row") : `“${clipped(name, 60)}”`;
   const ask = () => /** @type {Promise<Preview>} */ (post("preview", { ids, limit: 5 }));
-  const tally = (/** @type {Preview} */ { count, allowed, unlinked }) =>
-    String([count, allowed, unlinked.map((cut) => cut.count)]);
+  const tally = (/** @type {Preview} */ { count, allowed, unlinked, cleared }) =>
+    String([count, allowed, [...unlinked, ...cleared].map((part) => part.count)]);
   let preview = await ask();
+  if (abandoned.aborted) return false;
+  const early = abandonKeys();
+  if (early.includes("Escape")) return false;
   let deleted = false;
 
-  const title = h("h2");
+  const title = h("h2", { tabindex: -1 });
   const body = h("div", { class: "consequences", onclick: (event) => within(event, "a") && dialog.close() });
   const problem = h("div", { class: "problem", role: "alert" });
   const show = () => {
     fill(title, preview.allowed ? `Delete ${what}?` : `${what} cannot be deleted`);
     fill(body, consequences(preview, ids));
     proceed.disabled = !preview.allowed;
-    (preview.allowed ? proceed : cancel).focus();
+  };
+  // Enter confirms only as the very next key. Someone who goes on typing has not seen the question.
+  let armed = true;
+  const disarm = () => {
+    armed = false;
+    title.focus();
+  };
+  const screenKey = (/** @type {KeyboardEvent} */ event) => {
+    const isStray = characterOf(event) !== undefined || (event.key === "Enter" && event.repeat);
+    if (!isStray && (armed || event.key !== "Tab" || within(event, ".answers"))) return;
+    if (event.key === " " && !armed && within(event, ".answers")) return;
+    event.preventDefault();
+    disarm();
   };
   const remove = async () => {
+    title.focus();
     proceed.disabled = true;
     try {
       // The dialog may have been open for long, and the user has agreed only to what it shows.
@@ -95,12 +120,16 @@ export async function confirmDelete(ids, name = nameOf(ids[0])) {
     } catch (error) {
       fill(problem, messageOf(error));
       show();
+      disarm();
     }
   };
   const cancel = button("Cancel", () => dialog.close());
   const proceed = button("Delete", remove, { look: "danger" });
-  const dialog = openDialog("Delete", "sheet", title, body, problem, h("footer", {}, cancel, proceed));
+  const dialog = openDialog("Delete", "sheet", title, body, problem, h("footer", {}, answers(cancel, proceed)));
+  dialog.addEventListener("keydown", screenKey);
   show();
+  if (early.length) disarm();
+  else (preview.allowed ? proceed : cancel).focus();
   await new Promise((resolve) => dialog.addEventListener("close", resolve));
   return deleted;
 }

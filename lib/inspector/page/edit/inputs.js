@@ -13,7 +13,9 @@ import { limitsOf, parseNumber } from "./numbers.js";
  * @property {HTMLElement} element
  * @property {() => void} focus
  * @property {() => Value} read Throws an Error that says what is wrong with it.
- * @property {() => void} [accept] A list's way to finish, in place of `read`.
+ * @property {() => Promise<Value>} [readLater] A list's `read` for when no key has chosen its marked line.
+ * @property {() => string} text What has been typed.
+ * @property {() => boolean} touched
  * @property {string} [hint]
  */
 
@@ -50,7 +52,13 @@ function textBox({ field, value, typed }, text, parse) {
     box.focus();
     box.setSelectionRange(typed === undefined && !text.includes("\n") ? 0 : box.value.length, box.value.length);
   };
-  return { element: box, focus, read: () => (box.value === original ? value : parse(box.value)) };
+  return {
+    element: box,
+    focus,
+    read: () => (box.value === original ? value : parse(box.value)),
+    text: () => box.value,
+    touched: () => Boolean(typed) || box.value !== original,
+  };
 }
 
 /** @param {Start} start @returns {Input} */
@@ -61,7 +69,12 @@ function textInput(start) {
     if (bytes > (field.max_bytes ?? Infinity)) throw new Error(`This is ${bytes} bytes, and ${field.max_bytes} fit`);
     return value?.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text; // a textarea drops the returns
   };
-  const hints = { text: "Shift+Enter for a new line", chars: `up to ${field.max_bytes} bytes`, bytes: "hexadecimal" };
+  const hints = {
+    text: "Shift+Enter for a new line",
+    chars: `up to ${field.max_bytes} bytes`,
+    bytes: "hexadecimal",
+    flags: "names with | between them",
+  };
   const input = textBox(start, plainText(value), parse);
   input.element.classList.toggle("wide", plainText(value).length > 40);
   return { ...input, hint: hints[/** @type {keyof typeof hints} */ (field.type)] };
@@ -71,10 +84,12 @@ function textInput(start) {
 function parseJson(text) {
   // Digits past 2^53 go on as a string, which the server reads as the number.
   /** @type {(key: string, value: unknown, context?: {source: string}) => unknown} */
-  const exact = (_, value, context) =>
-    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
-      ? context?.source
-      : value;
+  const exact = (_, value, context) => {
+    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+    if (context) return /^-?\d+$/.test(context.source) ? context.source : value;
+    if (/(?<![".\d])\d{16}/.test(text)) throw new Error("this browser would round a number so long; put it in quotes");
+    return value;
+  };
   try {
     return JSON.parse(text, exact);
   } catch (error) {
@@ -130,8 +145,8 @@ function numberInput(start) {
   slider.addEventListener("input", () => drag(Number((box.value = slider.value))));
   follow();
   return {
+    ...input,
     element: h("div", {}, box, ranged && slider),
-    focus: input.focus,
     read: () => (value !== null && box.value === plainText(value) ? value : parseNumber(field, box.value)),
     hint: field.min === undefined ? undefined : `${field.min} to ${field.max}`,
   };
@@ -145,7 +160,9 @@ function listInput({ field, value, typed, pick }, label, find) {
     const listed = text || found.choices.some((choice) => choice.value === value);
     return listed ? found : { ...found, choices: [{ label: shownText(field, value), value }, ...found.choices] };
   };
-  return { ...picker({ label, find: withPresent, pick, text: typed, current: value }), read: () => value };
+  const list = picker({ label, find: withPresent, pick, text: typed, current: value, embedded: true });
+  const touched = () => list.text().trim() !== "";
+  return { ...list, touched, read: list.marked, readLater: async () => (touched() ? list.named() : value) };
 }
 
 /** @param {Start} start @returns {Input} */
@@ -167,7 +184,14 @@ function flagsInput({ field, value }) {
     { class: "ticks", onkeydown: keymap({ ArrowDown: move(1), ArrowUp: move(-1) }) },
     names.map((name, index) => h("label", {}, boxes[index], tag(field, name))),
   );
-  return { element, focus: () => boxes[0]?.focus(), read, hint: "Space ticks, Enter saves" };
+  return {
+    element,
+    focus: () => boxes[0]?.focus(),
+    read,
+    text: () => plainText(read()),
+    touched: () => read() !== value,
+    hint: "Space ticks, Enter saves",
+  };
 }
 
 /** @param {Start} start @returns {Input} */
@@ -187,7 +211,7 @@ export function inputFor(start) {
     case "ref":
       return listInput(start, `Search ${field.target ?? "all tables"}`, entitiesOf(field.target));
     case "flags":
-      return flagsInput(start);
+      return start.typed === undefined ? flagsInput(start) : textInput(start);
     default:
       return textInput(start);
   }

@@ -1,21 +1,77 @@
-// Undo and redo, with a word on what they did: the change may be out of sight.
-import { step } from "../model/edits.js";
-import { store } from "../model/store.js";
-import { attempt, tell } from "../ui/toast.js";
+// Undo and redo of this tab's own steps, with a word on what they did: the change may be out of sight.
+/** @import {Action, Way} from "../model/own.js" */
+import { inTurn, takeSteps } from "../model/edits.js";
+import { lost, nextAction, ownSteps, passOver, reconcile, stepsToTake } from "../model/own.js";
+import { paced } from "../model/pace.js";
+import { historyMoved, store } from "../model/store.js";
+import { get, hasCode } from "../net/api.js";
+import { attempt, complain, tell } from "../ui/toast.js";
 
-/** @param {"undo" | "redo"} way */
-export const travel = (way) =>
-  attempt(async () => {
-    const label = await step(way);
-    tell(label === null ? `Nothing to ${way}` : `${way === "undo" ? "Undid" : "Redid"}: ${label}`);
-  });
+let dismissObstacle = () => {};
 
-/**
- * Reports a write, and offers to undo it while it is the last step.
- * @param {string} text @param {import("../model/edits.js").Written} written
- */
-export function tellDone(text, { stepped, history: { done } }) {
-  const run = () =>
-    store.history.done === done ? travel("undo") : tell("There have been other edits since. See the history.");
-  tell(text, stepped ? { label: "Undo", run } : undefined);
+async function catchUp() {
+  for (const { label } of reconcile(await get("history", { limit: 1000 }))) tell(`Someone else undid: ${label}`);
+}
+
+/** While others only add steps, this tab's stay as they are. */
+function mayBeBehind() {
+  const own = ownSteps();
+  const { done, steps } = store.history;
+  return own.length > 0 && (done < steps || steps < own.length || own.some((step) => !step.done));
+}
+
+// A failure here shows as a lost connection.
+historyMoved.on(paced(() => mayBeBehind() && inTurn(catchUp).catch(() => {}), 300));
+
+/** @param {Way} way */
+function tellNothingLeft(way) {
+  const label = lost[way];
+  const { done, steps } = store.history;
+  if (label && way === "redo") return tell(`“${label}” cannot be redone, since another edit has been made after it`);
+  if (label) return tell(`“${label}” cannot be undone, since the history no longer has it`);
+  const othersHave = way === "undo" ? done > 0 : done < steps;
+  return tell(othersHave ? `This tab has nothing to ${way}. The history lists everyone’s steps.` : `Nothing to ${way}`);
+}
+
+/** @param {Way} way @param {Action} action @param {unknown} cause */
+function offerToPass(way, action, cause) {
+  const run = () => {
+    passOver(action);
+    const next = nextAction(way);
+    tell(next ? `Next to ${way}: ${next.label}` : `This tab has nothing more to ${way}`);
+  };
+  dismissObstacle = complain(cause, { label: "Pass over", run });
+}
+
+/** @param {Way} way @param {Action} action */
+async function take(way, action) {
+  if (!action.steps.length)
+    return offerToPass(way, action, `“${action.label}” changed only transient data, which has no undo`);
+  const ids = stepsToTake(action, way);
+  if (!ids.length) return tell(`“${action.label}” is undone already`);
+  try {
+    await takeSteps(way, ids);
+    tell(`${way === "undo" ? "Undid" : "Redid"}: ${action.label}`);
+  } catch (error) {
+    if (hasCode(error, "conflict")) return offerToPass(way, action, error);
+    if (!hasCode(error, "not_found")) throw error;
+    await catchUp();
+    offerToPass(way, action, `Cannot ${way} “${action.label}”: someone else has done so, or it has left the history`);
+  }
+}
+
+/** @param {Way} way @param {Action} [chosen] By default, this tab's next. */
+export const travel = (way, chosen) =>
+  attempt(() =>
+    inTurn(async () => {
+      dismissObstacle();
+      const action = chosen ?? nextAction(way);
+      if (action) await take(way, action);
+      else tellNothingLeft(way);
+    }),
+  );
+
+/** Reports a write, and offers to undo just that. @param {string} text @param {{action: Action}} written */
+export function tellDone(text, { action }) {
+  tell(text, action.steps.length ? { label: "Undo", run: () => travel("undo", action) } : undefined);
 }

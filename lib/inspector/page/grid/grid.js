@@ -16,7 +16,9 @@ import { gutterWidth } from "./widths.js";
  * @property {number} total
  * @property {(index: number) => Row | undefined} at Undefined until it has come.
  * @property {(first: number, count: number) => void} show Says which rows are in sight.
- * @property {(first: number, count: number) => Promise<Row[]>} read
+ * @property {(id: string) => number} indexOf -1 unless it is at hand.
+ * @property {(first: Place, last: Place) => Promise<string[]>} idsBetween With both ends.
+ * @property {(ids: string[]) => Promise<Row[]>} read Leaves out those that have been deleted.
  */
 
 /**
@@ -27,25 +29,33 @@ import { gutterWidth } from "./widths.js";
  * @property {import("./sheet.js").Heading[]} headings
  * @property {AbortSignal} life
  * @property {(row: Row, column: Column) => Value} [valueAt]
+ * @property {(row: Row, column: Column) => boolean} [isUnsaved]
+ * @property {Selection} [selection] That of the grid which this one replaces.
  * @property {(column: Column, width: number) => void} [resized]
  */
 
 let grids = 0;
 
 export class Grid {
-  selection = new Selection();
   /** The selection has been moved on purpose. @type {Signal} */
   selected = new Signal();
+  /** These cells have been put on the clipboard. @type {Signal<{rows: Row[], columns: Column[]}>} */
+  copied = new Signal();
   draw = framed(() => this.drawNow());
   scroller = new Scroller(this.draw);
   #id = `grid${++grids}`;
   #built = false;
+  /** What each row's element shows. @type {WeakMap<Element, {row: number, id?: string}>} */
+  #drawn = new WeakMap();
 
   /** It builds itself in `parent`, which must be on the page. @param {HTMLElement} parent @param {Options} options */
-  constructor(parent, { label, source, columns, headings, life, valueAt, resized }) {
+  constructor(parent, { label, source, columns, headings, life, valueAt, isUnsaved, selection, resized }) {
     this.source = source;
     this.columns = columns;
     this.life = life;
+    this.isUnsaved = isUnsaved;
+    this.selection = selection ?? new Selection(source);
+    this.selection.set(this.selection.cursor, this.selection.corner, columns.length);
     this.valueAt = valueAt ?? ((/** @type {Row} */ row, /** @type {Column} */ column) => column.read(row));
     this.element = h("div", { tabindex: 0, "aria-label": label, "aria-multiselectable": true });
     this.scroller.stage.append(this.element);
@@ -72,9 +82,7 @@ export class Grid {
   }
 
   #measure() {
-    const { total } = this.source;
-    this.selection.keepWithin(total, this.columns.length);
-    this.scroller.setRange(Math.max(0, total * ROW_HEIGHT - this.sheet.body.clientHeight));
+    this.scroller.setRange(Math.max(0, this.source.total * ROW_HEIGHT - this.sheet.body.clientHeight));
   }
 
   drawNow() {
@@ -96,20 +104,25 @@ export class Grid {
   #drawRow({ element, gutter, cells }, index, inSight) {
     const { selection } = this;
     const row = this.source.at(index);
+    this.#drawn.set(element, { row: index, id: row?.id });
     element.hidden = index >= this.source.total;
     element.style.transform = `translateY(${index * ROW_HEIGHT - this.scroller.top}px)`;
     element.ariaRowIndex = String(index + 2);
     element.classList.toggle("waiting", !row);
-    element.classList.toggle("chosen", index >= selection.top && index <= selection.bottom);
+    const chosen = selection.hasRow(index);
+    element.classList.toggle("chosen", chosen);
+    element.classList.toggle("kept", Boolean(row?.kept));
+    element.classList.toggle("deleted", Boolean(row?.deleted));
     setText(gutter, countText(index + 1));
     const several = selection.width * selection.height > 1;
     this.columns.forEach((column, number) => {
       const cell = cells[number];
-      const cursor = index === selection.cursor.row && number === selection.cursor.column;
+      const cursor = selection.isCursor({ row: index, column: number });
       const shown = inSight[number] || cursor ? row : undefined;
       drawValue(cell, column.field, shown && this.valueAt(shown, column), shown?.id ?? "");
       cell.classList.toggle("away", !inSight[number]);
-      cell.classList.toggle("selected", several && selection.has({ row: index, column: number }));
+      cell.classList.toggle("selected", several && chosen && selection.hasColumn(number));
+      cell.classList.toggle("unsaved", Boolean(shown && this.isUnsaved?.(shown, column)));
       cell.classList.toggle("cursor", cursor);
       if (!cursor) return;
       cell.id = `${this.#id}-${index % this.sheet.slots.length}-${number}`;
@@ -129,22 +142,33 @@ export class Grid {
     body.scrollLeft = Math.min(left, edges[column] - edges[frozen]);
   }
 
-  /** @param {Place} cursor @param {Place} [corner] */
-  select(cursor, corner = cursor) {
-    Object.assign(this.selection, { cursor: { ...cursor }, corner: { ...corner } });
-    this.#measure();
+  /** @param {Place} cursor @param {Place} [corner] @param {string[]} [ids] The rows, if they are known. */
+  select(cursor, corner = cursor, ids = undefined) {
+    this.selection.set(cursor, corner, this.columns.length, ids);
     this.draw();
     this.selected.emit();
   }
 
-  /** @param {number} rows @param {number} columns @param {boolean} [stretch] */
+  /**
+   * @param {number} rows @param {number} columns @param {boolean} [stretch]
+   * @returns {boolean} Whether there was room to move.
+   */
   move(rows, columns, stretch = false) {
-    if (this.life.aborted) return;
     const { cursor, corner } = this.selection;
     const from = stretch ? corner : cursor;
-    const to = { row: from.row + rows, column: from.column + columns };
+    const to = { row: from.row + rows, column: from.column + columns, id: rows ? undefined : from.id };
     this.select(stretch ? cursor : to, to);
-    this.reveal(this.selection.corner);
+    const reached = this.selection.corner;
+    this.reveal(reached);
+    return reached.row !== from.row || reached.column !== from.column;
+  }
+
+  /** Where a cell is on the screen, if it is in sight. @param {number} row @param {number} column */
+  boxAt(row, column) {
+    const { slots } = this.sheet;
+    const first = Math.floor(this.scroller.top / ROW_HEIGHT);
+    if (this.life.aborted || row < first || row >= first + slots.length) return undefined;
+    return slots[row % slots.length].cells[column].getBoundingClientRect();
   }
 
   /** Where the cursor is on the screen, once it has been brought into sight. */
@@ -152,7 +176,7 @@ export class Grid {
     const { cursor } = this.selection;
     this.reveal(cursor);
     this.drawNow();
-    return this.sheet.slots[cursor.row % this.sheet.slots.length].cells[cursor.column].getBoundingClientRect();
+    return this.boxAt(cursor.row, cursor.column) ?? this.element.getBoundingClientRect();
   }
 
   /** The column is -1 in the gutter. @param {{clientX: number, clientY: number}} point @returns {Place} */
@@ -164,6 +188,12 @@ export class Grid {
       row: Math.floor((clientY - top + this.scroller.top) / ROW_HEIGHT),
       column: edges.findLastIndex((edge) => edge <= (x < edges[frozen] ? x : x + body.scrollLeft)),
     };
+  }
+
+  /** The row is the one that was drawn there, even if the rows have moved since. @param {MouseEvent} click @returns {Place} */
+  placeOf(click) {
+    const slot = this.sheet.slots.find(({ element }) => element.contains(/** @type {Node} */ (click.target)));
+    return { ...this.placeAt(click), ...(slot && this.#drawn.get(slot.element)) };
   }
 
   focus() {

@@ -1,5 +1,6 @@
 // Moving a grid's selection with the mouse and the keys, as in a spreadsheet.
 /** @import {Grid} from "./grid.js" */
+/** @import {Place} from "./selection.js" */
 import { within } from "../ui/dom.js";
 import { keymap } from "../ui/keys.js";
 import { explainValue } from "../ui/value.js";
@@ -9,13 +10,16 @@ function press(grid, down) {
   if (!within(down, ".tabulator-cell") || within(down, "a")) return;
   down.preventDefault();
   grid.focus();
-  const start = grid.placeAt(down);
-  if (down.button !== 0 && grid.selection.has({ ...start, column: Math.max(0, start.column) })) return;
+  // Rows may have moved since the first click of a double click, which is the one that the user aimed.
+  if (down.detail > 1 && down.button === 0 && !down.shiftKey) return;
+  const { selection } = grid;
+  const start = grid.placeOf(down);
+  if (down.button !== 0 && selection.hasRow(start.row) && selection.hasColumn(Math.max(0, start.column))) return;
   const wholeRows = start.column < 0;
-  const cursor = down.shiftKey ? grid.selection.cursor : start;
-  const stretch = (/** @type {{row: number, column: number}} */ to) =>
-    wholeRows ? grid.select({ ...cursor, column: 0 }, { ...to, column: Infinity }) : grid.select(cursor, to);
-  stretch(start);
+  /** @param {Place} to */
+  const stretch = (to, from = selection.cursor) =>
+    wholeRows ? grid.select({ ...from, column: 0 }, { ...to, column: Infinity }) : grid.select(from, to);
+  stretch(start, down.shiftKey ? selection.cursor : start);
   if (down.button !== 0) return;
 
   const drag = new AbortController();
@@ -70,8 +74,8 @@ export function steer(grid) {
       grid.select({ ...grid.selection.cursor, column: 0 }, { ...grid.selection.corner, column: Infinity }),
   };
   for (const [chord, by] of Object.entries(moves)) {
-    actions[chord] = () => grid.move(...by());
-    actions[chord.replace(/\w+$/, "Shift+$&")] = () => grid.move(...by(), true);
+    actions[chord] = () => void grid.move(...by());
+    actions[chord.replace(/\w+$/, "Shift+$&")] = () => void grid.move(...by(), true);
   }
   grid.element.addEventListener("keydown", keymap(actions));
   grid.element.addEventListener("mousedown", (event) => press(grid, event));

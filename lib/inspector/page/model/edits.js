@@ -1,12 +1,14 @@
 // Writing. Requests go one at a time, so that quick edits and an undo after them arrive in their order.
 /** @import {Cell, Op, Value} from "../types.js" */
-import { post, tick } from "../net/api.js";
-import { nameOf } from "./names.js";
+/** @import {Action, Way} from "./own.js" */
+import { ApiError, post, tick } from "../net/api.js";
+import { about, nameOf } from "./names.js";
+import { newAction, noteStep, noteTaken, noteTransient } from "./own.js";
 import { Signal } from "./signal.js";
-import { holdsEntities, learnHistory, store } from "./store.js";
+import { holdsEntities, learnHistory, store, tablesWhere } from "./store.js";
 import { clipped, isCompound, plainText } from "./values.js";
 
-/** @typedef {{ids: string[], stepped: boolean, history: {done: number}}} Written */
+/** @typedef {{ids: string[], action: Action}} Written */
 
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
@@ -14,35 +16,88 @@ let unanswered = 0;
 
 /** A write has been answered, well or not, so what is shown should be read again. @type {Signal} */
 export const wrote = new Signal();
+/** This tab has made these operations. @type {Signal<Op[]>} */
+export const committed = new Signal();
+/** This tab is about to undo or redo. @type {Signal} */
+export const travelling = new Signal();
 /** A cell shows something else, before the server has spoken. @type {Signal} */
 export const foreseen = new Signal();
 /** @type {Signal<string>} */
 export const warned = new Signal();
 
-/** @param {string} route @param {() => Record<string, unknown>} body Made when its turn comes. */
-export function write(route, body) {
+export const isWriting = () => unanswered > 0;
+
+/** Runs `work` once all earlier writes are answered. @template T @param {() => Promise<T>} work */
+export function inTurn(work) {
   unanswered++;
-  const answered = queue.then(async () => {
-    try {
-      const request = body();
-      const { done } = store.history;
-      const answer = await post(route, request);
-      learnHistory(answer);
-      // A write that changes nothing, or only what is transient, makes no step: the last is then someone else's.
-      answer.stepped = answer.history?.done > done && answer.history.undo === request.label;
-      if (answer.warning) warned.emit(answer.warning);
-      return answer;
-    } finally {
-      unanswered--;
-      wrote.emit();
-    }
-  });
-  queue = answered.catch(() => {});
-  return answered;
+  const finished = queue.then(work).finally(() => unanswered--);
+  queue = finished.catch(() => {});
+  return finished;
 }
 
-/** One undo step. @param {string} label @param {Op[]} ops @returns {Promise<Written>} */
-export const commit = (label, ops, amend = false) => write("batch", () => ({ label, ops, amend }));
+/** @param {string} route @param {Record<string, unknown>} body */
+async function send(route, body) {
+  try {
+    const answer = await post(route, body);
+    learnHistory(answer);
+    if (answer.warning) warned.emit(answer.warning);
+    return answer;
+  } finally {
+    wrote.emit();
+  }
+}
+
+/** @param {Op} op */
+function isTransient({ table, link, grid, layer, id, ids }) {
+  const entity = id ?? (Array.isArray(ids) ? ids[0] : "");
+  let name = table ?? about(String(entity))?.table;
+  if (link) name = `$link:${link}`;
+  if (grid) name = `$grid:${grid}:${layer}`;
+  return store.tables.get(String(name))?.transient;
+}
+
+/**
+ * One undo step.
+ * @param {string | Action} what Its label; or for each move of a drag, the one action that they make together.
+ * @param {Op[]} ops
+ * @returns {Promise<Written>}
+ */
+export function commit(what, ops) {
+  const action = typeof what === "string" ? newAction(what) : what;
+  return inTurn(async () => {
+    const { ids, step } = await send("batch", { label: action.label, ops, amend: action.steps.at(-1)?.id });
+    if (step) noteStep(action, step);
+    else if (ops.some(isTransient)) noteTransient(action);
+    committed.emit(ops);
+    return { ids, action };
+  });
+}
+
+/** @param {string} label @param {string} sql @param {number} limit Of the rows of each result. */
+export function runSql(label, sql, limit) {
+  const action = newAction(label);
+  return inTurn(async () => {
+    /** @type {{results: import("../types.js").Result[], step?: string | null}} */
+    const { results, step } = await send("sql", { label, sql, limit });
+    const changes = results.reduce((sum, result) => sum + result.changes, 0);
+    const hasTransients = tablesWhere((table) => table.transient && table.kind !== "system").length > 0;
+    if (step) noteStep(action, step);
+    else if (changes && hasTransients) noteTransient(action);
+    return { results, changes, action };
+  });
+}
+
+/** Call it within `inTurn`. @param {Way} way @param {string[]} ids Of the steps. */
+export async function takeSteps(way, ids) {
+  travelling.emit();
+  try {
+    await send(way, { ids });
+    noteTaken(way, ids);
+  } catch (error) {
+    if (error instanceof ApiError) noteTaken(way, ids.slice(0, error.details.taken ?? 0));
+    throw error;
+  }
+}
 
 /** Values that are on their way, with when they were answered. @type {Map<string, {value: Value, done: number}>} */
 const sent = new Map();
@@ -51,6 +106,9 @@ const keyOf = (/** @type {Cell} */ { table, row, column }) => JSON.stringify([ta
 /** @param {Cell} cell */
 export const cellTitle = ({ table, row, column }) =>
   `${clipped(column.title, 40)} of ${clipped(holdsEntities(table) ? (row.name ?? nameOf(row.id)) : table.name, 40)}`;
+
+/** @param {Cell} cell */
+export const settingOf = (cell) => newAction(`Set ${cellTitle(cell)}`);
 
 /** What a cell holds, counting an edit that its row is too old to have. @param {Cell} cell */
 export function valueOf(cell) {
@@ -61,9 +119,9 @@ export function valueOf(cell) {
 /**
  * Shows the value at once, and takes it back if it is refused.
  * @param {Cell} cell @param {Value} value
- * @param {{expect?: Value, amend?: boolean}} how Without `expect`, it overwrites whatever is there.
+ * @param {Value} expect With undefined, it overwrites whatever is there.
  */
-export async function setCell(cell, value, { expect, amend }) {
+export async function setCell(cell, value, expect, action = settingOf(cell)) {
   const { table, row, column } = cell;
   const key = keyOf(cell);
   const edit = { value, done: Infinity };
@@ -80,27 +138,13 @@ export async function setCell(cell, value, { expect, amend }) {
   sent.set(key, edit);
   foreseen.emit();
   try {
-    const written = await commit(`Set ${cellTitle(cell)}`, [op], amend);
+    await commit(action, [op]);
     edit.done = tick();
     wrote.emit();
     setTimeout(forget, 60_000);
-    return written;
   } catch (error) {
     forget();
     foreseen.emit();
     throw error;
   }
 }
-
-/** @param {"undo" | "redo"} way @returns {Promise<string | null>} The step's label; null if there was none. */
-export async function step(way, steps = 1) {
-  /** @type {string | null} */
-  let label = null;
-  await write(way, () => {
-    label = store.history[way];
-    return { steps: label === null ? 0 : steps, expect: store.history.done };
-  });
-  return label;
-}
-
-addEventListener("beforeunload", (event) => unanswered && event.preventDefault());

@@ -29,9 +29,13 @@ export function about(id) {
 /** The end of an id, since ids that are made in a row may begin alike. @param {string} id */
 export const shortId = (id) => `#${id.slice(-8)}`;
 
+/** Whether it is a placeholder for a row that is absent. @param {string} id */
+export const isMissing = (id) => about(id)?.missing_from !== undefined;
+
 /** Its name, and where that is just a number, what it refers to. @param {string} id @returns {[string, string]} */
 export function namePartsOf(id) {
   const { name, about: more } = about(id) ?? {};
+  if (!name && isMissing(id)) return [id, ""]; // the whole id is all there is to find it by
   return [name ?? more ?? shortId(id), more && /^-?\d+$/.test(name ?? "") ? ` · ${more}` : ""];
 }
 

@@ -21,12 +21,16 @@ export function typeText(field) {
 export const plainText = (value) =>
   value === null ? "" : typeof value === "object" ? JSON.stringify(value) : String(value);
 
+/** @param {Value} one @param {Value} other */
+export const sameValue = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
 /** The form that the server reads back as the same value. @param {Field} field @param {Value} value */
 export function exactText(field, value) {
   if (value === null || !isOne(field, "ref")) return plainText(value);
   const target = about(value);
   // A key is looked up in the field's own target, and only an id finds an entity elsewhere.
-  return (target?.table === field.target && plainText(target?.key ?? null)) || value;
+  const isInTarget = field.target && (target?.missing_from ?? target?.table) === field.target;
+  return (isInTarget && plainText(target?.key ?? null)) || value;
 }
 
 /** @param {Field} field @param {Value} value @returns {string} */

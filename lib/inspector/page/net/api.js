@@ -5,7 +5,7 @@ import { Signal } from "../model/signal.js";
 import { token } from "./token.js";
 
 export class ApiError extends Error {
-  /** @param {{code: string, message: string, field?: string, op?: number, offset?: number}} error */
+  /** @param {{code: string, message: string, field?: string, op?: number, offset?: number, taken?: number}} error */
   constructor(error) {
     const message = withNames(error.message);
     super(message.charAt(0).toUpperCase() + message.slice(1));
@@ -19,6 +19,11 @@ export class ApiError extends Error {
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 /** @param {unknown} error @param {string} code */
 export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
+/** The banner explains these, so a view can go on showing what it has. @param {unknown} error */
+export const isCutOff = (error) => hasCode(error, "offline") || hasCode(error, "token");
+/** @param {unknown} error @returns {any} What someone else has put in place of what was expected, or undefined. */
+export const actualOf = (error) =>
+  error instanceof ApiError && error.code === "conflict" ? error.details.actual : undefined;
 
 /** Whether some request is overdue, as when the program has stopped in a debugger. @type {Signal<boolean>} */
 export const stalled = new Signal();
@@ -38,7 +43,8 @@ async function request(route, init) {
   }, 1500);
   let answer;
   try {
-    const response = await fetch(`api/v1/${route}`, { ...init, headers: { Authorization: `Bearer ${token()}` } });
+    const headers = { Authorization: `Bearer ${token()}` };
+    const response = await fetch(`api/v1/${route}`, { ...init, headers, cache: "no-store" });
     answer = await response.json();
   } catch {
     const doubt = init.body ? ", so this may not have been saved" : "";
@@ -48,6 +54,8 @@ async function request(route, init) {
     if (late) stalled.emit(--overdue > 0);
   }
   learnNames(answer.names);
+  if (answer.error?.code === "token")
+    throw new ApiError({ code: "token", message: "the page is locked until it is given the server’s address" });
   if (answer.error) throw new ApiError(answer.error);
   answer.asked = asked;
   return answer;

@@ -38,7 +38,9 @@ async function listen(handle) {
   };
   try {
     const signal = AbortSignal.any([attempt.signal, silence.signal]);
-    const response = await fetch("api/v1/events", { headers: { Authorization: `Bearer ${tried}` }, signal });
+    const headers = { Authorization: `Bearer ${tried}` };
+    // Through its cache, Firefox has a second tab's request wait for the first tab's stream to end.
+    const response = await fetch("api/v1/events", { headers, signal, cache: "no-store" });
     if (response.status === 401) return judgeToken(tried, false) ? "connecting" : "locked";
     if (!response.ok || !response.body) return "lost";
     judgeToken(tried, true);

@@ -11,11 +11,14 @@ const offered = () => /** @type {string} */ (recall("offered", ""));
 
 export const token = () => offered() || recall("token", "");
 
+/** @param {string} text An address or a bare token. @returns {string | undefined} */
+export const tokenIn = (text) => /(?:^|[#&]token=)([0-9a-f]+)(?:&|$)/i.exec(text.trim())?.[1];
+
 /** @param {string} text An address or a bare token. @returns {boolean} Whether it had one. */
 export function offerToken(text) {
-  const found = /(?:^|[#&]token=)([0-9a-f]+)(?:&|$)/i.exec(text.trim());
+  const found = tokenIn(text);
   if (!found) return false;
-  remember("offered", found[1]);
+  remember("offered", found);
   tokenOffered.emit();
   return true;
 }

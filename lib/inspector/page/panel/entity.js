@@ -2,24 +2,37 @@
 /** @import {Entity, Row, Table} from "../types.js" */
 import { confirmDelete } from "../edit/delete.js";
 import { edit } from "../edit/editor.js";
+import { tellDone } from "../edit/undo.js";
 import { fieldColumns } from "../model/columns.js";
+import { draftsChanged, draftsOf } from "../model/drafts.js";
 import { commit, foreseen, valueOf, wrote } from "../model/edits.js";
 import { about, nameOf } from "../model/names.js";
 import { paced } from "../model/pace.js";
 import { hrefOf } from "../model/route.js";
 import { changed, reshaped, shapeOf, store, tablesWhere } from "../model/store.js";
 import { typeText } from "../model/values.js";
-import { get, hasCode, messageOf } from "../net/api.js";
-import { button, entityName, iconButton, notice } from "../ui/controls.js";
+import { get, hasCode, isCutOff, messageOf } from "../net/api.js";
+import { once } from "../ui/clicks.js";
+import { button, entityName, iconButton, notice, transientBadge } from "../ui/controls.js";
 import { fill, h, refill, within } from "../ui/dom.js";
 import { kindIcon } from "../ui/icons.js";
-import { keymap } from "../ui/keys.js";
+import { keymap, onTyping } from "../ui/keys.js";
 import { among, choose } from "../ui/picker.js";
 import { boxOf } from "../ui/popover.js";
 import { attempt, copyText } from "../ui/toast.js";
+import { holdKeys, refuseKeys } from "../ui/typeahead.js";
 import { drawValue, explainValue } from "../ui/value.js";
 import { graph } from "./graph.js";
 import { EXAMPLES, linkSections } from "./links.js";
+
+/** Focuses the next or the previous value in the panel. @param {HTMLElement} from @param {number} by */
+function moveOn(from, by) {
+  const values = [...(from.closest(".fields")?.querySelectorAll("dd") ?? [])];
+  const next = by ? values[values.indexOf(from) + by] : undefined;
+  if (!from.isConnected) refuseKeys("The panel changed while you were editing");
+  next?.focus();
+  return Boolean(next);
+}
 
 /**
  * @param {Table} table @param {string} id @param {() => Row} row
@@ -28,8 +41,13 @@ import { EXAMPLES, linkSections } from "./links.js";
 function fieldSection(table, id, row) {
   const columns = fieldColumns(table);
   const values = columns.map((column) => {
-    /** @type {() => void} */
-    const open = () => edit({ table, row: row(), column }, value.getBoundingClientRect());
+    /** @type {(typed?: string) => void} */
+    const begin = (typed) =>
+      edit({ table, row: row(), column }, value.getBoundingClientRect(), {
+        typed,
+        move: (down, right) => moveOn(value, down + right),
+      });
+    const open = () => begin();
     const value = h("dd", {
       tabindex: 0,
       class: column.editable && "editable",
@@ -38,10 +56,13 @@ function fieldSection(table, id, row) {
       onkeydown: keymap({ Enter: open, " ": open, F2: open }),
       onmouseover: () => explainValue(value),
     });
+    if (column.editable) value.addEventListener("keydown", onTyping(begin));
     return value;
   });
-  const detach = () =>
-    attempt(() => commit(`Remove ${table.name} from ${nameOf(id)}`, [{ op: "detach", table: table.name, id }]));
+  const detach = async () => {
+    const what = `${table.name} from ${nameOf(id)}`;
+    tellDone(`Removed ${what}`, await commit(`Remove ${what}`, [{ op: "detach", table: table.name, id }]));
+  };
   const element = h(
     "section",
     { "aria-label": table.name },
@@ -50,7 +71,14 @@ function fieldSection(table, id, row) {
       {},
       kindIcon(table.kind),
       h("a", { href: hrefOf({ table: table.name, row: id }) }, table.name),
-      table.kind === "attribute" && table.writable && iconButton("close", `Remove ${table.name}`, detach),
+      table.transient && transientBadge(),
+      table.kind === "attribute" &&
+        table.writable &&
+        iconButton(
+          "close",
+          `Remove ${table.name}`,
+          once(() => attempt(detach)),
+        ),
     ),
     h(
       "dl",
@@ -62,9 +90,11 @@ function fieldSection(table, id, row) {
     ),
   );
   const draw = () =>
-    columns.forEach((column, index) =>
-      drawValue(values[index], column.field, valueOf({ table, row: row(), column }), id),
-    );
+    columns.forEach((column, index) => {
+      const cell = { table, row: row(), column };
+      drawValue(values[index], column.field, valueOf(cell), id);
+      values[index].classList.toggle("unsaved", draftsOf(cell).length > 0);
+    });
   return { element, draw };
 }
 
@@ -88,7 +118,12 @@ function attachButton(id, tables) {
 /** @param {string} id */
 const title = (id) => [
   h("h2", {}, entityName(id)),
-  !store.readOnly && iconButton("trash", "Delete entity", () => attempt(() => confirmDelete([id]))),
+  !store.readOnly &&
+    iconButton(
+      "trash",
+      "Delete entity",
+      once(() => holdKeys((abandoned) => confirmDelete([id], abandoned))),
+    ),
   h("button", { class: "id code", title: "Copy the id", onclick: () => attempt(() => copyText(id, "the id")) }, id),
 ];
 
@@ -117,7 +152,8 @@ export function showEntity(parent, id, life) {
       return [...sections.map((section) => section.element), attachButton(id, tables)];
     });
     for (const section of sections) section.draw();
-    const state = [nameOf(id), entity.links, entity.links.map(({ edges }) => edges.map((edge) => about(edge.id)))];
+    const neighbours = entity.links.flatMap(({ edges }) => edges.flatMap((edge) => [edge.id, ...(edge.joins ?? [])]));
+    const state = [nameOf(id), entity.links, neighbours.map(about)];
     refill(picture, state, () => graph(entity));
     refill(links, state, () => linkSections(entity, (key, count) => opened.set(key, count) && read()));
     if (!element.isConnected) fill(parent, element);
@@ -135,7 +171,7 @@ export function showEntity(parent, id, life) {
         entity = answer;
         if (!life.aborted) draw();
       } catch (error) {
-        if (life.aborted || (hasCode(error, "offline") && element.isConnected)) return;
+        if (life.aborted || (isCutOff(error) && element.isConnected)) return;
         fill(
           parent,
           hasCode(error, "not_found")
@@ -150,6 +186,6 @@ export function showEntity(parent, id, life) {
   changed.on(paced(read, 120, life), life);
   reshaped.on(read, life);
   wrote.on(read, life);
-  foreseen.on(() => element.isConnected && draw(), life);
+  for (const signal of [foreseen, draftsChanged]) signal.on(() => element.isConnected && draw(), life);
   read();
 }

@@ -1,11 +1,13 @@
 // What an entity uses and what uses it, by link.
-/** @import {Edges, Entity} from "../types.js" */
+/** @import {Edge, Edges, Entity} from "../types.js" */
+import { tellDone } from "../edit/undo.js";
 import { commit } from "../model/edits.js";
-import { nameOf } from "../model/names.js";
+import { about, nameOf } from "../model/names.js";
 import { hrefOf } from "../model/route.js";
 import { store, tablesWhere } from "../model/store.js";
 import { countText } from "../model/values.js";
-import { button, entityLink, hueOf, iconButton } from "../ui/controls.js";
+import { once } from "../ui/clicks.js";
+import { button, entityLink, entityRoute, hueOf, iconButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { among, choose, entitiesOf } from "../ui/picker.js";
 import { boxOf } from "../ui/popover.js";
@@ -17,9 +19,40 @@ const MORE = 100;
 /** @typedef {(key: string, count: number) => unknown} Expand */
 
 /** @param {string} op @param {string} link @param {string} direction @param {string} id @param {string} other */
-function change(op, link, direction, id, other) {
+async function change(op, link, direction, id, other) {
   const [from, to] = direction === "out" ? [id, other] : [other, id];
-  return commit(`${op === "link" ? "Link" : "Unlink"} ${nameOf(from)} and ${nameOf(to)}`, [{ op, link, from, to }]);
+  const [verb, pair] = [op === "link" ? "Link" : "Unlink", `${nameOf(from)} and ${nameOf(to)}`];
+  tellDone(`${verb}ed ${pair}`, await commit(`${verb} ${pair}`, [{ op, link, from, to }]));
+}
+
+/**
+ * The entity that an edge is shown as. A nameless row that only joins this entity to one other stands for that one.
+ * @param {Edge} edge
+ */
+export const neighbourOf = ({ id, joins }) => (joins?.length === 1 && !about(id)?.name ? joins[0] : id);
+
+/** For a row that joins this entity to others: its number, if it has one, and their names. @param {Edge} edge */
+export function joinedText({ id, joins = [] }, name = nameOf) {
+  const number = /^-?\d+$/.exec(about(id)?.name ?? "")?.[0];
+  return `${number ? `${number} · ` : ""}${joins.map((other) => name(other)).join(", ")}`;
+}
+
+/** @param {Edge} edge */
+function edgeLink(edge) {
+  if (!edge.joins || neighbourOf(edge) !== edge.id) return entityLink(neighbourOf(edge));
+  return h("a", { href: hrefOf(entityRoute(edge.id)), title: joinedText(edge) }, joinedText(edge));
+}
+
+/**
+ * Whether the entity uses these neighbours ("out"), or is used by them ("in"). Rows that join two entities refer to
+ * both, and stand for an edge from the first to the second, as in an import.
+ * @param {Edges} group
+ */
+export function sideOf({ link, holder, direction, edges }) {
+  const references = store.tables.get(holder ?? "")?.fields.filter(({ type }) => type === "ref") ?? [];
+  if (direction === "out" || references.length !== 2 || !edges.some((edge) => edge.joins)) return direction;
+  const source = references.find(({ name }) => /^(source|from)/i.test(name)) ?? references[0];
+  return link === `${holder}.${source.name}` ? "out" : "in";
 }
 
 /** A reference is called by its field, seen from the row that has it. @param {Edges} group */
@@ -39,15 +72,17 @@ function edgeList(id, group, expand) {
   const { link, direction, count, edges, holder } = group;
   const dot = h("i", { class: "dot" });
   dot.style.setProperty("--hue", String(hueOf(link)));
-  const item = (/** @type {{id: string}} */ edge) =>
+  const item = (/** @type {Edge} */ edge) =>
     h(
       "li",
       {},
-      entityLink(edge.id),
+      edgeLink(edge),
       !holder &&
         !store.readOnly &&
-        iconButton("close", `Unlink ${nameOf(edge.id)}`, () =>
-          attempt(() => change("unlink", link, direction, id, edge.id)),
+        iconButton(
+          "close",
+          `Unlink ${nameOf(edge.id)}`,
+          once(() => attempt(() => change("unlink", link, direction, id, edge.id))),
         ),
     );
   if (count === 1 && direction === "out")
@@ -107,7 +142,7 @@ export const linkSections = ({ id, links }, expand) =>
     ["out", "Uses"],
     ["in", "Used by"],
   ].map(([direction, title]) => {
-    const groups = links.filter((group) => group.direction === direction);
+    const groups = links.filter((group) => sideOf(group) === direction);
     const total = groups.reduce((sum, { count }) => sum + count, 0);
     return h(
       "section",

@@ -6,8 +6,9 @@ import { keyText } from "../ui/keys.js";
 const KEYS = {
   Anywhere: [
     ["Go to a table or a row", "Mod+k"],
-    ["Undo", "Mod+z"],
+    ["Undo this tab’s last edit", "Mod+z"],
     ["Redo", "Mod+Shift+z"],
+    ["Go to a question’s buttons", "F8"],
     ["Show or hide the panel", "Mod+."],
     ["Run SQL, in its console", "Mod+Enter"],
     ["These keys", "F1"],
@@ -17,7 +18,7 @@ const KEYS = {
     ["Save and move on", "Enter", "Tab"],
     ["Give up an edit", "Esc"],
     ["Clear", "Delete"],
-    ["Copy, paste", "Mod+c", "Mod+v"],
+    ["Cut, copy, paste", "Mod+x", "Mod+c", "Mod+v"],
     ["Follow a reference", "Alt+Enter"],
     ["Menu", "Shift+F10"],
   ],

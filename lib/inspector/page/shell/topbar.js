@@ -1,7 +1,9 @@
 // The bar across the top, and the keys that work everywhere.
 import { travel } from "../edit/undo.js";
+import { nextAction, ownMoved } from "../model/own.js";
 import { historyMoved, store } from "../model/store.js";
 import { togglePanel } from "../panel/panel.js";
+import { goToQuestion } from "../ui/answers.js";
 import { iconButton } from "../ui/controls.js";
 import { h, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -20,13 +22,14 @@ export function buildTopbar(light) {
   const update = () => {
     setText(brand, store.title ?? "Taula");
     fixed.hidden = !store.readOnly;
-    undo.disabled = store.readOnly || store.history.undo === null;
-    redo.disabled = store.readOnly || store.history.redo === null;
-    undo.title = `Undo ${store.history.undo ?? ""} (${keyText("Mod+z")})`;
-    redo.title = `Redo ${store.history.redo ?? ""} (${keyText("Mod+Shift+z")})`;
+    undo.disabled = store.readOnly || !nextAction("undo");
+    redo.disabled = store.readOnly || !nextAction("redo");
+    undo.title = `Undo ${nextAction("undo")?.label ?? ""} (${keyText("Mod+z")})`;
+    redo.title = `Redo ${nextAction("redo")?.label ?? ""} (${keyText("Mod+Shift+z")})`;
   };
   update();
   historyMoved.on(update);
+  ownMoved.on(update);
 
   // A box of text has an undo of its own.
   const step = (/** @type {"undo" | "redo"} */ way) => (/** @type {Event} */ event) =>
@@ -40,6 +43,7 @@ export function buildTopbar(light) {
       "Mod+k": openPalette,
       "Mod+.": () => togglePanel("entity"),
       F1: openHelp,
+      F8: goToQuestion,
       Escape: () => !document.querySelector("dialog") && dismissToast(),
     }),
   );

@@ -1,9 +1,10 @@
 // The SQL console.
 /** @import {Grid} from "../grid/grid.js" */
-/** @import {Result} from "./results.js" */
+/** @import {Result} from "../types.js" */
 import { tellDone } from "../edit/undo.js";
 import { copySelection } from "../grid/copy.js";
-import { write } from "../model/edits.js";
+import { keepSqlDraft, sqlDraft } from "../model/drafts.js";
+import { runSql } from "../model/edits.js";
 import { recall, remember } from "../model/prefs.js";
 import { tablesWhere } from "../model/store.js";
 import { clipped, counted } from "../model/values.js";
@@ -27,16 +28,22 @@ function example() {
 }
 
 /**
- * @param {HTMLTextAreaElement} editor @param {number} start Where `sql` begins in it. @param {string} sql
+ * @param {string} text All that the editor held. @param {number} start Where the SQL that was run begins in it.
  * @param {unknown} error
+ * @returns {number | undefined} Where in `text` the fault is.
  */
-function pointAtFault(editor, start, sql, error) {
+function findFault(text, start, error) {
   const offset = error instanceof ApiError ? error.details.offset : undefined;
-  if (offset === undefined) return "";
-  const at = start + new TextDecoder().decode(new TextEncoder().encode(sql).slice(0, offset)).length;
-  const lines = editor.value.slice(0, at).split("\n");
-  editor.focus();
-  editor.setSelectionRange(at, at); // a selection would be what runs next
+  if (offset === undefined) return undefined;
+  const at = start + new TextDecoder().decode(new TextEncoder().encode(text.slice(start)).slice(0, offset)).length;
+  // The start of a statement may be a comment above it.
+  const comments = /^(\s|--.*|\/\*[^]*?\*\/)*/.exec(text.slice(at));
+  return at + (comments?.[0].length ?? 0);
+}
+
+/** @param {string} text @param {number} at */
+function placeText(text, at) {
+  const lines = text.slice(0, at).split("\n");
   return ` (line ${lines.length}, column ${lines[lines.length - 1].length + 1})`;
 }
 
@@ -83,11 +90,9 @@ export function showConsole(element, life) {
     fill(output, loading("Running…"));
     try {
       const began = performance.now();
-      const written = await write("sql", () => ({ sql, limit: LIMIT, label: `SQL: ${clipped(oneLine(sql), 60)}` }));
-      /** @type {Result[]} */
-      const results = written.results;
+      const written = await runSql(`SQL: ${clipped(oneLine(sql), 60)}`, sql, LIMIT);
+      const { results, changes } = written;
       const taken = performance.now() - began;
-      const changes = results.reduce((sum, result) => sum + result.changes, 0);
       remember("sql:recent", [...new Set([sql, ...recent()])].slice(0, 50));
       if (changes) tellDone(`Changed ${counted(changes, "row")}`, written);
       if (life.aborted) return;
@@ -105,10 +110,14 @@ export function showConsole(element, life) {
       if (buttons.length) buttons[buttons.length - 1].click();
       else fill(output, notice("There was no statement to run"));
     } catch (error) {
-      fill(
-        output,
-        h("div", { class: "problem", role: "alert" }, messageOf(error) + pointAtFault(editor, start, sql, error)),
-      );
+      const fault = findFault(value, start, error);
+      const place = fault === undefined ? "" : placeText(value, fault);
+      fill(output, h("div", { class: "problem", role: "alert" }, messageOf(error) + place));
+      // The caret must not jump under someone who has typed on.
+      if (fault !== undefined && editor.value === value) {
+        editor.focus();
+        editor.setSelectionRange(fault, fault); // a selection would be what runs next
+      }
     } finally {
       runner.disabled = false;
     }
@@ -123,6 +132,7 @@ export function showConsole(element, life) {
     // After what is there, and selected, so that it runs alone and no draft is lost.
     if (editor.value.trim()) editor.value = `${editor.value.trimEnd().replace(/;?$/, ";")}\n`;
     editor.setRangeText(sql, editor.value.length, editor.value.length, "select");
+    keepSqlDraft(editor.value);
     editor.focus();
   };
   const copyAll = async () => {
@@ -136,10 +146,10 @@ export function showConsole(element, life) {
       class: "sql code",
       "aria-label": "SQL",
       spellcheck: "false",
-      oninput: () => remember("sql:draft", editor.value),
+      oninput: () => keepSqlDraft(editor.value),
       onkeydown: keymap({ "Mod+Enter": run }),
     },
-    recall("sql:draft", example()),
+    sqlDraft() ?? example(),
   );
   const runner = button("Run", run, { icon: "play", look: "primary", chord: "Mod+Enter" });
   const copy = button("Copy all", () => attempt(copyAll), { icon: "copy", look: "quiet" });

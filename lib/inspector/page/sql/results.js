@@ -1,12 +1,10 @@
 // One statement's result, in a grid.
-/** @import {Column, Value} from "../types.js" */
+/** @import {Column, Result} from "../types.js" */
 import { enableCopy } from "../grid/copy.js";
 import { Grid } from "../grid/grid.js";
 import { steer } from "../grid/steering.js";
 import { fittingWidths } from "../grid/widths.js";
 import { h } from "../ui/dom.js";
-
-/** @typedef {{columns: string[], rows: Value[][], cut: boolean, changes: number}} Result */
 
 /** @param {HTMLElement} parent @param {Result} result @param {AbortSignal} life */
 export async function showResult(parent, result, life) {
@@ -38,7 +36,9 @@ export async function showResult(parent, result, life) {
       total: rows.length,
       at: (index) => rows[index],
       show() {},
-      read: async (first, count) => rows.slice(first, first + count),
+      indexOf: Number,
+      idsBetween: async (first, last) => rows.slice(first.row, last.row + 1).map((row) => row.id),
+      read: async (ids) => ids.map((id) => rows[Number(id)]),
     },
   });
   await grid.ready;

@@ -1,5 +1,5 @@
 // Adding, duplicating and deleting rows, as each kind of table means them.
-/** @import {Table} from "../types.js" */
+/** @import {Row, Table} from "../types.js" */
 /** @import {Grid} from "../grid/grid.js" */
 /** @import {TableView} from "./view.js" */
 import { confirmDelete } from "../edit/delete.js";
@@ -10,12 +10,24 @@ import { nameOf } from "../model/names.js";
 import { store } from "../model/store.js";
 import { counted } from "../model/values.js";
 import { choose, entitiesOf } from "../ui/picker.js";
+import { holdKeys } from "../ui/typeahead.js";
 
 /** @param {Table} table */
 export function abilities({ kind, writable, link }) {
   const edges = Boolean(link && !link.holder && !store.readOnly);
   return { add: edges || (writable && kind !== "resource"), duplicate: writable && kind === "record" };
 }
+
+/**
+ * Writes, and takes the cursor to the row that has come of it. Keys wait for that row.
+ * @param {TableView} view @param {() => Promise<string | undefined>} write
+ */
+const writeAndVisit = (view, write) =>
+  holdKeys(async (abandoned) => {
+    view.grid?.focus();
+    const id = await write();
+    if (id && !abandoned.aborted) await view.goToRow(id, abandoned);
+  });
 
 /** @param {TableView} view @param {DOMRect} anchor */
 export async function addRow(view, anchor) {
@@ -24,60 +36,63 @@ export async function addRow(view, anchor) {
     const from = await choose(anchor, "From which row?", entitiesOf());
     const to = from && (await choose(anchor, "To which row?", entitiesOf()));
     if (!from || !to) return;
+    view.grid?.focus();
     const written = await commit(`Link ${nameOf(from)} to ${nameOf(to)}`, [{ op: "link", link: link.link, from, to }]);
     tellDone(`Linked ${nameOf(from)} to ${nameOf(to)}`, written);
   } else if (kind === "attribute") {
     const id = await choose(anchor, `Add ${table} to which row?`, entitiesOf());
     if (!id) return;
-    await commit(`Add ${table} to ${nameOf(id)}`, [{ op: "attach", table, id }]);
-    await view.goToRow(id);
-  } else {
-    const { ids } = await commit(`Add a row to ${table}`, [{ op: "create", table }]);
-    if (kind === "record") await view.goToRow(ids[0]);
-  }
-  view.grid?.focus();
-}
-
-/** @param {TableView} view @param {Grid} grid */
-export async function duplicateRows(view, grid) {
-  const rows = await selectedRows(grid);
-  if (!rows.length) return;
-  const what = (rows.length === 1 && rows[0].name) || counted(rows.length, "row");
-  const { ids } = await commit(
-    `Duplicate ${what}`,
-    rows.map(({ id }) => ({ op: "duplicate", id })),
-  );
-  await view.goToRow(ids[0]);
-  grid.focus();
-}
-
-/** @param {TableView} view @param {Grid} grid */
-export async function deleteRows(view, grid) {
-  const { name: table, kind, link } = view.table;
-  const rows = await selectedRows(grid);
-  if (!rows.length) return;
-  if (kind === "record") {
-    if (
-      !(await confirmDelete(
-        rows.map(({ id }) => id),
-        rows[0].name,
-      ))
-    )
-      return;
-  } else {
-    // Nothing cascades from an edge or an attribute, so there is nothing to preview.
-    const what = `${counted(rows.length, link ? "edge" : "row")} of ${link?.link ?? table}`;
-    const written = await commit(
-      `Remove ${what}`,
-      rows.map(({ id, values: [from, to] }) =>
-        link ? { op: "unlink", link: link.link, from, to } : { op: "detach", table, id },
-      ),
+    await writeAndVisit(
+      view,
+      async () => (await commit(`Add ${table} to ${nameOf(id)}`, [{ op: "attach", table, id }])).ids[0],
     );
-    tellDone(`Removed ${what}`, written);
+  } else {
+    await writeAndVisit(view, async () => {
+      const { ids } = await commit(`Add a row to ${table}`, [{ op: "create", table }]);
+      return kind === "record" ? ids[0] : undefined;
+    });
   }
-  const place = { row: grid.selection.top, column: grid.selection.cursor.column };
-  await view.rows.reload();
-  if (grid.life.aborted) return;
-  grid.select(place);
-  grid.focus();
 }
+
+/** @param {Grid} grid */
+async function livingRows(grid) {
+  const rows = await selectedRows(grid);
+  if (!rows.length && grid.source.total) throw new Error("The selected row has been deleted");
+  return rows;
+}
+
+/** @param {TableView} view @param {Grid} grid */
+export const duplicateRows = (view, grid) =>
+  writeAndVisit(view, async () => {
+    const rows = await livingRows(grid);
+    if (!rows.length) return undefined;
+    const what = (rows.length === 1 && rows[0].name) || counted(rows.length, "row");
+    const ops = rows.map(({ id }) => ({ op: "duplicate", id }));
+    return (await commit(`Duplicate ${what}`, ops)).ids[0];
+  });
+
+/** Nothing cascades from an edge or an attribute, so there is nothing to preview. @param {Table} table @param {Row[]} rows */
+async function removeRows({ name: table, link }, rows) {
+  const what = `${counted(rows.length, link ? "edge" : "row")} of ${link?.link ?? table}`;
+  const ops = rows.map(({ id, values: [from, to] }) =>
+    link ? { op: "unlink", link: link.link, from, to } : { op: "detach", table, id },
+  );
+  tellDone(`Removed ${what}`, await commit(`Remove ${what}`, ops));
+}
+
+/** @param {TableView} view @param {Grid} grid */
+export const deleteRows = (view, grid) =>
+  holdKeys(async (abandoned) => {
+    const rows = await livingRows(grid);
+    if (!rows.length) return;
+    const ids = rows.map(({ id }) => id);
+    const place = { row: grid.selection.ends[0].row, column: grid.selection.cursor.column };
+    if (view.table.kind !== "record") await removeRows(view.table, rows);
+    else if (!(await confirmDelete(ids, abandoned, rows[0].name))) return;
+    await holdKeys(async (clicked) => {
+      await view.rearrange();
+      if (grid.life.aborted || clicked.aborted) return;
+      grid.select(place);
+      grid.focus();
+    });
+  });

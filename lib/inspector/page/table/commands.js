@@ -2,23 +2,50 @@
 /** @import {Grid} from "../grid/grid.js" */
 /** @import {TableView} from "./view.js" */
 import { edit } from "../edit/editor.js";
-import { copySelection } from "../grid/copy.js";
+import { copyForEvent, copySelection, onClipboard } from "../grid/copy.js";
 import { valueOf } from "../model/edits.js";
 import { go, hrefOf } from "../model/route.js";
 import { clipped, isCompound, isOne, shownText } from "../model/values.js";
 import { entityRoute } from "../ui/controls.js";
 import { within } from "../ui/dom.js";
-import { keymap } from "../ui/keys.js";
+import { characterOf, chordOf, keymap, onTyping } from "../ui/keys.js";
 import { openMenu } from "../ui/menu.js";
-import { attempt, copyText } from "../ui/toast.js";
+import { attempt, copyText, tell } from "../ui/toast.js";
+import { holdKeys, refuseKeys } from "../ui/typeahead.js";
 import { abilities, addRow, deleteRows, duplicateRows } from "./actions.js";
 import { columnCommands } from "./headings.js";
-import { clearCells, paste } from "./paste.js";
+import { clearCells, clearSelection } from "./overwrite.js";
+import { paste, rememberCopies } from "./paste.js";
 
 /** @param {TableView} view @param {Grid} grid @param {string} [typed] */
 function editCursor(view, grid, typed) {
   const cell = view.cursorCell();
-  if (cell) edit(cell, grid.cursorBox(), { typed, move: (rows, columns) => grid.move(rows, columns) });
+  if (!cell) return void tell("There is no row to edit");
+  if (typed !== undefined && !cell.column.editable) return void tell(view.whyFixed());
+  const { column } = grid.selection.cursor;
+  const move = (/** @type {number} */ rows, /** @type {number} */ columns) => {
+    if (!grid.life.aborted && grid.selection.cursor.id === cell.row.id)
+      return rows ? view.moveDown(grid) : grid.move(0, columns);
+    refuseKeys("The table changed while you were editing");
+    return false;
+  };
+  if (cell.column.editable) view.holdInPlace(cell.row.id);
+  edit(cell, grid.cursorBox(), { typed, move, track: () => grid.boxAt(view.rows.indexOf(cell.row.id), column) });
+}
+
+/** Has a key wait if the row that it is for is still to come. @param {TableView} view @param {Grid} grid @param {KeyboardEvent} event */
+function awaitCursor(view, grid, event) {
+  const chord = chordOf(event);
+  const needsCell = characterOf(event) !== undefined || /^((Alt\+)?Enter|F2|Shift\+F10|ContextMenu)$/.test(chord);
+  const moves = /^(Arrow.*|Page.*|(Shift\+)?Tab|Home|End)$/.test(chord);
+  const { refining } = view;
+  if (refining && (needsCell || moves || /Arrow|Delete|Backspace|^Mod\+[acdx]$/.test(chord)))
+    return holdKeys(() => refining, event);
+  if (view.cursorCell() || !view.rows.total || chord === "Shift+ ") return undefined;
+  // A cursor that is still looking for its row moves on by position, so that a held key scrolls freely.
+  if (needsCell || (moves && grid.selection.cursor.id))
+    holdKeys((abandoned) => view.findCursor(grid, abandoned), event);
+  return undefined;
 }
 
 /** @param {TableView} view @returns {string | null} */
@@ -49,9 +76,14 @@ function cellMenu(view, grid, anchor) {
     [
       { label: column.editable ? "Edit" : "View", chord: "Enter", run: () => editCursor(view, grid) },
       Boolean(targetOfCursor(view)) && { label: `Go to ${shown}`, chord: "Alt+Enter", run: () => followCursor(view) },
-      column.editable && { label: "Clear", chord: "Delete", run: () => clearCells(view, grid) },
+      column.editable && { label: "Clear", chord: "Delete", run: () => clearSelection(view, grid) },
     ],
     [
+      column.editable && {
+        label: "Cut",
+        chord: "Mod+x",
+        run: async () => clearCells(view, await copySelection(grid), "Cut"),
+      },
       { label: "Copy", chord: "Mod+c", run: () => copySelection(grid) },
       { label: "Copy with headings", run: () => copySelection(grid, true) },
       { label: "Copy link to row", run: () => copyText(address, "the link") },
@@ -71,10 +103,11 @@ function cellMenu(view, grid, anchor) {
 export function enableCommands(view, grid) {
   const can = abilities(view.table);
   const open = () => editCursor(view, grid);
-  const clear = () => attempt(() => clearCells(view, grid));
-  const remove = () => can.add && attempt(() => deleteRows(view, grid));
+  const clear = () => holdKeys(() => attempt(() => clearSelection(view, grid)));
+  const remove = () => can.add && deleteRows(view, grid);
   const menu = () => cellMenu(view, grid, grid.cursorBox());
   const on = grid.element.addEventListener.bind(grid.element);
+  on("keydown", (event) => awaitCursor(view, grid, event), { capture: true });
   on(
     "keydown",
     keymap({
@@ -88,19 +121,14 @@ export function enableCommands(view, grid) {
       "Alt+Enter": () => followCursor(view),
       "Shift+F10": menu,
       ContextMenu: menu,
-      "Mod+d": () => can.duplicate && attempt(() => duplicateRows(view, grid)),
+      "Mod+d": () => can.duplicate && duplicateRows(view, grid),
       "Mod+Enter": () => can.add && attempt(() => addRow(view, grid.cursorBox())),
     }),
   );
-  on("keydown", (event) => {
-    // AltGr is Ctrl with Alt on Windows. An input method gets an empty editor to compose in.
-    const plain = event.ctrlKey === event.altKey && !event.metaKey;
-    const composing = event.key === "Process" || event.key === "Dead";
-    if (event.defaultPrevented || !plain || !([...event.key].length === 1 || composing)) return;
-    if (!view.cursorCell()?.column.editable) return;
-    if (!composing) event.preventDefault();
-    editCursor(view, grid, composing ? "" : event.key);
-  });
+  on(
+    "keydown",
+    onTyping((typed) => editCursor(view, grid, typed)),
+  );
   on("click", (event) => {
     if (event.shiftKey || within(event, "a") || !within(event, ".tabulator-cell")) return;
     if (event.ctrlKey || event.metaKey) followCursor(view);
@@ -112,14 +140,15 @@ export function enableCommands(view, grid) {
     event.preventDefault();
     cellMenu(view, grid, new DOMRect(event.clientX, event.clientY));
   });
-  document.addEventListener(
-    "paste",
-    (event) => {
-      const text = event.clipboardData?.getData("text/plain");
-      if (document.activeElement !== grid.element || !text) return;
-      event.preventDefault();
-      attempt(() => paste(view, grid, text));
-    },
-    { signal: grid.life },
+  onClipboard(
+    grid,
+    "cut",
+    async (event) => view.rows.total && clearCells(view, await copyForEvent(grid, event), "Cut"),
   );
+  onClipboard(grid, "paste", async (event, abandoned) => {
+    const text = event.clipboardData?.getData("text/plain");
+    await view.refining;
+    if (text) await paste(view, grid, text, abandoned);
+  });
+  rememberCopies(view, grid);
 }

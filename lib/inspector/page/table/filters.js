@@ -1,18 +1,21 @@
 // A table's filters: the form that makes one, and the chips that show them.
 /** @import {Column} from "../types.js" */
-import { nameOf } from "../model/names.js";
+import { about, nameOf } from "../model/names.js";
 import { isNumber, isOne } from "../model/values.js";
 import { get, messageOf } from "../net/api.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { keymap } from "../ui/keys.js";
 import { boxOf, float } from "../ui/popover.js";
+import { abandonKeys, holdKeys } from "../ui/typeahead.js";
 
 /** @type {Record<string, string>} */
 const TESTS = {
   contains: "contains",
   lacks: "does not contain",
   starts: "starts with",
+  is: "is",
+  isnt: "is not",
   eq: "is",
   ne: "is not",
   lt: "<",
@@ -24,12 +27,26 @@ const TESTS = {
 };
 
 /** @param {Column} column */
-function testsFor({ field }) {
+const isOrdered = ({ field }) => isNumber(field) || isOne(field, "enum");
+
+/** The first is the one on offer. @param {Column} column */
+function testsFor(column) {
+  const { field } = column;
   const nulls = field.nullable ? ["null", "set"] : [];
   if (isOne(field, "bool")) return ["eq", ...nulls];
-  if (isNumber(field) || isOne(field, "enum")) return ["eq", "ne", "lt", "le", "gt", "ge", ...nulls];
-  return ["contains", "lacks", "starts", "eq", "ne", ...nulls];
+  if (isOrdered(column)) return ["eq", "ne", "lt", "le", "gt", "ge", ...nulls];
+  if (isOne(field, "ref")) return ["is", "isnt", "contains", "lacks", "starts", ...nulls];
+  return ["contains", "lacks", "starts", "is", "isnt", "eq", "ne", ...nulls];
 }
+
+/** @param {Column} column @param {string} test */
+function testText(column, test) {
+  const heedsCase = ["eq", "ne"].includes(test) && ["is", "eq"].every((one) => testsFor(column).includes(one));
+  return heedsCase ? `${TESTS[test]} exactly` : (TESTS[test] ?? test);
+}
+
+/** An entity's id reads as its name. @param {Column | undefined} column @param {string} value */
+const valueText = (column, value) => (column?.field.type === "ref" && about(value) ? nameOf(value) : value);
 
 /** A path may have colons, so the columns tell where it ends. @param {Column[]} columns @param {string} filter */
 function parse(columns, filter) {
@@ -53,16 +70,20 @@ export function openFilter(view, anchor, first, replaced) {
   const { columns } = view;
   const old = replaced === undefined ? undefined : parse(columns, replaced);
   const tests = h("select", { "aria-label": "Test", onchange: () => (value.hidden = !takesValue()) });
-  const value = h("input", { "aria-label": "Value", placeholder: "Value", list: "filter-values", value: old?.value });
+  const oldText = old && valueText(old.column, old.value);
+  const value = h("input", { "aria-label": "Value", placeholder: "Value", list: "filter-values", value: oldText });
   const known = h("datalist", { id: "filter-values" });
   const problem = h("div", { class: "problem", role: "alert" });
   const takesValue = () => !["null", "set"].includes(tests.value);
   const offer = () => {
     const column = columns[fields.selectedIndex];
     const names = isOne(column.field, "bool") ? ["true", "false"] : (column.field.names ?? []).map(({ name }) => name);
+    const offered = testsFor(column);
+    const alike = { eq: "is", ne: "isnt" }[old?.test ?? ""];
+    const chosen = offered.find((test) => test === old?.test) ?? alike;
     fill(
       tests,
-      testsFor(column).map((test) => h("option", { value: test, selected: test === old?.test }, TESTS[test])),
+      offered.map((test) => h("option", { value: test, selected: test === chosen }, testText(column, test))),
     );
     fill(
       known,
@@ -75,17 +96,21 @@ export function openFilter(view, anchor, first, replaced) {
     { "aria-label": "Column", onchange: offer },
     columns.map((column) => h("option", { selected: column === first }, column.title)),
   );
-  const apply = async () => {
-    const filter = `${columns[fields.selectedIndex].path}:${tests.value}${takesValue() ? `:${value.value}` : ""}`;
+  const tryFilter = async () => {
+    const keepsId = old && value.value === oldText && ["is", "isnt"].includes(tests.value);
+    const operand = keepsId ? old.value : value.value;
+    const filter = `${columns[fields.selectedIndex].path}:${tests.value}${takesValue() ? `:${operand}` : ""}`;
     const change = { filter: [...view.rows.query.filter.filter((one) => one !== replaced && one !== filter), filter] };
     try {
       await get("rows", { ...view.rows.query, ...change, limit: 1 }); // the server is the judge of a value
     } catch (error) {
+      abandonKeys();
       return fill(problem, messageOf(error));
     }
     close();
     view.refine(change);
   };
+  const apply = () => holdKeys(tryFilter);
   offer();
   const close = float(
     h(
@@ -104,14 +129,15 @@ export function openFilter(view, anchor, first, replaced) {
 export const filterChips = (view) =>
   view.rows.query.filter.map((filter, _, all) => {
     const { column, test, value } = parse(view.columns, filter);
-    const shown = column?.field.type === "ref" && /^[0-9a-f-]{36}$/.test(value) ? nameOf(value) : value;
     return h(
       "span",
       { class: "chip" },
       h(
         "button",
         { onclick: (event) => openFilter(view, boxOf(event), column ?? view.columns[0], filter) },
-        column ? [h("b", {}, column.title), ` ${TESTS[test] ?? test} `, h("b", {}, shown)] : filter,
+        column
+          ? [h("b", {}, column.title), ` ${testText(column, test)} `, h("b", {}, valueText(column, value))]
+          : filter,
       ),
       iconButton("close", "Remove filter", () => view.refine({ filter: all.filter((one) => one !== filter) })),
     );

@@ -5,13 +5,15 @@ import { about } from "../model/names.js";
 import { go, hrefOf } from "../model/route.js";
 import { store } from "../model/store.js";
 import { bytesText, counted, countText } from "../model/values.js";
-import { hasCode, messageOf } from "../net/api.js";
-import { button, iconButton, loading, notice } from "../ui/controls.js";
+import { isCutOff, messageOf } from "../net/api.js";
+import { once } from "../ui/clicks.js";
+import { button, iconButton, loading, notice, transientBadge } from "../ui/controls.js";
 import { h, refill, setText } from "../ui/dom.js";
 import { kindIcon } from "../ui/icons.js";
 import { keymap } from "../ui/keys.js";
 import { boxOf } from "../ui/popover.js";
 import { attempt } from "../ui/toast.js";
+import { holdKeys } from "../ui/typeahead.js";
 import { abilities, addRow, deleteRows, duplicateRows } from "./actions.js";
 import { filterChips, openFilter } from "./filters.js";
 import { chooseColumns } from "./headings.js";
@@ -66,7 +68,7 @@ function rowBox(view) {
 function cover(view) {
   const { rows, table } = view;
   const clear = view.isNarrowed() && button("Clear search and filters", () => view.refine({ filter: [], search: "" }));
-  if (rows.error && !(hasCode(rows.error, "offline") && view.grid))
+  if (rows.error && !(isCutOff(rows.error) && view.grid))
     return notice(
       "These rows cannot be shown",
       messageOf(rows.error),
@@ -83,12 +85,29 @@ function cover(view) {
   );
 }
 
+/** @param {import("../types.js").Row[]} held */
+function keptText(held) {
+  const count = held.filter((row) => row.kept).length;
+  if (count === 1 && held.some((row) => row.deleted)) return "The cursor’s row has been deleted";
+  return count ? `${counted(count, "row is", "rows are")} kept in place` : "";
+}
+
+/** @param {TableView} view */
+function keptNote(view) {
+  const text = keptText(view.rows.held);
+  const rearrange = () => {
+    view.grid?.focus();
+    holdKeys(() => view.rearrange());
+  };
+  return text !== "" && [text, button("Refresh", rearrange, { look: "quiet small" })];
+}
+
 /** @param {TableView} view @returns {() => void} Brings it up to date. */
 export function buildFrame(view) {
   const { table, rows } = view;
   const can = abilities(table);
-  const onGrid = (/** @type {(view: TableView, grid: Grid) => unknown} */ action) => () =>
-    attempt(() => view.grid && action(view, view.grid));
+  const onGrid = (/** @type {(view: TableView, grid: Grid) => unknown} */ action) =>
+    once(() => view.grid && action(view, view.grid));
   const search = searchBox(view);
   const position = rowBox(view);
   const duplicate = iconButton("copy", "Duplicate rows", onGrid(duplicateRows), "Mod+d");
@@ -96,6 +115,7 @@ export function buildFrame(view) {
   const chips = h("div", { class: "chips" });
   const overlay = h("div", { class: "overlay" });
   const [count, chosen, memory] = [h("span", { class: "count" }), h("span"), h("span", { class: "end" })];
+  const kept = h("span", { class: "kept-note" });
   const area = h("div", { class: "area" }, view.body, overlay);
   const find = (/** @type {HTMLInputElement} */ box) => () =>
     !document.querySelector("dialog, .floating") && box.select();
@@ -107,7 +127,7 @@ export function buildFrame(view) {
       { class: "toolbar" },
       h("h1", { title: table.name }, kindIcon(table.kind), h("span", {}, table.link?.link ?? table.name)),
       table.kind !== "record" && h("span", { class: "badge" }, table.kind),
-      table.transient && h("span", { class: "badge", title: "Never saved or undone" }, "transient"),
+      table.transient && transientBadge(),
       table.grid && h("a", { href: hrefOf({ grid: table.grid, layer: table.layer }) }, "Show as tiles"),
       h(
         "div",
@@ -121,17 +141,21 @@ export function buildFrame(view) {
         can.duplicate && duplicate,
         can.add && remove,
         can.add &&
-          button("Add row", (event) => attempt(() => addRow(view, boxOf(event))), { icon: "plus", chord: "Mod+Enter" }),
+          button(
+            "Add row",
+            once((event) => attempt(() => addRow(view, boxOf(event)))),
+            { icon: "plus", chord: "Mod+Enter" },
+          ),
       ),
     ),
     chips,
     area,
-    h("footer", { class: "status" }, h("label", {}, "Row", position), count, chosen, memory),
+    h("footer", { class: "status" }, h("label", {}, "Row", position), count, chosen, kept, memory),
   );
 
   let searched = rows.query.search;
   return () => {
-    const { query, total, error } = rows;
+    const { query, total, matching, error } = rows;
     const { count: all, memory: bytes } = store.tables.get(table.name) ?? table;
     const { width = 1, height = 1, cursor = undefined } = view.grid?.selection ?? {};
     const hidden = view.columns.length - 1 - (view.grid?.columns.length ?? Infinity);
@@ -142,9 +166,12 @@ export function buildFrame(view) {
     area.ariaBusy = String(rows.unsettled && !error);
     setText(
       count,
-      view.isNarrowed() ? `${countText(total)} of ${counted(all, "row")}` : counted(view.grid ? total : all, "row"),
+      view.isNarrowed()
+        ? `${countText(matching)} of ${counted(all, "row")}`
+        : counted(view.grid ? matching : all, "row"),
     );
     setText(chosen, width * height > 1 ? `${countText(height)} × ${width} selected` : "");
+    refill(kept, keptText(rows.held), () => keptNote(view));
     setText(memory, `${hidden > 0 ? `${counted(hidden, "column")} hidden · ` : ""}${bytesText(bytes.total)}`);
     refill(
       chips,

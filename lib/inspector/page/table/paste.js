@@ -1,131 +1,177 @@
-// Writing to many cells at once: pasting and clearing. Each is one undo step, and all or nothing.
-/** @import {Column, Op, Row} from "../types.js" */
+// Pasting a block of cells, from this page or from a spreadsheet.
+/** @import {Column, Row} from "../types.js" */
 /** @import {Grid} from "../grid/grid.js" */
+/** @import {Plan} from "./overwrite.js" */
 /** @import {TableView} from "./view.js" */
-import { MOST_ROWS, selectedColumns, selectedRows } from "../grid/copy.js";
-import { commit } from "../model/edits.js";
+import { tellDone } from "../edit/undo.js";
+import { MOST_ROWS } from "../grid/selection.js";
+import { layoutOf, noteCopied, origin, valueWhenCopied } from "../model/copied.js";
+import { valueOf } from "../model/edits.js";
 import { parseTsv, unguarded } from "../model/tsv.js";
 import { counted, countText, exactText } from "../model/values.js";
-import { ApiError } from "../net/api.js";
-import { tellDone } from "../edit/undo.js";
-import { complain, tell } from "../ui/toast.js";
-
-/** @param {TableView} view @param {Column[]} columns */
-function mustBeEditable(view, columns) {
-  if (!columns.some((column) => column.editable)) throw new Error(view.whyFixed());
-}
+import { tell } from "../ui/toast.js";
+import { columnsByHeading, rowsByKey } from "./match.js";
+import { mustBeEditable, overwrite } from "./overwrite.js";
 
 /**
- * @param {TableView} view @param {Grid} grid @param {Row} row @param {string} form
- * @param {[Column, unknown][]} changes
- * @returns {Op}
+ * @typedef {object} Block
+ * @property {Column[]} columns
+ * @property {number} height
+ * @property {boolean} repeats It is the clipboard several times over, to fill the selection.
+ * @property {boolean} headed
+ * @property {(line: number, at: number) => string | undefined} text Undefined past the end of a short line.
+ * @property {(line: number, at: number) => boolean | undefined} isBlank Whether an empty cell is empty text, and not
+ *   null. Undefined if the block is not this page's own copy.
  */
-const setOp = (view, grid, row, form, changes) => ({
-  op: "set",
-  table: view.table.name,
-  id: row.id,
-  [form]: Object.fromEntries(changes.map(([column, value]) => [column.path, value])),
-  expect: Object.fromEntries(changes.map(([column]) => [column.path, grid.valueAt(row, column)])),
-});
 
-/**
- * @param {string} label @param {{op: Op, index: number}[]} work
- * @param {string} failure What the user is told first, if it is refused.
- * @param {(written: import("../model/edits.js").Written) => unknown} [done]
- */
-async function commitRows(label, work, failure, done) {
-  const ops = work.map(({ op }) => op);
-  try {
-    const written = await commit(label, ops);
-    await done?.(written);
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    const { op, actual } = error.details;
-    // Without this, cells that the program writes every frame could never be set.
-    const blind = work.map((one) => ({ ...one, op: { ...one.op, expect: undefined } }));
-    const overwrite = { label: "Overwrite", run: () => commitRows(label, blind, failure, done) };
-    if (error.code === "offline") return complain(error);
-    const place = op === undefined ? "" : `Row ${countText(work[op].index + 1)}: `;
-    complain(`${failure} ${place}${error.message}`, actual === undefined ? undefined : overwrite);
-  }
-}
-
-/** The clipboard's cells, repeated over the selection if they divide it. @param {Grid} grid @param {string} text */
-function blockOf(grid, text) {
-  const { left, width, height } = grid.selection;
-  let lines = parseTsv(text).map((line) => line.map(unguarded));
-  const headed =
-    lines.length > 1 && lines[0].length > 1 && lines[0].every((cell, at) => cell === grid.columns[left + at]?.title);
-  if (headed) lines = lines.slice(1);
-  const across = lines.reduce((most, line) => Math.max(most, line.length), 0);
-  const repeats = width % across === 0 && height % lines.length === 0;
-  const size = repeats ? { width, height } : { width: across, height: lines.length };
-  if (size.height > MOST_ROWS) throw new Error(`Nothing was pasted: the most at once is ${countText(MOST_ROWS)} rows`);
-  if (left + size.width > grid.columns.length)
-    throw new Error(
-      `Nothing was pasted: the clipboard has ${across} columns, and there is room for ${grid.columns.length - left}`,
-    );
-  /** A short line leaves the rest of its row alone. @type {(row: number, column: number) => string | undefined} */
-  const at = (row, column) => lines[row % lines.length][column % across];
-  return { ...size, at };
-}
-
-/** @param {TableView} view @param {Grid} grid @param {string} text */
-export async function paste(view, grid, text) {
-  const { top, left } = grid.selection;
-  const block = blockOf(grid, text);
-  const columns = grid.columns.slice(left, left + block.width);
-  mustBeEditable(view, columns);
-  const rows = await grid.source.read(top, block.height);
-  const added = block.height - rows.length;
-  if (added && view.table.kind !== "record")
-    throw new Error(`Nothing was pasted: the clipboard has ${block.height} rows, and there is room for ${rows.length}`);
-  const work = [];
-  let cells = 0;
-  for (let line = 0; line < block.height; line++) {
-    const row = rows.at(line);
-    // A cell that reads the same is left alone, so that null is not turned into empty text.
-    const changes = columns.flatMap((column, at) => {
-      const given = block.at(line, at);
-      const same = row
-        ? given === exactText(column.field, grid.valueAt(row, column))
-        : given === "" && column.fallback === null;
-      return column.editable && given !== undefined && !same ? [/** @type {[Column, string]} */ ([column, given])] : [];
-    });
-    const texts = Object.fromEntries(changes.map(([column, given]) => [column.path, given]));
-    const op = row ? setOp(view, grid, row, "texts", changes) : { op: "create", table: view.table.name, texts };
-    if (changes.length || !row) work.push({ op, index: top + line });
-    cells += changes.length;
-  }
-  if (!work.length) return tell("The cells already have those values");
-  await commitRows(
-    `Paste ${counted(cells, "cell")} into ${view.table.name}`,
-    work,
-    "Nothing was pasted.",
-    async (written) => {
-      await view.rows.reload();
-      if (!view.rows.query.sort.length && !grid.life.aborted)
-        grid.select({ row: top, column: left }, { row: top + block.height - 1, column: left + block.width - 1 });
-      tellDone(`Pasted ${counted(cells, "cell")}${added ? `, adding ${counted(added, "row")}` : ""}`, written);
-    },
+/** @param {TableView} view @param {Grid} grid */
+export function rememberCopies(view, grid) {
+  grid.copied.on(({ rows, columns }) =>
+    noteCopied(
+      rows.flatMap((row) => columns.map((column) => ({ table: view.table, row, column }))),
+      { view: JSON.stringify(view.rows.query), path: columns[0].path, ids: rows.map(({ id }) => id) },
+    ),
   );
 }
 
-/** Makes cells null, or where they cannot be, what a new row has. @param {TableView} view @param {Grid} grid */
-export async function clearCells(view, grid) {
-  const columns = selectedColumns(grid);
-  const { top } = grid.selection;
-  mustBeEditable(view, columns);
-  let cells = 0;
-  const work = (await selectedRows(grid)).flatMap((row, line) => {
-    const changes = columns.flatMap((column) => {
-      const empty = column.field.nullable ? null : column.fallback;
-      const same = JSON.stringify(empty) === JSON.stringify(grid.valueAt(row, column));
-      return column.editable && !same ? [/** @type {[Column, unknown]} */ ([column, empty])] : [];
-    });
-    cells += changes.length;
-    return changes.length ? [{ op: setOp(view, grid, row, "values", changes), index: top + line }] : [];
+/** @param {TableView} view @param {Grid} grid @param {string} clipboard @returns {Block} */
+function readBlock(view, grid, clipboard) {
+  const { left, width, height } = grid.selection;
+  const layout = layoutOf(clipboard);
+  const all = parseTsv(clipboard).map((line) => line.map(unguarded));
+  const across = all.reduce((most, line) => Math.max(most, line.length), 0);
+  if (left + across > grid.columns.length)
+    throw new Error(
+      `Nothing was pasted: the clipboard has ${across} columns, and there is room for ${grid.columns.length - left}`,
+    );
+  const under = grid.columns.slice(left, left + across);
+  const mayBeHeaded = layout ? layout.headed : all.length > 1 && all[0].length === across;
+  const named = mayBeHeaded ? columnsByHeading(all[0], under, view.columns) : null;
+  const headed = layout ? layout.headed : named !== null;
+  const lines = headed ? all.slice(1) : all;
+  const repeats = width % across === 0 && height % lines.length === 0 && width * height > across * lines.length;
+  const blanks = layout && new Set(layout.blanks);
+  if ((repeats ? height : lines.length) > MOST_ROWS)
+    throw new Error(`Nothing was pasted: the most at once is ${countText(MOST_ROWS)} rows`);
+  return {
+    columns: repeats && width > across ? grid.columns.slice(left, left + width) : (named ?? under),
+    height: repeats ? height : lines.length,
+    repeats,
+    headed,
+    text: (line, at) => lines[line % lines.length][at % across],
+    isBlank: (line, at) => blanks?.has(`${line % lines.length},${at % across}`),
+  };
+}
+
+/** The ids of the rows that the block covers, as far as there are any. @param {TableView} view @param {Grid} grid @param {Block} block */
+async function coveredIds(view, grid, block) {
+  const { selection } = grid;
+  const [first] = selection.ends;
+  if (block.repeats) return selection.ids();
+  // A block that comes back to where it was copied from is for the same rows, though others have come or gone there.
+  const comesBack =
+    origin?.view === JSON.stringify(view.rows.query) &&
+    origin.path === grid.columns[selection.left].path &&
+    origin.ids.length === block.height &&
+    origin.ids[0] === first.id;
+  if (origin && comesBack) return origin.ids;
+  if (selection.height === block.height) return selection.ids();
+  return view.rows.idsBetween(first, { row: first.row + block.height - 1, column: 0 });
+}
+
+/**
+ * The columns of the block that tell which row a line is: the id, or else the whole key. A block of nothing but keys
+ * is meant to change them, so it has none.
+ * @param {TableView} view @param {Block} block
+ */
+function identifyingColumns(view, { columns, repeats }) {
+  const id = columns.filter(({ path }) => path === "$id");
+  const keys = view.columns.filter(({ field }) => field.key);
+  if (repeats || id.length) return repeats ? [] : id;
+  return keys.every((key) => columns.includes(key)) && columns.length > keys.length ? keys : [];
+}
+
+/** The place in `rows` for each line. @param {TableView} view @param {Block} block @param {(Row | undefined)[]} rows */
+function placesOfLines(view, block, rows) {
+  const keys = identifyingColumns(view, block);
+  if (!keys.length) return [...rows.keys()];
+  const keyOfLine = (/** @type {number} */ line) =>
+    keys.map((column) => block.text(line, block.columns.indexOf(column)));
+  const keyOfRow = (/** @type {Row} */ row) =>
+    keys.map((column) => exactText(column.field, valueOf({ table: view.table, row, column })));
+  return rowsByKey(
+    rows.map((_, line) => JSON.stringify(keyOfLine(line))),
+    rows.map((row) => row && JSON.stringify(keyOfRow(row))),
+  );
+}
+
+/** What a line gives to each column that can take it. An empty cell is null where that is allowed, as in an import. @param {Block} block @param {number} line */
+function cellsOfLine(block, line) {
+  return block.columns.flatMap((column, at) => {
+    const [text, isBlank] = [block.text(line, at), block.isBlank(line, at)];
+    if (!column.editable || text === undefined) return [];
+    const value = text === "" && column.field.nullable && !isBlank ? null : text;
+    return [{ column, text, value, isExact: isBlank !== undefined }];
   });
-  if (work.length)
-    await commitRows(`Clear ${counted(cells, "cell")} of ${view.table.name}`, work, "Nothing was cleared.");
+}
+
+/** @param {TableView} view @param {Plan} plan @param {ReturnType<typeof cellsOfLine>} given @param {Row} row @param {number} number */
+function planChanges(view, plan, given, row, number) {
+  for (const { column, text, value, isExact } of given) {
+    const cell = { table: view.table, row, column };
+    const [present, copied] = [valueOf(cell), valueWhenCopied(cell)];
+    // A spreadsheet does not tell null from empty text, so its empty cell leaves either alone.
+    const readsTheSame = text === exactText(column.field, present);
+    if (readsTheSame && (!isExact || (value === null) === (present === null))) continue;
+    plan.changes.push({ cell, number, value, present, seen: copied === undefined ? present : copied });
+  }
+}
+
+/** @param {TableView} view @param {Plan} plan @param {ReturnType<typeof cellsOfLine>} given @param {number} number */
+function planAddition(view, plan, given, number) {
+  // A key that is left empty is made up, as for any new row.
+  const filled = given.filter(({ column, text }) => text !== "" || !column.field.key);
+  const texts = Object.fromEntries(filled.map(({ column, value }) => [column.path, value]));
+  plan.additions.push({ number, op: { op: "create", table: view.table.name, texts } });
+}
+
+/** @param {TableView} view @param {Grid} grid @param {string} clipboard @param {AbortSignal} abandoned */
+export async function paste(view, grid, clipboard, abandoned) {
+  const start = { row: grid.selection.ends[0].row, column: grid.selection.left };
+  const block = readBlock(view, grid, clipboard);
+  mustBeEditable(view, block.columns);
+  const ids = await coveredIds(view, grid, block);
+  if (ids.length < block.height && view.table.kind !== "record")
+    throw new Error(`Nothing was pasted: the clipboard has ${block.height} rows, and there is room for ${ids.length}`);
+  const living = new Map((await view.rows.read(ids)).map((row) => [row.id, row]));
+  const rows = Array.from({ length: block.height }, (_, place) => living.get(ids[place]));
+  const places = placesOfLines(view, block, rows);
+
+  /** @type {Plan} */
+  const plan = { verb: "Paste", form: "texts", changes: [], additions: [] };
+  places.forEach((place, line) => {
+    const [row, number] = [rows[place], start.row + place + 1];
+    if (row) planChanges(view, plan, cellsOfLine(block, line), row, number);
+    else if (place >= ids.length) planAddition(view, plan, cellsOfLine(block, line), number);
+  });
+  const notes = [
+    plan.additions.length > 0 && `adding ${counted(plan.additions.length, "row")}`,
+    places.some((place, line) => place !== line) && "matching rows by key",
+    block.headed && "passing over the headings",
+    living.size < ids.length && `leaving out ${counted(ids.length - living.size, "deleted row")}`,
+  ].filter(Boolean);
+  if (!plan.changes.length && !plan.additions.length)
+    return void tell(["Nothing differs from the cells", ...notes].join(", "));
+
+  for (const id of ids) view.holdInPlace(id);
+  const written = await overwrite(view, plan);
+  if (!written) return;
+  const addedInOrder = !plan.additions.length || (!view.rows.query.sort.length && !view.isNarrowed());
+  if (addedInOrder && !grid.life.aborted && !abandoned.aborted) {
+    const end = { row: start.row + block.height - 1, column: start.column + block.columns.length - 1 };
+    const pasted = [...new Set([...living.keys(), ...written.ids])];
+    grid.select({ ...start, id: pasted[0] }, { ...end, id: pasted.at(-1) }, pasted);
+  }
+  const cells = plan.changes.length + plan.additions.length * block.columns.length;
+  tellDone([`Pasted ${counted(cells, "cell")}`, ...notes].join(", "), written);
 }

@@ -6,7 +6,8 @@ import { Grid } from "../grid/grid.js";
 import { steer } from "../grid/steering.js";
 import { fittingWidths, frozenCount, gutterWidth, numberWidth } from "../grid/widths.js";
 import { tableColumns } from "../model/columns.js";
-import { foreseen, valueOf, wrote } from "../model/edits.js";
+import { drafts, draftsChanged, draftsOf } from "../model/drafts.js";
+import { foreseen, travelling, valueOf, wrote } from "../model/edits.js";
 import { paced } from "../model/pace.js";
 import { recall, remember } from "../model/prefs.js";
 import { amendRoute, route } from "../model/route.js";
@@ -15,7 +16,10 @@ import { isNumber } from "../model/values.js";
 import { hasCode } from "../net/api.js";
 import { inspect } from "../panel/panel.js";
 import { h } from "../ui/dom.js";
+import { isTextBox } from "../ui/keys.js";
 import { attempt, tell } from "../ui/toast.js";
+import { holdKeys, refuseKeys } from "../ui/typeahead.js";
+import { abilities } from "./actions.js";
 import { enableCommands, targetOfCursor } from "./commands.js";
 import { buildFrame } from "./frame.js";
 import { heading, markSort, shownColumns } from "./headings.js";
@@ -28,8 +32,18 @@ export class TableView {
   /** @type {HTMLElement[]} */
   #headings = [];
   #gridLife = new AbortController();
-  /** The id under the cursor; null until that row has come. @type {string | null} */
-  #current = null;
+  /**
+   * Rows that have been edited since the last click. They keep their places, so that a run of typing goes through the
+   * rows in the order in which they were shown, whatever it does to the sort and filters.
+   * @type {Set<string>}
+   */
+  #edited = new Set();
+  /** The rows that Enter has left behind in one run down the table, and the row that it has come to. */
+  #run = { passed: new Set(), reached: /** @type {string | undefined} */ (undefined) };
+  /** The cursor's row may go, as the user has just deleted or undone something. */
+  #lettingGo = false;
+  /** Settles once the rows are those of the search and filters. @type {Promise<unknown> | null} */
+  refining = null;
   #bookmarks = false;
   /** Of the columns that the user has sized. @type {Map<string, number>} */
   #widths;
@@ -43,7 +57,11 @@ export class TableView {
     this.life = life;
     this.columns = tableColumns(table);
     this.#widths = new Map(recall(`widths:${table.name}`, []));
-    this.rows = new Rows({ table: table.name, sort, filter, search }, life);
+    this.rows = new Rows(
+      { table: table.name, sort, filter, search },
+      (one, isInAnswer) => this.#stays(one, isInAnswer),
+      life,
+    );
     this.#updateFrame = buildFrame(this);
     this.#updateFrame();
 
@@ -54,8 +72,18 @@ export class TableView {
     }, life);
     wrote.on(() => this.rows.reload(), life);
     foreseen.on(() => this.grid?.draw(), life);
+    draftsChanged.on(() => this.grid?.draw(), life);
+    travelling.on(() => this.letGo(), life);
     resized.on(this.#updateFrame, life);
-    this.rows.loaded.on(() => (this.grid || this.rows.error ? this.#onLoaded() : attempt(() => this.#open(row))), life);
+    const opened = new Promise((resolve) => {
+      life.addEventListener("abort", resolve);
+      this.rows.loaded.on((vanished) => {
+        if (!this.grid && !this.rows.error) return resolve(attempt(() => this.#open(row)));
+        this.#onLoaded(vanished);
+        resolve(undefined);
+      }, life);
+    });
+    if (!isTextBox(document.activeElement)) holdKeys(() => opened);
     this.rows.load();
   }
 
@@ -65,8 +93,69 @@ export class TableView {
     if (this.life.aborted) return;
     if (document.activeElement === document.body || document.activeElement?.matches("nav a")) grid.focus();
     if (id) await this.goToRow(id);
-    if (!this.#bookmarks) this.#onLoaded();
+    if (this.life.aborted) return;
+    this.#onLoaded([]);
+    this.#onSelected();
     this.#bookmarks = true;
+  }
+
+  /** @type {import("./rows.js").Stays} */
+  #stays(row, isInAnswer) {
+    const { table, grid } = this;
+    const takesEdits = table.kind !== "event" && (table.writable || abilities(table).add);
+    if (!grid || !takesEdits || this.#lettingGo) return false;
+    if (row.id === grid.selection.cursor.id && !isInAnswer) return true;
+    if (row.deleted && !isInAnswer) return false;
+    return this.#edited.has(row.id) || (!isInAnswer && grid.selection.includes(row.id));
+  }
+
+  /** Keeps a row in its place from now on, since it is being edited. @param {string} id */
+  holdInPlace(id) {
+    this.#edited.add(id);
+    this.#lettingGo = false;
+  }
+
+  /**
+   * Takes the cursor down from an edited row. Once out of sight, the rows of a long run take their new places, which
+   * may be further down, so those are stepped over.
+   * @param {Grid} grid @returns {boolean} Whether there was a row to go to.
+   */
+  moveDown(grid) {
+    const { row, id } = grid.selection.cursor;
+    const passed = this.#run.reached === id ? this.#run.passed : new Set();
+    passed.add(id);
+    let next = row + 1;
+    while (passed.has(this.rows.at(next)?.id)) next++;
+    const moved = next < this.rows.total && grid.move(next - row, 0);
+    this.#run = { passed, reached: grid.selection.cursor.id };
+    return moved;
+  }
+
+  /** Lets the edited rows take the places that the sort and filters give them. */
+  #release() {
+    this.#edited.clear();
+    this.#run.passed.clear();
+    if (this.rows.held.some((row) => row.kept)) this.rows.refresh();
+  }
+
+  /** Lets every row go where it belongs after the write that is on its way, the cursor's too. */
+  letGo() {
+    const answered = new AbortController();
+    this.#edited.clear();
+    this.#lettingGo = true;
+    wrote.on(async () => {
+      answered.abort();
+      await this.rows.reload();
+      this.#lettingGo = false;
+    }, answered.signal);
+  }
+
+  /** Shows the rows just as the sort and filters have them. */
+  async rearrange() {
+    this.#edited.clear();
+    this.#lettingGo = true;
+    await this.rows.reload();
+    this.#lettingGo = false;
   }
 
   async buildGrid() {
@@ -89,13 +178,15 @@ export class TableView {
       life: AbortSignal.any([this.life, this.#gridLife.signal]),
       headings: widths.map((width, index) => ({ title: this.#headings[index], width, frozen: index < frozen })),
       valueAt: (row, column) => valueOf({ table, row, column }),
+      isUnsaved: (row, column) => drafts.length > 0 && draftsOf({ table, row, column }).length > 0,
+      selection: old?.selection,
       resized: (column, width) => remember(`widths:${table.name}`, [...this.#widths.set(column.path, width)]),
     }));
-    if (old) grid.selection = old.selection;
     await grid.ready;
     steer(grid);
     enableCopy(grid);
     enableCommands(this, grid);
+    grid.element.addEventListener("click", () => this.#release());
     grid.selected.on(() => this.#onSelected());
     if (old) grid.scroller.scrollTo(old.scroller.top);
     if (focused) grid.focus();
@@ -108,16 +199,12 @@ export class TableView {
     this.grid?.columns.forEach((column, index) => markSort(this.#headings[index], column, this.rows.query.sort));
   }
 
-  #onLoaded() {
+  /** @param {string[]} vanished */
+  #onLoaded(vanished) {
     const { grid, rows } = this;
-    if (grid && this.#current === null) this.#onSelected();
-    else if (grid && this.#current) {
-      const { cursor, corner } = grid.selection;
-      const index = rows.indexOf(this.#current);
-      const lost = index < 0 && rows.at(Math.min(cursor.row, rows.total - 1));
-      if (index >= 0) [corner.row, cursor.row] = [corner.row + index - cursor.row, index];
-      if (lost) this.#current = lost.id;
-    }
+    const before = grid?.selection.cursor.id;
+    grid?.selection.follow(vanished);
+    if (grid?.selection.cursor.id !== before) this.#onSelected();
     grid?.ready.then(() =>
       grid.columns.forEach((column, index) => {
         if (isNumber(column.field) && !this.#widths.has(column.path) && !grid.life.aborted)
@@ -130,19 +217,43 @@ export class TableView {
 
   #onSelected() {
     const row = this.cursorCell()?.row;
-    this.#current = row?.id ?? null;
     this.#updateFrame();
     if (!row) return this.rows.total || inspect(null);
     if (this.#bookmarks) amendRoute({ row: row.id });
     inspect(holdsEntities(this.table) ? row.id : targetOfCursor(this));
+    // A row that was kept for the cursor's sake goes once that has left it.
+    if (this.rows.held.some((one) => one.kept && !this.#edited.has(one.id) && one !== row)) this.rows.refresh();
   }
 
-  /** @returns {Cell | undefined} */
+  /** @returns {Cell | undefined} Undefined while the cursor's row is not at hand. */
   cursorCell() {
     if (!this.grid) return undefined;
-    const { cursor } = this.grid.selection;
-    const row = this.rows.at(cursor.row);
-    return row && { table: this.table, row, column: this.grid.columns[cursor.column] };
+    const { id, column } = this.grid.selection.cursor;
+    const row = id && this.rows.at(this.rows.indexOf(id));
+    return row ? { table: this.table, row, column: this.grid.columns[column] } : undefined;
+  }
+
+  /** Brings the cursor's row into sight and to hand. @param {Grid} grid @param {AbortSignal} abandoned */
+  async findCursor(grid, abandoned) {
+    for (let tries = 0; !this.cursorCell() && this.rows.total && !this.life.aborted; tries++) {
+      const { cursor } = grid.selection;
+      const row = cursor.id ? await this.rows.positionOf(cursor.id) : cursor.row;
+      if (abandoned.aborted) return;
+      if (row === null || tries === 5) {
+        grid.select({ row: cursor.row, column: cursor.column });
+        return refuseKeys("The cursor’s row has left this view");
+      }
+      cursor.row = row;
+      await this.#bringIntoSight(grid);
+      if (this.rows.error) throw this.rows.error;
+    }
+  }
+
+  /** @param {Grid} grid */
+  async #bringIntoSight(grid) {
+    grid.reveal(grid.selection.cursor, true);
+    grid.drawNow();
+    await this.rows.reload();
   }
 
   isNarrowed() {
@@ -161,36 +272,44 @@ export class TableView {
   /** @param {Partial<Query>} change */
   async refine(change) {
     amendRoute({ ...change, row: undefined });
-    const loaded = this.rows.setQuery({ ...this.rows.query, ...change });
+    this.#edited.clear();
+    const query = { ...this.rows.query, ...change };
+    const refining = this.rows.setQuery(query).then(() => {
+      if (this.rows.query !== query || this.life.aborted) return;
+      this.refining = null;
+      this.grid?.select({ row: 0, column: this.grid.selection.cursor.column });
+    });
+    this.refining = refining;
     this.grid?.scroller.scrollTo(0);
     this.#markSort();
     this.#updateFrame();
-    this.#current = "";
-    await loaded;
-    if (!this.life.aborted) this.grid?.select({ row: 0, column: this.grid.selection.cursor.column });
+    await refining;
   }
 
-  /** Lifts the filters if they hide it. @param {string} id */
-  async goToRow(id) {
+  /** Lifts the filters if they hide it. @param {string} id @param {AbortSignal} [abandoned] */
+  async goToRow(id, abandoned) {
     const find = () =>
       this.rows.positionOf(id).catch((error) => {
         if (this.life.aborted || hasCode(error, "invalid")) return null;
         throw error;
       });
+    const isOver = () => this.life.aborted || abandoned?.aborted;
     let row = await find();
-    if (row === null && this.isNarrowed() && !this.life.aborted) {
+    if (row === null && this.isNarrowed() && !isOver()) {
       await this.refine({ filter: [], search: "" });
       row = await find();
       if (row !== null) tell("The search and filters hid that row, so they were cleared");
     }
     if (row !== null && row >= this.rows.total) await this.rows.reload();
-    if (this.life.aborted || !this.grid) return;
-    if (row === null) return tell(`That row is not in ${this.table.name} any more`);
-    this.grid.selection.cursor.row = this.grid.selection.corner.row = row;
-    this.grid.reveal(this.grid.selection.cursor, true);
-    this.#current = id;
-    this.grid.drawNow();
-    await this.rows.reload();
-    if (!this.life.aborted) this.grid.select(this.grid.selection.cursor);
+    const { grid } = this;
+    if (isOver() || !grid) return;
+    if (row === null) {
+      tell(`That row is not in ${this.table.name} any more`);
+      return refuseKeys("The row is not here");
+    }
+    this.#edited.clear();
+    grid.select({ row, column: grid.selection.cursor.column, id });
+    await this.#bringIntoSight(grid);
+    if (!isOver()) this.#onSelected();
   }
 }

@@ -2,8 +2,8 @@
 /** @import {Box, Value} from "../types.js" */
 /** @import {TileView} from "./view.js" */
 import { commit } from "../model/edits.js";
+import { newAction } from "../model/own.js";
 import { paced } from "../model/pace.js";
-import { complain } from "../ui/toast.js";
 
 /** @typedef {{layer: import("./layer.js").TileLayer, value: Value, cells: Map<string, number[]>, box?: Box}} Stroke */
 /** @typedef {{move: (cell: number[]) => void, end: () => Promise<void>, cancel: () => void}} Gesture */
@@ -22,17 +22,16 @@ export class Brush {
     const { active: layer, name: grid } = this.view;
     /** @type {Stroke} */
     const stroke = { layer, value, cells: new Map() };
-    let amend = false;
+    const action = newAction(`${value === null ? "Erase" : "Paint"} ${layer.name} of ${grid}`);
     let failed = false;
     this.unconfirmed.add(stroke);
     const send = async (/** @type {{cells: number[][]} | {box: Box}} */ where) => {
       try {
         const op = { op: "paint", grid, layer: layer.name, value, ...where };
-        const label = `${value === null ? "Erase" : "Paint"} ${layer.name} of ${grid}`;
-        if (!failed && (await commit(label, [op], amend)).stepped) amend = true;
+        if (!failed) await commit(action, [op]);
       } catch (error) {
         failed = true;
-        complain(error);
+        this.view.complain(error);
       }
     };
     const settle = async () => {
@@ -56,7 +55,7 @@ export class Brush {
       const length = Math.max(1, Math.abs(to[0] - last[0]), Math.abs(to[1] - last[1]));
       for (let along = 0; along <= length; along++) {
         const cell = last.map((from, axis) => Math.round(from + ((to[axis] - from) * along) / length));
-        if (!this.view.contains(cell) || stroke.cells.has(String(cell))) continue;
+        if (!this.view.shows(cell) || stroke.cells.has(String(cell))) continue;
         stroke.cells.set(String(cell), cell);
         unsent.push([...cell, z]);
       }
@@ -71,13 +70,14 @@ export class Brush {
   /** @param {number[]} start @param {Value} value @returns {Gesture} */
   box(start, value) {
     const { stroke, send, settle } = this.#begin(value);
-    const {
-      bounds,
-      camera: { z },
-    } = this.view;
+    const { bounds, camera } = this.view;
+    const { z } = camera;
     const move = (/** @type {number[]} */ to) => {
-      const least = start.map((at, axis) => Math.max(Math.min(at, to[axis]), bounds?.[0][axis] ?? -Infinity));
-      const most = start.map((at, axis) => Math.min(Math.max(at, to[axis]), bounds?.[1][axis] ?? Infinity));
+      // The start was in sight when the drag began, even if the wheel has moved it out since.
+      const [low, high] = camera.sight(null);
+      const end = to.map((at, axis) => Math.max(low[axis], Math.min(at, high[axis])));
+      const least = start.map((at, axis) => Math.max(Math.min(at, end[axis]), bounds?.[0][axis] ?? -Infinity));
+      const most = start.map((at, axis) => Math.min(Math.max(at, end[axis]), bounds?.[1][axis] ?? Infinity));
       stroke.box =
         least[0] <= most[0] && least[1] <= most[1]
           ? [

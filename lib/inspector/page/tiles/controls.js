@@ -2,7 +2,7 @@
 /** @import {TileView} from "./view.js" */
 import { parseNumber } from "../edit/numbers.js";
 import { messageOf } from "../net/api.js";
-import { button, iconButton } from "../ui/controls.js";
+import { button, iconButton, transientBadge } from "../ui/controls.js";
 import { fill, h, refill, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { isTyping, keymap } from "../ui/keys.js";
@@ -82,6 +82,7 @@ export function buildControls(view) {
   for (const { layer, shown } of rows)
     if (layer.tiled || layer.type === "bool") shown.style.accentColor = cssColour(layer, 1);
   const [entry, palette] = [h("div", { class: "entry" }), h("div", { class: "swatches" })];
+  const warning = h("p", { class: "warning" }, "This layer is transient: it is never saved, and has no undo.");
   const [place, scale] = [h("span", { class: "count" }), h("span", { class: "end" })];
   const keys = keymap({
     ...Object.fromEntries(offered.map(({ tool, chord }) => [chord, () => view.setTool(tool)])),
@@ -125,8 +126,16 @@ export function buildControls(view) {
         "div",
         { class: "side" },
         h("h3", {}, "Layers"),
-        h("ul", {}, rows.map(({ shown, name, under }) => h("li", {}, shown, name, under)).reverse()),
-        view.writable && [h("h3", {}, "Paint with"), entry, palette],
+        h(
+          "ul",
+          {},
+          rows
+            .map(({ layer, shown, name, under }) =>
+              h("li", {}, shown, name, layer.transient && transientBadge(), under),
+            )
+            .reverse(),
+        ),
+        view.writable && [h("h3", {}, "Paint with"), entry, palette, warning],
       ),
     ),
     h("footer", { class: "status" }, bounds?.[1][2] !== 0 && h("label", {}, "z", depth), place, scale),
@@ -154,6 +163,8 @@ export function buildControls(view) {
     refill(entry, active.name, () => valueControl(view, () => view.canvas.focus()));
     const input = entry.querySelector("input");
     if (input && input !== document.activeElement && value !== undefined) input.value = String(value);
+    if (value !== undefined) entry.querySelector(".problem")?.replaceChildren();
+    warning.hidden = !active.transient;
     const values = swatches(view);
     refill(palette, [active.name, value, values], () => values.map(swatch));
     setText(place, cursor ? `x ${cursor[0]}, y ${cursor[1]}` : "");

@@ -3,7 +3,6 @@
 /** @import {TileView} from "./view.js" */
 import { showInPanel } from "../panel/panel.js";
 import { keymap } from "../ui/keys.js";
-import { complain } from "../ui/toast.js";
 import { isEmpty } from "./colours.js";
 
 /** @typedef {"pan" | "brush" | "box" | "erase" | "pick"} Tool */
@@ -35,7 +34,7 @@ function apply(view, tool, cell) {
     return undefined;
   }
   const value = tool === "erase" ? null : view.value;
-  if (value === undefined) return void complain(`Choose what to paint on ${active.name} first`);
+  if (value === undefined) return void view.complain(`Choose what to paint on ${active.name} first`);
   if (!active.visible) view.setVisible(active, true);
   return tool === "box" ? brush.box(cell, value) : brush.line(cell, value);
 }

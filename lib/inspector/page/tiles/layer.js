@@ -32,11 +32,12 @@ export class TileLayer {
   #values = [];
 
   /** @param {string} grid @param {Layer} layer @param {boolean} tiled @param {number} rank */
-  constructor(grid, { name, table, type }, tiled, rank) {
+  constructor(grid, { name, table, type, transient }, tiled, rank) {
     this.grid = grid;
     this.name = name;
     this.table = table;
     this.type = type;
+    this.transient = transient;
     this.tiled = tiled && type === "u32";
     this.rank = rank;
   }

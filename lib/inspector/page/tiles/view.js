@@ -3,11 +3,11 @@
 import { framed, paced } from "../model/pace.js";
 import { amendRoute, route } from "../model/route.js";
 import { changed, store } from "../model/store.js";
-import { get, hasCode, messageOf } from "../net/api.js";
+import { get, isCutOff, messageOf } from "../net/api.js";
 import { themeChanged } from "../shell/theme.js";
 import { button, loading, notice } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { attempt } from "../ui/toast.js";
+import { attempt, complain } from "../ui/toast.js";
 import { Brush } from "./brush.js";
 import { Camera } from "./camera.js";
 import { buildControls } from "./controls.js";
@@ -46,6 +46,7 @@ export class TileView {
   cursor = null;
   /** @type {Map<TileLayer, Value>} */
   #values = new Map();
+  #dismissComplaint = () => {};
 
   /** @param {HTMLElement} element @param {GridInfo} grid @param {AbortSignal} life */
   constructor(element, grid, life) {
@@ -87,7 +88,7 @@ export class TileView {
       await Promise.all(this.layers.map((layer) => layer.load(region, this.life)));
       fill(this.overlay);
     } catch (error) {
-      if (!hasCode(error, "offline"))
+      if (!isCutOff(error))
         fill(this.overlay, notice("These cells cannot be shown", messageOf(error), button("Try again", this.load)));
     }
     this.canvas.ariaBusy = "false";
@@ -106,8 +107,15 @@ export class TileView {
     return common[0];
   }
 
+  /** Shows what is wrong with painting, until another value or layer is chosen. @param {unknown} error */
+  complain(error) {
+    this.#dismissComplaint();
+    this.#dismissComplaint = complain(error);
+  }
+
   /** @param {Value} value */
   setValue(value) {
+    this.#dismissComplaint();
     this.#values.set(this.active, value);
     this.setTool(this.tool === "box" ? "box" : "brush");
   }
@@ -120,6 +128,7 @@ export class TileView {
 
   /** @param {TileLayer} layer */
   setActive(layer) {
+    this.#dismissComplaint();
     this.active = layer;
     amendRoute({ layer: layer.name });
     this.setVisible(layer, true);
@@ -142,6 +151,12 @@ export class TileView {
   contains(cell) {
     const { bounds } = this;
     return !bounds || cell.every((at, axis) => at >= bounds[0][axis] && at <= bounds[1][axis]);
+  }
+
+  /** Whether the grid has the cell, and it is on the canvas. @param {number[]} cell */
+  shows(cell) {
+    const [least, most] = this.camera.sight(this.bounds);
+    return cell.every((at, axis) => at >= least[axis] && at <= most[axis]);
   }
 
   fit() {

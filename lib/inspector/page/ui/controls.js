@@ -1,7 +1,7 @@
 // Small parts that every view uses.
 /** @import {Child} from "./dom.js" */
 /** @import {IconName} from "./icons.js" */
-import { about, nameOf, namePartsOf } from "../model/names.js";
+import { about, isMissing, nameOf, namePartsOf } from "../model/names.js";
 import { hrefOf } from "../model/route.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -38,6 +38,9 @@ export const notice = (title, ...more) =>
     more.map((part) => (typeof part === "string" ? part && h("p", {}, part) : part)),
   );
 
+export const transientBadge = () =>
+  h("span", { class: "badge", title: "It is never saved, and has no undo" }, "transient");
+
 export const loading = (text = "Loading…") => h("div", { class: "notice loading", role: "status" }, text);
 
 /** @param {string} id */
@@ -46,11 +49,12 @@ export const entityRoute = (id) => ({ table: about(id)?.table ?? "$entities", ro
 /** Where there is no room for all of a path, its folders give way. @param {string} id */
 export function entityName(id) {
   const [name, more] = namePartsOf(id).map((part) => part.slice(0, 400));
-  const cut = name.lastIndexOf("/", name.length - 2) + 1;
-  const missing = about(id)?.table === "missing"; // where an import puts the rows that it was not given
+  // A name that is made of several others has more than one path.
+  const cut = /\/.*, .*\//.test(name) ? 0 : name.lastIndexOf("/", name.length - 2) + 1;
+  const missing = isMissing(id);
   return h(
     "span",
-    { class: missing ? "ref missing" : "ref", title: missing && "This row is missing" },
+    { class: missing ? "ref missing" : "ref", title: missing && `This row is missing: ${name}` },
     cut > 0 && h("span", { class: "folders" }, name.slice(0, cut)),
     h("span", {}, name.slice(cut)),
     more && h("span", { class: "about" }, more),

@@ -8,6 +8,7 @@ import { get, messageOf } from "../net/api.js";
 import { fill, h } from "./dom.js";
 import { keymap } from "./keys.js";
 import { float } from "./popover.js";
+import { holdKeys } from "./typeahead.js";
 
 /** @template T @typedef {{label: string, value: T, detail?: string, note?: string, mark?: Child}} Choice */
 /** @template T @typedef {{choices: Choice<T>[], more?: number}} Found */
@@ -17,14 +18,26 @@ let pickers = 0;
 
 /**
  * @template T
- * @param {{label: string, find: Finder<T>, pick: (value: T) => void, text?: string, current?: T}} options
+ * @typedef {object} PickerOptions
+ * @property {string} label
+ * @property {Finder<T>} find
+ * @property {(value: T) => void} pick
+ * @property {string} [text]
+ * @property {T} [current]
+ * @property {boolean} [embedded] Enter is left to what it is part of.
  */
-export function picker({ label, find, pick, text = "", current }) {
+
+/** @template T @param {PickerOptions<T>} options */
+export function picker({ label, find, pick, text = "", current, embedded = false }) {
   const id = `picker${++pickers}`;
   const list = h("div", { class: "choices", role: "listbox", id, "aria-label": label }, h("p", {}, "Loading…"));
   /** @type {Choice<T>[]} */
   let choices = [];
   let active = 0;
+  /** The text that the choices are for. @type {string | null} */
+  let listed = null;
+  /** Why the search failed. @type {unknown} */
+  let failure = null;
 
   const mark = (/** @type {number} */ index) => {
     list.children[active]?.removeAttribute("aria-selected");
@@ -52,30 +65,47 @@ export function picker({ label, find, pick, text = "", current }) {
       choice.note && h("small", {}, choice.note),
     );
   const search = paced(async () => {
+    const wanted = input.value;
     let remark;
     try {
-      const found = await find(input.value.trim());
-      choices = found.choices;
+      const found = await find(wanted.trim());
+      [choices, failure] = [found.choices, null];
       remark = found.more ? `${countText(found.more)} more: type to narrow` : !choices.length && "Nothing matches";
     } catch (error) {
-      choices = [];
+      [choices, failure] = [[], error];
       remark = messageOf(error);
     }
+    listed = wanted;
     fill(list, choices.map(option), remark && h("p", {}, remark));
-    mark(
-      input.value
-        ? 0
-        : Math.max(
-            0,
-            choices.findIndex((choice) => choice.value === current),
-          ),
-    );
+    const present = choices.findIndex((choice) => choice.value === current);
+    mark(wanted || present < 0 ? 0 : present);
   });
   let searched = search();
-  // Enter may come before the answer to what was typed, and must not take a match of something older.
-  const accept = async () => {
+
+  /** The marked choice. Throws if there is none. */
+  const marked = () => {
+    if (!choices.length) throw failure ?? new Error(`Nothing matches “${listed?.trim()}”`);
+    return choices[active].value;
+  };
+  /** The choice that the text names beyond doubt. Throws if there is none. */
+  const named = async () => {
     await searched;
-    if (choices[active] && input.isConnected) pick(choices[active].value);
+    if (choices.length <= 1) return marked();
+    const wanted = input.value.trim().toLowerCase();
+    const exact = choices.filter((choice) => [choice.label, choice.note].some((one) => one?.toLowerCase() === wanted));
+    if (exact.length !== 1) throw new Error(`“${input.value.trim()}” has several matches`);
+    return exact[0].value;
+  };
+  const keys = keymap({
+    ArrowDown: () => mark(active + 1),
+    ArrowUp: () => mark(active - 1),
+    Enter: () => !embedded && choices.length > 0 && pick(marked()),
+  });
+  // A key that chooses may come before the answer to what was typed, and must not take a match of something older.
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    const chooses = /^(Enter|ArrowUp|ArrowDown)$/.test(event.key) || (embedded && event.key === "Tab");
+    if (chooses && !event.isComposing && listed !== input.value) holdKeys(() => searched, event);
+    else keys(event);
   };
   const input = h("input", {
     role: "combobox",
@@ -87,13 +117,13 @@ export function picker({ label, find, pick, text = "", current }) {
     autocomplete: "off",
     value: text,
     oninput: () => (searched = search()),
-    onkeydown: keymap({ ArrowDown: () => mark(active + 1), ArrowUp: () => mark(active - 1), Enter: accept }),
+    onkeydown,
   });
   const focus = () => {
     input.focus();
     input.setSelectionRange(input.value.length, input.value.length);
   };
-  return { element: h("div", { class: "picker" }, input, list), focus, accept };
+  return { element: h("div", { class: "picker" }, input, list), focus, marked, named, text: () => input.value };
 }
 
 /**

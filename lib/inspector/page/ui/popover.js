@@ -1,16 +1,22 @@
-// A box that floats by something else, until Escape or a click outside it.
+// A box that floats by something else, until Escape, a click outside it, or a move to another view.
+import { moved } from "../model/route.js";
 import { keymap } from "./keys.js";
 
 const MARGIN = 8;
 
 /**
- * @param {HTMLElement} element
- * @param {DOMRect} anchor
- * @param {{cover?: boolean, outside?: () => void, closed?: () => void}} [how] `cover` puts it over the anchor and
- *   not below; `outside` takes the place of closing on a click elsewhere.
+ * @typedef {object} Floating
+ * @property {boolean} [cover] Puts it over the anchor, and not below.
+ * @property {() => DOMRect | undefined} [track] Where the anchor has moved to.
+ * @property {(cause: "escape" | "click" | "moved") => void} [dismiss] Takes the place of closing.
+ * @property {() => void} [closed]
+ */
+
+/**
+ * @param {HTMLElement} element @param {DOMRect} anchor @param {Floating} [how]
  * @returns {() => void} Closes it, and gives the focus back.
  */
-export function float(element, anchor, { cover = false, outside, closed } = {}) {
+export function float(element, anchor, { cover = false, track, dismiss, closed } = {}) {
   const before = document.activeElement;
   const life = new AbortController();
   const place = () => {
@@ -20,23 +26,33 @@ export function float(element, anchor, { cover = false, outside, closed } = {}) 
     element.style.left = `${Math.max(MARGIN, Math.min(anchor.left, innerWidth - width - MARGIN))}px`;
     element.style.top = `${Math.max(MARGIN, top + height + MARGIN > innerHeight ? raised : top)}px`;
   };
+  const follow = () => {
+    anchor = track?.() ?? anchor;
+    place();
+  };
   const sizes = new ResizeObserver(place);
+  const tracking = track ? setInterval(follow, 100) : undefined;
   const close = () => {
     if (life.signal.aborted) return;
     life.abort();
     sizes.disconnect();
+    clearInterval(tracking);
     const focused = element.contains(document.activeElement) || document.activeElement === document.body;
     element.remove();
-    if (focused && before instanceof HTMLElement) before.focus({ preventScroll: true });
+    // The view that it was opened from may have been built again since.
+    const home = before?.isConnected ? before : document.querySelector("main [role=grid]");
+    if (focused && home instanceof HTMLElement) home.focus({ preventScroll: true });
     closed?.();
   };
+  dismiss ??= close;
   element.classList.add("floating");
   element.tabIndex = -1;
-  element.addEventListener("keydown", keymap({ Escape: close }));
-  addEventListener("mousedown", (event) => event.composedPath().includes(element) || (outside ?? close)(), {
+  element.addEventListener("keydown", keymap({ Escape: () => dismiss("escape") }));
+  addEventListener("mousedown", (event) => event.composedPath().includes(element) || dismiss("click"), {
     capture: true,
     signal: life.signal,
   });
+  moved.on(() => dismiss("moved"), life.signal);
   document.body.append(element);
   place();
   sizes.observe(element);

@@ -1,44 +1,48 @@
 // Passing messages. An error stays until it is dismissed.
 import { messageOf } from "../net/api.js";
+import { answers } from "./answers.js";
 import { button, iconButton } from "./controls.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
-const tray = h("div", { class: "toasts" });
+const toasts = h("div");
+/** Holds all that lies over the foot of the page. */
+export const tray = h("div", { class: "toasts" }, toasts);
 document.body.append(tray);
 
-/** @typedef {{label: string, run: () => unknown}} Action */
+/** @typedef {{label: string, run: () => unknown}} Offer */
 
-/** @param {string} text @param {boolean} failed @param {Action} [action] */
-function show(text, failed, action) {
-  const act = () => {
-    toast.remove();
-    action?.run();
+/** @param {string} text @param {boolean} failed @param {Offer} [offer] @returns {() => void} Dismisses it. */
+function show(text, failed, offer) {
+  const dismiss = () => toast.remove();
+  const accept = () => {
+    dismiss();
+    offer?.run();
   };
   const toast = h(
     "div",
     { class: failed ? "toast failed" : "toast", role: failed ? "alert" : "status" },
     failed && icon("warning"),
     h("p", {}, text),
-    action && button(action.label, act),
-    iconButton("close", "Dismiss", () => toast.remove()),
+    offer && answers(button(offer.label, accept)),
+    iconButton("close", "Dismiss", dismiss),
   );
-  // One with an action may hold the only copy of what was typed.
-  for (const old of [...tray.children])
-    if (!old.matches(".failed") || (!action && old.textContent === text)) old.remove();
-  tray.append(toast);
-  if (!failed) setTimeout(() => toast.remove(), action ? 12_000 : 5000);
+  for (const old of [...toasts.children])
+    if (!old.matches(".failed") || old.querySelector("p")?.textContent === text) old.remove();
+  toasts.append(toast);
+  if (!failed) setTimeout(dismiss, offer ? 12_000 : 5000);
+  return dismiss;
 }
 
-/** @param {string} text @param {Action} [action] */
-export const tell = (text, action) => show(text, false, action);
+/** @param {string} text @param {Offer} [offer] */
+export const tell = (text, offer) => show(text, false, offer);
 
-/** @param {unknown} error @param {Action} [action] */
-export const complain = (error, action) => show(messageOf(error), true, action);
+/** @param {unknown} error @param {Offer} [offer] */
+export const complain = (error, offer) => show(messageOf(error), true, offer);
 
 /** @returns {boolean} Whether there was one. */
 export function dismissToast() {
-  const last = tray.lastElementChild;
+  const last = toasts.lastElementChild;
   last?.remove();
   return Boolean(last);
 }

@@ -1,0 +1,149 @@
+// Keys that are typed before the page is ready for them. They wait, and then go where they would have gone; or, if
+// that place never comes, they are refused. Either way they are shown, and none lands anywhere else.
+/** @import {Held} from "./replay.js" */
+import { paced, pause } from "../model/pace.js";
+import { clipped } from "../model/values.js";
+import { fill, h } from "./dom.js";
+import { characterOf, chordOf, isTextBox } from "./keys.js";
+import { replay } from "./replay.js";
+import { complain, tray } from "./toast.js";
+
+const PATIENCE = 2000; // milliseconds, after which Esc gives up a wait and no longer joins it
+const PAGE_CHORD =
+  /^(Mod\+)?(Alt\+)?(Shift\+)?(Enter|Tab|Escape|Backspace|Delete|Arrow.*|Page.*|Home|End|F2|F8|F10|ContextMenu)$|^Mod\+([acdfgkxyz.]|Shift\+z)$/;
+// These start something new, and change no row that the cursor may be on by mistake.
+const FRESH_START = /^(Escape|F8|Mod\+(Enter|Shift\+z|[fgkyz]))$/;
+
+const strip = h("div", { class: "typeahead", role: "status", "aria-label": "Typing" });
+tray.append(strip);
+
+/** What keys are waiting for. @type {Set<AbortController>} */
+const holds = new Set();
+let heldSince = 0;
+/** @type {Held[]} */
+let waiting = [];
+let replaying = false;
+/** Why keys are being refused, and which have been. @type {{reason: string, keys: Held[]} | null} */
+let refusal = null;
+
+/** @param {Held[]} keys */
+function spell(keys) {
+  /** @type {Record<string, string>} */
+  const signs = { Enter: " ↵ ", Tab: " ⇥ " };
+  const word = (/** @type {Held} */ key) =>
+    typeof key === "string" ? clipped(key, 40) : (characterOf(key) ?? signs[key.key] ?? ` [${key.key}] `);
+  return keys.map(word).join("").trim();
+}
+
+function show() {
+  strip.classList.toggle("refused", Boolean(refusal?.keys.length));
+  if (refusal?.keys.length)
+    fill(strip, `${refusal.reason}, so this was not typed: `, h("b", {}, spell(refusal.keys)), " · Esc to go on");
+  else fill(strip, waiting.length > 0 && ["Waiting to type: ", h("b", {}, spell(waiting))]);
+}
+
+/**
+ * From now on typing is refused, outside boxes of text, until the user shows that they have noticed: by Esc, a click
+ * or a new command. That is for when the cursor is not where a typist would take it to be.
+ * @param {string} reason
+ */
+export function refuseKeys(reason) {
+  refusal ??= { reason, keys: [] };
+}
+
+/** @param {Held} key @returns {boolean} Whether it has been refused, or spent on ending the refusal. */
+function screen(key) {
+  const focused = document.activeElement;
+  if (!refusal || isTextBox(focused) || focused?.closest("dialog, .floating")) return false;
+  const chord = typeof key === "string" ? "" : chordOf(key);
+  if (FRESH_START.test(chord)) refusal = null;
+  else refusal.keys.push(key);
+  show();
+  return refusal !== null || chord === "Escape";
+}
+
+// One key a task, as the browser gives them, so that what one starts has begun before the next.
+const release = paced(async () => {
+  for (await pause(0); waiting.length && !holds.size; await pause(0)) {
+    const key = /** @type {Held} */ (waiting.shift());
+    replaying = true;
+    const used = screen(key) || replay(key);
+    replaying = false;
+    if (!used) {
+      refusal = { reason: "The page was not ready for it", keys: [key, ...waiting] };
+      waiting = [];
+    }
+    show();
+  }
+});
+
+/** @param {Event} event */
+function swallow(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/**
+ * Has keys wait until `work` is done. If that fails, the user is told, and they are refused.
+ * @param {(abandoned: AbortSignal) => unknown} work Once abandoned, it should leave the cursor and the focus alone.
+ * @param {KeyboardEvent} [first] The key being handled, if it is to wait too.
+ */
+export async function holdKeys(work, first) {
+  const hold = new AbortController();
+  if (!holds.size) heldSince = performance.now();
+  holds.add(hold);
+  if (first) {
+    swallow(first);
+    waiting.unshift(first);
+    show();
+  }
+  try {
+    await work(hold.signal);
+  } catch (error) {
+    complain(error);
+    if (!hold.signal.aborted) refuseKeys("The last command failed");
+  } finally {
+    holds.delete(hold);
+    release();
+  }
+}
+
+/**
+ * Ends every wait, for when the user turns to something else or must answer a question first.
+ * @returns {string[]} The names of the keys that were waiting.
+ */
+export function abandonKeys() {
+  const names = waiting.map((key) => (typeof key === "string" ? "Paste" : key.key));
+  for (const hold of holds) hold.abort();
+  holds.clear();
+  if (names.some((name) => name !== "Escape"))
+    complain(`This was typed too early, and was not used: ${spell(waiting)}`);
+  waiting = [];
+  refusal = null;
+  show();
+  return names;
+}
+
+/** @param {Event} event @param {Held} key */
+function admit(event, key) {
+  if (replaying) return;
+  if (holds.size || waiting.length) {
+    swallow(event);
+    if (typeof key !== "string" && key.repeat) return; // a key that is held down would go on acting after its release
+    const givesUp = typeof key !== "string" && key.key === "Escape" && performance.now() > heldSince + PATIENCE;
+    if (givesUp && holds.size) return void abandonKeys();
+    waiting.push(key);
+    show();
+  } else if (screen(key)) {
+    swallow(event);
+  }
+}
+
+// The browser's own keys pass. So does Ctrl+V, which comes back as a paste with its text.
+const concernsPage = (/** @type {KeyboardEvent} */ event) =>
+  characterOf(event) !== undefined || (Boolean(event.key) && PAGE_CHORD.test(chordOf(event)));
+
+addEventListener("keydown", (event) => !event.isComposing && concernsPage(event) && admit(event, event), true);
+addEventListener("paste", (event) => admit(event, event.clipboardData?.getData("text/plain") ?? ""), true);
+addEventListener("mousedown", abandonKeys, true);
+addEventListener("popstate", abandonKeys);
