@@ -75,6 +75,10 @@ typedef struct tl_copy_desc {
     /// A copy under a new id cannot have an edge to an outsider that takes only one and has it. That is
     /// TL_ERR_CONFLICT, unless the original has it. Not NULL: such edges are left out, and counted here.
     size_t *left_out;
+    /// As `keep_ids`, and removes what the source lacks: the copied entities' other outgoing edges, and with
+    /// `tables` but no `ids` those tables' other rows, as tl_table_remove() would. Stand-ins that nothing
+    /// needs go too.
+    bool replace;
 } tl_copy_desc;
 
 /// Copies entities with their rows and outgoing edges from another database, as one transaction. Tables,

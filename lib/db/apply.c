@@ -218,14 +218,46 @@ tl_status tli_apply(const tli_edit *edit) {
                                                   : tli_apply_destroy(db, edit->id));
 }
 
+static bool is_stand_in_row(const tli_edit *edit, tl_event_kind kind) {
+    return edit->store == edit->store->db->stand_ins && edit->kind == kind;
+}
+
+static bool is_entity(const tli_edit *edit, tl_event_kind kind) {
+    return edit->store == edit->store->db->entities && edit->kind == kind;
+}
+
+bool tli_passes_over_stand_in(const tl_db *db, const tli_edit *edit, const tli_edit *next) {
+    const tl_id id = edit->id;
+    if (!tl_id_equal(next->id, id) || !tli_entity(db, id) || tli_is_fleeting(db, id)) return false;
+    if (is_entity(edit, TL_ADDED)) return is_stand_in_row(next, TL_ADDED);
+    if (!is_stand_in_row(edit, TL_REMOVED) || !is_entity(next, TL_DESTROYED)) return false;
+    return !tl_entity_is_stand_in(db, id) || tli_stand_in_is_used(db, id);
+}
+
+// The edit of the next lasting record that is left of those from `*first` up to `*end`. False if there is
+// none.
+static bool take_edit(const tli_queue *queue, size_t *first, size_t *end, bool backward, tli_edit *edit) {
+    while (*first < *end) {
+        const tli_change *change = &queue->changes.data[backward ? --*end : (*first)++];
+        if (!change->lasting) continue;
+        *edit = tli_edit_of(queue, change);
+        if (backward) tli_edit_invert(edit);
+        return true;
+    }
+    return false;
+}
+
 tl_status tli_apply_records(tl_db *db, const tli_queue *queue, size_t first, size_t end, bool backward) {
     const size_t start = db->log.changes.count;
-    for (size_t i = first; i < end; i++) {
-        const tli_change *change = &queue->changes.data[backward ? first + end - 1 - i : i];
-        if (!change->lasting) continue;
-        tli_edit edit = tli_edit_of(queue, change);
-        if (backward) tli_edit_invert(&edit);
-        TLI_TRY(tli_apply(&edit));
+    for (tli_edit edit, next; take_edit(queue, &first, &end, backward, &edit);) {
+        size_t next_first = first, next_end = end;
+        if (db->stand_ins && take_edit(queue, &next_first, &next_end, backward, &next) &&
+            tli_passes_over_stand_in(db, &edit, &next)) {
+            first = next_first;
+            end = next_end;
+        } else {
+            TLI_TRY(tli_apply(&edit));
+        }
     }
     return tli_verify(db, start);
 }

@@ -84,13 +84,21 @@ tl_status tli_reach_target(tli_bridge *bridge, tl_id id, tl_id *target);
 // An original refers or links to `id`. If that is no original, its list of sources may need ordering too.
 tl_status tli_note_outsider(tli_bridge *bridge, tl_id id);
 
+// Removes the edges that an original has in the destination but not in the source: all of them, or just
+// those that the source's are going to replace, so that they cannot seem to close a cycle.
+tl_status tli_remove_other_edges(tli_bridge *bridge, tl_id id, bool all);
+
 // After the rows: the edges from the originals, or in a load all, and then the order of the lists.
 tl_status tli_transfer_edges(tli_bridge *bridge);
 
 /* ---- stand_in.c ---- */
 
-// Makes `id`, which the destination lacks, a stand-in there for that entity of the source.
+// Makes `id`, which is in no other record table of the destination, a stand-in there for that entity of the
+// source.
 tl_status tli_add_stand_in(tli_bridge *bridge, tl_id id);
+
+// Destroys the destination's stand-ins that nothing needs, and gives the others their present keys.
+tl_status tli_renew_stand_ins(tli_bridge *bridge);
 
 /* ---- supplement.c ---- */
 

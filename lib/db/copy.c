@@ -86,6 +86,61 @@ static tl_status make_entity(copier *own, tl_id original, tl_id *copy) {
     return tli_entity_insert(to, *copy);
 }
 
+static tl_status copy_rows(copier *own) {
+    tli_bridge *bridge = &own->bridge;
+    for (size_t number = 0; number < bridge->from->catalog->table->head.count; number++) {
+        const tli_store *store = tli_store_at(bridge->from, number);
+        const tli_crossing *crossing;
+        if (!is_chosen(own, store)) continue;
+        if (own->desc.tables) TLI_TRY(tli_cross(bridge, store, &crossing)); // even if it is empty
+        TLI_TRY(tli_transfer_rows(bridge, store));
+        if (store->supplement) TLI_TRY(tli_transfer_rows(bridge, store->supplement));
+    }
+    return TL_OK;
+}
+
+static tl_status copy_edges(copier *own) {
+    tli_bridge *bridge = &own->bridge;
+    for (size_t i = 0; own->desc.keep_ids && i < bridge->copies->head.count; i++) {
+        const tl_id id = bridge->copies->head.ids[i];
+        if (!tl_entity_is_stand_in(bridge->from, id))
+            TLI_TRY(tli_remove_other_edges(bridge, id, own->desc.replace));
+    }
+    return tli_transfer_edges(bridge);
+}
+
+// A record whose entity the source still has may be referred to, so it only leaves its table.
+static tl_status take_out(tli_bridge *bridge, tl_id id) {
+    TLI_TRY(tli_entity_move(bridge->to, id, NULL, NULL));
+    tli_arena_reset(&bridge->passing);
+    return tl_table_has(bridge->copies, id) ? TL_OK : tli_add_stand_in(bridge, id);
+}
+
+// Removes the rows of a table's counterpart that it lacks itself, by way of the list `absent`.
+static tl_status remove_other_rows(tli_bridge *bridge, const tli_store *from, tl_table *absent) {
+    const tli_crossing *crossing;
+    if (!tli_holds_entities(from) || from == bridge->from->stand_ins) return TL_OK;
+    TLI_TRY(tli_cross(bridge, from, &crossing));
+    tli_store *store = crossing->to;
+    tli_table_erase_all(absent);
+    for (size_t left = store ? store->table->head.count : 0; left--;) {
+        const tl_id id = store->table->head.ids[left];
+        if (tl_table_has(from->table, id) || tli_is_fleeting(bridge->to, id)) continue;
+        const bool stays = store->kind == TL_RECORD_TABLE && tli_entity(bridge->from, id);
+        TLI_TRY(stays ? take_out(bridge, id) : tl_table_set(absent, id, NULL));
+    }
+    return absent->head.count ? tli_remove_rows(store, absent->head.ids, absent->head.count) : TL_OK;
+}
+
+static tl_status remove_the_rest(copier *own) {
+    tl_table *absent = NULL;
+    tl_status status = tli_db_ensure(own->bridge.to, &absent, "$absent", 0, 0);
+    for (size_t i = 0; status == TL_OK && !own->desc.ids && i < own->desc.table_count; i++)
+        status = remove_other_rows(&own->bridge, tli_store_of(own->desc.tables[i]), absent);
+    tl_table_free(absent);
+    return status == TL_OK ? tli_renew_stand_ins(&own->bridge) : status;
+}
+
 static tl_status copy_in(tl_db *to, void *ctx) {
     copier *own = ctx;
     tli_bridge *bridge = &own->bridge;
@@ -96,14 +151,10 @@ static tl_status copy_in(tl_db *to, void *ctx) {
     tl_id *copies = tl_table_rows_mut(bridge->copies);
     for (size_t i = 0; i < bridge->copies->head.count; i++)
         TLI_TRY(make_entity(own, bridge->copies->head.ids[i], &copies[i]));
-    for (size_t number = 0; number < from->catalog->table->head.count; number++) {
-        const tli_store *store = tli_store_at(from, number);
-        if (!is_chosen(own, store)) continue;
-        TLI_TRY(tli_transfer_rows(bridge, store));
-        if (store->supplement) TLI_TRY(tli_transfer_rows(bridge, store->supplement));
-    }
+    TLI_TRY(copy_rows(own));
     TLI_TRY(tli_verify(to, start));
-    TLI_TRY(tli_transfer_edges(bridge));
+    TLI_TRY(copy_edges(own));
+    if (own->desc.replace) TLI_TRY(remove_the_rest(own));
     for (size_t left = from->stand_ins ? bridge->copies->head.count : 0; left--;) {
         const tl_id id = bridge->copies->head.ids[left];
         if (tl_entity_is_stand_in(from, id)) tli_table_delete(bridge->copies, id); // it is no copy
@@ -124,6 +175,7 @@ tl_status tl_db_copy(tl_db *to, tl_db *from, const tl_copy_desc *desc) {
     copier own = {tli_bridge_between(to, from, false), desc ? *desc : (tl_copy_desc){0}, 0};
     if ((own.desc.id_count && !own.desc.ids) || (own.desc.table_count && !own.desc.tables))
         return TLI_FAIL_NULL(own.desc.id_count && !own.desc.ids ? "desc->ids" : "desc->tables");
+    own.desc.keep_ids |= own.desc.replace;
     if (own.desc.left_out) own.bridge.left_out = &own.left_out;
     tl_status status = make_tables(&own.bridge);
     if (status == TL_OK) status = tli_transact(to, own.desc.label, TL_BY_EDIT, copy_in, &own);

@@ -430,6 +430,9 @@ tl_status tli_refuse_system(const tl_table *table);
 
 bool tli_holds_stand_ins(const tli_store *store);
 
+// Whether a saved edge, cell or attribute needs it.
+bool tli_stand_in_is_used(const tl_db *db, tl_id id);
+
 /* ---- source.c ---- */
 
 tl_status tli_sources_new(tl_db *db);

@@ -218,7 +218,7 @@ static void release_cells(tl_db *db) {
     while (tl_table_count(db->respawned)) {
         const tl_id id = *db->respawned->head.ids;
         tli_table_delete(db->respawned, id);
-        if (!tli_entity(db, id) || (tli_is_fleeting(db, id) && tli_tiles_check_unused(db, id) != TL_OK))
+        if (!tli_entity(db, id) || (tli_is_fleeting(db, id) && tli_tiles_hold(db, id)))
             (void)tli_tiles_clear(db, id, true);
     }
 }

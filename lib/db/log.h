@@ -118,6 +118,10 @@ void tli_edit_invert(tli_edit *edit);
 // TL_ERR_CONFLICT unless the database is as the edit expects.
 tl_status tli_apply(const tli_edit *edit);
 
+// Whether two edits in a row, of any database's tables, make or destroy a stand-in and are to be left out in
+// `db`: it has that entity already, or the real one has arrived, or something else has come to need it.
+bool tli_passes_over_stand_in(const tl_db *db, const tli_edit *edit, const tli_edit *next);
+
 // The lasting ones among these records.
 tl_status tli_apply_records(tl_db *db, const tli_queue *queue, size_t first, size_t end, bool backward);
 

@@ -4,6 +4,7 @@
 #include "db/defer.h"
 #include "db/index.h"
 #include "db/rows.h"
+#include "db/tiles.h"
 #include "schema/text.h"
 
 #define NAME "missing"
@@ -25,6 +26,20 @@ bool tli_holds_stand_ins(const tli_store *store) {
 
 bool tl_entity_is_stand_in(const tl_db *db, tl_id id) {
     return db && db->stand_ins && tl_table_has(db->stand_ins->table, id);
+}
+
+bool tli_stand_in_is_used(const tl_db *db, tl_id id) {
+    const tl_entity_info *entity = tli_entity(db, id);
+    for (size_t i = 0; i < entity->archetype->table_count; i++) {
+        const tli_store *store = tli_store_of(entity->archetype->tables[i]);
+        if (store != db->stand_ins && !store->transient) return true;
+    }
+    TLI_EACH_END (end, db, entity) {
+        const tl_link *link = db->sides.data[end->side];
+        TLI_EACH_EDGE (number, link, link->edges->store->transient ? NULL : end)
+            if (!tli_is_fleeting(db, tli_target_at(link, number))) return true;
+    }
+    return tli_tiles_hold(db, id) != NULL;
 }
 
 static tl_status add_table(tl_db *db) {
@@ -79,6 +94,20 @@ tl_status tli_add_stand_in(tli_bridge *bridge, tl_id id) {
     memcpy(row, table->defaults, table->size);
     for (size_t i = 0; i < FIELDS; i++)
         TLI_TRY(tli_write_value(&table->schema->row.inner[i], row, values[i], TLI_EXACT, &bridge->passing));
-    TLI_TRY(tl_table_set(bridge->born, id, NULL));
+    if (!tli_entity(db, id)) TLI_TRY(tl_table_set(bridge->born, id, NULL));
     return tli_store_rows(db->stand_ins, &id, 1, row, false);
+}
+
+tl_status tli_renew_stand_ins(tli_bridge *bridge) {
+    tl_db *db = bridge->to;
+    for (size_t left = db->stand_ins ? db->stand_ins->table->head.count : 0; left--;) {
+        const tl_id id = db->stand_ins->table->head.ids[left];
+        tli_arena_reset(&bridge->passing);
+        if (!tli_stand_in_is_used(db, id)) {
+            TLI_TRY(tli_destroy_alone(db, id));
+        } else if (tli_entity(bridge->from, id)) {
+            TLI_TRY(tli_add_stand_in(bridge, id));
+        }
+    }
+    return TL_OK;
 }

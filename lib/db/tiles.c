@@ -61,12 +61,17 @@ tl_status tli_tiles_prepare_respawn(tl_db *db, tl_id entity) {
     return tli_defer(db, &(tli_command){.verb = TLI_KEEP_CELLS, .id = entity});
 }
 
-tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity) {
+const tli_store *tli_tiles_hold(const tl_db *db, tl_id entity) {
     TLI_EACH_NODE (tli_tiles, tiles, db->referring_tiles)
         if (!tiles->store->transient && tli_digests_list(cells_of(tiles->store), entity, NULL, 0, 1))
-            return TLI_FAIL_ID(TL_ERR_CONFLICT, "a cell of '%s' holds entity %s", tli_name(tiles->store),
-                               entity);
-    return TL_OK;
+            return tiles->store;
+    return NULL;
+}
+
+tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity) {
+    const tli_store *layer = tli_tiles_hold(db, entity);
+    return layer ? TLI_FAIL_ID(TL_ERR_CONFLICT, "a cell of '%s' holds entity %s", tli_name(layer), entity)
+                 : TL_OK;
 }
 
 // A cell is written at once, so it may get an entity that a loop has only queued.

@@ -37,7 +37,10 @@ tl_status tli_tiles_clear(tl_db *db, tl_id entity, bool all);
 // now, since the queued destroy could not tell them from the new.
 tl_status tli_tiles_prepare_respawn(tl_db *db, tl_id entity);
 
-// TL_ERR_CONFLICT if a cell that lasts holds it.
+// A saved layer that has the entity in a cell, or NULL.
+const tli_store *tli_tiles_hold(const tl_db *db, tl_id entity);
+
+// TL_ERR_CONFLICT if there is one.
 tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity);
 
 // Whether a layer's cells may hold these.

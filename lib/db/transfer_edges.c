@@ -64,6 +64,27 @@ static tl_status put_edges(tli_bridge *bridge, tl_id id) {
     return TL_OK;
 }
 
+// The source's link of that name, if it is saved.
+static const tl_link *source_link(const tli_bridge *bridge, const tl_link *link) {
+    tl_link *const *known = tl_table_get(bridge->from->links, tli_id_of_name(link->name));
+    return known && !(*known)->backward && tli_is_saved((*known)->edges->store) ? *known : NULL;
+}
+
+tl_status tli_remove_other_edges(tli_bridge *bridge, tl_id id, bool all) {
+    tl_db *db = bridge->to;
+    TLI_EACH_END (end, db, tli_entity(db, id)) {
+        tl_link *link = db->sides.data[end->side];
+        if (link->backward || !end->count || !tli_is_saved(link->edges->store)) continue;
+        const tl_link *source = source_link(bridge, link);
+        if (!all && !(link->single && source && !tl_id_is_nil(tl_link_target(source, id)))) continue;
+        for (tl_edge_iter it = tl_link_edges(link, id); tl_edge_next(&it);) {
+            if (tli_is_fleeting(db, it.target) || (source && tl_link_has(source, id, it.target))) continue;
+            TLI_TRY(tli_edge_remove(link->edges, tli_edge_find(link, id, it.target)));
+        }
+    }
+    return TL_OK;
+}
+
 /* ---- Order ---- */
 
 static uint32_t edge_before(const tl_link *link, uint32_t number) {

@@ -50,7 +50,8 @@ static bool has_old_name(const tli_shape *to, const tli_shape *from, const tli_s
            predates_rename(to, from, member->field->name);
 }
 
-const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, const tli_shape *from) {
+// By its own name or one of its former names.
+static const tli_shape *named_source_of(const tli_shape *to, const tli_shape *member, const tli_shape *from) {
     const size_t place = (size_t)(member - to->inner);
     const char *name = member->field->name;
     const bool in_place = place < from->count && strcmp(from->inner[place].field->name, name) == 0;
@@ -65,19 +66,33 @@ const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, con
     return NULL;
 }
 
-const tli_shape *tli_heir_of(const tli_shape *to, const tli_shape *from, const tli_shape *member) {
+static const tli_shape *named_heir_of(const tli_shape *to, const tli_shape *from, const tli_shape *member) {
     const tli_shape *heir = member_named(to, member->field->name);
     if (heir && !has_old_name(to, from, member)) return heir;
     for (size_t i = 0; to->has_renames && i < to->count; i++)
-        if (to->inner[i].field->former_names && tli_source_of(to, &to->inner[i], from) == member)
+        if (to->inner[i].field->former_names && named_source_of(to, &to->inner[i], from) == member)
             return &to->inner[i];
     return NULL;
 }
 
+// Failing those names, `to` may be from before a rename that `from` records.
+const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, const tli_shape *from) {
+    const tli_shape *source = named_source_of(to, member, from);
+    if (source || !from->has_renames || member_named(from, member->field->name)) return source;
+    source = renamed_from(from, member->field->name);
+    return source && !named_heir_of(to, from, source) ? source : NULL;
+}
+
+const tli_shape *tli_heir_of(const tli_shape *to, const tli_shape *from, const tli_shape *member) {
+    const tli_shape *heir = named_heir_of(to, from, member);
+    for (size_t i = 0; !heir && member->field->former_names && i < to->count; i++)
+        if (tli_source_of(to, &to->inner[i], from) == member) heir = &to->inner[i];
+    return heir;
+}
+
 /* ---- Names that are used again, where it cannot be told which field is which ---- */
 
-// Whether `other` has one of the names that this member had before.
-static bool has_former_name_of(const tli_shape *other, const tli_shape *member) {
+bool tli_has_former_name_of(const tli_shape *other, const tli_shape *member) {
     for (size_t i = 0; i < other->count; i++)
         if (tli_was_called(member->field, other->inner[i].field->name)) return true;
     return false;
@@ -86,7 +101,7 @@ static bool has_former_name_of(const tli_shape *other, const tli_shape *member) 
 // Whether `newer` gave the name of `member` to it from another, and `older` shows no sign of that.
 static bool misses_chain(const tli_shape *newer, const tli_shape *member, const tli_shape *older) {
     const char *name = member->field->name;
-    return renamed_from(newer, name) && !renamed_from(older, name) && has_former_name_of(older, member);
+    return renamed_from(newer, name) && !renamed_from(older, name) && tli_has_former_name_of(older, member);
 }
 
 // The name of a member of `from` that would be taken for the wrong field, or NULL.

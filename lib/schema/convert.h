@@ -36,6 +36,9 @@ TLI_INLINE bool tli_is_namesake(const tl_field *field) {
 // Whether `field` was once called `name`.
 bool tli_was_called(const tl_field *field, const char *name);
 
+// Whether the struct `other` has one of the names that this member had before.
+bool tli_has_former_name_of(const tli_shape *other, const tli_shape *member);
+
 // The member of the struct `from` that feeds `member` of the struct `to`, or NULL.
 const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, const tli_shape *from);
 

@@ -32,6 +32,8 @@ static tl_status split(const tli_shape *to, const tli_shape *from, tli_arena *ar
         if (heir && !part.field_count) continue;
         if (part.list) part = *member->field;
         if (heir) part.default_text = NULL;
+        // It came beside the field that has its former name, so it is not that field.
+        if (!heir && tli_has_former_name_of(to, member)) part.former_names = NULL;
         if (!heir && is_former_name(to, part.name)) part.former_names = TLI_NAMESAKE;
         part.key = false;
         fields[whole->field_count++] = part;
@@ -55,7 +57,7 @@ static tl_status join(const tli_shape *known, const tli_shape *unknown, tli_aren
         tl_field *field = &fields[whole->field_count++];
         *field = *member->field;
         // A former name that the program still uses would give this field the values of that one.
-        if (tli_is_namesake(field) || tli_source_of(unknown, member, known)) field->former_names = NULL;
+        if (tli_is_namesake(field) || tli_has_former_name_of(known, member)) field->former_names = NULL;
     }
     return TL_OK;
 }

@@ -147,6 +147,9 @@ tl_status tli_load_file(tl_db *db, const tli_location *location, tli_loaded *loa
 // Sets that error.
 tl_status tli_fail_absent(const char *path);
 
+// Git changes the line ends of a file that it takes for text, which would ruin a binary one.
+tl_status tli_check_binary_name(const char *path);
+
 /* ---- replace.c: saving by path ---- */
 
 typedef struct tli_save {

@@ -315,6 +315,10 @@ static tl_status finish(tl_db *db) {
     TLI_TRY(write_log(db, true));
     const tli_seen *seen = tli_seen_at(db, &own->location);
     if (!own->has_appended || !tli_has_records(&seen->records)) return TL_OK;
+    if (own->on_demand) { // so that git sees the edits; if the file has changed, the journal keeps them
+        const tl_status status = checkpoint(db, own, true);
+        if (status != TL_ERR_CONFLICT) return status;
+    }
     if (tli_journal_shows(&own->file, &seen->records, &seen->records)) return TL_OK;
     tli_records found;
     TLI_TRY(tli_find_records(db, &own->location.path, seen->file.body, &found));
@@ -362,7 +366,9 @@ static tl_status load_or_create(tl_db *db, journal *own, const char *path) {
     if (!own->on_demand) TLI_TRY(with_save_lock(db, own, lock_journal));
     const tl_status status = tli_journal_reload(db);
     if (status != TL_ERR_NOT_FOUND) return status;
-    return own->on_demand ? tli_fail_absent(path) : checkpoint(db, own, false);
+    if (own->on_demand) return tli_fail_absent(path);
+    TLI_TRY(tli_check_binary_name(path));
+    return checkpoint(db, own, false);
 }
 
 static tl_status open_journal(tl_db *db, const char *path, const tl_journal_desc *desc, bool on_demand,

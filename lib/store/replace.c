@@ -110,6 +110,16 @@ tl_status tli_save_file(tl_db *db, tli_save *save) {
     return status;
 }
 
+tl_status tli_check_binary_name(const char *path) {
+    const char *ending = strrchr(path, '.');
+    if (!ending || strcmp(ending, ".json") != 0) return TL_OK;
+    return TLI_FAIL(
+        TL_ERR_ARG,
+        "cannot save '%.*s' in the binary format, since its name says text: use tl_db_save_any, or "
+        "another name",
+        tli_quotable(path, 300), path);
+}
+
 static tl_status save_to(tl_db *db, const char *path, const void *data, size_t size) {
     tli_location location;
     tli_journal_file journal;
@@ -121,6 +131,7 @@ static tl_status save_to(tl_db *db, const char *path, const void *data, size_t s
         return TLI_FAIL(TL_ERR_BUSY, "cannot write other bytes to '%.*s': the database has its journal open",
                         tli_quotable(path, 380), path);
     }
+    if (!data) TLI_TRY(tli_check_binary_name(path));
     tli_journal_file_init(&journal, &location.path);
     return tli_save_file(db,
                          &(tli_save){.location = &location, .journal = &journal, .data = data, .size = size});

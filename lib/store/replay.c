@@ -147,10 +147,17 @@ tl_status tli_replay_changes(tli_replayer *own, tli_reader *in, bool backward) {
     tli_arena arena = {.allocator = db->allocator};
     edit_list edits = {0};
     tl_status status = get_edits(own, in, &arena, &edits);
+    for (size_t i = 0; backward && status == TL_OK && i < edits.count; i++)
+        tli_edit_invert(&edits.data[i]);
     for (size_t i = 0; i < edits.count && status == TL_OK; i++) {
-        tli_edit *edit = &edits.data[backward ? edits.count - 1 - i : i];
-        if (backward) tli_edit_invert(edit);
-        status = apply(&own->bridge, *edit);
+        const tli_edit *edit = &edits.data[backward ? edits.count - 1 - i : i];
+        const bool has_next =
+            i + 1 < edits.count && db->origin != TL_BY_LOAD; // a journal is replayed exactly
+        if (has_next && tli_passes_over_stand_in(db, edit, backward ? edit - 1 : edit + 1)) {
+            i++;
+        } else {
+            status = apply(&own->bridge, *edit);
+        }
     }
     TLI_RELEASE(&db->allocator, edits);
     tli_arena_free(&arena);

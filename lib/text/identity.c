@@ -1,12 +1,6 @@
 // Telling which field of one version is which of another, once names have changed, chained or swapped.
 #include "text/compare.h"
-
-static bool was_called(const tl_field *field, const char *name) {
-    const size_t length = strlen(name);
-    for (const char *at = field->former_names; at && *(at += strspn(at, ", ")); at += strcspn(at, ","))
-        if (length == strcspn(at, ",") && strncmp(at, name, length) == 0) return true;
-    return false;
-}
+#include "tool/catalog.h"
 
 // The search starts at the place `hint`.
 static const tl_field *member_called(const tl_field *whole, const char *name, size_t hint) {
@@ -21,7 +15,7 @@ static const tl_field *member_called(const tl_field *whole, const char *name, si
 static const tl_field *renamed_from(const tl_field *whole, const char *name) {
     for (size_t i = 0; i < whole->field_count; i++) {
         const tl_field *member = &whole->fields[i];
-        if (member->former_names && was_called(member, name) && strcmp(member->name, name) != 0)
+        if (member->former_names && tli_field_was_called(member, name) && strcmp(member->name, name) != 0)
             return member;
     }
     return NULL;
@@ -49,9 +43,9 @@ static const tl_field *match(const tl_field *known, const tl_field *whole, const
     if (how == SAME_NAME) return member_called(known, member->name, (size_t)(member - whole->fields));
     for (size_t i = 0; i < known->field_count; i++) {
         const tl_field *other = &known->fields[i];
-        const bool renamed = member->former_names && was_called(member, other->name);
+        const bool renamed = member->former_names && tli_field_was_called(member, other->name);
         if (how == RENAMED && renamed && heir_of(whole, known, other->name) == member) return other;
-        if (how == ANY_FORMER_NAME && (renamed || was_called(other, member->name)) &&
+        if (how == ANY_FORMER_NAME && (renamed || tli_field_was_called(other, member->name)) &&
             !member_called(whole, other->name, 0))
             return other;
     }

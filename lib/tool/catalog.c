@@ -66,3 +66,10 @@ size_t tli_label_field(const tl_field *fields, size_t count) {
     }
     return chosen;
 }
+
+bool tli_field_was_called(const tl_field *field, const char *name) {
+    const size_t length = strlen(name);
+    for (const char *at = field->former_names; at && *(at += strspn(at, ", ")); at += strcspn(at, ","))
+        if (length == strcspn(at, ",") && strncmp(at, name, length) == 0) return true;
+    return false;
+}

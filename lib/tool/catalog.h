@@ -22,6 +22,9 @@ tl_layer *tli_layer_of_table(const tl_db *db, const tl_table *table);
 // The number of the field of that name; `count` if there is none.
 size_t tli_field_called(const tl_field *fields, size_t count, const char *name);
 
+// Whether `name` is one of its former names.
+bool tli_field_was_called(const tl_field *field, const char *name);
+
 // The number of the text field that is most like a name; `count` if none is.
 size_t tli_label_field(const tl_field *fields, size_t count);
 

@@ -28,6 +28,10 @@ static bool is_link_of_field(const tl_db *db, const tl_link *link) {
 static bool outlasts(const deletion *own, tl_id id, const tl_edge_iter *edge, bool incoming) {
     const bool of_link = tl_link_describe(edge->link)->kind == TL_MANY_TO_MANY;
     if (!of_link && (!incoming || tl_table_has(own->doomed, edge->target))) return false;
+    // A stand-in is there for the sake of what refers to it.
+    if (incoming && tl_entity_is_stand_in(own->db, id) && !tl_link_describe(edge->link)->transient &&
+        !tl_table_has(own->doomed, edge->target))
+        return true;
     return tli_is_imported_edge(own->origins, own->db, edge->link, edge->target, id);
 }
 

@@ -154,3 +154,97 @@ STAND_IN_TEST(are_refused_where_the_program_has_taken_the_name_of_their_table) {
           "'missing'");
     cr_assert_eq(tl_entity_count(other), 0);
 }
+
+STAND_IN_TEST(a_paste_can_be_undone_and_redone_after_the_real_entities_have_arrived) {
+    for (int undone_first = 0; undone_first < 2; undone_first++) {
+        tl_db *scene = tl_db_new(NULL);
+        copy_out("c");
+        OK(tl_db_copy(scene, other, &(tl_copy_desc){.label = "Paste"}));
+        if (undone_first) OK(tl_db_undo(scene));
+        OK(tl_entity_insert(scene, A));
+        if (undone_first) OK(tl_db_redo(scene));
+        cr_assert_eq(tl_link_targets(tl_db_find_link(scene, "children"), A, NULL, 0), 1);
+        OK(tl_db_undo(scene));
+        cr_assert(tl_entity_count(scene) == 1 && tl_entity_alive(scene, A) &&
+                  !tl_entity_is_stand_in(scene, A));
+        tl_db_free(scene);
+    }
+}
+
+STAND_IN_TEST(an_undo_leaves_one_that_something_else_has_come_to_need) {
+    copy_out("c");
+    OK(tl_entity_destroy(db, A));
+    OK(tl_db_copy(db, other, &(tl_copy_desc){.label = "Paste"}));
+    join(likes, "xa");
+    OK(tl_db_undo(db));
+    cr_assert(tl_entity_is_stand_in(db, A) && tl_link_has(likes, ID('x'), A));
+}
+
+STAND_IN_TEST(a_change_set_that_makes_one_applies_where_the_entity_is_real) {
+    tl_buffer changes;
+    OK(tl_db_record_changes(other, true));
+    copy_out("c");
+    OK(tl_db_take_changes(other, &changes));
+    OK(tl_entity_destroy(db, C));
+    for (int inverted = 0; inverted < 2; inverted++) {
+        OK(tl_db_apply(db, changes.data, changes.size, NULL));
+        cr_assert(tl_entity_alive(db, C) == !inverted && node_at(nodes, A));
+        OK(tl_changes_invert(changes.data, changes.size));
+    }
+    tl_buffer_free(&changes);
+}
+
+static tl_status restore(const char *name) {
+    tl_table *table = tl_db_find_table(other, name);
+    return tl_db_copy(db, other,
+                      &(tl_copy_desc){.tables = &table, .table_count = 1, .replace = true, .label = "Load"});
+}
+
+STAND_IN_TEST(replacing_restores_a_saved_game_exactly) {
+    tl_link *holds = LINK("holds", .kind = TL_MANY_TO_ONE, .acyclic = true, .on_target_destroy = TL_CASCADE);
+    join(holds, "ab");
+    const picture saved = picture_of(db);
+    OK(tl_db_copy(other, db,
+                  &(tl_copy_desc){.tables = (tl_table *[]){nodes, hp}, .table_count = 2, .keep_ids = true}));
+    OK(tl_link_remove(holds, A, B));
+    plant(nodes, "d");
+    join(holds, "ba xd");
+    join(likes, "ra bd");
+    OK(tl_entity_destroy(db, C));
+    put(hp, E, 1);
+    const picture played = picture_of(db);
+    STARVE_DB(restore("nodes"));
+    OK(restore("hp"));
+    LOOKS_LIKE(db, saved);
+    OK(restore("nodes"));
+    OK(tl_db_undo(db));
+    OK(tl_db_undo(db));
+    LOOKS_LIKE(db, played);
+}
+
+STAND_IN_TEST(a_tree_that_has_been_turned_round_is_no_cycle) {
+    tl_link *holds = LINK("holds", .kind = TL_MANY_TO_ONE, .acyclic = true);
+    join(holds, "ab be");
+    copy_out("ab");
+    join(holds, "ae ba");
+    OK(tl_db_copy(db, other, &(tl_copy_desc){.keep_ids = true}));
+    READS(targets(holds, A), "b");
+    READS(targets(holds, B), "e");
+}
+
+STAND_IN_TEST(replacing_keeps_a_scenes_file_in_step) {
+    tl_table *props = tl_db_add_table(db, LAID_OUT({.name = "mesh", .type = TL_REF}));
+    const tl_copy_desc save = {.tables = &props, .table_count = 1, .replace = true};
+    OK(tl_table_set_many(props, (tl_id[]){NTH(0), NTH(1), NTH(2)}, 3, (tl_id[]){A, B, NTH(1)}));
+    OK(tl_db_copy(other, db, &save));
+    OK(tl_entity_move(db, NTH(1), units, NULL));
+    OK(tl_table_set_text(nodes, A, "name", "oak"));
+    OK(tl_db_copy(other, db, &save));
+    const tl_table *missing = tl_db_find_table(other, "missing");
+    cr_assert(tl_table_count(missing) == 2 && tl_entity_count(other) == 4);
+    READS(text_at(missing, A, "key"), "oak");
+    READS(text_at(missing, NTH(1), "table"), "units");
+    OK(tl_table_clear(props));
+    OK(tl_db_copy(other, db, &save));
+    cr_assert_eq(tl_entity_count(other), 0);
+}

@@ -268,3 +268,11 @@ Test(update, progress_rises_through_the_stages) {
     cr_assert_str_eq(seen.stages, "reading checking writing ");
     cr_assert_gt(seen.fraction, 0.5);
 }
+
+Test(update, a_file_from_before_a_rename_is_refused) {
+    const tl_field fields[] = {{.name = "price", .type = TL_I64, .former_names = "cost"},
+                               {.name = "resale", .type = TL_I64, .former_names = "price"}};
+    cr_assert_not_null(tl_db_add_table(db, &(tl_table_desc){.name = "t", TL_FIELDS(fields)}));
+    FAILS(IMPORT("t.csv", "cost,price\n5,6\n", PLAINLY), TL_ERR_CONFLICT, "'cost' is now called 'price'");
+    OK(IMPORT("t.csv", "price,resale\n5,6\n", PLAINLY));
+}

@@ -267,3 +267,20 @@ STORE_TEST(outsider, a_small_file_that_is_opened_is_saved_at_each_commit_and_nev
     FAILS(tl_db_save(first.db, SAVED), TL_ERR_CONFLICT, "another program has removed");
     cr_assert_eq(folder_count(), 0);
 }
+
+STORE_TEST(outsider, closing_a_file_that_is_under_version_control_brings_it_up_to_date) {
+    OK(tl_db_save(first.db, SAVED));
+    OK(tl_db_open_file(first.db, SAVED, 0));
+    OK(sample_commit(&first, 1));
+    OK(tl_db_close_journal(first.db));
+    const bytes file = contents(SAVED);
+    const sample reader = empty_sample();
+    OK(tl_db_load_memory(reader.db, file.data, file.size));
+    EQUAL(reader.db, first.db);
+}
+
+STORE_TEST(outsider, the_binary_format_never_goes_under_a_name_that_git_takes_for_text) {
+    FAILS(tl_db_save(first.db, "game.json"), TL_ERR_ARG, "tl_db_save_any");
+    FAILS(tl_db_open_journal(first.db, "game.json", NULL), TL_ERR_ARG, "binary");
+    FAILS(tl_db_load(first.db, "game.json"), TL_ERR_NOT_FOUND, "no such file");
+}

@@ -84,3 +84,25 @@ STORE_TEST(renames, a_program_from_before_them_refuses_the_data) {
 STORE_TEST(renames, a_chain_that_ends_on_a_name_in_use_is_refused) {
     becomes(FIELDS(NUMBER("a", NULL), NUMBER("b", NULL), NUMBER("c", NULL)), "{\"a\":1}", CHAINED, NULL);
 }
+
+STORE_TEST(renames, a_program_from_before_a_plain_one_gets_its_values_and_hands_its_edits_on) {
+    const tl_table_desc before = FIELDS(NUMBER("cost", NULL)), after = FIELDS(NUMBER("price", "cost"));
+    becomes(after, "{\"price\":1}", before, "{\"cost\":1}");
+    tl_db *newer = with_row(after, "{\"price\":1}"), *older = with_row(before, NULL);
+    OK(carry(newer, older));
+    put(tl_db_find_table(older, "items"), A, "{\"cost\":2}");
+    arrives(carry(older, newer), newer, "{\"price\":2}");
+}
+
+STORE_TEST(renames, a_file_with_both_names_keeps_both_through_either_program) {
+    const tl_table_desc both = FIELDS(NUMBER("cost", NULL), NUMBER("price", "cost"));
+    const tl_table_desc programs[] = {FIELDS(NUMBER("cost", NULL)), FIELDS(NUMBER("price", "cost"))};
+    for (size_t i = 0; i < 2; i++) {
+        tl_db *db = with_row(programs[i], NULL), *tool = bare_db();
+        arrives(carry(with_row(both, "{\"cost\":1,\"price\":2}"), db), db,
+                i ? "{\"price\":2}" : "{\"cost\":1}");
+        OK(carry(db, tool));
+        READS(text_at(tool, "items", A, "cost"), "1");
+        READS(text_at(tool, "items", A, "price"), "2");
+    }
+}

@@ -201,12 +201,17 @@ static tl_db *shop_db(bool renamed) {
     return db;
 }
 
-// It has loaded the new names, and written under the old.
+// The older program, with a file that has both names.
 static tl_db *shop_with_both_names(void) {
-    tl_db *newer = shop_db(true), *db = shop_db(false);
-    put(tl_db_find_table(newer, "shop"), A, "{\"price\":1,\"one\":{\"price\":2},\"all\":[{\"price\":3}]}");
-    OK(tl_table_set_value(tl_db_find_table(newer, "shop"), A, "lord", tl_ref(A)));
-    OK(carry(newer, db));
+    static const tl_field item[] = {FIELD("cost", TL_U8), FIELD("price", TL_U8, .former_names = "cost")};
+    tl_db *writer = bare_db(), *db = shop_db(false);
+    tl_table *shop =
+        TABLE(writer, "shop", item[0], item[1], FIELD("boss", TL_REF),
+              FIELD("lord", TL_REF, .former_names = "boss"), FIELD("one", TL_STRUCT, TL_FIELDS(item)),
+              FIELD("all", TL_STRUCT, .list = true, TL_FIELDS(item)));
+    put(shop, A, "{\"price\":1,\"one\":{\"price\":2},\"all\":[{\"price\":3}]}");
+    OK(tl_table_set_value(shop, A, "lord", tl_ref(A)));
+    OK(carry(writer, db));
     put(tl_db_find_table(db, "shop"), A, "{\"cost\":7,\"one\":{\"cost\":8},\"all\":[{\"cost\":9}]}");
     return db;
 }
@@ -227,7 +232,7 @@ static void saves_both(tl_db *db) {
     READS(text_at(tool, "shop", A, "all[0].cost"), "9");
 }
 
-STORE_TEST(unknown, a_renamed_field_survives_a_program_that_has_its_old_name) {
+STORE_TEST(unknown, a_new_name_beside_the_old_one_survives_a_program_that_has_the_old) {
     saves_both(shop_with_both_names());
 }
 

@@ -125,6 +125,18 @@ static tl_status choose_type(tli_import *import, tli_plan *plan, size_t column, 
     return TL_OK;
 }
 
+// A file from before a rename may have other columns too whose names now mean something else.
+static tl_status check_not_renamed(const tli_plan *plan, size_t known, const char *column) {
+    for (size_t i = 0; i < known; i++)
+        if (tli_field_was_called(&plan->fields[i], column))
+            return TLI_FAIL_FILE(
+                TL_ERR_CONFLICT, plan->sheet.path,
+                "the column '%s' is now called '%s' in table '%s'; give the file's columns their "
+                "present names",
+                column, plan->fields[i].name, plan->sheet.table);
+    return TL_OK;
+}
+
 // Exact names are matched first, so that `Name` does not take the field of `name`.
 static tl_status match_fields(tli_import *import, tli_plan *plan) {
     const tli_sheet *sheet = &plan->sheet;
@@ -141,6 +153,7 @@ static tl_status match_fields(tli_import *import, tli_plan *plan) {
         if (i == plan->id_column && *field < known) plan->id_column = TLI_NO_PLACE;
         if (i == plan->id_column) *field = TLI_NO_PLACE;
         if (*field != known) continue;
+        TLI_TRY(check_not_renamed(plan, known, sheet->names[i]));
         if (plan->table && !import->reading.desc->reshape)
             return TLI_FAIL_FILE(TL_ERR_CONFLICT, sheet->path, "table '%s' has no field for the column '%s'",
                                  sheet->table, sheet->names[i]);
