@@ -28,6 +28,25 @@ static tl_status gather_names(tli_edit *edit, const tli_subject *target) {
     return tl_table_insert(edit->indexed, mark, NULL);
 }
 
+typedef struct namesakes {
+    tl_id id;
+    size_t count;
+} namesakes;
+
+static bool count_namesake(void *ctx, tl_id id) {
+    namesakes *found = ctx;
+    found->id = id;
+    return ++found->count < 2;
+}
+
+// The stand-ins with this key, of whichever table.
+static namesakes find_stand_ins(const tli_subjects *all, const char *key) {
+    namesakes found = {0};
+    tl_index *index = tli_missing_index(all->missing);
+    (void)tli_each_placeholder(all->missing, index, tl_text(key), count_namesake, &found);
+    return found;
+}
+
 static tl_status find_entity(tli_edit *edit, const tli_column *column, const char *text, tl_id *id) {
     const tli_subject *target = tli_column_target(edit->subject, column);
     *id = tli_entity_of_key(edit->db, target ? target->info.table : NULL, tl_text(text));
@@ -36,6 +55,14 @@ static tl_status find_entity(tli_edit *edit, const tli_column *column, const cha
     if (by_name) TLI_TRY(gather_names(edit, target));
     const tl_id *named = by_name ? tl_table_get(edit->names, key_of(target, text, strlen(text))) : NULL;
     if (named && !tl_id_is_nil(*id = *named)) return TL_OK;
+    if (!named && !column->field->target) {
+        const namesakes found = find_stand_ins(edit->subject->all, text);
+        *id = found.id;
+        if (found.count == 1) return TL_OK;
+        if (found.count)
+            return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': '%.*s' is the key of several stand-ins",
+                            edit->subject->name, column->path, tli_quotable(text, 80), text);
+    }
     return TLI_FAIL(named ? TL_ERR_ARG : TL_ERR_NOT_FOUND,
                     "table '%s', field '%s': '%.*s' is the %s of %s in '%s'", edit->subject->name,
                     column->path, tli_quotable(text, 80), text,

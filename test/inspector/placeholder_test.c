@@ -68,3 +68,13 @@ Test(placeholder, a_key_that_is_made_up_avoids_its_key) {
     cr_assert_eq(post("create", "{'table':'people','id':'@6'}"), 200, "%s", answer);
     cr_assert_str_eq(shop_text(shop.people, SPARE, "number"), "2");
 }
+
+Test(placeholder, its_key_can_be_typed_where_all_references_lead_to_stand_ins) {
+    OK(tl_table_set_value(shop.items, shop_id(BOW), "ammo", tl_null()));
+    cr_assert_eq(post("set", "{'table':'items','id':'@2','texts':{'ammo':'bolt'}}"), 200, "%s", answer);
+    HAS(shop_text(shop.items, BOW, "ammo"), "@7");
+    ANSWERS(post("set", "{'table':'parts','id':'@5','texts':{'maker':'bolt'}}"), 404,
+            "of no row in `people`");
+    OK(tl_table_set(missing, shop_id(9), (const char *[]){"people", "bolt"}));
+    ANSWERS(post("set", "{'table':'items','id':'@3','texts':{'ammo':'bolt'}}"), 400, "several stand-ins");
+}
