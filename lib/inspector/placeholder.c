@@ -1,5 +1,6 @@
 // A row that is given the key of a placeholder is the row that the placeholder stood for.
 #include "inspector/edit.h"
+#include "tool/placeholders.h"
 
 static tl_id placeholder_with_key(const tl_db *db, const tl_table *missing, const char *table, tl_value key) {
     const tl_id placeholder = tli_placeholder_of(db, table, key);
@@ -41,12 +42,6 @@ static tl_status move_edge(const tl_edge_iter *edge, tl_id placeholder, tl_id ro
     return tl_link_remove(link, placeholder, edge->target);
 }
 
-static bool may_be_in_a_grid(const tli_subjects *all) {
-    TLI_EACH_SUBJECT (subject, all)
-        if (tli_subject_is_saved_entity_layer(subject)) return true;
-    return false;
-}
-
 tl_status tli_placeholder_replace(tli_edit *edit, const tli_subject *subject, tl_id id) {
     const tl_table *table = subject->info.table;
     const size_t number = tli_key_field(table);
@@ -57,8 +52,5 @@ tl_status tli_placeholder_replace(tli_edit *edit, const tli_subject *subject, tl
         TLI_TRY(move_edge(&it, placeholder, id));
     for (tl_edge_iter it = tl_entity_references(edit->db, placeholder); tl_edge_next(&it);)
         if (!tli_link_holder(subject->all, it.link)) TLI_TRY(move_edge(&it, placeholder, id));
-    // Attributes and cells would go with the placeholder, so it stays for them.
-    const bool has_attributes = tl_entity_archetype(edit->db, placeholder)->table_count > 1;
-    if (has_attributes || may_be_in_a_grid(subject->all)) return TL_OK;
-    return tl_entity_destroy(edit->db, placeholder);
+    return tli_drop_unused_placeholder(edit->db, placeholder);
 }

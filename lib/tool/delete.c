@@ -73,7 +73,19 @@ static tl_status plan_placeholder(deletion *own, tl_id id) {
     return tl_table_set(own->doomed, id, &kept);
 }
 
+// The table of a layer whose cells need `id` to stand in for something, or NULL.
+static const tl_table *layer_in_need(const deletion *own, tl_id id) {
+    return tl_entity_is_stand_in(own->db, id) ? tli_layer_holding(own->db, id) : NULL;
+}
+
 static tl_status plan_entity(deletion *own, tl_id id) {
+    const tl_table *layer = layer_in_need(own, id);
+    if (layer) {
+        own->text.count = 0;
+        tli_string_entity(&own->text, own->db, id);
+        return TLI_FAIL(TL_ERR_RESTRICTED, "cannot delete %s, which a cell of '%s' holds; change that first",
+                        tli_string_text(&own->text), tl_table_name(layer));
+    }
     for (int incoming = 0; incoming < 2; incoming++) {
         for (tl_edge_iter it = edges_of(own->db, id, incoming); tl_edge_next(&it);) {
             if (!outlasts(own, id, &it, incoming)) continue;
@@ -179,6 +191,7 @@ static tl_status plan_and_carry_out(deletion *own, const tl_id *ids, size_t coun
 
 // Whether a destroy of `id` alone is all that there is to do.
 static bool is_plain(const deletion *own, tl_id id) {
+    if (layer_in_need(own, id)) return false;
     for (int incoming = 0; incoming < 2; incoming++) {
         for (tl_edge_iter it = edges_of(own->db, id, incoming); tl_edge_next(&it);) {
             if (incoming && tl_link_describe(it.link)->on_target_destroy == TL_CASCADE) return false;

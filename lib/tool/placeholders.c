@@ -59,14 +59,15 @@ tl_status tli_id_for_new_row(const tl_db *db, const tl_table *table, const void 
     return status;
 }
 
-static bool has_layer_of_entities(const tl_db *db) {
+const tl_table *tli_layer_holding(const tl_db *db, tl_id id) {
     const tl_table *catalog = tl_db_find_table(db, "$catalog");
     for (size_t i = 0; i < tl_table_count(catalog); i++) {
         const tl_table_info *info = tl_table_get(catalog, tl_table_ids(catalog)[i]);
         const tl_layer *layer = info->kind == TL_GRID_TABLE ? tli_layer_of_table(db, info->table) : NULL;
-        if (layer && tl_layer_describe(layer)->type == TL_REF) return true;
+        if (!layer || tl_layer_describe(layer)->type != TL_REF) continue;
+        if (tl_layer_count(layer, NULL, &id)) return info->table;
     }
-    return false;
+    return NULL;
 }
 
 tl_status tli_drop_unused_placeholder(tl_db *db, tl_id id) {
@@ -74,6 +75,6 @@ tl_status tli_drop_unused_placeholder(tl_db *db, tl_id id) {
     tl_edge_iter referrers = tl_entity_referrers(db, id);
     tl_edge_iter references = tl_entity_references(db, id);
     if (tl_edge_next(&referrers) || tl_edge_next(&references)) return TL_OK;
-    if (tl_entity_archetype(db, id)->table_count > 1 || has_layer_of_entities(db)) return TL_OK;
+    if (tl_entity_archetype(db, id)->table_count > 1 || tli_layer_holding(db, id)) return TL_OK;
     return tl_entity_destroy(db, id);
 }

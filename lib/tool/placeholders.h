@@ -21,7 +21,10 @@ bool tli_string_key(tli_string *text, const tl_db *db, const tl_table *table, co
 // its key is, or else a random one. So two people who choose the same key do not make the same row.
 tl_status tli_id_for_new_row(const tl_db *db, const tl_table *table, const void *row, tl_id *id);
 
-// Destroys `id` if it is a placeholder that has no edges and no attributes, and that no grid could hold.
+// The table of a layer that has `id` in a cell, or NULL. Reads every layer of references.
+const tl_table *tli_layer_holding(const tl_db *db, tl_id id);
+
+// Destroys `id` if it is a placeholder that has no edges and no attributes, and that no cell holds.
 tl_status tli_drop_unused_placeholder(tl_db *db, tl_id id);
 
 /* ---- imported.c ---- */

@@ -8,6 +8,7 @@ cli_scripts = [
   'sql_data',
   'sql_prompt',
   'convert',
+  'scene',
   'git',
   'git_setup',
   'writers',
