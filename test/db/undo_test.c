@@ -373,9 +373,6 @@ DB_TEST(undo, a_blocked_step_can_be_passed_over_or_dropped) {
     READS(living(), "bc");
     READS(labels(), "bc|a");
     cr_assert_eq(tl_db_step(db, 2).serial, serial);
-    FAILS(tl_db_undo_step(db, 2), TL_ERR_NOT_FOUND, "'a' is undone");
-    FAILS(tl_db_redo_step(db, 0), TL_ERR_NOT_FOUND, "is done");
-    FAILS(tl_db_drop_step(db, 3), TL_ERR_NOT_FOUND, "no step 3");
     OK(tl_db_drop_step(db, 1));
     OK(tl_db_undo(db));
     READS(labels(), "|ba");
@@ -386,6 +383,15 @@ DB_TEST(undo, a_blocked_step_can_be_passed_over_or_dropped) {
     OK(tl_db_clear_history(db));
     STEP("d", put(units, D, 1));
     cr_assert_gt(tl_db_step(db, 0).serial, serial + 2);
+}
+
+DB_TEST(undo, a_step_is_only_undone_if_done_and_redone_if_undone) {
+    STEP("a", put(units, A, 1));
+    STEP("b", put(units, B, 1));
+    OK(tl_db_undo_step(db, 0));
+    FAILS(tl_db_undo_step(db, 1), TL_ERR_NOT_FOUND, "'a' is undone");
+    FAILS(tl_db_redo_step(db, 0), TL_ERR_NOT_FOUND, "is done");
+    FAILS(tl_db_drop_step(db, 2), TL_ERR_NOT_FOUND, "no step 2");
 }
 
 DB_TEST(undo, a_step_that_a_later_one_builds_on_conflicts_and_keeps_its_place) {
