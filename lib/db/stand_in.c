@@ -9,15 +9,16 @@
 
 #define NAME "missing"
 
-enum { TABLE, KEY, FIELDS };
-static const tl_field fields[FIELDS] = {{.name = "table", .type = TL_TEXT}, {.name = "key", .type = TL_TEXT}};
+enum { TABLE_FIELD, KEY_FIELD, FIELD_COUNT };
+static const tl_field fields[FIELD_COUNT] = {{.name = "table", .type = TL_TEXT},
+                                             {.name = "key", .type = TL_TEXT}};
 
 bool tli_holds_stand_ins(const tli_store *store) {
     const tli_schema *schema = store->table->schema;
-    if (store->kind != TL_RECORD_TABLE || store->transient || !schema || schema->row.count != FIELDS ||
+    if (store->kind != TL_RECORD_TABLE || store->transient || !schema || schema->row.count != FIELD_COUNT ||
         strcmp(tli_name(store), NAME) != 0)
         return false;
-    for (size_t i = 0; i < FIELDS; i++) {
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
         const tli_shape *member = &schema->row.inner[i];
         if (member->type != TL_TEXT || strcmp(member->field->name, fields[i].name) != 0) return false;
     }
@@ -52,7 +53,7 @@ static tl_status add_table(tl_db *db) {
     if (!store) return tl_last_status();
     store->adopted = true;
     tl_index model = {.store = store, .adopted = true, .count = 1}, *index;
-    model.parts[0].offset = store->table->schema->row.inner[KEY].offset;
+    model.parts[0].offset = store->table->schema->row.inner[KEY_FIELD].offset;
     return tli_index_add_like(&model, &index);
 }
 
@@ -68,16 +69,16 @@ static tl_status key_text(const tli_store *record, const void *row, tli_arena *a
 }
 
 // What people will know the entity by: its table and its key, where it has them.
-static tl_status describe(const tl_db *db, tl_id id, tli_arena *arena, tl_value values[FIELDS]) {
+static tl_status describe(const tl_db *db, tl_id id, tli_arena *arena, tl_value values[FIELD_COUNT]) {
     const tli_store *record = tli_entity_record(db, id);
-    values[TABLE] = values[KEY] = tl_null();
+    values[TABLE_FIELD] = values[KEY_FIELD] = tl_null();
     if (!record) return TL_OK;
     const void *row = tli_table_stored(record->table, id);
     if (record != db->stand_ins) {
-        values[TABLE] = tl_text(tli_name(record));
-        return key_text(record, row, arena, &values[KEY]);
+        values[TABLE_FIELD] = tl_text(tli_name(record));
+        return key_text(record, row, arena, &values[KEY_FIELD]);
     }
-    for (size_t i = 0; i < FIELDS; i++)
+    for (size_t i = 0; i < FIELD_COUNT; i++)
         values[i] = tl_row_field(record->table, row, i);
     return TL_OK;
 }
@@ -87,12 +88,12 @@ tl_status tli_add_stand_in(tli_bridge *bridge, tl_id id) {
     tli_bridge_start(bridge);
     if (!db->stand_ins) TLI_TRY(add_table(db));
     const tl_table *table = db->stand_ins->table;
-    tl_value values[FIELDS];
+    tl_value values[FIELD_COUNT];
     TLI_TRY(describe(bridge->from, id, &bridge->passing, values));
     unsigned char *row = tli_arena_alloc(&bridge->passing, table->size, 16);
     if (!row) return TL_ERR_NOMEM;
     memcpy(row, table->defaults, table->size);
-    for (size_t i = 0; i < FIELDS; i++)
+    for (size_t i = 0; i < FIELD_COUNT; i++)
         TLI_TRY(tli_write_value(&table->schema->row.inner[i], row, values[i], TLI_EXACT, &bridge->passing));
     if (!tli_entity(db, id)) TLI_TRY(tl_table_set(bridge->born, id, NULL));
     return tli_store_rows(db->stand_ins, &id, 1, row, false);
