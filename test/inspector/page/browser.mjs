@@ -25,7 +25,14 @@ const BROWSERS = {
     launch: () =>
       chromium.launch({
         executablePath: findProgram("chromium-headless-shell"),
-        args: ["--disable-gpu"],
+        args: [
+          "--disable-gpu",
+          // Fewer processes make each page load cheaper.
+          "--in-process-gpu",
+          "--enable-features=NetworkServiceInProcess2",
+          "--renderer-process-limit=1",
+          "--disable-site-isolation-trials",
+        ],
         ignoreDefaultArgs: ["--hide-scrollbars"],
       }),
     permissions: ["clipboard-read", "clipboard-write"],
@@ -45,6 +52,12 @@ const BROWSERS = {
           "dom.ipc.keepProcessesAlive.web": 1,
           "dom.ipc.processPrelaunch.enabled": false,
           "browser.newtab.preload": false,
+          "browser.tabs.remote.useCrossOriginOpenerPolicy": false,
+          // Work that the browser does for its own window.
+          "browser.chrome.site_icons": false,
+          "places.history.enabled": false,
+          "ui.caretBlinkTime": 0,
+          "ui.prefersReducedMotion": 1,
         },
       }),
   },
