@@ -48,6 +48,10 @@ TL_API double tl_inspector_poll(tl_inspector *inspector, double budget);
 /// loop or callback of the former database.
 TL_API tl_status tl_inspector_set_db(tl_inspector *inspector, tl_db *db);
 
+/// Has every page show `text`, which is copied, until this is called with NULL. It is for when the database
+/// is not what users take it for, as when its file cannot be read. Pages learn of it in the next poll.
+TL_API tl_status tl_inspector_set_warning(tl_inspector *inspector, const char *text);
+
 /// Refuses the requests that wait, and ends the threads; a stalled client can make that take 2 seconds. Not
 /// from a callback that the poll runs.
 TL_API void tl_inspector_free(tl_inspector *inspector);

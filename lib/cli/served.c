@@ -133,6 +133,8 @@ double cli_served_tend(cli_served *served, tl_inspector *inspector, bool request
         for (int loads = 0; loads < MAX_LOADS && needs_reload(served); loads++)
             reload(served, inspector);
         served->next_look = cli_now() + LOOK_EVERY;
+        if (served->trouble.status == TL_OK) (void)tl_inspector_set_warning(inspector, NULL);
+        if (served->told) (void)tl_inspector_set_warning(inspector, served->trouble.text);
     }
     if (cli_now() >= served->next_checkpoint) (void)cli_finish(checkpoint(served));
     const double due =

@@ -45,21 +45,23 @@ typedef struct tli_view {
     tli_criteria criteria;
     tli_order *shown, *next; // `next` is being built, because `shown` is absent or spent
     double used, built;
+    bool steady; // it takes its order from the table's roster
 } tli_view;
 
 struct tl_inspector {
     tli_http http;
     tli_janitor janitor;
     tl_db *db;
-    char *title; // may be NULL
+    char *title, *warning; // may be NULL
     tli_subjects subjects;
     bool polling;
     bool following;  // events are being made
     bool unreviewed; // some table may need an observer that it lacks, or the reverse
-    bool outdated;   // followers have yet to hear that the catalog has changed
+    bool outdated;   // followers have yet to hear that the catalog or the warning has changed
     double followed; // when there was last a follower
     double rest_ends;
     tli_node *views;
+    tli_node *rosters;
     size_t name_views; // those that depend on the names of entities
     tli_reply event;
     tli_string history, history_told;

@@ -93,15 +93,29 @@ tl_status tl_inspector_set_db(tl_inspector *inspector, tl_db *db) {
     return TL_OK;
 }
 
+tl_status tl_inspector_set_warning(tl_inspector *inspector, const char *text) {
+    if (!inspector) return TLI_FAIL_NULL("inspector");
+    if (!text) text = "";
+    if (strcmp(text, inspector->warning ? inspector->warning : "") == 0) return TL_OK;
+    char *copy = *text ? strdup(text) : NULL;
+    if (*text && !copy) return TLI_FAIL(TL_ERR_NOMEM, "no memory for the inspector's warning");
+    free(inspector->warning);
+    inspector->warning = copy;
+    inspector->outdated = true;
+    return TL_OK;
+}
+
 void tl_inspector_free(tl_inspector *inspector) {
     if (!inspector) return;
     tli_http_stop(&inspector->http);
     tli_sql_route_close(inspector);
     tli_watch_clear(inspector);
     tli_janitor_stop(&inspector->janitor);
+    tli_rosters_free(&inspector->rosters);
     tli_reply_free(&inspector->event);
     tli_string_free(&inspector->history);
     tli_string_free(&inspector->history_told);
     free(inspector->title);
+    free(inspector->warning);
     free(inspector);
 }

@@ -70,6 +70,7 @@ if wanted.allowed()
     'preview.c',
     'ranking.c',
     'reply.c',
+    'roster.c',
     'routes.c',
     'rows.c',
     'search.c',

@@ -9,11 +9,10 @@
 #define STRIDE 32 // rows between looks at the clock
 #define KEY_BLOCK ((size_t)1 << 16)
 
-typedef enum phase { SCANNING, SORTING, DEALING, FOLLOWING } phase;
+typedef enum phase { INHERITING, SCANNING, SORTING, DEALING, FOLLOWING } phase;
 
 // One for every row that has been met, so that a count shows whether any has been missed.
 typedef struct member {
-    tl_id id;
     tli_rank rank;
     bool alive, shown;
 } member;
@@ -25,19 +24,23 @@ struct tli_order {
     phase phase;
     bool spent;
     member *members;
-    size_t member_count, capacity, alive;
+    tli_roster *roster;  // the members' ids
+    tli_roster *earlier; // until it has been inherited
+    size_t capacity, alive;
     uint32_t *slots; // by a hash of the id: a member's number plus 1
     size_t slot_mask;
-    size_t cursor, first_count; // in the table
+    size_t cursor;      // in `earlier`, and then in the table
+    size_t first_count; // of the table
     tli_merge_sort sort;
     tli_ranking ranking;
-    TLI_VEC(tl_id) backlog;
+    TLI_VEC(tl_id) backlog; // first in, first out, so that new rows keep their order
+    size_t backlog_done;
     tli_string key;
     TLI_VEC(unsigned char *) key_blocks;
     size_t key_room, key_block_limit;
 };
 
-tli_order *tli_order_new(tli_criteria *criteria, tli_janitor *janitor) {
+tli_order *tli_order_new(tli_criteria *criteria, tli_roster *earlier, tli_janitor *janitor) {
     const tl_table *table = criteria->subject->info.table;
     const size_t count = tl_table_count(table), capacity = count + count / 4 + 1024;
     size_t slots = 1;
@@ -45,18 +48,22 @@ tli_order *tli_order_new(tli_criteria *criteria, tli_janitor *janitor) {
         slots *= 2;
     tli_order *order = malloc(sizeof *order);
     if (order)
-        *order = (tli_order){criteria,
-                             table,
-                             janitor,
-                             .members = malloc(capacity * sizeof(member)),
-                             .capacity = capacity,
-                             .slots = calloc(slots, sizeof(uint32_t)),
-                             .slot_mask = slots - 1,
-                             .first_count = count,
-                             .key_block_limit = SIZE_MAX,
-                             .sort = {.from = malloc((count + 1) * sizeof(tli_rank)),
-                                      .to = malloc((count + 1) * sizeof(tli_rank))}};
-    if (order && order->members && order->slots && order->sort.from && order->sort.to) return order;
+        *order = (tli_order){
+            criteria,
+            table,
+            janitor,
+            .phase = earlier ? INHERITING : SCANNING,
+            .members = malloc(capacity * sizeof(member)),
+            .roster = tli_roster_new(capacity),
+            .earlier = tli_roster_share(earlier),
+            .capacity = capacity,
+            .slots = calloc(slots, sizeof(uint32_t)),
+            .slot_mask = slots - 1,
+            .first_count = count,
+            .key_block_limit = SIZE_MAX,
+            .sort = {.from = malloc(capacity * sizeof(tli_rank)), .to = malloc(capacity * sizeof(tli_rank))}};
+    if (order && order->members && order->roster && order->slots && order->sort.from && order->sort.to)
+        return order;
     tli_order_free(order);
     return tli_set_error(TL_ERR_NOMEM, "no memory to order %zu rows", count), NULL;
 }
@@ -70,6 +77,8 @@ void tli_order_free(void *own) {
     TLI_RELEASE(TLI_HEAP, order->backlog);
     tli_string_free(&order->key);
     tli_ranking_free(&order->ranking);
+    tli_roster_release(order->roster);
+    tli_roster_release(order->earlier);
     free(order->sort.from), free(order->sort.to), free(order->slots), free(order->members), free(order);
 }
 
@@ -80,16 +89,21 @@ static size_t home_of(const tli_order *order, tl_id id) {
 
 static uint32_t *slot_of(const tli_order *order, tl_id id) {
     size_t at = home_of(order, id);
-    while (order->slots[at] && !tl_id_equal(order->members[order->slots[at] - 1].id, id))
+    while (order->slots[at] && !tl_id_equal(order->roster->ids[order->slots[at] - 1], id))
         at = (at + 1) & order->slot_mask;
     return &order->slots[at];
 }
 
 static member *enrol(tli_order *order, tl_id id, uint32_t *slot) {
     if (*slot) return &order->members[*slot - 1];
-    if (order->member_count == order->capacity) return order->spent = true, NULL;
-    order->members[order->member_count] = (member){id, .rank.member = (uint32_t)order->member_count};
-    *slot = (uint32_t)++order->member_count;
+    tli_roster *roster = order->roster;
+    if (roster->count == order->capacity) {
+        order->spent = true;
+        return NULL;
+    }
+    roster->ids[roster->count] = id;
+    order->members[roster->count] = (member){.rank.member = (uint32_t)roster->count};
+    *slot = (uint32_t)++roster->count;
     return &order->members[*slot - 1];
 }
 
@@ -115,10 +129,11 @@ static tl_status keep_rest(tli_order *order, tli_rank *rank) {
 // A NULL `row` has gone.
 static tl_status judge(tli_order *order, member *own, const void *row) {
     tli_criteria *criteria = order->criteria;
+    const tl_id id = order->roster->ids[own->rank.member];
     order->alive += (size_t)((row != NULL) - own->alive);
     own->alive = row != NULL;
-    own->shown = row && tli_criteria_match(criteria, own->id, row);
-    if (own->shown) tli_criteria_key(criteria, own->id, row, &order->key);
+    own->shown = row && tli_criteria_match(criteria, id, row);
+    if (own->shown) tli_criteria_key(criteria, id, row, &order->key);
     if (order->key.failed || criteria->scratch.failed || criteria->folded.failed)
         return TLI_FAIL(TL_ERR_NOMEM, "no memory to compare rows");
     if (!own->shown) return TL_OK;
@@ -133,6 +148,38 @@ static tl_status judge(tli_order *order, member *own, const void *row) {
     return order->key.count > sizeof start ? keep_rest(order, &own->rank) : TL_OK;
 }
 
+// Adds a row to those that are to be sorted, unless it has been met before.
+static tl_status gather(tli_order *order, tl_id id, const void *row) {
+    uint32_t *slot = slot_of(order, id);
+    member *own = *slot ? NULL : enrol(order, id, slot);
+    if (!own) return TL_OK;
+    TLI_TRY(judge(order, own, row));
+    if (own->shown) order->sort.from[order->sort.count++] = own->rank;
+    return TL_OK;
+}
+
+// Rows that have gone keep their places too, in case they come back, but may take only half the spare room.
+static tl_status inherit(tli_order *order) {
+    const tl_id *ids = order->earlier->ids + order->cursor;
+    const size_t left = order->earlier->count - order->cursor;
+    const size_t count = left < STRIDE ? left : STRIDE;
+    const size_t most_gone = (order->capacity - order->first_count) / 2;
+    const void *rows[STRIDE];
+    for (size_t i = 0; i < count; i++)
+        tli_prefetch(&order->slots[home_of(order, ids[i])]);
+    (void)tl_table_get_many(order->table, ids, count, rows);
+    for (size_t i = 0; i < count; i++)
+        if (rows[i] || order->roster->count - order->alive < most_gone)
+            TLI_TRY(gather(order, ids[i], rows[i]));
+    order->cursor += count;
+    if (count < left) return TL_OK;
+    tli_janitor_discard(order->janitor, tli_roster_release, order->earlier);
+    order->earlier = NULL;
+    order->cursor = 0;
+    order->phase = SCANNING;
+    return TL_OK;
+}
+
 static tl_status scan(tli_order *order) {
     const size_t now = tl_table_count(order->table),
                  count = now < order->first_count ? now : order->first_count;
@@ -142,13 +189,10 @@ static tl_status scan(tli_order *order) {
     for (int i = 0; i < STRIDE && order->cursor < count; i++, order->cursor++) {
         if (order->cursor + 8 < count) tli_prefetch(&order->slots[home_of(order, ids[order->cursor + 8])]);
         const tl_id id = ids[order->cursor];
-        uint32_t *slot = slot_of(order, id);
-        member *own = *slot ? NULL : enrol(order, id, slot);
-        if (!own) continue;
-        TLI_TRY(judge(order, own, size ? rows + order->cursor * size : tl_table_get(order->table, id)));
-        if (own->shown) order->sort.from[order->sort.count++] = own->rank;
+        TLI_TRY(gather(order, id, size ? rows + order->cursor * size : tl_table_get(order->table, id)));
     }
-    if (order->cursor >= count) order->phase = order->criteria->sort_count ? SORTING : DEALING;
+    if (order->cursor >= count || order->alive == now)
+        order->phase = order->criteria->sort_count ? SORTING : DEALING;
     return TL_OK;
 }
 
@@ -179,7 +223,8 @@ static tl_status follow(tli_order *order) {
     const size_t count = tl_table_count(order->table);
     for (int i = 0; i < STRIDE && !order->spent && !tli_order_is_settled(order); i++) {
         if (order->backlog.count) {
-            TLI_TRY(update(order, order->backlog.data[--order->backlog.count]));
+            TLI_TRY(update(order, order->backlog.data[order->backlog_done++]));
+            if (order->backlog_done == order->backlog.count) order->backlog_done = order->backlog.count = 0;
             continue;
         }
         if ((order->spent = order->alive > count)) break;
@@ -194,6 +239,7 @@ static tl_status follow(tli_order *order) {
 tl_status tli_order_advance(tli_order *order, double deadline) {
     do {
         switch (order->phase) {
+        case INHERITING: TLI_TRY(inherit(order)); break;
         case SCANNING: TLI_TRY(scan(order)); break;
         case SORTING:
             order->phase = tli_merge_sort_step(&order->sort, 32 * STRIDE) ? DEALING : SORTING;
@@ -226,6 +272,10 @@ bool tli_order_is_settled(const tli_order *order) {
            order->alive == tl_table_count(order->table);
 }
 
+tli_roster *tli_order_roster(const tli_order *order) {
+    return order->roster;
+}
+
 size_t tli_order_count(const tli_order *order) {
     return order->ranking.count;
 }
@@ -234,7 +284,7 @@ size_t tli_order_read(const tli_order *order, size_t offset, tl_id *ids, size_t 
     uint32_t members[TLI_MAX_PAGE];
     const size_t count = tli_ranking_read(&order->ranking, offset, members, capacity);
     for (size_t i = 0; i < count; i++)
-        ids[i] = order->members[members[i]].id;
+        ids[i] = order->roster->ids[members[i]];
     return count;
 }
 

@@ -4,12 +4,13 @@
 #define TLI_ORDER_H
 
 #include "inspector/criteria.h"
-#include "inspector/threads.h"
+#include "inspector/roster.h"
 
 typedef struct tli_order tli_order;
 
-// NULL on failure.
-tli_order *tli_order_new(tli_criteria *criteria, tli_janitor *janitor);
+// Rows that sort as equals are in the order of `earlier`, which may be NULL. Those that it lacks come after,
+// in the table's order, and then as they are added. NULL on failure.
+tli_order *tli_order_new(tli_criteria *criteria, tli_roster *earlier, tli_janitor *janitor);
 
 // Touches neither the criteria nor the database, so any thread may do it.
 void tli_order_free(void *own);
@@ -28,6 +29,7 @@ bool tli_order_is_settled(const tli_order *order);
 
 /* ---- Once it is built. Unless it is settled, these may give rows that have gone. ---- */
 
+tli_roster *tli_order_roster(const tli_order *order);
 size_t tli_order_count(const tli_order *order);
 
 #define TLI_MAX_PAGE 1000

@@ -8,10 +8,10 @@
 
 static const tli_route routes[] = {
     GET("tables", "table schemas", tli_route_tables),
-    GET("rows", "table sort filter search offset limit", tli_route_rows),
-    GET("ids", "table sort filter search offset limit", tli_route_ids),
+    GET("rows", "table sort filter search steady offset limit", tli_route_rows),
+    GET("ids", "table sort filter search steady offset limit", tli_route_ids),
     {"lookup", "table id ids", tli_route_lookup, .posted = true},
-    GET("position", "table sort filter search id", tli_route_position),
+    GET("position", "table sort filter search steady id", tli_route_position),
     GET("search", "text table limit", tli_route_search),
     GET("entity", "id limit", tli_route_entity),
     GET("edges", "id link direction offset limit", tli_route_edges),

@@ -18,13 +18,15 @@ typedef enum tli_rest { TLI_AWAKE, TLI_RESTING, TLI_WAKING } tli_rest;
 
 // What is known of a table's changes since the last event.
 typedef struct tli_watch {
-    tl_id observer; // nil: none
+    tl_id observer;    // nil: none
+    bool hears_values; // and not only of rows that come and go
     tli_rest rest;
     double rest_ends;
     size_t changes, told_count;
     tl_table *changed; // the first few, as tli_noted
     tl_box box;        // around a layer's
     size_t views;
+    size_t value_views; // those that sort, filter or search
 } tli_watch;
 
 struct tli_subject {

@@ -137,6 +137,7 @@ static tl_status start(tl_inspector *inspector, tli_job *job) {
     }
     tli_out_text(&job->reply.out, "title", inspector->title);
     tli_out_flag(&job->reply.out, "read_only", inspector->http.desc.read_only);
+    tli_out_text(&job->reply.out, "warning", inspector->warning);
     tli_history_summary(inspector->db, &job->reply.out);
     tli_out_open(&job->reply.out, "tables", "[");
     return TL_OK;

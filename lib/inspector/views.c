@@ -1,5 +1,5 @@
-// The cache of sorted and filtered views. Only requests drive their work, so one that no one looks at costs
-// the poll nothing.
+// The cache of sorted, filtered and steady views. Only requests drive their work, so one that no one looks at
+// costs the poll nothing.
 #include <stdlib.h>
 
 #include "inspector/api.h"
@@ -9,9 +9,14 @@
 #define SETTLING 0.1   // seconds for which a request waits for a view that is behind
 #define SILENT_AGE 1.0 // seconds for which a view of a silent table is believed
 
+static bool reads_values(const tli_view *view) {
+    return view->criteria.sort_count || view->criteria.filter_count || view->criteria.word_count;
+}
+
 static void drop(tl_inspector *inspector, tli_view *view) {
     tli_list_remove(&inspector->views, &view->node);
     view->subject->watch.views--;
+    view->subject->watch.value_views -= reads_values(view);
     inspector->name_views -= view->criteria.uses_names;
     inspector->unreviewed = true;
     tli_janitor_discard(&inspector->janitor, tli_order_free, view->shown);
@@ -43,7 +48,8 @@ static bool make_room(tl_inspector *inspector, size_t rows, double now) {
 }
 
 // Takes `key` over.
-static tl_status add(tl_inspector *inspector, tli_job *job, tli_subject *subject, tli_string *key) {
+static tl_status add(tl_inspector *inspector, tli_job *job, tli_subject *subject, tli_string *key,
+                     bool steady) {
     tli_view *view = calloc(1, sizeof *view);
     if (!view) return TLI_FAIL(TL_ERR_NOMEM, "no memory for a view");
     const tl_status status = tli_criteria_parse(&view->criteria, subject, job->args);
@@ -52,8 +58,10 @@ static tl_status add(tl_inspector *inspector, tli_job *job, tli_subject *subject
     if (status != TL_OK || !make_room(inspector, tl_table_count(subject->info.table), view->used))
         return tli_criteria_free(&view->criteria), free(view), status;
     view->subject = subject, view->key = *key, *key = (tli_string){0};
+    view->steady = steady;
     tli_list_append(&inspector->views, &view->node);
     subject->watch.views++;
+    subject->watch.value_views += reads_values(view);
     inspector->name_views += view->criteria.uses_names;
     inspector->unreviewed = true;
     return TL_OK;
@@ -62,18 +70,31 @@ static tl_status add(tl_inspector *inspector, tli_job *job, tli_subject *subject
 static tl_status advance(tl_inspector *inspector, tli_view *view, double deadline) {
     if (view->shown && tli_subject_is_silent(view->subject) && view->used > view->built + SILENT_AGE)
         tli_order_touch(view->shown, NULL);
-    if (!view->next && (!view->shown || tli_order_is_spent(view->shown)) &&
-        !(view->next = tli_order_new(&view->criteria, &inspector->janitor)))
-        return TL_ERR_NOMEM;
+    const char *table = view->subject->name;
+    if (!view->next && (!view->shown || tli_order_is_spent(view->shown))) {
+        tli_roster *earlier = view->steady ? tli_rosters_find(inspector->rosters, table) : NULL;
+        view->next = tli_order_new(&view->criteria, earlier, &inspector->janitor);
+        if (!view->next) return TL_ERR_NOMEM;
+    }
     TLI_TRY(tli_order_advance(view->next ? view->next : view->shown, deadline));
-    if (!view->next || !tli_order_is_built(view->next)) return TL_OK;
-    tli_janitor_discard(&inspector->janitor, tli_order_free, view->shown);
-    view->shown = view->next, view->next = NULL, view->built = view->used;
-    return TL_OK;
+    if (view->next) {
+        if (!tli_order_is_built(view->next)) return TL_OK;
+        tli_janitor_discard(&inspector->janitor, tli_order_free, view->shown);
+        view->shown = view->next;
+        view->next = NULL;
+        view->built = view->used;
+    }
+    if (!view->steady) return TL_OK;
+    return tli_rosters_set(&inspector->rosters, table, tli_order_roster(view->shown), &inspector->janitor);
 }
 
 static tl_status find(tl_inspector *inspector, tli_job *job, tli_subject *subject, tli_view **found) {
+    bool steady = false;
+    TLI_TRY(tli_arg_flag(job->args, "steady", &steady));
+    // Merely looking at a huge table must not cost its host that much memory.
+    if (tl_table_count(subject->info.table) > MAX_VIEWED_ROWS) steady = false;
     tli_string key = {0};
+    if (steady) tli_out_flag(&key, "steady", true);
     TLI_EACH_ARG (arg, job->args)
         if (strcmp(arg->name, "sort") == 0 || strcmp(arg->name, "filter") == 0 ||
             (strcmp(arg->name, "search") == 0 && arg->length))
@@ -84,7 +105,7 @@ static tl_status find(tl_inspector *inspector, tli_job *job, tli_subject *subjec
     // Its observers must be there before its work starts, and the next step sees to that.
     job->again = !*found && key.count;
     const tl_status status = key.failed   ? tli_string_status(&key)
-                             : job->again ? add(inspector, job, subject, &key)
+                             : job->again ? add(inspector, job, subject, &key, steady)
                                           : TL_OK;
     tli_string_free(&key);
     return status;
@@ -114,7 +135,8 @@ static bool differs(const tl_field *field, const tl_event *event) {
 
 static bool bears_on(const tli_view *view, const tl_event *event) {
     const tli_subject *subject = view->subject;
-    if (event->kind != TL_CHANGED || subject->read) return true;
+    if (event->kind != TL_CHANGED) return true;
+    if (subject->read) return reads_values(view);
     for (size_t i = 0; i < subject->field_count; i++)
         if (view->criteria.reads[i] && differs(&subject->fields[i], event)) return true;
     return false;

@@ -27,16 +27,21 @@ static void on_event(const tl_event *event, void *own) {
     tli_subject *subject = own;
     tl_inspector *inspector = owner_of(subject);
     const bool listed = inspector->following && ++subject->watch.changes <= TLI_LISTED_CHANGES;
-    const bool viewed = subject->watch.views || inspector->name_views;
+    const size_t views = event->kind == TL_CHANGED ? subject->watch.value_views : subject->watch.views;
+    const bool viewed = views || inspector->name_views;
     if ((!listed && !viewed) || tli_subjects_outdated(subject->all)) return;
     if (listed) note(subject, event);
     if (viewed) tli_views_hear(inspector, subject, event);
 }
 
+static bool wants_values(const tl_inspector *inspector, const tli_subject *subject) {
+    return (inspector->following && subject->watch.rest != TLI_RESTING) || subject->watch.value_views ||
+           (inspector->name_views && (subject->keyed || subject->refers || subject->label != TLI_NO_COLUMN));
+}
+
 static bool is_wanted(const tl_inspector *inspector, const tli_subject *subject) {
     if (tli_subject_is_silent(subject) && !tli_subject_has_entities(subject)) return false;
-    return (inspector->following && subject->watch.rest != TLI_RESTING) || subject->watch.views ||
-           (inspector->name_views && (subject->keyed || subject->refers || subject->label != TLI_NO_COLUMN));
+    return subject->watch.views || wants_values(inspector, subject);
 }
 
 static void unwatch(tl_inspector *inspector, tli_watch *watch) {
@@ -44,17 +49,32 @@ static void unwatch(tl_inspector *inspector, tli_watch *watch) {
     watch->observer = tl_id_nil();
 }
 
+// An observer that does not ask for changed values spares the host the copying and comparing of rows.
+static tl_status observe(tl_inspector *inspector, tli_subject *subject) {
+    tli_watch *watch = &subject->watch;
+    const bool values = wants_values(inspector, subject);
+    if (!tl_id_is_nil(watch->observer) && watch->hears_values == values) return TL_OK;
+    const tl_observer_desc desc = {.table = subject->info.table,
+                                   .events = values ? 0 : TL_ADDED | TL_REMOVED,
+                                   .callback = on_event,
+                                   .ctx = subject};
+    // Adding one may run the host's callbacks, so the old one listens until then.
+    tl_id added = tl_id_nil();
+    const tl_status status = tl_observer_add(inspector->db, &desc, &added);
+    unwatch(inspector, watch);
+    watch->observer = added;
+    watch->hears_values = values;
+    return status == TL_ERR_UNSETTLED ? TL_OK : status;
+}
+
 static tl_status review(tl_inspector *inspector) {
     inspector->unreviewed = false;
     TLI_EACH_SUBJECT (subject, &inspector->subjects) {
         if (tli_subjects_outdated(subject->all)) break;
-        if (!is_wanted(inspector, subject)) {
+        if (is_wanted(inspector, subject)) {
+            TLI_TRY(observe(inspector, subject));
+        } else {
             unwatch(inspector, &subject->watch);
-        } else if (tl_id_is_nil(subject->watch.observer)) {
-            const tl_observer_desc desc = {
-                .table = subject->info.table, .callback = on_event, .ctx = subject};
-            const tl_status status = tl_observer_add(inspector->db, &desc, &subject->watch.observer);
-            if (status != TL_OK && status != TL_ERR_UNSETTLED) return status;
         }
     }
     return TL_OK;

@@ -91,6 +91,37 @@ Test(events, a_busy_table_is_named_without_its_rows_and_then_left_alone_for_a_wh
     cr_assert_eq(observers(), watching);
 }
 
+Test(events, a_busy_table_with_a_steady_view_is_heard_only_for_rows_that_come_and_go) {
+    tl_table *units = add_units(shop.db, 3000);
+    follow("events");
+    ANSWERS(get("rows?table=units&steady=true&limit=0"), 200, "'total':3000");
+    for (unit *rows = tl_table_rows_mut(units), *row = rows; row < rows + 3000; row++)
+        row->health--;
+    OK(tl_db_flush(shop.db));
+    (void)tl_inspector_poll(shop.inspector, 10);
+    const tl_table *all = tl_db_find_table(shop.db, "$observers");
+    const tl_observer_desc *descs = tl_table_rows(all);
+    for (size_t i = 0; i < tl_table_count(all); i++)
+        if (descs[i].table == units) cr_assert_eq(descs[i].events, TL_ADDED | TL_REMOVED);
+
+    OK(tl_table_remove(units, tl_table_ids(units)[0]));
+    OK(tl_table_set(units, shop_id(SPARE), NULL));
+    ANSWERS(get("ids?table=units&steady=true&offset=2999"), 200, "'ids':['@6']");
+}
+
+Test(events, a_new_warning_asks_for_a_reload) {
+    follow("events");
+    OK(tl_inspector_set_warning(shop.inspector, "the disk is full"));
+    NEXT_HAS("event: reload");
+    ANSWERS(get("tables?schemas=false"), 200, "'warning':'the disk is full'");
+    OK(tl_inspector_set_warning(shop.inspector, "the disk is full"));
+    OK(tl_table_set_value(shop.items, shop_id(SWORD), "price", tl_int(1)));
+    NEXT_HAS("event: change");
+    OK(tl_inspector_set_warning(shop.inspector, NULL));
+    NEXT_HAS("event: reload");
+    ANSWERS(get("tables?schemas=false"), 200, "'warning':null");
+}
+
 Test(events, new_tables_and_fields_ask_for_a_reload) {
     follow("events");
     tl_layer *layer = tl_grid_add_layer(tl_grid_new(&(tl_grid_desc){.name = "map", .db = shop.db}),

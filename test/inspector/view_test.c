@@ -156,6 +156,27 @@ Test(view, only_so_many_views_are_kept) {
     }
 }
 
+/* ---- Steady views ---- */
+
+Test(view, a_steady_view_closes_gaps_appends_new_rows_and_takes_back_old_ones) {
+    add_item(6, "axe");
+    add_item(7, "club");
+    cr_assert_str_eq(names("items&steady=true"), "sword|Bow|arrow|axe|club|");
+    ANSWERS(post("delete", "{'id':'@3'}"), 200, "'done':1");
+    add_item(8, "dart");
+    add_item(9, "bolt");
+    cr_assert_str_eq(names("items&steady=true"), "sword|Bow|axe|club|dart|bolt|");
+    cr_assert_str_eq(names("items&steady=true&filter=name:lacks:w"), "axe|club|dart|bolt|");
+    cr_assert_str_eq(names("items&steady=true&sort=price:desc"), "sword|Bow|axe|club|dart|bolt|");
+    cr_assert_str_eq(names("items&steady=false"), "sword|Bow|club|axe|dart|bolt|");
+    ANSWERS(get("position?table=items&steady=true&id=@7"), 200, "{'position':3,");
+
+    ANSWERS(post("undo", "{}"), 200, "'done':0");
+    cr_assert(tl_db_add_table(shop.db, &(tl_table_desc){.name = "late"})); // which ends every view
+    cr_assert_str_eq(names("items&steady=true"), "sword|Bow|arrow|axe|club|dart|bolt|");
+    ANSWERS(get("rows?table=items&steady=very"), 400, "true or false");
+}
+
 /* ---- Against a plain sort ---- */
 
 static int by_health_then_level(const void *a, const void *b) {
@@ -222,4 +243,43 @@ Test(view, a_view_that_is_built_while_rows_come_go_and_move_ends_up_right) {
     check_view(units);
     OK(tl_table_clear(units));
     ANSWERS(get(VIEW "0"), 200, "'total':0,");
+}
+
+// The units' levels as the steady view lists them. Returns how many.
+static size_t read_levels(const tl_table *units, long *levels) {
+    size_t count = 0;
+    while (count < tl_table_count(units)) {
+        char route[128];
+        snprintf(route, sizeof route, "rows?table=units&steady=true&limit=1000&offset=%zu", count);
+        while (get(route) == 200 && strstr(answer, "\"settled\":false")) {
+        }
+        HAS(answer, "'values':[");
+        for (const char *at = answer; (at = strstr(at + 1, "\"values\":["));)
+            levels[count++] = strtol(strchr(at, ',') + 1, NULL, 10);
+    }
+    cr_assert_eq(count, tl_table_count(units));
+    return count;
+}
+
+Test(view, a_steady_view_keeps_its_order_through_packing_and_being_built_again) {
+    static long before[4000], after[4000];
+    tl_id_seed(8);
+    tl_table *units = add_units(shop.db, 1500);
+    cr_assert(tl_query_new(shop.db, (tl_term[]){{.table = units}, {.table = shop.cursed}}, 2));
+    size_t known = read_levels(units, before);
+    long newest = 1499; // a later unit has a higher level
+    // Few enough changes to follow one by one, which in the end fills the order, and at times too many.
+    for (int round = 1; round <= 40; round++) {
+        churn(units, round % 20 ? 500 : 3000);
+        const size_t count = read_levels(units, after);
+        size_t kept = 0;
+        for (size_t i = 0; i < known && kept < count; i++)
+            kept += before[i] == after[kept];
+        for (size_t i = kept; i < count; i++)
+            if (after[i] <= newest) cr_assert_fail("row %zu has moved in round %d", i, round);
+        for (size_t i = kept; i < count; i++)
+            if (after[i] > newest) newest = after[i];
+        memcpy(before, after, sizeof before);
+        known = count;
+    }
 }
