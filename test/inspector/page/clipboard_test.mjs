@@ -161,10 +161,10 @@ test("a block that is pasted back goes to the rows that it came from", async (t)
   await tab.select(2, 1, ["Shift"]);
   await tab.copy();
   await server.api("delete", { id: id(2) });
-  await shows(tab.cell(1, 0), "entry 6");
+  await shows(tab.cell(1, 0), "entry 3");
   await tab.select(0, 1);
   await tab.paste("10\n20\n30");
-  await shows(tab.toast, "Pasted 2 cells, leaving out 1 deleted row");
+  await shows(tab.toast, "Pasted 2 cells, into the rows that were copied, leaving out 1 deleted row");
   assert.deepEqual((await server.sql("SELECT amount FROM ledger ORDER BY _id")).flat(), [10, 30, 4, 5, 6]);
 });
 

@@ -101,7 +101,8 @@ test("a link's table and an attribute's take and lose rows", async (t) => {
   await shows(tab.page.locator("main .notice strong"), "This table is empty");
   await tab.button("Add row").click();
   await choose("Add cursed to which row?", "bow");
-  await shows(tab.page.locator(".cursor"), "bow");
+  await shows(tab.page.locator(".chosen .tabulator-cell"), "1|bow|0");
+  await shows(tab.cursor, "0"); // the first cell that takes typing
   await tab.button("Delete rows").click();
   await until(() => server.sql("SELECT (SELECT count(*) FROM cursed), count(*) FROM items"), [[0, 3]]);
 });

@@ -67,15 +67,19 @@ test("while the file is absent or has conflict markers, edits give the cause and
   const text = readFileSync(server.file, "utf8");
   await shows(tab.cell(0, PRICE), "2");
   writeFileSync(server.file, `<<<<<<< ours\n${text}\n=======\n${text}\n>>>>>>> theirs\n`);
+  await shows(tab.page.locator(".banner p"), /^Edits are refused until the file can be read again: .*conflict/);
   await tab.type(0, PRICE, "3");
   await shows(tab.drafts.locator("p"), /conflict/);
   rmSync(server.file);
   await tab.type(1, PRICE, "81");
   await shows(tab.drafts.locator("pre"), "3|81");
   await shows(tab.drafts.locator("p").last(), /shop\.json.*no such file/);
-  await shows(tab.light, "Live");
+  await shows(tab.page.locator(".banner p"), /shop\.json.*no such file/);
+  await shows(tab.light, "Warning");
 
   writeFileSync(server.file, text.replace('"price":35', '"price":36'));
+  await shows(tab.light, "Live");
+  await shows(tab.page.locator(".banner"), "");
   await until(() => tab.column(PRICE), ["2", "80", "36"]);
   await tab.button("Save all").click();
   await until(async () => (await server.sql("SELECT price FROM items ORDER BY _id")).flat(), [3, 81, 36]);
@@ -160,8 +164,12 @@ test("without the token the page asks for the address, also after a restart", as
   await shows(tab.cell(0, NAME), "arrow");
 
   await server.stop();
+  await shows(tab.page.locator(".banner p"), /The connection is lost/);
+  await tab.page.getByLabel("Address").fill("begun");
   const again = await start(t, TAULA, ["serve", server.file, "--port", server.port]);
-  await shows(tab.page.locator(".banner p"), /has been restarted/);
+  await shows(tab.page.locator(".banner :is(p, b)"), /has been restarted.*printed\.\|$/);
+  await tab.rattle(" and ended");
+  assert.equal(await tab.page.getByLabel("Address").inputValue(), "begun and ended");
   await tab.type(1, PRICE, "55");
   await shows(tab.drafts.locator("p"), /The page is locked until it is given the server’s address$/);
   await shows(tab.page.locator("main .notice"), "");

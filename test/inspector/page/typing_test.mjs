@@ -211,7 +211,7 @@ test("a selection keeps its rows while another tab deletes and adds some", async
   await theirs.select(2, 0);
   await theirs.press("Control+Delete");
   await theirs.button("Delete", theirs.dialog).click();
-  await shows(mine.cell(2, 0), "entry 8");
+  await shows(mine.cell(2, 0), "entry 4");
   await shows(mine.page.locator(".status"), /3 × 1 selected/);
   assert.equal(await mine.copy(), "2\n4\n5");
   await mine.press("Delete");
@@ -236,13 +236,16 @@ test("typing does not confirm a delete", async (t) => {
   await tab.dialog.waitFor();
   await tab.rattle(" a word\t\t\n\n");
   await tab.press("Escape");
+  await tab.select(0, NOTE); // a row that others depend on
+  await server.api("create", { table: "parts", values: { name: "tip", item: ARROW } });
   const release = await tab.delay(/preview$/);
   await tab.press("Control+Backspace", "Enter");
   await release();
   await tab.dialog.waitFor();
   await tab.press("Enter", "Escape");
   await tab.rattle("kept\n");
-  await until(async () => (await valuesOf(server, "note"))[2], "kept");
+  await until(async () => (await valuesOf(server, "note"))[0], "kept");
+  assert.equal(await server.value("SELECT count(*) FROM items"), 3);
 });
 
 test("a click elsewhere saves a name that is beyond doubt, and keeps any other", async (t) => {

@@ -1,15 +1,18 @@
 // Deleting entities, after showing what else would go, or what forbids it.
+/** @import {Row} from "../types.js" */
 /** @import {Child} from "../ui/dom.js" */
-import { commit } from "../model/edits.js";
+import { commit, inTurn } from "../model/edits.js";
 import { nameOf } from "../model/names.js";
-import { clipped, counted, countText } from "../model/values.js";
+import { historyMoved, store } from "../model/store.js";
+import { clipped, counted, countText, sameValue } from "../model/values.js";
 import { messageOf, post } from "../net/api.js";
+import { lookUp } from "../table/rows.js";
 import { answers } from "../ui/answers.js";
 import { button, entityLink } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { fill, h, within } from "../ui/dom.js";
 import { characterOf } from "../ui/keys.js";
-import { abandonKeys } from "../ui/typeahead.js";
+import { abandonKeys, holdKeys, takeKey } from "../ui/typeahead.js";
 import { tellDone } from "./undo.js";
 
 /** @typedef {{link: string, count: number, edges: {from: string, to: string}[]}} Cut */
@@ -36,7 +39,12 @@ const section = (title, groups, look = "") =>
   groups.length > 0 && h("section", { class: look, "aria-label": title }, h("h3", {}, title), h("ul", {}, groups));
 
 /** @param {Preview} preview @param {string[]} ids */
-function consequences({ count, allowed, deleted, unlinked, forbidden, cleared }, ids) {
+const standsAlone = ({ count, allowed, unlinked, cleared }, ids) =>
+  allowed && count === ids.length && !unlinked.length && !cleared.length;
+
+/** @param {Preview} preview @param {string[]} ids */
+function consequences(preview, ids) {
+  const { count, allowed, deleted, unlinked, forbidden, cleared } = preview;
   const cuts = (/** @type {Cut[]} */ all) =>
     all
       .toSorted((a, b) => b.count - a.count)
@@ -49,7 +57,7 @@ function consequences({ count, allowed, deleted, unlinked, forbidden, cleared },
         ),
       );
   if (!allowed) return [section("Forbidden while these refer to it", cuts(forbidden), "forbidden")];
-  if (count === ids.length && !unlinked.length && !cleared.length) return [h("p", {}, "Nothing else depends on this.")];
+  if (standsAlone(preview, ids)) return [h("p", {}, "Nothing else depends on this.")];
   const losses = deleted.map((loss) => group(loss.table ?? "entities", loss.count, loss.ids, loss.ids.length));
   return [
     count > ids.length && section(`Deletes ${counted(count, "row")} in all`, losses),
@@ -67,21 +75,40 @@ function consequences({ count, allowed, deleted, unlinked, forbidden, cleared },
   ];
 }
 
+/** Names the first field that differs, if any does. @param {string} table @param {Map<string, Row>} before @param {Map<string, Row>} after */
+function firstChange(table, before, after) {
+  for (const [id, row] of after) {
+    const at = row.values.findIndex((value, index) => !sameValue(value, before.get(id)?.values[index]));
+    if (at >= 0) return `${store.tables.get(table)?.fields[at]?.name} of ${clipped(row.name ?? nameOf(id), 40)}`;
+  }
+  return undefined;
+}
+
 /**
  * Call it while keys are held.
+ * @param {string | null | undefined} table That of the entities' records.
  * @param {string[]} ids @param {AbortSignal} abandoned @param {string} [name] Of the only one.
  * @returns {Promise<boolean>} Whether they were deleted.
  */
-export async function confirmDelete(ids, abandoned, name = nameOf(ids[0])) {
+export async function confirmDelete(table, ids, abandoned, name = nameOf(ids[0])) {
   const what = ids.length > 1 ? counted(ids.length, "row") : `“${clipped(name, 60)}”`;
   const ask = () => /** @type {Promise<Preview>} */ (post("preview", { ids, limit: 5 }));
   const tally = (/** @type {Preview} */ { count, allowed, unlinked, cleared }) =>
     String([count, allowed, [...unlinked, ...cleared].map((part) => part.count)]);
-  let preview = await ask();
+  const read = async () => (table ? lookUp(table, ids) : new Map());
+  const destroy = async () => tellDone(`Deleted ${what}`, await commit(`Delete ${what}`, [{ op: "delete", ids }]));
+  let [preview, rows] = await inTurn(() => Promise.all([ask(), read()]));
   if (abandoned.aborted) return false;
+  // An Enter that came before the question answers it, unless the question has something to tell.
+  if (standsAlone(preview, ids) && takeKey("Enter")) {
+    await destroy();
+    return true;
+  }
   const early = abandonKeys();
   if (early.includes("Escape")) return false;
   let deleted = false;
+  // Every edit and every new version of the file moves the history. What a running program writes each frame does not.
+  let edited = false;
 
   const title = h("h2", { tabindex: -1 });
   const body = h("div", { class: "consequences", onclick: (event) => within(event, "a") && dialog.close() });
@@ -104,32 +131,45 @@ export async function confirmDelete(ids, abandoned, name = nameOf(ids[0])) {
     event.preventDefault();
     disarm();
   };
-  const remove = async () => {
-    title.focus();
-    proceed.disabled = true;
-    try {
-      // The dialog may have been open for long, and the user has agreed only to what it shows.
-      const seen = tally(preview);
-      preview = await ask();
-      if (tally(preview) !== seen)
-        throw new Error("What this affects has changed meanwhile. Look again before you delete.");
-      const written = await commit(`Delete ${what}`, [{ op: "delete", ids }]);
-      deleted = true;
-      dialog.close();
-      tellDone(`Deleted ${what}`, written);
-    } catch (error) {
-      fill(problem, messageOf(error));
-      show();
-      disarm();
-    }
+  // The dialog may have been open for long, and the user has agreed only to what was there when it was shown.
+  const mustBeAsShown = async () => {
+    const [seen, seenRows] = [tally(preview), rows];
+    [preview, rows] = await Promise.all([ask(), read()]);
+    const change = edited && table && firstChange(table, seenRows, rows);
+    edited = false;
+    if (change) throw new Error(`The ${change} has been changed meanwhile. Look again before you delete.`);
+    if (tally(preview) !== seen)
+      throw new Error("What this affects has changed meanwhile. Look again before you delete.");
   };
+  // Keys wait, since they are for the row that comes after.
+  const remove = () =>
+    holdKeys(async () => {
+      title.focus();
+      proceed.disabled = true;
+      try {
+        await mustBeAsShown();
+        await destroy();
+        deleted = true;
+        dialog.close();
+        await closed;
+      } catch (error) {
+        abandonKeys();
+        fill(problem, messageOf(error));
+        show();
+        disarm();
+      }
+    });
   const cancel = button("Cancel", () => dialog.close());
   const proceed = button("Delete", remove, { look: "danger" });
   const dialog = openDialog("Delete", "sheet", title, body, problem, h("footer", {}, answers(cancel, proceed)));
+  const closed = new Promise((resolve) => dialog.addEventListener("close", resolve));
+  const life = new AbortController();
+  historyMoved.on(() => (edited = true), life.signal);
   dialog.addEventListener("keydown", screenKey);
   show();
   if (early.length) disarm();
   else (preview.allowed ? proceed : cancel).focus();
-  await new Promise((resolve) => dialog.addEventListener("close", resolve));
+  await closed;
+  life.abort();
   return deleted;
 }

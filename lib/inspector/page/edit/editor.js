@@ -13,6 +13,7 @@ import { float } from "../ui/popover.js";
 import { attempt } from "../ui/toast.js";
 import { holdKeys, refuseKeys } from "../ui/typeahead.js";
 import { Drag } from "./drag.js";
+import { noteSaved } from "./edge.js";
 import { inputFor, viewerFor } from "./inputs.js";
 import { conflictAnswers, conflictText, draftOf, saveCell } from "./saving.js";
 
@@ -192,10 +193,14 @@ class Editor {
   #finish(rows, columns) {
     const saving = this.#closeWith(this.input.read);
     const movedOn = this.move?.(rows, columns);
+    noteSaved(this.cell);
     if (movedOn && !this.#drag) return;
     // The cursor is still on the cell, so what is typed next must not go there if this edit is refused.
     holdKeys(async (abandoned) => {
-      if (!(await saving) && !abandoned.aborted) refuseKeys(`The ${cellTitle(this.cell)} was not saved`);
+      const saved = await saving;
+      if (abandoned.aborted) return;
+      if (!saved) refuseKeys(`The ${cellTitle(this.cell)} was not saved`);
+      else if (movedOn === false && (rows || columns)) noteSaved(this.cell, true);
     });
   }
 

@@ -9,8 +9,16 @@ import { recall, recallInTab, remember, rememberInTab } from "./prefs.js";
  * @property {string[]} blanks The cells, as "LINE,COLUMN" below the headings, that are empty text and not null.
  */
 
-/** @typedef {{view: string, path: string, ids: string[]}} Origin The view, first column and rows of a copy. */
+/**
+ * @typedef {object} Origin Where a copy was made.
+ * @property {string} table
+ * @property {string} view The sort and filters.
+ * @property {string} path Of its first column.
+ * @property {number} row The position of its first row.
+ * @property {string[]} ids
+ */
 
+const MOST_ORIGINS = 8;
 const MOST_REMEMBERED_ROWS = 200_000;
 // Across a reload. The drafts share that storage, and must find room in it.
 const MOST_STORED_ROWS = 10_000;
@@ -35,15 +43,15 @@ export function layoutOf(text) {
 
 /** By table and row, and then by path: what cells held when this tab copied them. @type {Map<string, Map<string, Value>>} */
 const copiedValues = new Map();
-/** @type {Origin | null} */
-export let origin = recallInTab("copy:origin", null);
+/** Of this tab's last copies, the newest last. @type {Origin[]} */
+export let origins = recallInTab("copy:origins", []);
 
 for (const [key, values] of recallInTab("copy:values", /** @type {[string, [string, Value][]][]} */ ([])))
   copiedValues.set(key, new Map(values));
 addEventListener("pagehide", () => {
   const values = copiedValues.size < MOST_STORED_ROWS ? [...copiedValues].map(([key, row]) => [key, [...row]]) : null;
-  const fits = values && JSON.stringify(values).length < MOST_STORED_TEXT;
-  rememberInTab("copy:origin", fits ? origin : null);
+  const fits = values && JSON.stringify([values, origins]).length < MOST_STORED_TEXT;
+  rememberInTab("copy:origins", fits ? origins : []);
   rememberInTab("copy:values", fits ? values : []);
 });
 
@@ -53,11 +61,16 @@ const keyOf = (table, id) => `${id}${table}`;
 /** @param {Cell[]} cells @param {Origin} from */
 export function noteCopied(cells, from) {
   if (copiedValues.size > MOST_REMEMBERED_ROWS) copiedValues.clear();
-  origin = from;
+  origins = [...origins, from].slice(-MOST_ORIGINS);
   for (const cell of cells) {
     const key = keyOf(cell.table.name, cell.row.id);
     copiedValues.set(key, (copiedValues.get(key) ?? new Map()).set(cell.column.path, valueOf(cell)));
   }
+}
+
+/** @param {Origin} origin */
+export function forgetOrigin(origin) {
+  origins = origins.filter((one) => one !== origin);
 }
 
 /** @param {Cell} cell @returns {Value} Undefined if this tab has not copied it, or has itself written it since. */

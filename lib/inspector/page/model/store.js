@@ -10,6 +10,8 @@ export const store = {
   readOnly: false,
   /** @type {string | null} */
   title: null,
+  /** What the program wants every page to show. @type {string | null} */
+  warning: null,
   /** @type {Map<string, Table>} */
   tables: new Map(),
   /** @type {History} */
@@ -62,6 +64,7 @@ async function reload() {
   store.loaded = true;
   store.readOnly = answer.read_only;
   store.title = answer.title;
+  store.warning = answer.warning;
   historySeq = -1;
   learnHistory(answer);
   if (shape !== before) {

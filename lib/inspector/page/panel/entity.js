@@ -1,6 +1,7 @@
 // One entity, live: its record and attributes, which can be edited here, and its links.
 /** @import {Entity, Row, Table} from "../types.js" */
 import { confirmDelete } from "../edit/delete.js";
+import { stopAtEdge } from "../edit/edge.js";
 import { edit } from "../edit/editor.js";
 import { tellDone } from "../edit/undo.js";
 import { fieldColumns } from "../model/columns.js";
@@ -56,6 +57,7 @@ function fieldSection(table, id, row) {
       onkeydown: keymap({ Enter: open, " ": open, F2: open }),
       onmouseover: () => explainValue(value),
     });
+    value.addEventListener("keydown", (event) => stopAtEdge(event, { table, row: row(), column }, false), true);
     if (column.editable) value.addEventListener("keydown", onTyping(begin));
     return value;
   });
@@ -122,7 +124,7 @@ const title = (id) => [
     iconButton(
       "trash",
       "Delete entity",
-      once(() => holdKeys((abandoned) => confirmDelete([id], abandoned))),
+      once(() => holdKeys((abandoned) => confirmDelete(about(id)?.table, [id], abandoned))),
     ),
   h("button", { class: "id code", title: "Copy the id", onclick: () => attempt(() => copyText(id, "the id")) }, id),
 ];

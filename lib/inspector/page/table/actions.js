@@ -10,7 +10,7 @@ import { nameOf } from "../model/names.js";
 import { store } from "../model/store.js";
 import { counted } from "../model/values.js";
 import { choose, entitiesOf } from "../ui/picker.js";
-import { holdKeys } from "../ui/typeahead.js";
+import { holdKeys, ignoreNextKey } from "../ui/typeahead.js";
 
 /** @param {Table} table */
 export function abilities({ kind, writable, link }) {
@@ -20,14 +20,21 @@ export function abilities({ kind, writable, link }) {
 
 /**
  * Writes, and takes the cursor to the row that has come of it. Keys wait for that row.
- * @param {TableView} view @param {() => Promise<string | undefined>} write
+ * @param {TableView} view @param {() => Promise<string | undefined>} write @param {number} [column]
  */
-const writeAndVisit = (view, write) =>
+const writeAndVisit = (view, write, column) =>
   holdKeys(async (abandoned) => {
     view.grid?.focus();
     const id = await write();
-    if (id && !abandoned.aborted) await view.goToRow(id, abandoned);
+    if (id && !abandoned.aborted) await view.goToRow(id, abandoned, column);
   });
+
+/** Where typing into a new row starts: at its key, or else at the first column that takes any. @param {TableView} view */
+function firstColumn(view) {
+  const columns = view.grid?.columns ?? [];
+  const first = columns.find(({ field }) => field.key) ?? columns.find(({ editable }) => editable);
+  return first ? columns.indexOf(first) : 0;
+}
 
 /** @param {TableView} view @param {DOMRect} anchor */
 export async function addRow(view, anchor) {
@@ -45,12 +52,14 @@ export async function addRow(view, anchor) {
     await writeAndVisit(
       view,
       async () => (await commit(`Add ${table} to ${nameOf(id)}`, [{ op: "attach", table, id }])).ids[0],
+      firstColumn(view),
     );
   } else {
-    await writeAndVisit(view, async () => {
+    const create = async () => {
       const { ids } = await commit(`Add a row to ${table}`, [{ op: "create", table }]);
       return kind === "record" ? ids[0] : undefined;
-    });
+    };
+    await writeAndVisit(view, create, firstColumn(view));
   }
 }
 
@@ -83,12 +92,18 @@ async function removeRows({ name: table, link }, rows) {
 /** @param {TableView} view @param {Grid} grid */
 export const deleteRows = (view, grid) =>
   holdKeys(async (abandoned) => {
+    if (!abilities(view.table).add) throw new Error("Rows of this table cannot be deleted");
     const rows = await livingRows(grid);
     if (!rows.length) return;
     const ids = rows.map(({ id }) => id);
     const place = { row: grid.selection.ends[0].row, column: grid.selection.cursor.column };
-    if (view.table.kind !== "record") await removeRows(view.table, rows);
-    else if (!(await confirmDelete(ids, abandoned, rows[0].name))) return;
+    if (view.table.kind === "record") {
+      if (!(await confirmDelete(view.table.name, ids, abandoned, rows[0].name))) return;
+    } else {
+      await removeRows(view.table, rows);
+      // Someone who expects a question answers it, and that Enter would open an editor on the next row.
+      if (!abandoned.aborted) ignoreNextKey("Enter");
+    }
     await holdKeys(async (clicked) => {
       await view.rearrange();
       if (grid.life.aborted || clicked.aborted) return;

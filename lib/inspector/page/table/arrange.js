@@ -20,7 +20,7 @@ function longestRise(numbers) {
  * @param {T[]} fresh The rows as the server has them now.
  * @param {Set<string>} staying Those of `shown` that keep their place among their neighbours.
  * @param {number} shift How many rows further down `fresh` starts than `shown`.
- * @returns {(T & {kept?: boolean})[]} A row that stays is marked if it is not where `fresh` has it.
+ * @returns {(T & {kept?: boolean})[]} As few rows are marked as explain the difference from `fresh`.
  */
 export function arrange(shown, fresh, staying, shift) {
   if (!staying.size) return fresh;
@@ -41,7 +41,7 @@ export function arrange(shown, fresh, staying, shift) {
     previous = Math.max(previous, rank);
   });
 
-  const places = new Map(rows.filter(({ id }) => freshById.has(id)).map(({ id }, place) => [id, place]));
-  const isInPlace = (/** @type {string} */ id) => fresh[places.get(id) ?? -1]?.id === id;
-  return rows.map((row) => (staying.has(row.id) ? { ...row, kept: !isInPlace(row.id) } : row));
+  const places = new Map(fresh.map(({ id }, place) => [id, place]));
+  const inPlace = new Set(longestRise(rows.flatMap(({ id }) => places.get(id) ?? [])));
+  return rows.map((row) => ({ ...row, kept: !inPlace.has(places.get(row.id) ?? -1) }));
 }

@@ -1,6 +1,7 @@
 // What keys, clicks and the menu do to the cells of a table.
 /** @import {Grid} from "../grid/grid.js" */
 /** @import {TableView} from "./view.js" */
+import { stopAtEdge } from "../edit/edge.js";
 import { edit } from "../edit/editor.js";
 import { copyForEvent, copySelection, onClipboard } from "../grid/copy.js";
 import { valueOf } from "../model/edits.js";
@@ -14,8 +15,9 @@ import { attempt, copyText, tell } from "../ui/toast.js";
 import { holdKeys, refuseKeys } from "../ui/typeahead.js";
 import { abilities, addRow, deleteRows, duplicateRows } from "./actions.js";
 import { columnCommands } from "./headings.js";
+import { rememberCopies } from "./origin.js";
 import { clearCells, clearSelection } from "./overwrite.js";
-import { paste, rememberCopies } from "./paste.js";
+import { paste } from "./paste.js";
 
 /** @param {TableView} view @param {Grid} grid @param {string} [typed] */
 function editCursor(view, grid, typed) {
@@ -29,7 +31,7 @@ function editCursor(view, grid, typed) {
     refuseKeys("The table changed while you were editing");
     return false;
   };
-  if (cell.column.editable) view.holdInPlace(cell.row.id);
+  if (cell.column.editable) view.holdInPlace();
   edit(cell, grid.cursorBox(), { typed, move, track: () => grid.boxAt(view.rows.indexOf(cell.row.id), column) });
 }
 
@@ -104,10 +106,15 @@ export function enableCommands(view, grid) {
   const can = abilities(view.table);
   const open = () => editCursor(view, grid);
   const clear = () => holdKeys(() => attempt(() => clearSelection(view, grid)));
-  const remove = () => can.add && deleteRows(view, grid);
+  const remove = () => deleteRows(view, grid);
   const menu = () => cellMenu(view, grid, grid.cursorBox());
   const on = grid.element.addEventListener.bind(grid.element);
   on("keydown", (event) => awaitCursor(view, grid, event), { capture: true });
+  const guardEdge = (/** @type {KeyboardEvent} */ event) => {
+    const cell = view.cursorCell();
+    if (cell) stopAtEdge(event, cell, cell.column === grid.columns.at(-1));
+  };
+  on("keydown", guardEdge, { capture: true });
   on(
     "keydown",
     keymap({

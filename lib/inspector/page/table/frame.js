@@ -85,16 +85,16 @@ function cover(view) {
   );
 }
 
-/** @param {import("../types.js").Row[]} held */
-function keptText(held) {
+/** @param {import("../types.js").Row[]} held @param {string} [cursor] */
+function keptText(held, cursor) {
   const count = held.filter((row) => row.kept).length;
-  if (count === 1 && held.some((row) => row.deleted)) return "The cursor’s row has been deleted";
+  if (count === 1 && held.some((row) => row.deleted && row.id === cursor)) return "The cursor’s row has been deleted";
   return count ? `${counted(count, "row is", "rows are")} kept in place` : "";
 }
 
 /** @param {TableView} view */
 function keptNote(view) {
-  const text = keptText(view.rows.held);
+  const text = keptText(view.rows.held, view.grid?.selection.cursor.id);
   const rearrange = () => {
     view.grid?.focus();
     holdKeys(() => view.rearrange());
@@ -171,7 +171,7 @@ export function buildFrame(view) {
         : counted(view.grid ? matching : all, "row"),
     );
     setText(chosen, width * height > 1 ? `${countText(height)} × ${width} selected` : "");
-    refill(kept, keptText(rows.held), () => keptNote(view));
+    refill(kept, keptText(rows.held, cursor?.id), () => keptNote(view));
     setText(memory, `${hidden > 0 ? `${counted(hidden, "column")} hidden · ` : ""}${bytesText(bytes.total)}`);
     refill(
       chips,

@@ -145,7 +145,7 @@ export async function clearCells(view, { rows, columns }, verb) {
       return isChange ? [{ cell, number: top + line + 1, value, present, seen: present }] : [];
     }),
   );
-  for (const { id } of rows) view.holdInPlace(id);
+  view.holdInPlace();
   /** @type {Plan} */
   const plan = { verb, form: "values", changes, additions: [] };
   const written = await overwrite(view, plan);

@@ -5,12 +5,13 @@
 /** @import {TableView} from "./view.js" */
 import { tellDone } from "../edit/undo.js";
 import { MOST_ROWS } from "../grid/selection.js";
-import { layoutOf, noteCopied, origin, valueWhenCopied } from "../model/copied.js";
+import { layoutOf, valueWhenCopied } from "../model/copied.js";
 import { valueOf } from "../model/edits.js";
 import { parseTsv, unguarded } from "../model/tsv.js";
 import { counted, countText, exactText } from "../model/values.js";
 import { tell } from "../ui/toast.js";
 import { columnsByHeading, rowsByKey } from "./match.js";
+import { intendedRows } from "./origin.js";
 import { mustBeEditable, overwrite } from "./overwrite.js";
 
 /**
@@ -23,16 +24,6 @@ import { mustBeEditable, overwrite } from "./overwrite.js";
  * @property {(line: number, at: number) => boolean | undefined} isBlank Whether an empty cell is empty text, and not
  *   null. Undefined if the block is not this page's own copy.
  */
-
-/** @param {TableView} view @param {Grid} grid */
-export function rememberCopies(view, grid) {
-  grid.copied.on(({ rows, columns }) =>
-    noteCopied(
-      rows.flatMap((row) => columns.map((column) => ({ table: view.table, row, column }))),
-      { view: JSON.stringify(view.rows.query), path: columns[0].path, ids: rows.map(({ id }) => id) },
-    ),
-  );
-}
 
 /** @param {TableView} view @param {Grid} grid @param {string} clipboard @returns {Block} */
 function readBlock(view, grid, clipboard) {
@@ -67,14 +58,6 @@ function readBlock(view, grid, clipboard) {
 async function coveredIds(view, grid, block) {
   const { selection } = grid;
   const [first] = selection.ends;
-  if (block.repeats) return selection.ids();
-  // A block that comes back to where it was copied from is for the same rows, though others have come or gone there.
-  const comesBack =
-    origin?.view === JSON.stringify(view.rows.query) &&
-    origin.path === grid.columns[selection.left].path &&
-    origin.ids.length === block.height &&
-    origin.ids[0] === first.id;
-  if (origin && comesBack) return origin.ids;
   if (selection.height === block.height) return selection.ids();
   return view.rows.idsBetween(first, { row: first.row + block.height - 1, column: 0 });
 }
@@ -140,7 +123,10 @@ export async function paste(view, grid, clipboard, abandoned) {
   const start = { row: grid.selection.ends[0].row, column: grid.selection.left };
   const block = readBlock(view, grid, clipboard);
   mustBeEditable(view, block.columns);
-  const ids = await coveredIds(view, grid, block);
+  const under = await coveredIds(view, grid, block);
+  const keyed = identifyingColumns(view, block).length > 0;
+  const ids = block.repeats ? under : await intendedRows(view, grid, block.height, under, keyed);
+  if (!ids) return;
   if (ids.length < block.height && view.table.kind !== "record")
     throw new Error(`Nothing was pasted: the clipboard has ${block.height} rows, and there is room for ${ids.length}`);
   const living = new Map((await view.rows.read(ids)).map((row) => [row.id, row]));
@@ -155,6 +141,7 @@ export async function paste(view, grid, clipboard, abandoned) {
     else if (place >= ids.length) planAddition(view, plan, cellsOfLine(block, line), number);
   });
   const notes = [
+    ids !== under && "into the rows that were copied",
     plan.additions.length > 0 && `adding ${counted(plan.additions.length, "row")}`,
     places.some((place, line) => place !== line) && "matching rows by key",
     block.headed && "passing over the headings",
@@ -163,7 +150,7 @@ export async function paste(view, grid, clipboard, abandoned) {
   if (!plan.changes.length && !plan.additions.length)
     return void tell(["Nothing differs from the cells", ...notes].join(", "));
 
-  for (const id of ids) view.holdInPlace(id);
+  view.holdInPlace();
   const written = await overwrite(view, plan);
   if (!written) return;
   const addedInOrder = !plan.additions.length || (!view.rows.query.sort.length && !view.isNarrowed());

@@ -7,7 +7,7 @@ import { Signal } from "../model/signal.js";
 import { get, post } from "../net/api.js";
 import { arrange } from "./arrange.js";
 
-/** @typedef {{table: string, sort: string[], filter: string[], search: string}} Query */
+/** @typedef {{table: string, sort: string[], filter: string[], search: string, steady: boolean}} Query */
 /** @typedef {{first: number, count: number}} Sight */
 
 /**
@@ -23,6 +23,17 @@ const PAGE = 1000;
 
 /** @param {{rows: Row[], asked: number}} answer */
 const stamped = ({ rows, asked }) => rows.map((row) => ({ ...row, asked }));
+
+/** Rows as they are now, by id. @param {string} table @param {string[]} ids */
+export async function lookUp(table, ids) {
+  /** @type {Map<string, Row>} */
+  const found = new Map();
+  for (let first = 0; first < ids.length; first += PAGE) {
+    const answer = await post("lookup", { table, ids: ids.slice(first, first + PAGE) });
+    for (const row of stamped(answer)) found.set(row.id, row);
+  }
+  return found;
+}
 
 export class Rows {
   /** How many rows the server's view has. */
@@ -146,15 +157,9 @@ export class Rows {
     this.held = this.held.map((row) => (ids.includes(row.id) ? (found.get(row.id) ?? { ...row, deleted: true }) : row));
   }
 
-  /** The rows as they are now, by id. @param {string[]} ids */
-  async lookUp(ids) {
-    /** @type {Map<string, Row>} */
-    const found = new Map();
-    for (let first = 0; first < ids.length; first += PAGE) {
-      const answer = await post("lookup", { table: this.query.table, ids: ids.slice(first, first + PAGE) });
-      for (const row of stamped(answer)) found.set(row.id, row);
-    }
-    return found;
+  /** @param {string[]} ids */
+  lookUp(ids) {
+    return lookUp(this.query.table, ids);
   }
 
   /** Rows as they are shown, if they are at hand, since that is what the user has seen. @param {string[]} ids */

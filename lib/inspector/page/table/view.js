@@ -33,11 +33,10 @@ export class TableView {
   #headings = [];
   #gridLife = new AbortController();
   /**
-   * Rows that have been edited since the last click. They keep their places, so that a run of typing goes through the
-   * rows in the order in which they were shown, whatever it does to the sort and filters.
-   * @type {Set<string>}
+   * A cell has been edited since the last click. The rows in sight then keep their places, whoever changes or deletes
+   * them, so that a run of typing goes through them in the order in which they were shown.
    */
-  #edited = new Set();
+  #typing = false;
   /** The rows that Enter has left behind in one run down the table, and the row that it has come to. */
   #run = { passed: new Set(), reached: /** @type {string | undefined} */ (undefined) };
   /** The cursor's row may go, as the user has just deleted or undone something. */
@@ -57,8 +56,9 @@ export class TableView {
     this.life = life;
     this.columns = tableColumns(table);
     this.#widths = new Map(recall(`widths:${table.name}`, []));
+    const steady = table.kind === "record" || table.kind === "attribute" || Boolean(table.link && !table.link.holder);
     this.rows = new Rows(
-      { table: table.name, sort, filter, search },
+      { table: table.name, sort, filter, search, steady },
       (one, isInAnswer) => this.#stays(one, isInAnswer),
       life,
     );
@@ -104,14 +104,14 @@ export class TableView {
     const { table, grid } = this;
     const takesEdits = table.kind !== "event" && (table.writable || abilities(table).add);
     if (!grid || !takesEdits || this.#lettingGo) return false;
-    if (row.id === grid.selection.cursor.id && !isInAnswer) return true;
-    if (row.deleted && !isInAnswer) return false;
-    return this.#edited.has(row.id) || (!isInAnswer && grid.selection.includes(row.id));
+    if (this.#typing) return true;
+    if (isInAnswer) return false;
+    return row.id === grid.selection.cursor.id || (!row.deleted && grid.selection.includes(row.id));
   }
 
-  /** Keeps a row in its place from now on, since it is being edited. @param {string} id */
-  holdInPlace(id) {
-    this.#edited.add(id);
+  /** Keeps the rows in sight in their places from now on, since they are being edited. */
+  holdInPlace() {
+    this.#typing = true;
     this.#lettingGo = false;
   }
 
@@ -131,9 +131,9 @@ export class TableView {
     return moved;
   }
 
-  /** Lets the edited rows take the places that the sort and filters give them. */
+  /** Lets the rows take the places that the sort and filters give them. */
   #release() {
-    this.#edited.clear();
+    this.#typing = false;
     this.#run.passed.clear();
     if (this.rows.held.some((row) => row.kept)) this.rows.refresh();
   }
@@ -141,7 +141,7 @@ export class TableView {
   /** Lets every row go where it belongs after the write that is on its way, the cursor's too. */
   letGo() {
     const answered = new AbortController();
-    this.#edited.clear();
+    this.#typing = false;
     this.#lettingGo = true;
     wrote.on(async () => {
       answered.abort();
@@ -152,7 +152,7 @@ export class TableView {
 
   /** Shows the rows just as the sort and filters have them. */
   async rearrange() {
-    this.#edited.clear();
+    this.#typing = false;
     this.#lettingGo = true;
     await this.rows.reload();
     this.#lettingGo = false;
@@ -222,7 +222,7 @@ export class TableView {
     if (this.#bookmarks) amendRoute({ row: row.id });
     inspect(holdsEntities(this.table) ? row.id : targetOfCursor(this));
     // A row that was kept for the cursor's sake goes once that has left it.
-    if (this.rows.held.some((one) => one.kept && !this.#edited.has(one.id) && one !== row)) this.rows.refresh();
+    if (!this.#typing && this.rows.held.some((one) => one.kept && one !== row)) this.rows.refresh();
   }
 
   /** @returns {Cell | undefined} Undefined while the cursor's row is not at hand. */
@@ -269,15 +269,27 @@ export class TableView {
       : "The library keeps this table, so its cells cannot be edited";
   }
 
-  /** @param {Partial<Query>} change */
+  /**
+   * The cursor stays with its row if that is still shown, though the view starts at the top. A new search takes it to
+   * the first match.
+   * @param {Partial<Query>} change
+   */
   async refine(change) {
+    const id = change.search ? undefined : this.grid?.selection.cursor.id;
     amendRoute({ ...change, row: undefined });
-    this.#edited.clear();
+    this.#typing = false;
     const query = { ...this.rows.query, ...change };
-    const refining = this.rows.setQuery(query).then(() => {
-      if (this.rows.query !== query || this.life.aborted) return;
+    const isOver = () => this.rows.query !== query || this.life.aborted;
+    const refining = this.rows.setQuery(query).then(async () => {
+      if (isOver()) return;
+      // What makes this fail has also kept the rows from coming, and is shown in their place.
+      const row = id ? await this.rows.positionOf(id).catch(() => null) : null;
+      if (isOver()) return;
       this.refining = null;
-      this.grid?.select({ row: 0, column: this.grid.selection.cursor.column });
+      const cursor = this.grid?.selection.cursor;
+      // A click meanwhile has chosen another row.
+      if (!cursor || (id && cursor.id && cursor.id !== id)) return;
+      this.grid?.select(row === null ? { row: 0, column: cursor.column } : { ...cursor, row, id });
     });
     this.refining = refining;
     this.grid?.scroller.scrollTo(0);
@@ -286,8 +298,8 @@ export class TableView {
     await refining;
   }
 
-  /** Lifts the filters if they hide it. @param {string} id @param {AbortSignal} [abandoned] */
-  async goToRow(id, abandoned) {
+  /** Lifts the filters if they hide it. @param {string} id @param {AbortSignal} [abandoned] @param {number} [column] */
+  async goToRow(id, abandoned, column) {
     const find = () =>
       this.rows.positionOf(id).catch((error) => {
         if (this.life.aborted || hasCode(error, "invalid")) return null;
@@ -307,8 +319,8 @@ export class TableView {
       tell(`That row is not in ${this.table.name} any more`);
       return refuseKeys("The row is not here");
     }
-    this.#edited.clear();
-    grid.select({ row, column: grid.selection.cursor.column, id });
+    this.#typing = false;
+    grid.select({ row, column: column ?? grid.selection.cursor.column, id });
     await this.#bringIntoSight(grid);
     if (!isOver()) this.#onSelected();
   }

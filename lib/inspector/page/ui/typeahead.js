@@ -25,6 +25,8 @@ let waiting = [];
 let replaying = false;
 /** Why keys are being refused, and which have been. @type {{reason: string, keys: Held[]} | null} */
 let refusal = null;
+/** The next key does nothing if it is this one. */
+let ignored = "";
 
 /** @param {Held[]} keys */
 function spell(keys) {
@@ -51,11 +53,28 @@ export function refuseKeys(reason) {
   refusal ??= { reason, keys: [] };
 }
 
-/** @param {Held} key @returns {boolean} Whether it has been refused, or spent on ending the refusal. */
+/** @param {string} chord */
+export function ignoreNextKey(chord) {
+  ignored = chord;
+}
+
+/** Uses up the first key that waits, if it is this one. @param {string} chord */
+export function takeKey(chord) {
+  const [next] = waiting;
+  if (!next || typeof next === "string" || chordOf(next) !== chord) return false;
+  waiting.shift();
+  show();
+  return true;
+}
+
+/** @param {Held} key @returns {boolean} Whether it has been ignored, refused, or spent on ending the refusal. */
 function screen(key) {
   const focused = document.activeElement;
+  const chord = typeof key === "string" ? "Paste" : chordOf(key);
+  const isIgnored = chord === ignored;
+  ignored = "";
+  if (isIgnored) return true;
   if (!refusal || isTextBox(focused) || focused?.closest("dialog, .floating")) return false;
-  const chord = typeof key === "string" ? "" : chordOf(key);
   if (FRESH_START.test(chord)) refusal = null;
   else refusal.keys.push(key);
   show();
@@ -120,6 +139,7 @@ export function abandonKeys() {
     complain(`This was typed too early, and was not used: ${spell(waiting)}`);
   waiting = [];
   refusal = null;
+  ignored = "";
   show();
   return names;
 }
