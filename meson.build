@@ -17,6 +17,9 @@ wasm = host_machine.system() == 'emscripten'
 # Where an installed library finds its neighbours.
 own_folder = macos ? '@loader_path' : '$ORIGIN'
 
+checked_by_default = get_option('b_sanitize') != 'none' or get_option('buildtype') == 'debug'
+checked = get_option('checked').disable_auto_if(not checked_by_default).allowed()
+
 add_project_arguments(
   cc.get_supported_arguments(
     '-Wconversion',
@@ -30,6 +33,7 @@ add_project_arguments(
   windows ? cc.get_supported_arguments('-Wno-float-conversion') : [],
   cc.get_argument_syntax() == 'msvc' ? ['/utf-8', '-D_CRT_SECURE_NO_WARNINGS'] : [],
   get_option('portable') ? ['-DTLI_PORTABLE'] : [],
+  checked ? ['-DTLI_CHECKED'] : [],
   language: 'c',
 )
 

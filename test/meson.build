@@ -56,7 +56,7 @@ if wants_criterion and criterion.found()
   unit_env = environment()
   subdir('schema')
   subdir('db')
-  subdir('store')
+  subdir('persist')
   if 'text' in layer_deps
     subdir('import')
   endif

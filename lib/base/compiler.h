@@ -7,6 +7,8 @@
 
 #include <taula/linkage.h>
 
+#include "base/assertion.h"
+
 // Inlined without optimisation, branches that cannot be taken stay in, and GCC warns of them.
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define TLI_INLINE static inline __attribute__((always_inline, unused))
@@ -20,14 +22,12 @@
 #define TLI_PRINTF(text, first) TL_PRIVATE_PRINTF(text, first)
 #define TLI_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TLI_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define TLI_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #else
 #define TLI_NOINLINE
 #define TLI_COLD
 #define TLI_PRINTF(text, first)
 #define TLI_LIKELY(condition) (condition)
 #define TLI_UNLIKELY(condition) (condition)
-#define TLI_ASSUME(condition) ((void)0)
 #endif
 
 #ifdef _MSC_VER

@@ -42,12 +42,12 @@ void tli_keep_text(char *to, int room, const char *text);
     } while (0)
 
 // For messages: tli_id_text(id).text lasts to the end of the full expression.
-typedef struct tli_text37 {
+typedef struct tli_id_string {
     char text[37];
-} tli_text37;
+} tli_id_string;
 
-TLI_INLINE tli_text37 tli_id_text(tl_id id) {
-    tli_text37 result;
+TLI_INLINE tli_id_string tli_id_text(tl_id id) {
+    tli_id_string result;
     tl_id_format(id, result.text);
     return result;
 }

@@ -6,8 +6,8 @@
 
 #include "base/file_replace.h"
 #include "cli/cli.h"
-#include "store/wire.h"
 #include "tool/format.h"
+#include "wire/wire.h"
 
 static bool is_journal_of_other_version(const char *journal, const char *path) {
     unsigned char head[TLI_JOURNAL_HEAD_SIZE];

@@ -13,7 +13,7 @@ tl_status tli_refuse_system(const tl_table *table) {
                     table->name);
 }
 
-const tli_keeper tli_system_keeper = {.refuse = tli_refuse_system};
+const tli_table_ops tli_system_ops = {.refuse = tli_refuse_system};
 
 void tli_store_drop_caches(tli_store *store) {
     tli_loans_free(store);
@@ -31,7 +31,7 @@ static void free_unlisted(tli_store *store) {
         tli_index_discard((tl_index *)store->indexes);
     if (store->table) {
         tli_db_free(db, store->scratch, tli_scratch_bytes(store->table));
-        store->table->keeper = NULL;
+        store->table->ops = NULL;
     }
     TLI_RELEASE(&db->allocator, store->refs);
     TLI_RELEASE(&db->allocator, store->cohorts);
@@ -47,14 +47,14 @@ void tli_store_free(tli_store *store) {
     free_unlisted(store);
 }
 
-static tl_status fill_store(tli_store *store, const tl_table_desc *desc, const tli_keeper *keeper) {
+static tl_status fill_store(tli_store *store, const tl_table_desc *desc, const tli_table_ops *ops) {
     tl_db *db = store->db;
     tl_table_desc own = *desc;
     own.allocator = db->allocator;
     tl_table *table = store->table = tl_table_new(&own);
     if (!table) return tl_last_status();
     table->index.key = db->key;
-    table->keeper = keeper;
+    table->ops = ops;
     table->owner = store;
     table->head.lends = true;
     if (!(store->scratch = tli_db_alloc(db, tli_scratch_bytes(table)))) return TL_ERR_NOMEM;
@@ -67,7 +67,7 @@ static tl_status fill_store(tli_store *store, const tl_table_desc *desc, const t
     return tli_table_push(db->catalog ? db->catalog->table : table, store->id, &info);
 }
 
-tli_store *tli_store_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kind, const tli_keeper *keeper) {
+tli_store *tli_store_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kind, const tli_table_ops *ops) {
     const tl_id id = tli_id_of_name(desc->name);
     if (db->catalog && tli_table_stored(db->catalog->table, id)) {
         tli_set_error(TL_ERR_EXISTS, "the database already has a table '%s'", desc->name);
@@ -82,20 +82,20 @@ tli_store *tli_store_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kin
                          .transient = desc->transient || kind == TL_EVENT_TABLE};
     if (!store->transient) tli_outdate_journal(db);
     db->catalog_version++;
-    if (fill_store(store, desc, keeper) == TL_OK) return store;
+    if (fill_store(store, desc, ops) == TL_OK) return store;
     free_unlisted(store);
     return NULL;
 }
 
 tli_store *tli_store_new_prefixed(tl_db *db, const char *prefix, const tl_table_desc *desc,
-                                  tl_table_kind kind, const tli_keeper *keeper) {
+                                  tl_table_kind kind, const tli_table_ops *ops) {
     const size_t size = strlen(prefix) + strlen(desc->name) + 1;
     char *name = tli_db_alloc(db, size);
     if (!name) return NULL;
     (void)snprintf(name, size, "%s%s", prefix, desc->name);
     tl_table_desc named = *desc;
     named.name = name;
-    tli_store *store = tli_store_new(db, &named, kind, keeper);
+    tli_store *store = tli_store_new(db, &named, kind, ops);
     tli_db_free(db, name, size);
     return store;
 }
@@ -143,7 +143,7 @@ static tl_status equip(tli_store *store) {
 }
 
 tli_store *tli_store_add(tl_db *db, const tl_table_desc *desc, tl_table_kind kind, tli_store *supplements) {
-    tli_store *store = tli_store_new(db, desc, kind, &tli_row_keeper);
+    tli_store *store = tli_store_new(db, desc, kind, &tli_row_ops);
     if (!store) return NULL;
     store->supplements = supplements;
     if (equip(store) == TL_OK) return store;

@@ -96,18 +96,18 @@ static tl_status run_as_one(tl_db *db) {
 
 static tl_status clone(tl_db *db, tl_id id, tl_id *copy) {
     tl_table *copies = NULL;
-    tli_spot result = {.pointer = copy};
+    tli_result_ptr result = {.pointer = copy};
     TLI_TRY(tli_settle_cascade(db, &id, 1));
     TLI_TRY(tli_db_ensure(db, &copies, "$copies", sizeof(tl_id), 0));
     tli_command *const last_command = db->last_command;
     tl_status status = queue_clone(db, id, copies);
     tli_db_reset(db->work[0]);
     for (tli_store *growing = db->queued_stores; growing; growing = growing->next_queued)
-        tli_spot_check(&result, growing->table);
+        tli_result_track(&result, growing->table);
     if (status != TL_OK) tli_defer_cancel(db, last_command);
     if (status == TL_OK && !db->loops) status = run_as_one(db);
     if (status == TL_OK)
-        tli_spot_store(&result, tl_table_rows(copies), sizeof *copy); // the root's is the first
+        tli_result_write(&result, tl_table_rows(copies), sizeof *copy); // the root's is the first
     tl_table_free(copies);
     return status;
 }

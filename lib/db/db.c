@@ -52,7 +52,7 @@ static tl_status add_own_tables(tl_db *db) {
     };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         const tl_table_desc desc = {.name = tables[i].name, .size = tables[i].size, .transient = i != 1};
-        *tables[i].store = tli_store_new(db, &desc, TL_SYSTEM_TABLE, &tli_system_keeper);
+        *tables[i].store = tli_store_new(db, &desc, TL_SYSTEM_TABLE, &tli_system_ops);
         if (!*tables[i].store) return TL_ERR_NOMEM;
     }
     TLI_TRY(tli_db_ensure(db, &db->cohorts, "$cohorts", sizeof(tli_cohort *), 0));

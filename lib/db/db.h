@@ -226,7 +226,7 @@ struct tl_db {
     unsigned exact, keeping;           // users of the log: of every record, and of those that last
     bool recording;
     struct tli_journal *journal;
-    tl_table *files; // what it last saw under each path; see store/files.h
+    tl_table *files; // what it last saw under each path; see persist/files.h
     tl_origin origin;
 
     TLI_VEC(tli_level) levels; // the open transactions, outermost first
@@ -396,7 +396,7 @@ tl_status tli_db_come_to_rest(tl_db *db, const char *what);
 /* ---- catalog.c ---- */
 
 // Adds a table of any kind and name. NULL on failure.
-tli_store *tli_store_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kind, const tli_keeper *keeper);
+tli_store *tli_store_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kind, const tli_table_ops *ops);
 void tli_store_free(tli_store *store);
 
 // Adds a table that takes rows, with the links and the key of its fields. NULL on failure.
@@ -417,13 +417,13 @@ void tli_store_drop_caches(tli_store *store);
 
 // Like tli_store_new(), for a table whose name is `prefix` and then `desc->name`.
 tli_store *tli_store_new_prefixed(tl_db *db, const char *prefix, const tl_table_desc *desc,
-                                  tl_table_kind kind, const tli_keeper *keeper);
+                                  tl_table_kind kind, const tli_table_ops *ops);
 
 // `table`'s store, or NULL and an error that starts with `what` if it is not a table of `db`.
 tli_store *tli_store_in(const tl_db *db, const tl_table *table, const char *what);
 
 // The keeper of tables that are written only through their own calls.
-extern const tli_keeper tli_system_keeper;
+extern const tli_table_ops tli_system_ops;
 tl_status tli_refuse_system(const tl_table *table);
 
 /* ---- stand_in.c ---- */

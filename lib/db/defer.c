@@ -21,8 +21,8 @@ void tli_defer_free(tl_db *db) {
 static tl_status show_row(tli_store *store, tl_id id, const void *row) {
     tl_db *db = store->db;
     TLI_TRY(tli_db_ensure(db, &store->queued, tli_name(store), sizeof row, 0));
-    if (!store->table->veiled) {
-        tli_table_veil(store->table, true);
+    if (!store->table->has_pending_writes) {
+        tli_table_set_pending(store->table, true);
         store->next_queued = db->queued_stores;
         db->queued_stores = store;
     }
@@ -83,7 +83,7 @@ static tl_status show(tl_db *db, const tli_command *command) {
 
 static void hide_all(tl_db *db, void (*empty)(tl_table *)) {
     for (tli_store *store = db->queued_stores; store; store = store->next_queued) {
-        tli_table_veil(store->table, false);
+        tli_table_set_pending(store->table, false);
         empty(store->queued);
     }
     db->queued_stores = NULL;

@@ -113,7 +113,7 @@ static bool feed_permit(tl_table *table, tli_upkeep upkeep, tl_status *status) {
     return *status == TL_OK;
 }
 
-static const tli_keeper feed_keeper = {
+static const tli_table_ops feed_ops = {
     .take = feed_take, .clear = feed_clear, .permit = feed_permit, .refuse = tli_refuse_system};
 
 static tl_status add(tl_db *db, tli_store *subject, tl_table **table) {
@@ -129,7 +129,7 @@ static tl_status add(tl_db *db, tli_store *subject, tl_table **table) {
     const tl_table_desc desc = {.name = tli_name(subject), .size = sizeof(tl_change), .transient = true};
     const tl_table_desc like_subject = tl_table_describe(subject->table);
     if (tli_lend_marked(db, tl_id_nil()) != TL_OK || !(feed->before = tl_table_new(&like_subject)) ||
-        !(feed->store = tli_store_new_prefixed(db, prefix, &desc, TL_FEED_TABLE, &feed_keeper)))
+        !(feed->store = tli_store_new_prefixed(db, prefix, &desc, TL_FEED_TABLE, &feed_ops)))
         return feed_free(db, feed), TL_ERR_NOMEM;
     db->serial++;
     feed->store->feed = feed;

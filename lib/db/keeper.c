@@ -37,7 +37,7 @@ TLI_NOINLINE static tl_status put_absent(tli_store *store, tl_id id, const void 
 
 static tl_status put(tl_table *table, tl_id id, const void *row, bool overwrite) {
     tli_store *store = tli_store_of(table);
-    if (TLI_UNLIKELY(table->veiled || store->lending.prev || store->any.forced))
+    if (TLI_UNLIKELY(table->has_pending_writes || store->lending.prev || store->any.forced))
         return put_generally(store, id, row, overwrite);
     const uint64_t hash = tli_table_hash(table, id);
     tli_prefetch(tli_index_home(&store->db->entities->table->index, hash));
@@ -69,12 +69,12 @@ static tl_status put_many(tl_table *table, const tl_id *ids, size_t count, const
 
 static tl_status add(tl_table *table, const void *row, tl_id *id) {
     tli_store *store = tli_store_of(table);
-    tli_spot spot = {.pointer = id};
-    tli_spot_check(&spot, table);
+    tli_result_ptr out = {.pointer = id};
+    tli_result_track(&out, table);
     const tl_id fresh = tli_unused_id(store->db, table);
     tli_copy(store->scratch, row ? row : table->defaults, table->size);
     const tl_status status = tli_put_rows(store, &fresh, 1, store->scratch);
-    if (status == TL_OK) tli_spot_store(&spot, &fresh, sizeof fresh);
+    if (status == TL_OK) tli_result_write(&out, &fresh, sizeof fresh);
     return tli_finish(store->db, status);
 }
 
@@ -82,16 +82,16 @@ TLI_NOINLINE static tl_status take_generally(tli_store *store, tl_id id, void *t
     tl_table *table = store->table;
     const void *row = tl_table_get(table, id);
     if (!row) return tli_table_fail_absent(table, id);
-    tli_spot spot = {.pointer = taken};
-    tli_spot_check(&spot, table);
-    tli_spot_check_lent(&spot, store->db);
+    tli_result_ptr out = {.pointer = taken};
+    tli_result_track(&out, table);
+    tli_result_track_lent(&out, store->db);
     tli_copy(store->scratch, row, table->size);
     const bool keeps = taken && tli_owns(table);
     if (keeps) TLI_TRY(tli_row_own(table, &table->allocator, store->scratch, NULL));
     const tl_status status = tli_remove_rows(store, &id, 1);
     if (keeps && status == TL_OK) tli_table_keep_taken(table, store->scratch);
     if (keeps && status != TL_OK) tli_row_release(table, store->scratch);
-    if (status == TL_OK) tli_spot_store(&spot, store->scratch, table->size);
+    if (status == TL_OK) tli_result_write(&out, store->scratch, table->size);
     return tli_finish(store->db, status);
 }
 
@@ -147,7 +147,7 @@ static bool permit(tl_table *table, tli_upkeep upkeep, tl_status *status) {
     return true;
 }
 
-static const void *see(const tl_table *table, tl_id id, const void *stored) {
+static const void *look_up(const tl_table *table, tl_id id, const void *stored) {
     const void *const *queued = tli_table_stored(tli_store_of(table)->queued, id);
     return queued ? *queued : stored;
 }
@@ -156,7 +156,7 @@ static tl_status settle(tl_table *table, tl_id id) {
     return tli_settle_rows(tli_store_of(table), &id, 1);
 }
 
-const tli_keeper tli_row_keeper = {
+const tli_table_ops tli_row_ops = {
     .put = put,
     .add = add,
     .put_many = put_many,
@@ -167,5 +167,5 @@ const tli_keeper tli_row_keeper = {
     .permit = permit,
     .lend = tli_lend,
     .settle = settle,
-    .see = see,
+    .look_up = look_up,
 };

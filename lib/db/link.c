@@ -66,7 +66,7 @@ tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc) {
     const tl_table_desc table = {
         .name = desc->name, .size = sizeof(tl_edge) + padded, .transient = desc->transient};
     *edges = (tli_edges){.db = db, .bytes = bytes};
-    if (!(edges->store = tli_store_new_prefixed(db, "$link:", &table, TL_LINK_TABLE, &tli_system_keeper)))
+    if (!(edges->store = tli_store_new_prefixed(db, "$link:", &table, TL_LINK_TABLE, &tli_system_ops)))
         return tli_db_free(db, edges, bytes), NULL;
     set_up(edges, desc, inverse_name);
     return edges->sides;

@@ -62,9 +62,9 @@ void tli_loans_end_all(tl_db *db);
 void tli_loans_free(tli_store *store);
 
 // For a call that may move the rows of any table, and then stores a result.
-TLI_INLINE void tli_spot_check_lent(tli_spot *spot, const tl_db *db) {
-    TLI_EACH_NODE (tli_store, store, spot->pointer ? db->lending : NULL)
-        tli_spot_check(spot, store->table);
+TLI_INLINE void tli_result_track_lent(tli_result_ptr *out, const tl_db *db) {
+    TLI_EACH_NODE (tli_store, store, out->pointer ? db->lending : NULL)
+        tli_result_track(out, store->table);
 }
 
 // For the integrity check: the likely cause of a row that its links or indexes disagree with.

@@ -40,7 +40,8 @@ static const void *without_new_refs(const tli_store *store, const void *row, con
 // The row of `id` as the records know it: inside a loop it may be lent and unsettled. NULL if it is absent or
 // queued.
 static void *recorded_row(const tli_store *store, tl_id id, const void *present) {
-    if (!present || (store->table->veiled && present != tli_table_stored(store->table, id))) return NULL;
+    if (!present || (store->table->has_pending_writes && present != tli_table_stored(store->table, id)))
+        return NULL;
     void *old = tli_lent_row(store, present);
     return old ? old : (void *)present;
 }

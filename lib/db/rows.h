@@ -7,7 +7,7 @@
 /* ---- keeper.c ---- */
 
 // Of record, attribute, resource and event tables.
-extern const tli_keeper tli_row_keeper;
+extern const tli_table_ops tli_row_ops;
 
 /* ---- rows.c. The ids are distinct, and no argument points into a table. ---- */
 

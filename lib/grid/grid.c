@@ -217,8 +217,7 @@ static tl_status make_table(tl_layer *layer, tli_arena *arena) {
     if (!desc.name) return TL_ERR_NOMEM;
     layer->head.watched[0] = layer->head.watched[1] = &unwatched;
     if (!grid->db) return (layer->table = tl_table_new(&desc)) ? TL_OK : tl_last_status();
-    if (!(layer->store =
-              tli_store_new_prefixed(grid->db, "$grid:", &desc, TL_GRID_TABLE, &tli_system_keeper)))
+    if (!(layer->store = tli_store_new_prefixed(grid->db, "$grid:", &desc, TL_GRID_TABLE, &tli_system_ops)))
         return tl_last_status();
     layer->table = layer->store->table;
     layer->head.watched[0] = &layer->store->any.kinds, layer->head.watched[1] = &grid->db->any.kinds;

@@ -219,7 +219,7 @@ static bool cell_contains(tli_criteria *criteria, const tli_column *column, tl_i
     const tl_value text = tli_column_text(subject, column, id, row, scratch);
     if (contains(criteria, text, own, false)) return true;
     if (!text.type || !column->single || column->field->type != TL_REF) return false;
-    const bool nameless = text.as.text.length == sizeof(tli_text37) - 1; // it may be the id
+    const bool nameless = text.as.text.length == sizeof(tli_id_string) - 1; // it may be the id
     const bool says_nothing = tli_name_says_nothing(text);
     if (has_key(criteria, column, id, row, own, true)) return true;
     if (!nameless && !says_nothing) return false;

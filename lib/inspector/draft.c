@@ -138,7 +138,7 @@ static bool choose_part(const tli_edit *edit, const tl_index *index, bool fresh,
 
 // Writes `id` as `model` writes another: with the same dashes, braces and case.
 static void spell_like(tli_string *text, const char *model, tl_id id) {
-    const tli_text37 spelled = tli_id_text(id);
+    const tli_id_string spelled = tli_id_text(id);
     const bool capitals = strpbrk(model, "ABCDEF") && !strpbrk(model, "abcdef");
     tli_string_put(text, model);
     for (size_t at = text->count, digit = sizeof spelled.text - 1; at-- && digit;) {

@@ -89,7 +89,7 @@ void tli_out_nested(tli_string *out, const char *json, size_t length, void (*on_
         } else {
             add_stretch(out, at, stop);
         }
-        tli_text37 text = {""};
+        tli_id_string text = {""};
         if (*at != '"' || size != sizeof text + 1 || at[9] != '-') continue;
         memcpy(text.text, at + 1, sizeof text - 1);
         if (tl_id_parse(text.text, &value.as.id) == TL_OK) on_id(ctx, value.as.id);

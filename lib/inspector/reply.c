@@ -55,7 +55,7 @@ void tli_reply_mention(tli_reply *reply, tl_id id) {
 }
 
 void tli_reply_mention_within(tli_reply *reply, const char *text) {
-    tli_text37 candidate = {""};
+    tli_id_string candidate = {""};
     const size_t length = strlen(text), size = sizeof candidate - 1;
     for (size_t at = 0; at + size <= length; at++) {
         tl_id id;

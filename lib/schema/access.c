@@ -79,7 +79,7 @@ static tl_status edit(const tl_table *table, unsigned char *row, const char *pat
 static tl_status set(tl_table *table, tl_id id, const char *path, const tl_value *value, bool parse) {
     const void *row;
     TLI_TRY(find_row(table, id, path, &row));
-    if (table->keeper && table->keeper->settle) TLI_TRY(table->keeper->settle(table, id));
+    if (table->ops && table->ops->settle) TLI_TRY(table->ops->settle(table, id));
     unsigned char buffer[1024];
     tli_arena arena = TLI_ARENA_IN(table->allocator, buffer);
     unsigned char *copy = tli_arena_alloc(&arena, table->size, 16);
@@ -87,7 +87,7 @@ static tl_status set(tl_table *table, tl_id id, const char *path, const tl_value
         copy ? edit(table, memcpy(copy, row, table->size), path, value, parse, &arena) : TL_ERR_NOMEM;
     if (status != TL_OK) {
         (void)tli_in_table(tli_table_label(table));
-    } else if (table->keeper == &tli_hook_keeper && !tli_owns(table)) {
+    } else if (table->ops == &tli_hook_ops && !tli_owns(table)) {
         memcpy((void *)row, copy, table->size);
     } else {
         status = tl_table_set(table, id, copy);

@@ -160,7 +160,7 @@ static void take_layout(tl_table *table, tl_table source) {
     source.owner = table->owner;
     source.head.lends = table->head.lends;
     source.head.removals = table->head.removals;
-    source.keeper = table->owner ? table->keeper : source.hooks.drop ? &tli_hook_keeper : NULL;
+    source.ops = table->owner ? table->ops : source.hooks.drop ? &tli_hook_ops : NULL;
     *table = source;
 }
 
@@ -172,11 +172,10 @@ void tli_table_trade(tl_table *a, tl_table *b) {
 
 tl_status tl_table_set_fields(tl_table *table, const tl_table_desc *desc) {
     if (!table || !desc) return TLI_FAIL_NULL(table ? "desc" : "table");
-    if (desc->hooks.copy || desc->hooks.drop || (table->keeper == &tli_hook_keeper && !tli_owns(table)))
+    if (desc->hooks.copy || desc->hooks.drop || (table->ops == &tli_hook_ops && !tli_owns(table)))
         return TLI_FAIL(TL_ERR_ARG, "table '%s': fields cannot be changed where there are hooks",
                         tli_table_label(table));
-    if (table->keeper && table->keeper != &tli_hook_keeper)
-        return TLI_KEEPER_DOES(table, set_fields, table, desc);
+    if (table->ops && table->ops != &tli_hook_ops) return TLI_CALL_OP(table, set_fields, table, desc);
     tl_table *converted;
     TLI_TRY(tli_table_converted(table, desc, true, &converted));
     const tl_status status = tli_check_renames(converted, table);

@@ -37,7 +37,7 @@ static uint32_t digest_text(const char *text, size_t length) {
 }
 
 uint32_t tli_sql_digest(tl_value value) {
-    tli_text37 room;
+    tli_id_string room;
     if (value.type == TL_F64 && value.as.real >= -0x1p63 && value.as.real < 0x1p63 &&
         (double)(int64_t)value.as.real == value.as.real)
         value = tl_int((int64_t)value.as.real);

@@ -132,7 +132,7 @@ static tl_status create_table(exporter *own) {
 }
 
 static int bind(sqlite3_stmt *insert, int number, tl_value value) {
-    tli_text37 room;
+    tli_id_string room;
     value = tli_sql_spell(value, &room);
     switch (value.type) {
     case TL_I64: return sqlite3_bind_int64(insert, number, value.as.integer);

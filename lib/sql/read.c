@@ -81,7 +81,7 @@ tl_value tli_sql_read(tli_sql_shape *shape, const tli_sql_column *column, tl_id 
     }
 }
 
-tl_value tli_sql_spell(tl_value reading, tli_text37 *room) {
+tl_value tli_sql_spell(tl_value reading, tli_id_string *room) {
     if (reading.type == TL_ID) tl_id_format(reading.as.id, room->text);
     if (reading.type == TL_U64) memcpy(room->text, tli_number_text(&reading, false).text, sizeof(tli_digits));
     return reading.type == TL_ID || reading.type == TL_U64 ? tl_text(room->text) : reading;

@@ -6,7 +6,7 @@
 
 // The same for a reading and for the value that SQLite makes of it.
 static tl_id fingerprint(tl_value value) {
-    tli_text37 room;
+    tli_id_string room;
     value = tli_sql_spell(value, &room);
     const tl_id kind = {0, value.type};
     switch (value.type) {

@@ -5,7 +5,7 @@
 #define CACHED_ROWS 4096 // a table of no more is likely to be in the cache
 
 static void give_value(sqlite3_context *context, tl_value value) {
-    tli_text37 room;
+    tli_id_string room;
     if (value.type == TL_ID || value.type == TL_U64) value = tli_sql_spell(value, &room);
     if (value.type == TL_I64) sqlite3_result_int64(context, value.as.integer);
     if (value.type == TL_F64) sqlite3_result_double(context, value.as.real);

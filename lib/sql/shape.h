@@ -184,7 +184,7 @@ bool tli_sql_same(const tl_value *reading, const tl_value *value);
 bool tli_sql_is_id_text(const tl_value *value, tl_id *id);
 
 // Turns a TL_ID or TL_U64 into the text that SQL gets, in `room`.
-tl_value tli_sql_spell(tl_value reading, tli_text37 *room);
+tl_value tli_sql_spell(tl_value reading, tli_id_string *room);
 
 TLI_INLINE tl_value tli_sql_integer(int64_t integer) {
     return (tl_value){TL_I64, {.integer = integer}};

@@ -58,7 +58,8 @@ void tli_table_find_many(const tl_table *table, const tl_id *ids, size_t count, 
 size_t tl_table_get_many(const tl_table *table, const tl_id *ids, size_t count, const void **rows) {
     if (!count) return 0;
     if (!ids || !rows) return (void)TLI_FAIL_NULL(ids ? "rows" : "ids"), 0;
-    if (table && table->head.count && !table->veiled) return find_all(table, ids, count, NULL, rows);
+    if (table && table->head.count && !table->has_pending_writes)
+        return find_all(table, ids, count, NULL, rows);
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         found += (rows[i] = tl_table_get(table, ids[i])) != NULL;
@@ -118,8 +119,8 @@ tl_status tl_table_set_many(tl_table *table, const tl_id *ids, size_t count, con
     tl_status status = detach(table, &keys, count, sizeof *ids, &ids_copy);
     if (status == TL_OK) status = detach(table, &rows, count, table->size, &rows_copy);
     if (status == TL_OK)
-        status = table->keeper ? TLI_KEEPER_DOES(table, put_many, table, keys, count, rows)
-                               : plain_put_many(table, keys, count, rows);
+        status = table->ops ? TLI_CALL_OP(table, put_many, table, keys, count, rows)
+                            : plain_put_many(table, keys, count, rows);
     tli_scratch_free(table, ids_copy);
     tli_scratch_free(table, rows_copy);
     return status;
@@ -150,8 +151,8 @@ tl_status tl_table_remove_many(tl_table *table, const tl_id *ids, size_t count, 
     tli_scratch copy = {0};
     tl_status status = count ? detach(table, &keys, count, sizeof *ids, &copy) : TL_OK;
     if (count && status == TL_OK)
-        status = table->keeper ? TLI_KEEPER_DOES(table, remove_many, table, keys, count, &gone)
-                               : plain_remove_many(table, keys, count, &gone);
+        status = table->ops ? TLI_CALL_OP(table, remove_many, table, keys, count, &gone)
+                            : plain_remove_many(table, keys, count, &gone);
     tli_scratch_free(table, copy);
     if (removed && (status == TL_OK || status == TL_ERR_UNSETTLED)) *removed = gone;
     return status;

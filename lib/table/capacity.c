@@ -41,7 +41,7 @@ static void set_blocks(tl_table *table, const block blocks[BLOCKS], size_t capac
     table->index.entries = blocks[ENTRIES].data;
     table->index.groups = capacity ? blocks[GROUPS].data : (tli_group *)&tli_no_groups;
     table->index.mask = capacity ? blocks[GROUPS].size - sizeof(tli_group) : 0;
-    tli_table_veil(table, table->veiled);
+    tli_table_set_pending(table, table->has_pending_writes);
 }
 
 static void free_blocks(const tl_table *table, const block blocks[BLOCKS]) {

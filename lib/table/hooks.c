@@ -4,10 +4,10 @@
 tl_status tli_table_copy_row(tl_table *table, void *to, const void *from) {
     tli_copy(to, from, table->size);
     if (!table->hooks.copy) return TL_OK;
-    const tli_keeper *keeper = table->keeper;
-    table->keeper = &tli_busy_keeper;
+    const tli_table_ops *ops = table->ops;
+    table->ops = &tli_busy_ops;
     const tl_status status = table->hooks.copy(to, from, table->hooks.ctx);
-    table->keeper = keeper;
+    table->ops = ops;
     if (status == TL_OK) return TL_OK;
     if (table->keeps_taken)
         return TLI_FAIL(status, "table '%s': %s", tli_table_label(table), tl_last_error());
@@ -17,11 +17,11 @@ tl_status tli_table_copy_row(tl_table *table, void *to, const void *from) {
 
 void tli_table_drop_rows(tl_table *table, unsigned char *rows, size_t count) {
     if (!table->hooks.drop) return;
-    const tli_keeper *keeper = table->keeper;
-    table->keeper = &tli_busy_keeper;
+    const tli_table_ops *ops = table->ops;
+    table->ops = &tli_busy_ops;
     for (size_t i = 0; i < count; i++)
         table->hooks.drop(rows + i * table->size, table->hooks.ctx);
-    table->keeper = keeper;
+    table->ops = ops;
 }
 
 void tli_table_keep_taken(tl_table *table, const void *row) {
@@ -125,7 +125,7 @@ static bool hooked_permit(tl_table *table, tli_upkeep upkeep, tl_status *status)
     return true;
 }
 
-const tli_keeper tli_hook_keeper = {
+const tli_table_ops tli_hook_ops = {
     .put = hooked_put,
     .put_many = hooked_put_many,
     .take = hooked_take,
@@ -139,4 +139,4 @@ static tl_status busy(const tl_table *table) {
                     tli_table_label(table));
 }
 
-const tli_keeper tli_busy_keeper = {.refuse = busy};
+const tli_table_ops tli_busy_ops = {.refuse = busy};

@@ -5,17 +5,17 @@
 // frame.
 #include "table/table.h"
 
-void tli_table_veil(tl_table *table, bool veiled) {
+void tli_table_set_pending(tl_table *table, bool has_pending_writes) {
     static _Alignas(TLI_CACHE_LINE) const tli_group all_passed = {.passed = UINT16_MAX};
-    table->veiled = veiled;
-    table->front = veiled ? (tli_group *)&all_passed : table->index.groups;
-    table->front_mask = veiled ? 0 : table->index.mask;
+    table->has_pending_writes = has_pending_writes;
+    table->front = has_pending_writes ? (tli_group *)&all_passed : table->index.groups;
+    table->front_mask = has_pending_writes ? 0 : table->index.mask;
 }
 
 TLI_NOINLINE static const void *search(const tl_table *table, tl_id id) {
     const tli_place place = tli_index_search(&table->index, table->head.ids, id, tli_table_hash(table, id));
     const void *stored = place.group ? tli_table_row(table, tli_row_at(place)) : NULL;
-    return table->veiled ? table->keeper->see(table, id, stored) : stored;
+    return table->has_pending_writes ? table->ops->look_up(table, id, stored) : stored;
 }
 
 TLI_INLINE const void *look_up(const tl_table *table, tl_id id) {
@@ -32,7 +32,7 @@ const void *tl_table_get(const tl_table *table, tl_id id) {
 }
 
 tl_status tl_private_table_lend(tl_table *table, const void *row) {
-    return TLI_KEEPER_DOES(table, lend, table, row);
+    return TLI_CALL_OP(table, lend, table, row);
 }
 
 TLI_NOINLINE static void *get_lent(tl_table *table, tl_id id) {

@@ -71,10 +71,10 @@ tl_status tl_table_sort(tl_table *table, int (*compare)(const void *a, const voi
     tli_scratch work; // two arrays of row numbers, then one row
     TLI_TRY(tli_scratch_new(table, 1, 2 * count * sizeof(uint32_t) + table->size, &work));
 
-    const tli_keeper *keeper = table->keeper;
-    table->keeper = &tli_busy_keeper;
+    const tli_table_ops *ops = table->ops;
+    table->ops = &tli_busy_ops;
     uint32_t *source = sorted_numbers(&(ordering){table, compare, ctx}, work.data, count);
-    table->keeper = keeper;
+    table->ops = ops;
 
     tli_index_clear(&table->index, table->head.ids, count);
     permute(table, source, (uint32_t *)work.data + 2 * count);

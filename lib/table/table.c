@@ -58,7 +58,7 @@ tl_table *tli_table_new(const tl_table_desc *desc, struct tli_schema *schema) {
     *table = (tl_table){
         .size = desc->size,
         .index = {.groups = (tli_group *)&tli_no_groups, .key = tli_hash_key_of(tli_hash_seed())},
-        .keeper = has_hooks(&desc->hooks) ? &tli_hook_keeper : NULL,
+        .ops = has_hooks(&desc->hooks) ? &tli_hook_ops : NULL,
         .align = desc->align > TLI_CACHE_LINE ? desc->align : TLI_CACHE_LINE,
         .name = memcpy(table + 1, name, strlen(name) + 1),
         .allocator = desc->allocator,
@@ -67,7 +67,7 @@ tl_table *tli_table_new(const tl_table_desc *desc, struct tli_schema *schema) {
         .keeps_taken = schema && desc->hooks.ctx == schema,
         .transient = desc->transient,
     };
-    tli_table_veil(table, false);
+    tli_table_set_pending(table, false);
     if (set_defaults(table, desc->defaults) == TL_OK) return table;
     free_shell(table);
     return NULL;

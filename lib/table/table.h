@@ -14,7 +14,7 @@ typedef enum tli_upkeep { TLI_RESERVE, TLI_SHRINK, TLI_SORT, TLI_FREE } tli_upke
 // The one seam. A table that has a keeper hands it every public write, with the arguments checked, and the
 // keeper carries it out with the plain operations below. A table without one pays a single test. A write that
 // is left NULL is answered by `refuse`.
-typedef struct tli_keeper {
+typedef struct tli_table_ops {
     tl_status (*put)(tl_table *table, tl_id id, const void *row, bool overwrite);
     tl_status (*add)(tl_table *table, const void *row, tl_id *id); // optional: by default, a `put`
     tl_status (*put_many)(tl_table *table, const tl_id *ids, size_t count, const void *rows);
@@ -30,11 +30,11 @@ typedef struct tli_keeper {
     // Optional: a stored row is about to be read as the start of a write, and must be one that may stay.
     tl_status (*settle)(tl_table *table, tl_id id);
     // While the table is veiled: what a look-up of `id` gives, where the table itself has `stored`.
-    const void *(*see)(const tl_table *table, tl_id id, const void *stored);
-} tli_keeper;
+    const void *(*look_up)(const tl_table *table, tl_id id, const void *stored);
+} tli_table_ops;
 
-#define TLI_KEEPER_DOES(table, write, ...)                                                                   \
-    ((table)->keeper->write ? (table)->keeper->write(__VA_ARGS__) : (table)->keeper->refuse(table))
+#define TLI_CALL_OP(table, write, ...)                                                                       \
+    ((table)->ops->write ? (table)->ops->write(__VA_ARGS__) : (table)->ops->refuse(table))
 
 struct tl_table {
     tl_private_head head; // with no room for rows, `rows` is `defaults`: never NULL
@@ -44,7 +44,7 @@ struct tl_table {
     tli_group *front;
     size_t front_mask;
     tli_index index; // always has room for `capacity` rows
-    const tli_keeper *keeper;
+    const tli_table_ops *ops;
     void *owner; // the keeper's own
     size_t capacity;
     size_t align;
@@ -54,7 +54,7 @@ struct tl_table {
     tl_row_hooks hooks;
     struct tli_schema *schema; // NULL: the rows are opaque
     bool keeps_taken; // the hooks are the schema's, and a third row after `defaults` is the last one taken
-    bool veiled;
+    bool has_pending_writes;
     bool transient; // only kept for tl_table_describe()
 };
 
@@ -65,9 +65,9 @@ void tli_table_free(tl_table *table);
 tl_status tli_table_copy_content(tl_table *to, const tl_table *from);
 
 // Runs drop and copy hooks.
-extern const tli_keeper tli_hook_keeper;
+extern const tli_table_ops tli_hook_ops;
 // Refuses everything: stands in while a hook or comparator runs.
-extern const tli_keeper tli_busy_keeper;
+extern const tli_table_ops tli_busy_ops;
 
 TLI_INLINE unsigned char *tli_table_row(const tl_table *table, size_t row) {
     return table->head.rows + row * table->size;
@@ -166,28 +166,28 @@ TLI_INLINE void *tli_table_stored(const tl_table *table, tl_id id) {
 void tli_table_find_many(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers);
 
 // Where a call is to store a result. That may be in a row, which the call may move or settle first.
-typedef struct tli_spot {
+typedef struct tli_result_ptr {
     void *pointer;
     tl_table *table; // NULL: in no row
     tl_id id;
     size_t offset;
-} tli_spot;
+} tli_result_ptr;
 
 // Before the change: notes whether the spot is in a row of `table`.
-TLI_INLINE void tli_spot_check(tli_spot *spot, tl_table *table) {
-    const size_t offset = (uintptr_t)spot->pointer - (uintptr_t)table->head.rows;
+TLI_INLINE void tli_result_track(tli_result_ptr *out, tl_table *table) {
+    const size_t offset = (uintptr_t)out->pointer - (uintptr_t)table->head.rows;
     if (TLI_LIKELY(offset >= table->head.count * table->size)) return;
-    *spot = (tli_spot){spot->pointer, table, table->head.ids[offset / table->size], offset % table->size};
+    *out = (tli_result_ptr){out->pointer, table, table->head.ids[offset / table->size], offset % table->size};
 }
 
 // After it: stores the result, unless the pointer is NULL or its row has gone.
-TLI_INLINE void tli_spot_store(const tli_spot *spot, const void *result, size_t size) {
-    unsigned char *to = spot->table ? tl_table_get_mut(spot->table, spot->id) : spot->pointer;
-    if (to) tli_copy(to + spot->offset, result, size);
+TLI_INLINE void tli_result_write(const tli_result_ptr *out, const void *result, size_t size) {
+    unsigned char *to = out->table ? tl_table_get_mut(out->table, out->id) : out->pointer;
+    if (to) tli_copy(to + out->offset, result, size);
 }
 
 // Turns the keeper's `see` on or off.
-void tli_table_veil(tl_table *table, bool veiled);
+void tli_table_set_pending(tl_table *table, bool has_pending_writes);
 
 // Gives the table room for exactly `capacity` rows, no fewer than it has.
 tl_status tli_table_resize(tl_table *table, size_t capacity);
@@ -224,9 +224,9 @@ void tli_table_keep_taken(tl_table *table, const void *row);
 void tli_table_drop_rows(tl_table *table, unsigned char *rows, size_t count);
 
 TLI_INLINE bool tli_table_permit(tl_table *table, tli_upkeep upkeep, tl_status *status) {
-    if (!table->keeper) return true;
-    if (table->keeper->permit) return table->keeper->permit(table, upkeep, status);
-    *status = table->keeper->refuse(table);
+    if (!table->ops) return true;
+    if (table->ops->permit) return table->ops->permit(table, upkeep, status);
+    *status = table->ops->refuse(table);
     return false;
 }
 

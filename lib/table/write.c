@@ -19,8 +19,8 @@ TLI_NOINLINE static tl_status put_slowly(tl_table *table, tl_id id, const void *
 
 TLI_NOINLINE static tl_status put_otherwise(tl_table *table, tl_id id, const void *row, bool overwrite) {
     if (!row) row = table->defaults;
-    return table->keeper ? TLI_KEEPER_DOES(table, put, table, id, row, overwrite)
-                         : put_slowly(table, id, row, overwrite);
+    return table->ops ? TLI_CALL_OP(table, put, table, id, row, overwrite)
+                      : put_slowly(table, id, row, overwrite);
 }
 
 TLI_NOINLINE static tl_status finish_any_size(void *to, const void *from, size_t size) {
@@ -36,7 +36,7 @@ TLI_INLINE tl_status finish_with_copy(void *to, const void *from, size_t size) {
 }
 
 TLI_INLINE tl_status put_one(tl_table *table, tl_id id, const void *row, bool overwrite) {
-    if (TLI_UNLIKELY(table->keeper || !row)) return put_otherwise(table, id, row, overwrite);
+    if (TLI_UNLIKELY(table->ops || !row)) return put_otherwise(table, id, row, overwrite);
     const uint64_t hash = tli_table_hash(table, id);
     const tli_tag tag = tli_tag_of(hash);
     tli_group *group = tli_index_home(&table->index, hash);
@@ -67,14 +67,14 @@ tl_status tl_table_set(tl_table *table, tl_id id, const void *row) {
 
 tl_status tl_table_add(tl_table *table, const void *row, tl_id *id) {
     if (TLI_UNLIKELY(!table)) return TLI_FAIL_NULL("table");
-    if (table->keeper && table->keeper->add) return table->keeper->add(table, row, id);
-    tli_spot spot = {.pointer = id};
-    tli_spot_check(&spot, table);
+    if (table->ops && table->ops->add) return table->ops->add(table, row, id);
+    tli_result_ptr out = {.pointer = id};
+    tli_result_track(&out, table);
     tl_id fresh;
     for (bool replayed = true; replayed; replayed = replayed && tl_table_has(table, fresh))
         fresh = tli_id_new(&replayed);
     TLI_TRY(put_one(table, fresh, row, false));
-    tli_spot_store(&spot, &fresh, sizeof fresh);
+    tli_result_write(&out, &fresh, sizeof fresh);
     return TL_OK;
 }
 
@@ -91,7 +91,7 @@ TLI_NOINLINE static tl_status take_slowly(tl_table *table, tl_id id, void *row) 
 // for all that will be written, and for the entry of a row that a later removal will move.
 tl_status tl_table_remove(tl_table *table, tl_id id) {
     if (TLI_UNLIKELY(!table)) return TLI_FAIL_NULL("table");
-    if (TLI_UNLIKELY(table->keeper)) return TLI_KEEPER_DOES(table, take, table, id, NULL);
+    if (TLI_UNLIKELY(table->ops)) return TLI_CALL_OP(table, take, table, id, NULL);
     const uint64_t hash = tli_table_hash(table, id);
     tli_group *group = tli_index_home(&table->index, hash);
     const tli_slots matches = tli_group_match(group, tli_tag_of(hash));
@@ -111,7 +111,7 @@ tl_status tl_table_remove(tl_table *table, tl_id id) {
 
 tl_status tl_table_take(tl_table *table, tl_id id, void *row) {
     if (!table) return TLI_FAIL_NULL("table");
-    return table->keeper ? TLI_KEEPER_DOES(table, take, table, id, row) : take_slowly(table, id, row);
+    return table->ops ? TLI_CALL_OP(table, take, table, id, row) : take_slowly(table, id, row);
 }
 
 tl_status tli_table_push(tl_table *table, tl_id id, const void *row) {
@@ -151,7 +151,7 @@ void tli_table_erase_in_order(tl_table *table, const tl_id *ids, size_t count) {
 
 tl_status tl_table_clear(tl_table *table) {
     if (!table) return TLI_FAIL_NULL("table");
-    if (table->keeper) return TLI_KEEPER_DOES(table, clear, table);
+    if (table->ops) return TLI_CALL_OP(table, clear, table);
     tli_table_erase_all(table);
     return TL_OK;
 }

@@ -4,8 +4,8 @@
 #define TLI_FORM_H
 
 #include "schema/text.h"
-#include "store/wire.h"
 #include "tool/buffer.h"
+#include "wire/wire.h"
 
 // A fixed number of opaque bytes.
 #define TLI_RAW ((tl_type)(TLI_ARRAY + 1))

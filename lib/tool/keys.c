@@ -201,7 +201,7 @@ static tl_id row_with_key(const tl_db *db, const tl_table *target, tl_value key,
 tl_id tli_entity_of_key(const tl_db *db, const tl_table *target, tl_value key) {
     const bool number = key.type == TL_I64 || key.type == TL_U64 || key.type == TL_F64;
     const tli_digits digits = number ? tli_number_text(&key, false) : (tli_digits){""};
-    const tli_text37 uuid = key.type == TL_ID ? tli_id_text(key.as.id) : (tli_text37){""};
+    const tli_id_string uuid = key.type == TL_ID ? tli_id_text(key.as.id) : (tli_id_string){""};
     const tl_value text = key.type == TL_TEXT ? key : tl_text(number ? digits.text : uuid.text);
     if (!key.type) return tl_id_nil();
     tl_id id = row_with_key(db, target, key, text, 0);

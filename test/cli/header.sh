@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
 END
 
 checked=(-Wall -Wextra -Wpedantic -Werror -I. -I"$source_root/include")
-for file in odd.taula "$source_root"/test/store/fixtures/1/world.taula; do
+for file in odd.taula "$source_root"/test/persist/fixtures/1/world.taula; do
     taula header "$file" --prefix game >game.h
     "${cc[@]}" -std=c11 "${checked[@]}" main.c -L"$build_root/lib" -ltaula -o main
     "${cc[@]}" -x c++ -std=c++20 "${checked[@]}" -Wno-missing-field-initializers -fsyntax-only main.c

@@ -1,11 +1,11 @@
-store_support = declare_dependency(
+persist_support = declare_dependency(
   link_with: static_library(
-    'store_support',
-    '../store/disk.c',
-    '../store/dump.c',
-    '../store/frames.c',
-    '../store/sample.c',
-    '../store/sample_grid.c',
+    'persist_support',
+    '../persist/disk.c',
+    '../persist/dump.c',
+    '../persist/frames.c',
+    '../persist/sample.c',
+    '../persist/sample_grid.c',
     dependencies: test_deps,
   ),
   dependencies: test_deps,
@@ -14,7 +14,7 @@ store_support = declare_dependency(
 # test/fuzz/run builds these, with the library instrumented for them.
 fuzzing = get_option('c_args').contains('-fsanitize=fuzzer-no-link')
 foreach name : fuzzing ? ['snapshot', 'journal', 'changes'] : []
-  executable(name, name + '.c', 'target.c', dependencies: store_support, link_args: '-fsanitize=fuzzer')
+  executable(name, name + '.c', 'target.c', dependencies: persist_support, link_args: '-fsanitize=fuzzer')
 endforeach
 
 # Any other build only compiles them.
@@ -27,10 +27,10 @@ foreach name : 'text' in layer_deps ? ['text', 'import'] : []
     name,
     name + '.c',
     target_type: fuzzing ? 'executable' : 'static_library',
-    dependencies: [store_support, layer_deps['text']],
+    dependencies: [persist_support, layer_deps['text']],
     link_args: '-fsanitize=fuzzer',
   )
 endforeach
 
 # Run in an empty folder, it writes the fixtures of the present format.
-executable('write_fixtures', '../store/write_fixtures.c', dependencies: store_support)
+executable('write_fixtures', '../persist/write_fixtures.c', dependencies: persist_support)

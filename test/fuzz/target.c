@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "store/dump.h"
+#include "persist/dump.h"
 
 bytes copy_of(const uint8_t *data, size_t size) {
     const bytes copy = {malloc(size ? size : 1), size};

@@ -2,9 +2,9 @@
 #ifndef TEST_TARGET_H
 #define TEST_TARGET_H
 
-#include "store/frames.h"
-#include "store/sample.h"
-#include "store/sample_grid.h"
+#include "persist/frames.h"
+#include "persist/sample.h"
+#include "persist/sample_grid.h"
 #include "support/require.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -4,7 +4,7 @@
 #include <taula/text.h>
 
 #include "fuzz/target.h"
-#include "store/sample_grid.h"
+#include "persist/sample_grid.h"
 
 // A short text may describe large empty values, within a stated bound that is above the fuzzer's.
 static void *resize(void *ctx, void *block, size_t old_size, size_t new_size, size_t align) {

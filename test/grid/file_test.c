@@ -1,6 +1,6 @@
 // Layers on their way between databases: by file, change set, journal and copy.
 #include "grid/level.h"
-#include "store/disk.h"
+#include "persist/disk.h"
 
 LEVEL_TEST(file, a_load_replaces_every_cell_and_clears_transient_layers) {
     tl_db *reader = other_db();

@@ -1,6 +1,6 @@
 #include "grid/level.h"
 
-#include "store/disk.h"
+#include "persist/disk.h"
 
 heap memory;
 tl_db *db;

@@ -14,6 +14,6 @@ grid = executable(
   'ref_test.c',
   'typed_test.c',
   c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
-  dependencies: [unit_deps, store_support],
+  dependencies: [unit_deps, persist_support],
 )
 test('grid', grid, timeout: 600)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "grid/level.h"
-#include "store/disk.h"
+#include "persist/disk.h"
 
 enum { WIDTH = 31, HEIGHT = 21, LAYERS = 11, COLLISIONS = 1 };
 

@@ -1,8 +1,8 @@
 // A database that an earlier release imported, beside the files that it was made from.
 #include "import/project.h"
-#include "store/described.h"
-#include "store/dump.h"
-#include "store/sample_grid.h"
+#include "persist/described.h"
+#include "persist/dump.h"
+#include "persist/sample_grid.h"
 
 #define VERSION_1 FIXTURES "/1"
 

@@ -5,7 +5,7 @@
 #include <taula/export.h>
 #include <taula/import.h>
 
-#include "store/disk.h"
+#include "persist/disk.h"
 #include "support/unit.h"
 
 #define TEXTS(...)                                                                                           \

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "store/disk.h"
-#include "store/dump.h"
-#include "store/sample.h"
-#include "store/sample_grid.h"
+#include "persist/disk.h"
+#include "persist/dump.h"
+#include "persist/sample.h"
+#include "persist/sample_grid.h"
 #include "support/require.h"
 
 enum { FRAMES = 40, WRITES = 100, COMMITS = 60 };

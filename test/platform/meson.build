@@ -1,10 +1,10 @@
 # .ci/platforms runs these. The exchange uses the shared library, so on Windows it tests the DLL.
 samples = static_library(
   'samples',
-  '../store/disk.c',
-  '../store/dump.c',
-  '../store/sample.c',
-  '../store/sample_grid.c',
+  '../persist/disk.c',
+  '../persist/dump.c',
+  '../persist/sample.c',
+  '../persist/sample_grid.c',
   '../support/heap.c',
   include_directories: [public_include, '..'],
 )

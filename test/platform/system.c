@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/entropy.h"
-#include "store/disk.h"
-#include "store/sample.h"
+#include "persist/disk.h"
+#include "persist/sample.h"
 #include "support/require.h"
 
 #define FOREIGN "w\xc3\xb6rld-\xe4\xb8\x96-\xf0\x9f\x8c\x8d.taula"

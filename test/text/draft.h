@@ -5,9 +5,9 @@
 
 #include <taula/text.h>
 
-#include "store/dump.h"
-#include "store/sample.h"
-#include "store/sample_grid.h"
+#include "persist/dump.h"
+#include "persist/sample.h"
+#include "persist/sample_grid.h"
 #include "support/unit.h"
 
 void draft_end(void);

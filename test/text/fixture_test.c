@@ -1,5 +1,5 @@
 // Text that an earlier release wrote, with the forms that ordinary content never needs.
-#include "store/sample_rules.h"
+#include "persist/sample_rules.h"
 #include "text/draft.h"
 
 TEXT_TEST(fixture, rules_and_odd_values_of_version_1_load) {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "store/disk.h"
+#include "persist/disk.h"
 #include "text/draft.h"
 
 // NOLINTBEGIN(bugprone-suspicious-missing-comma): drafts are joined from pieces

@@ -8,7 +8,7 @@
 #include <taula/taula.h>
 #include <taula/text.h>
 
-#include "store/disk.h"
+#include "persist/disk.h"
 #include "support/random.h"
 #include "support/require.h"
 

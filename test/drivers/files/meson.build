@@ -10,7 +10,7 @@ if 'text' in layer_deps and cc.get_define('__GLIBC__', prefix: '#include <stdio.
     'main.c',
     'marks.c',
     'outsider.c',
-    '../../store/disk.c',
+    '../../persist/disk.c',
     include_directories: '../..',
     dependencies: layer_deps['text'],
     link_args: hooked,

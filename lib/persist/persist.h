@@ -1,0 +1,98 @@
+// Snapshots, change sets and the journal.
+#ifndef TLI_PERSIST_H
+#define TLI_PERSIST_H
+
+#include "db/bridge.h"
+#include "db/log.h"
+#include "wire/wire.h"
+
+/* ---- row.c ---- */
+
+void tli_put_row(tli_writer *out, const tl_table *table, const void *row);
+
+// Fills the described members of `row`, with text and lists from `allocator`. Even after a failure it can be
+// released.
+void tli_get_row(tli_reader *in, const tl_table *table, void *row, const tl_allocator *allocator);
+
+void tli_get_row_into(tli_reader *in, const tl_table *table, void *row, tli_slab *slab);
+
+TLI_INLINE size_t tli_stored_size(const tl_table *table) {
+    return table->schema ? table->schema->row.stored : table->size;
+}
+
+/* ---- entry.c: the description of a table or link ---- */
+
+// `layout` is the store's own table, or one that has its unknown fields too.
+void tli_put_entry(tli_writer *out, const tli_store *store, const tl_table *layout);
+
+// Adds it to `db`. NULL on failure.
+tli_store *tli_get_entry(tli_reader *in, tl_db *db);
+
+/* ---- save.c ---- */
+
+#define TLI_MAX_PADDING 4
+
+// Each `padding` gives other bytes for the same content.
+tl_status tli_write_snapshot(tl_db *db, const tli_file *file, unsigned padding, tli_frame *frame);
+
+/* ---- fill.c ---- */
+
+// Reads a snapshot's content into a database that has no entities and no listeners. `stores` take the
+// entries' content, in their order. After a failure, tli_wipe() it.
+tl_status tli_fill(tli_reader *in, tl_db *db, tli_store *const *stores, size_t count);
+void tli_wipe(tl_db *db);
+
+/* ---- load.c ---- */
+
+// What a load found.
+typedef struct tli_loaded {
+    tli_frame snapshot;
+    size_t
+        journal_size; // of the part that is whole; 0 if the journal is absent or belongs to another snapshot
+    bool alike;       // the file describes the database as it now is
+} tli_loaded;
+
+// Loads a snapshot, and then the records of `journal`, which may be NULL. The error names no file.
+tl_status tli_load_bytes(tl_db *db, const void *data, size_t size, const unsigned char *journal,
+                         size_t journal_size, tli_loaded *loaded);
+
+/* ---- changes.c ---- */
+
+typedef enum tli_audience { TLI_FOR_TAKING, TLI_FOR_JOURNAL } tli_audience;
+
+// Writes the lasting records of the log from `first` on. A store is described once for each `series`; with
+// `restart`, the reader is told to forget those of an earlier one. Returns how many records it wrote.
+size_t tli_put_changes(tli_writer *out, tl_db *db, size_t first, tli_audience audience, uint64_t series,
+                       bool restart);
+
+/* ---- replay.c ---- */
+
+// Applies change sets one after another, inside a transaction.
+typedef struct tli_replayer {
+    tli_bridge bridge;  // from a database of the tables and links that have been described
+    tl_table *numbered; // those, by their numbers
+} tli_replayer;
+
+tli_replayer tli_replayer_for(tl_db *db);
+tl_status tli_replay_changes(tli_replayer *own, tli_reader *in, bool backward);
+tl_status tli_replayer_end(tli_replayer *own, tl_status status);
+
+/* ---- journal.c ---- */
+
+// Inside a transaction, applies those records of a journal that are whole, and stores where they end.
+tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, uint64_t snapshot_checksum,
+                             size_t *end);
+
+// The records of change sets; see docs/formats.md.
+typedef enum tli_opcode {
+    TLI_OP_FORGET,
+    TLI_OP_DESCRIBE,
+    TLI_OP_CREATE,
+    TLI_OP_DESTROY,
+    TLI_OP_ADD,
+    TLI_OP_CHANGE,
+    TLI_OP_REMOVE,
+    TLI_OP_MOVE
+} tli_opcode;
+
+#endif
