@@ -22,6 +22,20 @@ TL_API tl_status tl_entity_destroy(tl_db *db, tl_id id);
 /// queued edges. TL_ERR_EXISTS if a copy would repeat a unique key. `copy` may be NULL.
 TL_API tl_status tl_entity_clone(tl_db *db, tl_id id, tl_id *copy);
 
+typedef struct tl_clone_desc {
+    /// The id for the copy of the entity itself. Nil: a random one. It must be unused, or a stand-in's.
+    tl_id id;
+    /// Called for each row of each copy once the whole clone is made, the first entity's rows first. It may
+    /// write as inside a transaction, above all to give the row a key of its own: until the last call has
+    /// returned, a copy may repeat a unique key. A failure takes the clone back, and is its result.
+    tl_status (*edit)(tl_table *table, tl_id copy, tl_id original, void *ctx);
+    void *ctx;
+} tl_clone_desc;
+
+/// tl_entity_clone(), with a way to choose the copy's id and to change keys. With `edit` it is a transaction,
+/// and so TL_ERR_BUSY inside a loop.
+TL_API tl_status tl_entity_clone_with(tl_db *db, tl_id id, const tl_clone_desc *desc, tl_id *copy);
+
 /// Moves an entity to the record table `table`, with `row` (NULL: the defaults), keeping its attributes and
 /// edges. A NULL `table` only takes it out of its present one.
 TL_API tl_status tl_entity_move(tl_db *db, tl_id id, tl_table *table, const void *row);
@@ -52,6 +66,37 @@ typedef struct tl_entity_info {
     const tl_archetype *archetype;
     uint32_t private_member, private_ends;
 } tl_entity_info;
+
+/* ---- Previews: what a destroy would do. They change nothing. ---- */
+
+typedef enum tl_effect_kind {
+    TL_DESTROYS, ///< `id` would be destroyed.
+    TL_UNLINKS,  ///< `referrer` would stay, and lose its edge to `id` in `link`.
+    TL_FORBIDS,  ///< The same edge, but it restricts, so the destroy would fail.
+    TL_CLEARS    ///< `cells` cells of a layer hold `id`, and would become nil.
+} tl_effect_kind;
+
+typedef struct tl_effect {
+    tl_effect_kind kind;
+    tl_id id, referrer;
+    tl_link *link;
+    const tl_table *layer; ///< As tl_layer_table() gives it.
+    size_t cells;
+} tl_effect;
+
+typedef struct tl_cascade tl_cascade;
+
+/// Starts a preview of destroying these entities together. NULL on failure: TL_ERR_NOT_FOUND if one is not
+/// alive. End it before the database is freed.
+TL_API tl_cascade *tl_cascade_new(tl_db *db, const tl_id *ids, size_t count);
+
+/// Stores the next effect, or returns false when there is none. Every TL_DESTROYS comes first, and an owner
+/// before what cascades from it. A large preview can be spread over frames: the database may be written
+/// between calls, and then those writes may or may not show.
+TL_API bool tl_cascade_next(tl_cascade *cascade, tl_effect *effect);
+
+/// Frees a preview, which may be NULL. TL_ERR_NOMEM if it ended early for lack of memory.
+TL_API tl_status tl_cascade_end(tl_cascade *cascade);
 
 /* ---- Sources. The pointer is never dereferenced. ---- */
 

@@ -22,6 +22,16 @@ TLI_COLD void tli_save_error(tli_error *error);
 // Makes it this thread's last failure again, and returns its status.
 TLI_COLD tl_status tli_raise_error(const tli_error *error);
 
+// For work that goes on after a failure: keeps the first one. `first->status` starts as TL_OK.
+TLI_INLINE void tli_keep_first_error(tli_error *first, tl_status status) {
+    if (status != TL_OK && first->status == TL_OK) tli_save_error(first);
+}
+
+// Raises that failure, or returns TL_OK if there was none.
+TLI_INLINE tl_status tli_raise_first_error(const tli_error *first) {
+    return first->status == TL_OK ? TL_OK : tli_raise_error(first);
+}
+
 // How many bytes of `text`, at most `limit`, a message can quote without cutting a UTF-8 character.
 int tli_quotable(const char *text, int limit);
 
@@ -39,6 +49,13 @@ void tli_keep_text(char *to, int room, const char *text);
     do {                                                                                                     \
         tl_status tli_tried = (call);                                                                        \
         if (TLI_UNLIKELY(tli_tried != TL_OK)) return tli_tried;                                              \
+    } while (0)
+
+// Makes a call that has all the memory that it needs, and so cannot fail.
+#define TLI_CANNOT_FAIL(call)                                                                                \
+    do {                                                                                                     \
+        const tl_status tli_outcome = (call);                                                                \
+        TLI_ASSERT(tli_outcome == TL_OK);                                                                    \
     } while (0)
 
 // For messages: tli_id_text(id).text lasts to the end of the full expression.

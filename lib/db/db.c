@@ -1,14 +1,12 @@
-// The memory of a database: making it, its own blocks and tables, and freeing it.
+// What every folder of lib/db needs: memory, interest, what is open, and which entities are alive.
 #include "db/db.h"
 
 #include "base/id.h"
-#include "db/archetype.h"
-#include "db/changes.h"
-#include "db/defer.h"
-#include "db/link.h"
-#include "db/log.h"
-#include "db/observer.h"
-#include "db/query.h"
+
+// A scratch table that has grown past this many rows gives its memory back once it is mostly unused.
+#define KEPT_SCRATCH_ROWS 4096
+
+/* ---- Memory ---- */
 
 void *tli_db_alloc(tl_db *db, size_t size) {
     void *block = tli_alloc_zeroed(&db->allocator, size, TLI_CACHE_LINE);
@@ -20,92 +18,114 @@ void tli_db_free(tl_db *db, void *block, size_t size) {
     tli_free(&db->allocator, block, size, TLI_CACHE_LINE);
 }
 
-tl_status tli_db_ensure(tl_db *db, tl_table **table, const char *name, size_t size, size_t align) {
+tl_status tli_ensure_table(const tl_db *db, tl_table **table, const char *name, size_t row_size) {
     if (*table) return TL_OK;
-    *table = tl_table_new(&(tl_table_desc){
-        .name = name, .size = size, .align = align > TLI_CACHE_LINE ? align : 0, .allocator = db->allocator});
+    *table = tl_table_new(&(tl_table_desc){.name = name, .size = row_size, .allocator = db->allocator});
     if (!*table) return TL_ERR_NOMEM;
     (*table)->index.key = db->key;
     return TL_OK;
 }
 
-void tli_db_reset(tl_table *table) {
+void tli_reset_table(tl_table *table) {
     if (!table) return;
-    if (table->capacity > 4096 && table->head.count < table->capacity / 8) {
+    TLI_ASSERT(!table->owner);
+    if (table->capacity > KEPT_SCRATCH_ROWS && table->head.count < table->capacity / 8) {
         tli_table_release(table);
     } else if (table->head.count) {
         tli_table_erase_all(table);
     }
 }
 
-static tl_status add_own_tables(tl_db *db) {
-    const struct {
-        tli_store **store;
-        const char *name;
-        size_t size;
-    } tables[] = {
-        {&db->catalog, "$catalog", sizeof(tl_table_info)},
-        {&db->entities, "$entities", sizeof(tl_entity_info)},
-        {&db->archetypes, "$archetypes", sizeof(tl_archetype *)},
-        {&db->queries, "$queries", sizeof(tl_query_info)},
-        {&db->observers, "$observers", sizeof(tl_observer_desc)},
-    };
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
-        const tl_table_desc desc = {.name = tables[i].name, .size = tables[i].size, .transient = i != 1};
-        *tables[i].store = tli_store_new(db, &desc, TL_SYSTEM_TABLE, &tli_system_ops);
-        if (!*tables[i].store) return TL_ERR_NOMEM;
-    }
-    TLI_TRY(tli_db_ensure(db, &db->cohorts, "$cohorts", sizeof(tli_cohort *), 0));
-    TLI_TRY(tli_db_ensure(db, &db->links, "$links", sizeof(tl_link *), 0));
-    TLI_TRY(tli_archetypes_start(db));
-    return tli_sources_new(db);
+void tli_discard_table(tl_table **table) {
+    tl_table_free(*table);
+    *table = NULL;
 }
 
-tl_db *tl_db_new(const tl_db_desc *desc) {
-    const tl_db start = {
-        .allocator = desc ? desc->allocator : (tl_allocator){0},
-        .key = tli_hash_key_of(tli_hash_seed()),
-        .free_end = TLI_NONE,
-        .history.budget = (size_t)64 << 20,
-        .arena.allocator = desc ? desc->allocator : (tl_allocator){0},
-    };
-    tl_db *db = tli_alloc(&start.allocator, sizeof *db, TLI_CACHE_LINE);
-    if (!db) return tli_set_error(TL_ERR_NOMEM, "no memory for a database"), NULL;
-    *db = start;
-    if (add_own_tables(db) == TL_OK) return db;
-    tl_db_free(db);
-    return NULL;
+/* ---- Tables ---- */
+
+tli_table_state *tli_state_in(const tl_db *db, const tl_table *table, const char *what) {
+    if (!table) {
+        tli_set_error(TL_ERR_ARG, "%s: table is NULL", what);
+        return NULL;
+    }
+    if (!table->owner || tli_state_of(table)->db != db) {
+        tli_set_error(TL_ERR_ARG, "%s: table '%s' is not in this database", what, tli_table_label(table));
+        return NULL;
+    }
+    return tli_state_of(table);
 }
 
-void tl_db_free(tl_db *db) {
-    if (!db) return;
-    if (db->calling) {
-        (void)tli_db_idle(db, "free the database");
-        return;
+void tli_interest_count(tli_interest *interest, unsigned kinds, int step) {
+    TLI_ASSERT(step == 1 || step == -1);
+    interest->listened = 0;
+    for (unsigned bit = 0; bit < 4; bit++) {
+        const unsigned kind = 1U << bit;
+        if (kinds & kind) {
+            TLI_ASSERT(step > 0 || interest->listeners[bit] > 0);
+            interest->listeners[bit] += (uint32_t)step;
+        }
+        if (interest->listeners[bit]) interest->listened |= kind;
     }
-    tli_defer_cancel(db, NULL);
-    db->loops = 0;
-    tli_transactions_free(db);
-    if (db->journal) db->journal->close(db);
-    tli_observers_free(db);
-    tli_transactions_free(db); // a free_ctx may have begun one
-    tli_loans_recall_all(db);
-    tli_loans_end_all(db);
-    tli_history_clear(db);
-    tli_queries_free(db);
-    tli_defer_free(db);
-    tli_archetypes_free(db);
-    tli_links_free(db);
-    tli_sources_free(db);
-    tli_changes_free(db);
-    tl_table_free(db->fleeting);
-    tl_table_free(db->files);
-    tl_table_free(db->work[0]);
-    tl_table_free(db->work[1]);
-    for (size_t left = db->catalog ? db->catalog->table->head.count : 0;
-         left--;) // the catalog itself is first
-        tli_store_free(tli_store_at(db, left));
-    if (db->grids) db->free_grids(db);
-    const tl_allocator allocator = db->allocator;
-    tli_free(&allocator, db, sizeof *db, TLI_CACHE_LINE);
+    tli_interest_set_always(interest, interest->always);
+}
+
+/* ---- What is open ---- */
+
+bool tl_db_busy(const tl_db *db) {
+    return db && (tli_in_loop(db) || db->observe.calling || tli_in_transaction(db));
+}
+
+static const char *why_busy(const tl_db *db) {
+    if (tli_in_loop(db)) return "a query loop is open (after a break, call tl_iter_end)";
+    if (db->observe.calling) return "an observer's callback runs";
+    return "a transaction is open";
+}
+
+tl_status tli_check_idle(const tl_db *db, const char *what) {
+    if (!tl_db_busy(db)) return TL_OK;
+    return TLI_FAIL(TL_ERR_BUSY, "cannot %s while %s", what, why_busy(db));
+}
+
+void tli_defer_error(tl_db *db) {
+    tli_error *first = &db->deferred_error;
+    if (tli_in_transaction(db)) first = &db->txn.levels.data[db->txn.levels.count - 1].deferred_error;
+    if (first->status == TL_OK) tli_save_error(first);
+}
+
+tl_status tli_as_conflict(tl_status status) {
+    if (status == TL_OK || status == TL_ERR_NOMEM || status == TL_ERR_LIMIT) return status;
+    return TLI_FAIL(TL_ERR_CONFLICT, "%s", tl_last_error());
+}
+
+/* ---- Entities ---- */
+
+bool tl_entity_alive(const tl_db *db, tl_id id) {
+    if (!db) return false;
+    const tli_queued_entity *queued = tli_queued_entity_of(db, id);
+    return queued ? queued->alive : tl_table_has(db->entities->table, id);
+}
+
+bool tl_entity_is_stand_in(const tl_db *db, tl_id id) {
+    return db && db->catalog.stand_ins && tl_table_has(db->catalog.stand_ins->table, id);
+}
+
+size_t tl_entity_count(const tl_db *db) {
+    return db ? tli_row_count(db->entities) : 0;
+}
+
+tli_table_state *tli_entity_record(const tl_db *db, tl_id id) {
+    const tli_queued_entity *queued = tli_queued_entity_of(db, id);
+    if (queued) return queued->record;
+    const tl_entity_info *entity = tli_entity(db, id);
+    if (!entity || !entity->archetype->record) return NULL;
+    return tli_state_of(entity->archetype->record);
+}
+
+// Only a seeded generator can repeat an id, so only then is it looked up.
+tl_id tli_unused_id(const tl_db *db, const tl_table *table) {
+    for (;;) {
+        bool seeded;
+        const tl_id id = tli_id_new(&seeded);
+        if (!seeded || (!tl_entity_alive(db, id) && !tl_table_has(table, id))) return id;
+    }
 }

@@ -1,5 +1,4 @@
 // Filling, copying and combining boxes, a chunk's piece at a time.
-#include "db/changes.h"
 #include "grid/grid.h"
 
 typedef struct job {
@@ -23,7 +22,7 @@ static tl_status check_new_refs(const tl_layer *layer, const tl_id *before, cons
 static tl_status paint(const job *own, tl_cell corner, const tl_box *box, painter *brush) {
     tl_layer *layer = own->to;
     const tl_box piece = tli_piece(layer, corner, box);
-    if (!layer->sparse && (!layer->store || !tli_heeded(layer->store, TL_CHANGED)))
+    if (!layer->sparse && (!layer->table_state || !tli_needs_record(layer->table_state, TL_CHANGED)))
         return brush(own, tli_chunk(layer, corner), &piece), TL_OK;
     const void *before = tli_chunk_or_zeros(layer, corner);
     void *after = memcpy(layer->buffer, before, layer->table->size);
@@ -44,8 +43,8 @@ static tl_status paint_box(const job *own, const tl_box *box, const tl_layer *gu
 // With room for the chunks that may be added, only a write that makes records can fail part of the way.
 static tl_status run(job *own, uint64_t added, tl_status (*work)(job *)) {
     tl_layer *layer = own->to;
-    tli_store *store = layer->store;
-    if (store) TLI_TRY(tli_settle_chunks(store));
+    tli_table_state *state = layer->table_state;
+    if (state) TLI_TRY(tli_settle_chunks(state));
     if (layer->sparse && added > TL_MAX_ROWS)
         return TLI_FAIL(TL_ERR_LIMIT, "layer '%s': the box has more than %zu chunks", layer->desc.name,
                         TL_MAX_ROWS);
@@ -57,9 +56,9 @@ static tl_status run(job *own, uint64_t added, tl_status (*work)(job *)) {
             present++;
         TLI_TRY(tli_table_grow(layer->table, (size_t)(own->from ? added : all - present), NULL));
     }
-    if (!store || !tli_heeded(store, TLI_ROW_EVENTS)) return work(own);
-    const tli_write write = tli_atomic_begin(store->db);
-    return tli_finish(store->db, tli_atomic_end(store->db, write, work(own)));
+    if (!state || !tli_needs_record(state, TLI_ROW_EVENTS)) return work(own);
+    const tli_write write = tli_atomic_begin(state->db);
+    return tli_finish(state->db, tli_atomic_end(state->db, write, work(own)));
 }
 
 static uint64_t *words_of(const unsigned char *chunk) {

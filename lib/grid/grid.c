@@ -1,10 +1,6 @@
 // Making, finding and freeing grids and their layers.
 #include "grid/grid.h"
 
-#include "db/changes.h"
-#include "db/log.h"
-#include "db/rows.h"
-
 static const char *name_or_none(const char *name) {
     return name ? name : "";
 }
@@ -24,7 +20,7 @@ static void *new_named(const tl_allocator *allocator, size_t size, const char **
 /* ---- Grids ---- */
 
 static tl_grid *grid_called(const tl_db *db, const char *name) {
-    TLI_EACH_NODE (tl_grid, grid, db->grids)
+    TLI_EACH_NODE (tl_grid, grid, db->catalog.grids)
         if (strcmp(grid->desc.name, name) == 0) return grid;
     return NULL;
 }
@@ -47,20 +43,20 @@ static tl_status check_grid(const tl_grid_desc *desc) {
     if (desc->db && (!*name || strchr(name, ':')))
         return TLI_FAIL(TL_ERR_ARG, "grid '%s': in a database it needs a name, without a colon", name);
     const tl_grid *taken = desc->db ? grid_called(desc->db, name) : NULL;
-    if (!taken || taken->adopted) return TL_OK;
+    if (!taken || taken->undeclared) return TL_OK;
     return TLI_FAIL(TL_ERR_EXISTS, "the database already has a grid '%s'", name);
 }
 
 static void grid_free(tl_grid *grid) {
     const tl_allocator allocator = grid->desc.allocator;
-    if (grid->desc.db) tli_list_remove(&grid->desc.db->grids, &grid->node);
+    if (grid->desc.db) tli_list_remove(&grid->desc.db->catalog.grids, &grid->node);
     TLI_RELEASE(&allocator, grid->layers);
     tli_free(&allocator, grid, named_size(sizeof *grid, grid->desc.name), TLI_CACHE_LINE);
 }
 
 static void free_all_grids(tl_db *db) {
-    while (db->grids)
-        grid_free((tl_grid *)db->grids);
+    while (db->catalog.grids)
+        grid_free((tl_grid *)db->catalog.grids);
 }
 
 static tl_box bounds_of(const tl_grid_desc *desc) {
@@ -83,10 +79,10 @@ static tl_status declare_grid(tl_grid *grid, const tl_grid_desc *desc) {
     grid->desc.height = desc->height;
     grid->desc.depth = desc->depth;
     grid->bounds = bounds;
-    grid->adopted = false;
+    grid->undeclared = false;
     for (size_t i = 0; i < grid->layers.count; i++) {
         grid->layers.data[i]->desc.sparse |= !desc->width;
-        tli_store_review(grid->layers.data[i]->store);
+        tli_state_reconfigure(grid->layers.data[i]->table_state);
     }
     return TL_OK;
 }
@@ -101,7 +97,8 @@ tl_grid *tl_grid_new(const tl_grid_desc *desc) {
     if (!(grid = new_named(&own.allocator, sizeof *grid, &own.name))) return NULL;
     grid->desc = own;
     grid->bounds = bounds_of(&own);
-    if (own.db) tli_list_append(&own.db->grids, &grid->node), own.db->free_grids = free_all_grids;
+    if (own.db)
+        tli_list_append(&own.db->catalog.grids, &grid->node), own.db->catalog.free_grids = free_all_grids;
     return grid;
 }
 
@@ -123,16 +120,16 @@ static void layer_free(tl_layer *layer) {
     tli_free(&grid->desc.allocator, layer, named_size(sizeof *layer, layer->desc.name), TLI_CACHE_LINE);
 }
 
-static void free_with_store(tli_store *store) {
-    tl_grid *grid = tli_layer_of(store)->grid;
+static void free_with_store(tli_table_state *state) {
+    tl_grid *grid = tli_layer_of(state)->grid;
     // Freeing a feed may have changed the order of the catalog, so this one is moved to the end.
     for (size_t i = 0; i + 1 < grid->layers.count; i++)
-        if (grid->layers.data[i] == tli_layer_of(store))
+        if (grid->layers.data[i] == tli_layer_of(state))
             tli_swap((unsigned char *)&grid->layers.data[i], (unsigned char *)&grid->layers.data[i + 1],
                      sizeof(tl_layer *));
-    tli_list_remove(&store->db->referring_tiles, &store->tiles->node);
-    layer_free(tli_layer_of(store));
-    if (grid->adopted && !grid->layers.count) grid_free(grid);
+    tli_list_remove(&state->db->catalog.referring_tiles, &state->tiles->node);
+    layer_free(tli_layer_of(state));
+    if (grid->undeclared && !grid->layers.count) grid_free(grid);
 }
 
 void tl_grid_free(tl_grid *grid) {
@@ -167,7 +164,7 @@ const tl_layer_desc *tl_layer_describe(const tl_layer *layer) {
 }
 
 tl_table *tl_layer_table(const tl_layer *layer) {
-    return layer && layer->store ? layer->table : NULL;
+    return layer && layer->table_state ? layer->table : NULL;
 }
 
 // 0 for a type that a cell cannot have.
@@ -191,7 +188,7 @@ static tl_status check_layer(const tl_grid *grid, const tl_layer_desc *desc) {
                     tli_type_name(desc->type), desc->size);
 }
 
-static tl_status adopt(tl_db *db, const tli_store *from, tli_store **to) {
+static tl_status adopt(tl_db *db, const tli_table_state *from, tli_table_state **to) {
     tl_grid_desc grid = tli_layer_of(from)->grid->desc;
     grid.db = db;
     return tli_layer_adopt(&grid, &tli_layer_of(from)->desc, to);
@@ -217,18 +214,20 @@ static tl_status make_table(tl_layer *layer, tli_arena *arena) {
     if (!desc.name) return TL_ERR_NOMEM;
     layer->head.watched[0] = layer->head.watched[1] = &unwatched;
     if (!grid->db) return (layer->table = tl_table_new(&desc)) ? TL_OK : tl_last_status();
-    if (!(layer->store = tli_store_new_prefixed(grid->db, "$grid:", &desc, TL_GRID_TABLE, &tli_system_ops)))
+    if (!(layer->table_state =
+              tli_state_new_prefixed(grid->db, "$grid:", &desc, TL_GRID_TABLE, &tli_system_ops)))
         return tl_last_status();
-    layer->table = layer->store->table;
-    layer->head.watched[0] = &layer->store->any.kinds, layer->head.watched[1] = &grid->db->any.kinds;
-    layer->tiles = (tli_tiles){.store = layer->store,
+    layer->table = layer->table_state->table;
+    layer->head.watched[0] = &layer->table_state->interest.kinds,
+    layer->head.watched[1] = &grid->db->interest.kinds;
+    layer->tiles = (tli_tiles){.table_state = layer->table_state,
                                .cell_size = layer->desc.size,
                                .refers = layer->desc.type == TL_REF,
                                .put = tli_tiles_put,
                                .merge = tli_tiles_merge,
                                .adopt = adopt,
                                .free = free_with_store};
-    layer->store->tiles = &layer->tiles;
+    layer->table_state->tiles = &layer->tiles;
     return layer->tiles.refers ? tli_tiles_track(&layer->tiles) : TL_OK;
 }
 
@@ -271,7 +270,7 @@ static tl_layer *add_layer(tl_grid *grid, const tl_layer_desc *desc, bool sparse
     tli_arena_free(&arena);
     if (status == TL_OK && !layer->sparse) status = make_dense(layer);
     if (status == TL_OK) return TLI_PUSH(grid->layers, layer);
-    if (layer->store) return tli_store_free(layer->store), NULL;
+    if (layer->table_state) return tli_state_free(layer->table_state), NULL;
     tl_table_free(layer->table);
     layer_free(layer);
     return NULL;
@@ -288,7 +287,7 @@ static tl_status convert_cells(tl_layer *layer, const tl_layer_desc *desc) {
     if (!buffer) return TLI_FAIL(TL_ERR_NOMEM, "no memory for layer '%s'", desc->name);
     const tl_status status = tli_set_fields(
         layer->table, &(tl_table_desc){.size = cells.size, .fields = &cells, .field_count = cells.type != 0});
-    if (layer->store->adopted) { // it has not taken effect
+    if (layer->table_state->undeclared) { // it has not taken effect
         tli_free(allocator, buffer, cells.size, TLI_CACHE_LINE);
         return status;
     }
@@ -296,7 +295,7 @@ static tl_status convert_cells(tl_layer *layer, const tl_layer_desc *desc) {
     layer->buffer = buffer;
     layer->desc.size = layer->tiles.cell_size = desc->size;
     layer->desc.type = desc->type;
-    layer->store->adopted = true;
+    layer->table_state->undeclared = true;
     return TL_OK;
 }
 
@@ -319,34 +318,34 @@ static tl_status declare_layer(tl_layer *layer, const tl_layer_desc *desc) {
     TLI_TRY(check_layer(layer->grid, desc));
     if (desc->transient)
         return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' was loaded, so it cannot be transient", desc->name);
-    TLI_TRY(tli_db_come_to_rest(grid->db, "declare a layer that was loaded"));
+    TLI_TRY(tli_db_quiesce(grid->db, "declare a layer that was loaded"));
     if (desc->size != layer->desc.size || (desc->size && desc->type != layer->desc.type))
         TLI_TRY(convert_cells(layer, desc));
     const bool sparse = desc->sparse || !grid->width;
     if (!sparse) TLI_TRY(fill_in_chunks(layer));
     layer->desc.type = desc->type;
     layer->desc.sparse = sparse;
-    layer->store->adopted = false;
-    tli_store_review(layer->store);
+    layer->table_state->undeclared = false;
+    tli_state_reconfigure(layer->table_state);
     return TL_OK;
 }
 
 tl_layer *tl_grid_add_layer(tl_grid *grid, const tl_layer_desc *desc) {
     tl_layer *known = grid && desc && desc->name ? layer_called(grid, desc->name) : NULL;
-    if (!known || !known->store || !known->store->adopted) return add_layer(grid, desc, false);
+    if (!known || !known->table_state || !known->table_state->undeclared) return add_layer(grid, desc, false);
     return declare_layer(known, desc) == TL_OK ? known : NULL;
 }
 
 // It is stored sparse, so that its size is that of its content and not whatever its description says.
-tl_status tli_layer_adopt(const tl_grid_desc *grid, const tl_layer_desc *layer, tli_store **store) {
+tl_status tli_layer_adopt(const tl_grid_desc *grid, const tl_layer_desc *layer, tli_table_state **state) {
     tl_grid *known = grid->name ? grid_called(grid->db, grid->name) : NULL,
             *own = known ? known : tl_grid_new(grid);
     const tl_layer *added = own ? add_layer(own, layer, true) : NULL;
     if (own && !known && !added) grid_free(own);
     if (!added) return tl_last_status();
-    own->adopted |= !known;
+    own->undeclared |= !known;
     own->loaded = true;
-    *store = added->store;
+    *state = added->table_state;
     return TL_OK;
 }
 
@@ -369,7 +368,8 @@ tl_layer *tl_private_grid_add(tl_grid **grid, const tl_layer_desc *desc, char ki
         return NULL;
     }
     const tl_layer *first = tl_grid_layer(*grid, 0);
-    if (first && first->store) tli_drop_stores_after(first->store->db, first->store->number - 1);
+    if (first && first->table_state)
+        tli_drop_tables_after(first->table_state->db, first->table_state->number - 1);
     ((*grid)->desc.db ? grid_free : tl_grid_free)(*grid);
     *grid = NULL;
     return NULL;

@@ -3,15 +3,15 @@
 #ifndef TLI_GRID_H
 #define TLI_GRID_H
 
-#include "db/tiles.h"
+#include "db/catalog/catalog.h"
 
 struct tl_grid {
     tli_node node; // among its database's
     tl_grid_desc desc;
     tl_box bounds;
     TLI_VEC(tl_layer *) layers;
-    bool adopted; // it came with a layer, and goes with its last
-    bool loaded;  // a load or copy has given it a layer
+    bool undeclared; // it came with a layer, and goes with its last
+    bool loaded;     // a load or copy has given it a layer
 };
 
 struct tl_layer {
@@ -20,14 +20,14 @@ struct tl_layer {
     tl_grid *grid;
     tl_layer_desc desc;
     tl_table *table;
-    tli_store *store;      // NULL if standalone
-    unsigned char *buffer; // a chunk that is being changed
-    int shift;             // a chunk is 1 << shift cells wide and high
-    bool sparse;           // as it is stored; one that came from outside always is
+    tli_table_state *table_state; // NULL if standalone
+    unsigned char *buffer;        // a chunk that is being changed
+    int shift;                    // a chunk is 1 << shift cells wide and high
+    bool sparse;                  // as it is stored; one that came from outside always is
 };
 
-TLI_INLINE tl_layer *tli_layer_of(const tli_store *store) {
-    return (tl_layer *)(void *)((char *)store->tiles - offsetof(tl_layer, tiles));
+TLI_INLINE tl_layer *tli_layer_of(const tli_table_state *state) {
+    return (tl_layer *)(void *)((char *)state->tiles - offsetof(tl_layer, tiles));
 }
 
 TLI_INLINE int32_t tli_side(const tl_layer *layer) {
@@ -115,7 +115,7 @@ TLI_INLINE bool tli_chunk_is_empty(const tl_layer *layer, const void *chunk) {
 /* ---- grid.c ---- */
 
 // Adds a layer that a file or another database has, to the grid of that name, which is added too if need be.
-tl_status tli_layer_adopt(const tl_grid_desc *grid, const tl_layer_desc *layer, tli_store **store);
+tl_status tli_layer_adopt(const tl_grid_desc *grid, const tl_layer_desc *layer, tli_table_state **state);
 
 /* ---- chunks.c ---- */
 
@@ -137,7 +137,7 @@ uint64_t tli_count_cells(const tl_box *box);
 tl_status tli_chunk_put(tl_layer *layer, tl_cell corner, const void *chunk);
 
 // Settles a layer, even inside a loop.
-tl_status tli_settle_chunks(tli_store *store);
+tl_status tli_settle_chunks(tli_table_state *state);
 
 // A chunk for writing in place, added if it is absent.
 tl_status tli_chunk_lend(tl_layer *layer, tl_cell corner, unsigned char **chunk);
@@ -153,8 +153,8 @@ tl_status tli_refuse_kind(const tl_layer *layer, const char *call);
 tl_status tli_check_chunk_fits(const tl_layer *layer, const tl_box *bounds, tl_id id, const void *chunk);
 
 // For tli_tiles.
-tl_status tli_tiles_put(tli_store *store, tl_id id, const void *chunk);
-tl_status tli_tiles_merge(tli_store *store, tl_id id, const unsigned char *before,
+tl_status tli_tiles_put(tli_table_state *state, tl_id id, const void *chunk);
+tl_status tli_tiles_merge(tli_table_state *state, tl_id id, const unsigned char *before,
                           const unsigned char *after);
 
 #endif

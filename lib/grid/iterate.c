@@ -1,5 +1,4 @@
 // The parts of span and bit loops that run once a chunk.
-#include "db/changes.h"
 #include "grid/bits.h"
 #include "grid/grid.h"
 
@@ -67,8 +66,8 @@ static tl_status leave_chunk(tl_layer *layer, tl_cell corner) {
 
 static bool end_spans(tl_span *it) {
     const tl_layer *layer = it->private_state.layer;
-    if (it->private_state.mode == WRITES && layer->store)
-        it->status = tli_finish(layer->store->db, it->status);
+    if (it->private_state.mode == WRITES && layer->table_state)
+        it->status = tli_finish(layer->table_state->db, it->status);
     it->private_state.mode = ENDED;
     it->count = 0;
     return false;
@@ -102,15 +101,17 @@ TLI_NOINLINE static bool next_span(tl_span *it) {
     if (!find_cells(it)) return false;
     it->count = width == 16 ? 16 * rows : width;
     // Between two rows, the loop's body may move a sparse layer's chunk, or end the loan of one.
-    const bool lent = it->private_state.mode == WRITES && layer->store;
+    const bool lent = it->private_state.mode == WRITES && layer->table_state;
     *(layer->sparse || lent ? &it->private_state.unsure_rows : &it->private_state.rows) =
         width == 16 ? 0 : rows - 1;
-    if (it->count != TLI_TILE_CELLS || layer->sparse || (lent && tli_heeded(layer->store, TL_CHANGED)))
+    if (it->count != TLI_TILE_CELLS || layer->sparse ||
+        (lent && tli_needs_record(layer->table_state, TL_CHANGED)))
         return true;
     const int32_t further = (chunks->box.max.x - piece.max.x) / 16; // whole chunks, which lie right after it
     it->count += (size_t)further * TLI_TILE_CELLS;
     chunks->at.x += 16 * further;
-    if (lent) (void)tli_lend_rows(layer->store, it->cells, (size_t)further + 1); // only marks, so cannot fail
+    if (lent)
+        (void)tli_lend_rows(layer->table_state, it->cells, (size_t)further + 1); // only marks, so cannot fail
     return true;
 }
 

@@ -1,7 +1,5 @@
 // Writing chunks and single cells.
-#include "db/changes.h"
 
-#include "db/rows.h"
 #include "grid/grid.h"
 
 tl_status tli_refuse_kind(const tl_layer *layer, const char *call) {
@@ -11,38 +9,36 @@ tl_status tli_refuse_kind(const tl_layer *layer, const char *call) {
 }
 
 tl_status tli_check_value(const tl_layer *layer, const void *value) {
-    return layer->store ? tli_tiles_check_refs(layer->store, value, 1) : TL_OK;
+    return layer->table_state ? tli_tiles_check_refs(layer->table_state, value, 1) : TL_OK;
 }
 
 tl_status tli_admit_value(const tl_layer *layer, const void *value) {
     TLI_TRY(tli_check_value(layer, value));
-    if (!value || !layer->tiles.refers || !layer->store->db->loops) return TL_OK;
-    return tli_tiles_prepare_respawn(layer->store->db, tli_id_at(value));
+    if (!value || !layer->tiles.refers || !layer->table_state->db->write.loops) return TL_OK;
+    return tli_tiles_prepare_respawn(layer->table_state->db, tli_id_at(value));
 }
 
 // A loop reads no chunks, so it need not hold their writes back.
-static tl_status put_in_database(tli_store *store, tl_id id, const void *chunk) {
-    const size_t loops = store->db->loops;
-    store->db->loops = 0;
-    tl_status status = chunk ? tli_settle_rows(store, &id, 1) : tli_settle_leaving(store, &id, 1);
+static tl_status put_in_database(tli_table_state *state, tl_id id, const void *chunk) {
+    const size_t loops = tli_loops_suspend(state->db);
+    tl_status status = chunk ? tli_settle_rows(state, &id, 1) : tli_settle_leaving(state, &id, 1);
     if (status == TL_OK)
-        status = chunk ? tli_store_rows(store, &id, 1, chunk, false) : tli_unstore_row(store, id);
-    store->db->loops = loops;
+        status = chunk ? tli_write_rows_raw(state, &id, 1, chunk, false) : tli_remove_row_raw(state, id);
+    tli_loops_resume(state->db, loops);
     return status;
 }
 
-tl_status tli_settle_chunks(tli_store *store) {
-    const size_t loops = store->db->loops;
-    store->db->loops = 0;
-    const tl_status status = tli_settle_table(store);
-    store->db->loops = loops;
+tl_status tli_settle_chunks(tli_table_state *state) {
+    const size_t loops = tli_loops_suspend(state->db);
+    const tl_status status = tli_settle_table(state);
+    tli_loops_resume(state->db, loops);
     return status;
 }
 
 // `chunk` NULL: it goes.
 static tl_status put(tl_layer *layer, tl_cell corner, const void *chunk) {
     const tl_id id = tli_chunk_id(corner);
-    if (layer->store) return put_in_database(layer->store, id, chunk);
+    if (layer->table_state) return put_in_database(layer->table_state, id, chunk);
     return chunk ? tl_table_set(layer->table, id, chunk) : tl_table_remove(layer->table, id);
 }
 
@@ -54,7 +50,7 @@ tl_status tli_chunk_put(tl_layer *layer, tl_cell corner, const void *chunk) {
 tl_status tli_chunk_lend(tl_layer *layer, tl_cell corner, unsigned char **chunk) {
     if (!tli_chunk(layer, corner)) TLI_TRY(put(layer, corner, layer->table->defaults));
     *chunk = tli_chunk(layer, corner);
-    return layer->store ? tli_lend(layer->table, *chunk) : TL_OK;
+    return layer->table_state ? tli_lend(layer->table, *chunk) : TL_OK;
 }
 
 tl_status tli_check_chunk_fits(const tl_layer *layer, const tl_box *bounds, tl_id id, const void *chunk) {
@@ -66,8 +62,8 @@ tl_status tli_check_chunk_fits(const tl_layer *layer, const tl_box *bounds, tl_i
                     layer->grid->desc.name);
 }
 
-tl_status tli_tiles_put(tli_store *store, tl_id id, const void *chunk) {
-    tl_layer *layer = tli_layer_of(store);
+tl_status tli_tiles_put(tli_table_state *state, tl_id id, const void *chunk) {
+    tl_layer *layer = tli_layer_of(state);
     const tl_cell corner = tli_corner(layer, tli_corner_of(id));
     const tl_box *bounds = &layer->grid->bounds;
     if (!tl_id_equal(id, tli_chunk_id(corner)))
@@ -76,11 +72,11 @@ tl_status tli_tiles_put(tli_store *store, tl_id id, const void *chunk) {
     return tli_box_holds(bounds, corner) ? tli_chunk_put(layer, corner, chunk) : TL_OK;
 }
 
-tl_status tli_tiles_merge(tli_store *store, tl_id id, const unsigned char *before,
+tl_status tli_tiles_merge(tli_table_state *state, tl_id id, const unsigned char *before,
                           const unsigned char *after) {
-    const tl_table *table = store->table;
-    const size_t size = store->tiles->cell_size;
-    unsigned char *cells = memcpy(store->scratch, tl_table_get_or_default(table, id), table->size);
+    const tl_table *table = state->table;
+    const size_t size = state->tiles->cell_size;
+    unsigned char *cells = memcpy(state->scratch, tl_table_get_or_default(table, id), table->size);
     bool clash = false;
     if (!before) before = table->defaults;
     if (!after) after = table->defaults;
@@ -94,28 +90,29 @@ tl_status tli_tiles_merge(tli_store *store, tl_id id, const unsigned char *befor
         clash |= memcmp(cells + at, before + at, size) != 0;
         memcpy(cells + at, after + at, size);
     }
-    if (clash && store->db->origin != TL_BY_LOAD) // a journal is trusted, as it is for rows
+    if (clash && state->db->log.origin != TL_BY_LOAD) // a journal is trusted, as it is for rows
         return TLI_FAIL_ID(TL_ERR_CONFLICT, "a cell of '%s' has changed, in chunk %s", table->name, id);
-    return tli_tiles_put(store, id, cells);
+    return tli_tiles_put(state, id, cells);
 }
 
 // In a transaction a chunk is lent, so that a stroke of many cells makes one record.
 static tl_status set_bytes(tl_layer *layer, tl_cell cell, size_t offset, const void *value, size_t size) {
     const tl_cell corner = tli_corner(layer, cell);
     const unsigned char *zeros = layer->table->defaults;
-    tli_store *store = layer->store;
+    tli_table_state *state = layer->table_state;
     unsigned char *chunk = tli_chunk(layer, corner);
     if (memcmp((chunk ? chunk : zeros) + offset, value, size) == 0) return TL_OK;
     const bool may_empty = layer->sparse && memcmp(value, zeros, size) == 0;
     if (chunk && !may_empty &&
-        (!store || !tli_heeded(store, TL_CHANGED) || (store->db->levels.count && !layer->tiles.refers))) {
-        if (store) TLI_TRY(tli_lend(layer->table, chunk));
+        (!state || !tli_needs_record(state, TL_CHANGED) ||
+         (state->db->txn.levels.count && !layer->tiles.refers))) {
+        if (state) TLI_TRY(tli_lend(layer->table, chunk));
         return tli_copy(chunk + offset, value, size), TL_OK;
     }
     memcpy(layer->buffer, chunk ? chunk : zeros, layer->table->size);
     memcpy(layer->buffer + offset, value, size);
     const tl_status status = tli_chunk_put(layer, corner, layer->buffer);
-    return store ? tli_finish(store->db, status) : status;
+    return state ? tli_finish(state->db, status) : status;
 }
 
 static tl_status check_inside(const tl_layer *layer, tl_cell cell) {

@@ -1,13 +1,12 @@
 // The descriptions of tables and links, which make a file readable without the program that wrote it.
-#include "db/index.h"
 #include "grid/grid.h"
 #include "persist/persist.h"
 
 enum { RATION = 64 << 10, RATION_PER_BYTE = 64 };
 
 static void put_index(tli_writer *out, const tl_index *index) {
-    const tli_schema *schema = index->store->table->schema;
-    tli_arena arena = {.allocator = index->store->db->allocator};
+    const tli_schema *schema = index->table_state->table->schema;
+    tli_arena arena = {.allocator = index->table_state->db->allocator};
     tli_put_count(out, (index->unique ? TLI_WIRE_UNIQUE : 0U) | (index->ordered ? TLI_WIRE_ORDERED : 0U));
     tli_put_count(out, index->count);
     for (size_t i = 0; i < index->count && out->status == TL_OK; i++) {
@@ -44,21 +43,21 @@ static void put_layer(tli_writer *out, const tl_layer *layer) {
     tli_put_slowly(out, NULL, layer->table->size / 16);
 }
 
-void tli_put_entry(tli_writer *out, const tli_store *store, const tl_table *layout) {
-    tli_put_count(out, store->kind);
-    if (store->link) put_link(out, &store->link->edges->desc);
-    if (store->tiles) put_layer(out, tli_layer_of(store));
-    if (store->link || store->tiles) return;
+void tli_put_entry(tli_writer *out, const tli_table_state *state, const tl_table *layout) {
+    tli_put_count(out, state->kind);
+    if (state->link) put_link(out, &state->link->edges->desc);
+    if (state->tiles) put_layer(out, tli_layer_of(state));
+    if (state->link || state->tiles) return;
     size_t count, indexes = 0;
     const tl_field *fields = tl_table_fields(layout, &count);
-    tli_put_text(out, tli_name(store));
+    tli_put_text(out, tli_name(state));
     tli_put_fields(out, fields, count);
     if (!count) tli_put_count(out, layout->size);
     tli_put_row(out, layout, layout->defaults);
-    TLI_EACH_NODE (tl_index, index, store->indexes)
+    TLI_EACH_NODE (tl_index, index, state->indexes)
         indexes += !index->natural;
     tli_put_count(out, indexes);
-    TLI_EACH_NODE (tl_index, index, store->indexes)
+    TLI_EACH_NODE (tl_index, index, state->indexes)
         if (!index->natural) put_index(out, index);
 }
 
@@ -98,9 +97,11 @@ static tl_status check_size(tli_reader *in, tl_table_desc desc, size_t size) {
     return in->status;
 }
 
-static tl_status get_index(tli_reader *in, tli_store *store, tli_arena *arena) {
+static tl_status get_index(tli_reader *in, tli_table_state *state, tli_arena *arena) {
     const size_t flags = tli_get_number(in, TLI_WIRE_UNIQUE | TLI_WIRE_ORDERED);
-    tl_index model = {.store = store, .unique = flags & TLI_WIRE_UNIQUE, .ordered = flags & TLI_WIRE_ORDERED},
+    tl_index model = {.table_state = state,
+                      .unique = flags & TLI_WIRE_UNIQUE,
+                      .ordered = flags & TLI_WIRE_ORDERED},
              *index;
     if (!(model.count = tli_get_number(in, TL_MAX_KEY_FIELDS)))
         return tli_malformed(in, "an index has no fields");
@@ -108,14 +109,14 @@ static tl_status get_index(tli_reader *in, tli_store *store, tli_arena *arena) {
         const char *path = tli_get_name(in, arena);
         tli_target target;
         if (!path) return tli_malformed(in, "an index has no fields");
-        TLI_TRY(tli_reader_try(in, tli_follow(store->table, store->table->defaults, &path, NULL, &target)));
+        TLI_TRY(tli_reader_try(in, tli_follow(state->table, state->table->defaults, &path, NULL, &target)));
         if (!target.fixed) return tli_malformed(in, "an index is on a field that cannot have one");
-        model.parts[i].offset = (size_t)(target.base - store->table->defaults) + target.shape->offset;
+        model.parts[i].offset = (size_t)(target.base - state->table->defaults) + target.shape->offset;
     }
     return tli_reader_try(in, tli_index_add_like(&model, &index));
 }
 
-static tli_store *get_table(tli_reader *in, tl_db *db, tl_table_kind kind, tli_arena *arena) {
+static tli_table_state *get_table(tli_reader *in, tl_db *db, tl_table_kind kind, tli_arena *arena) {
     const size_t size = tli_left(in);
     tl_table_desc desc = {.name = tli_get_name(in, arena), .allocator = db->allocator};
     if (!desc.name || !*desc.name || *desc.name == '$')
@@ -123,18 +124,18 @@ static tli_store *get_table(tli_reader *in, tl_db *db, tl_table_kind kind, tli_a
     desc.fields = tli_get_fields(in, arena, 0, &desc.field_count);
     if (!desc.field_count) desc.size = tli_get_count(in, 1);
     if (in->status != TL_OK || check_size(in, desc, size) != TL_OK) return NULL;
-    tli_store *store = tli_store_add(db, &desc, kind, NULL);
-    void *defaults = store ? tli_arena_array(arena, 1, store->table->size) : NULL;
+    tli_table_state *state = tli_add_table(db, &desc, kind, NULL);
+    void *defaults = state ? tli_arena_array(arena, 1, state->table->size) : NULL;
     if (!defaults) return (void)tli_reader_try(in, tl_last_status()), NULL;
     const tl_allocator borrowed = tli_arena_allocator(arena);
-    tli_get_row(in, store->table, defaults, &borrowed);
-    if (in->status == TL_OK) (void)tli_reader_try(in, tli_table_set_defaults(store->table, defaults));
-    for (size_t left = tli_get_number(in, TL_MAX_INDEXES); left-- && get_index(in, store, arena) == TL_OK;) {
+    tli_get_row(in, state->table, defaults, &borrowed);
+    if (in->status == TL_OK) (void)tli_reader_try(in, tli_table_set_defaults(state->table, defaults));
+    for (size_t left = tli_get_number(in, TL_MAX_INDEXES); left-- && get_index(in, state, arena) == TL_OK;) {
     }
-    return store;
+    return state;
 }
 
-static tli_store *get_link(tli_reader *in, tl_db *db, tli_arena *arena) {
+static tli_table_state *get_link(tli_reader *in, tl_db *db, tli_arena *arena) {
     tl_link_desc desc = {.name = tli_get_name(in, arena)};
     desc.inverse_name = tli_get_name(in, arena);
     desc.kind = (tl_link_kind)tli_get_number(in, TL_ONE_TO_ONE);
@@ -143,10 +144,10 @@ static tli_store *get_link(tli_reader *in, tl_db *db, tli_arena *arena) {
     desc.data_size = tli_get_count(in, 1);
     desc.data_defaults = tli_get(in, desc.data_size);
     const tl_link *link = in->status == TL_OK ? tl_db_add_link(db, &desc) : NULL;
-    return link ? link->edges->store : ((void)tli_reader_try(in, tl_last_status()), NULL);
+    return link ? link->edges->table_state : ((void)tli_reader_try(in, tl_last_status()), NULL);
 }
 
-static tli_store *get_layer(tli_reader *in, tl_db *db, tli_arena *arena) {
+static tli_table_state *get_layer(tli_reader *in, tl_db *db, tli_arena *arena) {
     tl_grid_desc grid = {.name = tli_get_name(in, arena), .db = db};
     tl_layer_desc layer = {.name = tli_get_name(in, arena)};
     grid.width = (uint32_t)tli_get_number(in, UINT32_MAX);
@@ -155,20 +156,20 @@ static tli_store *get_layer(tli_reader *in, tl_db *db, tli_arena *arena) {
     layer.size = tli_get_number(in, TL_MAX_CELL_SIZE);
     layer.type = (tl_type)tli_get_number(in, TL_STRUCT);
     layer.sparse = tli_get_number(in, 1);
-    tli_store *store = NULL;
+    tli_table_state *state = NULL;
     if (tli_get(in, layer.size ? 16 * layer.size : 32))
-        (void)tli_reader_try(in, tli_layer_adopt(&grid, &layer, &store));
-    return store;
+        (void)tli_reader_try(in, tli_layer_adopt(&grid, &layer, &state));
+    return state;
 }
 
-tli_store *tli_get_entry(tli_reader *in, tl_db *db) {
+tli_table_state *tli_get_entry(tli_reader *in, tl_db *db) {
     tli_arena arena = {.allocator = db->allocator};
     const size_t kind = tli_get_number(in, TL_GRID_TABLE);
     if (kind == TL_EVENT_TABLE || kind == TL_FEED_TABLE || kind == TL_SYSTEM_TABLE)
         (void)tli_malformed(in, "it has a kind of table that is never saved");
-    tli_store *store = kind == TL_LINK_TABLE   ? get_link(in, db, &arena)
-                       : kind == TL_GRID_TABLE ? get_layer(in, db, &arena)
-                                               : get_table(in, db, (tl_table_kind)kind, &arena);
+    tli_table_state *state = kind == TL_LINK_TABLE   ? get_link(in, db, &arena)
+                             : kind == TL_GRID_TABLE ? get_layer(in, db, &arena)
+                                                     : get_table(in, db, (tl_table_kind)kind, &arena);
     tli_arena_free(&arena);
-    return in->status == TL_OK ? store : NULL;
+    return in->status == TL_OK ? state : NULL;
 }

@@ -12,25 +12,25 @@
 /* ---- journal_file.c: journals on disk ---- */
 
 // Identifies the whole frames that a journal starts with: its head, and then its records.
-typedef struct tli_records {
+typedef struct tli_journal_extent {
     uint64_t size, digest;
     uint64_t last, last_digest; // the offset of the last frame, and the hash of its header
-} tli_records;
+} tli_journal_extent;
 
-TLI_INLINE bool tli_has_records(const tli_records *records) {
+TLI_INLINE bool tli_has_records(const tli_journal_extent *records) {
     return records->size > TLI_JOURNAL_HEAD_SIZE;
 }
 
-TLI_INLINE bool tli_records_equal(const tli_records *a, const tli_records *b) {
+TLI_INLINE bool tli_records_equal(const tli_journal_extent *a, const tli_journal_extent *b) {
     if (!tli_has_records(a) && !tli_has_records(b)) return true;
     return a->size == b->size && a->digest == b->digest;
 }
 
 // Adds a frame of `size` bytes in all.
-void tli_records_add(tli_records *records, const unsigned char *frame, size_t size);
+void tli_records_add(tli_journal_extent *records, const unsigned char *frame, size_t size);
 
 // Those that continue the version with this checksum; none if it is another version's journal.
-tli_records tli_records_in(const unsigned char *data, size_t size, uint64_t checksum);
+tli_journal_extent tli_records_in(const unsigned char *data, size_t size, uint64_t checksum);
 
 // A record's header is tied to its place by this.
 TLI_INLINE uint64_t tli_record_seed(uint64_t checksum, uint64_t offset) {
@@ -49,7 +49,7 @@ tl_status tli_journal_read(const tl_db *db, const tli_path *path, tli_journal_by
 // If those bytes have no records for this version, and a journal has been set aside for it, takes that one
 // instead. Free the bytes in any case.
 tl_status tli_journal_choose(const tl_db *db, const tli_path *path, uint64_t checksum,
-                             tli_journal_bytes *bytes, tli_records *records);
+                             tli_journal_bytes *bytes, tli_journal_extent *records);
 
 // PATH.journal, which is locked while it is open.
 typedef struct tli_journal_file {
@@ -73,7 +73,7 @@ tl_status tli_journal_lock(tli_journal_file *journal, bool create);
 // Locks it too, and makes it the journal of `version`: one that belongs to another is set aside, and one that
 // was set aside for this version comes back.
 tl_status tli_journal_claim(const tl_db *db, tli_journal_file *journal, const tli_version *version,
-                            bool create, tli_records *records);
+                            bool create, tli_journal_extent *records);
 
 // Whether a journal has been set aside for a file with these bytes, and so would be replayed over it.
 bool tli_journal_awaits(const tli_path *path, const tli_version *version);
@@ -83,23 +83,24 @@ tl_status tli_journal_retire(const tli_path *path, uint64_t checksum);
 
 // Notes after `records` that they are all in `next`, in case the writer dies before it has emptied the
 // journal.
-tl_status tli_journal_note_successor(const tli_journal_file *journal, const tli_records *records,
+tl_status tli_journal_note_successor(const tli_journal_file *journal, const tli_journal_extent *records,
                                      const tli_version *next);
 
 // The calls from here on need only the journal's own lock.
 
 // Leaves just the head for this version, and syncs it.
 tl_status tli_journal_start(const tli_journal_file *journal, const tli_version *version,
-                            tli_records *records);
+                            tli_journal_extent *records);
 
 // Truncates and syncs.
 tl_status tli_journal_cut(const tli_journal_file *journal, uint64_t size);
 
 // Whether the open file ends with the last frame of `records`, so that an append damages nothing.
-bool tli_journal_ends_with(const tli_journal_file *journal, const tli_records *records);
+bool tli_journal_ends_with(const tli_journal_file *journal, const tli_journal_extent *records);
 
 // Whether a reader of its name finds the last frames from `before` and `after` an append.
-bool tli_journal_shows(const tli_journal_file *journal, const tli_records *before, const tli_records *after);
+bool tli_journal_shows(const tli_journal_file *journal, const tli_journal_extent *before,
+                       const tli_journal_extent *after);
 
 // Closes it, and removes it if it has no records.
 void tli_journal_release(tli_journal_file *journal);
@@ -110,10 +111,10 @@ void tli_journal_release(tli_journal_file *journal);
 typedef struct tli_seen {
     bool known; // the file has been loaded or saved, and not forgotten since
     tli_version file;
-    tli_records records;
-    tli_records doubtful; // with the last that the database tried to add, which may be there or not
-    tli_stamp journal;    // of PATH.journal, when it was last seen to agree with `records`
-    tl_id spelling;       // of the path as the program last gave it
+    tli_journal_extent records;
+    tli_journal_extent doubtful; // with the last that the database tried to add, which may be there or not
+    tli_stamp journal;           // of PATH.journal, when it was last seen to agree with `records`
+    tl_id spelling;              // of the path as the program last gave it
 } tli_seen;
 
 // A path that a program has given.
@@ -127,17 +128,19 @@ tl_status tli_locate(tl_db *db, const char *path, tli_location *location);
 
 // Good until the next tli_locate().
 TLI_INLINE tli_seen *tli_seen_at(const tl_db *db, const tli_location *location) {
-    return tl_table_get_mut(db->files, location->key);
+    return tl_table_get_mut(db->persist.files, location->key);
 }
 
 // The records that a load of this version would replay.
-tl_status tli_find_records(const tl_db *db, const tli_path *path, uint64_t checksum, tli_records *records);
+tl_status tli_find_records(const tl_db *db, const tli_path *path, uint64_t checksum,
+                           tli_journal_extent *records);
 
 // For the result of tli_version_check(), where a file that has been removed is a conflict too.
 tl_status tli_conflict_if_changed(const char *path, tl_status status);
 
 // TL_ERR_CONFLICT if the journal has records, and they are not the ones that were seen.
-tl_status tli_check_records(const tli_location *location, const tli_seen *seen, const tli_records *found);
+tl_status tli_check_records(const tli_location *location, const tli_seen *seen,
+                            const tli_journal_extent *found);
 
 /* ---- open.c: loading by path ---- */
 

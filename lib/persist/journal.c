@@ -11,8 +11,8 @@
 #define HEAD_SIZE TLI_JOURNAL_HEAD_SIZE
 #define KEPT_BUFFER ((size_t)1 << 20)
 
-typedef struct journal {
-    tli_journal seam;
+typedef struct tli_journal {
+    tli_cursor cursor; // its gap is what makes the journal stale
     tl_journal_desc desc;
     tli_location location; // its row tells the version and the records on disk
     tli_journal_file file;
@@ -30,11 +30,11 @@ typedef struct journal {
 } journal;
 
 static journal *journal_of(const tl_db *db) {
-    return (journal *)db->journal;
+    return db->persist.journal;
 }
 
 bool tli_journal_is_of(const tl_db *db, const tli_location *location) {
-    return db->journal && tl_id_equal(journal_of(db)->location.key, location->key);
+    return db->persist.journal && tl_id_equal(journal_of(db)->location.key, location->key);
 }
 
 bool tli_journal_has_appended(const tl_db *db, const tli_location *location) {
@@ -95,7 +95,7 @@ tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, 
 /* ---- Writing ---- */
 
 static void start_series(tl_db *db, journal *own) {
-    own->series = ++db->series;
+    own->series = ++db->persist.series;
     own->restarts = true;
 }
 
@@ -112,7 +112,7 @@ static tl_status check_file_unchanged(const tl_db *db, const journal *own) {
 // A journal that has lost its records, as to `git clean`, comes out stale.
 static tl_status attach_locked(tl_db *db, journal *own) {
     tli_seen *seen = tli_seen_at(db, &own->location);
-    tli_records found;
+    tli_journal_extent found;
     TLI_TRY(tli_journal_lock(&own->file, false));
     TLI_TRY(check_file_unchanged(db, own));
     TLI_TRY(tli_path_check_replaceable(own->location.path.text));
@@ -123,7 +123,7 @@ static tl_status attach_locked(tl_db *db, journal *own) {
     if (tli_has_records(&found)) {
         TLI_TRY(tli_journal_cut(&own->file, found.size));
     } else if (tli_has_records(&seen->records)) {
-        own->seam.stale = true;
+        own->cursor.gap = true;
     } else {
         TLI_TRY(tli_journal_start(&own->file, &seen->file, &seen->records));
     }
@@ -155,11 +155,11 @@ static tl_status checkpoint(tl_db *db, journal *own, bool must_exist) {
                      .must_exist = must_exist};
     const tl_status status = tli_save_file(db, &save);
     own->attached = false;
-    if (save.replaced) own->seam.stale = status != TL_OK;
+    if (save.replaced) own->cursor.gap = status != TL_OK;
     if (status != TL_OK) return status;
     own->unlike = false;
     own->unsynced = 0;
-    db->journalled = db->log.changes.count;
+    tli_cursor_advance(db, &own->cursor);
     if (!own->on_demand) (void)attach(db, own);
     return TL_OK;
 }
@@ -179,23 +179,23 @@ static bool changes_shared_list(const tli_shape *known, const tli_shape *unknown
 // A change set leaves unknown fields out, and can only take them away with their rows. Nor can it tell which
 // items of a changed list keep their unknown members.
 static bool touches_unknown_fields(const tl_db *db) {
-    for (size_t i = db->journalled; i < db->log.changes.count; i++) {
-        const tli_change *change = &db->log.changes.data[i];
-        const tli_store *store = change->store, *holder = store->link ? store->link->edges->holder : NULL;
-        if (!change->lasting || change->kind == TL_REMOVED) continue;
-        if ((holder ? holder : store)->supplements) return true;
-        if (store->supplement && store->table->schema && change->kind == TL_CHANGED &&
-            changes_shared_list(&store->table->schema->row, &store->supplement->table->schema->row,
-                                tli_queued_row(&db->log, change->before),
-                                tli_queued_row(&db->log, change->after)))
+    for (size_t i = journal_of(db)->cursor.next; i < tli_log_count(db); i++) {
+        const tli_change *change = tli_log_at(db, i);
+        const tli_table_state *state = change->table_state,
+                              *holder = state->link ? state->link->edges->holder : NULL;
+        if (!change->persistent || change->kind == TL_REMOVED) continue;
+        if ((holder ? holder : state)->unknown_fields_of) return true;
+        if (state->unknown_fields && state->table->schema && change->kind == TL_CHANGED &&
+            changes_shared_list(&state->table->schema->row, &state->unknown_fields->table->schema->row,
+                                tli_logged_before(db, change), tli_logged_after(db, change)))
             return true;
     }
     return false;
 }
 
 static bool has_changes_to_write(const tl_db *db) {
-    for (size_t i = db->journalled; i < db->log.changes.count; i++)
-        if (db->log.changes.data[i].lasting) return true;
+    for (size_t i = journal_of(db)->cursor.next; i < tli_log_count(db); i++)
+        if (tli_log_at(db, i)->persistent) return true;
     return false;
 }
 
@@ -205,9 +205,9 @@ static tl_status take_back(journal *own, tli_seen *seen) {
     tli_save_error(&cause);
     own->attached = false;
     if (tli_journal_cut(&own->file, seen->records.size) == TL_OK) {
-        seen->doubtful = (tli_records){0};
+        seen->doubtful = (tli_journal_extent){0};
     } else {
-        own->seam.stale = true;
+        own->cursor.gap = true;
     }
     if (own->on_demand) tli_journal_release(&own->file);
     return tli_raise_error(&cause);
@@ -215,7 +215,7 @@ static tl_status take_back(journal *own, tli_seen *seen) {
 
 static tl_status sync_records(journal *own) {
     if (own->unsynced && tli_journal_is_held(&own->file) && tli_file_sync(&own->file.file) != TL_OK) {
-        own->seam.stale = true;
+        own->cursor.gap = true;
         return TL_ERR_IO;
     }
     own->unsynced = 0;
@@ -225,14 +225,14 @@ static tl_status sync_records(journal *own) {
 static tl_status write_record(tl_db *db, journal *own, tli_seen *seen) {
     tli_writer out;
     tli_write_to_buffer(&out, &own->record);
-    (void)tli_put_changes(&out, db, db->journalled, TLI_FOR_JOURNAL, own->series, own->restarts);
+    (void)tli_put_changes(&out, db, own->cursor.next, TLI_FOR_JOURNAL, own->series, own->restarts);
     TLI_TRY(tli_write_frame(&out, own->unsynced ? TLI_GROUPED_RECORD : TLI_JOURNAL_RECORD,
                             tli_record_seed(seen->file.body, seen->records.size), &(tli_frame){0}));
     seen->doubtful = seen->records;
     tli_records_add(&seen->doubtful, own->record.data, own->record.size);
     own->has_appended = true;
     if (tli_file_write(&own->file.file, seen->records.size, own->record.data, own->record.size) != TL_OK) {
-        own->seam.stale = true;
+        own->cursor.gap = true;
         return TL_ERR_IO;
     }
     own->unsynced++;
@@ -246,8 +246,8 @@ static tl_status write_record(tl_db *db, journal *own, tli_seen *seen) {
 static tl_status append(tl_db *db, journal *own) {
     tli_seen *seen = tli_seen_at(db, &own->location);
     if (write_record(db, own, seen) != TL_OK) return take_back(own, seen);
-    own->seam.stale = !tli_journal_shows(&own->file, &seen->records, &seen->doubtful);
-    if (!own->seam.stale) seen->records = seen->doubtful;
+    own->cursor.gap = !tli_journal_shows(&own->file, &seen->records, &seen->doubtful);
+    if (!own->cursor.gap) seen->records = seen->doubtful;
     own->restarts = false;
     if (own->record.private_state.capacity > KEPT_BUFFER) {
         tl_buffer_free(&own->record);
@@ -258,14 +258,14 @@ static tl_status append(tl_db *db, journal *own) {
 
 static tl_status append_if_intact(tl_db *db, journal *own) {
     if (takes_appends(db, own) && tli_file_is_named(&own->file.file)) return append(db, own);
-    own->seam.stale = true;
+    own->cursor.gap = true;
     return TL_OK;
 }
 
 // Unless the journal comes out stale, the changes are then in it.
 static tl_status try_to_append(tl_db *db, journal *own) {
     if (!takes_appends(db, own)) TLI_TRY(attach(db, own));
-    if (own->seam.stale) return TL_OK;
+    if (own->cursor.gap) return TL_OK;
     // Without locks in the file system, other writers are kept out only while the save lock is held.
     return own->file.file.unlocked ? with_save_lock(db, own, append_if_intact) : append(db, own);
 }
@@ -273,25 +273,25 @@ static tl_status try_to_append(tl_db *db, journal *own) {
 static tl_status write_log(tl_db *db, bool sync) {
     journal *own = journal_of(db);
     if (own->loading) {
-        own->answered = db->step.open && db->step.given != db->log.changes.count;
-        db->journalled = db->log.changes.count;
+        own->answered = tli_step_has_answers(db);
+        tli_cursor_advance(db, &own->cursor);
         return TL_OK;
     }
-    if (db->lending) TLI_TRY(tli_settle_all(db));
-    if (!own->seam.stale && !has_changes_to_write(db)) {
-        db->journalled = db->log.changes.count;
+    if (db->loans.tables) TLI_TRY(tli_settle_all(db));
+    if (!own->cursor.gap && !has_changes_to_write(db)) {
+        tli_cursor_advance(db, &own->cursor);
         return sync ? sync_records(own) : TL_OK;
     }
     const tli_seen *seen = tli_seen_at(db, &own->location);
     const bool saves_whole = seen->file.size <= own->journal_above;
     const bool large =
         seen->records.size > own->desc.checkpoint_bytes && seen->records.size > seen->file.size;
-    if (own->seam.stale || own->unlike || saves_whole || touches_unknown_fields(db))
+    if (own->cursor.gap || own->unlike || saves_whole || touches_unknown_fields(db))
         return checkpoint(db, own, true);
     own->sync_due = sync;
     TLI_TRY(try_to_append(db, own));
-    if (own->seam.stale) return checkpoint(db, own, true);
-    db->journalled = db->log.changes.count;
+    if (own->cursor.gap) return checkpoint(db, own, true);
+    tli_cursor_advance(db, &own->cursor);
     if (large) (void)checkpoint(db, own, true); // the commit is safe either way, and the next one tries again
     return TL_OK;
 }
@@ -303,9 +303,9 @@ static void detach(tl_db *db) {
     if (own->on_demand) tli_journal_release(&own->file);
     tli_file_close(&own->file.file);
     tl_buffer_free(&own->record);
+    tli_cursor_close(db, &own->cursor);
     tli_db_free(db, own, sizeof *own);
-    db->journal = NULL;
-    tli_log_hold(db, &db->keeping, -1);
+    db->persist.journal = NULL;
     tli_log_trim(db);
 }
 
@@ -320,7 +320,7 @@ static tl_status finish(tl_db *db) {
         if (status != TL_ERR_CONFLICT) return status;
     }
     if (tli_journal_shows(&own->file, &seen->records, &seen->records)) return TL_OK;
-    tli_records found;
+    tli_journal_extent found;
     TLI_TRY(tli_find_records(db, &own->location.path, seen->file.body, &found));
     return tli_has_records(&found) ? TL_OK : checkpoint(db, own, true);
 }
@@ -334,16 +334,16 @@ static void close_silently(tl_db *db) {
 // if the journal cannot be made ready, the first commit says why.
 tl_status tli_journal_reload(tl_db *db) {
     journal *own = journal_of(db);
-    const bool was_stale = own->seam.stale;
+    const bool was_stale = own->cursor.gap;
     tli_loaded loaded = {0};
     TLI_TRY(sync_records(own));
     own->loading = true;
     own->answered = false;
     const tl_status status = tli_load_file(db, &own->location, &loaded);
     own->loading = false;
-    own->seam.stale = was_stale;
+    own->cursor.gap = was_stale;
     if (status != TL_OK && status != TL_ERR_UNSETTLED) return status;
-    own->seam.stale = own->answered;
+    own->cursor.gap = own->answered;
     own->unlike = !loaded.alike;
     own->attached = false;
     own->has_appended = false;
@@ -373,22 +373,21 @@ static tl_status load_or_create(tl_db *db, journal *own, const char *path) {
 
 static tl_status open_journal(tl_db *db, const char *path, const tl_journal_desc *desc, bool on_demand,
                               size_t journal_above) {
-    if (db->journal)
+    if (db->persist.journal)
         return TLI_FAIL(TL_ERR_BUSY, "the database already has the journal '%s'",
                         journal_of(db)->file.name.text);
-    TLI_TRY(tli_db_come_to_rest(db, "open a journal"));
+    TLI_TRY(tli_db_quiesce(db, "open a journal"));
     journal *own = tli_db_alloc(db, sizeof *own);
     if (!own) return TL_ERR_NOMEM;
-    own->seam = (tli_journal){write_log, close_silently, false};
+    own->cursor = (tli_cursor){.commit = write_log, .close = close_silently};
     own->file.file.handle = -1;
     own->record.private_state.allocator = db->allocator;
     own->on_demand = on_demand;
     own->journal_above = journal_above;
     if (desc) own->desc = *desc;
     if (!own->desc.checkpoint_bytes) own->desc.checkpoint_bytes = (size_t)16 << 20;
-    db->journal = &own->seam;
-    db->journalled = db->log.changes.count;
-    tli_log_hold(db, &db->keeping, +1);
+    db->persist.journal = own;
+    tli_cursor_open(db, &own->cursor, tli_log_count(db));
     const tl_status status = load_or_create(db, own, path);
     if (status == TL_OK || status == TL_ERR_UNSETTLED) return status;
     tli_journal_release(&own->file);
@@ -407,9 +406,9 @@ tl_status tl_db_open_file(tl_db *db, const char *path, size_t journal_above) {
 }
 
 static tl_status check_open(tl_db *db, const char *what) {
-    if (!db || !db->journal)
+    if (!db || !db->persist.journal)
         return TLI_FAIL(TL_ERR_ARG, "cannot %s: %s", what, db ? "no journal is open" : "db is NULL");
-    return tli_db_come_to_rest(db, what);
+    return tli_db_quiesce(db, what);
 }
 
 tl_status tli_journal_save(tl_db *db) {
@@ -422,7 +421,7 @@ tl_status tli_journal_save(tl_db *db) {
 tl_status tl_db_checkpoint(tl_db *db) {
     TLI_TRY(check_open(db, "make a checkpoint"));
     const journal *own = journal_of(db);
-    const bool behind = own->seam.stale || has_changes_to_write(db) ||
+    const bool behind = own->cursor.gap || has_changes_to_write(db) ||
                         tli_has_records(&tli_seen_at(db, &own->location)->records);
     return behind || !own->on_demand ? tli_journal_save(db) : TL_OK;
 }

@@ -11,7 +11,7 @@
 
 /* ---- What a journal's bytes hold ---- */
 
-void tli_records_add(tli_records *records, const unsigned char *frame, size_t size) {
+void tli_records_add(tli_journal_extent *records, const unsigned char *frame, size_t size) {
     records->digest = XXH3_64bits_withSeed(frame, TLI_FRAME_HEADER, records->digest);
     records->last = records->size;
     records->last_digest = XXH3_64bits(frame, TLI_FRAME_HEADER);
@@ -33,8 +33,8 @@ static bool read_head(const unsigned char *data, size_t size, uint64_t *checksum
     return frame.kind == TLI_JOURNAL_HEAD && frame.size == 8;
 }
 
-tli_records tli_records_in(const unsigned char *data, size_t size, uint64_t checksum) {
-    tli_records records = {0};
+tli_journal_extent tli_records_in(const unsigned char *data, size_t size, uint64_t checksum) {
+    tli_journal_extent records = {0};
     tli_frame frame;
     uint64_t continued;
     if (!read_head(data, size, &continued) || continued != checksum) return records;
@@ -74,7 +74,7 @@ tl_status tli_journal_read(const tl_db *db, const tli_path *path, tli_journal_by
 }
 
 tl_status tli_journal_choose(const tl_db *db, const tli_path *path, uint64_t checksum,
-                             tli_journal_bytes *bytes, tli_records *records) {
+                             tli_journal_bytes *bytes, tli_journal_extent *records) {
     *records = tli_records_in(bytes->data, (size_t)bytes->stamp.size, checksum);
     if (tli_has_records(records)) return TL_OK;
     tli_path name;
@@ -200,7 +200,7 @@ static tl_status set_aside(const tl_db *db, tli_journal_file *journal, const tli
 
 // Leaves the journal with no records but those of `version`, or else closed and out of the way.
 static tl_status sort_out(const tl_db *db, tli_journal_file *journal, const tli_journal_bytes *bytes,
-                          const tli_version *version, tli_records *records) {
+                          const tli_version *version, tli_journal_extent *records) {
     const size_t size = (size_t)bytes->stamp.size;
     if (version->exists) *records = tli_records_in(bytes->data, size, version->body);
     if (records->size || size <= HEAD_SIZE) return TL_OK;
@@ -210,9 +210,9 @@ static tl_status sort_out(const tl_db *db, tli_journal_file *journal, const tli_
 }
 
 static tl_status lock_and_sort_out(const tl_db *db, tli_journal_file *journal, const tli_version *version,
-                                   tli_records *records) {
+                                   tli_journal_extent *records) {
     tli_journal_bytes bytes;
-    *records = (tli_records){0};
+    *records = (tli_journal_extent){0};
     TLI_TRY(tli_journal_lock(journal, false));
     if (!tli_journal_is_held(journal)) return TL_OK;
     TLI_TRY(tli_file_stamp(&journal->file, &bytes.stamp));
@@ -223,7 +223,7 @@ static tl_status lock_and_sort_out(const tl_db *db, tli_journal_file *journal, c
 }
 
 static tl_status bring_back(const tl_db *db, tli_journal_file *journal, const tli_version *version,
-                            tli_records *records) {
+                            tli_journal_extent *records) {
     tli_path aside;
     name_aside(journal->path, version->body, 0, &aside);
     if (tli_journal_is_held(journal)) TLI_TRY(remove_journal(journal));
@@ -233,7 +233,7 @@ static tl_status bring_back(const tl_db *db, tli_journal_file *journal, const tl
 }
 
 tl_status tli_journal_claim(const tl_db *db, tli_journal_file *journal, const tli_version *version,
-                            bool create, tli_records *records) {
+                            bool create, tli_journal_extent *records) {
     free_temporary_name(journal, &(tli_path){""});
     TLI_TRY(lock_and_sort_out(db, journal, version, records));
     if (!tli_has_records(records) && tli_journal_awaits(journal->path, version))
@@ -247,7 +247,7 @@ tl_status tli_journal_claim(const tl_db *db, tli_journal_file *journal, const tl
 
 /* ---- Writing ---- */
 
-tl_status tli_journal_note_successor(const tli_journal_file *journal, const tli_records *records,
+tl_status tli_journal_note_successor(const tli_journal_file *journal, const tli_journal_extent *records,
                                      const tli_version *next) {
     unsigned char head[HEAD_SIZE];
     make_head(next, head);
@@ -255,10 +255,10 @@ tl_status tli_journal_note_successor(const tli_journal_file *journal, const tli_
 }
 
 tl_status tli_journal_start(const tli_journal_file *journal, const tli_version *version,
-                            tli_records *records) {
+                            tli_journal_extent *records) {
     unsigned char head[HEAD_SIZE];
     make_head(version, head);
-    *records = (tli_records){0};
+    *records = (tli_journal_extent){0};
     TLI_TRY(tli_file_truncate(&journal->file, 0));
     TLI_TRY(tli_file_write(&journal->file, 0, head, sizeof head));
     TLI_TRY(tli_file_sync(&journal->file));
@@ -271,21 +271,22 @@ tl_status tli_journal_cut(const tli_journal_file *journal, uint64_t size) {
     return tli_file_sync(&journal->file);
 }
 
-static bool has_last_frame(const tli_file *file, const tli_records *records) {
+static bool has_last_frame(const tli_file *file, const tli_journal_extent *records) {
     unsigned char header[TLI_FRAME_HEADER];
     return tli_file_read_at(file, records->last, header, sizeof header) == TL_OK &&
            XXH3_64bits(header, sizeof header) == records->last_digest;
 }
 
 // These two run for each commit, so they make few calls.
-bool tli_journal_ends_with(const tli_journal_file *journal, const tli_records *records) {
+bool tli_journal_ends_with(const tli_journal_file *journal, const tli_journal_extent *records) {
     unsigned char further;
     size_t count;
     return tli_journal_is_held(journal) && has_last_frame(&journal->file, records) &&
            tli_file_take(&journal->file, records->size, &further, 1, &count) == TL_OK && !count;
 }
 
-bool tli_journal_shows(const tli_journal_file *journal, const tli_records *before, const tli_records *after) {
+bool tli_journal_shows(const tli_journal_file *journal, const tli_journal_extent *before,
+                       const tli_journal_extent *after) {
     tli_file named;
     const bool shown = tli_file_open_unchecked(journal->name.text, &named) == TL_OK &&
                        has_last_frame(&named, before) && has_last_frame(&named, after);

@@ -1,44 +1,42 @@
 // Loading. A file is read into a scratch database, as its writer had it, and the difference is then made in
 // one transaction. Where the database is empty, unwatched and described just as in the file, the content goes
 // straight in.
-#include "db/rows.h"
-#include "db/tiles.h"
 #include "persist/persist.h"
 
 typedef struct loader {
-    tli_bridge bridge;
+    tli_schema_map map;
     tli_reader in;
     const unsigned char *journal;
     size_t journal_size;
     tli_loaded *loaded;
     size_t count;
-    tli_store **own, **ours; // for each entry: in the scratch database, and in the one that is loaded
+    tli_table_state **own, **ours; // for each entry: in the scratch database, and in the one that is loaded
     bool direct;
 } loader;
 
-static tl_status get_resource(loader *load, tli_store *store) {
-    const tl_allocator borrowed = tli_arena_allocator(&load->bridge.passing);
+static tl_status get_resource(loader *load, tli_table_state *state) {
+    const tl_allocator borrowed = tli_arena_allocator(&load->map.row_arena);
     const tl_id nil = tl_id_nil();
-    tli_get_row(&load->in, store->table, store->scratch, &borrowed);
+    tli_get_row(&load->in, state->table, state->scratch, &borrowed);
     TLI_TRY(load->in.status);
-    return tli_put_rows(store, &nil, 1, store->scratch);
+    return tli_write_rows(state, &nil, 1, state->scratch);
 }
 
-static tl_status get_chunks(tli_reader *in, tli_store *store) {
+static tl_status get_chunks(tli_reader *in, tli_table_state *state) {
     for (tl_id id; !tl_id_is_nil(id = tli_get_id(in));) {
-        tli_get_row(in, store->table, store->scratch, &store->db->allocator);
-        if (in->status == TL_OK) (void)tli_reader_try(in, store->tiles->put(store, id, store->scratch));
+        tli_get_row(in, state->table, state->scratch, &state->db->allocator);
+        if (in->status == TL_OK) (void)tli_reader_try(in, state->tiles->put(state, id, state->scratch));
     }
     return in->status;
 }
 
 static tl_status get_entries(loader *load) {
     load->count = tli_get_count(&load->in, 6);
-    load->own = tli_arena_array(&load->bridge.arena, 2 * load->count, sizeof *load->own);
+    load->own = tli_arena_array(&load->map.arena, 2 * load->count, sizeof *load->own);
     if (!load->own) return TL_ERR_NOMEM;
     load->ours = load->own + load->count;
     for (size_t i = 0; i < load->count; i++) {
-        if (!(load->own[i] = tli_get_entry(&load->in, load->bridge.from))) return load->in.status;
+        if (!(load->own[i] = tli_get_entry(&load->in, load->map.from))) return load->in.status;
         if (load->own[i]->kind == TL_RESOURCE_TABLE) TLI_TRY(get_resource(load, load->own[i]));
         if (load->own[i]->tiles) TLI_TRY(get_chunks(&load->in, load->own[i]));
     }
@@ -47,15 +45,15 @@ static tl_status get_entries(loader *load) {
 
 // Keys, indexes and the rules of links count too: a journal is replayed under those of its snapshot.
 static tl_status compare_entries(loader *load) {
-    tl_buffer buffers[2] = {{.private_state.allocator = load->bridge.to->allocator},
-                            {.private_state.allocator = load->bridge.to->allocator}};
+    tl_buffer buffers[2] = {{.private_state.allocator = load->map.to->allocator},
+                            {.private_state.allocator = load->map.to->allocator}};
     tl_status status = TL_OK;
     for (size_t side = 0; side < 2 && status == TL_OK; side++) {
-        tli_store *const *stores = side ? load->ours : load->own;
+        tli_table_state *const *states = side ? load->ours : load->own;
         tli_writer out;
         tli_write_to_buffer(&out, &buffers[side]);
         for (size_t i = 0; i < load->count; i++)
-            tli_put_entry(&out, stores[i], stores[i]->table);
+            tli_put_entry(&out, states[i], states[i]->table);
         status = tli_write_frame(&out, TLI_SNAPSHOT, 0, &(tli_frame){0});
     }
     load->loaded->alike = status == TL_OK && buffers[0].size == buffers[1].size &&
@@ -66,20 +64,20 @@ static tl_status compare_entries(loader *load) {
 }
 
 static tl_status match_entries(loader *load) {
-    const tl_db *db = load->bridge.to;
+    const tl_db *db = load->map.to;
     bool same = true;
     size_t saved = 0;
     for (size_t i = 0; i < load->count; i++) {
-        const tli_crossing *crossing;
-        TLI_TRY(tli_as_conflict(tli_cross(&load->bridge, load->own[i], &crossing)));
-        load->ours[i] = crossing->to;
-        same = same && crossing->to && crossing->rows.plan.same;
+        const tli_table_map *table_map;
+        TLI_TRY(tli_as_conflict(tli_map_table(&load->map, load->own[i], &table_map)));
+        load->ours[i] = table_map->to;
+        same = same && table_map->to && table_map->rows.plan.same;
     }
-    for (size_t number = 0; number < db->catalog->table->head.count; number++)
-        saved += tli_is_saved(tli_store_at(db, number));
+    for (size_t number = 0; number < tli_catalog_count(db); number++)
+        saved += tli_is_saved(tli_state_at(db, number));
     load->direct =
-        same && !tl_entity_count(db) && !tl_table_count(db->observer_objects) && !db->feeds && !db->recording;
-    return db->journal && same && saved == load->count ? compare_entries(load) : TL_OK;
+        same && !tl_entity_count(db) && !tli_is_observed(db) && !tli_cursor_is_open(&db->persist.recorder);
+    return db->persist.journal && same && saved == load->count ? compare_entries(load) : TL_OK;
 }
 
 static tl_status replay(tl_db *db, void *ctx) {
@@ -90,15 +88,15 @@ static tl_status replay(tl_db *db, void *ctx) {
 
 static tl_status replace(tl_db *db, void *ctx) {
     loader *load = ctx;
-    db->step.loads = true;
-    tli_outdate_journal(db);
-    if (!load->direct) TLI_TRY(tli_replace_entities(&load->bridge));
-    TLI_TRY(tli_replace_resources(&load->bridge));
+    tli_transaction_loads(db);
+    tli_log_gap(db);
+    if (!load->direct) TLI_TRY(tli_replace_entities(&load->map));
+    TLI_TRY(tli_replace_resources(&load->map));
     return load->direct ? replay(db, load) : TL_OK;
 }
 
 static tl_status go_straight_in(loader *load) {
-    tl_db *db = load->bridge.to;
+    tl_db *db = load->map.to;
     tli_reader in = load->in;
     tl_status status = tli_fill(&in, db, load->ours, load->count);
     if (status == TL_OK) status = tli_transact(db, NULL, TL_BY_LOAD, replace, load);
@@ -107,7 +105,7 @@ static tl_status go_straight_in(loader *load) {
 }
 
 static tl_status run(loader *load) {
-    tl_db *db = load->bridge.to, *scratch = load->bridge.from;
+    tl_db *db = load->map.to, *scratch = load->map.from;
     TLI_TRY(get_entries(load));
     TLI_TRY(match_entries(load));
     if (load->direct) {
@@ -127,15 +125,15 @@ tl_status tli_load_bytes(tl_db *db, const void *data, size_t size, const unsigne
     TLI_TRY(tli_frame_open(data, size, TLI_SNAPSHOT, TLI_SNAPSHOT, &loaded->snapshot, &load.in));
     tl_db *scratch = tl_db_new(&(tl_db_desc){db->allocator});
     if (!scratch) return TL_ERR_NOMEM;
-    load.bridge = tli_bridge_between(db, scratch, true);
-    const tl_status status = tli_bridge_end(&load.bridge, run(&load));
+    load.map = tli_schema_map_between(db, scratch, true);
+    const tl_status status = tli_schema_map_end(&load.map, run(&load));
     tl_db_free(scratch);
     return status;
 }
 
 tl_status tl_db_load_memory(tl_db *db, const void *data, size_t size) {
     if (!db || (!data && size)) return TLI_FAIL_NULL(db ? "data" : "db");
-    TLI_TRY(tli_db_come_to_rest(db, "load"));
+    TLI_TRY(tli_db_quiesce(db, "load"));
     const tl_status status = tli_load_bytes(db, data, size, NULL, 0, &(tli_loaded){0});
     if (status == TL_OK || status == TL_ERR_UNSETTLED) return status;
     return TLI_FAIL(status, "cannot load from memory: %s", tl_last_error());

@@ -9,7 +9,7 @@ static void note_absent(const tl_db *db, const tli_location *location) {
 }
 
 static void note_loaded(const tl_db *db, const tli_location *location, const tli_version *version,
-                        const tli_records *records) {
+                        const tli_journal_extent *records) {
     tli_seen *seen = tli_seen_at(db, location);
     *seen = (tli_seen){.known = true, .file = *version, .records = *records, .spelling = seen->spelling};
 }
@@ -20,7 +20,7 @@ static bool took_effect(tl_status status) {
 
 static tl_status load_with_journal(tl_db *db, const tli_location *location, const unsigned char *data,
                                    const tli_stamp *stamp, tli_journal_bytes *journal, tli_loaded *loaded) {
-    tli_records records = {0};
+    tli_journal_extent records = {0};
     tli_frame header = {0};
     if (stamp->size >= TLI_FRAME_HEADER) (void)tli_frame_examine(data, TLI_FRAME_HEADER, 0, &header);
     TLI_TRY(tli_journal_choose(db, &location->path, header.checksum, journal, &records));
@@ -76,10 +76,10 @@ static tl_status explain_unresolved(const char *path) {
 }
 
 static tl_status prepare_to_load(tl_db *db, const char *path, tli_location *location) {
-    TLI_TRY(tli_db_idle(db, "load"));
+    TLI_TRY(tli_check_idle(db, "load"));
     const tl_status status = tli_locate(db, path, location);
     if (status != TL_OK) return status == TL_ERR_IO ? explain_unresolved(path) : status;
-    return tli_db_come_to_rest(db, "load");
+    return tli_db_quiesce(db, "load");
 }
 
 tl_status tl_db_load(tl_db *db, const char *path) {
@@ -110,7 +110,7 @@ tl_status tl_db_read_file(tl_db *db, const char *path,
     if (took_effect(status)) {
         tli_version version = tli_version_of_bytes(data, (size_t)stamp.size);
         version.stamp = stamp;
-        note_loaded(db, &location, &version, &(tli_records){0});
+        note_loaded(db, &location, &version, &(tli_journal_extent){0});
     }
     tli_file_free(&db->allocator, data, &stamp);
     return status;

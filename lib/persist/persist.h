@@ -2,8 +2,7 @@
 #ifndef TLI_PERSIST_H
 #define TLI_PERSIST_H
 
-#include "db/bridge.h"
-#include "db/log.h"
+#include "db/exchange/exchange.h"
 #include "wire/wire.h"
 
 /* ---- row.c ---- */
@@ -22,11 +21,11 @@ TLI_INLINE size_t tli_stored_size(const tl_table *table) {
 
 /* ---- entry.c: the description of a table or link ---- */
 
-// `layout` is the store's own table, or one that has its unknown fields too.
-void tli_put_entry(tli_writer *out, const tli_store *store, const tl_table *layout);
+// `layout` is the table's own table, or one that has its unknown fields too.
+void tli_put_entry(tli_writer *out, const tli_table_state *state, const tl_table *layout);
 
 // Adds it to `db`. NULL on failure.
-tli_store *tli_get_entry(tli_reader *in, tl_db *db);
+tli_table_state *tli_get_entry(tli_reader *in, tl_db *db);
 
 /* ---- save.c ---- */
 
@@ -39,7 +38,7 @@ tl_status tli_write_snapshot(tl_db *db, const tli_file *file, unsigned padding, 
 
 // Reads a snapshot's content into a database that has no entities and no listeners. `stores` take the
 // entries' content, in their order. After a failure, tli_wipe() it.
-tl_status tli_fill(tli_reader *in, tl_db *db, tli_store *const *stores, size_t count);
+tl_status tli_fill(tli_reader *in, tl_db *db, tli_table_state *const *states, size_t count);
 void tli_wipe(tl_db *db);
 
 /* ---- load.c ---- */
@@ -60,7 +59,7 @@ tl_status tli_load_bytes(tl_db *db, const void *data, size_t size, const unsigne
 
 typedef enum tli_audience { TLI_FOR_TAKING, TLI_FOR_JOURNAL } tli_audience;
 
-// Writes the lasting records of the log from `first` on. A store is described once for each `series`; with
+// Writes the persistent records of the log from `first` on. A store is described once for each `series`; with
 // `restart`, the reader is told to forget those of an earlier one. Returns how many records it wrote.
 size_t tli_put_changes(tli_writer *out, tl_db *db, size_t first, tli_audience audience, uint64_t series,
                        bool restart);
@@ -69,7 +68,7 @@ size_t tli_put_changes(tli_writer *out, tl_db *db, size_t first, tli_audience au
 
 // Applies change sets one after another, inside a transaction.
 typedef struct tli_replayer {
-    tli_bridge bridge;  // from a database of the tables and links that have been described
+    tli_schema_map map; // from a database of the tables and links that have been described
     tl_table *numbered; // those, by their numbers
 } tli_replayer;
 

@@ -6,9 +6,9 @@ typedef struct saving {
     tli_save *save;
     tli_seen *seen;
     tli_replacement replacement;
-    bool continues;      // the file is there as the database last saw it
-    tli_version former;  // whose journal this save ends
-    tli_records records; // of that journal
+    bool continues;             // the file is there as the database last saw it
+    tli_version former;         // whose journal this save ends
+    tli_journal_extent records; // of that journal
 } saving;
 
 // For a file that is absent, or is being overwritten on purpose. If the database has the records of the
@@ -16,7 +16,7 @@ typedef struct saving {
 static tl_status choose_journal_to_end(saving *own) {
     const tli_path *path = &own->save->location->path;
     if (tli_has_records(&own->seen->records)) {
-        tli_records found;
+        tli_journal_extent found;
         TLI_TRY(tli_find_records(own->db, path, own->seen->file.body, &found));
         own->former = own->seen->file;
         if (tli_records_equal(&found, &own->seen->records)) return TL_OK;
@@ -123,9 +123,9 @@ tl_status tli_check_binary_name(const char *path) {
 static tl_status save_to(tl_db *db, const char *path, const void *data, size_t size) {
     tli_location location;
     tli_journal_file journal;
-    TLI_TRY(tli_db_idle(db, "save"));
+    TLI_TRY(tli_check_idle(db, "save"));
     TLI_TRY(tli_locate(db, path, &location));
-    TLI_TRY(tli_db_come_to_rest(db, "save"));
+    TLI_TRY(tli_db_quiesce(db, "save"));
     if (tli_journal_is_of(db, &location)) {
         if (!data) return tli_journal_save(db);
         return TLI_FAIL(TL_ERR_BUSY, "cannot write other bytes to '%.*s': the database has its journal open",

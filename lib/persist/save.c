@@ -1,10 +1,10 @@
 // Writing a snapshot. It streams, and rows and edges name entities by number.
-#include "db/refs.h"
+#include "db/upkeep/upkeep.h"
 #include "persist/persist.h"
 
 // A table as the file has it.
 typedef struct entry {
-    const tli_store *store;
+    const tli_table_state *table_state;
     tl_table *joined; // not NULL: the layout, which has the unknown fields too
     tli_conversion known, unknown;
 } entry;
@@ -12,7 +12,7 @@ typedef struct entry {
 typedef struct saver {
     tli_writer *out;
     tl_db *db;
-    tli_arena arena, passing;
+    tli_arena arena, row_arena;
     entry *entries;
     size_t count;
     uint64_t *skipped; // a bit for each transient entity; NULL if there are none
@@ -27,7 +27,7 @@ static uint32_t count_bits(uint64_t bits) {
 }
 
 static tl_status number_entities(saver *own) {
-    const tl_table *fleeting = own->db->fleeting;
+    const tl_table *fleeting = own->db->storage.transient;
     const size_t words = tl_entity_count(own->db) / 64 + 1;
     if (!tl_table_count(fleeting)) return TL_OK;
     own->skipped = tli_arena_array(&own->arena, words, sizeof *own->skipped);
@@ -57,24 +57,24 @@ static uint32_t number_of(const saver *own, tl_id id) {
 
 static tl_status join_row(saver *own, const entry *table, tl_id id, const void *known, const void *unknown,
                           void **row) {
-    tli_arena_reset(&own->passing);
-    if (!(*row = tli_arena_array(&own->passing, 1, table->joined->size))) return TL_ERR_NOMEM;
-    TLI_TRY(tli_convert(&table->unknown, id, *row, unknown, &own->passing));
-    return tli_convert(&table->known, id, *row, known, &own->passing);
+    tli_arena_reset(&own->row_arena);
+    if (!(*row = tli_arena_array(&own->row_arena, 1, table->joined->size))) return TL_ERR_NOMEM;
+    TLI_TRY(tli_convert(&table->unknown, id, *row, unknown, &own->row_arena));
+    return tli_convert(&table->known, id, *row, known, &own->row_arena);
 }
 
-static const tl_link *link_at(const tli_store *store, const tli_conversion *conversion, size_t wanted) {
-    for (size_t i = 0; i < store->refs.count; i++) {
-        size_t offset = store->refs.data[i]->edges->offset;
+static const tl_link *link_at(const tli_table_state *state, const tli_conversion *conversion, size_t wanted) {
+    for (size_t i = 0; i < state->refs.count; i++) {
+        size_t offset = state->refs.data[i]->edges->offset;
         if ((!conversion || tli_convert_offset(conversion, &offset)) && offset == wanted)
-            return tli_inverse(store->refs.data[i]);
+            return tli_inverse(state->refs.data[i]);
     }
     return NULL;
 }
 
-static const tli_store *link_named(const tl_db *db, const char *name) {
-    tl_link *const *link = tl_table_get(db->links, tli_id_of_name(name));
-    return link ? (*link)->edges->store : NULL;
+static const tli_table_state *link_named(const tl_db *db, const char *name) {
+    tl_link *const *link = tl_table_get(db->catalog.links, tli_id_of_name(name));
+    return link ? (*link)->edges->table_state : NULL;
 }
 
 // The link of an unknown reference holds no names here, but a reader will need them free. An inverse can do
@@ -82,12 +82,12 @@ static const tli_store *link_named(const tl_db *db, const char *name) {
 static tl_status part_link_names(saver *own, const entry *table) {
     const tli_schema *schema = table->joined->schema;
     for (const tli_ref *ref = schema->refs; ref && ref < schema->refs + schema->ref_count; ref++) {
-        if (link_at(table->store, &table->known, ref->offset)) continue;
+        if (link_at(table->table_state, &table->known, ref->offset)) continue;
         if (ref->field->inverse_name && link_named(own->db, ref->field->inverse_name))
             ((tl_field *)ref->field)->inverse_name = NULL;
-        const char *name = tli_arena_join(&own->arena, tli_name(table->store), ".", ref->path);
+        const char *name = tli_arena_join(&own->arena, tli_name(table->table_state), ".", ref->path);
         if (!name) return TL_ERR_NOMEM;
-        const tli_store *rival = link_named(own->db, name);
+        const tli_table_state *rival = link_named(own->db, name);
         if (rival && tli_is_saved(rival))
             return TLI_FAIL(TL_ERR_CONFLICT, "cannot save: '%s' is both a link and an unknown reference",
                             name);
@@ -96,7 +96,7 @@ static tl_status part_link_names(saver *own, const entry *table) {
 }
 
 static tl_status join_layout(saver *own, entry *table) {
-    const tl_table *known = table->store->table, *unknown = table->store->supplement->table;
+    const tl_table *known = table->table_state->table, *unknown = table->table_state->unknown_fields->table;
     tl_table_desc desc;
     void *defaults;
     TLI_TRY(tli_fields_joined(known, unknown, &own->arena, &desc));
@@ -109,21 +109,21 @@ static tl_status join_layout(saver *own, entry *table) {
 }
 
 static tl_status put_row(saver *own, const entry *table, size_t number) {
-    const tl_table *rows = table->store->table;
+    const tl_table *rows = table->table_state->table;
     const tl_id id = rows->head.ids[number];
     void *row = tli_table_row(rows, number);
     if (table->joined)
-        TLI_TRY(join_row(own, table, id, row, tl_table_get_or_default(table->store->supplement->table, id),
-                         &row));
+        TLI_TRY(join_row(own, table, id, row,
+                         tl_table_get_or_default(table->table_state->unknown_fields->table, id), &row));
     tli_put_row(own->out, table->joined ? table->joined : rows, row);
     return TL_OK;
 }
 
 static tl_status put_rows(saver *own, const entry *table) {
-    const tl_table *rows = table->store->table;
+    const tl_table *rows = table->table_state->table;
     size_t saved = rows->head.count;
     for (size_t i = 0; own->skipped && i < rows->head.count; i++)
-        saved -= tli_is_fleeting(own->db, rows->head.ids[i]);
+        saved -= tli_is_transient(own->db, rows->head.ids[i]);
     tli_put_count(own->out, saved);
     for (size_t start = 0; start < rows->head.count && own->out->status == TL_OK; start += TLI_BATCH) {
         const size_t count = rows->head.count - start < TLI_BATCH ? rows->head.count - start : TLI_BATCH;
@@ -175,20 +175,20 @@ static void put_list(const saver *own, const tl_link *link, uint32_t edge, edge_
 }
 
 static void put_lists(const saver *own, const tl_link *link, edge_form form) {
-    for (uint32_t edge = 0; link && edge < link->edges->threads.count; edge++)
+    for (uint32_t edge = 0; link && edge < link->edges->nodes.count; edge++)
         if (tli_edge_is_first(link, edge)) put_list(own, link, edge, form);
     tli_put_fixed(own->out, TLI_NONE, 4);
 }
 
 static void put_refs(const saver *own, const entry *table) {
-    const tli_schema *schema = (table->joined ? table->joined : table->store->table)->schema;
+    const tli_schema *schema = (table->joined ? table->joined : table->table_state->table)->schema;
     for (size_t i = 0; schema && i < schema->ref_count; i++) {
         const tl_link *link =
-            link_at(table->store, table->joined ? &table->known : NULL, schema->refs[i].offset);
+            link_at(table->table_state, table->joined ? &table->known : NULL, schema->refs[i].offset);
         put_lists(own,
                   link || !table->joined
                       ? link
-                      : link_at(table->store->supplement, &table->unknown, schema->refs[i].offset),
+                      : link_at(table->table_state->unknown_fields, &table->unknown, schema->refs[i].offset),
                   HOLDERS);
     }
 }
@@ -196,13 +196,13 @@ static void put_refs(const saver *own, const entry *table) {
 /* ---- The whole ---- */
 
 static tl_status list_entries(saver *own) {
-    const size_t stores = own->db->catalog->table->head.count;
-    if (!(own->entries = tli_arena_array(&own->arena, stores, sizeof *own->entries))) return TL_ERR_NOMEM;
-    for (size_t number = 0; number < stores; number++) {
-        const tli_store *store = tli_store_at(own->db, number);
-        if (!tli_is_saved(store)) continue;
-        own->entries[own->count++].store = store;
-        if (store->supplement) TLI_TRY(join_layout(own, &own->entries[own->count - 1]));
+    const size_t states = tli_catalog_count(own->db);
+    if (!(own->entries = tli_arena_array(&own->arena, states, sizeof *own->entries))) return TL_ERR_NOMEM;
+    for (size_t number = 0; number < states; number++) {
+        const tli_table_state *state = tli_state_at(own->db, number);
+        if (!tli_is_saved(state)) continue;
+        own->entries[own->count++].table_state = state;
+        if (state->unknown_fields) TLI_TRY(join_layout(own, &own->entries[own->count - 1]));
     }
     return TL_OK;
 }
@@ -222,17 +222,17 @@ static tl_status put_body(saver *own, unsigned padding) {
     const entry *const end = own->entries + own->count;
     put_padded_count(own->out, own->count, padding);
     for (const entry *at = own->entries; at < end; at++) {
-        tli_put_entry(own->out, at->store, at->joined ? at->joined : at->store->table);
-        if (at->store->kind == TL_RESOURCE_TABLE) TLI_TRY(put_row(own, at, 0));
-        if (at->store->tiles) put_chunks(own, at->store->table);
+        tli_put_entry(own->out, at->table_state, at->joined ? at->joined : at->table_state->table);
+        if (at->table_state->kind == TL_RESOURCE_TABLE) TLI_TRY(put_row(own, at, 0));
+        if (at->table_state->tiles) put_chunks(own, at->table_state->table);
     }
-    tli_put_count(own->out, entities->head.count - tl_table_count(own->db->fleeting));
+    tli_put_count(own->out, entities->head.count - tl_table_count(own->db->storage.transient));
     for (uint32_t row = 0; row < entities->head.count; row++)
         if (number_of_row(own, row) != TLI_NONE) tli_put_id(own->out, entities->head.ids[row]);
     for (const entry *at = own->entries; at < end; at++) {
-        const tl_link *link = at->store->link;
+        const tl_link *link = at->table_state->link;
         if (link) put_lists(own, link, WHOLE_EDGES), put_lists(own, tli_inverse(link), ORDER_OF_SOURCES);
-        if (!tli_holds_entities(at->store)) continue;
+        if (!tli_holds_entities(at->table_state)) continue;
         TLI_TRY(put_rows(own, at));
         put_refs(own, at);
     }
@@ -240,12 +240,12 @@ static tl_status put_body(saver *own, unsigned padding) {
 }
 
 static tl_status put_snapshot(tli_writer *out, tl_db *db, unsigned padding, tli_frame *frame) {
-    saver own = {out, db, .arena.allocator = db->allocator, .passing.allocator = db->allocator};
+    saver own = {out, db, .arena.allocator = db->allocator, .row_arena.allocator = db->allocator};
     const tl_status status = put_body(&own, padding);
     for (size_t i = 0; i < own.count; i++)
         tl_table_free(own.entries[i].joined);
     tli_arena_free(&own.arena);
-    tli_arena_free(&own.passing);
+    tli_arena_free(&own.row_arena);
     return status == TL_OK ? tli_write_frame(out, TLI_SNAPSHOT, 0, frame) : status;
 }
 
@@ -267,7 +267,7 @@ void tl_buffer_free(tl_buffer *buffer) {
 tl_status tl_db_save_memory(tl_db *db, tl_buffer *buffer) {
     if (!db || !buffer) return TLI_FAIL_NULL(db ? "buffer" : "db");
     *buffer = (tl_buffer){0};
-    TLI_TRY(tli_db_come_to_rest(db, "save"));
+    TLI_TRY(tli_db_quiesce(db, "save"));
     buffer->private_state.allocator = db->allocator;
     tli_writer out;
     tli_write_to_buffer(&out, buffer);

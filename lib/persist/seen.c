@@ -22,18 +22,19 @@ static tli_seen seen_by_spelling(const tl_table *files, tl_id spelling) {
 
 tl_status tli_locate(tl_db *db, const char *path, tli_location *location) {
     TLI_TRY(tli_path_resolve(path, &location->path));
-    TLI_TRY(tli_db_ensure(db, &db->files, "$files", sizeof(tli_seen), 0));
+    TLI_TRY(tli_ensure_table(db, &db->persist.files, "$files", sizeof(tli_seen)));
     const tl_id spelling = spelling_of(path);
     location->key = tli_id_of_name(location->path.text);
-    if (!tl_table_has(db->files, location->key)) {
-        const tli_seen seen = seen_by_spelling(db->files, spelling);
-        TLI_TRY(tl_table_insert(db->files, location->key, &seen));
+    if (!tl_table_has(db->persist.files, location->key)) {
+        const tli_seen seen = seen_by_spelling(db->persist.files, spelling);
+        TLI_TRY(tl_table_insert(db->persist.files, location->key, &seen));
     }
     tli_seen_at(db, location)->spelling = spelling;
     return TL_OK;
 }
 
-tl_status tli_find_records(const tl_db *db, const tli_path *path, uint64_t checksum, tli_records *records) {
+tl_status tli_find_records(const tl_db *db, const tli_path *path, uint64_t checksum,
+                           tli_journal_extent *records) {
     tli_journal_bytes bytes;
     tl_status status = tli_journal_read(db, path, &bytes);
     if (status == TL_OK) status = tli_journal_choose(db, path, checksum, &bytes, records);
@@ -46,7 +47,8 @@ tl_status tli_conflict_if_changed(const char *path, tl_status status) {
     return status == TL_ERR_NOT_FOUND ? TLI_FAIL(TL_ERR_CONFLICT, "%s", tl_last_error()) : status;
 }
 
-tl_status tli_check_records(const tli_location *location, const tli_seen *seen, const tli_records *found) {
+tl_status tli_check_records(const tli_location *location, const tli_seen *seen,
+                            const tli_journal_extent *found) {
     if (!tli_has_records(found)) return TL_OK;
     if (tli_records_equal(found, &seen->records) || tli_records_equal(found, &seen->doubtful)) return TL_OK;
     return tli_version_explain(location->path.text, TL_ERR_CONFLICT);
@@ -55,7 +57,7 @@ tl_status tli_check_records(const tli_location *location, const tli_seen *seen, 
 static tl_status check_journal(const tl_db *db, const tli_location *location, tli_seen *seen) {
     tli_path name;
     tli_stamp stamp;
-    tli_records found;
+    tli_journal_extent found;
     tli_path_extend(&location->path, TLI_JOURNAL_SUFFIX, &name);
     if (tli_path_stamp(name.text, &stamp) == TL_OK && tli_stamp_proves_unchanged(&seen->journal, &stamp))
         return TL_OK;
@@ -71,7 +73,7 @@ static tl_status check_journal(const tl_db *db, const tli_location *location, tl
 tl_status tl_db_check_file(tl_db *db, const char *path) {
     if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
     tli_location location;
-    TLI_TRY(tli_db_idle(db, "check a file"));
+    TLI_TRY(tli_check_idle(db, "check a file"));
     TLI_TRY(tli_locate(db, path, &location));
     tli_seen *seen = tli_seen_at(db, &location);
     if (!seen->known)
@@ -85,9 +87,9 @@ tl_status tl_db_check_file(tl_db *db, const char *path) {
 tl_status tl_db_forget_file(tl_db *db, const char *path) {
     if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
     tli_location location;
-    TLI_TRY(tli_db_idle(db, "forget a file"));
+    TLI_TRY(tli_check_idle(db, "forget a file"));
     TLI_TRY(tli_locate(db, path, &location));
     tli_seen_at(db, &location)->known = false;
-    if (tli_journal_is_of(db, &location)) tli_outdate_journal(db);
+    if (tli_journal_is_of(db, &location)) tli_log_gap(db);
     return TL_OK;
 }

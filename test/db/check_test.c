@@ -1,8 +1,7 @@
 // tl_db_check() against damage planted in the library's own structures.
-#include "db/archetype.h"
-#include "db/index.h"
-#include "db/link.h"
-#include "db/query.h"
+#include "db/index/index.h"
+#include "db/query/query.h"
+#include "db/storage/storage.h"
 
 // Last, or the parameters above would shadow its `db`.
 #include "db/picture.h"
@@ -37,7 +36,7 @@ DB_TEST(check, notices_damaged_packing) {
     tl_entity_info *entity = tli_entity(db, NTH(0));
     NOTICED(uint32_t, entity->private_member, 1, "not a member");
     NOTICED(uint64_t, tli_archetype_of(entity)->cohort->dirty.data[0], 1, "lost sight");
-    NOTICED(uint32_t, tli_store_of(hp)->blocks.data[0].chunk, 1, "do not agree");
+    NOTICED(uint32_t, tli_state_of(hp)->storage.blocks.data[0].chunk, 1, "do not agree");
     NOTICED(size_t, tli_archetype_of(entity)->cohort->dirty.count, 4, "too many chunks");
     tli_table_swap(hp, 0, 1);
     FAILS(tl_db_check(db), TL_ERR_FORMAT, "not where packing put it");
@@ -48,12 +47,12 @@ DB_TEST(check, notices_damaged_links) {
     tl_link *likes = LINK("likes");
     spawn("abc");
     join(likes, "ab ac ba");
-    NOTICED(uint32_t, likes->edges->threads.data[1].prev[0], TLI_NONE, "'likes' has a broken list");
+    NOTICED(uint32_t, likes->edges->nodes.data[1].prev[0], TLI_NONE, "'likes' has a broken list");
     NOTICED(tl_id, tli_edge_at(likes->edges, 0)->to, D, "'likes'");
     NOTICED(uint32_t, tli_entity(db, C)->private_ends, TLI_NONE, "not alive");
     NOTICED(bool, likes->single, true, "wrong number of edges");
     NOTICED(bool, likes->edges->desc.acyclic, true, "has a cycle");
-    NOTICED(size_t, db->ends.count, db->ends.count + 1, "not alive");
+    NOTICED(size_t, db->links.lists.count, db->links.lists.count + 1, "not alive");
 }
 
 DB_TEST(check, notices_damaged_batches) {
@@ -71,7 +70,7 @@ DB_TEST(check, notices_edges_under_each_others_ids) {
     join(likes, "ab ac");
     tl_edge *edges = tli_edge_at(likes->edges, 0);
     for (int mended = 0; mended < 2; mended++) {
-        tli_table_swap(likes->edges->store->table, 0, 1);
+        tli_table_swap(likes->edges->table_state->table, 0, 1);
         edges[0].to = B, edges[1].to = C;
         if (!mended) FAILS(tl_db_check(db), TL_ERR_FORMAT, "link 'likes' is under the wrong id");
     }
@@ -83,7 +82,7 @@ DB_TEST(check, notices_damaged_references_and_indexes) {
     plant(nodes, "a ba c");
     Node *b = (Node *)node_at(nodes, B);
     NOTICED(tl_id, b->parent, C, "'nodes.parent' disagrees with row");
-    NOTICED(size_t, tl_db_find_link(db, "children")->edges->threads.count, 2, "an edge without a row");
+    NOTICED(size_t, tl_db_find_link(db, "children")->edges->nodes.count, 2, "an edge without a row");
     NOTICED(int32_t, b->weight, 7, "an index of 'nodes' is wrong about row");
     OK(tl_table_insert(weights->digests.firsts, D, NULL));
     FAILS(tl_db_check(db), TL_ERR_FORMAT, "rows that the table lacks");
@@ -91,7 +90,7 @@ DB_TEST(check, notices_damaged_references_and_indexes) {
 }
 
 DB_TEST(check, notices_a_write_that_never_ended) {
-    db->write_depth++;
+    db->write.depth++;
     FAILS(tl_db_check(db), TL_ERR_FORMAT, "work is queued although nothing is open");
-    db->write_depth--;
+    db->write.depth--;
 }

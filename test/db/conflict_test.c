@@ -1,5 +1,5 @@
 // Undo and redo among writes from outside the history, and among transient data.
-#include "db/link.h"
+#include "db/link/link.h"
 #include "db/picture.h"
 
 #define CONFLICTS(call, words)                                                                               \

@@ -1,6 +1,6 @@
 // Queries that packing cannot serve keep their batches current by patching. tl_db_check compares each cached
 // batch with the tables, so these tests only have to keep changing things.
-#include "db/query.h"
+#include "db/query/query.h"
 #include "db/world.h"
 
 enum { CROWD = 3000 };

@@ -1,6 +1,7 @@
 // How long a mutable pointer lasts, and what comes of a write through one that has ended.
 #include "db/db.h"
 #include "db/picture.h"
+#include "support/misuse.h"
 
 enum { CROWD = 300 };
 
@@ -233,6 +234,7 @@ DB_TEST(pointers, a_destroy_does_not_cascade_along_a_reference_that_an_unseen_wr
 /* ---- After the end ---- */
 
 static Node *ended_rows(void) {
+    TOLERATE_MISUSE();
     Node *rows = tl_table_rows_mut(nodes);
     OK(tl_db_flush(db));
     return rows;
@@ -269,6 +271,7 @@ DB_TEST(late_writes, that_break_a_rule_fail_the_save_until_the_row_is_set) {
 
 // Whatever they do to the keys, the indexes hold just the table's rows once those have been set again.
 DB_TEST(late_writes, never_corrupt_an_index) {
+    TOLERATE_MISUSE();
     tl_table *ranks = tl_db_add_table(db, LAID_OUT({.name = "rank", .type = TL_I32}));
     tl_index *plain = tl_table_add_index(ranks, &(tl_index_desc){.fields = "rank"});
     tl_index *ordered = tl_table_add_index(ranks, &(tl_index_desc){.fields = "rank", .ordered = true});

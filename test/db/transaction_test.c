@@ -1,5 +1,7 @@
 // Begin, commit and rollback, and what observers hear of them.
-#include "db/db.h"
+#include "db/write/write.h"
+
+// Last, or the parameters above would shadow its `db`.
 #include "db/picture.h"
 
 static tl_table *nodes;
@@ -243,7 +245,7 @@ DB_TEST(transaction, an_inner_rollback_spares_the_sources_of_entities_that_an_ou
         OK(tl_source_bind(db, &objects[n], NTH(n)));
         OK(tl_entity_destroy(db, NTH(n)));
         OK(tl_db_begin(db, NULL));
-        cr_assert_eq(tl_table_count(db->destroyed), n + 1, "the rollback would have to search the log");
+        cr_assert_eq(tl_table_count(db->txn.destroyed), n + 1, "the rollback would have to search the log");
         OK(tl_entity_insert(db, NTH(n)));
         OK(tl_entity_insert(db, A));
         OK(tl_source_bind(db, &memory, A));

@@ -301,7 +301,7 @@ DB_TEST(undo, a_long_stroke_is_amended_at_a_cost_that_follows_each_move) {
         if (tl_db_begin(db, "paint") || tl_table_set(hp, NTH(move % rows), &(int){-1 - (int)move}) ||
             tl_db_amend(db))
             cr_assert_fail("%s", tl_last_error());
-    cr_assert_eq(db->history.remembered, rows, "the next move would go over the whole step again");
+    cr_assert_eq(db->txn.history.remembered, rows, "the next move would go over the whole step again");
     OK(tl_db_shrink(db));
     OK(tl_db_begin(db, "paint"));
     put(hp, NTH(0), 5);

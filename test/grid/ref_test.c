@@ -27,6 +27,22 @@ LEVEL_TEST(ref, is_cleared_by_a_destroy_and_restored_by_its_undo) {
     cr_assert_eq(held(), 1);
 }
 
+LEVEL_TEST(ref, is_counted_by_the_preview_of_a_destroy) {
+    const tl_id hero = HERO;
+    OK(tl_layer_fill(w.owner, NULL, &hero));
+    OK(level_put_hover(w, XY(1, 2), HERO));
+    tl_cascade *cascade = tl_cascade_new(db, &hero, 1);
+    tl_effect effects[3];
+    for (size_t i = 0; i < 3; i++)
+        cr_assert(tl_cascade_next(cascade, &effects[i]));
+    cr_assert_not(tl_cascade_next(cascade, &(tl_effect){0}));
+    OK(tl_cascade_end(cascade));
+    cr_assert(effects[1].kind == TL_CLEARS && effects[1].layer == tl_layer_table(w.owner) &&
+              effects[1].cells == 5000);
+    cr_assert(effects[2].kind == TL_CLEARS && effects[2].layer == tl_layer_table(w.hover) &&
+              effects[2].cells == 1);
+}
+
 LEVEL_TEST(ref, is_cleared_by_a_cascade_and_by_a_released_source) {
     static const int source;
     tl_link *parent = tl_db_add_link(db, &(tl_link_desc){.name = "parent", .on_target_destroy = TL_CASCADE});

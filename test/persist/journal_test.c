@@ -1,5 +1,6 @@
 // The journal, while the disk behaves.
 #include "persist/desk.h"
+#include "support/misuse.h"
 
 static void open_first(void) {
     OK(tl_db_open_journal(first.db, SAVED, NULL));
@@ -274,6 +275,7 @@ STORE_TEST(journal, a_commit_that_runs_out_of_memory_is_in_neither_place) {
 }
 
 STORE_TEST(journal, a_write_through_a_pointer_that_had_ended_does_not_keep_it_from_loading) {
+    TOLERATE_MISUSE();
     tl_db *db = bare_db(), *reader = bare_db();
     tl_table *units = TABLE(db, "units", FIELD("hp", TL_I32));
     OK(tl_table_set_many(units, (tl_id[]){A, B}, 2, NULL));

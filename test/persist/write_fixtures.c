@@ -1,7 +1,7 @@
 // Writes snapshots, their journals and change sets into the current folder, for a new folder of fixtures/.
-#include "store/disk.h"
-#include "store/sample.h"
-#include "store/sample_grid.h"
+#include "persist/disk.h"
+#include "persist/sample.h"
+#include "persist/sample_grid.h"
 #include "support/require.h"
 
 static void write_changes(tl_db *db, const char *path) {

@@ -1,0 +1,111 @@
+// The catalog: adding, finding and changing a database's tables, links, indexes and feeds.
+#ifndef TLI_CATALOG_H
+#define TLI_CATALOG_H
+
+#include "db/index/index.h"
+#include "db/txn/txn.h"
+#include "schema/convert.h"
+
+/* ---- tables.c ---- */
+
+// The ops of tables that are written only through their own calls.
+extern const tli_table_ops tli_system_ops;
+tl_status tli_refuse_system(const tl_table *table);
+
+// Adds a table of any kind and name. NULL on failure.
+tli_table_state *tli_state_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kind,
+                               const tli_table_ops *ops);
+
+// The same for a table whose name is `prefix` and then `desc->name`.
+tli_table_state *tli_state_new_prefixed(tl_db *db, const char *prefix, const tl_table_desc *desc,
+                                        tl_table_kind kind, const tli_table_ops *ops);
+
+void tli_state_free(tli_table_state *state);
+
+// Adds a table that takes rows, with the links and the key of its fields. `unknown_fields_of` is NULL, or the
+// table whose unknown fields it is to keep. NULL on failure.
+tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind,
+                               tli_table_state *unknown_fields_of);
+
+// Takes back the adding of the tables and links numbered above `number`, which are empty and unknown to the
+// program.
+void tli_drop_tables_after(tl_db *db, uint32_t number);
+
+// After a change to a table's fields, indexes or unknown fields: decides again whether it is always logged,
+// what follows its rows, and whether it is the table of stand-ins.
+void tli_state_reconfigure(tli_table_state *state);
+
+// Frees what a table that has nothing pending keeps only for speed.
+void tli_state_drop_caches(tli_table_state *state);
+
+// For messages: "a record table", and so on.
+const char *tli_kind_name(tl_table_kind kind);
+
+// Whether a table's content belongs in a file or a copy, under its own name.
+TLI_INLINE bool tli_is_saved(const tli_table_state *state) {
+    if (state->transient || state->kind == TL_SYSTEM_TABLE || state->unknown_fields_of) return false;
+    return !state->link || !state->link->edges->holder;
+}
+
+// The record table of stand-ins has this name, and these fields: the table and the key of what is elsewhere.
+#define TLI_STAND_INS "missing"
+enum { TLI_STAND_IN_TABLE, TLI_STAND_IN_KEY, TLI_STAND_IN_FIELDS };
+
+// Adds it, as a table that the program has not declared.
+tl_status tli_add_stand_ins(tl_db *db);
+
+/* ---- links.c ---- */
+
+// Takes any name. NULL on failure.
+tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc);
+
+// Frees the last link, but not its table.
+void tli_link_drop_last(tl_db *db);
+void tli_links_free(tl_db *db);
+
+// Whether rows that are laid out as those of `table` can be in this table of the database.
+tl_status tli_refs_allowed(const tli_table_state *state, const tl_table *table);
+
+// Finds the link that an earlier reference of this name has left, or else adds one.
+tl_status tli_ref_link(tli_table_state *state, const tli_ref *ref, tl_link **link);
+
+// The link of the reference in `state`, which may be NULL, that `conversion` puts at `offset`; or NULL.
+tl_link *tli_ref_source(const tli_table_state *state, const tli_conversion *conversion, size_t offset);
+
+// Gives a link to a reference, or with a NULL `ref` takes it from its reference.
+void tli_ref_attach(tl_link *link, tli_table_state *state, const tli_ref *ref);
+
+/* ---- indexes.c ---- */
+
+// Adds an index like `model` to the model's table.
+tl_status tli_index_add_like(const tl_index *model, tl_index **index);
+
+// Gives a layer of references the index of which cells hold which entity.
+tl_status tli_tiles_track(tli_tiles *tiles);
+
+/* ---- feeds.c ---- */
+
+void tli_feeds_free(tl_db *db);
+
+/* ---- reshape.c ---- */
+
+// The table op behind tl_table_set_fields().
+tl_status tli_set_fields(tl_table *table, const tl_table_desc *desc);
+
+/* ---- unknown_fields.c ---- */
+
+extern const tli_follower tli_unknown_fields_follower;
+
+// Adds an empty table for the unknown fields of `state`, which `desc` describes, and does not yet attach it.
+// Its defaults come from the `from` tables of `sources`, which become the conversions to it.
+tl_status tli_unknown_fields_add(tli_table_state *state, tl_table_desc desc, tli_conversion *sources,
+                                 size_t count, tli_arena *arena, tli_table_state **kept);
+
+// Inside a write: likewise adds one, with all the values of `state` for which `declared` has no fields.
+tl_status tli_unknown_fields_split(tli_table_state *state, const tl_table *declared, tli_arena *arena,
+                                   tli_table_state **kept);
+
+// Attaches such a table, or with NULL detaches it.
+void tli_unknown_fields_attach(tli_table_state *state, tli_table_state *kept);
+
+#endif

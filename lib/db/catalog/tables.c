@@ -1,0 +1,275 @@
+// Adding and finding the tables of a database.
+#include <stdio.h>
+
+#include "db/catalog/catalog.h"
+#include "db/storage/storage.h"
+
+tl_status tli_refuse_system(const tl_table *table) {
+    return TLI_FAIL(TL_ERR_ARG, "table '%s' is the library's own, and is written only through its own calls",
+                    table->name);
+}
+
+const tli_table_ops tli_system_ops = {.refuse = tli_refuse_system};
+
+static bool permit(tl_table *table, tli_upkeep upkeep, tl_status *status) {
+    tli_table_state *state = tli_state_of(table);
+    if (upkeep == TLI_SORT || upkeep == TLI_FREE) {
+        *status = TLI_FAIL(TL_ERR_ARG, "table '%s' belongs to a database, which %s", table->name,
+                           upkeep == TLI_SORT ? "keeps its own order of rows" : "frees it");
+        return false;
+    }
+    if (upkeep == TLI_SHRINK) *status = tli_check_idle(state->db, "shrink a table");
+    if (*status != TL_OK) return false;
+    if (tli_in_loop(state->db)) return false; // reserving is only advice, and would move the loop's columns
+    tli_note_all_moved(state);
+    return true;
+}
+
+static const void *look_up_queued(const tl_table *table, tl_id id, const void *stored) {
+    const void *const *queued = tli_table_stored(tli_state_of(table)->write.queued, id);
+    return queued ? *queued : stored;
+}
+
+static tl_status settle_row(tl_table *table, tl_id id) {
+    return tli_settle_rows(tli_state_of(table), &id, 1);
+}
+
+// Of record, attribute, resource and event tables.
+static const tli_table_ops row_ops = {
+    .put = tli_op_put,
+    .add = tli_op_add,
+    .put_many = tli_op_put_many,
+    .take = tli_op_take,
+    .remove_many = tli_op_remove_many,
+    .clear = tli_op_clear,
+    .set_fields = tli_set_fields,
+    .permit = permit,
+    .lend = tli_lend,
+    .settle = settle_row,
+    .look_up = look_up_queued,
+};
+
+void tli_state_drop_caches(tli_table_state *state) {
+    tli_loans_free(state);
+    tli_defer_free_table(state);
+    TLI_RELEASE(&state->db->allocator, state->moved);
+    tli_note_all_moved(state);
+}
+
+static void free_unlisted(tli_table_state *state) {
+    tl_db *db = state->db;
+    tli_state_drop_caches(state);
+    if (state->tiles) state->tiles->free(state);
+    while (state->indexes)
+        tli_index_destroy((tl_index *)state->indexes);
+    if (state->table) {
+        tli_db_free(db, state->scratch, tli_scratch_bytes(state->table));
+        state->table->ops = NULL;
+    }
+    TLI_RELEASE(&db->allocator, state->refs);
+    tli_table_storage_free(state);
+    tl_table_free(state->table);
+    tli_db_free(db, state, sizeof *state);
+}
+
+void tli_state_free(tli_table_state *state) {
+    tli_table_delete(state->db->catalog.table_state->table, state->id);
+    state->db->catalog.version++;
+    if (state->db->catalog.stand_ins == state) state->db->catalog.stand_ins = NULL;
+    free_unlisted(state);
+}
+
+static tl_status fill_store(tli_table_state *state, const tl_table_desc *desc, const tli_table_ops *ops) {
+    tl_db *db = state->db;
+    tl_table_desc own = *desc;
+    own.allocator = db->allocator;
+    tl_table *table = state->table = tl_table_new(&own);
+    if (!table) return tl_last_status();
+    table->index.key = db->key;
+    table->ops = ops;
+    table->owner = state;
+    table->head.lends = true;
+    if (!(state->scratch = tli_db_alloc(db, tli_scratch_bytes(table)))) return TL_ERR_NOMEM;
+    if (state->kind == TL_RESOURCE_TABLE) {
+        TLI_TRY(tli_table_resize(table, 1));
+        TLI_TRY(tli_table_push(table, tl_id_nil(), table->defaults));
+        tli_row_retain(table, table->defaults);
+    }
+    const tl_table_info info = {table, NULL, state->kind, state->transient, NULL};
+    return tli_table_push(db->catalog.table_state ? db->catalog.table_state->table : table, state->id, &info);
+}
+
+tli_table_state *tli_state_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kind,
+                               const tli_table_ops *ops) {
+    const tl_id id = tli_id_of_name(desc->name);
+    if (db->catalog.table_state && tli_table_stored(db->catalog.table_state->table, id)) {
+        tli_set_error(TL_ERR_EXISTS, "the database already has a table '%s'", desc->name);
+        return NULL;
+    }
+    tli_table_state *state = tli_db_alloc(db, sizeof *state);
+    if (!state) return NULL;
+    *state = (tli_table_state){.db = db,
+                               .id = id,
+                               .kind = kind,
+                               .number = db->catalog.table_state ? ++db->catalog.tables_added : 0,
+                               .transient = desc->transient || kind == TL_EVENT_TABLE};
+    if (!state->transient) tli_log_gap(db);
+    db->catalog.version++;
+    if (fill_store(state, desc, ops) == TL_OK) return state;
+    free_unlisted(state);
+    return NULL;
+}
+
+tli_table_state *tli_state_new_prefixed(tl_db *db, const char *prefix, const tl_table_desc *desc,
+                                        tl_table_kind kind, const tli_table_ops *ops) {
+    const size_t size = strlen(prefix) + strlen(desc->name) + 1;
+    char *name = tli_db_alloc(db, size);
+    if (!name) return NULL;
+    (void)snprintf(name, size, "%s%s", prefix, desc->name);
+    tl_table_desc named = *desc;
+    named.name = name;
+    tli_table_state *state = tli_state_new(db, &named, kind, ops);
+    tli_db_free(db, name, size);
+    return state;
+}
+
+const uint64_t *tl_db_catalog_version(const tl_db *db) {
+    return db ? &db->catalog.version : ((void)TLI_FAIL_NULL("db"), NULL);
+}
+
+static const tl_field stand_in_fields[TLI_STAND_IN_FIELDS] = {{.name = "table", .type = TL_TEXT},
+                                                              {.name = "key", .type = TL_TEXT}};
+
+static bool holds_stand_ins(const tli_table_state *state) {
+    const tli_schema *schema = state->table->schema;
+    if (state->kind != TL_RECORD_TABLE || state->transient || strcmp(tli_name(state), TLI_STAND_INS) != 0)
+        return false;
+    if (!schema || schema->row.count != TLI_STAND_IN_FIELDS) return false;
+    for (size_t i = 0; i < TLI_STAND_IN_FIELDS; i++) {
+        const tli_shape *member = &schema->row.inner[i];
+        if (member->type != TL_TEXT || strcmp(member->field->name, stand_in_fields[i].name) != 0)
+            return false;
+    }
+    return true;
+}
+
+void tli_state_reconfigure(tli_table_state *state) {
+    tl_db *db = state->db;
+    if (db->catalog.stand_ins == state) db->catalog.stand_ins = NULL;
+    if (holds_stand_ins(state)) db->catalog.stand_ins = state;
+    tli_followers_clear(state);
+    if (state->unknown_fields) tli_followers_add(state, &tli_unknown_fields_follower);
+    if (state->refs.count) tli_followers_add(state, &tli_refs_follower);
+    tli_interest_set_always(&state->interest, tli_owns(state->table) || state->refs.count || state->indexes);
+    db->catalog.version++;
+    if (!state->transient) tli_log_gap(db);
+}
+
+void tli_drop_tables_after(tl_db *db, uint32_t number) {
+    for (tli_table_state *state; (state = tli_state_at(db, tli_catalog_count(db) - 1))->number > number;) {
+        if (state->link) tli_link_drop_last(db);
+        if (tli_holds_entities(state)) tli_archetypes_drop_with(state);
+        tli_state_free(state);
+    }
+}
+
+static tl_status equip(tli_table_state *state) {
+    const tli_schema *schema = state->table->schema;
+    if (!schema) return TL_OK;
+    TLI_TRY(tli_refs_allowed(state, state->table));
+    TLI_TRY(TLI_ROOM(&state->db->allocator, state->refs, schema->ref_count));
+    for (size_t i = 0; i < schema->ref_count; i++) {
+        TLI_TRY(tli_ref_link(state, &schema->refs[i], &state->refs.data[i]));
+        tli_ref_attach(state->refs.data[state->refs.count++], state, &schema->refs[i]);
+    }
+    tli_state_reconfigure(state);
+    tl_index model, *key;
+    TLI_TRY(tli_natural_key(state, state->table, &model));
+    return model.count ? tli_index_add_like(&model, &key) : TL_OK;
+}
+
+tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind,
+                               tli_table_state *unknown_fields_of) {
+    tli_table_state *state = tli_state_new(db, desc, kind, &row_ops);
+    if (!state) return NULL;
+    state->unknown_fields_of = unknown_fields_of;
+    if (equip(state) == TL_OK) return state;
+    tli_drop_tables_after(db, state->number - 1);
+    return NULL;
+}
+
+static tl_status check_desc(const tl_db *db, const tl_table_desc *desc) {
+    if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a table: %s is NULL", db ? "desc" : "db");
+    if (!desc->name || !*desc->name) return TLI_FAIL(TL_ERR_ARG, "a table in a database needs a name");
+    if (*desc->name == '$')
+        return TLI_FAIL(TL_ERR_ARG, "table '%s': names that start with $ are the library's own", desc->name);
+    if (desc->hooks.drop || desc->hooks.copy)
+        return TLI_FAIL(TL_ERR_ARG, "table '%s': hooks are for standalone tables only", desc->name);
+    return TL_OK;
+}
+
+const char *tli_kind_name(tl_table_kind kind) {
+    static const char *const names[] = {"a record table", "an attribute", "a resource", "an event table"};
+    return kind <= TL_EVENT_TABLE ? names[kind] : "the library's own";
+}
+
+// Makes a table that a load or copy has added what it would be if the program had declared it first.
+static tl_status declare_adopted(tli_table_state *state, const tl_table_desc *desc, tl_table_kind kind) {
+    if (kind != state->kind || desc->transient)
+        return TLI_FAIL(TL_ERR_CONFLICT, "table '%s' was loaded as %s that is saved, so it cannot be %s",
+                        desc->name, tli_kind_name(state->kind),
+                        desc->transient ? "transient" : tli_kind_name(kind));
+    const tl_status status = tli_set_fields(state->table, desc);
+    if (state->undeclared) return status;
+    for (tli_node *node = state->indexes, *next; node; node = next) {
+        next = node->next;
+        if (((tl_index *)node)->undeclared) tl_index_free((tl_index *)node);
+    }
+    return TL_OK;
+}
+
+static tl_table *add(tl_db *db, const tl_table_desc *desc, tl_table_kind kind) {
+    if (check_desc(db, desc) != TL_OK) return NULL;
+    const tl_table_info *known = tl_table_get(db->catalog.table_state->table, tli_id_of_name(desc->name));
+    tli_table_state *state = known ? tli_state_of(known->table) : NULL;
+    if (state && state->undeclared) return declare_adopted(state, desc, kind) == TL_OK ? state->table : NULL;
+    state = tli_add_table(db, desc, kind, NULL);
+    return state ? state->table : NULL;
+}
+
+tl_table *tl_db_add_table(tl_db *db, const tl_table_desc *desc) {
+    return add(db, desc, TL_RECORD_TABLE);
+}
+
+tl_table *tl_db_add_attribute(tl_db *db, const tl_table_desc *desc) {
+    return add(db, desc, TL_ATTRIBUTE_TABLE);
+}
+
+tl_table *tl_db_add_resource(tl_db *db, const tl_table_desc *desc) {
+    return add(db, desc, TL_RESOURCE_TABLE);
+}
+
+tl_table *tl_db_add_events(tl_db *db, const tl_table_desc *desc) {
+    return add(db, desc, TL_EVENT_TABLE);
+}
+
+tl_table *tl_db_find_table(const tl_db *db, const char *name) {
+    if (!db || !name) return (void)TLI_FAIL_NULL(db ? "name" : "db"), NULL;
+    const tl_table_info *info = tl_table_get(db->catalog.table_state->table, tli_id_of_name(name));
+    if (!info) return tli_set_error(TL_ERR_NOT_FOUND, "the database has no table '%s'", name), NULL;
+    return info->table;
+}
+
+tl_status tli_add_stand_ins(tl_db *db) {
+    if (tl_table_has(db->catalog.table_state->table, tli_id_of_name(TLI_STAND_INS)))
+        return TLI_FAIL(TL_ERR_CONFLICT,
+                        "some references lead to entities that are not here, and the table '" TLI_STAND_INS
+                        "' that is to stand in for those is used for something else");
+    tli_table_state *state = tli_add_table(
+        db, &(tl_table_desc){.name = TLI_STAND_INS, TL_FIELDS(stand_in_fields)}, TL_RECORD_TABLE, NULL);
+    if (!state) return tl_last_status();
+    state->undeclared = true;
+    tl_index model = {.table_state = state, .undeclared = true, .count = 1}, *index;
+    model.parts[0].offset = state->table->schema->row.inner[TLI_STAND_IN_KEY].offset;
+    return tli_index_add_like(&model, &index);
+}

@@ -1,0 +1,135 @@
+// Value indexes. They follow the log, a record at a time, and hold duplicates as readily as anything else:
+// uniqueness is a check that a write makes once all its changes are announced.
+#ifndef TLI_VALUE_INDEX_H
+#define TLI_VALUE_INDEX_H
+
+#include "db/db.h"
+
+// From a 128-bit digest of a key to one of its rows; rows that share a key are chained.
+typedef struct tli_digests {
+    tl_table *firsts, *chains;
+} tli_digests;
+
+// A weight-balanced tree, with a node for each row. Node 0 is the empty tree.
+typedef struct tli_tree {
+    TLI_VEC(unsigned char) nodes;
+    size_t stride;
+    uint32_t root, vacant;
+    tli_shape held[TL_MAX_KEY_FIELDS]; // the parts, as a node lays them out
+} tli_tree;
+
+struct tl_index {
+    tli_node node;
+    tli_table_state *table_state;
+    bool unique, ordered, natural;
+    bool undeclared; // a load or copy added it, and not the program
+    size_t count;    // of parts; 0 in the index of a layer of references, which is from entity to cell
+    tli_digests digests;
+    tli_shape parts[TL_MAX_KEY_FIELDS]; // with offsets from the start of the row
+    tli_tree tree;
+};
+
+/* ---- index.c ---- */
+
+// An index like `model` over the rows of `table`, which is in no table's list. The model's parts give only
+// offsets.
+tl_status tli_index_new(const tl_index *model, const tl_table *table, tl_index **index);
+void tli_index_destroy(tl_index *index);
+
+// Gives a model one more part, at this offset in the row.
+tl_status tli_index_add_part(tl_index *model, size_t offset);
+
+// The model of the index on `table`'s natural key; it has no parts if there is none.
+tl_status tli_natural_key(tli_table_state *state, const tl_table *table, tl_index *model);
+
+// Adds the rows of `table` to an empty index; TL_ERR_EXISTS for a duplicate.
+tl_status tli_index_fill_from(tl_index *index, const tl_table *table);
+void tli_index_empty(tl_index *index);
+tl_status tli_index_shrink(tl_index *index);
+
+// `index` takes over the content of `heir`, which is freed.
+void tli_index_replace(tl_index *index, tl_index *replacement);
+
+// Makes room for one update, which then cannot fail, and nor can its inverse.
+tl_status tli_indexes_room(tli_table_state *state);
+void tli_indexes_update(tli_table_state *state, tl_id id, const void *before, const void *after);
+
+// For a row that is in the index.
+tl_status tli_index_check_unique(const tl_index *index, tl_id id, const void *row);
+tl_status tli_indexes_check_unique(const tli_table_state *state, tl_id id, const void *row);
+
+bool tli_keys_equal(const tl_index *index, const void *a, const void *b);
+void tli_key_copy(const tl_index *index, void *to, const void *from);
+
+tl_status tli_indexes_check(const tli_table_state *state);
+
+/* ---- digest.c ---- */
+
+tl_id tli_digest(const tl_index *index, const tl_value *key);
+tl_status tli_digests_room(tl_index *index, size_t keys);
+void tli_digests_add(tli_digests *digests, tl_id digest, tl_id id);
+void tli_digests_remove(tli_digests *digests, tl_id digest, tl_id id);
+
+// For an index on one text.
+tl_id tli_digests_find_text(const tl_index *index, const char *text, size_t length);
+
+// Stops counting at `limit`.
+size_t tli_digests_list(const tli_digests *digests, tl_id digest, tl_id *ids, size_t capacity, size_t limit);
+
+/* ---- tree.c ---- */
+
+void tli_tree_start(tl_index *index);
+tl_status tli_tree_room(tl_index *index, size_t rows);
+void tli_tree_add(tl_index *index, const tl_value *key, tl_id id, const void *row);
+void tli_tree_remove(tl_index *index, const tl_value *key, tl_id id);
+bool tli_tree_has(const tl_index *index, const tl_value *key, tl_id id);
+void tli_tree_empty(tl_index *index);
+size_t tli_tree_size(const tl_index *index);
+
+// Into an empty tree.
+tl_status tli_tree_fill(tl_index *index, const tl_table *table, bool *repeats);
+
+// How many rows come before the first `count` values of `key`; with `after`, those that equal them too.
+size_t tli_tree_rank(const tl_index *index, const tl_value *key, size_t count, bool after);
+
+// The ids of the rows ranked from `first` up to `end`, forward or backward.
+void tli_tree_list(const tl_index *index, size_t first, size_t end, bool descending, tl_id *ids);
+
+/* ---- cells.c: the index of a layer of references, from each entity to the cells that hold it ---- */
+
+// In it, a cell goes by its chunk's id, with its number in these bits of `hi`.
+#define TLI_CELL_NUMBER UINT64_C(0xff)
+
+// Follows a change to a chunk. Either side may be NULL.
+void tli_tiles_index(tl_index *index, tl_id chunk, const tl_id *before, const tl_id *after);
+
+// A chunk of the layer that has the entity in a cell, or nil.
+tl_id tli_tiles_find_chunk(const tli_table_state *state, tl_id entity);
+size_t tli_tiles_count_cells(const tli_table_state *state, tl_id entity);
+
+// A saved layer that has the entity in a cell, or NULL.
+const tli_table_state *tli_tiles_hold(const tl_db *db, tl_id entity);
+
+// TL_ERR_CONFLICT if there is one.
+tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity);
+
+// Whether a layer's cells may hold these.
+tl_status tli_tiles_check_refs(const tli_table_state *state, const void *ids, size_t count);
+
+// The same for those that they do hold.
+tl_status tli_tiles_check_all_refs(const tli_table_state *state);
+
+tl_status tli_tiles_check(const tli_table_state *state);
+
+// Text is filled in member by member. A copy of a value that has just been made cannot be forwarded from its
+// stores, and would wait for every earlier cache miss.
+TLI_INLINE void tli_key_of(const tl_index *index, const unsigned char *row, tl_value *key) {
+    for (size_t i = 0; i < index->count; i++) {
+        const char *text =
+            tli_is_pointer(&index->parts[i]) ? tli_text_at(row + index->parts[i].offset) : NULL;
+        if (text) key[i].type = TL_TEXT, key[i].as.text.chars = text, key[i].as.text.length = strlen(text);
+        if (!text) key[i] = tli_read(&index->parts[i], row);
+    }
+}
+
+#endif

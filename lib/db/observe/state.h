@@ -1,0 +1,48 @@
+// The part of a database, and of each table, that keeps observers, feeds and the events that they are owed.
+#ifndef TLI_OBSERVE_STATE_H
+#define TLI_OBSERVE_STATE_H
+
+#include "db/log/state.h"
+
+typedef struct tli_feed tli_feed;
+typedef struct tli_observer tli_observer;
+
+// One call of an observer's callback.
+typedef struct tli_delivery {
+    tli_observer *observer;
+    tl_id id, target;
+    size_t change; // its number in the queue
+    unsigned kind; // a tl_event_kind; for a query, until the write ends, flags of route.c
+} tli_delivery;
+
+typedef struct tli_event_queue {
+    tli_change_list changes;
+    TLI_VEC(tli_delivery) deliveries;
+} tli_event_queue;
+
+typedef struct tli_table_listeners {
+    tli_node *observers;
+    tli_node *query_inputs; // of the observed queries that read the table
+    tli_node *feeds;
+} tli_table_listeners;
+
+typedef struct tli_observe_state {
+    tli_event_queue queue;    // the events that wait
+    tli_event_queue running;  // those that are being delivered
+    tli_node *ended;          // observers that queued deliveries may still point at
+    bool calling;             // a callback runs, or may
+    bool caller_has_pointers; // mutable pointers were out when the running callbacks started
+
+    struct tli_table_state *table_state; // "$observers"
+    tl_table *objects;                   // from an observer's id to its tli_observer *, until that is freed
+    tli_node *everywhere;                // the observers with no subject and no entity
+    tl_table *by_entity;                 // from an entity to a list of observers
+    TLI_VEC(tl_id) waiting;              // observers whose replay waits for the end of the transaction
+    size_t feed_count;
+
+    // Both are keyed by pairs of a query's observer and an entity.
+    tl_table *touched; // the pairs of this write, to whether a row that the query reads was altered
+    tl_table *matched; // those of this transaction, to whether the entity matched before it
+} tli_observe_state;
+
+#endif

@@ -1,0 +1,65 @@
+// Adding and removing the entities themselves.
+#include "db/storage/storage.h"
+
+tl_status tli_entity_append(tl_db *db, tl_id id, bool transient) {
+    if (transient) {
+        TLI_TRY(tli_ensure_table(db, &db->storage.transient, "$transient", 0));
+        TLI_TRY(tli_table_grow(db->storage.transient, 1, NULL));
+    }
+    TLI_TRY(tli_table_push(db->entities->table, id, &(tl_entity_info){&db->storage.bare->info, 0, TLI_NONE}));
+    if (transient) (void)tli_table_push(db->storage.transient, id, db->storage.transient->defaults);
+    db->storage.bare->info.entity_count++;
+    tli_note_all_moved(db->entities);
+    return TL_OK;
+}
+
+void tli_entity_erase(tl_db *db, tl_entity_info *entity) {
+    tl_table *entities = db->entities->table;
+    const tl_id id = entities->head.ids[tli_entity_number(db, entity)];
+    const uint64_t hash = tli_table_hash(entities, id);
+    const tli_place place = tli_table_locate(entities, id);
+    tli_archetype *archetype = tli_archetype_of(entity);
+    for (size_t i = 0; i < archetype->info.table_count; i++)
+        tli_prefetch(tli_index_home(&archetype->info.tables[i]->index, hash));
+    for (size_t i = 0; i < archetype->info.table_count; i++)
+        (void)tli_table_fetch_row(archetype->info.tables[i], hash);
+    tli_edge_lists_free(db, entity);
+    if (db->storage.transient) tli_table_delete(db->storage.transient, id);
+    if (archetype->cohort) tli_cohort_leave(db, archetype->cohort, entity);
+    archetype->info.entity_count--;
+    for (size_t i = 0; i < archetype->info.table_count; i++)
+        tli_delete_row(tli_state_of(archetype->info.tables[i]), id);
+    const tl_entity_info *last = tli_entity_at(db, entities->head.count - 1);
+    tli_cohort *cohort = last == entity ? NULL : tli_archetype_of(last)->cohort;
+    if (cohort) cohort->members.data[last->private_member] = tli_entity_number(db, entity);
+    tli_table_erase(entities, place);
+    tli_note_all_moved(db->entities);
+}
+
+const tl_archetype *tl_entity_archetype(const tl_db *db, tl_id id) {
+    if (!tl_entity_alive(db, id)) return NULL;
+    const tl_entity_info *entity = tli_entity(db, id);
+    return entity ? entity->archetype : &db->storage.bare->info;
+}
+
+static tl_status shrink_cohorts(tl_db *db) {
+    for (size_t number = 0; number < db->storage.cohorts->head.count; number++) {
+        tli_cohort *cohort = tli_cohort_at(db, number);
+        TLI_TRY(TLI_TRIM(&db->allocator, cohort->members));
+        TLI_TRY(TLI_TRIM(&db->allocator, cohort->dirty));
+        TLI_TRY(TLI_TRIM(&db->allocator, cohort->blocks));
+    }
+    return tl_table_shrink(db->storage.cohorts);
+}
+
+tl_status tli_storage_shrink(tl_db *db) {
+    if (db->storage.transient) TLI_TRY(tl_table_shrink(db->storage.transient));
+    for (size_t number = 0; number < tli_catalog_count(db); number++)
+        TLI_TRY(TLI_TRIM(&db->allocator, tli_state_at(db, number)->storage.blocks));
+    return shrink_cohorts(db);
+}
+
+void tli_table_storage_free(tli_table_state *state) {
+    TLI_RELEASE(&state->db->allocator, state->storage.cohorts);
+    TLI_RELEASE(&state->db->allocator, state->storage.blocks);
+}

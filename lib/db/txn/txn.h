@@ -1,0 +1,93 @@
+// Transactions, the undo history, and making recorded changes again.
+#ifndef TLI_TXN_H
+#define TLI_TXN_H
+
+#include "db/write/write.h"
+
+/* ---- transaction.c ---- */
+
+// Runs `work` as a transaction whose records have this origin.
+tl_status tli_transact(tl_db *db, const char *label, tl_origin origin,
+                       tl_status (*work)(tl_db *db, void *ctx), void *ctx);
+
+// The open transaction replaces the database's content, so its commit clears the history and the sources.
+TLI_INLINE void tli_transaction_loads(tl_db *db) {
+    TLI_ASSERT(tli_in_transaction(db));
+    db->txn.step.loads = true;
+}
+
+// Whether callbacks have written in answer to the commit that is being sealed.
+TLI_INLINE bool tli_step_has_answers(const tl_db *db) {
+    return db->txn.step.open && tli_cursor_is_behind(db, &db->txn.step.answers);
+}
+
+// Rolls back whatever is open, and tells no one, since the database is being freed.
+void tli_transactions_abandon(tl_db *db);
+
+// Gives back the memory that is kept between transactions. None is open.
+void tli_transactions_free(tl_db *db);
+
+/* ---- net.c: the net change of the log from `first` on ---- */
+
+// One key for a row of any table.
+tl_id tli_chain_key(const tl_db *db, uint32_t table_number, tl_id id);
+
+// Publishes it to the observers and feeds.
+tl_status tli_publish_net(tl_db *db, size_t first);
+
+// Whether the persistent records come to nothing. False too if there is no memory to tell.
+bool tli_net_is_empty(tl_db *db, size_t first);
+
+/* ---- history.c. The current step has a label. ---- */
+
+// Makes room for the log from `first` on, so that adding it cannot fail.
+tl_status tli_history_reserve(tl_db *db, size_t first);
+
+// Adds it to the current step, which gets its place in the history with its first persistent change.
+void tli_history_add(tl_db *db, size_t first);
+
+// Forgets the current step, which has been taken back.
+void tli_history_drop_step(tl_db *db);
+
+// Forgets every step, whatever the current one is.
+void tli_history_clear(tl_db *db);
+
+// Gives back the memory that serves only to amend the last step quickly.
+void tli_history_shrink(tl_db *db);
+
+/* ---- apply.c. Inside a transaction, edits are made as they were recorded, and then verified together. ----
+ */
+
+// A change record with pointers to its rows, which it borrows.
+typedef struct tli_edit {
+    tli_table_state *table_state;
+    tl_id id;
+    tl_event_kind kind;
+    const void *before, *after;
+    unsigned moved; // as in tli_change
+    tli_places places;
+} tli_edit;
+
+void tli_edit_invert(tli_edit *edit);
+
+// TL_ERR_CONFLICT unless the database is as the edit expects.
+tl_status tli_apply(const tli_edit *edit);
+
+// Applies and verifies the persistent records from `first` up to `end`, or their inverses from the last.
+tl_status tli_apply_records(tl_db *db, const tli_change_list *records, size_t first, size_t end,
+                            bool backward);
+
+// Destroys an entity, unless something persistent depends on it.
+tl_status tli_apply_destroy(tl_db *db, tl_id id);
+
+// Makes links agree with references, and checks keys and cells, for the log from `first` on.
+tl_status tli_verify(tl_db *db, size_t first);
+
+// Whether a saved edge, cell or attribute needs a stand-in.
+bool tli_stand_in_is_used(const tl_db *db, tl_id id);
+
+// Whether two edits in a row, of any database's tables, make or destroy a stand-in and are to be left out in
+// `db`: it has that entity already, or the real one has arrived, or something else has come to need it.
+bool tli_skips_stand_in(const tl_db *db, const tli_edit *edit, const tli_edit *next);
+
+#endif

@@ -1,0 +1,149 @@
+// Destroying entities: find all that must go, see that nothing forbids it, record it, and only then erase.
+#include "db/storage/storage.h"
+#include "db/write/write.h"
+
+typedef struct destruction {
+    tl_db *db;
+    tli_reach reach;
+    bool force;      // restricting edges do not count
+    uint64_t serial; // as for tli_destroy()
+    tli_cascade doomed;
+} destruction;
+
+static tl_id id_of_visit(const tli_cascade *doomed, uint32_t number) {
+    return doomed->visits->head.ids[number];
+}
+
+static tl_status check_unrestricted(const tli_cascade *doomed, tl_id id) {
+    TLI_EACH_EDGE_LIST(list, doomed->db, tli_entity(doomed->db, id)) {
+        const tl_link *link = tli_link_of(doomed->db, list);
+        if (!tli_refers_with(link, TL_RESTRICT)) continue;
+        TLI_EACH_EDGE (number, link, list) {
+            const tl_id from = tli_target_at(link, number);
+            if (tli_table_stored(doomed->visits, from)) continue;
+            return TLI_FAIL(TL_ERR_RESTRICTED,
+                            "cannot destroy %s: link '%s' has a restricting edge from %s to %s",
+                            tli_id_text(id_of_visit(doomed, 0)).text, link->edges->desc.name,
+                            tli_id_text(from).text, tli_id_text(id).text);
+        }
+    }
+    return TL_OK;
+}
+
+// Sets to nil the references to `id` in the rows that stay.
+static tl_status clear_refs_to(const tli_cascade *doomed, tl_id id) {
+    TLI_EACH_EDGE_LIST(list, doomed->db, tli_entity(doomed->db, id)) {
+        const tl_link *link = tli_link_of(doomed->db, list);
+        if (link->backward && link->edges->holder) TLI_TRY(tli_refs_clear(link, id, doomed->visits));
+    }
+    return TL_OK;
+}
+
+// An edge between two entities that go is recorded with the one that goes first, and a loop only once.
+static tl_status record_edges(const tli_cascade *doomed, const tl_entity_info *entity, uint32_t rank) {
+    TLI_EACH_EDGE_LIST(list, doomed->db, entity) {
+        const tl_link *link = tli_link_of(doomed->db, list);
+        if (!tli_needs_record(link->edges->table_state, TL_REMOVED)) continue;
+        TLI_EACH_EDGE (number, link, list) {
+            const tli_visit *other = tli_table_stored(doomed->visits, tli_target_at(link, number));
+            if (!other || other->rank > rank || (other->rank == rank && !link->backward))
+                TLI_TRY(tli_record_unlink(link->edges, number));
+        }
+    }
+    return TL_OK;
+}
+
+static tl_status record_rows_and_entity(tl_db *db, tl_id id, const tl_entity_info *entity) {
+    for (size_t i = 0; i < entity->archetype->table_count; i++) {
+        tli_table_state *state = tli_state_of(entity->archetype->tables[i]);
+        if (tli_needs_record(state, TL_REMOVED))
+            TLI_TRY(tli_make_record(state, TL_REMOVED, id, tli_table_stored(state->table, id), NULL));
+    }
+    return tli_record(db->entities, TL_DESTROYED, id, NULL, NULL);
+}
+
+void tli_detach_dead(tl_db *db, tl_id id, uint64_t serial) {
+    TLI_ASSERT(!tli_entity(db, id));
+    if (db->observe.by_entity) tli_observers_end_with(db, id, serial);
+    tli_source_forget(db, id, serial);
+}
+
+// A transaction may yet be rolled back, so there it is the commit that detaches the entity.
+static void erase(tl_db *db, tl_id id, tl_entity_info *entity, uint64_t serial) {
+    tli_entity_erase(db, entity);
+    if (!tli_in_transaction(db)) tli_detach_dead(db, id, serial);
+}
+
+static tl_status clear_cells(const destruction *job, tl_id id) {
+    if (!job->db->catalog.referring_tiles) return TL_OK;
+    return tli_tiles_clear(job->db, id, job->reach == TLI_REACH_ALL);
+}
+
+// The short path, for one entity that has never had an edge.
+static tl_status destroy_unlinked(const destruction *job, tl_id id, tl_entity_info *entity) {
+    TLI_TRY(clear_cells(job, id));
+    TLI_TRY(record_rows_and_entity(job->db, id, entity));
+    erase(job->db, id, entity, job->serial);
+    return TL_OK;
+}
+
+static tl_status destroy_gathered(const destruction *job) {
+    tl_db *db = job->db;
+    const tli_cascade *doomed = &job->doomed;
+    if (!job->force) TLI_EACH_VISIT(number, doomed)
+    TLI_TRY(check_unrestricted(doomed, id_of_visit(doomed, number)));
+    if (db->catalog.has_refs) TLI_EACH_VISIT(number, doomed)
+    TLI_TRY(clear_refs_to(doomed, id_of_visit(doomed, number)));
+    if (db->catalog.referring_tiles) TLI_EACH_VISIT(number, doomed)
+    TLI_TRY(clear_cells(job, id_of_visit(doomed, number)));
+    TLI_EACH_VISIT(number, doomed) {
+        const tl_id id = id_of_visit(doomed, number);
+        const tl_entity_info *entity = tli_entity(db, id);
+        TLI_TRY(record_edges(doomed, entity, tli_visit_at(doomed, number)->rank));
+        TLI_TRY(record_rows_and_entity(db, id, entity));
+    }
+
+    tli_erase_logged_edges(db);
+    TLI_EACH_VISIT(number, doomed) {
+        const tl_id id = id_of_visit(doomed, number);
+        erase(db, id, tli_entity(db, id), tli_visit_at(doomed, number)->root ? job->serial : db->serial);
+    }
+    return TL_OK;
+}
+
+static tl_status destroy_now(tl_db *db, const tl_id *ids, size_t count, tli_reach reach, bool force,
+                             uint64_t serial) {
+    TLI_ASSERT(!tli_in_loop(db));
+    destruction job; // the walk is filled in only if there is one
+    job.db = db;
+    job.reach = reach;
+    job.force = force;
+    job.serial = serial;
+    const tli_write write = tli_write_begin(db);
+    tl_entity_info *only = count == 1 ? tli_entity(db, *ids) : NULL;
+    if (only && only->private_ends == TLI_NONE)
+        return tli_write_end(db, write, destroy_unlinked(&job, *ids, only));
+
+    tl_status status = tli_cascade_gather(db, ids, count, reach, &job.doomed);
+    if (status == TL_OK) status = destroy_gathered(&job);
+    tli_reset_table(db->work[0]);
+    return tli_write_end(db, write, status);
+}
+
+tl_status tli_destroy_alone(tl_db *db, tl_id id) {
+    return destroy_now(db, &id, 1, TLI_REACH_TRANSIENT, true, db->serial);
+}
+
+tl_status tli_destroy(tl_db *db, const tl_id *ids, size_t count, bool force, uint64_t serial) {
+    if (db->loans.tables) TLI_TRY(tli_settle_cascade(db, ids, count));
+    if (tli_in_loop(db))
+        return tli_defer(db,
+                         &(tli_command){.verb = TLI_DESTROY, .data = ids, .count = count, .serial = serial});
+    return destroy_now(db, ids, count, TLI_REACH_ALL, force, serial);
+}
+
+tl_status tl_entity_destroy(tl_db *db, tl_id id) {
+    if (!db) return TLI_FAIL_NULL("db");
+    if (!tl_entity_alive(db, id)) return tli_fail_dead("cannot destroy", id);
+    return tli_finish(db, tli_destroy(db, &id, 1, false, db->serial));
+}
