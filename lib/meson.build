@@ -207,6 +207,8 @@ subdir('tool')
 # Each of these folders may add its library to `layers`: sources, the packages that it needs, and the
 # earlier layers that it uses.
 layers = {}
+subdir('import')
+subdir('export')
 subdir('text')
 subdir('sql')
 subdir('inspector')

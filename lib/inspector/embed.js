@@ -26,7 +26,7 @@ function gather(folder, prefix) {
 }
 gather(page, "");
 
-const lines = ['#include "inspector/http.h"'];
+const lines = ['#include "inspector/http/http.h"'];
 const rows = [...files.keys()].sort().map((name, number) => {
   const bytes = readFileSync(files.get(name));
   lines.push(`static const unsigned char file${number}[] = {`);

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "inspector/api.h"
+#include "inspector/poll/api.h"
 
 #define SLICE 0.0005  // seconds for one job, before the next has its turn
 #define MARGIN 0.9    // of the budget: work is cut off only between steps

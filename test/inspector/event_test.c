@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "inspector/api.h"
 #include "inspector/follower.h"
+#include "inspector/poll/api.h"
 #include "inspector/shop.h"
 #include "schema/text.h"
 

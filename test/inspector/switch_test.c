@@ -1,8 +1,8 @@
 // Pointing a running inspector at another database.
 #include <stdlib.h>
 
-#include "inspector/api.h"
 #include "inspector/follower.h"
+#include "inspector/poll/api.h"
 #include "inspector/shop.h"
 
 SHOP_SUITE(switching);

@@ -1,0 +1,23 @@
+# Part of the library taula-text.
+import_sources = files(
+  'plan/directory.c',
+  'plan/files.c',
+  'plan/ids.c',
+  'plan/import.c',
+  'plan/links.c',
+  'plan/missing.c',
+  'plan/rows.c',
+  'plan/rules.c',
+  'plan/survey.c',
+  'plan/tiled.c',
+  'plan/types.c',
+  'plan/write.c',
+  'read/csv.c',
+  'read/csv_layout.c',
+  'read/csv_sheet.c',
+  'read/decode.c',
+  'read/json_clean.c',
+  'read/json_sheet.c',
+  'read/numbers.c',
+  'read/sheet.c',
+)

@@ -1,0 +1,74 @@
+// The plain members of descriptions, listed once for the writer, the reader and the merge.
+#include "text/document/document.h"
+#include "tool/words.h"
+
+_Static_assert(sizeof(tl_type) == sizeof(unsigned), "choices are read as unsigned");
+
+// clang-format off
+#define OF_FIELD(member, ...) {#member, offsetof(tl_field, member), .kind = __VA_ARGS__}
+#define OF_PART(key, member, ...) {key, offsetof(tli_part, member), .kind = __VA_ARGS__}
+// clang-format on
+
+const tli_property tli_field_properties[] = {
+    OF_FIELD(name, TLI_A_TEXT),
+    OF_FIELD(type, TLI_A_CHOICE, TLI_SHAPE, tli_type_words),
+    OF_FIELD(item_size, TLI_A_SIZE, TLI_SHAPE),
+    OF_FIELD(count, TLI_A_SIZE, TLI_SHAPE),
+    OF_FIELD(list, TLI_A_FLAG, TLI_SHAPE),
+    OF_FIELD(nullable, TLI_A_FLAG),
+    OF_FIELD(key, TLI_A_FLAG),
+    OF_FIELD(min, TLI_A_REAL),
+    OF_FIELD(max, TLI_A_REAL),
+    OF_FIELD(target, TLI_A_TEXT),
+    OF_FIELD(inverse_name, TLI_A_TEXT),
+    OF_FIELD(on_target_destroy, TLI_A_CHOICE, TLI_REMARK, tli_on_destroy_words),
+    OF_FIELD(acyclic, TLI_A_FLAG),
+    OF_FIELD(former_names, TLI_A_TEXT),
+    OF_FIELD(description, TLI_A_TEXT),
+    OF_FIELD(default_text, TLI_A_TEXT),
+    {0},
+};
+
+static const tli_property of_tables[] = {OF_PART("size", raw, TLI_A_SIZE, TLI_SHAPE), {0}};
+
+static const tli_property of_links[] = {
+    OF_PART("inverse_name", link.inverse_name, TLI_A_TEXT),
+    OF_PART("kind", link.kind, TLI_A_CHOICE, TLI_REMARK, tli_link_kind_words),
+    OF_PART("on_target_destroy", link.on_target_destroy, TLI_A_CHOICE, TLI_REMARK, tli_on_destroy_words),
+    OF_PART("acyclic", link.acyclic, TLI_A_FLAG),
+    OF_PART("data_size", raw, TLI_A_SIZE, TLI_SHAPE),
+    {0},
+};
+
+static const tli_property of_layers[] = {
+    OF_PART("grid", grid.name, TLI_A_TEXT),
+    OF_PART("width", grid.width, TLI_A_SIDE),
+    OF_PART("height", grid.height, TLI_A_SIDE),
+    OF_PART("depth", grid.depth, TLI_A_SIDE),
+    OF_PART("type", layer.type, TLI_A_CHOICE, TLI_SHAPE, tli_type_words),
+    OF_PART("size", layer.size, TLI_A_SIZE, TLI_SHAPE),
+    OF_PART("sparse", layer.sparse, TLI_A_FLAG),
+    {0},
+};
+
+const tli_property *tli_part_properties(tl_table_kind kind) {
+    return kind == TL_LINK_TABLE ? of_links : kind == TL_GRID_TABLE ? of_layers : of_tables;
+}
+
+size_t tli_property_size(const tli_property *property) {
+    static const size_t sizes[] = {sizeof(char *),   sizeof(bool),   sizeof(size_t),
+                                   sizeof(uint32_t), sizeof(double), sizeof(unsigned)};
+    return sizes[property->kind];
+}
+
+bool tli_property_equal(const tli_property *property, const void *a, const void *b) {
+    const unsigned char *first = (const unsigned char *)a + property->offset,
+                        *second = (const unsigned char *)b + property->offset;
+    return property->kind == TLI_A_TEXT ? tli_texts_equal(tli_text_at(first), tli_text_at(second))
+                                        : memcmp(first, second, tli_property_size(property)) == 0;
+}
+
+static const tl_field nameless = {.name = ""};
+const tli_form tli_real_form = {&nameless, TL_F64, .size = 8};
+const tli_form tli_signed_form = {&nameless, TL_I64, .is_signed = true, .size = 8};
+const tli_form tli_natural_form = {&nameless, TL_U64, .size = 8};
