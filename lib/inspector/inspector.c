@@ -28,7 +28,7 @@ tl_inspector *tl_inspector_new(tl_db *db, const tl_inspector_desc *desc) {
     tl_inspector *inspector = calloc(1, sizeof *inspector);
     if (!inspector || (desc && desc->title && !(inspector->title = strdup(desc->title))))
         return free(inspector), tli_set_error(TL_ERR_NOMEM, "no memory for an inspector"), NULL;
-    inspector->db = inspector->subjects.db = db;
+    inspector->db = inspector->models.db = db;
     inspector->rest_ends = INFINITY;
     if (start_threads(inspector, desc ? desc : &(tl_inspector_desc){0}) == TL_OK) return inspector;
     tl_inspector_free(inspector);
@@ -88,7 +88,7 @@ tl_status tl_inspector_set_db(tl_inspector *inspector, tl_db *db) {
     tli_watch_clear(inspector);
     restart_jobs(&inspector->http.mailbox);
     inspector->db = db;
-    inspector->subjects.db = db;
+    inspector->models.db = db;
     inspector->step_prefix = 0;
     return TL_OK;
 }

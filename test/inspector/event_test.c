@@ -155,7 +155,7 @@ Test(events, a_stream_resumes_where_it_can_and_otherwise_says_to_reload) {
     NEXT_HAS("id: 4\n");
     cr_assert(strstr(follow("events?after=5"), "event: reload"));
     client_close(&stream);
-    frames(TLI_BULLETIN_EVENTS);
+    frames(TLI_RING_EVENTS);
     cr_assert(strstr(follow("events?after=3"), "event: reload"));
     cr_assert(strstr(follow("events?after=4"), "event: hello"));
     ANSWERS(get("events?after=soon"), 400, "`after` must be");
@@ -195,7 +195,7 @@ Test(events, a_client_that_stops_reading_holds_nothing_up_and_is_told_to_reload)
         OK(tl_table_set_text(shop.items, shop_id(SWORD), "drops[0].note", text));
         (void)tl_inspector_poll(shop.inspector, 10);
     }
-    cr_assert_leq(shop.inspector->http.bulletin.bytes, TLI_BULLETIN_BYTES);
+    cr_assert_leq(shop.inspector->http.events.bytes, TLI_RING_BYTES);
     ANSWERS(get("rows?table=people"), 200, "'seq':401}");
     while (!strstr(next(), "event: reload"))
         LACKS(event, "id: 401\n");
@@ -212,7 +212,7 @@ Test(events, nothing_is_watched_unless_someone_follows_or_has_a_view) {
     follow("events");
     cr_assert_gt(observers(), 6);
     client_close(&stream);
-    while (shop.inspector->http.bulletin.followers)
+    while (shop.inspector->http.events.followers)
         frames(2);
     tli_events_expire(shop.inspector, tli_now() + 6);
     tli_views_expire(shop.inspector, tli_now() + 6);
@@ -221,6 +221,6 @@ Test(events, nothing_is_watched_unless_someone_follows_or_has_a_view) {
     cr_assert_gt(tl_inspector_poll(shop.inspector, 1), 1e9);
     char route[64];
     snprintf(route, sizeof route, "events?after=%llu",
-             (unsigned long long)shop.inspector->http.bulletin.last);
+             (unsigned long long)shop.inspector->http.events.last);
     cr_assert(strstr(follow(route), "event: reload"));
 }

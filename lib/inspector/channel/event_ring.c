@@ -7,62 +7,61 @@ void tli_notice_release(tli_notice *notice) {
     if (notice && atomic_fetch_sub(&notice->holders, 1) == 1) free(notice);
 }
 
-static void forget_oldest(tli_bulletin *bulletin) {
-    tli_notice *notice = bulletin->notices[++bulletin->floor % TLI_BULLETIN_EVENTS];
-    bulletin->bytes -= notice->size;
+static void forget_oldest(tli_event_ring *ring) {
+    tli_notice *notice = ring->notices[++ring->floor % TLI_RING_EVENTS];
+    ring->bytes -= notice->size;
     tli_notice_release(notice);
 }
 
-void tli_bulletin_add(tli_bulletin *bulletin, const char *text, size_t size) {
+void tli_event_ring_add(tli_event_ring *ring, const char *text, size_t size) {
     tli_notice *notice = text ? malloc(sizeof *notice + size) : NULL;
     if (notice) atomic_init(&notice->holders, 1), notice->size = size, memcpy(notice->text, text, size);
-    pthread_mutex_lock(&bulletin->lock);
-    while (bulletin->floor < bulletin->last && (!notice || bulletin->bytes + size > TLI_BULLETIN_BYTES ||
-                                                bulletin->last - bulletin->floor == TLI_BULLETIN_EVENTS))
-        forget_oldest(bulletin);
-    bulletin->notices[++bulletin->last % TLI_BULLETIN_EVENTS] = notice;
-    if (notice) bulletin->bytes += size;
-    if (!notice) bulletin->floor++;
-    pthread_mutex_unlock(&bulletin->lock);
-    pthread_cond_signal(&bulletin->grown);
+    pthread_mutex_lock(&ring->lock);
+    while (ring->floor < ring->last &&
+           (!notice || ring->bytes + size > TLI_RING_BYTES || ring->last - ring->floor == TLI_RING_EVENTS))
+        forget_oldest(ring);
+    ring->notices[++ring->last % TLI_RING_EVENTS] = notice;
+    if (notice) ring->bytes += size;
+    if (!notice) ring->floor++;
+    pthread_mutex_unlock(&ring->lock);
+    pthread_cond_signal(&ring->grown);
 }
 
-static bool resumes(const tli_bulletin *bulletin, uint64_t seq) {
-    return seq >= bulletin->floor && seq <= bulletin->last;
+static bool resumes(const tli_event_ring *ring, uint64_t seq) {
+    return seq >= ring->floor && seq <= ring->last;
 }
 
-bool tli_bulletin_resumes(tli_bulletin *bulletin, uint64_t seq) {
-    pthread_mutex_lock(&bulletin->lock);
-    const bool answer = resumes(bulletin, seq);
-    pthread_mutex_unlock(&bulletin->lock);
+bool tli_event_ring_resumes(tli_event_ring *ring, uint64_t seq) {
+    pthread_mutex_lock(&ring->lock);
+    const bool answer = resumes(ring, seq);
+    pthread_mutex_unlock(&ring->lock);
     return answer;
 }
 
 // The owner pays for waking one follower, and that one wakes the rest.
-tli_news tli_bulletin_read(tli_bulletin *bulletin, uint64_t *seq, double seconds, tli_notice **notice) {
-    pthread_mutex_lock(&bulletin->lock);
-    while (*seq == bulletin->last && !bulletin->closed &&
-           tli_wait(&bulletin->grown, &bulletin->lock, seconds)) {
+tli_news tli_event_ring_read(tli_event_ring *ring, uint64_t *seq, double seconds, tli_notice **notice) {
+    pthread_mutex_lock(&ring->lock);
+    while (*seq == ring->last && !ring->closed && tli_wait(&ring->grown, &ring->lock, seconds)) {
     }
-    const bool first = bulletin->announced != bulletin->last;
-    const tli_news news = bulletin->closed           ? TLI_NEWS_ENDED
-                          : !resumes(bulletin, *seq) ? TLI_NEWS_MISSED
-                          : *seq == bulletin->last   ? TLI_NO_NEWS
-                                                     : TLI_NEWS;
-    bulletin->announced = bulletin->last;
-    if (news == TLI_NEWS_MISSED) *seq = bulletin->last;
-    *notice = news == TLI_NEWS ? bulletin->notices[++*seq % TLI_BULLETIN_EVENTS] : NULL;
+    const bool first = ring->announced != ring->last;
+    const tli_news news = ring->closed           ? TLI_NEWS_ENDED
+                          : !resumes(ring, *seq) ? TLI_NEWS_MISSED
+                          : *seq == ring->last   ? TLI_NO_NEWS
+                                                 : TLI_NEWS;
+    ring->announced = ring->last;
+    if (news == TLI_NEWS_MISSED) *seq = ring->last;
+    *notice = news == TLI_NEWS ? ring->notices[++*seq % TLI_RING_EVENTS] : NULL;
     if (*notice) ++(*notice)->holders;
-    pthread_mutex_unlock(&bulletin->lock);
-    if (first) pthread_cond_broadcast(&bulletin->grown);
+    pthread_mutex_unlock(&ring->lock);
+    if (first) pthread_cond_broadcast(&ring->grown);
     return news;
 }
 
-void tli_bulletin_close(tli_bulletin *bulletin) {
-    pthread_mutex_lock(&bulletin->lock);
-    bulletin->closed = true;
-    while (bulletin->floor < bulletin->last)
-        forget_oldest(bulletin);
-    pthread_mutex_unlock(&bulletin->lock);
-    pthread_cond_broadcast(&bulletin->grown);
+void tli_event_ring_close(tli_event_ring *ring) {
+    pthread_mutex_lock(&ring->lock);
+    ring->closed = true;
+    while (ring->floor < ring->last)
+        forget_oldest(ring);
+    pthread_mutex_unlock(&ring->lock);
+    pthread_cond_broadcast(&ring->grown);
 }

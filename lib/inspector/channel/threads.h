@@ -48,10 +48,10 @@ tli_letter *tli_mailbox_take(tli_mailbox *mailbox);
 void tli_mailbox_return(tli_mailbox *mailbox, tli_letter *letter, bool answered);
 void tli_mailbox_close(tli_mailbox *mailbox);
 
-/* ---- bulletin.c: the recent events, which every follower reads at its own pace ---- */
+/* ---- event_ring.c: the recent events, which every follower reads at its own pace ---- */
 
-#define TLI_BULLETIN_EVENTS 1024
-#define TLI_BULLETIN_BYTES ((size_t)4 << 20)
+#define TLI_RING_EVENTS 1024
+#define TLI_RING_BYTES ((size_t)4 << 20)
 
 typedef struct tli_notice {
     atomic_uint holders;
@@ -60,26 +60,26 @@ typedef struct tli_notice {
 } tli_notice;
 
 // It has the events after `floor`, up to `last`. Only the owner changes those, so it reads them freely.
-typedef struct tli_bulletin {
+typedef struct tli_event_ring {
     pthread_mutex_t lock;
     pthread_cond_t grown;
-    tli_notice *notices[TLI_BULLETIN_EVENTS];
+    tli_notice *notices[TLI_RING_EVENTS];
     uint64_t floor, last, announced;
     size_t bytes;
     atomic_uint followers;
     bool closed;
-} tli_bulletin;
+} tli_event_ring;
 
 // Adds the event `last` + 1. With NULL, or no memory, that is a gap, and all before it is forgotten.
-void tli_bulletin_add(tli_bulletin *bulletin, const char *text, size_t size);
+void tli_event_ring_add(tli_event_ring *ring, const char *text, size_t size);
 
 typedef enum tli_news { TLI_NEWS, TLI_NO_NEWS, TLI_NEWS_MISSED, TLI_NEWS_ENDED } tli_news;
 
 // Waits up to `seconds` for the event after `*seq`, and moves that on: with TLI_NEWS_MISSED, to the last.
-tli_news tli_bulletin_read(tli_bulletin *bulletin, uint64_t *seq, double seconds, tli_notice **notice);
-bool tli_bulletin_resumes(tli_bulletin *bulletin, uint64_t seq);
+tli_news tli_event_ring_read(tli_event_ring *ring, uint64_t *seq, double seconds, tli_notice **notice);
+bool tli_event_ring_resumes(tli_event_ring *ring, uint64_t seq);
 void tli_notice_release(tli_notice *notice);
-void tli_bulletin_close(tli_bulletin *bulletin);
+void tli_event_ring_close(tli_event_ring *ring);
 
 /* ---- janitor.c: giving back the memory of a large view takes milliseconds, so a thread does it ---- */
 

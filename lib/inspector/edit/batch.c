@@ -29,7 +29,7 @@ static const operation *operation_called(const char *name) {
 }
 
 // `others` are the members that the operation's object has beside its own.
-static tl_status run(tli_edit *edit, const operation *what, const tli_arg *op, const char *others) {
+static tl_status run(tli_editor *edit, const operation *what, const tli_arg *op, const char *others) {
     unsigned char buffer[128];
     tli_arena arena = TLI_ARENA_IN(*TLI_HEAP, buffer);
     const char *takes = tli_arena_join(&arena, what->takes, " ", others);
@@ -39,13 +39,13 @@ static tl_status run(tli_edit *edit, const operation *what, const tli_arg *op, c
     return status == TL_OK ? what->run(edit) : status;
 }
 
-static void put_result(const tli_edit *edit, const char *key) {
+static void put_result(const tli_editor *edit, const char *key) {
     tli_out_key(&edit->job->reply.out, key);
     tli_out_value(&edit->job->reply.out, tl_id_is_nil(edit->result) ? tl_null() : tl_ref(edit->result),
                   false);
 }
 
-static tl_status run_listed(tli_edit *edit, const tli_arg *op) {
+static tl_status run_listed(tli_editor *edit, const tli_arg *op) {
     const char *name = NULL;
     TLI_TRY(tli_arg_text(op, "op", true, &name));
     const operation *what = operation_called(name);
@@ -54,7 +54,7 @@ static tl_status run_listed(tli_edit *edit, const tli_arg *op) {
     return run(edit, what, op, "op");
 }
 
-static tl_status run_each(tli_edit *edit, const tli_arg *ops) {
+static tl_status run_each(tli_editor *edit, const tli_arg *ops) {
     tli_out_open(&edit->job->reply.out, "ids", "[");
     TLI_EACH_ARG (op, ops) {
         TLI_TRY(run_listed(edit, op));
@@ -65,13 +65,13 @@ static tl_status run_each(tli_edit *edit, const tli_arg *ops) {
     return tli_deferred_write(edit);
 }
 
-static tl_status run_batch(tli_edit *edit, const tli_arg *ops) {
+static tl_status run_batch(tli_editor *edit, const tli_arg *ops) {
     const tl_status status = run_each(edit, ops);
     if (status != TL_OK) tli_out_count(&edit->job->blame, "op", edit->number);
     return status;
 }
 
-static tl_status run_single(tli_edit *edit, const operation *what) {
+static tl_status run_single(tli_editor *edit, const operation *what) {
     TLI_TRY(run(edit, what, edit->job->args, "label amend"));
     put_result(edit, "id");
     return tli_deferred_write(edit);
@@ -83,7 +83,7 @@ static tl_status transact(tl_inspector *inspector, tli_job *job, const operation
     TLI_TRY(tli_arg_text(job->args, "label", false, &label));
     if (strlen(label) > 1000) return TLI_FAIL(TL_ERR_LIMIT, "'label' is longer than 1000 bytes");
     TLI_TRY(tli_edit_begin(inspector, label));
-    tli_edit edit = {.inspector = inspector, .db = inspector->db, .job = job};
+    tli_editor edit = {.inspector = inspector, .db = inspector->db, .job = job};
     bool amend = false;
     tl_status status = tli_edit_amends(inspector, job->args, &amend);
     if (status == TL_OK) status = what ? run_single(&edit, what) : run_batch(&edit, ops);

@@ -6,51 +6,50 @@
 #define NEAR_TRIES 32
 #define MAX_KEY_TRIES 100000
 
-static const void *draft_row(const tli_edit *edit) {
+static const void *draft_row(const tli_editor *edit) {
     return tl_table_get(edit->draft, tl_id_nil());
 }
 
-tl_status tli_draft_open(tli_edit *edit, const tli_subject *subject, const void *row) {
-    if (edit->subject != subject) {
-        const tl_table_desc desc = tl_table_describe(subject->info.table);
+tl_status tli_draft_open(tli_editor *edit, const tli_table_model *model, const void *row) {
+    if (edit->model != model) {
+        const tl_table_desc desc = tl_table_describe(model->info.table);
         tl_table_free(edit->draft);
-        edit->subject = NULL;
+        edit->model = NULL;
         if (!(edit->draft = tl_table_new(&desc))) return tl_last_status();
-        edit->subject = subject;
+        edit->model = model;
     }
     return tl_table_set(edit->draft, tl_id_nil(), row);
 }
 
-tl_status tli_text_form(tli_edit *edit, const tli_arg *value, const char **text) {
+tl_status tli_text_form(tli_editor *edit, const tli_arg *value, const char **text) {
     *text = value->kind == TLI_ARG_NULL ? NULL : value->text;
     if (value->kind < TLI_ARG_ARRAY) return TL_OK;
     return (*text = tli_arena_text(&edit->job->arena, value->text, value->length)) ? TL_OK : TL_ERR_NOMEM;
 }
 
-static tl_status put(tli_edit *edit, const tli_arg *value, bool pasted) {
-    const tli_subject *subject = edit->subject;
-    tli_column column;
+static tl_status put(tli_editor *edit, const tli_arg *value, bool pasted) {
+    const tli_table_model *model = edit->model;
+    tli_model_column column;
     const char *text;
-    TLI_TRY(tli_column_called(subject, value->name, &column));
-    if (subject->read || column.number == TLI_NO_COLUMN)
-        return TLI_FAIL(TL_ERR_ARG, "table '%s': '%s' is not a field, and cannot be written", subject->name,
+    TLI_TRY(tli_column_called(model, value->name, &column));
+    if (model->read || column.number == TLI_NO_COLUMN)
+        return TLI_FAIL(TL_ERR_ARG, "table '%s': '%s' is not a field, and cannot be written", model->name,
                         column.path);
     const tl_type type = column.single ? column.field->type : TL_STRUCT;
     if ((pasted || type == TL_TEXT || type == TL_CHARS) && value->kind != TLI_ARG_NULL &&
         value->kind != TLI_ARG_STRING)
-        return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': a string is expected", subject->name,
-                        column.path);
+        return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': a string is expected", model->name, column.path);
     TLI_TRY(tli_text_form(edit, value, &text));
     if (pasted && text) TLI_TRY(tli_pasted_form(edit, &column, &text));
     TLI_TRY(tl_table_set_text(edit->draft, tl_id_nil(), column.path, text));
     tl_value target = tl_null();
     if (type == TL_REF) TLI_TRY(tl_row_get_value(edit->draft, draft_row(edit), column.path, &target));
     if (!target.type || tl_entity_alive(edit->db, target.as.id)) return TL_OK;
-    return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s', field '%s': there is no entity %s", subject->name,
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s', field '%s': there is no entity %s", model->name,
                     column.path, tli_id_text(target.as.id).text);
 }
 
-tl_status tli_draft_fill(tli_edit *edit) {
+tl_status tli_draft_fill(tli_editor *edit) {
     for (int pasted = 0; pasted < 2; pasted++) {
         const tli_arg *values;
         TLI_TRY(tli_arg_group(edit->op, pasted ? "texts" : "values", TLI_ARG_OBJECT, &values));
@@ -64,7 +63,7 @@ tl_status tli_draft_fill(tli_edit *edit) {
 
 typedef struct key_part {
     char path[1024];
-    tli_column column;
+    tli_model_column column;
 } key_part;
 
 bool tli_op_gives(const tli_arg *op, const char *path) {
@@ -73,7 +72,7 @@ bool tli_op_gives(const tli_arg *op, const char *path) {
 }
 
 // The row other than `id` that has the draft's key in a unique index, or nil.
-static tl_id rival_in(const tli_edit *edit, tl_index *index, tl_id id) {
+static tl_id rival_in(const tli_editor *edit, tl_index *index, tl_id id) {
     tl_value key[TL_MAX_KEY_FIELDS];
     const tl_index_info info = tl_index_describe(index);
     if (!info.unique) return tl_id_nil();
@@ -87,8 +86,8 @@ static tl_id rival_in(const tli_edit *edit, tl_index *index, tl_id id) {
     return tl_id_equal(holder, id) ? tl_id_nil() : holder;
 }
 
-tl_id tli_draft_rival(const tli_edit *edit, tl_id id) {
-    const tl_table_info *info = &edit->subject->info;
+tl_id tli_draft_rival(const tli_editor *edit, tl_id id) {
+    const tl_table_info *info = &edit->model->info;
     tl_index *index;
     for (size_t i = 0; info->kind <= TL_ATTRIBUTE_TABLE && (index = tl_table_index(info->table, i)); i++) {
         const tl_id rival = rival_in(edit, index, id);
@@ -99,20 +98,20 @@ tl_id tli_draft_rival(const tli_edit *edit, tl_id id) {
 
 // A key that is made up for a fresh row also avoids the placeholders': the references to those mean other
 // rows.
-static bool is_taken(const tli_edit *edit, tl_index *index, tl_id id, bool fresh) {
+static bool is_taken(const tli_editor *edit, tl_index *index, tl_id id, bool fresh) {
     if (!tl_id_is_nil(rival_in(edit, index, id))) return true;
-    const tl_table *table = edit->subject->info.table;
+    const tl_table *table = edit->model->info.table;
     const size_t key = fresh ? tli_key_field(table) : SIZE_MAX;
     if (key == SIZE_MAX || index != tl_table_find_index(table, NULL)) return false;
-    if (tli_op_gives(edit->op, edit->subject->fields[key].name)) return false;
-    const tl_id placeholder = tli_placeholder_for(edit, edit->subject, draft_row(edit));
+    if (tli_op_gives(edit->op, edit->model->fields[key].name)) return false;
+    const tl_id placeholder = tli_placeholder_for(edit, edit->model, draft_row(edit));
     return !tl_id_is_nil(placeholder) && !tl_id_equal(placeholder, id);
 }
 
-tl_id tli_draft_placeholder(const tli_edit *edit) {
-    const size_t key = tli_key_field(edit->subject->info.table);
-    if (key == SIZE_MAX || !tli_op_gives(edit->op, edit->subject->fields[key].name)) return tl_id_nil();
-    return tli_placeholder_for(edit, edit->subject, draft_row(edit));
+tl_id tli_draft_placeholder(const tli_editor *edit) {
+    const size_t key = tli_key_field(edit->model->info.table);
+    if (key == SIZE_MAX || !tli_op_gives(edit->op, edit->model->fields[key].name)) return tl_id_nil();
+    return tli_placeholder_for(edit, edit->model, draft_row(edit));
 }
 
 static bool can_vary(const tl_field *field) {
@@ -121,13 +120,13 @@ static bool can_vary(const tl_field *field) {
 }
 
 // The last part of the key that was not given and can be varied. Failing that, false, and one to blame.
-static bool choose_part(const tli_edit *edit, const tl_index *index, bool fresh, key_part *part) {
+static bool choose_part(const tli_editor *edit, const tl_index *index, bool fresh, key_part *part) {
     size_t blamed = 0;
     for (size_t i = tl_index_describe(index).field_count; i--;) {
         (void)tl_index_field(index, i, part->path, sizeof part->path);
         if (tli_op_gives(edit->op, part->path)) {
             blamed = i;
-        } else if (fresh && tli_column_called(edit->subject, part->path, &part->column) == TL_OK &&
+        } else if (fresh && tli_column_called(edit->model, part->path, &part->column) == TL_OK &&
                    can_vary(part->column.field)) {
             return true;
         }
@@ -136,11 +135,11 @@ static bool choose_part(const tli_edit *edit, const tl_index *index, bool fresh,
     return false;
 }
 
-// Writes `id` as `model` writes another: with the same dashes, braces and case.
-static void spell_like(tli_string *text, const char *model, tl_id id) {
+// Writes `id` as `pattern` writes another: with the same dashes, braces and case.
+static void spell_like(tli_string *text, const char *pattern, tl_id id) {
     const tli_id_string spelled = tli_id_text(id);
-    const bool capitals = strpbrk(model, "ABCDEF") && !strpbrk(model, "abcdef");
-    tli_string_put(text, model);
+    const bool capitals = strpbrk(pattern, "ABCDEF") && !strpbrk(pattern, "abcdef");
+    tli_string_put(text, pattern);
     for (size_t at = text->count, digit = sizeof spelled.text - 1; at-- && digit;) {
         if (!isxdigit((unsigned char)text->data[at])) continue;
         digit -= spelled.text[digit - 1] == '-' ? 2 : 1;
@@ -150,10 +149,10 @@ static void spell_like(tli_string *text, const char *model, tl_id id) {
 
 // The first tries count on from what was there, and the others from the table's size: that is free in a table
 // that is numbered without gaps, so a batch of new rows does not try every number for each.
-static tl_status vary(tli_edit *edit, const key_part *part, tl_id id, tl_value old, size_t attempt) {
+static tl_status vary(tli_editor *edit, const key_part *part, tl_id id, tl_value old, size_t attempt) {
     const tl_type type = part->column.field->type;
     const size_t far =
-        attempt < NEAR_TRIES ? 0 : tl_table_count(edit->subject->info.table) + attempt - NEAR_TRIES;
+        attempt < NEAR_TRIES ? 0 : tl_table_count(edit->model->info.table) + attempt - NEAR_TRIES;
     tl_value value = type == TL_REF ? tl_null() : type == TL_ID ? tl_ref(tl_id_new()) : tl_uint(far);
     if (old.type == TL_TEXT) {
         tli_string *text = &edit->job->reply.scratch;
@@ -171,7 +170,7 @@ static tl_status vary(tli_edit *edit, const key_part *part, tl_id id, tl_value o
     return tl_table_set_value(edit->draft, tl_id_nil(), part->path, value);
 }
 
-static tl_status free_key(tli_edit *edit, tl_index *index, tl_id id, bool fresh) {
+static tl_status free_key(tli_editor *edit, tl_index *index, tl_id id, bool fresh) {
     key_part part;
     tl_value old;
     if (!choose_part(edit, index, fresh, &part)) {
@@ -189,12 +188,12 @@ static tl_status free_key(tli_edit *edit, tl_index *index, tl_id id, bool fresh)
         if (!fits && attempt >= NEAR_TRIES) break;
     }
     tli_set_error(TL_ERR_EXISTS, "table '%s', field '%s': no unused key was found; give one",
-                  edit->subject->name, part.path);
+                  edit->model->name, part.path);
     return tli_job_blame(edit->job, TL_ERR_EXISTS, "field", part.path);
 }
 
-tl_status tli_draft_store(tli_edit *edit, tl_id id, bool fresh) {
-    const tl_table_info *info = &edit->subject->info;
+tl_status tli_draft_store(tli_editor *edit, tl_id id, bool fresh) {
+    const tl_table_info *info = &edit->model->info;
     tl_index *index;
     for (size_t i = 0; !edit->job->blame.count && info->kind <= TL_ATTRIBUTE_TABLE &&
                        (index = tl_table_index(info->table, i));

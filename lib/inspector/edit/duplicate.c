@@ -7,15 +7,15 @@ static tl_id copy_of(const tl_table *copies, tl_id id) {
     return copy ? *copy : id;
 }
 
-static bool is_transient(const tli_edit *edit, tl_id id) {
-    const tli_subject *record =
-        tli_subject_of(&edit->inspector->subjects, tl_entity_archetype(edit->db, id)->record);
+static bool is_transient(const tli_editor *edit, tl_id id) {
+    const tli_table_model *record =
+        tli_model_of(&edit->inspector->models, tl_entity_archetype(edit->db, id)->record);
     return record && record->info.transient;
 }
 
 // Makes a bare entity for the root, unless a placeholder is to be its copy, and for each that a destroy would
 // cascade to.
-static tl_status gather(const tli_edit *edit, tl_id root, tl_id placeholder, tl_table *copies) {
+static tl_status gather(const tli_editor *edit, tl_id root, tl_id placeholder, tl_table *copies) {
     tl_db *db = edit->db;
     TLI_TRY(tl_table_insert(copies, root, &placeholder));
     for (size_t i = 0; i < tl_table_count(copies); i++) {
@@ -31,13 +31,13 @@ static tl_status gather(const tli_edit *edit, tl_id root, tl_id placeholder, tl_
     return TL_OK;
 }
 
-static tl_status copy_row(tli_edit *edit, const tli_subject *subject, const tl_table *copies, tl_id id,
+static tl_status copy_row(tli_editor *edit, const tli_table_model *model, const tl_table *copies, tl_id id,
                           bool filled) {
-    TLI_TRY(tli_draft_open(edit, subject, tl_table_get(subject->info.table, id)));
+    TLI_TRY(tli_draft_open(edit, model, tl_table_get(model->info.table, id)));
     for (tl_edge_iter it = tl_entity_references(edit->db, id); tl_edge_next(&it);)
-        if (tli_link_holder(subject->all, it.link) == subject->info.table && tl_table_has(copies, it.target))
+        if (tli_link_holder(model->all, it.link) == model->info.table && tl_table_has(copies, it.target))
             TLI_TRY(tl_table_set_value(edit->draft, tl_id_nil(),
-                                       tl_link_name(it.link) + strlen(subject->name) + 1,
+                                       tl_link_name(it.link) + strlen(model->name) + 1,
                                        tl_ref(copy_of(copies, it.target))));
     if (filled) TLI_TRY(tli_draft_fill(edit));
     const tli_arg *op = edit->op;
@@ -47,17 +47,17 @@ static tl_status copy_row(tli_edit *edit, const tli_subject *subject, const tl_t
     return status;
 }
 
-static tl_status copy_entity(tli_edit *edit, const tl_table *copies, tl_id id, bool root) {
+static tl_status copy_entity(tli_editor *edit, const tl_table *copies, tl_id id, bool root) {
     const tl_archetype *archetype = tl_entity_archetype(edit->db, id);
     for (size_t i = 0; i < archetype->table_count; i++) {
-        const tli_subject *subject = tli_subject_of(&edit->inspector->subjects, archetype->tables[i]);
-        if (!subject->info.transient)
-            TLI_TRY(copy_row(edit, subject, copies, id, root && subject->info.table == archetype->record));
+        const tli_table_model *model = tli_model_of(&edit->inspector->models, archetype->tables[i]);
+        if (!model->info.transient)
+            TLI_TRY(copy_row(edit, model, copies, id, root && model->info.table == archetype->record));
     }
     for (tl_edge_iter it = tl_entity_references(edit->db, id); tl_edge_next(&it);) {
         const tl_link_desc *link = tl_link_describe(it.link);
         const bool exclusive = link->kind == TL_ONE_TO_MANY || link->kind == TL_ONE_TO_ONE;
-        if (!link->transient && !tli_link_holder(&edit->inspector->subjects, it.link) &&
+        if (!link->transient && !tli_link_holder(&edit->inspector->models, it.link) &&
             (!exclusive || tl_table_has(copies, it.target)))
             TLI_TRY(tl_link_set(it.link, copy_of(copies, id), copy_of(copies, it.target), it.data));
     }
@@ -66,7 +66,7 @@ static tl_status copy_entity(tli_edit *edit, const tl_table *copies, tl_id id, b
 
 // Edges arrive in the order in which their sources were copied, which need not be the one that `id` has them
 // in.
-static tl_status copy_referrer_order(const tli_edit *edit, const tl_table *copies, tl_id id) {
+static tl_status copy_referrer_order(const tli_editor *edit, const tl_table *copies, tl_id id) {
     const tl_id copy = copy_of(copies, id);
     for (tl_edge_iter it = tl_entity_referrers(edit->db, id); tl_edge_next(&it);) {
         const tl_id *source = tl_table_get(copies, it.target);
@@ -76,7 +76,7 @@ static tl_status copy_referrer_order(const tli_edit *edit, const tl_table *copie
     return TL_OK;
 }
 
-static tl_status copy_all(tli_edit *edit, tl_id root, tl_id placeholder, tl_table *copies) {
+static tl_status copy_all(tli_editor *edit, tl_id root, tl_id placeholder, tl_table *copies) {
     TLI_TRY(gather(edit, root, placeholder, copies));
     const tl_id *originals = tl_table_ids(copies);
     for (size_t i = 0; i < tl_table_count(copies); i++)
@@ -87,7 +87,7 @@ static tl_status copy_all(tli_edit *edit, tl_id root, tl_id placeholder, tl_tabl
     return TL_OK;
 }
 
-static tl_status copy_with_new_keys(tli_edit *edit, tl_id root, tl_id placeholder) {
+static tl_status copy_with_new_keys(tli_editor *edit, tl_id root, tl_id placeholder) {
     tl_table *copies = tl_table_new(&(tl_table_desc){.size = sizeof(tl_id)});
     if (!copies) return TL_ERR_NOMEM;
     const tl_status status = copy_all(edit, root, placeholder, copies);
@@ -95,12 +95,12 @@ static tl_status copy_with_new_keys(tli_edit *edit, tl_id root, tl_id placeholde
     return status;
 }
 
-tl_status tli_op_duplicate(tli_edit *edit) {
+tl_status tli_op_duplicate(tli_editor *edit) {
     tl_id id;
     TLI_TRY(tli_arg_id(edit->op, "id", true, &id));
     const tl_archetype *archetype = tl_entity_archetype(edit->db, id);
     if (!archetype) return TLI_FAIL(TL_ERR_NOT_FOUND, "there is no entity %s", tli_id_text(id).text);
-    const tli_subject *record = tli_subject_of(&edit->inspector->subjects, archetype->record);
+    const tli_table_model *record = tli_model_of(&edit->inspector->models, archetype->record);
     const bool fills = tli_arg_called(edit->op, "values") || tli_arg_called(edit->op, "texts");
     if (fills && !record)
         return TLI_FAIL(TL_ERR_ARG, "the values are for a record, and %s has none", tli_id_text(id).text);

@@ -35,7 +35,7 @@ static bool same(const tli_arg *a, const tli_arg *b) {
     return true;
 }
 
-tl_status tli_expect_written(tli_edit *edit, const tli_arg *expected, size_t mark, const char *field) {
+tl_status tli_expect_written(tli_editor *edit, const tli_arg *expected, size_t mark, const char *field) {
     tli_job *job = edit->job;
     tli_string *out = &job->reply.out;
     TLI_TRY(tli_string_status(out));
@@ -58,18 +58,18 @@ tl_status tli_expect_written(tli_edit *edit, const tli_arg *expected, size_t mar
     return status;
 }
 
-tl_status tli_expect_row(tli_edit *edit, const tli_subject *subject, tl_id id, const void *row) {
+tl_status tli_expect_row(tli_editor *edit, const tli_table_model *model, tl_id id, const void *row) {
     const tli_arg *expected;
     TLI_TRY(tli_arg_group(edit->op, "expect", TLI_ARG_OBJECT, &expected));
     if (!row)
         return TLI_FAIL(expected ? TL_ERR_CONFLICT : TL_ERR_NOT_FOUND, "table '%s' has no row %s%s",
-                        subject->name, tli_id_text(id).text, expected ? " any more" : "");
+                        model->name, tli_id_text(id).text, expected ? " any more" : "");
     TLI_EACH_ARG (value, expected) {
-        tli_column column;
+        tli_model_column column;
         TLI_TRY(
-            tli_job_blame(edit->job, tli_column_called(subject, value->name, &column), "field", value->name));
+            tli_job_blame(edit->job, tli_column_called(model, value->name, &column), "field", value->name));
         const size_t mark = edit->job->reply.out.count;
-        tli_reply_cell(&edit->job->reply, subject, &column, id, row);
+        tli_reply_cell(&edit->job->reply, model, &column, id, row);
         TLI_TRY(tli_expect_written(edit, value, mark, value->name));
     }
     return TL_OK;

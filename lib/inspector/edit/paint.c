@@ -21,7 +21,7 @@ static tl_status read_cell(const tli_arg *arg, tl_cell *cell) {
     return TL_OK;
 }
 
-static tl_status read_value(tli_edit *edit, brush *own) {
+static tl_status read_value(tli_editor *edit, brush *own) {
     const tli_arg *value = tli_arg_called(edit->op, "value");
     const char *text;
     if (!value) return TLI_FAIL(TL_ERR_ARG, "'value' is missing: give one, or null to erase");
@@ -35,7 +35,7 @@ static tl_status read_value(tli_edit *edit, brush *own) {
     return TL_OK;
 }
 
-static tl_status check(tli_edit *edit, const brush *own, tl_cell cell) {
+static tl_status check(tli_editor *edit, const brush *own, tl_cell cell) {
     tli_string *out = &edit->job->reply.out;
     const size_t mark = out->count;
     tli_out_value(out, tli_cell_value(own->cells, own->layer, cell), own->desc->type == TL_F32);
@@ -43,7 +43,7 @@ static tl_status check(tli_edit *edit, const brush *own, tl_cell cell) {
 }
 
 // A cell may be listed twice, so all are checked before any is painted.
-static tl_status paint_cells(tli_edit *edit, const brush *own, const tli_arg *cells) {
+static tl_status paint_cells(tli_editor *edit, const brush *own, const tli_arg *cells) {
     for (int painting = !own->expected; painting < 2; painting++) {
         TLI_EACH_ARG (item, cells) {
             tl_cell cell;
@@ -74,14 +74,14 @@ static tl_status paint_box(const brush *own, const tli_arg *corners) {
     return tl_layer_fill(own->layer, &box, own->value);
 }
 
-tl_status tli_op_paint(tli_edit *edit) {
-    tli_subject *subject;
+tl_status tli_op_paint(tli_editor *edit) {
+    tli_table_model *model;
     const tli_arg *cells, *box;
-    TLI_TRY(tli_job_layer(edit->inspector, edit->op, &subject));
+    TLI_TRY(tli_job_layer(edit->inspector, edit->op, &model));
     TLI_TRY(tli_arg_group(edit->op, "cells", TLI_ARG_ARRAY, &cells));
     TLI_TRY(tli_arg_group(edit->op, "box", TLI_ARG_ARRAY, &box));
     if (!cells == !box) return TLI_FAIL(TL_ERR_ARG, "give either 'cells' or 'box'");
-    brush own = {subject->layer, tl_layer_describe(subject->layer), tli_cell_table(subject->layer), NULL,
+    brush own = {model->layer, tl_layer_describe(model->layer), tli_cell_table(model->layer), NULL,
                  tli_arg_called(edit->op, "expect")};
     tl_status status =
         own.cells ? tli_job_blame(edit->job, read_value(edit, &own), "field", "value") : TL_ERR_NOMEM;

@@ -11,25 +11,25 @@ static tl_id placeholder_with_key(const tl_db *db, const tl_table *missing, cons
     return is_id && tl_table_has(missing, id) ? id : tl_id_nil();
 }
 
-tl_id tli_placeholder_for(const tli_edit *edit, const tli_subject *subject, const void *row) {
-    const tl_table *table = subject->info.table, *missing = edit->inspector->subjects.missing;
-    if (!tl_table_count(missing) || subject->info.kind != TL_RECORD_TABLE) return tl_id_nil();
+tl_id tli_placeholder_for(const tli_editor *edit, const tli_table_model *model, const void *row) {
+    const tl_table *table = model->info.table, *missing = edit->inspector->models.missing;
+    if (!tl_table_count(missing) || model->info.kind != TL_RECORD_TABLE) return tl_id_nil();
     const size_t number = tli_key_field(table);
     const tl_value value = number == SIZE_MAX ? tl_null() : tl_row_field(table, row, number);
     if (!value.type) return tl_id_nil();
 
-    const bool is_reference = subject->fields[number].type == TL_REF;
+    const bool is_reference = model->fields[number].type == TL_REF;
     tli_string *key = &edit->job->reply.scratch;
     key->count = 0;
     if (is_reference) {
         tli_string_value(key, tli_key_of_entity(edit->db, NULL, value.as.id));
     } else {
-        tli_string_field(key, table, row, subject->fields[number].name);
+        tli_string_field(key, table, row, model->fields[number].name);
     }
     const tl_value text = tl_text(tli_string_text(key));
     // A UUID that comes from a reference is the id of another row.
-    if (is_reference) return tli_placeholder_of(edit->db, subject->name, text);
-    return placeholder_with_key(edit->db, missing, subject->name, text);
+    if (is_reference) return tli_placeholder_of(edit->db, model->name, text);
+    return placeholder_with_key(edit->db, missing, model->name, text);
 }
 
 // The edge keeps its data, and its place among the edges of its other end.
@@ -42,15 +42,15 @@ static tl_status move_edge(const tl_edge_iter *edge, tl_id placeholder, tl_id ro
     return tl_link_remove(link, placeholder, edge->target);
 }
 
-tl_status tli_placeholder_replace(tli_edit *edit, const tli_subject *subject, tl_id id) {
-    const tl_table *table = subject->info.table;
+tl_status tli_placeholder_replace(tli_editor *edit, const tli_table_model *model, tl_id id) {
+    const tl_table *table = model->info.table;
     const size_t number = tli_key_field(table);
-    if (number == SIZE_MAX || !tli_op_gives(edit->op, subject->fields[number].name)) return TL_OK;
-    const tl_id placeholder = tli_placeholder_for(edit, subject, tl_table_get(table, id));
+    if (number == SIZE_MAX || !tli_op_gives(edit->op, model->fields[number].name)) return TL_OK;
+    const tl_id placeholder = tli_placeholder_for(edit, model, tl_table_get(table, id));
     if (tl_id_is_nil(placeholder)) return TL_OK;
     for (tl_edge_iter it = tl_entity_referrers(edit->db, placeholder); tl_edge_next(&it);)
         TLI_TRY(move_edge(&it, placeholder, id));
     for (tl_edge_iter it = tl_entity_references(edit->db, placeholder); tl_edge_next(&it);)
-        if (!tli_link_holder(subject->all, it.link)) TLI_TRY(move_edge(&it, placeholder, id));
+        if (!tli_link_holder(model->all, it.link)) TLI_TRY(move_edge(&it, placeholder, id));
     return tli_drop_unused_placeholder(edit->db, placeholder);
 }

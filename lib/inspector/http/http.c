@@ -135,7 +135,7 @@ static bool send_event(const exchange *own, const char *kind, uint64_t seq, cons
 }
 
 static int follow(const exchange *own, const tli_job *job) {
-    tli_bulletin *bulletin = &own->http->bulletin;
+    tli_event_ring *ring = &own->http->events;
     const tli_arg *after = tli_arg_called(job->args, "after");
     const char *resumed = header(own, "Last-Event-ID"), *missed = ",\"reason\":\"missed\"";
     const tli_arg from_header = {TLI_ARG_STRING, .text = resumed, .length = resumed ? strlen(resumed) : 0};
@@ -143,12 +143,12 @@ static int follow(const exchange *own, const tli_job *job) {
     if ((after || resumed) &&
         tli_arg_as_integer(resumed ? &from_header : after, "after", 0, INT64_MAX, &given) != TL_OK)
         return refuse(own, 400, "invalid", "", tl_last_error());
-    const bool resumes = tli_bulletin_resumes(bulletin, (uint64_t)given);
+    const bool resumes = tli_event_ring_resumes(ring, (uint64_t)given);
     uint64_t seq = resumes ? (uint64_t)given : job->seq;
     (void)answer(own, 200, "text/event-stream; charset=utf-8", "", NULL, 0);
     for (bool open = send_event(own, resumes ? "hello" : "reload", seq, resumes ? "" : missed); open;) {
         tli_notice *notice;
-        switch (tli_bulletin_read(bulletin, &seq, HEARTBEAT, &notice)) {
+        switch (tli_event_ring_read(ring, &seq, HEARTBEAT, &notice)) {
         case TLI_NEWS: open = send_bytes(own, notice->text, notice->size); break;
         case TLI_NO_NEWS: open = send_bytes(own, ":\n\n", 3); break;
         case TLI_NEWS_MISSED: open = send_event(own, "reload", seq, missed); break;
@@ -185,10 +185,10 @@ static int serve_api(const exchange *own, const char *path) {
                       route->posted ? "this route takes POST" : "this route takes GET");
     if (route->writes && http->desc.read_only) return refuse(own, 403, "read_only", "", TLI_READ_ONLY);
     if (!route->follows) return serve_route(own, route);
-    const int status = ++http->bulletin.followers > http->desc.connections / 2
+    const int status = ++http->events.followers > http->desc.connections / 2
                            ? refuse_busy(own, "too many event streams are open")
                            : serve_route(own, route);
-    http->bulletin.followers--;
+    http->events.followers--;
     return status;
 }
 

@@ -15,7 +15,7 @@ typedef struct tli_http {
     struct sockaddr_in bound;
     char token[33], address[96];
     tli_mailbox mailbox;
-    tli_bulletin bulletin;
+    tli_event_ring events;
     struct mg_context *server;
     atomic_uint started, accepted, serving; // threads, connections, and requests in hand
     atomic_bool stopped;

@@ -103,8 +103,8 @@ static const char *option_if_known(const char *name) {
 
 tl_status tli_http_start(tli_http *http, const tl_inspector_desc *desc) {
     const char *address = desc->address ? desc->address : "127.0.0.1";
-    http->mailbox.lock = http->bulletin.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    http->bulletin.grown = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    http->mailbox.lock = http->events.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    http->events.grown = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     TLI_TRY(describe(http, desc, address));
     TLI_TRY(tli_access_new_token(http->token));
 
@@ -171,7 +171,7 @@ static void *rouse_listener(void *own) {
 
 void tli_http_stop(tli_http *http) {
     tli_mailbox_close(&http->mailbox);
-    tli_bulletin_close(&http->bulletin);
+    tli_event_ring_close(&http->events);
     // A stopping civetweb writes nothing more, so the last answers get a moment to leave.
     for (const double until = tli_now() + 0.2; http->serving && tli_now() < until;)
         tli_pause_briefly();
@@ -185,7 +185,7 @@ void tli_http_stop(tli_http *http) {
         (void)mg_exit_library();
         pthread_mutex_unlock(&library_lock);
     }
-    pthread_cond_destroy(&http->bulletin.grown);
-    pthread_mutex_destroy(&http->bulletin.lock);
+    pthread_cond_destroy(&http->events.grown);
+    pthread_mutex_destroy(&http->events.lock);
     pthread_mutex_destroy(&http->mailbox.lock);
 }

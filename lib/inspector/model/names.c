@@ -4,45 +4,44 @@
 // A key may be made of references, to rows whose keys are too.
 #define MAX_DEPTH 3
 
-size_t tli_choose_label(const tli_subject *subject) {
-    if (subject->info.kind > TL_ATTRIBUTE_TABLE || tli_subject_is_own(subject)) return TLI_NO_COLUMN;
-    if (subject->info.table == subject->all->missing) return TLI_MISSING_KEY;
-    const size_t label = tli_label_field(subject->fields, subject->field_count);
-    return label < subject->field_count ? label : TLI_NO_COLUMN;
+size_t tli_choose_label(const tli_table_model *model) {
+    if (model->info.kind > TL_ATTRIBUTE_TABLE || tli_model_is_system(model)) return TLI_NO_COLUMN;
+    if (model->info.table == model->all->missing) return TLI_MISSING_KEY;
+    const size_t label = tli_label_field(model->fields, model->field_count);
+    return label < model->field_count ? label : TLI_NO_COLUMN;
 }
 
-bool tli_field_names(const tli_subject *subject, size_t number) {
-    return number == subject->label || subject->fields[number].key;
+bool tli_field_names(const tli_table_model *model, size_t number) {
+    return number == model->label || model->fields[number].key;
 }
 
 // The record table comes before the attributes, which follow in their order.
-static const tli_subject *table_at(const tli_subjects *all, const tl_archetype *archetype, size_t place) {
+static const tli_table_model *table_at(const tli_models *all, const tl_archetype *archetype, size_t place) {
     const tl_table *table = place ? archetype->tables[place - 1] : archetype->record;
-    return place && table == archetype->record ? NULL : tli_subject_of(all, table);
+    return place && table == archetype->record ? NULL : tli_model_of(all, table);
 }
 
-static tl_value label_of(const tli_subjects *all, const tl_archetype *archetype, tl_id id) {
+static tl_value label_of(const tli_models *all, const tl_archetype *archetype, tl_id id) {
     for (size_t place = 0; archetype && place <= archetype->table_count; place++) {
-        const tli_subject *subject = table_at(all, archetype, place);
-        if (!subject || subject->label == TLI_NO_COLUMN) continue;
+        const tli_table_model *model = table_at(all, archetype, place);
+        if (!model || model->label == TLI_NO_COLUMN) continue;
         const tl_value label =
-            tl_row_field(subject->info.table, tl_table_get(subject->info.table, id), subject->label);
+            tl_row_field(model->info.table, tl_table_get(model->info.table, id), model->label);
         if (label.type && label.as.text.length) return label;
     }
     return tl_null();
 }
 
-static void add_key(const tli_subjects *all, const tl_archetype *archetype, tl_id id, int depth,
+static void add_key(const tli_models *all, const tl_archetype *archetype, tl_id id, int depth,
                     tli_string *out) {
-    const tli_subject *subject = NULL;
-    for (size_t place = 0; archetype && place <= archetype->table_count && !(subject && subject->keyed);
-         place++)
-        subject = table_at(all, archetype, place);
-    const void *row = subject && subject->keyed ? tl_table_get(subject->info.table, id) : NULL;
+    const tli_table_model *model = NULL;
+    for (size_t place = 0; archetype && place <= archetype->table_count && !(model && model->keyed); place++)
+        model = table_at(all, archetype, place);
+    const void *row = model && model->keyed ? tl_table_get(model->info.table, id) : NULL;
     const size_t start = out->count;
-    for (size_t i = 0; row && i < subject->field_count; i++) {
-        const tl_field *field = &subject->fields[i];
-        const tl_value key = field->key ? tl_row_field(subject->info.table, row, i) : tl_null();
+    for (size_t i = 0; row && i < model->field_count; i++) {
+        const tl_field *field = &model->fields[i];
+        const tl_value key = field->key ? tl_row_field(model->info.table, row, i) : tl_null();
         if (!key.type) continue;
         if (out->count > start) tli_string_put(out, ", ");
         const size_t before = out->count;
@@ -51,11 +50,11 @@ static void add_key(const tli_subjects *all, const tl_archetype *archetype, tl_i
             tli_string_value(out, label_of(all, target, key.as.id));
             if (out->count == before) add_key(all, target, key.as.id, depth + 1, out);
         }
-        if (out->count == before) tli_string_field(out, subject->info.table, row, field->name);
+        if (out->count == before) tli_string_field(out, model->info.table, row, field->name);
     }
 }
 
-tl_value tli_entity_name(const tli_subjects *all, tl_id id, tli_string *scratch) {
+tl_value tli_entity_name(const tli_models *all, tl_id id, tli_string *scratch) {
     const tl_archetype *archetype = tl_entity_archetype(all->db, id);
     const tl_value label = label_of(all, archetype, id);
     if (label.type) return label;
@@ -74,9 +73,9 @@ bool tli_name_says_nothing(tl_value name) {
 }
 
 // The target of the next reference of its record, from the field `*number` on; nil when there is no more.
-static tl_id next_target(const tli_subjects *all, tl_id id, size_t *number) {
+static tl_id next_target(const tli_models *all, tl_id id, size_t *number) {
     const tl_archetype *archetype = tl_entity_archetype(all->db, id);
-    const tli_subject *record = archetype ? tli_subject_of(all, archetype->record) : NULL;
+    const tli_table_model *record = archetype ? tli_model_of(all, archetype->record) : NULL;
     while (record && record->refers && *number < record->field_count) {
         const size_t i = (*number)++;
         if (record->fields[i].type != TL_REF) continue;
@@ -87,14 +86,14 @@ static tl_id next_target(const tli_subjects *all, tl_id id, size_t *number) {
 }
 
 // Its name, or where that says nothing, that of its first target if this says more.
-static tl_value telling_name(const tli_subjects *all, tl_id id, tli_string *scratch) {
+static tl_value telling_name(const tli_models *all, tl_id id, tli_string *scratch) {
     const tl_value name = tli_entity_name(all, id, scratch);
     if (!tli_name_says_nothing(name)) return name;
     const tl_value further = tli_entity_name(all, next_target(all, id, &(size_t){0}), scratch);
     return tli_name_says_nothing(further) ? tli_entity_name(all, id, scratch) : further;
 }
 
-tl_value tli_entity_about(const tli_subjects *all, tl_id id, tli_string *scratch) {
+tl_value tli_entity_about(const tli_models *all, tl_id id, tli_string *scratch) {
     tli_string list = {0};
     tl_id target;
     for (size_t number = 0, named = 0; named < 3 && !tl_id_is_nil(target = next_target(all, id, &number));) {
@@ -107,16 +106,16 @@ tl_value tli_entity_about(const tli_subjects *all, tl_id id, tli_string *scratch
     return tl_text(scratch->count ? tli_string_text(scratch) : NULL);
 }
 
-static bool is_named_by_references(const tli_subjects *all, tl_id id, tli_string *scratch) {
+static bool is_named_by_references(const tli_models *all, tl_id id, tli_string *scratch) {
     const tl_archetype *archetype = tl_entity_archetype(all->db, id);
-    const tli_subject *record = archetype ? tli_subject_of(all, archetype->record) : NULL;
+    const tli_table_model *record = archetype ? tli_model_of(all, archetype->record) : NULL;
     if (!record || !record->refers || label_of(all, archetype, id).type) return false;
     for (size_t i = 0; i < record->field_count; i++)
         if (record->fields[i].key && record->fields[i].type == TL_REF) return true;
     return tli_name_says_nothing(tli_entity_name(all, id, scratch));
 }
 
-size_t tli_entity_joins(const tli_subjects *all, tl_id id, tl_id end, tl_id others[TLI_MAX_JOINED],
+size_t tli_entity_joins(const tli_models *all, tl_id id, tl_id end, tl_id others[TLI_MAX_JOINED],
                         tli_string *scratch) {
     if (!is_named_by_references(all, id, scratch)) return 0;
     size_t count = 0, field = 0;

@@ -1,7 +1,7 @@
 // Rows and values as JSON.
 #include "inspector/model/model.h"
 
-void tli_reply_open(tli_reply *reply, const tli_subjects *all) {
+void tli_reply_open(tli_reply *reply, const tli_models *all) {
     reply->all = all;
     reply->out.count = reply->names.count = 0;
     reply->out.failed = reply->names.failed = reply->scratch.failed = false;
@@ -74,41 +74,40 @@ static void mention(void *reply, tl_id id) {
     tli_reply_mention(reply, id);
 }
 
-void tli_reply_cell(tli_reply *reply, const tli_subject *subject, const tli_column *column, tl_id id,
+void tli_reply_cell(tli_reply *reply, const tli_table_model *model, const tli_model_column *column, tl_id id,
                     const void *row) {
     const tl_field *field = column->field;
-    tl_value value = tli_column_value(subject, column, id, row, &reply->scratch);
+    tl_value value = tli_column_value(model, column, id, row, &reply->scratch);
     if (value.type && !column->single) {
         tli_string text = {0};
-        tli_string_field(&text, subject->info.table, row, column->path);
+        tli_string_field(&text, model->info.table, row, column->path);
         if (text.count) tli_out_nested(&reply->out, text.data, text.count, mention, reply);
         reply->out.failed |= text.failed;
         tli_string_free(&text);
         return;
     }
-    if (field->type == TL_FLAGS) value = tli_column_text(subject, column, id, row, &reply->scratch);
+    if (field->type == TL_FLAGS) value = tli_column_text(model, column, id, row, &reply->scratch);
     for (size_t i = 0; value.type == TL_I64 && i < field->name_count; i++)
         if (field->names[i].value == value.as.integer) value = tl_text(field->names[i].name);
     tli_out_value(&reply->out, value, field->type == TL_F32);
     if (value.type == TL_ID) tli_reply_mention(reply, value.as.id);
 }
 
-void tli_reply_values(tli_reply *reply, const tli_subject *subject, tl_id id, const void *row) {
+void tli_reply_values(tli_reply *reply, const tli_table_model *model, tl_id id, const void *row) {
     tli_out_open(&reply->out, "values", "[");
-    for (size_t i = 0; i < subject->field_count; i++) {
-        const tli_column column = tli_column_at(subject, i);
-        tli_reply_cell(reply, subject, &column, id, row);
+    for (size_t i = 0; i < model->field_count; i++) {
+        const tli_model_column column = tli_column_at(model, i);
+        tli_reply_cell(reply, model, &column, id, row);
     }
     tli_string_put(&reply->out, "]");
 }
 
-void tli_reply_row(tli_reply *reply, const tli_subject *subject, tl_id id, const void *row) {
+void tli_reply_row(tli_reply *reply, const tli_table_model *model, tl_id id, const void *row) {
     tli_out_id(&reply->out, "id", id);
     // Where the row has its own name, that saves two look-ups in tables as large as the database.
-    tl_value name = subject->info.kind == TL_RECORD_TABLE
-                        ? tl_row_field(subject->info.table, row, subject->label)
-                        : tl_null();
+    tl_value name =
+        model->info.kind == TL_RECORD_TABLE ? tl_row_field(model->info.table, row, model->label) : tl_null();
     if (!name.type || !name.as.text.length) name = tli_entity_name(reply->all, id, &reply->scratch);
     if (name.type) tli_out_key(&reply->out, "name"), tli_out_value(&reply->out, name, false);
-    tli_reply_values(reply, subject, id, row);
+    tli_reply_values(reply, model, id, row);
 }

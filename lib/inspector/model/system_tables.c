@@ -30,10 +30,10 @@ static void add_item(tli_string *list, const char *text) {
 
 static const tl_field opaque_columns[] = {{.name = TLI_OPAQUE_COLUMN, .type = TL_BYTES}};
 
-static tl_value read_opaque(const tli_subject *subject, tl_id id, const void *row, size_t number,
+static tl_value read_opaque(const tli_table_model *model, tl_id id, const void *row, size_t number,
                             tli_string *scratch) {
     (void)id, (void)number, (void)scratch;
-    return bytes_of(row, tl_table_row_size(subject->info.table));
+    return bytes_of(row, tl_table_row_size(model->info.table));
 }
 
 static const tl_field catalog_columns[] = {{.name = "name", .type = TL_TEXT},
@@ -42,9 +42,9 @@ static const tl_field catalog_columns[] = {{.name = "name", .type = TL_TEXT},
                                            {.name = "bytes", .type = TL_U64},
                                            {.name = "transient", .type = TL_BOOL}};
 
-static tl_value read_catalog(const tli_subject *subject, tl_id id, const void *row, size_t number,
+static tl_value read_catalog(const tli_table_model *model, tl_id id, const void *row, size_t number,
                              tli_string *scratch) {
-    (void)subject, (void)id, (void)scratch;
+    (void)model, (void)id, (void)scratch;
     const tl_table_info *info = row;
     return (tl_value[]){name_of(info->table), tl_text(tli_table_kind_words[info->kind]),
                         tl_uint(tl_table_count(info->table)), tl_uint(tl_table_memory(info->table).total),
@@ -57,9 +57,9 @@ static const tl_field archetype_columns[] = {{.name = "record", .type = TL_TEXT}
                                              {.name = "entities", .type = TL_U64}};
 
 // The rows of both tables start with a pointer to an archetype.
-static tl_value read_archetype(const tli_subject *subject, tl_id id, const void *row, size_t number,
+static tl_value read_archetype(const tli_table_model *model, tl_id id, const void *row, size_t number,
                                tli_string *scratch) {
-    (void)subject, (void)id;
+    (void)model, (void)id;
     const tl_archetype *archetype = *(const tl_archetype *const *)row;
     if (number != 1) return number ? tl_uint(archetype->entity_count) : name_of(archetype->record);
     for (size_t i = 0; i < archetype->table_count; i++)
@@ -69,9 +69,9 @@ static tl_value read_archetype(const tli_subject *subject, tl_id id, const void 
 
 static const tl_field query_columns[] = {{.name = "terms", .type = TL_TEXT}};
 
-static tl_value read_query(const tli_subject *subject, tl_id id, const void *row, size_t number,
+static tl_value read_query(const tli_table_model *model, tl_id id, const void *row, size_t number,
                            tli_string *scratch) {
-    (void)subject, (void)id, (void)number;
+    (void)model, (void)id, (void)number;
     const tl_query_info *query = row;
     for (size_t i = 0; i < query->term_count; i++) {
         const tl_term *term = &query->terms[i];
@@ -90,10 +90,10 @@ static const tl_field observer_columns[] = {
     {.name = "query", .type = TL_BOOL},  {.name = "entity", .type = TL_REF},
     {.name = "events", .type = TL_TEXT}, {.name = "inspector", .type = TL_BOOL}};
 
-static tl_value read_observer(const tli_subject *subject, tl_id id, const void *row, size_t number,
+static tl_value read_observer(const tli_table_model *model, tl_id id, const void *row, size_t number,
                               tli_string *scratch) {
     const tl_observer_desc *desc = row;
-    const tli_subject *watched = tli_subject_of(subject->all, desc->table);
+    const tli_table_model *watched = tli_model_of(model->all, desc->table);
     for (unsigned kind = TL_ADDED; kind <= TL_DESTROYED; kind *= 2)
         if (desc->events & kind) add_item(scratch, tli_event_name(kind));
     return (tl_value[]){name_of(desc->table),
@@ -108,19 +108,19 @@ static tl_value read_observer(const tli_subject *subject, tl_id id, const void *
 static const tl_field edge_columns[] = {
     {.name = "from", .type = TL_REF}, {.name = "to", .type = TL_REF}, {.name = "data", .type = TL_BYTES}};
 
-static tl_value read_edge(const tli_subject *subject, tl_id id, const void *row, size_t number,
+static tl_value read_edge(const tli_table_model *model, tl_id id, const void *row, size_t number,
                           tli_string *scratch) {
     (void)id, (void)scratch;
     const tl_edge *edge = row;
     return number < 2 ? tl_ref(number ? edge->to : edge->from)
-                      : bytes_of(edge + 1, tl_link_describe(subject->info.link)->data_size);
+                      : bytes_of(edge + 1, tl_link_describe(model->info.link)->data_size);
 }
 
 static const tl_field feed_columns[] = {{.name = "change", .type = TL_TEXT}};
 
-static tl_value read_feed(const tli_subject *subject, tl_id id, const void *row, size_t number,
+static tl_value read_feed(const tli_table_model *model, tl_id id, const void *row, size_t number,
                           tli_string *scratch) {
-    (void)subject, (void)id, (void)number, (void)scratch;
+    (void)model, (void)id, (void)number, (void)scratch;
     return tl_text(tli_event_name(((const tl_change *)row)->kind));
 }
 
@@ -131,15 +131,15 @@ static const tl_field chunk_columns[] = {{.name = "min_x", .type = TL_I32, .null
                                          {.name = "max_y", .type = TL_I32, .nullable = true},
                                          {.name = "z", .type = TL_I32}};
 
-static tl_value read_chunk(const tli_subject *subject, tl_id id, const void *row, size_t number,
+static tl_value read_chunk(const tli_table_model *model, tl_id id, const void *row, size_t number,
                            tli_string *scratch) {
     (void)scratch;
-    const tl_box box = tl_layer_changed(subject->layer, id, NULL, row);
+    const tl_box box = tl_layer_changed(model->layer, id, NULL, row);
     if (number < 4 && box.min.x > box.max.x) return tl_null();
     return tl_int((int32_t[]){box.min.x, box.min.y, box.max.x, box.max.y, box.min.z}[number]);
 }
 
-void tli_subject_improvise(tli_subject *subject) {
+void tli_model_add_columns(tli_table_model *model) {
     static const struct {
         const char *prefix;
         const tl_field *fields;
@@ -158,9 +158,9 @@ void tli_subject_improvise(tli_subject *subject) {
         {"", COLUMNS(opaque_columns, read_opaque)},
     };
     size_t i = 0;
-    while (strncmp(subject->name, kinds[i].prefix, strlen(kinds[i].prefix)) != 0)
+    while (strncmp(model->name, kinds[i].prefix, strlen(kinds[i].prefix)) != 0)
         i++;
-    subject->fields = kinds[i].fields, subject->read = kinds[i].read;
-    subject->field_count = tl_table_row_size(subject->info.table) ? kinds[i].count : 0;
-    if (subject->info.link && !tl_link_describe(subject->info.link)->data_size) subject->field_count--;
+    model->fields = kinds[i].fields, model->read = kinds[i].read;
+    model->field_count = tl_table_row_size(model->info.table) ? kinds[i].count : 0;
+    if (model->info.link && !tl_link_describe(model->info.link)->data_size) model->field_count--;
 }

@@ -9,29 +9,28 @@ static tl_id id_of_table(const tl_table *table) {
 }
 
 // The table is "$grid:GRID:LAYER", and a grid's name has no colon.
-static tl_status find_layer(tli_subjects *all, tli_subject *subject) {
-    const char *start = strchr(subject->name, ':') + 1, *colon = strchr(start, ':');
+static tl_status find_layer(tli_models *all, tli_table_model *model) {
+    const char *start = strchr(model->name, ':') + 1, *colon = strchr(start, ':');
     const char *grid = tli_arena_text(&all->arena, start, (size_t)(colon - start));
     if (!grid) return TL_ERR_NOMEM;
-    subject->grid = tl_db_find_grid(all->db, grid);
-    return (subject->layer = tl_grid_find_layer(subject->grid, colon + 1)) ? TL_OK : tl_last_status();
+    model->grid = tl_db_find_grid(all->db, grid);
+    return (model->layer = tl_grid_find_layer(model->grid, colon + 1)) ? TL_OK : tl_last_status();
 }
 
-static tl_status describe(tli_subjects *all, const tl_table_info *info, tli_subject *subject) {
-    *subject = (tli_subject){.all = all, .info = *info, .name = tl_table_name(info->table)};
-    subject->fields = tl_table_fields(info->table, &subject->field_count);
-    if (info->kind == TL_GRID_TABLE) TLI_TRY(find_layer(all, subject));
-    if (!subject->fields || info->kind > TL_EVENT_TABLE) tli_subject_improvise(subject);
-    for (size_t i = 0; i < subject->field_count; i++) {
-        subject->keyed |= subject->fields[i].key;
-        subject->refers |=
-            info->kind == TL_RECORD_TABLE && !subject->read && subject->fields[i].type == TL_REF;
+static tl_status describe(tli_models *all, const tl_table_info *info, tli_table_model *model) {
+    *model = (tli_table_model){.all = all, .info = *info, .name = tl_table_name(info->table)};
+    model->fields = tl_table_fields(info->table, &model->field_count);
+    if (info->kind == TL_GRID_TABLE) TLI_TRY(find_layer(all, model));
+    if (!model->fields || info->kind > TL_EVENT_TABLE) tli_model_add_columns(model);
+    for (size_t i = 0; i < model->field_count; i++) {
+        model->keyed |= model->fields[i].key;
+        model->refers |= info->kind == TL_RECORD_TABLE && !model->read && model->fields[i].type == TL_REF;
     }
-    subject->label = tli_choose_label(subject);
-    return tl_table_set(all->by_table, id_of_table(info->table), &subject);
+    model->label = tli_choose_label(model);
+    return tl_table_set(all->by_table, id_of_table(info->table), &model);
 }
 
-tl_status tli_subjects_read(tli_subjects *all) {
+tl_status tli_models_read(tli_models *all) {
     size_t count;
     const tl_table_info *infos = tli_catalog_sorted(all->db, &all->arena, &count);
     if (!infos || !(all->items = tli_arena_array(&all->arena, count, sizeof *all->items)) ||
@@ -45,25 +44,25 @@ tl_status tli_subjects_read(tli_subjects *all) {
     return TL_OK;
 }
 
-void tli_subjects_clear(tli_subjects *all) {
+void tli_models_clear(tli_models *all) {
     tl_table_free(all->by_table);
     tli_arena_free(&all->arena);
-    *all = (tli_subjects){.db = all->db};
+    *all = (tli_models){.db = all->db};
 }
 
-tli_subject *tli_subject_of(const tli_subjects *all, const tl_table *table) {
-    tli_subject *const *found = tl_table_get(all->by_table, id_of_table(table));
+tli_table_model *tli_model_of(const tli_models *all, const tl_table *table) {
+    tli_table_model *const *found = tl_table_get(all->by_table, id_of_table(table));
     return found ? *found : NULL;
 }
 
-tli_subject *tli_subject_called(const tli_subjects *all, const char *name) {
+tli_table_model *tli_model_called(const tli_models *all, const char *name) {
     const tl_table *table = tl_db_find_table(all->db, name);
-    return table ? tli_subject_of(all, table) : NULL;
+    return table ? tli_model_of(all, table) : NULL;
 }
 
-tli_column tli_column_at(const tli_subject *subject, size_t number) {
-    const tl_field *field = &subject->fields[number];
-    return (tli_column){field, number, field->name, false, tli_field_is_single(field)};
+tli_model_column tli_column_at(const tli_table_model *model, size_t number) {
+    const tl_field *field = &model->fields[number];
+    return (tli_model_column){field, number, field->name, false, tli_field_is_single(field)};
 }
 
 // As the core does, this takes the longest name that fits, since a name may hold dots and brackets.
@@ -86,62 +85,64 @@ static bool take_index(const char **path) {
     return true;
 }
 
-tl_status tli_column_called(const tli_subject *subject, const char *path, tli_column *column) {
+tl_status tli_column_called(const tli_table_model *model, const char *path, tli_model_column *column) {
     static const tl_field made_up[] = {{.name = "$id", .type = TL_ID}, {.name = "$name", .type = TL_TEXT}};
     const char *rest = path;
-    const tl_field *const outer = take_member(subject->fields, subject->field_count, &rest);
+    const tl_field *const outer = take_member(model->fields, model->field_count, &rest);
     for (const tl_field *field = outer; field;
          field = take_member(field->fields, field->field_count, &rest)) {
         const bool several = field->list || field->count, indexed = several && take_index(&rest);
         if (!*rest) {
-            *column = (tli_column){field, (size_t)(outer - subject->fields), path, field != outer || indexed,
+            *column =
+                (tli_model_column){field, (size_t)(outer - model->fields), path, field != outer || indexed,
                                    several == indexed && field->type != TL_STRUCT};
             return TL_OK;
         }
         if (several != indexed || field->type != TL_STRUCT || *rest++ != '.') break;
     }
     const size_t number = tli_field_called(made_up, 2, path);
-    if (number < 2) return *column = (tli_column){&made_up[number], TLI_NO_COLUMN, path, false, true}, TL_OK;
-    return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s' has no field '%.*s'", subject->name,
-                    tli_quotable(path, 200), path);
+    if (number < 2)
+        return *column = (tli_model_column){&made_up[number], TLI_NO_COLUMN, path, false, true}, TL_OK;
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s' has no field '%.*s'", model->name, tli_quotable(path, 200),
+                    path);
 }
 
-tl_value tli_column_value(const tli_subject *subject, const tli_column *column, tl_id id, const void *row,
-                          tli_string *scratch) {
+tl_value tli_column_value(const tli_table_model *model, const tli_model_column *column, tl_id id,
+                          const void *row, tli_string *scratch) {
     if (column->number == TLI_NO_COLUMN)
-        return column->field->type == TL_ID ? tl_ref(id) : tli_entity_name(subject->all, id, scratch);
-    if (subject->read) return scratch->count = 0, subject->read(subject, id, row, column->number, scratch);
-    if (!column->inner) return tl_row_field(subject->info.table, row, column->number);
+        return column->field->type == TL_ID ? tl_ref(id) : tli_entity_name(model->all, id, scratch);
+    if (model->read) return scratch->count = 0, model->read(model, id, row, column->number, scratch);
+    if (!column->inner) return tl_row_field(model->info.table, row, column->number);
     tl_value value;
-    return tl_row_get_value(subject->info.table, row, column->path, &value) == TL_OK ? value : tl_null();
+    return tl_row_get_value(model->info.table, row, column->path, &value) == TL_OK ? value : tl_null();
 }
 
-tl_value tli_column_text(const tli_subject *subject, const tli_column *column, tl_id id, const void *row,
-                         tli_string *scratch) {
-    const tl_value value = tli_column_value(subject, column, id, row, scratch);
+tl_value tli_column_text(const tli_table_model *model, const tli_model_column *column, tl_id id,
+                         const void *row, tli_string *scratch) {
+    const tl_value value = tli_column_value(model, column, id, row, scratch);
     const tl_field *field = column->field;
     if (!value.type || value.type == TL_TEXT) return value;
     if (value.type == TL_ID && field->type == TL_REF) {
-        const tl_value name = tli_entity_name(subject->all, value.as.id, scratch);
+        const tl_value name = tli_entity_name(model->all, value.as.id, scratch);
         if (name.type) return name;
     }
     for (size_t i = 0; value.type == TL_I64 && i < field->name_count; i++)
         if (field->names[i].value == value.as.integer) return tl_text(field->names[i].name);
     scratch->count = 0;
     if (!column->single || field->type == TL_FLAGS || field->type == TL_F32) {
-        tli_string_field(scratch, subject->info.table, row, column->path);
+        tli_string_field(scratch, model->info.table, row, column->path);
     } else {
         tli_string_value(scratch, value);
     }
     return tl_text(tli_string_text(scratch));
 }
 
-const tli_subject *tli_column_target(const tli_subject *subject, const tli_column *column) {
-    const tl_db *db = subject->all->db;
+const tli_table_model *tli_column_target(const tli_table_model *model, const tli_model_column *column) {
+    const tl_db *db = model->all->db;
     const tl_table_info *named = column->field->target ? tli_info_called(db, column->field->target) : NULL;
-    if (named) return tli_subject_of(subject->all, named->table);
+    if (named) return tli_model_of(model->all, named->table);
     tli_string name = {0};
-    tli_string_format(&name, "$link:%s.%s", subject->name, column->path);
+    tli_string_format(&name, "$link:%s.%s", model->name, column->path);
     const tl_table_info *link = tli_info_called(db, tli_string_text(&name));
     tli_string_free(&name);
     if (!link) return NULL;
@@ -150,8 +151,7 @@ const tli_subject *tli_column_target(const tli_subject *subject, const tli_colum
     for (size_t i = 0; i < tl_table_count(link->table) && i < MAX_SAMPLED_EDGES; i++) {
         const tl_archetype *archetype = tl_entity_archetype(db, ((const tl_edge *)(edges + i * size))->to);
         if (!archetype || !archetype->record) return NULL;
-        if (archetype->record != subject->all->missing)
-            return tli_subject_of(subject->all, archetype->record);
+        if (archetype->record != model->all->missing) return tli_model_of(model->all, archetype->record);
     }
     return NULL;
 }

@@ -40,7 +40,7 @@ struct tli_job {
 
 typedef struct tli_view {
     tli_node node;
-    tli_subject *subject;
+    tli_table_model *model;
     tli_string key;
     tli_criteria criteria;
     tli_order *shown, *next; // `next` is being built, because `shown` is absent or spent
@@ -53,7 +53,7 @@ struct tl_inspector {
     tli_janitor janitor;
     tl_db *db;
     char *title, *warning; // may be NULL
-    tli_subjects subjects;
+    tli_models models;
     bool polling;
     bool following;  // events are being made
     bool unreviewed; // some table may need an observer that it lacks, or the reverse
@@ -93,22 +93,22 @@ void *tli_job_new_state(tli_job *job, size_t size);
 tl_status tli_job_blame(tli_job *job, tl_status status, const char *key, const char *text);
 
 // The table that the member "table" names.
-tl_status tli_job_subject(tl_inspector *inspector, const tli_arg *args, tli_subject **subject);
+tl_status tli_job_table(tl_inspector *inspector, const tli_arg *args, tli_table_model **model);
 
 /* ---- watch.c ---- */
 
 #define TLI_LISTED_CHANGES 200
 
-// A row of `tli_watch.changed`.
+// A row of `tli_table_watch.changed`.
 typedef struct tli_noted {
     tl_edge ends; // `from` is a row's id
     bool was_there;
 } tli_noted;
 
-// Brings the subjects and their observers up to date. It may run the host's callbacks.
+// Brings the models and their observers up to date. It may run the host's callbacks.
 tl_status tli_watch_sync(tl_inspector *inspector);
 
-// Forgets the subjects, with their observers and views.
+// Forgets the models, with their observers and views.
 void tli_watch_clear(tl_inspector *inspector);
 
 /* ---- events.c ---- */
@@ -123,8 +123,9 @@ void tli_events_expire(tl_inspector *inspector, double now);
 
 // The view that the job's arguments describe, with as much work done on it as the job has time for. NULL if
 // they describe just the table, or if the job is to be run again.
-tl_status tli_view_get(tl_inspector *inspector, tli_job *job, tli_subject *subject, const tli_order **order);
-void tli_views_hear(tl_inspector *inspector, const tli_subject *subject, const tl_event *event);
+tl_status tli_view_get(tl_inspector *inspector, tli_job *job, tli_table_model *model,
+                       const tli_order **order);
+void tli_views_hear(tl_inspector *inspector, const tli_table_model *model, const tl_event *event);
 
 // Drops those that have not been used since `before`.
 void tli_views_expire(tl_inspector *inspector, double before);
@@ -148,7 +149,7 @@ void tli_link_summary(const tl_link *link, tli_string *out);
 
 /* ---- grids.c ---- */
 
-tl_status tli_job_layer(tl_inspector *inspector, const tli_arg *args, tli_subject **subject);
+tl_status tli_job_layer(tl_inspector *inspector, const tli_arg *args, tli_table_model **model);
 
 // A standalone table whose rows are like the layer's cells, for the core to convert them. NULL on failure.
 tl_table *tli_cell_table(const tl_layer *layer);

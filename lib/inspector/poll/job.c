@@ -4,11 +4,11 @@
 #define MAX_ANSWER ((size_t)64 << 20)
 
 static void start(tl_inspector *inspector, tli_job *job) {
-    tli_reply_open(&job->reply, &inspector->subjects);
+    tli_reply_open(&job->reply, &inspector->models);
     tl_table_free(job->work);
     job->state = job->work = NULL;
-    job->version = inspector->subjects.version;
-    job->seq = inspector->http.bulletin.last;
+    job->version = inspector->models.version;
+    job->seq = inspector->http.events.last;
     job->started = tli_now();
 }
 
@@ -24,7 +24,7 @@ static void write_error(tli_job *job, const tli_error *error) {
 
 bool tli_job_step(tl_inspector *inspector, tli_job *job, double deadline) {
     tl_status status = tli_watch_sync(inspector);
-    if (job->version != inspector->subjects.version || status != TL_OK) start(inspector, job);
+    if (job->version != inspector->models.version || status != TL_OK) start(inspector, job);
     job->again = false, job->deadline = deadline;
     if (status == TL_OK) status = job->route->run(inspector, job);
     if (status == TL_OK && job->reply.out.count > MAX_ANSWER && !job->wrote)
@@ -35,7 +35,7 @@ bool tli_job_step(tl_inspector *inspector, tli_job *job, double deadline) {
     if (status != TL_OK) tli_save_error(&error), error.status = status;
     (void)tli_watch_sync(inspector); // the host's callbacks may have run
     if (job->wrote)
-        tli_events_publish(inspector, tli_now() + 1, false), job->seq = inspector->http.bulletin.last;
+        tli_events_publish(inspector, tli_now() + 1, false), job->seq = inspector->http.events.last;
     if (status != TL_OK) write_error(job, &error);
     if (status == TL_OK) job->refusal = tli_refusal_of(TL_OK);
     tli_reply_close(&job->reply, job->seq);
@@ -62,8 +62,8 @@ tl_status tli_job_blame(tli_job *job, tl_status status, const char *key, const c
     return status;
 }
 
-tl_status tli_job_subject(tl_inspector *inspector, const tli_arg *args, tli_subject **subject) {
+tl_status tli_job_table(tl_inspector *inspector, const tli_arg *args, tli_table_model **model) {
     const char *name = NULL;
     TLI_TRY(tli_arg_text(args, "table", true, &name));
-    return (*subject = tli_subject_called(&inspector->subjects, name)) ? TL_OK : TL_ERR_NOT_FOUND;
+    return (*model = tli_model_called(&inspector->models, name)) ? TL_OK : TL_ERR_NOT_FOUND;
 }

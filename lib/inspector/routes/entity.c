@@ -4,7 +4,7 @@
 typedef struct walk {
     tl_id id;
     size_t skip, limit, left;
-    size_t side; // twice the number of a subject, plus 1 for the edges that come in
+    size_t side; // twice the number of a model, plus 1 for the edges that come in
     bool listing;
     tl_edge_iter edges; // it finds its place again after writes
 } walk;
@@ -66,10 +66,10 @@ static void list_rows(tli_reply *reply, tl_id id) {
     tli_reply_entity(reply, "id", id);
     tli_out_open(&reply->out, "rows", "[");
     for (size_t i = 0; i < archetype->table_count; i++) {
-        const tli_subject *subject = tli_subject_of(reply->all, archetype->tables[i]);
+        const tli_table_model *model = tli_model_of(reply->all, archetype->tables[i]);
         tli_out_open(&reply->out, NULL, "{");
-        tli_out_text(&reply->out, "table", subject->name);
-        tli_reply_values(reply, subject, id, tl_table_get(subject->info.table, id));
+        tli_out_text(&reply->out, "table", model->name);
+        tli_reply_values(reply, model, id, tl_table_get(model->info.table, id));
         tli_string_put(&reply->out, "}");
     }
     tli_string_put(&reply->out, "]");
@@ -82,8 +82,8 @@ tl_status tli_route_entity(tl_inspector *inspector, tli_job *job) {
         list_rows(&job->reply, ((walk *)job->state)->id);
         tli_out_open(out, "links", "[");
     }
-    for (walk *own = job->state; own->side < 2 * inspector->subjects.count;) {
-        const tl_table_info *info = &inspector->subjects.items[own->side / 2].info;
+    for (walk *own = job->state; own->side < 2 * inspector->models.count;) {
+        const tl_table_info *info = &inspector->models.items[own->side / 2].info;
         const tl_link *link = info->link && own->side % 2 ? tl_link_inverse(info->link) : info->link;
         if (!own->listing && (!link || !tl_link_targets(link, own->id, NULL, 0))) {
             own->side++;

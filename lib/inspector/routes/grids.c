@@ -26,14 +26,14 @@ void tli_out_box(tli_string *out, const char *key, tl_box box) {
                       (long)box.max.x, (long)box.max.y, (long)box.max.z);
 }
 
-tl_status tli_job_layer(tl_inspector *inspector, const tli_arg *args, tli_subject **subject) {
+tl_status tli_job_layer(tl_inspector *inspector, const tli_arg *args, tli_table_model **model) {
     const char *grid_name = NULL, *layer_name = NULL;
     TLI_TRY(tli_arg_text(args, "grid", true, &grid_name));
     TLI_TRY(tli_arg_text(args, "layer", true, &layer_name));
     const tl_grid *grid = tl_db_find_grid(inspector->db, grid_name);
     const tl_layer *layer = grid ? tl_grid_find_layer(grid, layer_name) : NULL;
-    *subject = layer ? tli_subject_of(&inspector->subjects, tl_layer_table(layer)) : NULL;
-    return *subject ? TL_OK : TL_ERR_NOT_FOUND;
+    *model = layer ? tli_model_of(&inspector->models, tl_layer_table(layer)) : NULL;
+    return *model ? TL_OK : TL_ERR_NOT_FOUND;
 }
 
 static tl_type type_of(const tl_layer_desc *desc) {
@@ -66,7 +66,7 @@ tl_value tli_cell_value(const tl_table *cells, const tl_layer *layer, tl_cell ce
 
 typedef struct survey {
     const tl_grid *only, *grid;
-    size_t subject, layer, chunk;
+    size_t model, layer, chunk;
     tl_box extent;
 } survey;
 
@@ -114,12 +114,12 @@ tl_status tli_route_grids(tl_inspector *inspector, tli_job *job) {
         if (name && !(own->only = tl_db_find_grid(inspector->db, name))) return TL_ERR_NOT_FOUND;
         tli_out_open(&job->reply.out, "grids", "[");
     }
-    for (; own->subject < inspector->subjects.count; own->subject++) {
-        const tli_subject *subject = &inspector->subjects.items[own->subject];
-        if (!subject->grid || subject->layer != tl_grid_layer(subject->grid, 0) ||
-            (own->only && own->only != subject->grid))
+    for (; own->model < inspector->models.count; own->model++) {
+        const tli_table_model *model = &inspector->models.items[own->model];
+        if (!model->grid || model->layer != tl_grid_layer(model->grid, 0) ||
+            (own->only && own->only != model->grid))
             continue;
-        if (own->grid != subject->grid) open_grid(own->grid = subject->grid, &job->reply.out), own->layer = 0;
+        if (own->grid != model->grid) open_grid(own->grid = model->grid, &job->reply.out), own->layer = 0;
         for (const tl_layer *layer; (layer = tl_grid_layer(own->grid, own->layer));
              own->layer++, own->chunk = 0)
             if (!describe_layer(job, own, layer)) return TL_OK;
@@ -147,10 +147,10 @@ static tl_status optional(const tli_arg *args, const char *name, int64_t from, i
 static tl_status start_region(tl_inspector *inspector, tli_job *job) {
     const tli_arg *args = job->args;
     region *own = tli_job_new_state(job, sizeof *own);
-    tli_subject *subject;
+    tli_table_model *model;
     if (!own) return TL_ERR_NOMEM;
-    TLI_TRY(tli_job_layer(inspector, args, &subject));
-    own->layer = subject->layer, own->step = 1;
+    TLI_TRY(tli_job_layer(inspector, args, &model));
+    own->layer = model->layer, own->step = 1;
     TLI_TRY(optional(args, "x", INT32_MIN, INT32_MAX, &own->x));
     TLI_TRY(optional(args, "y", INT32_MIN, INT32_MAX, &own->y));
     TLI_TRY(optional(args, "z", INT32_MIN, INT32_MAX, &own->z));
@@ -183,7 +183,7 @@ tl_status tli_route_cells(tl_inspector *inspector, tli_job *job) {
     if (!job->state) TLI_TRY(start_region(inspector, job));
     region *own = job->state;
     const tl_grid_desc *grid =
-        tl_grid_describe(tli_subject_of(&inspector->subjects, tl_layer_table(own->layer))->grid);
+        tl_grid_describe(tli_model_of(&inspector->models, tl_layer_table(own->layer))->grid);
     const size_t size = tl_layer_describe(own->layer)->size, bytes = size ? size : 1;
     while (own->done < own->width * own->height) {
         const int64_t x = own->x + own->done % own->width * own->step,

@@ -16,14 +16,14 @@ typedef struct preview {
     size_t limit, next;
     bool gathered, walking;
     tl_edge_iter edges;
-    tally (*tallies)[EFFECTS]; // by subject
-    size_t layer, chunk;       // the next to be searched: a subject, and a row of it
+    tally (*tallies)[EFFECTS]; // by model
+    size_t layer, chunk;       // the next to be searched: a model, and a row of it
 } preview;
 
 static tl_status count(tli_job *job, const tl_table *table, effect what, tl_edge sample) {
     const preview *own = job->state;
-    const tli_subjects *all = job->reply.all;
-    tally *sum = &own->tallies[(table ? tli_subject_of(all, table) : tli_subject_called(all, "$entities")) -
+    const tli_models *all = job->reply.all;
+    tally *sum = &own->tallies[(table ? tli_model_of(all, table) : tli_model_called(all, "$entities")) -
                                all->items][what];
     if (!sum->samples && !(sum->samples = tli_arena_array(&job->arena, own->limit, sizeof sample)))
         return TL_ERR_NOMEM;
@@ -42,7 +42,7 @@ static tl_status doom(tli_job *job, tl_id id) {
 static tl_status start(tl_inspector *inspector, tli_job *job) {
     preview *own = tli_job_new_state(job, sizeof *own);
     if (!own ||
-        !(own->tallies = tli_arena_array(&job->arena, inspector->subjects.count, sizeof *own->tallies)) ||
+        !(own->tallies = tli_arena_array(&job->arena, inspector->models.count, sizeof *own->tallies)) ||
         !(job->work = tl_table_new(&(tl_table_desc){0})))
         return TL_ERR_NOMEM;
     tl_id *ids;
@@ -73,13 +73,13 @@ static tl_status step(tl_db *db, tli_job *job, preview *own) {
                  (tl_edge){referrer, id});
 }
 
-static size_t count_doomed_cells(const tli_subject *subject, size_t chunk, const tl_table *doomed) {
-    const tl_id id = tl_table_ids(subject->info.table)[chunk];
-    const tl_box box = tl_layer_changed(subject->layer, id, NULL, tl_table_get(subject->info.table, id));
+static size_t count_doomed_cells(const tli_table_model *model, size_t chunk, const tl_table *doomed) {
+    const tl_id id = tl_table_ids(model->info.table)[chunk];
+    const tl_box box = tl_layer_changed(model->layer, id, NULL, tl_table_get(model->info.table, id));
     size_t found = 0;
     for (int64_t y = box.min.y; y <= box.max.y; y++) {
         for (int64_t x = box.min.x; x <= box.max.x; x++) {
-            const tl_id *entity = tl_layer_get(subject->layer, (tl_cell){(int32_t)x, (int32_t)y, box.min.z});
+            const tl_id *entity = tl_layer_get(model->layer, (tl_cell){(int32_t)x, (int32_t)y, box.min.z});
             found += entity && tl_table_has(doomed, *entity);
         }
     }
@@ -88,12 +88,12 @@ static size_t count_doomed_cells(const tli_subject *subject, size_t chunk, const
 
 // False if it has paused.
 static bool search_layers(tli_job *job, preview *own) {
-    const tli_subjects *all = job->reply.all;
+    const tli_models *all = job->reply.all;
     for (; own->layer < all->count; own->layer++) {
-        const tli_subject *subject = &all->items[own->layer];
-        if (!tli_subject_is_saved_entity_layer(subject)) continue;
-        while (own->chunk < tl_table_count(subject->info.table)) {
-            own->tallies[own->layer][CLEARED].count += count_doomed_cells(subject, own->chunk++, job->work);
+        const tli_table_model *model = &all->items[own->layer];
+        if (!tli_model_is_saved_entity_layer(model)) continue;
+        while (own->chunk < tl_table_count(model->info.table)) {
+            own->tallies[own->layer][CLEARED].count += count_doomed_cells(model, own->chunk++, job->work);
             if (tli_job_pause(job)) return false;
         }
         own->chunk = 0;
@@ -104,12 +104,12 @@ static bool search_layers(tli_job *job, preview *own) {
 static void report_cleared(tli_reply *reply, const preview *own) {
     tli_string *out = &reply->out;
     tli_out_open(out, "cleared", "[");
-    TLI_EACH_SUBJECT (subject, reply->all) {
-        const size_t cells = own->tallies[subject - reply->all->items][CLEARED].count;
+    TLI_EACH_MODEL (model, reply->all) {
+        const size_t cells = own->tallies[model - reply->all->items][CLEARED].count;
         if (!cells) continue;
         tli_out_open(out, NULL, "{");
-        tli_out_text(out, "grid", tl_grid_describe(subject->grid)->name);
-        tli_out_text(out, "layer", tl_layer_describe(subject->layer)->name);
+        tli_out_text(out, "grid", tl_grid_describe(model->grid)->name);
+        tli_out_text(out, "layer", tl_layer_describe(model->layer)->name);
         tli_out_count(out, "count", cells);
         tli_string_put(out, "}");
     }
@@ -121,13 +121,13 @@ static bool report(tli_reply *reply, const preview *own, const char *key, effect
     tli_string *out = &reply->out;
     bool any = false;
     tli_out_open(out, key, "[");
-    TLI_EACH_SUBJECT (subject, reply->all) {
-        const tally *sum = &own->tallies[subject - reply->all->items][what];
+    TLI_EACH_MODEL (model, reply->all) {
+        const tally *sum = &own->tallies[model - reply->all->items][what];
         if (!sum->count) continue;
         any = true;
         tli_out_open(out, NULL, "{");
-        if (what == DELETED) tli_out_text(out, "table", tli_subject_is_own(subject) ? NULL : subject->name);
-        if (what != DELETED) tli_out_text(out, "link", tl_link_describe(subject->info.link)->name);
+        if (what == DELETED) tli_out_text(out, "table", tli_model_is_system(model) ? NULL : model->name);
+        if (what != DELETED) tli_out_text(out, "link", tl_link_describe(model->info.link)->name);
         tli_out_count(out, "count", sum->count);
         tli_out_open(out, what == DELETED ? "ids" : "edges", "[");
         for (size_t i = 0; i < sum->count && i < own->limit; i++) {

@@ -5,7 +5,7 @@
 #define MAX_IDS 200000
 
 typedef struct page {
-    const tli_subject *subject;
+    const tli_table_model *model;
     tl_id *ids;
     const void **rows;
     size_t count, done;
@@ -28,21 +28,21 @@ static size_t read_ids(const tl_table *table, const tli_order *order, size_t off
 // Takes the page's ids all at one moment, and opens the array `key`. Until the view is built, the job gets no
 // state.
 static tl_status choose_page(tl_inspector *inspector, tli_job *job, size_t most, const char *key) {
-    tli_subject *subject;
+    tli_table_model *model;
     const tli_order *order;
     size_t offset = 0, limit = 100;
-    TLI_TRY(tli_job_subject(inspector, job->args, &subject));
+    TLI_TRY(tli_job_table(inspector, job->args, &model));
     TLI_TRY(tli_arg_size(job->args, "offset", TL_MAX_ROWS, &offset));
     TLI_TRY(tli_arg_size(job->args, "limit", most, &limit));
-    TLI_TRY(tli_view_get(inspector, job, subject, &order));
+    TLI_TRY(tli_view_get(inspector, job, model, &order));
     if (job->again) return TL_OK;
-    const size_t total = order ? tli_order_count(order) : tl_table_count(subject->info.table);
+    const size_t total = order ? tli_order_count(order) : tl_table_count(model->info.table);
     const size_t left = offset < total ? total - offset : 0;
     if (limit > left) limit = left;
     page *own = tli_job_new_state(job, sizeof *own);
     if (!own || !(own->ids = tli_arena_array(&job->arena, limit, sizeof(tl_id)))) return TL_ERR_NOMEM;
-    own->subject = subject;
-    own->count = read_ids(subject->info.table, order, offset, own->ids, limit);
+    own->model = model;
+    own->count = read_ids(model->info.table, order, offset, own->ids, limit);
     TLI_EACH_ARG (arg, job->args)
         if (strcmp(arg->name, "filter") == 0) tli_reply_mention_within(&job->reply, arg->text);
     tli_string *out = &job->reply.out;
@@ -50,19 +50,18 @@ static tl_status choose_page(tl_inspector *inspector, tli_job *job, size_t most,
     tli_out_count(out, "offset", offset);
     tli_out_flag(out, "settled", !order || tli_order_is_settled(order));
     tli_out_open(out, key, "[");
-    job->seq = inspector->http.bulletin.last;
+    job->seq = inspector->http.events.last;
     return TL_OK;
 }
 
 // In a large table each row, and each text in it, is a cache miss. Asked for together, they overlap.
 static void fetch_rows(page *own, size_t end) {
-    const tli_subject *subject = own->subject;
-    (void)tl_table_get_many(subject->info.table, own->ids + own->done, end - own->done,
-                            own->rows + own->done);
+    const tli_table_model *model = own->model;
+    (void)tl_table_get_many(model->info.table, own->ids + own->done, end - own->done, own->rows + own->done);
     for (size_t i = own->done; i < end; i++)
         tli_prefetch(own->rows[i]);
-    for (const tl_field *field = subject->fields;
-         !subject->read && field < subject->fields + subject->field_count; field++) {
+    for (const tl_field *field = model->fields; !model->read && field < model->fields + model->field_count;
+         field++) {
         for (size_t i = own->done; field->type == TL_TEXT && tli_field_is_single(field) && i < end; i++) {
             const char *text = NULL;
             if (own->rows[i]) memcpy((void *)&text, (const char *)own->rows[i] + field->offset, sizeof text);
@@ -82,7 +81,7 @@ static tl_status list_rows(tli_job *job) {
         const size_t i = own->done++;
         if (!own->rows[i]) continue;
         tli_out_open(&job->reply.out, NULL, "{");
-        tli_reply_row(&job->reply, own->subject, own->ids[i], own->rows[i]);
+        tli_reply_row(&job->reply, own->model, own->ids[i], own->rows[i]);
         tli_string_put(&job->reply.out, "}");
         if (own->done < own->count && tli_job_pause(job)) return TL_OK;
     }
@@ -108,11 +107,11 @@ tl_status tli_route_ids(tl_inspector *inspector, tli_job *job) {
 }
 
 static tl_status choose_by_id(tl_inspector *inspector, tli_job *job) {
-    tli_subject *subject;
-    TLI_TRY(tli_job_subject(inspector, job->args, &subject));
+    tli_table_model *model;
+    TLI_TRY(tli_job_table(inspector, job->args, &model));
     page *own = tli_job_new_state(job, sizeof *own);
     if (!own) return TL_ERR_NOMEM;
-    own->subject = subject;
+    own->model = model;
     TLI_TRY(tli_arg_ids(job->args, &job->arena, &own->ids, &own->count));
     if (own->count > TLI_MAX_PAGE) return TLI_FAIL(TL_ERR_LIMIT, "'ids' has at most %d ids", TLI_MAX_PAGE);
     tli_out_open(&job->reply.out, "rows", "[");
@@ -143,20 +142,20 @@ static tl_status place_in_table(tli_job *job, const tl_table *table, tl_id id, s
 }
 
 tl_status tli_route_position(tl_inspector *inspector, tli_job *job) {
-    tli_subject *subject;
+    tli_table_model *model;
     const tli_order *order;
     tl_id id;
-    TLI_TRY(tli_job_subject(inspector, job->args, &subject));
+    TLI_TRY(tli_job_table(inspector, job->args, &model));
     TLI_TRY(tli_arg_id(job->args, "id", true, &id));
-    TLI_TRY(tli_view_get(inspector, job, subject, &order));
+    TLI_TRY(tli_view_get(inspector, job, model, &order));
     size_t position = order ? tli_order_position(order, id) : SIZE_MAX;
-    if (!order && !job->again) TLI_TRY(place_in_table(job, subject->info.table, id, &position));
+    if (!order && !job->again) TLI_TRY(place_in_table(job, model->info.table, id, &position));
     if (job->again) return TL_OK;
     tli_string *out = &job->reply.out;
     tli_out_key(out, "position"),
         tli_out_value(out, position == SIZE_MAX ? tl_null() : tl_uint(position), false);
-    tli_out_count(out, "total", order ? tli_order_count(order) : tl_table_count(subject->info.table));
+    tli_out_count(out, "total", order ? tli_order_count(order) : tl_table_count(model->info.table));
     tli_out_flag(out, "settled", !order || tli_order_is_settled(order));
-    job->seq = inspector->http.bulletin.last;
+    job->seq = inspector->http.events.last;
     return TL_OK;
 }

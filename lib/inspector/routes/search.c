@@ -13,7 +13,7 @@ typedef struct match {
 
 typedef struct search {
     const char *text, *folded;
-    const tli_subject *at, *end;
+    const tli_table_model *at, *end;
     bool records_only;
     size_t row, limit, count, total;
     tl_id keyed;
@@ -72,20 +72,20 @@ static tl_status start(tl_inspector *inspector, tli_job *job) {
     own->text = "", own->limit = 20;
     TLI_TRY(tli_arg_text(job->args, "text", false, &own->text));
     TLI_TRY(tli_arg_size(job->args, "limit", MAX_FOUND, &own->limit));
-    tli_subject *only = NULL;
-    if (tli_arg_called(job->args, "table")) TLI_TRY(tli_job_subject(inspector, job->args, &only));
-    if (only && !tli_subject_has_entities(only))
+    tli_table_model *only = NULL;
+    if (tli_arg_called(job->args, "table")) TLI_TRY(tli_job_table(inspector, job->args, &only));
+    if (only && !tli_model_has_entities(only))
         return TLI_FAIL(TL_ERR_ARG, "the rows of table '%s' are not entities", only->name);
     own->records_only = !only;
-    own->at = only ? only : inspector->subjects.items;
-    own->end = own->at + (only ? 1 : inspector->subjects.count);
+    own->at = only ? only : inspector->models.items;
+    own->end = own->at + (only ? 1 : inspector->models.count);
     tli_string *folded = &job->reply.scratch;
     folded->count = 0, tli_fold(folded, own->text, strlen(own->text));
     if (!(own->folded = tli_arena_text(&job->arena, tli_string_text(folded), folded->count)))
         return TL_ERR_NOMEM;
     own->keyed = tli_entity_of_key(inspector->db, only ? only->info.table : NULL, tl_text(own->text));
     if (!tl_id_is_nil(own->keyed)) offer(own, (match){IS_KEY, own->keyed});
-    job->again = tli_subjects_outdated(&inspector->subjects); // a look-up may run the host's callbacks
+    job->again = tli_models_outdated(&inspector->models); // a look-up may run the host's callbacks
     return TL_OK;
 }
 

@@ -158,7 +158,7 @@ static tl_status put_result(query *own, sqlite3_stmt *statement) {
     bool cut = false;
     for (size_t rows = 0; !(cut && reads) && (result = sqlite3_step(statement)) == SQLITE_ROW; rows++) {
         if ((cut = cut || rows == own->limit || out->count > MAX_RESULT)) continue;
-        if (tli_subjects_outdated(own->job->reply.all)) TLI_TRY(tli_watch_sync(own->inspector));
+        if (tli_models_outdated(own->job->reply.all)) TLI_TRY(tli_watch_sync(own->inspector));
         tli_out_open(out, NULL, "[");
         for (int i = 0; i < columns && out->count <= 2 * MAX_RESULT; i++)
             put_column(&own->job->reply, statement, i);

@@ -75,30 +75,31 @@ static void describe_indexes(const tl_table *table, tli_string *out) {
     tli_string_put(out, "]");
 }
 
-static void describe_schema(tli_reply *reply, const tli_subject *subject, bool read_only) {
-    const tl_table_info *info = &subject->info;
+static void describe_schema(tli_reply *reply, const tli_table_model *model, bool read_only) {
+    const tl_table_info *info = &model->info;
     tli_string *out = &reply->out;
     tli_out_flag(out, "transient", info->transient);
-    tli_out_flag(out, "writable", !read_only && !tli_subject_is_own(subject));
-    tli_out_flag(out, "opaque", subject->read && subject->field_count && !tli_subject_is_own(subject));
+    tli_out_flag(out, "writable", !read_only && !tli_model_is_system(model));
+    tli_out_flag(out, "opaque", model->read && model->field_count && !tli_model_is_system(model));
     tli_out_count(out, "row_size", tl_table_row_size(info->table));
-    tli_out_text(out, "label", subject->label == TLI_NO_COLUMN ? NULL : subject->fields[subject->label].name);
+    tli_out_text(out, "label", model->label == TLI_NO_COLUMN ? NULL : model->fields[model->label].name);
     tli_out_open(out, "fields", "[");
-    for (size_t i = 0; i < subject->field_count; i++) {
-        const tli_column column = tli_column_at(subject, i);
-        const tli_subject *target = column.field->type == TL_REF ? tli_column_target(subject, &column) : NULL;
+    for (size_t i = 0; i < model->field_count; i++) {
+        const tli_model_column column = tli_column_at(model, i);
+        const tli_table_model *target =
+            column.field->type == TL_REF ? tli_column_target(model, &column) : NULL;
         describe_field(column.field, out);
         if (column.field->type == TL_REF) tli_out_text(out, "target", target ? target->name : NULL);
-        if (!subject->read)
+        if (!model->read)
             tli_out_key(out, "default"),
-                tli_reply_cell(reply, subject, &column, tl_id_nil(), tl_table_describe(info->table).defaults);
+                tli_reply_cell(reply, model, &column, tl_id_nil(), tl_table_describe(info->table).defaults);
         tli_string_put(out, "}");
     }
     tli_string_put(out, "]");
     if (info->kind <= TL_ATTRIBUTE_TABLE) describe_indexes(info->table, out);
-    if (subject->layer) {
-        tli_out_text(out, "grid", tl_grid_describe(subject->grid)->name);
-        tli_out_text(out, "layer", tl_layer_describe(subject->layer)->name);
+    if (model->layer) {
+        tli_out_text(out, "grid", tl_grid_describe(model->grid)->name);
+        tli_out_text(out, "layer", tl_layer_describe(model->layer)->name);
     }
     if (!info->link) return;
     tli_out_open(out, "link", "{");
@@ -107,11 +108,11 @@ static void describe_schema(tli_reply *reply, const tli_subject *subject, bool r
     tli_string_put(out, "}");
 }
 
-static void describe_size(const tli_subject *subject, tli_string *out) {
-    const tl_memory memory = tl_table_memory(subject->info.table);
-    tli_out_text(out, "name", subject->name);
-    tli_out_text(out, "kind", tli_table_kind_words[subject->info.kind]);
-    tli_out_count(out, "count", tl_table_count(subject->info.table));
+static void describe_size(const tli_table_model *model, tli_string *out) {
+    const tl_memory memory = tl_table_memory(model->info.table);
+    tli_out_text(out, "name", model->name);
+    tli_out_text(out, "kind", tli_table_kind_words[model->info.kind]);
+    tli_out_count(out, "count", tl_table_count(model->info.table));
     tli_out_open(out, "memory", "{");
     tli_out_count(out, "total", memory.total);
     tli_out_count(out, "rows", memory.rows);
@@ -122,17 +123,17 @@ static void describe_size(const tli_subject *subject, tli_string *out) {
 }
 
 typedef struct listing {
-    tli_subject *at, *end;
+    tli_table_model *at, *end;
     bool schemas;
 } listing;
 
 static tl_status start(tl_inspector *inspector, tli_job *job) {
     listing *own = tli_job_new_state(job, sizeof *own);
     if (!own) return TL_ERR_NOMEM;
-    *own = (listing){inspector->subjects.items, inspector->subjects.items + inspector->subjects.count, true};
+    *own = (listing){inspector->models.items, inspector->models.items + inspector->models.count, true};
     TLI_TRY(tli_arg_flag(job->args, "schemas", &own->schemas));
     if (tli_arg_called(job->args, "table")) {
-        TLI_TRY(tli_job_subject(inspector, job->args, &own->at));
+        TLI_TRY(tli_job_table(inspector, job->args, &own->at));
         own->end = own->at + 1;
     }
     tli_out_text(&job->reply.out, "title", inspector->title);

@@ -9,13 +9,13 @@ enum { EQ, NE, LT, LE, GT, GE, CONTAINS, LACKS, STARTS, IS, IS_NOT, IS_NULL, IS_
 static const char *const tests[TESTS] = {"eq",    "ne",     "lt", "le",   "gt",   "ge", "contains",
                                          "lacks", "starts", "is", "isnt", "null", "set"};
 
-static bool is_numeric(const tli_column *column) {
+static bool is_numeric(const tli_model_column *column) {
     const tl_type type = column->field->type;
     return column->single && ((type >= TL_I32 && type <= TL_F64) || (type >= TL_I8 && type <= TL_U32));
 }
 
 // Whether it sorts by its value, and not by its text.
-static bool is_plain(const tli_column *column) {
+static bool is_plain(const tli_model_column *column) {
     const tl_type type = column->field->type;
     return is_numeric(column) || (column->single && (type == TL_BOOL || type == TL_ENUM || type == TL_ID));
 }
@@ -29,17 +29,18 @@ static tl_status next_slot(tli_criterion *list, size_t *count, const char *what,
     return TL_OK;
 }
 
-static void note_read(tli_criteria *criteria, const tli_column *column) {
+static void note_read(tli_criteria *criteria, const tli_model_column *column) {
     if (column->number != TLI_NO_COLUMN) criteria->reads[column->number] = true;
     criteria->uses_names |= column->number == TLI_NO_COLUMN ? column->field->type == TL_TEXT
                                                             : column->single && column->field->type == TL_REF;
 }
 
-static tl_status find_column(tli_criteria *criteria, const char *path, size_t length, tli_column *column) {
+static tl_status find_column(tli_criteria *criteria, const char *path, size_t length,
+                             tli_model_column *column) {
     const char *copy = tli_arena_text(&criteria->arena, path, length);
     if (!copy) return TL_ERR_NOMEM;
     criteria->blamed = copy;
-    TLI_TRY(tli_column_called(criteria->subject, copy, column));
+    TLI_TRY(tli_column_called(criteria->model, copy, column));
     note_read(criteria, column);
     return TL_OK;
 }
@@ -111,13 +112,13 @@ static tl_status parse_filter(tli_criteria *criteria, const tli_arg *arg) {
         tli_quotable(arg->text, 80), arg->text);
 }
 
-static bool has_outside_name(const tli_subject *subject) {
-    return tli_subject_has_entities(subject) &&
-           (subject->info.kind != TL_RECORD_TABLE || subject->label == TLI_NO_COLUMN);
+static bool has_outside_name(const tli_table_model *model) {
+    return tli_model_has_entities(model) &&
+           (model->info.kind != TL_RECORD_TABLE || model->label == TLI_NO_COLUMN);
 }
 
 // Numbers are found by value, so a search for words pays nothing for a table whose numbers keep changing.
-static bool searches(const tli_criterion *word, const tli_column *column) {
+static bool searches(const tli_criterion *word, const tli_model_column *column) {
     if (is_numeric(column)) return word->value.type != 0;
     const tl_type type = column->field->type;
     if (type == TL_ID && column->single) return word->test;
@@ -126,7 +127,7 @@ static bool searches(const tli_criterion *word, const tli_column *column) {
 }
 
 static tl_status parse_search(tli_criteria *criteria, const char *text) {
-    const tli_subject *subject = criteria->subject;
+    const tli_table_model *model = criteria->model;
     for (size_t length; *(text += strspn(text, " ")); text += length) {
         tli_criterion *word;
         TLI_TRY(next_slot(criteria->words, &criteria->word_count, "words to search for", &word));
@@ -134,18 +135,18 @@ static tl_status parse_search(tli_criteria *criteria, const char *text) {
         if (!tli_number_parse(text, length, false, &word->value)) word->value = tl_null();
         word->test =
             length >= 8 && strspn(text, "0123456789abcdefABCDEF-") == length; // it may be part of an id
-        for (size_t i = 0; i < subject->field_count; i++) {
-            const tli_column column = tli_column_at(subject, i);
+        for (size_t i = 0; i < model->field_count; i++) {
+            const tli_model_column column = tli_column_at(model, i);
             if (searches(word, &column)) note_read(criteria, &column);
         }
-        criteria->uses_names |= has_outside_name(subject);
+        criteria->uses_names |= has_outside_name(model);
     }
     return TL_OK;
 }
 
-tl_status tli_criteria_parse(tli_criteria *criteria, const tli_subject *subject, const tli_arg *args) {
-    criteria->subject = subject;
-    if (!(criteria->reads = tli_arena_array(&criteria->arena, subject->field_count, 1))) return TL_ERR_NOMEM;
+tl_status tli_criteria_parse(tli_criteria *criteria, const tli_table_model *model, const tli_arg *args) {
+    criteria->model = model;
+    if (!(criteria->reads = tli_arena_array(&criteria->arena, model->field_count, 1))) return TL_ERR_NOMEM;
     TLI_EACH_ARG (arg, args) {
         criteria->blamed = NULL;
         if (strcmp(arg->name, "sort") == 0) TLI_TRY(parse_sort(criteria, arg));
@@ -201,32 +202,32 @@ static bool equals(tli_criteria *criteria, tl_value text, const tli_criterion *o
 }
 
 // Whether the column is a reference, and the operand its target's key: what a spreadsheet and SQL call it by.
-static bool has_key(tli_criteria *criteria, const tli_column *column, tl_id id, const void *row,
+static bool has_key(tli_criteria *criteria, const tli_model_column *column, tl_id id, const void *row,
                     const tli_criterion *own, bool any_case) {
     if (!column->single || column->field->type != TL_REF) return false;
     tli_string *key = &criteria->scratch;
-    const tl_value target = tli_column_value(criteria->subject, column, id, row, key);
+    const tl_value target = tli_column_value(criteria->model, column, id, row, key);
     key->count = 0;
-    tli_string_value(key, tli_key_of_entity(criteria->subject->all->db, NULL, target.as.id));
+    tli_string_value(key, tli_key_of_entity(criteria->model->all->db, NULL, target.as.id));
     return equals(criteria, tl_text(tli_string_text(key)), own, any_case);
 }
 
 // The page shows a target whose name says nothing with what that refers to, so this is looked in too.
-static bool cell_contains(tli_criteria *criteria, const tli_column *column, tl_id id, const void *row,
+static bool cell_contains(tli_criteria *criteria, const tli_model_column *column, tl_id id, const void *row,
                           const tli_criterion *own) {
-    const tli_subject *subject = criteria->subject;
+    const tli_table_model *model = criteria->model;
     tli_string *scratch = &criteria->scratch;
-    const tl_value text = tli_column_text(subject, column, id, row, scratch);
+    const tl_value text = tli_column_text(model, column, id, row, scratch);
     if (contains(criteria, text, own, false)) return true;
     if (!text.type || !column->single || column->field->type != TL_REF) return false;
     const bool nameless = text.as.text.length == sizeof(tli_id_string) - 1; // it may be the id
     const bool says_nothing = tli_name_says_nothing(text);
     if (has_key(criteria, column, id, row, own, true)) return true;
     if (!nameless && !says_nothing) return false;
-    const tl_id target = tli_column_value(subject, column, id, row, scratch).as.id;
-    if (nameless && tli_entity_name(subject->all, target, scratch).type) return false;
+    const tl_id target = tli_column_value(model, column, id, row, scratch).as.id;
+    if (nameless && tli_entity_name(model->all, target, scratch).type) return false;
     criteria->met_about = true;
-    return contains(criteria, tli_entity_about(subject->all, target, scratch), own, false);
+    return contains(criteria, tli_entity_about(model->all, target, scratch), own, false);
 }
 
 static bool passes(tli_criteria *criteria, const tli_criterion *filter, tl_id id, const void *row) {
@@ -234,7 +235,7 @@ static bool passes(tli_criteria *criteria, const tli_criterion *filter, tl_id id
     if (test == CONTAINS || test == LACKS)
         return cell_contains(criteria, &filter->column, id, row, filter) == (test == CONTAINS);
     const tl_value value = (filter->value.type || test >= IS_NULL ? tli_column_value : tli_column_text)(
-        criteria->subject, &filter->column, id, row, &criteria->scratch);
+        criteria->model, &filter->column, id, row, &criteria->scratch);
     if (test >= IS_NULL) return !value.type == (test == IS_NULL);
     if (test == STARTS) return contains(criteria, value, filter, true);
     if (!value.type) return test == NE;
@@ -252,23 +253,23 @@ static bool passes(tli_criteria *criteria, const tli_criterion *filter, tl_id id
 }
 
 static bool has_word(tli_criteria *criteria, const tli_criterion *word, tl_id id, const void *row) {
-    const tli_subject *subject = criteria->subject;
+    const tli_table_model *model = criteria->model;
     tli_string *scratch = &criteria->scratch;
-    for (size_t i = 0; i < subject->field_count; i++) {
-        const tli_column column = tli_column_at(subject, i);
+    for (size_t i = 0; i < model->field_count; i++) {
+        const tli_model_column column = tli_column_at(model, i);
         if (!criteria->reads[i] || !searches(word, &column)) continue;
         if (!is_numeric(&column)) {
             if (cell_contains(criteria, &column, id, row, word)) return true;
             continue;
         }
-        const tl_value value = tli_column_value(subject, &column, id, row, scratch);
+        const tl_value value = tli_column_value(model, &column, id, row, scratch);
         const tl_value wanted =
             column.field->type == TL_F32 ? tl_real((float)real_of(word->value)) : word->value;
         if (value.type && compare_values(value, wanted) == 0) return true;
     }
     if (word->test && contains(criteria, tl_text(tli_id_text(id).text), word, false)) return true;
-    return has_outside_name(subject) &&
-           contains(criteria, tli_entity_name(subject->all, id, scratch), word, false);
+    return has_outside_name(model) &&
+           contains(criteria, tli_entity_name(model->all, id, scratch), word, false);
 }
 
 bool tli_criteria_match(tli_criteria *criteria, tl_id id, const void *row) {
@@ -284,7 +285,7 @@ void tli_criteria_key(tli_criteria *criteria, tl_id id, const void *row, tli_str
     for (const tli_criterion *sort = criteria->sorts; sort < criteria->sorts + criteria->sort_count; sort++) {
         const size_t start = key->count;
         tli_collate(key, (is_plain(&sort->column) ? tli_column_value : tli_column_text)(
-                             criteria->subject, &sort->column, id, row, &criteria->scratch));
+                             criteria->model, &sort->column, id, row, &criteria->scratch));
         for (size_t i = start; sort->test && i < key->count; i++)
             key->data[i] = (char)~key->data[i];
     }

@@ -19,7 +19,7 @@ void tli_collate(tli_string *key, tl_value value);
 #define TLI_MAX_CRITERIA 16
 
 typedef struct tli_criterion {
-    tli_column column;
+    tli_model_column column;
     int test;       // for a sort: whether it descends
     bool any_case;  // for a test of equality
     tl_value value; // null where the column is compared by its text
@@ -27,7 +27,7 @@ typedef struct tli_criterion {
 } tli_criterion;
 
 typedef struct tli_criteria {
-    const tli_subject *subject;
+    const tli_table_model *model;
     tli_criterion sorts[TLI_MAX_CRITERIA], filters[TLI_MAX_CRITERIA], words[TLI_MAX_CRITERIA];
     size_t sort_count, filter_count, word_count;
     bool *reads;        // for each field
@@ -39,7 +39,7 @@ typedef struct tli_criteria {
 } tli_criteria;
 
 // From the arguments "sort", "filter" and "search". Free it even if this fails.
-tl_status tli_criteria_parse(tli_criteria *criteria, const tli_subject *subject, const tli_arg *args);
+tl_status tli_criteria_parse(tli_criteria *criteria, const tli_table_model *model, const tli_arg *args);
 void tli_criteria_free(tli_criteria *criteria);
 
 bool tli_criteria_match(tli_criteria *criteria, tl_id id, const void *row);

@@ -41,7 +41,7 @@ struct tli_order {
 };
 
 tli_order *tli_order_new(tli_criteria *criteria, tli_roster *earlier, tli_janitor *janitor) {
-    const tl_table *table = criteria->subject->info.table;
+    const tl_table *table = criteria->model->info.table;
     const size_t count = tl_table_count(table), capacity = count + count / 4 + 1024;
     size_t slots = 1;
     while (slots < capacity + capacity / 2)

@@ -15,8 +15,8 @@ static bool reads_values(const tli_view *view) {
 
 static void drop(tl_inspector *inspector, tli_view *view) {
     tli_list_remove(&inspector->views, &view->node);
-    view->subject->watch.views--;
-    view->subject->watch.value_views -= reads_values(view);
+    view->model->watch.views--;
+    view->model->watch.value_views -= reads_values(view);
     inspector->name_views -= view->criteria.uses_names;
     inspector->unreviewed = true;
     tli_janitor_discard(&inspector->janitor, tli_order_free, view->shown);
@@ -38,7 +38,7 @@ static bool make_room(tl_inspector *inspector, size_t rows, double now) {
         tli_view *oldest = NULL;
         size_t count = 0, total = rows;
         TLI_EACH_NODE (tli_view, view, inspector->views) {
-            count++, total += tl_table_count(view->subject->info.table);
+            count++, total += tl_table_count(view->model->info.table);
             if (!oldest && (view->shown || view->used < now - 1)) oldest = view;
         }
         if (!count || (count < MAX_VIEWS && total <= MAX_VIEWED_ROWS)) return true;
@@ -48,29 +48,29 @@ static bool make_room(tl_inspector *inspector, size_t rows, double now) {
 }
 
 // Takes `key` over.
-static tl_status add(tl_inspector *inspector, tli_job *job, tli_subject *subject, tli_string *key,
+static tl_status add(tl_inspector *inspector, tli_job *job, tli_table_model *model, tli_string *key,
                      bool steady) {
     tli_view *view = calloc(1, sizeof *view);
     if (!view) return TLI_FAIL(TL_ERR_NOMEM, "no memory for a view");
-    const tl_status status = tli_criteria_parse(&view->criteria, subject, job->args);
+    const tl_status status = tli_criteria_parse(&view->criteria, model, job->args);
     if (view->criteria.blamed) (void)tli_job_blame(job, status, "field", view->criteria.blamed);
     view->used = tli_now();
-    if (status != TL_OK || !make_room(inspector, tl_table_count(subject->info.table), view->used))
+    if (status != TL_OK || !make_room(inspector, tl_table_count(model->info.table), view->used))
         return tli_criteria_free(&view->criteria), free(view), status;
-    view->subject = subject, view->key = *key, *key = (tli_string){0};
+    view->model = model, view->key = *key, *key = (tli_string){0};
     view->steady = steady;
     tli_list_append(&inspector->views, &view->node);
-    subject->watch.views++;
-    subject->watch.value_views += reads_values(view);
+    model->watch.views++;
+    model->watch.value_views += reads_values(view);
     inspector->name_views += view->criteria.uses_names;
     inspector->unreviewed = true;
     return TL_OK;
 }
 
 static tl_status advance(tl_inspector *inspector, tli_view *view, double deadline) {
-    if (view->shown && tli_subject_is_silent(view->subject) && view->used > view->built + SILENT_AGE)
+    if (view->shown && tli_model_is_unobservable(view->model) && view->used > view->built + SILENT_AGE)
         tli_order_touch(view->shown, NULL);
-    const char *table = view->subject->name;
+    const char *table = view->model->name;
     if (!view->next && (!view->shown || tli_order_is_spent(view->shown))) {
         tli_roster *earlier = view->steady ? tli_rosters_find(inspector->rosters, table) : NULL;
         view->next = tli_order_new(&view->criteria, earlier, &inspector->janitor);
@@ -88,11 +88,11 @@ static tl_status advance(tl_inspector *inspector, tli_view *view, double deadlin
     return tli_rosters_set(&inspector->rosters, table, tli_order_roster(view->shown), &inspector->janitor);
 }
 
-static tl_status find(tl_inspector *inspector, tli_job *job, tli_subject *subject, tli_view **found) {
+static tl_status find(tl_inspector *inspector, tli_job *job, tli_table_model *model, tli_view **found) {
     bool steady = false;
     TLI_TRY(tli_arg_flag(job->args, "steady", &steady));
     // Merely looking at a huge table must not cost its host that much memory.
-    if (tl_table_count(subject->info.table) > MAX_VIEWED_ROWS) steady = false;
+    if (tl_table_count(model->info.table) > MAX_VIEWED_ROWS) steady = false;
     tli_string key = {0};
     if (steady) tli_out_flag(&key, "steady", true);
     TLI_EACH_ARG (arg, job->args)
@@ -101,20 +101,21 @@ static tl_status find(tl_inspector *inspector, tli_job *job, tli_subject *subjec
             tli_out_text(&key, arg->name, arg->text);
     const char *text = tli_string_text(&key);
     TLI_EACH_NODE (tli_view, view, inspector->views)
-        if (view->subject == subject && strcmp(tli_string_text(&view->key), text) == 0) *found = view;
+        if (view->model == model && strcmp(tli_string_text(&view->key), text) == 0) *found = view;
     // Its observers must be there before its work starts, and the next step sees to that.
     job->again = !*found && key.count;
     const tl_status status = key.failed   ? tli_string_status(&key)
-                             : job->again ? add(inspector, job, subject, &key, steady)
+                             : job->again ? add(inspector, job, model, &key, steady)
                                           : TL_OK;
     tli_string_free(&key);
     return status;
 }
 
-tl_status tli_view_get(tl_inspector *inspector, tli_job *job, tli_subject *subject, const tli_order **order) {
+tl_status tli_view_get(tl_inspector *inspector, tli_job *job, tli_table_model *model,
+                       const tli_order **order) {
     tli_view *view = NULL;
     *order = NULL;
-    TLI_TRY(find(inspector, job, subject, &view));
+    TLI_TRY(find(inspector, job, model, &view));
     if (!view) return TL_OK;
     view->used = tli_now();
     tli_list_remove(&inspector->views, &view->node);
@@ -134,20 +135,20 @@ static bool differs(const tl_field *field, const tl_event *event) {
 }
 
 static bool bears_on(const tli_view *view, const tl_event *event) {
-    const tli_subject *subject = view->subject;
+    const tli_table_model *model = view->model;
     if (event->kind != TL_CHANGED) return true;
-    if (subject->read) return reads_values(view);
-    for (size_t i = 0; i < subject->field_count; i++)
-        if (view->criteria.reads[i] && differs(&subject->fields[i], event)) return true;
+    if (model->read) return reads_values(view);
+    for (size_t i = 0; i < model->field_count; i++)
+        if (view->criteria.reads[i] && differs(&model->fields[i], event)) return true;
     return false;
 }
 
 // A record's row comes and goes with its entity, and what refers to that has events of its own.
-static bool renames(const tli_subject *subject, const tl_event *event) {
-    if (!subject->keyed && subject->label == TLI_NO_COLUMN) return false;
-    if (event->kind != TL_CHANGED) return subject->info.kind == TL_ATTRIBUTE_TABLE;
-    for (size_t i = 0; i < subject->field_count; i++) {
-        if (!tli_field_names(subject, i) || !differs(&subject->fields[i], event)) continue;
+static bool renames(const tli_table_model *model, const tl_event *event) {
+    if (!model->keyed && model->label == TLI_NO_COLUMN) return false;
+    if (event->kind != TL_CHANGED) return model->info.kind == TL_ATTRIBUTE_TABLE;
+    for (size_t i = 0; i < model->field_count; i++) {
+        if (!tli_field_names(model, i) || !differs(&model->fields[i], event)) continue;
         const tl_value old = tl_row_field(event->table, event->before, i),
                        now = tl_row_field(event->table, event->after, i);
         if (old.type != TL_TEXT || now.type != TL_TEXT || old.as.text.length != now.as.text.length ||
@@ -158,25 +159,25 @@ static bool renames(const tli_subject *subject, const tl_event *event) {
 }
 
 // Whether it changes what an entity is about, where another row shows that in place of a name.
-static bool redirects(const tli_subject *subject, const tl_event *event, tli_string *scratch) {
+static bool redirects(const tli_table_model *model, const tl_event *event, tli_string *scratch) {
     bool moved = false;
-    for (size_t i = 0; subject->refers && event->kind == TL_CHANGED && i < subject->field_count; i++)
-        moved |= subject->fields[i].type == TL_REF && differs(&subject->fields[i], event);
-    if (!moved || !tli_name_says_nothing(tli_entity_name(subject->all, event->id, scratch))) return false;
-    tl_edge_iter referrers = tl_entity_referrers(subject->all->db, event->id);
+    for (size_t i = 0; model->refers && event->kind == TL_CHANGED && i < model->field_count; i++)
+        moved |= model->fields[i].type == TL_REF && differs(&model->fields[i], event);
+    if (!moved || !tli_name_says_nothing(tli_entity_name(model->all, event->id, scratch))) return false;
+    tl_edge_iter referrers = tl_entity_referrers(model->all->db, event->id);
     return tl_edge_next(&referrers);
 }
 
 // An edge's event does not give the id of its row.
-void tli_views_hear(tl_inspector *inspector, const tli_subject *subject, const tl_event *event) {
-    const bool renamed = inspector->name_views && renames(subject, event);
-    if (!renamed && !subject->refers && !subject->watch.views) return;
+void tli_views_hear(tl_inspector *inspector, const tli_table_model *model, const tl_event *event) {
+    const bool renamed = inspector->name_views && renames(model, event);
+    if (!renamed && !model->refers && !model->watch.views) return;
     TLI_EACH_NODE (tli_view, view, inspector->views) {
         tli_order *order = view->next ? view->next : view->shown;
         if (order && renamed && view->criteria.uses_names) tli_order_touch(order, NULL);
-        if (order && view->criteria.met_about && redirects(subject, event, &view->criteria.scratch))
+        if (order && view->criteria.met_about && redirects(model, event, &view->criteria.scratch))
             tli_order_touch(order, NULL);
-        if (order && view->subject == subject && bears_on(view, event))
-            tli_order_touch(order, subject->info.link ? NULL : &event->id);
+        if (order && view->model == model && bears_on(view, event))
+            tli_order_touch(order, model->info.link ? NULL : &event->id);
     }
 }
