@@ -19,18 +19,15 @@ void tli_sink_put(tli_sink *sink, const char *text) {
     put(sink, text);
 }
 
+static void put_piece(void *sink, const char *bytes, size_t count) {
+    put_bytes(sink, bytes, count);
+}
+
 static void put_text(tli_sink *sink, const char *text, size_t length, bool escaped) {
-    static const char specials[] = "\"\\\n\r\t", escapes[] = "\"\\nrt";
-    if (!escaped) put_bytes(sink, text, length);
-    for (size_t i = 0; escaped && i < length; i++) {
-        const char *special = strchr(specials, text[i]);
-        if (special) {
-            put_bytes(sink, (char[]){'\\', escapes[special - specials]}, 2);
-        } else if ((unsigned char)text[i] < ' ') {
-            put_bytes(sink, (char[]){'\\', 'u', '0', '0', hex[text[i] >> 4], hex[text[i] & 15]}, 6);
-        } else {
-            put_bytes(sink, text + i, 1);
-        }
+    if (escaped) {
+        tli_json_escape(text, length, TLI_JSON_KEEP_BYTES, put_piece, sink);
+    } else {
+        put_bytes(sink, text, length);
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef TLI_TEXT_H
 #define TLI_TEXT_H
 
+#include "schema/json.h"
 #include "schema/schema.h"
 
 /* ---- number.c ---- */
@@ -16,29 +17,6 @@ tli_digits tli_number_text(const tl_value *number, bool single);
 // An integer that fits 64 bits gives TL_I64 or TL_U64, and any other number TL_F64, rounded to a float if
 // `single`. False if the text is not a number, or is too large.
 bool tli_number_parse(const char *text, size_t length, bool single, tl_value *number);
-
-/* ---- json.c ---- */
-
-typedef struct tli_json {
-    const char *start, *at, *end;
-} tli_json;
-
-tl_status tli_json_check(const char *text, size_t length);
-
-// Each of these first passes over white space.
-bool tli_json_take(tli_json *json, char wanted);
-tl_status tli_json_expect(tli_json *json, char wanted);
-tl_status tli_json_finish(tli_json *json);
-// Passes over one value, and gives its source.
-tl_status tli_json_skip(tli_json *json, tli_json *value);
-// The content of a string that has been skipped.
-tl_status tli_json_unquote(tli_json string, tli_arena *arena, tl_value *text);
-
-// The first quote, backslash or control character, or `end`.
-const char *tli_json_plain_end(const char *at, const char *end);
-
-// 0 to 15, or -1.
-int tli_hex_digit(char digit);
 
 /* ---- format.c ---- */
 

@@ -41,47 +41,13 @@ void tli_string_format(tli_string *string, const char *format, ...) {
     va_end(arguments);
 }
 
-size_t tli_utf8_length(const char *bytes, size_t count) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned first = (unsigned char)*bytes;
-    if (first < 0x80) return 1;
-    const size_t length = first < 0xc0 ? 0 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : first < 0xf8 ? 4 : 0;
-    if (!length || length > count) return 0;
-    uint32_t code = first & 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) return 0;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    return code >= least[length] && code <= 0x10ffff && code >> 11 != 0x1b ? length : 0;
-}
-
-size_t tli_utf8_span(const char *bytes, size_t count) {
-    size_t at = 0;
-    for (size_t step = 1; at < count && step; at += step) {
-        uint64_t word = UINT64_MAX;
-        if (count - at >= sizeof word) memcpy(&word, bytes + at, sizeof word);
-        step = word & UINT64_C(0x8080808080808080) ? tli_utf8_length(bytes + at, count - at) : sizeof word;
-    }
-    return at;
+void tli_string_add_piece(void *string, const char *bytes, size_t count) {
+    tli_string_add(string, bytes, count);
 }
 
 void tli_string_quote(tli_string *string, const char *bytes, size_t count) {
-    static const char specials[] = "\"\\\b\f\n\r\t", escapes[] = "\"\\bfnrt";
-    size_t start = 0;
     tli_string_add(string, "\"", 1);
-    for (size_t at = 0; at < count;) {
-        const unsigned char byte = (unsigned char)bytes[at];
-        const size_t length =
-            byte < ' ' || byte == '"' || byte == '\\' ? 0 : tli_utf8_length(bytes + at, count - at);
-        at += length;
-        if (length) continue;
-        const char *special = memchr(specials, byte, sizeof specials - 1);
-        tli_string_add(string, bytes + start, at - start);
-        if (special) tli_string_add(string, (char[]){'\\', escapes[special - specials]}, 2);
-        if (!special) tli_string_format(string, "\\u%04x", byte < ' ' ? byte : 0xfffdU);
-        start = ++at;
-    }
-    if (count) tli_string_add(string, bytes + start, count - start);
+    tli_json_escape(bytes, count, TLI_JSON_REPLACE_BYTES, tli_string_add_piece, string);
     tli_string_add(string, "\"", 1);
 }
 

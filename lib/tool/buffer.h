@@ -8,6 +8,7 @@
 #include <taula/value.h>
 
 #include "base/vec.h"
+#include "schema/json.h"
 
 // The default allocator, which the tools use for their own memory.
 #define TLI_HEAP (&(const tl_allocator){0})
@@ -27,6 +28,9 @@ void tli_string_add(tli_string *string, const char *bytes, size_t count);
 void tli_string_put(tli_string *string, const char *text);
 TLI_PRINTF(2, 3) void tli_string_format(tli_string *string, const char *format, ...);
 TLI_PRINTF(2, 0) void tli_string_vformat(tli_string *string, const char *format, va_list arguments);
+
+// tli_string_add() as a tli_put_fn.
+void tli_string_add_piece(void *string, const char *bytes, size_t count);
 
 // A JSON string with its quotes. A byte that is not UTF-8 becomes U+FFFD.
 void tli_string_quote(tli_string *string, const char *bytes, size_t count);
@@ -53,11 +57,5 @@ tl_status tli_string_finish(tli_string *string, tl_status status, tl_buffer *buf
 
 // Replaces a file, as a save does: it is always the old one or the new one.
 tl_status tli_file_replace(const char *path, const void *data, size_t size);
-
-// The length of the UTF-8 character that `bytes` starts with, or 0 if it starts with none.
-size_t tli_utf8_length(const char *bytes, size_t count);
-
-// How many of the first bytes are UTF-8.
-size_t tli_utf8_span(const char *bytes, size_t count);
 
 #endif

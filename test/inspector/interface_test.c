@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "import/read/json_walk.h"
 #include "inspector/shop.h"
+#include "schema/text.h"
 
 #define LINE 160
 #define MAX_LINES 2048

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "import/plan/importer.h"
-#include "import/read/json_walk.h"
+#include "schema/text.h"
 
 typedef TLI_VEC(const char *) paths;
 

@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include "import/plan/importer.h"
-#include "import/read/json_walk.h"
+#include "schema/text.h"
 
 #define MOST_CELLS ((size_t)1 << 28) // in a map
 #define MOST_LAYERS 4096

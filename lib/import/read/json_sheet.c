@@ -1,6 +1,6 @@
 // JSON rows as a sheet: an array of objects, an object keyed by id, or an object a line.
-#include "import/read/json_walk.h"
 #include "import/read/sheet.h"
+#include "schema/text.h"
 
 typedef struct found_cell {
     char *text;

@@ -22,28 +22,9 @@ void tli_out_key(tli_string *out, const char *key) {
     tli_string_add(out, ":", 1);
 }
 
-// For a stretch that needs no other escapes.
-static void add_stretch(tli_string *out, const char *at, const char *end) {
-    while (at < end) {
-        const size_t valid = tli_utf8_span(at, (size_t)(end - at));
-        tli_string_add(out, at, valid);
-        if ((at += valid) < end) tli_string_format(out, "\\udc%02x", (unsigned char)*at++);
-    }
-}
-
 void tli_out_bytes(tli_string *out, const char *bytes, size_t count) {
     tli_out_raw(out, "\"");
-    for (const char *end = count ? bytes + count : bytes; bytes < end;) {
-        const char *stop = tli_json_plain_end(bytes, end);
-        add_stretch(out, bytes, stop);
-        if (stop == end) break;
-        if (*stop == '"' || *stop == '\\' || *stop == '\n') {
-            tli_string_add(out, (char[]){'\\', (char)(*stop == '\n' ? 'n' : *stop)}, 2);
-        } else {
-            tli_string_format(out, "\\u%04x", (unsigned char)*stop);
-        }
-        bytes = stop + 1;
-    }
+    tli_json_escape(bytes, count, TLI_JSON_ESCAPE_BYTES, tli_string_add_piece, out);
     tli_string_add(out, "\"", 1);
 }
 
@@ -87,7 +68,7 @@ void tli_out_nested(tli_string *out, const char *json, size_t length, void (*on_
             !survives(value)) {
             tli_out_bytes(out, at, size);
         } else {
-            add_stretch(out, at, stop);
+            tli_json_escape_non_utf8(at, size, TLI_JSON_ESCAPE_BYTES, tli_string_add_piece, out);
         }
         tli_id_string text = {""};
         if (*at != '"' || size != sizeof text + 1 || at[9] != '-') continue;

@@ -8,19 +8,23 @@ static bool is_plain(const char *text, size_t size) {
 
 void tli_emit_string(tli_string *out, const void *bytes, size_t size) {
     const char *text = bytes;
-    if (is_plain(text, size)) {
-        tli_emit_text(out, "\""), tli_emit(out, text, size), tli_emit_text(out, "\"");
+    if (tli_utf8_span(text, size) == size) {
+        tli_string_quote(out, text, size);
         return;
     }
-    const bool whole = tli_utf8_span(text, size) == size;
-    for (size_t at = 0; at < size;) {
+    size_t at = 0;
+    while (at < size) {
+        tli_emit_text(out, at ? ", " : "[");
         const size_t length = tli_utf8_span(text + at, size - at);
-        if (!whole) tli_emit_text(out, at ? ", " : "[");
-        if (length) tli_string_quote(out, text + at, length);
-        if (!length) tli_string_format(out, "%u", (unsigned char)text[at]);
-        at += length ? length : 1;
+        if (length) {
+            tli_string_quote(out, text + at, length);
+            at += length;
+        } else {
+            tli_string_format(out, "%u", (unsigned char)text[at]);
+            at++;
+        }
     }
-    if (!whole) tli_emit_text(out, "]");
+    tli_emit_text(out, "]");
 }
 
 // Whether it needs quotes shows only once it is written. Only names can need escapes.
