@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/id.h"
 
 tl_id tl_id_from_bytes(const uint8_t bytes[16]) {
     tl_id id = {0, 0};
@@ -19,27 +20,27 @@ void tl_id_to_bytes(tl_id id, uint8_t bytes[16]) {
     }
 }
 
-static bool follows_dash(unsigned digit) {
-    return digit == 8 || digit == 12 || digit == 16 || digit == 20;
+// Writes the lowest `count` hexadecimal digits of `bits` and then `after`, and returns the end.
+TLI_INLINE char *write_group(char *text, uint64_t bits, size_t count, char after) {
+    for (size_t i = count; i > 0; i--) {
+        text[i - 1] = "0123456789abcdef"[bits & 15];
+        bits >>= 4;
+    }
+    text[count] = after;
+    return text + count + 1;
 }
 
 void tl_id_format(tl_id id, char text[37]) {
-    for (unsigned digit = 0; digit < 32; digit++) {
-        if (follows_dash(digit)) *text++ = '-';
-        uint64_t half = digit < 16 ? id.hi : id.lo;
-        *text++ = "0123456789abcdef"[half >> (60 - digit % 16 * 4) & 15];
-    }
-    *text = '\0';
+    text = write_group(text, id.hi >> 32, 8, '-');
+    text = write_group(text, id.hi >> 16, 4, '-');
+    text = write_group(text, id.hi, 4, '-');
+    text = write_group(text, id.lo >> 48, 4, '-');
+    (void)write_group(text, id.lo, 12, '\0');
 }
 
 // Not tolower(), which follows the locale.
 static int lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-static int hex_value(char c) {
-    if (c >= '0' && c <= '9') return c - '0';
-    return lower(c) >= 'a' && lower(c) <= 'f' ? lower(c) - 'a' + 10 : -1;
 }
 
 static const char *after_urn(const char *text) {
@@ -60,21 +61,20 @@ tl_status tl_id_parse(const char *text, tl_id *id) {
     if (!id) return TLI_FAIL_NULL("id");
     const bool braced = *text == '{';
     const char *at = braced ? text + 1 : after_urn(text);
-    uint64_t halves[2] = {0, 0};
-    bool dashed = false;
-    for (unsigned digit = 0; digit < 32; digit++, at++) {
-        if (digit == 8) dashed = *at == '-';
-        if (dashed && follows_dash(digit)) {
-            if (*at != '-') return malformed(text, at, "'-'");
-            at++;
-        }
-        int value = hex_value(*at);
-        if (value < 0) return malformed(text, at, "a hexadecimal digit");
-        halves[digit / 16] = halves[digit / 16] << 4 | (uint64_t)value;
+    tl_id parsed;
+    size_t length = tli_id_scan(at, true, &parsed);
+    const bool dashed = length != 8; // otherwise something else stands where the first dash would
+    if (!dashed) length = tli_id_scan(at, false, &parsed);
+    at += length;
+    if (length != (dashed ? TLI_ID_LENGTH : TLI_ID_DIGITS)) {
+        const bool at_dash = dashed && (length == 13 || length == 18 || length == 23);
+        return malformed(text, at, at_dash ? "'-'" : "a hexadecimal digit");
     }
-    if (braced && *at != '}') return malformed(text, at, "'}'");
-    at += braced;
+    if (braced) {
+        if (*at != '}') return malformed(text, at, "'}'");
+        at++;
+    }
     if (*at) return malformed(text, at, "the end");
-    *id = (tl_id){halves[0], halves[1]};
+    *id = parsed;
     return TL_OK;
 }

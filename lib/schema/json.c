@@ -9,13 +9,6 @@ static const char escape_letters[] = "\"\\nrtbf/";
 
 /* ---- Characters ---- */
 
-int tli_hex_digit(char digit) {
-    if (digit >= '0' && digit <= '9') return digit - '0';
-    if (digit >= 'a' && digit <= 'f') return digit - 'a' + 10;
-    if (digit >= 'A' && digit <= 'F') return digit - 'A' + 10;
-    return -1;
-}
-
 static bool is_surrogate(uint32_t code) {
     return code >= 0xd800 && code <= 0xdfff;
 }

@@ -5,11 +5,9 @@
 #include <taula/value.h>
 
 #include "base/arena.h"
+#include "base/id.h"
 
 /* ---- Characters ---- */
-
-// The value of a hexadecimal digit in either case, or -1.
-int tli_hex_digit(char digit);
 
 // The length of the UTF-8 character that `bytes` starts with, or 0 if it starts with none. `count` is not 0.
 size_t tli_utf8_length(const char *bytes, size_t count);

@@ -37,18 +37,8 @@ static unsigned fraction_bits(const tli_form *form) {
 
 /* ---- Formatting ---- */
 
-static char *spell_hex(char *out, uint64_t bits, int digits) {
-    for (int i = digits; i--; bits >>= 4)
-        out[i] = hex[bits & 15];
-    out[digits] = '-';
-    return out + digits + 1;
-}
-
 void tli_emit_id(tli_string *out, tl_id id) {
-    char text[37], *at = spell_hex(text, id.hi >> 32, 8);
-    at = spell_hex(spell_hex(at, id.hi >> 16, 4), id.hi, 4);
-    (void)spell_hex(spell_hex(at, id.lo >> 48, 4), id.lo, 12);
-    tli_emit(out, text, 36);
+    tli_emit(out, tli_id_text(id).text, TLI_ID_LENGTH);
 }
 
 static void emit_hex(tli_string *out, const unsigned char *data, size_t size) {
@@ -112,27 +102,15 @@ bool tli_leaf_format(tli_string *out, const tli_form *form, const unsigned char 
 
 /* ---- Parsing ---- */
 
-// Ids are most of a file, and their digits defeat branch prediction. 16 is set for a digit.
-static const unsigned char digits[256] = {['0'] = 16, 17, 18, 19, 20, 21,         22, 23, 24, 25, ['A'] = 26,
-                                          27,         28, 29, 30, 31, ['a'] = 26, 27, 28, 29, 30, 31};
-
 static bool read_hex(const unsigned char *text, size_t count, uint64_t *bits) {
-    unsigned all = 16;
-    uint64_t sum = *bits;
-    for (size_t i = 0; i < count; i++)
-        all &= digits[text[i]], sum = sum << 4 | (digits[text[i]] & 15U);
-    return *bits = sum, all;
+    return tli_hex_scan((const char *)text, count, bits) == count;
 }
 
 const char *tli_leaf_id(tli_slice text, tl_id *id) {
-    const unsigned char *at = text.data;
     *id = tl_id_nil();
-    return text.size == 36 && at[8] == '-' && at[13] == '-' && at[18] == '-' && at[23] == '-' &&
-                   read_hex(at, 8, &id->hi) && read_hex(at + 9, 4, &id->hi) &&
-                   read_hex(at + 14, 4, &id->hi) && read_hex(at + 19, 4, &id->lo) &&
-                   read_hex(at + 24, 12, &id->lo)
-               ? NULL
-               : "a UUID with dashes";
+    if (text.size == TLI_ID_LENGTH && tli_id_scan((const char *)text.data, true, id) == TLI_ID_LENGTH)
+        return NULL;
+    return "a UUID with dashes";
 }
 
 static const char *parse_bytes(tli_string *out, const tli_form *form, tli_slice text) {
