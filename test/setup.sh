@@ -44,7 +44,7 @@ need_core() {
 
 # What the program `taula` needs beyond the core, with its inspector.
 need_inspector() {
-    need program:c++=g++ library:zlib=zlib1g-dev library:sqlite3=libsqlite3-dev program:node=nodejs program:npm=npm &&
+    need program:c++=g++ library:zlib=zlib1g-dev library:sqlite3=libsqlite3-dev &&
         need header:civetweb.h=libcivetweb-dev
 }
 
@@ -52,7 +52,7 @@ need_tests() {
     need_core
     need program:c++=g++ library:criterion=libcriterion-dev library:zlib=zlib1g-dev library:sqlite3=libsqlite3-dev \
         program:sqlite3=sqlite3 program:git=git program:lua5.4=lua5.4 library:lua5.4=liblua5.4-dev program:curl=curl \
-        program:cmake=cmake
+        program:cmake=cmake program:node=nodejs
     need_inspector
 }
 
@@ -67,8 +67,7 @@ need_peers() {
     peers=$root/.build/peers peers_found=
     need program:c++=g++
     for peer in header:boost/unordered/unordered_flat_map.hpp=libboost1.81-dev library:absl_flat_hash_map=libabsl-dev \
-        library:sqlite3=libsqlite3-dev library:zlib=zlib1g-dev header:civetweb.h=libcivetweb-dev \
-        program:node=nodejs program:npm=npm; do
+        library:sqlite3=libsqlite3-dev library:zlib=zlib1g-dev header:civetweb.h=libcivetweb-dev; do
         need "$peer" && peers_found+=" $peer"
     done
     if [ ! -d "$peers/include/ankerl" ] || [ ! -d "$peers/include/entt" ]; then

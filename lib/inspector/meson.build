@@ -4,39 +4,16 @@ wanted = wanted.require(host_machine.system() != 'windows', error_message: 'it n
 # Debian's civetweb has no usable pkg-config file.
 civetweb = cc.find_library('civetweb', has_headers: 'civetweb.h', required: wanted)
 wanted = wanted.require(civetweb.found())
-node = find_program('node', required: wanted)
-npm = find_program('npm', required: wanted)
-wanted = wanted.require(node.found() and npm.found())
-
-# Tabulator is installed while configuring, so that where it cannot be had, the rest still builds.
-if wanted.allowed()
-  foreach name : ['package.json', 'package-lock.json']
-    configure_file(input: name, output: name, command: ['cp', '@INPUT@', '@OUTPUT@'])
-  endforeach
-  install = run_command(
-    [npm, 'ci', '--prefix', meson.current_build_dir()],
-    ['--omit=dev', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', '--loglevel=error'],
-    check: false,
-  )
-  failure = 'npm could not install Tabulator:\n' + install.stderr()
-  wanted = wanted.require(install.returncode() == 0, error_message: failure)
-  if not wanted.allowed()
-    warning('The inspector is left out, since ' + failure)
-  endif
-endif
+# The program that embeds the page runs on the build machine.
+wanted = wanted.require(add_languages('c', native: true, required: wanted))
 
 if wanted.allowed()
-  tabulator = meson.current_build_dir() / 'node_modules/tabulator-tables'
+  embed = executable('embed', '../package/embed.c', native: true, build_by_default: false)
   page = custom_target(
     'page.c',
     output: 'page.c',
     depfile: 'page.d',
-    command: [
-      [node, files('embed.js'), '@OUTPUT@', '@DEPFILE@', meson.current_source_dir() / 'page'],
-      'tabulator/tabulator.js=' + tabulator / 'dist/js/tabulator_esm.min.js',
-      'tabulator/tabulator.css=' + tabulator / 'dist/css/tabulator.min.css',
-      'tabulator/LICENSE.txt=' + tabulator / 'LICENSE',
-    ],
+    command: [embed, '@OUTPUT@', '@DEPFILE@', meson.current_source_dir() / 'page'],
   )
   sources = files(
     'channel/event_ring.c',

@@ -47,7 +47,7 @@ int tli_http_serve(tli_http *http, struct mg_connection *connection);
 // Answers what civetweb could not make a request of.
 void tli_http_reject(tli_http *http, struct mg_connection *connection, int status);
 
-/* ---- Written by embed.js ---- */
+/* ---- Written by lib/package/embed.c ---- */
 
 typedef struct tli_page_file {
     const char *path, *type;

@@ -1,16 +1,15 @@
 // The browser that TAULA_BROWSER names, and the page as a user meets it.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { after } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import { chromium, firefox } from "playwright-core";
 import { serveShop } from "./server.mjs";
 
 const PATIENCE = 30_000;
 const KEY_GAP = 25; // milliseconds: the bursts of a very fast typist
-const { chromium, firefox } = createRequire(new URL("../../../lib/inspector/", import.meta.url))("playwright-core");
 
 function findProgram(name) {
   const path = process.env.PATH.split(delimiter)
@@ -94,13 +93,13 @@ class Tab {
 
   /** Both count from 0. */
   cell(row, column) {
-    return this.page.locator(`[aria-rowindex="${row + 2}"]:not([hidden]) [tabulator-field="c${column + 1}"]`);
+    return this.page.locator(`[aria-rowindex="${row + 2}"]:not([hidden]) > :nth-child(${column + 2})`);
   }
 
   /** A column's texts, from the top down. */
   column(column) {
     return this.page
-      .locator(".tabulator-row:not([hidden])")
+      .locator(".grid-row:not([hidden])")
       .evaluateAll(
         (rows, number) =>
           rows.sort((a, b) => a.ariaRowIndex - b.ariaRowIndex).map((row) => row.children[number + 1].textContent),
@@ -156,7 +155,7 @@ class Tab {
   }
 
   async select(row, column, modifiers = []) {
-    await this.page.locator(".tabulator-row:not([hidden], .waiting)").first().waitFor();
+    await this.page.locator(".grid-row:not([hidden], .waiting)").first().waitFor();
     await this.cell(row, column).click({ position: { x: 4, y: 4 }, modifiers });
   }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { NAME, openShop, shows, until, visit } from "./browser.mjs";
+import { NAME, PRICE, openShop, shows, until, visit } from "./browser.mjs";
 import { scratchFile, serveShop, start, TAULA } from "./server.mjs";
 import { id } from "./shop.mjs";
 
@@ -76,6 +76,52 @@ test("the keyboard alone reaches any row; columns and the theme are remembered",
   assert.notEqual(await background(), light);
 });
 
+test("a column's edge is dragged, or double-clicked to fit, and the headings stay over their cells", async (t) => {
+  const server = await serveShop(t);
+  const tab = await visit(t, `${server.address}&table=items`, { width: 700, height: 500 });
+  const { page } = tab;
+  const handle = (column) => page.locator(".grid-handle").nth(column);
+  const span = async (locator) => {
+    const { x, width } = await locator.boundingBox();
+    return { x, width };
+  };
+  const header = (column) => span(page.getByRole("columnheader").nth(column + 1));
+  const cell = (column) => span(tab.cell(0, column));
+  const drag = async (column, by) => {
+    const { x, y } = await handle(column).boundingBox();
+    await page.mouse.move(x + 2, y + 10);
+    await page.mouse.down();
+    await page.mouse.move(x + 2 + by, y + 10);
+    await page.mouse.up();
+  };
+  await shows(tab.cell(0, NAME), "arrow");
+
+  const first = await cell(NAME);
+  await drag(NAME, 50);
+  const wider = { x: first.x, width: first.width + 50 };
+  await until(() => cell(NAME), wider);
+  await drag(PRICE, -100);
+  await until(() => cell(PRICE), { x: wider.x + wider.width, width: 40 });
+  await shows(page.locator("[aria-sort$=ending]"), "");
+
+  await page.reload();
+  await shows(tab.cell(0, NAME), "arrow");
+  assert.deepEqual(await cell(NAME), wider);
+  const isCut = () =>
+    page.locator(".heading b", { hasText: "price" }).evaluate((title) => title.scrollWidth > title.clientWidth);
+  assert(await isCut());
+  await tab.doubleClick(handle(PRICE));
+  await until(isCut, false);
+
+  // The names are frozen, and the rest scroll under them.
+  const price = await cell(PRICE);
+  await page.mouse.move(price.x + 20, (await handle(PRICE).boundingBox()).y + 10);
+  await page.mouse.wheel(30, 0);
+  await until(async () => (await cell(PRICE)).x < price.x, true);
+  await until(async () => (await header(PRICE)).x - (await cell(PRICE)).x, 0);
+  assert.deepEqual([await header(NAME), await cell(NAME)], [wider, wider]);
+});
+
 test("a narrow window keeps everything in reach", async (t) => {
   const server = await serveShop(t);
   const tab = await visit(t, server.address, { width: 390, height: 700 });
@@ -119,7 +165,7 @@ test("a million rows: the scrollbar, the wheel and the keys reach any, and few a
   await tab.press("Control+g");
   await page.keyboard.type("777,777\n");
   await shows(page.locator(".cursor"), "777777");
-  assert((await page.locator(".tabulator-row").count()) < 40);
+  assert((await page.locator(".grid-row").count()) < 40);
   await tab.press("Control+Shift+ArrowDown", "Delete");
   await shows(tab.toast, /^222,224 rows are selected/);
 

@@ -10,7 +10,7 @@ test("rows are added and duplicated, and the cursor goes to them", async (t) => 
   await shows(tab.page.locator(".cursor"), "bow 2");
   await tab.button("Add row").click();
   await shows(tab.toast, /filters hid that row/);
-  await shows(tab.page.locator(".chosen [tabulator-field=c2]"), "10");
+  await shows(tab.page.locator(".chosen > :nth-child(3)"), "10");
   await tab.page.keyboard.type("dart\n");
   await until(
     () => server.sql("SELECT name, price FROM items WHERE name > 'bow' ORDER BY name"),
@@ -101,7 +101,7 @@ test("a link's table and an attribute's take and lose rows", async (t) => {
   await shows(tab.page.locator("main .notice strong"), "This table is empty");
   await tab.button("Add row").click();
   await choose("Add cursed to which row?", "bow");
-  await shows(tab.page.locator(".chosen .tabulator-cell"), "1|bow|0");
+  await shows(tab.page.locator(".chosen .grid-cell"), "1|bow|0");
   await shows(tab.cursor, "0"); // the first cell that takes typing
   await tab.button("Delete rows").click();
   await until(() => server.sql("SELECT (SELECT count(*) FROM cursed), count(*) FROM items"), [[0, 3]]);

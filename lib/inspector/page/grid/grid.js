@@ -44,7 +44,6 @@ export class Grid {
   draw = framed(() => this.drawNow());
   scroller = new Scroller(this.draw);
   #id = `grid${++grids}`;
-  #built = false;
   /** What each row's element shows. @type {WeakMap<Element, {row: number, id?: string}>} */
   #drawn = new WeakMap();
 
@@ -57,7 +56,13 @@ export class Grid {
     this.selection = selection ?? new Selection(source);
     this.selection.set(this.selection.cursor, this.selection.corner, columns.length);
     this.valueAt = valueAt ?? ((/** @type {Row} */ row, /** @type {Column} */ column) => column.read(row));
-    this.element = h("div", { tabindex: 0, "aria-label": label, "aria-multiselectable": true });
+    this.element = h("div", {
+      class: "grid",
+      role: "grid",
+      tabindex: 0,
+      "aria-label": label,
+      "aria-multiselectable": true,
+    });
     this.scroller.stage.append(this.element);
     parent.replaceChildren(this.scroller.element);
     const gutter = { title: h("span"), width: gutterWidth(source.total), frozen: true };
@@ -65,16 +70,11 @@ export class Grid {
       resized?.(columns[column], width);
       this.draw();
     });
-    this.ready = this.sheet.built.then(() => {
-      this.sheet.body.tabIndex = -1;
-      this.sheet.body.addEventListener("scroll", this.draw);
-      const sizes = new ResizeObserver(this.draw);
-      sizes.observe(this.sheet.body);
-      life.addEventListener("abort", () => sizes.disconnect());
-      this.#built = true;
-      this.drawNow();
-    });
-    life.addEventListener("abort", () => this.sheet.destroy());
+    this.sheet.body.addEventListener("scroll", this.draw);
+    const sizes = new ResizeObserver(this.draw);
+    sizes.observe(this.sheet.body);
+    life.addEventListener("abort", () => sizes.disconnect());
+    this.drawNow();
   }
 
   get rowsInSight() {
@@ -86,7 +86,7 @@ export class Grid {
   }
 
   drawNow() {
-    if (!this.#built || this.life.aborted) return;
+    if (this.life.aborted) return;
     this.sheet.cover();
     this.sheet.widen(-1, gutterWidth(this.source.total));
     this.#measure();

@@ -7,7 +7,7 @@ import { explainValue } from "../ui/value.js";
 
 /** @param {Grid} grid @param {MouseEvent} down */
 function press(grid, down) {
-  if (!within(down, ".tabulator-cell") || within(down, "a")) return;
+  if (!within(down, ".grid-cell") || within(down, "a")) return;
   down.preventDefault();
   grid.focus();
   // Rows may have moved since the first click of a double click, which is the one that the user aimed.
@@ -79,6 +79,6 @@ export function steer(grid) {
   }
   grid.element.addEventListener("keydown", keymap(actions));
   grid.element.addEventListener("mousedown", (event) => press(grid, event));
-  grid.element.addEventListener("mouseover", (event) => explainValue(within(event, ".tabulator-cell")));
+  grid.element.addEventListener("mouseover", (event) => explainValue(within(event, ".grid-cell")));
   grid.element.addEventListener("focusin", (event) => event.target === grid.sheet.body && grid.focus());
 }

@@ -69,14 +69,14 @@ export function showConsole(element, life) {
     fill(summary);
   };
   /** @param {Result} result @param {number} milliseconds */
-  const present = async (result, milliseconds) => {
+  const present = (result, milliseconds) => {
     clear();
     const rows = result.columns.length
       ? counted(result.rows.length, "row")
       : `${counted(result.changes, "row")} changed`;
     fill(summary, `${result.cut ? "The first " : ""}${rows} · ${Math.round(milliseconds)} ms`);
     if (!result.rows.length) return fill(output, notice(result.columns.length ? "No rows" : rows));
-    grid = await showResult(output, result, AbortSignal.any([life, shown.signal]));
+    grid = showResult(output, result, AbortSignal.any([life, shown.signal]));
     copy.hidden = false;
   };
   const run = async () => {

@@ -7,7 +7,7 @@ import { fittingWidths } from "../grid/widths.js";
 import { h } from "../ui/dom.js";
 
 /** @param {HTMLElement} parent @param {Result} result @param {AbortSignal} life */
-export async function showResult(parent, result, life) {
+export function showResult(parent, result, life) {
   const rows = result.rows.map((values, index) => ({ id: String(index), values, asked: 0 }));
   const sample = rows.slice(0, 200);
   /** @type {Column[]} */
@@ -41,7 +41,6 @@ export async function showResult(parent, result, life) {
       read: async (ids) => ids.map((id) => rows[Number(id)]),
     },
   });
-  await grid.ready;
   steer(grid);
   enableCopy(grid);
   return grid;

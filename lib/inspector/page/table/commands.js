@@ -137,13 +137,13 @@ export function enableCommands(view, grid) {
     onTyping((typed) => editCursor(view, grid, typed)),
   );
   on("click", (event) => {
-    if (event.shiftKey || within(event, "a") || !within(event, ".tabulator-cell")) return;
+    if (event.shiftKey || within(event, "a") || !within(event, ".grid-cell")) return;
     if (event.ctrlKey || event.metaKey) followCursor(view);
     else if (within(event, ".check") && view.cursorCell()?.column.editable) open();
   });
-  on("dblclick", (event) => within(event, ".tabulator-cell:not(.gutter)") && !within(event, ".check, a") && open());
+  on("dblclick", (event) => within(event, ".grid-cell:not(.gutter)") && !within(event, ".check, a") && open());
   on("contextmenu", (event) => {
-    if (!within(event, ".tabulator-cell") || within(event, "a")) return;
+    if (!within(event, ".grid-cell") || within(event, "a")) return;
     event.preventDefault();
     cellMenu(view, grid, new DOMRect(event.clientX, event.clientY));
   });

@@ -89,8 +89,7 @@ export class TableView {
 
   /** @param {string} [id] */
   async #open(id) {
-    const grid = await this.buildGrid();
-    if (this.life.aborted) return;
+    const grid = this.buildGrid();
     if (document.activeElement === document.body || document.activeElement?.matches("nav a")) grid.focus();
     if (id) await this.goToRow(id);
     if (this.life.aborted) return;
@@ -158,7 +157,7 @@ export class TableView {
     this.#lettingGo = false;
   }
 
-  async buildGrid() {
+  buildGrid() {
     const { table, rows } = this;
     const old = this.grid;
     const focused = document.activeElement === old?.element;
@@ -182,7 +181,6 @@ export class TableView {
       selection: old?.selection,
       resized: (column, width) => remember(`widths:${table.name}`, [...this.#widths.set(column.path, width)]),
     }));
-    await grid.ready;
     steer(grid);
     enableCopy(grid);
     enableCommands(this, grid);
@@ -205,12 +203,10 @@ export class TableView {
     const before = grid?.selection.cursor.id;
     grid?.selection.follow(vanished);
     if (grid?.selection.cursor.id !== before) this.#onSelected();
-    grid?.ready.then(() =>
-      grid.columns.forEach((column, index) => {
-        if (isNumber(column.field) && !this.#widths.has(column.path) && !grid.life.aborted)
-          grid.sheet.widen(index, numberWidth(column, rows.held));
-      }),
-    );
+    grid?.columns.forEach((column, index) => {
+      if (isNumber(column.field) && !this.#widths.has(column.path))
+        grid.sheet.widen(index, numberWidth(column, rows.held));
+    });
     grid?.draw();
     this.#updateFrame();
   }

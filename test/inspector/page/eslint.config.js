@@ -1,4 +1,4 @@
-// Run from the project's root, with --config, so that it covers the tests too.
+// Run from the project's root, with --config, so that it covers the page and all the tests.
 import js from "@eslint/js";
 import globals from "globals";
 
@@ -22,7 +22,6 @@ export default [
     },
   },
   { files: ["lib/inspector/page/**"], languageOptions: { globals: globals.browser }, rules: { "no-console": "error" } },
-  { files: ["lib/inspector/*.js"], languageOptions: { globals: globals.node } },
   // Some of a test's functions run in the browser.
   { files: ["test/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
