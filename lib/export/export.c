@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "export/naming.h"
-#include "import/read/numbers.h"
+#include "tool/numerals.h"
 #include "tool/words.h"
 
 typedef struct exporter {
@@ -140,8 +140,8 @@ static void put_value(exporter *out, const char *name, tl_value value) {
 // Without a `target`, `targets` has the tables that the column leads to.
 static void put_reference(exporter *out, const char *name, const tl_table *target, const tli_targets *targets,
                           tl_id id) {
-    const tl_value key = tli_export_key(out->db, target, id);
-    const tl_table *rival = tli_targets_rival(targets, out->db, id, key);
+    const tl_value key = tli_key_of_reference(out->db, target, id);
+    const tl_table *rival = tli_targets_with_same_key(targets, out->db, id, key);
     if (rival) {
         tli_string cause = {0};
         tli_string_format(&cause, "it would be written as a key that table '%.80s' has too",
@@ -225,7 +225,7 @@ static tl_status survey_column(const tl_db *db, const tl_table *table, size_t nu
 }
 
 static bool writes_ids(exporter *out, const tl_table_desc *desc) {
-    const tli_need need = tli_export_need_for_ids(out->db, out->info, &out->at.from);
+    const tli_id_need need = tli_export_need_for_ids(out->db, out->info, &out->at.from);
     if (tli_field_called(desc->fields, desc->field_count, "_id") == desc->field_count)
         return need != TLI_IDS_NEEDLESS;
     out->in_header = false;

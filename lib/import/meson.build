@@ -18,6 +18,5 @@ import_sources = files(
   'read/decode.c',
   'read/json_clean.c',
   'read/json_sheet.c',
-  'read/numbers.c',
   'read/sheet.c',
 )

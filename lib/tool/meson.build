@@ -11,6 +11,8 @@ tool_library = static_library(
   'format.c',
   'imported.c',
   'keys.c',
+  'labels.c',
+  'numerals.c',
   'placeholders.c',
   c_args: tool_args,
   include_directories: [public_include, private_include],

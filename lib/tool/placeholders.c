@@ -21,28 +21,30 @@ void tli_index_placeholders(tl_db *db) {
         (void)tl_table_add_index(missing, &(tl_index_desc){.fields = "key"});
 }
 
-bool tli_string_key(tli_string *text, const tl_db *db, const tl_table *table, const void *row) {
-    const size_t number = tli_key_field(table);
-    if (number == SIZE_MAX) return false;
-    const tl_field *field = &tl_table_fields(table, NULL)[number];
-    const tl_value key = tl_row_field(table, row, number);
-    if (!key.type) return false;
-    if (field->type == TL_REF) {
-        const tl_table_info *target = field->target ? tli_info_called(db, field->target) : NULL;
-        tli_string_value(text, tli_key_of_entity(db, target ? target->table : NULL, key.as.id));
-    } else {
-        tli_string_field(text, table, row, field->name);
-    }
-    return true;
+tl_status tli_placeholder_write(tl_table *missing, tl_id id, tli_placeholder placeholder) {
+    TLI_TRY(tl_table_set_value(missing, id, "table", tl_text(placeholder.table)));
+    return tl_table_set_value(missing, id, "key", tl_text(placeholder.key));
+}
+
+tl_status tli_placeholder_for_removal(const tl_db *db, tl_id id, tli_string *scratch, tli_arena *arena,
+                                      tli_placeholder *placeholder) {
+    TLI_ASSERT(tl_entity_alive(db, id));
+    const tl_table *record = tli_record_table_of(db, id);
+    scratch->count = 0;
+    if (!tli_string_key(scratch, db, record, tl_table_get(record, id))) tli_string_value(scratch, tl_ref(id));
+    TLI_TRY(tli_string_status(scratch));
+    placeholder->table = record ? tl_table_name(record) : NULL;
+    placeholder->key = tli_arena_text(arena, scratch->data, scratch->count);
+    return placeholder->key ? TL_OK : TL_ERR_NOMEM;
 }
 
 static tl_id id_for_key(const tl_db *db, const tl_table *table, tl_value key) {
     const tl_id placeholder = tli_placeholder_of(db, tl_table_name(table), key);
     if (!tl_id_is_nil(placeholder)) return placeholder;
     // The UUID in a reference is the id of another row.
-    const bool refers = tl_table_fields(table, NULL)[tli_key_field(table)].type == TL_REF;
+    if (tli_nth_field(table, tli_key_field(table))->type == TL_REF) return tl_id_new();
     tl_id named;
-    if (refers || !tli_key_is_id(key.as.text.chars, key.as.text.length, &named)) return tl_id_new();
+    if (!tli_key_is_id(key.as.text.chars, key.as.text.length, &named)) return tl_id_new();
     if (tl_entity_alive(db, named) && !tl_table_has(tli_missing_table(db), named)) return tl_id_new();
     return named;
 }
@@ -63,7 +65,8 @@ const tl_table *tli_layer_holding(const tl_db *db, tl_id id) {
     const tl_table *catalog = tl_db_find_table(db, "$catalog");
     for (size_t i = 0; i < tl_table_count(catalog); i++) {
         const tl_table_info *info = tl_table_get(catalog, tl_table_ids(catalog)[i]);
-        const tl_layer *layer = info->kind == TL_GRID_TABLE ? tli_layer_of_table(db, info->table) : NULL;
+        if (info->kind != TL_GRID_TABLE) continue;
+        const tl_layer *layer = tli_layer_of_table(db, info->table);
         if (!layer || tl_layer_describe(layer)->type != TL_REF) continue;
         if (tl_layer_count(layer, NULL, &id)) return info->table;
     }

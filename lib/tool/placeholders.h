@@ -1,4 +1,4 @@
-// How the tools' edits make and end the placeholders in the table `missing`.
+// How the tools' edits make and remove placeholders, the rows of the table `missing` (see keys.h).
 #ifndef TLI_PLACEHOLDERS_H
 #define TLI_PLACEHOLDERS_H
 
@@ -13,9 +13,13 @@ tl_status tli_add_missing_table(tl_db *db);
 // since the index only saves a scan.
 void tli_index_placeholders(tl_db *db);
 
-// Appends the key by which references name `row`, which is in a table with the fields of `table`. False if
-// the table has no key of one field, or the row's is null.
-bool tli_string_key(tli_string *text, const tl_db *db, const tl_table *table, const void *row);
+// Fills in the row of `id`, which `missing` has already.
+tl_status tli_placeholder_write(tl_table *missing, tl_id id, tli_placeholder placeholder);
+
+// Describes the placeholder that the live entity `id` would leave if its row were removed. Its key is the
+// row's, or else the id. The key is copied to `arena`, by way of `scratch`.
+tl_status tli_placeholder_for_removal(const tl_db *db, tl_id id, tli_string *scratch, tli_arena *arena,
+                                      tli_placeholder *placeholder);
 
 // The id for a row that someone adds to a record table: that of the placeholder for its key, or the UUID that
 // its key is, or else a random one. So two people who choose the same key do not make the same row.
@@ -29,28 +33,22 @@ tl_status tli_drop_unused_placeholder(tl_db *db, tl_id id);
 
 /* ---- imported.c ---- */
 
-// The ids of imported rows without a key start with this much of their table's own id.
-#define TLI_ID_FAMILY (UINT64_MAX << 16)
-
-// Whether an import made the id from the content of a row of this table.
-bool tli_is_content_id(const char *table, tl_id id);
-
-// Remembers which tables an import made, for as long as the catalog does not change. Starts as zeros.
+// A cache of which tables an import made, good until the catalog changes. Starts as zeros.
 typedef struct tli_origins {
     tl_table *verdicts;
 } tli_origins;
 
 void tli_origins_free(tli_origins *origins);
 
-// Whether an import made the reference or the link that has an edge between `a` and `b`. Of a reference,
-// `b` is the target. `origins` may be NULL.
+// Whether an import made the reference or the link that has an edge between the live entities `a` and `b`. Of
+// a reference, `b` is the target. `origins` may be NULL.
 bool tli_is_imported_edge(tli_origins *origins, const tl_db *db, const tl_link *link, tl_id a, tl_id b);
 
 /* ---- delete.c ---- */
 
 // Destroys live entities together, with all that cascades from them. One that an imported reference or edge
-// still names becomes a placeholder instead, and TL_ERR_RESTRICTED if it is one already. A failure changes
-// nothing.
+// still names becomes a placeholder instead, and gives TL_ERR_RESTRICTED if it is one already. A failure
+// changes nothing. `origins` may be NULL.
 tl_status tli_delete_entities(tli_origins *origins, tl_db *db, const tl_id *ids, size_t count);
 
 #endif

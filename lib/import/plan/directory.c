@@ -2,38 +2,15 @@
 #include "import/plan/importer.h"
 #include "schema/text.h"
 
-// Keys that are references may form a ring.
-#define MAX_HOPS 16
-
 tl_id tli_listing_id(const tli_directory *directory, const char *key, size_t length) {
-    if (length < 32) return tl_id_from_data(directory->space, key, length);
-    return (directory->refers ? tli_id_of_reference : tli_id_of_key)(directory->name, key, length);
-}
-
-void tli_respell_id(tli_string *text, size_t start) {
-    tl_id id;
-    if (text->failed || !tli_key_is_id(tli_string_text(text) + start, text->count - start, &id)) return;
-    text->count = start;
-    tli_string_value(text, tl_ref(id));
+    return tli_id_in_namespace(directory->space, directory->refers, key, length);
 }
 
 bool tli_row_key(tli_import *import, const tl_table *table, const void *row, const size_t *fields,
                  size_t count) {
     import->scratch.count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const tl_value value = tl_row_field(table, row, fields[i]);
-        if (!value.type) return false;
-        const tl_field *field = &tl_table_fields(table, NULL)[fields[i]];
-        const tl_table_info *target = field->target ? tli_info_called(import->db, field->target) : NULL;
-        if (i) tli_string_add(&import->scratch, "", 1);
-        const size_t start = import->scratch.count;
-        if (field->type == TL_REF)
-            tli_string_value(&import->scratch,
-                             tli_key_of_entity(import->db, target ? target->table : NULL, value.as.id));
-        if (field->type != TL_REF) tli_string_field(&import->scratch, table, row, field->name);
-        if (field->type == TL_REF && count > 1) tli_respell_id(&import->scratch, start);
-    }
-    return count && !import->scratch.failed;
+    return tli_string_key_parts(&import->scratch, import->db, table, row, fields, count) &&
+           !import->scratch.failed;
 }
 
 static tl_status list_placeholders(const tl_table *missing, tli_directory *directory) {
@@ -60,28 +37,18 @@ static tl_status list_rows(tli_import *import, tli_directory *directory, const t
     return tli_string_status(&import->scratch);
 }
 
-// Returns a table's fields as they will be, and tells which are its key.
-static const tl_field *key_of_table(const tli_import *import, const char *table, size_t *keys,
-                                    size_t *key_count) {
+// A table's fields as they will be after the import.
+static const tl_field *planned_fields(const void *ctx, const char *table, size_t *count) {
+    const tli_import *import = ctx;
     const tli_plan *plan = tli_plan_called(import, table);
-    const tl_table_info *info = tli_info_called(import->db, table);
-    size_t count = plan ? plan->field_count : 0;
-    const tl_field *fields = plan ? plan->fields : tl_table_fields(info ? info->table : NULL, &count);
-    *key_count = 0;
-    for (size_t i = 0; i < count && *key_count < TL_MAX_KEY_FIELDS; i++)
-        if (fields[i].key) keys[(*key_count)++] = i;
-    return fields;
+    if (!plan) return tl_table_fields(tli_table_called(import->db, table), count);
+    *count = plan->field_count;
+    return plan->fields;
 }
 
 static tl_type last_key_type(const tli_import *import, const char *table) {
-    for (int hops = 0; table && hops < MAX_HOPS; hops++) {
-        size_t keys[TL_MAX_KEY_FIELDS], count;
-        const tl_field *fields = key_of_table(import, table, keys, &count);
-        if (count != 1) break;
-        if (fields[*keys].type != TL_REF) return fields[*keys].type;
-        table = fields[*keys].target;
-    }
-    return 0;
+    const tl_field *key = tli_final_key_field(planned_fields, import, table);
+    return key && key->type != TL_REF ? key->type : 0;
 }
 
 tli_directory *tli_directory_of(tli_import *import, const char *table) {
@@ -95,8 +62,9 @@ tli_directory *tli_directory_of(tli_import *import, const char *table) {
     TLI_PUSH(import->directories, own);
 
     const tl_table_info *info = tli_info_called(import->db, table);
-    size_t keys[TL_MAX_KEY_FIELDS], key_count, known = 0;
-    const tl_field *fields = key_of_table(import, table, keys, &key_count);
+    size_t keys[TL_MAX_KEY_FIELDS], count, known = 0;
+    const tl_field *fields = planned_fields(import, table, &count);
+    const size_t key_count = tli_key_fields(fields, count, keys);
     own->refers = key_count == 1 && fields[*keys].type == TL_REF;
     if (!own->listings || list_placeholders(tli_missing_table(import->db), own) != TL_OK) return NULL;
     if (info) (void)tl_table_fields(info->table, &known);

@@ -32,7 +32,7 @@ static tl_status content_id(tli_import *import, const tli_plan *plan, const tl_i
     }
     uint64_t *before = tl_table_get_mut(seen, sum);
     *id = tl_id_from_data((tl_id){sum.hi, sum.lo + (before ? ++*before : 0)}, NULL, 0);
-    id->hi = (salts[plan->sheet.width].hi & TLI_ID_FAMILY) | (id->hi & ~TLI_ID_FAMILY);
+    *id = tli_content_id(salts[plan->sheet.width], *id);
     return before ? TL_OK : tl_table_insert(seen, sum, NULL);
 }
 

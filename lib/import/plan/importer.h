@@ -2,8 +2,8 @@
 #ifndef TLI_IMPORTER_H
 #define TLI_IMPORTER_H
 
-#include "import/read/numbers.h"
 #include "import/read/sheet.h"
+#include "tool/numerals.h"
 #include "tool/placeholders.h"
 
 #define TLI_NO_PLACE SIZE_MAX
@@ -56,10 +56,6 @@ typedef struct tli_listing {
     tl_id id;
     size_t row; // in the sheet; TLI_NO_PLACE if it is only in the table, and TLI_AWAITED for a placeholder
 } tli_listing;
-
-typedef struct tli_placeholder {
-    const char *table, *key;
-} tli_placeholder;
 
 // A rectangle of a map's layer.
 typedef struct tli_patch {
@@ -120,10 +116,6 @@ tl_status tli_import_apply_rules(tli_import *import);
 // Chooses the fields.
 tl_status tli_plan_fields(tli_import *import, tli_plan *plan);
 
-TLI_INLINE bool tli_is_number_type(tl_type type) {
-    return (type >= TL_I32 && type <= TL_F64) || (type >= TL_I8 && type <= TL_U32);
-}
-
 // A cell as a number; null if it is none.
 tli_numeral tli_cell_numeral(const tli_plan *plan, size_t row, size_t column);
 
@@ -139,9 +131,6 @@ TLI_INLINE tl_id tli_next_id(tl_id id) {
 // Adds the text that a cell's value has once it is stored as `type`, so that " 7" and "7.0" are the key 7. A
 // type of 0 is not known yet. False for null.
 bool tli_add_canonical(tli_string *text, const tli_plan *plan, size_t row, size_t column, tl_type type);
-
-// If the text from `start` on is a UUID, gives it its usual spelling.
-void tli_respell_id(tli_string *text, size_t start);
 
 // Made on first use, from the table's rows and placeholders. NULL on failure.
 tli_directory *tli_directory_of(tli_import *import, const char *table);

@@ -1,6 +1,6 @@
 #include "import/plan/survey.h"
 
-#include "import/read/numbers.h"
+#include "tool/numerals.h"
 
 static void count(tli_as_numbers *numbers, tli_numeral numeral, size_t row) {
     tl_value copy = numeral.value;

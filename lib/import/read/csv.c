@@ -1,6 +1,6 @@
 #include "import/read/csv.h"
 
-#include "import/read/numbers.h"
+#include "tool/numerals.h"
 
 TLI_INLINE bool ends_cell(const tli_csv *csv, char byte) {
     return byte == csv->separator || ((unsigned char)byte <= '\r' && (byte == '\n' || byte == '\r' || !byte));

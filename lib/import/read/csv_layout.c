@@ -1,7 +1,7 @@
 // Each guess is made on a copy of the start of the text.
 #include "import/read/csv_layout.h"
 
-#include "import/read/numbers.h"
+#include "tool/numerals.h"
 
 #define SAMPLE_BYTES (1 << 17)
 #define SAMPLE_ROWS 64

@@ -1,6 +1,6 @@
 // From records to a sheet: the header, and which rows are data.
 #include "import/read/csv_layout.h"
-#include "import/read/numbers.h"
+#include "tool/numerals.h"
 
 typedef struct tally {
     size_t count, first_line;

@@ -1,4 +1,4 @@
-#include "import/read/numbers.h"
+#include "tool/numerals.h"
 
 #include <math.h>
 
