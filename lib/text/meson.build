@@ -4,7 +4,6 @@ if zlib.found()
   sources = files(
     'diff/compare.c',
     'diff/diff.c',
-    'diff/identity.c',
     'diff/naming.c',
     'document/arrange.c',
     'document/document.c',
@@ -24,17 +23,15 @@ if zlib.found()
     'json/write.c',
     'json/write_part.c',
     'json/write_value.c',
+    'merge/decisions.c',
+    'merge/fields.c',
+    'merge/lines.c',
     'merge/merge.c',
-    'merge/merge_fields.c',
-    'merge/merge_indexes.c',
-    'merge/merge_lines.c',
-    'merge/merge_notes.c',
-    'merge/merge_order.c',
-    'merge/merge_parts.c',
-    'merge/merge_repair.c',
-    'merge/merge_rules.c',
-    'merge/merge_stand_ins.c',
-    'merge/merge_values.c',
+    'merge/order.c',
+    'merge/parts.c',
+    'merge/repair.c',
+    'merge/stand_ins.c',
+    'merge/values.c',
   )
   layers += {
     'text': {

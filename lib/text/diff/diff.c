@@ -1,161 +1,233 @@
-// The differences between two databases, by field, edge and cell.
+// tl_db_diff(): the differences between two databases, by field, edge and cell.
+//
+// Most functions take a pair of things, one for each side. Where a side lacks the thing, its half of the pair
+// is NULL.
 #include <taula/text.h>
 
 #include "text/diff/diff.h"
 
-enum { BEFORE, AFTER };
+enum { BEFORE, AFTER, SIDES };
 
-typedef struct differ {
-    tli_document sides[2];
+typedef struct diff_state {
+    tli_document sides[SIDES];
     tl_status (*found)(const tl_difference *difference, void *ctx);
     void *ctx;
-    tli_string subject, shown[2], scratch;
-    tli_arena passing;
-} differ;
+    tli_string subject, shown[SIDES]; // the next difference
+    tli_string scratch;               // for comparisons
+    tli_arena temporary;              // emptied for each line
+} diff_state;
 
-// Reports the subject with what has been shown for each side that has it.
-static tl_status report(differ *own, bool before, bool after) {
-    const tl_difference difference = {tli_string_text(&own->subject),
-                                      before ? tli_string_text(&own->shown[BEFORE]) : NULL,
-                                      after ? tli_string_text(&own->shown[AFTER]) : NULL};
-    for (int side = 0; side < 2; side++) {
-        TLI_TRY(tli_string_status(&own->shown[side]));
-        own->shown[side].count = 0;
+static int other_side(int side) {
+    return side == BEFORE ? AFTER : BEFORE;
+}
+
+/* ---- Reporting ---- */
+
+static tli_string *new_subject(diff_state *diff) {
+    diff->subject.count = 0;
+    return &diff->subject;
+}
+
+// Reports the subject, with the text in `shown` for each side that has it. Empties `shown`.
+static tl_status report(diff_state *diff, bool in_before, bool in_after) {
+    TLI_ASSERT(in_before || in_after);
+    tl_difference difference = {.subject = tli_string_text(&diff->subject)};
+    if (in_before) difference.before = tli_string_text(&diff->shown[BEFORE]);
+    if (in_after) difference.after = tli_string_text(&diff->shown[AFTER]);
+    for (int side = 0; side < SIDES; side++) {
+        TLI_TRY(tli_string_status(&diff->shown[side]));
+        diff->shown[side].count = 0;
     }
-    TLI_TRY(tli_string_status(&own->subject));
-    return own->found(&difference, own->ctx);
+    TLI_TRY(tli_string_status(&diff->subject));
+    return diff->found(&difference, diff->ctx);
 }
 
-static tl_status report_if_unlike(differ *own, bool before, bool after) {
-    if (!before || !after ||
-        strcmp(tli_string_text(&own->shown[BEFORE]), tli_string_text(&own->shown[AFTER])) != 0)
-        return report(own, before, after);
-    own->shown[BEFORE].count = own->shown[AFTER].count = 0;
-    return tli_string_status(&own->shown[BEFORE]);
+static bool shown_alike(diff_state *diff) {
+    return strcmp(tli_string_text(&diff->shown[BEFORE]), tli_string_text(&diff->shown[AFTER])) == 0;
 }
 
-static tli_string *new_subject(differ *own) {
-    return own->subject.count = 0, &own->subject;
+static tl_status report_if_different(diff_state *diff, bool in_before, bool in_after) {
+    if (!in_before || !in_after || !shown_alike(diff)) return report(diff, in_before, in_after);
+    diff->shown[BEFORE].count = 0;
+    diff->shown[AFTER].count = 0;
+    return tli_string_status(&diff->shown[BEFORE]);
 }
 
 /* ---- Descriptions ---- */
 
-static tl_status diff_field(differ *own, tli_part *const parts[2], const size_t numbers[2]) {
-    const int last = numbers[AFTER] != SIZE_MAX;
-    tli_string_format(new_subject(own), "field %s.%s", parts[last]->name,
-                      parts[last]->fields[numbers[last]].name);
-    for (int side = 0; side < 2; side++)
-        if (numbers[side] != SIZE_MAX)
-            tli_emit_field(&own->shown[side], &parts[side]->fields[numbers[side]],
-                           tli_part_preset(parts[side], numbers[side]), 0);
-    return report_if_unlike(own, numbers[BEFORE] != SIZE_MAX, last);
+// The default of the row's member with this number.
+static tli_datum default_of(const tli_part *part, size_t number) {
+    TLI_ASSERT(number < part->row.count);
+    const unsigned char *at = part->defaults.data;
+    for (size_t i = 0; i < number; i++)
+        at = tli_form_skip(&part->row.inner[i], at);
+    return (tli_datum){&part->row.inner[number], at};
 }
 
-static tl_status diff_fields(differ *own, tli_part *const parts[2]) {
-    bool moved = false;
-    for (int side = 0; side < 2; side++) {
-        for (size_t i = 0, latest = 0; parts[side] && i < parts[side]->field_count; i++) {
-            size_t numbers[2];
+// `numbers` are the field's positions, or SIZE_MAX on a side that lacks it.
+static tl_status diff_field(diff_state *diff, tli_part *const parts[SIDES], const size_t numbers[SIDES]) {
+    const int latest = numbers[AFTER] != SIZE_MAX ? AFTER : BEFORE;
+    tli_string_format(new_subject(diff), "field %s.%s", parts[latest]->name,
+                      parts[latest]->fields[numbers[latest]].name);
+    for (int side = 0; side < SIDES; side++) {
+        const size_t number = numbers[side];
+        if (number == SIZE_MAX) continue;
+        tli_emit_field(&diff->shown[side], &parts[side]->fields[number], default_of(parts[side], number), 0);
+    }
+    return report_if_different(diff, numbers[BEFORE] != SIZE_MAX, numbers[AFTER] != SIZE_MAX);
+}
+
+static tl_status diff_fields(diff_state *diff, tli_part *const parts[SIDES]) {
+    bool reordered = false;
+    for (int side = 0; side < SIDES; side++) {
+        if (!parts[side]) continue;
+        const int other = other_side(side);
+        size_t last_match = 0;
+        for (size_t i = 0; i < parts[side]->field_count; i++) {
+            size_t numbers[SIDES] = {SIZE_MAX, SIZE_MAX};
             numbers[side] = i;
-            const size_t twin = numbers[!side] =
-                parts[!side] ? tli_field_match(parts[!side]->row.field, parts[side]->row.field, i) : SIZE_MAX;
-            if (twin != SIZE_MAX) moved |= twin < latest, latest = twin;
-            if (side == AFTER || twin == SIZE_MAX) TLI_TRY(diff_field(own, parts, numbers));
+            if (parts[other])
+                numbers[other] = tli_field_match(parts[other]->row.field, parts[side]->row.field, i);
+            if (numbers[other] != SIZE_MAX) {
+                if (numbers[other] < last_match) reordered = true;
+                last_match = numbers[other];
+                if (side == BEFORE) continue; // it has its turn on the other side
+            }
+            TLI_TRY(diff_field(diff, parts, numbers));
         }
     }
-    if (!moved) return TL_OK;
-    tli_string_format(new_subject(own), "order of the fields of %s", parts[AFTER]->name);
-    for (int side = 0; side < 2; side++)
-        tli_show_field_order(&own->shown[side], parts[side]->row.field);
-    return report(own, true, true);
+    if (!reordered) return TL_OK;
+    TLI_ASSUME(parts[BEFORE] && parts[AFTER]);
+    tli_string_format(new_subject(diff), "order of the fields of %s", parts[AFTER]->name);
+    for (int side = 0; side < SIDES; side++)
+        tli_show_field_order(&diff->shown[side], parts[side]->row.field);
+    return report(diff, true, true);
 }
 
-static tl_status diff_descriptions(differ *own, tli_part *const parts[2]) {
-    tli_name_part(new_subject(own), parts[parts[AFTER] != NULL]);
-    for (int side = 0; side < 2; side++)
-        if (parts[side])
-            tli_emit_part(&own->shown[side], parts[side], true), tli_emit_text(&own->shown[side], "}");
-    TLI_TRY(report_if_unlike(own, parts[BEFORE], parts[AFTER]));
-    TLI_TRY(diff_fields(own, parts));
-    for (int side = 0; side < 2; side++) {
-        for (size_t i = 0; parts[side] && i < parts[side]->index_count; i++) {
-            if (tli_part_has_index(parts[!side], &parts[side]->indexes[i])) continue;
-            tli_string_format(new_subject(own), "index of %s", parts[side]->name);
-            tli_emit_index(&own->shown[side], &parts[side]->indexes[i]);
-            TLI_TRY(report(own, side == BEFORE, side == AFTER));
+static tl_status diff_indexes(diff_state *diff, tli_part *const parts[SIDES]) {
+    for (int side = 0; side < SIDES; side++) {
+        const tli_part *part = parts[side];
+        if (!part) continue;
+        for (size_t i = 0; i < part->index_count; i++) {
+            if (tli_part_has_index(parts[other_side(side)], &part->indexes[i])) continue;
+            tli_string_format(new_subject(diff), "index of %s", part->name);
+            tli_emit_index(&diff->shown[side], &part->indexes[i]);
+            TLI_TRY(report(diff, side == BEFORE, side == AFTER));
         }
     }
     return TL_OK;
 }
 
-/* ---- Values ---- */
-
-static tl_status diff_members(differ *own, const tli_datum wholes[2], tli_part *const parts[2]);
-
-static tl_status diff_values(differ *own, const tli_datum values[2]) {
-    bool structs = true;
-    for (int side = 0; side < 2; side++)
-        structs = structs && values[side].form && values[side].form->type == TL_STRUCT &&
-                  !tli_form_is_null(values[side].form, values[side].data);
-    if (structs) return diff_members(own, values, NULL);
-    if (values[BEFORE].form && values[AFTER].form &&
-        tli_datums_same(values[BEFORE], values[AFTER], &own->scratch))
-        return TL_OK;
-    TLI_TRY(tli_string_status(&own->scratch));
-    for (int side = 0; side < 2; side++)
-        if (values[side].form)
-            (void)tli_emit_value(&own->shown[side], values[side].form, values[side].data,
-                                 own->sides[side].db);
-    const bool refs = values[BEFORE].form && values[AFTER].form && values[BEFORE].form->type == TL_REF &&
-                      values[AFTER].form->type == TL_REF;
-    if (refs && strcmp(tli_string_text(&own->shown[BEFORE]), tli_string_text(&own->shown[AFTER])) == 0)
-        for (int side = 0; side < 2; side++)
-            tli_emit_text(&own->shown[side], " "),
-                tli_emit_id(&own->shown[side], tli_stored_id(values[side].data));
-    return report(own, values[BEFORE].form, values[AFTER].form);
+static tl_status diff_descriptions(diff_state *diff, tli_part *const parts[SIDES]) {
+    tli_name_part(new_subject(diff), parts[AFTER] ? parts[AFTER] : parts[BEFORE]);
+    for (int side = 0; side < SIDES; side++)
+        if (parts[side]) tli_show_part(&diff->shown[side], parts[side]);
+    TLI_TRY(report_if_different(diff, parts[BEFORE] != NULL, parts[AFTER] != NULL));
+    TLI_TRY(diff_fields(diff, parts));
+    return diff_indexes(diff, parts);
 }
 
-// A field that comes or goes is reported only for the rows in which it is not the default.
-static tl_status diff_members(differ *own, const tli_datum wholes[2], tli_part *const parts[2]) {
-    TLI_ASSUME(wholes[BEFORE].form && wholes[AFTER].form);
-    const unsigned char **places[2] = {tli_datum_split(wholes[BEFORE], &own->passing),
-                                       tli_datum_split(wholes[AFTER], &own->passing)};
-    if (!places[BEFORE] || !places[AFTER]) return TL_ERR_NOMEM;
-    const size_t length = own->subject.count;
-    for (int side = 0; side < 2; side++) {
-        for (size_t i = 0; i < wholes[side].form->count; i++) {
-            const tli_form *member = &wholes[side].form->inner[i],
-                           *twin = tli_form_match(wholes[!side].form, wholes[side].form, member);
-            tli_datum values[2];
-            values[side] = (tli_datum){member, places[side][i]};
-            values[!side] = (tli_datum){twin, twin ? places[!side][twin - wholes[!side].form->inner] : NULL};
-            if (twin ? side == BEFORE
-                     : parts && tli_datums_same(values[side], tli_part_preset(parts[side], i), &own->scratch))
+/* ---- Values. The subject already names them. ---- */
+
+static tl_status diff_members(diff_state *diff, const tli_datum structs[SIDES], tli_part *const parts[SIDES]);
+
+static bool is_ref(tli_datum value) {
+    return value.form && value.form->type == TL_REF;
+}
+
+static tl_status diff_values(diff_state *diff, const tli_datum values[SIDES]) {
+    const tli_datum before = values[BEFORE];
+    const tli_datum after = values[AFTER];
+    if (tli_datum_is_struct(before) && tli_datum_is_struct(after)) return diff_members(diff, values, NULL);
+    if (before.form && after.form && tli_datums_same(before, after, &diff->scratch)) return TL_OK;
+    TLI_TRY(tli_string_status(&diff->scratch));
+    for (int side = 0; side < SIDES; side++) {
+        const tli_datum value = values[side];
+        if (value.form)
+            (void)tli_emit_value(&diff->shown[side], value.form, value.data, diff->sides[side].db);
+    }
+    // Two targets may have the same name. Their ids then tell them apart.
+    if (is_ref(before) && is_ref(after) && shown_alike(diff)) {
+        for (int side = 0; side < SIDES; side++) {
+            tli_emit_text(&diff->shown[side], " ");
+            tli_emit_id(&diff->shown[side], tli_stored_id(values[side].data));
+        }
+    }
+    return report(diff, before.form != NULL, after.form != NULL);
+}
+
+static tl_status diff_member(diff_state *diff, const tli_form *member, const tli_datum values[SIDES]) {
+    const size_t length = diff->subject.count;
+    if (member->type != TLI_RAW) {
+        tli_emit_text(&diff->subject, ".");
+        tli_emit_text(&diff->subject, member->field->name);
+    }
+    TLI_TRY(diff_values(diff, values));
+    diff->subject.count = length;
+    return TL_OK;
+}
+
+// `parts` is given for whole rows, and NULL for structs inside them. A field that has been added or dropped
+// is reported only for the rows in which it does not have its default.
+static tl_status diff_members(diff_state *diff, const tli_datum structs[SIDES],
+                              tli_part *const parts[SIDES]) {
+    TLI_ASSUME(structs[BEFORE].form && structs[AFTER].form);
+    const unsigned char **starts[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+        starts[side] = tli_datum_split(structs[side], &diff->temporary);
+        if (!starts[side]) return TL_ERR_NOMEM;
+    }
+    for (int side = 0; side < SIDES; side++) {
+        const int other = other_side(side);
+        const tli_form *form = structs[side].form;
+        const tli_form *other_form = structs[other].form;
+        for (size_t i = 0; i < form->count; i++) {
+            const tli_form *member = &form->inner[i];
+            const tli_form *match = tli_form_match(other_form, form, member);
+            tli_datum values[SIDES] = {{0}};
+            values[side] = (tli_datum){member, starts[side][i]};
+            if (match) {
+                if (side == BEFORE) continue; // it has its turn on the other side
+                values[other] = (tli_datum){match, starts[other][match - other_form->inner]};
+            } else if (parts && tli_datums_same(values[side], default_of(parts[side], i), &diff->scratch)) {
                 continue;
-            if (member->type != TLI_RAW)
-                tli_emit_text(&own->subject, "."), tli_emit_text(&own->subject, member->field->name);
-            TLI_TRY(diff_values(own, values));
-            own->subject.count = length;
+            }
+            TLI_TRY(diff_member(diff, member, values));
         }
     }
     return TL_OK;
 }
 
-static tl_status diff_cells(differ *own, const tli_part *layer, const tli_line *const chunks[2]) {
-    const size_t each = tli_part_is_bits(layer) ? 64 : 1;
+/* ---- Chunks ---- */
+
+// In a layer of bits, each cell of a chunk is a word that holds a row of 64 of them.
+static tl_status diff_bits(diff_state *diff, const tli_part *layer, const tli_line *chunk, size_t row,
+                           const tli_datum words[SIDES]) {
+    const uint64_t before = tli_fixed_at(words[BEFORE].data, 8);
+    const uint64_t after = tli_fixed_at(words[AFTER].data, 8);
+    for (size_t bit = 0; bit < 64; bit++) {
+        const uint64_t mask = UINT64_C(1) << bit;
+        if ((before & mask) == (after & mask)) continue;
+        tli_name_cell(new_subject(diff), layer, tli_line_cell(layer, chunk, row * 64 + bit));
+        tli_emit_text(&diff->shown[BEFORE], (before & mask) ? "true" : "false");
+        tli_emit_text(&diff->shown[AFTER], (after & mask) ? "true" : "false");
+        TLI_TRY(report(diff, true, true));
+    }
+    return TL_OK;
+}
+
+// A chunk that one side lacks is all zeros there.
+static tl_status diff_cells(diff_state *diff, const tli_part *layer, const tli_line *const chunks[SIDES]) {
+    const tli_line *chunk = chunks[AFTER] ? chunks[AFTER] : chunks[BEFORE];
     for (size_t i = 0; i < tli_chunk_cells(layer); i++) {
-        const tli_datum cells[2] = {tli_chunk_datum(layer, chunks[BEFORE], i),
-                                    tli_chunk_datum(layer, chunks[AFTER], i)};
+        const tli_datum cells[SIDES] = {tli_chunk_datum(layer, chunks[BEFORE], i),
+                                        tli_chunk_datum(layer, chunks[AFTER], i)};
         if (memcmp(cells[BEFORE].data, cells[AFTER].data, layer->row.size) == 0) continue;
-        for (size_t bit = 0; bit < each; bit++) {
-            const bool was = cells[BEFORE].data[bit / 8] >> bit % 8 & 1,
-                       is = cells[AFTER].data[bit / 8] >> bit % 8 & 1;
-            if (each > 1 && was == is) continue;
-            tli_name_cell(new_subject(own), layer,
-                          tli_line_cell(layer, chunks[chunks[AFTER] != NULL], i * each + bit));
-            for (int side = 0; each > 1 && side < 2; side++)
-                tli_emit_text(&own->shown[side], (side ? is : was) ? "true" : "false");
-            TLI_TRY(each > 1 ? report(own, true, true) : diff_values(own, cells));
+        if (tli_part_is_bits(layer)) {
+            TLI_TRY(diff_bits(diff, layer, chunk, i, cells));
+        } else {
+            tli_name_cell(new_subject(diff), layer, tli_line_cell(layer, chunk, i));
+            TLI_TRY(diff_values(diff, cells));
         }
     }
     return TL_OK;
@@ -163,108 +235,150 @@ static tl_status diff_cells(differ *own, const tli_part *layer, const tli_line *
 
 /* ---- Lines ---- */
 
-static tl_status diff_line(differ *own, tli_part *const parts[2], const tli_line *const lines[2]) {
-    const int last = lines[AFTER] != NULL;
-    const tli_part *part = parts[last];
-    TLI_ASSUME(part && lines[last]);
-    if (part->kind == TL_GRID_TABLE && parts[!last]) return diff_cells(own, part, lines);
-    // An entity that only gains or loses its record shows as that.
-    if (part->kind == TL_SYSTEM_TABLE && tl_table_has(own->sides[!last].entities, lines[last]->id))
-        return TL_OK;
-    tli_name_line(new_subject(own), part, lines[last], own->sides[last].db);
-    tli_arena_reset(&own->passing);
-    if (lines[BEFORE] && lines[AFTER])
-        return diff_members(own,
-                            (tli_datum[]){{&parts[BEFORE]->row, lines[BEFORE]->value.data},
-                                          {&part->row, lines[AFTER]->value.data}},
-                            parts);
-    tli_show_line(&own->shown[last], part, lines[last], own->sides[last].db);
-    return report(own, !last, last);
-}
+static tl_status diff_line(diff_state *diff, tli_part *const parts[SIDES],
+                           const tli_line *const lines[SIDES]) {
+    const int latest = lines[AFTER] ? AFTER : BEFORE;
+    const int other = other_side(latest);
+    const tli_part *part = parts[latest];
+    const tli_line *line = lines[latest];
+    const tl_db *db = diff->sides[latest].db;
+    TLI_ASSUME(part && line);
+    if (part->kind == TL_GRID_TABLE && parts[other]) return diff_cells(diff, part, lines);
+    // An entity that only gains or loses its record is reported with the record's table.
+    if (part->kind == TL_SYSTEM_TABLE && tl_table_has(diff->sides[other].entities, line->id)) return TL_OK;
 
-static tl_status diff_order(differ *own, const tli_part *before, const tli_part *after, int side) {
-    tli_lists lists[2];
-    if (!before || !after) return TL_OK;
-    TLI_TRY(tli_lists_of(before, side, &own->passing, &lists[BEFORE]));
-    TLI_TRY(tli_lists_of(after, side, &own->passing, &lists[AFTER]));
-    for (size_t at = 0, count, old_count; at < lists[AFTER].count; at += count) {
-        const tli_line *const *edges = lists[AFTER].edges + at;
-        count = tli_list_length(edges, lists[AFTER].edges + lists[AFTER].count, side);
-        const size_t first = tli_first_disorder(edges, count, side, before);
-        if (first == count) continue;
-        const tli_line *const *old = tli_lists_find(&lists[BEFORE], tli_line_end(*edges, side), &old_count);
-        tli_name_list(new_subject(own), after, tli_line_end(*edges, side), side, own->sides[AFTER].db);
-        tli_show_list(&own->shown[BEFORE], old, old_count, tli_first_disorder(old, old_count, side, after),
-                      side, own->sides[BEFORE].db);
-        tli_show_list(&own->shown[AFTER], edges, count, first, side, own->sides[AFTER].db);
-        TLI_TRY(report(own, true, true));
+    tli_name_line(new_subject(diff), part, line, db);
+    tli_arena_reset(&diff->temporary);
+    if (lines[BEFORE] && lines[AFTER]) {
+        const tli_datum rows[SIDES] = {{&parts[BEFORE]->row, lines[BEFORE]->value.data},
+                                       {&parts[AFTER]->row, lines[AFTER]->value.data}};
+        return diff_members(diff, rows, parts);
     }
-    return TL_OK;
+    tli_show_line(&diff->shown[latest], part, line, db);
+    return report(diff, latest == BEFORE, latest == AFTER);
 }
 
-// Either may be NULL.
-static tl_status diff_parts(differ *own, tli_part *const parts[2]) {
+// First the lines that have been removed, and then those that have been added or changed.
+static tl_status diff_lines(diff_state *diff, tli_part *const parts[SIDES]) {
+    const tli_part *before = parts[BEFORE];
     const tli_part *after = parts[AFTER];
-    if (after != own->sides[AFTER].loose) TLI_TRY(diff_descriptions(own, parts));
-    const bool alike = parts[BEFORE] && after && tli_forms_alike(&parts[BEFORE]->row, &after->row);
-    for (int side = 0; side < 2; side++) {
-        for (size_t i = 0; parts[side] && i < parts[side]->lines.count; i++) {
-            const tli_line *lines[2], *line = lines[side] = &parts[side]->lines.data[i];
-            const tli_line *twin = lines[!side] = tli_part_find(parts[!side], line);
-            if (!twin || (side == AFTER && !(alike && tli_slices_equal(line->value, twin->value))))
-                TLI_TRY(diff_line(own, parts, lines));
-        }
+    for (size_t i = 0; before && i < before->lines.count; i++) {
+        const tli_line *const lines[SIDES] = {&before->lines.data[i], NULL};
+        if (!tli_part_find(after, lines[BEFORE])) TLI_TRY(diff_line(diff, parts, lines));
     }
-    for (int side = 0; after && after->kind == TL_LINK_TABLE && side < 2; side++)
-        TLI_TRY(diff_order(own, parts[BEFORE], after, side));
-    for (size_t i = 0; after && after->refs && i < after->row.refs; i++)
-        if (after->refs[i].order)
-            TLI_TRY(diff_order(own, tli_part_order(parts[BEFORE], after->refs[i].order), after->refs[i].order,
-                               1));
+    if (!after) return TL_OK;
+    const bool same_form = before && tli_forms_alike(&before->row, &after->row);
+    for (size_t i = 0; i < after->lines.count; i++) {
+        const tli_line *line = &after->lines.data[i];
+        const tli_line *old = tli_part_find(before, line);
+        if (old && same_form && tli_slices_equal(line->value, old->value)) continue;
+        TLI_TRY(diff_line(diff, parts, (const tli_line *[]){old, line}));
+    }
     return TL_OK;
 }
 
-static tli_part *twin_of(const tli_document *document, const tli_part *part) {
-    tli_part *twin = tli_document_find(document, part);
-    return twin && tli_parts_comparable(twin, part) ? twin : NULL;
-}
+// Reports each entity at one end of a link whose edges have been reordered. `before` may be NULL.
+static tl_status diff_edge_order(diff_state *diff, const tli_part *before, const tli_part *after, int end) {
+    if (!before) return TL_OK;
+    tli_adjacency old_edges, new_edges;
+    TLI_TRY(tli_adjacency_of(before, end, &diff->temporary, &old_edges));
+    TLI_TRY(tli_adjacency_of(after, end, &diff->temporary, &new_edges));
+    size_t next = 0;
+    while (next < new_edges.count) {
+        const tli_edge_list list = tli_adjacency_at(&new_edges, next);
+        next += list.count;
+        const size_t disorder = tli_first_disorder(list, end, before);
+        if (disorder == list.count) continue;
 
-static tl_status diff_layer_order(differ *own, const char *grid) {
-    tli_string_format(new_subject(own), "order of the layers of %s", grid);
-    for (int side = 0; side < 2; side++)
-        tli_show_layer_order(&own->shown[side], &own->sides[side], grid, &own->sides[!side]);
-    return report_if_unlike(own, true, true);
-}
-
-static tl_status diff_documents(differ *own) {
-    for (int side = 0; side < 2; side++)
-        TLI_TRY(tli_document_index(&own->sides[side]));
-    tli_identify_fields(own->sides, 2);
-    for (int side = 0; side < 2; side++) {
-        const char *grid = NULL;
-        for (size_t i = 0; i < own->sides[side].parts.count; i++) {
-            tli_part *parts[2], *part = parts[side] = own->sides[side].parts.data[i];
-            parts[!side] = twin_of(&own->sides[!side], part);
-            if (side == AFTER && !tli_texts_equal(grid, part->grid.name))
-                TLI_TRY(diff_layer_order(own, grid = part->grid.name));
-            if (side == AFTER || !parts[AFTER]) TLI_TRY(diff_parts(own, parts));
-        }
+        const tl_id entity = tli_line_end(list.edges[0], end);
+        const tli_edge_list old = tli_adjacency_find(&old_edges, entity);
+        TLI_ASSERT(old.count >= 2);
+        tli_name_list(new_subject(diff), after, entity, end, diff->sides[AFTER].db);
+        tli_show_list(&diff->shown[BEFORE], old, tli_first_disorder(old, end, after), end,
+                      diff->sides[BEFORE].db);
+        tli_show_list(&diff->shown[AFTER], list, disorder, end, diff->sides[AFTER].db);
+        TLI_TRY(report(diff, true, true));
     }
-    return diff_parts(own, (tli_part *[]){own->sides[BEFORE].loose, own->sides[AFTER].loose});
+    return TL_OK;
+}
+
+/* ---- Parts ---- */
+
+static tl_status diff_parts(diff_state *diff, tli_part *const parts[SIDES]) {
+    const tli_part *before = parts[BEFORE];
+    const tli_part *after = parts[AFTER];
+    TLI_ASSUME(before || after);
+    TLI_ASSERT(!before || !after || tli_parts_comparable(before, after));
+    if (after != diff->sides[AFTER].loose) TLI_TRY(diff_descriptions(diff, parts));
+    TLI_TRY(diff_lines(diff, parts));
+    if (!after) return TL_OK;
+    if (after->kind == TL_LINK_TABLE)
+        for (int end = 0; end < TLI_EDGE_ENDS; end++)
+            TLI_TRY(diff_edge_order(diff, before, after, end));
+    for (size_t i = 0; after->refs && i < after->row.refs; i++) {
+        const tli_part *referrers = after->refs[i].order;
+        if (!referrers) continue;
+        TLI_TRY(diff_edge_order(diff, tli_part_order(before, referrers), referrers, TLI_TARGET_END));
+    }
+    return TL_OK;
+}
+
+// A part that has the same name but cannot be compared counts as another one: dropped, and then added.
+static tli_part *counterpart_in(const tli_document *document, const tli_part *part) {
+    tli_part *found = tli_document_find(document, part);
+    return found && tli_parts_comparable(found, part) ? found : NULL;
+}
+
+static tl_status diff_layer_order(diff_state *diff, const char *grid) {
+    tli_string_format(new_subject(diff), "order of the layers of %s", grid);
+    for (int side = 0; side < SIDES; side++)
+        tli_show_layer_order(&diff->shown[side], &diff->sides[side], grid, &diff->sides[other_side(side)]);
+    return report_if_different(diff, true, true);
+}
+
+static tl_status diff_documents(diff_state *diff) {
+    const tli_document *before = &diff->sides[BEFORE];
+    const tli_document *after = &diff->sides[AFTER];
+    TLI_TRY(tli_document_index(before));
+    TLI_TRY(tli_document_index(after));
+    tli_identify_fields(diff->sides, SIDES);
+    for (size_t i = 0; i < before->parts.count; i++) {
+        tli_part *part = before->parts.data[i];
+        if (!counterpart_in(after, part)) TLI_TRY(diff_parts(diff, (tli_part *[]){part, NULL}));
+    }
+    const char *grid = NULL; // the layers come last, those of one grid together
+    for (size_t i = 0; i < after->parts.count; i++) {
+        tli_part *part = after->parts.data[i];
+        if (!tli_texts_equal(grid, part->grid.name)) {
+            grid = part->grid.name;
+            TLI_TRY(diff_layer_order(diff, grid));
+        }
+        TLI_TRY(diff_parts(diff, (tli_part *[]){counterpart_in(before, part), part}));
+    }
+    return diff_parts(diff, (tli_part *[]){before->loose, after->loose});
 }
 
 tl_status tl_db_diff(tl_db *before, tl_db *after,
                      tl_status (*found)(const tl_difference *difference, void *ctx), void *ctx) {
-    if (!before || !after || !found) return TLI_FAIL_NULL(!before ? "before" : after ? "found" : "after");
+    if (!before) return TLI_FAIL_NULL("before");
+    if (!after) return TLI_FAIL_NULL("after");
+    if (!found) return TLI_FAIL_NULL("found");
     const tli_string empty = {.allocator = tli_allocator_of(after)};
-    differ own = {.found = found, ctx, empty, {empty, empty}, empty, {.allocator = empty.allocator}};
-    tl_status status = tli_document_of(&own.sides[BEFORE], before);
-    if (status == TL_OK) status = tli_document_of(&own.sides[AFTER], after);
-    if (status == TL_OK) status = diff_documents(&own);
-    for (int side = 0; side < 2; side++)
-        tli_document_free(&own.sides[side]), tli_string_free(&own.shown[side]);
-    tli_string_free(&own.subject);
-    tli_string_free(&own.scratch);
-    tli_arena_free(&own.passing);
+    diff_state diff = {.found = found,
+                       .ctx = ctx,
+                       .subject = empty,
+                       .shown = {empty, empty},
+                       .scratch = empty,
+                       .temporary.allocator = empty.allocator};
+    tl_status status = tli_document_of(&diff.sides[BEFORE], before);
+    if (status == TL_OK) status = tli_document_of(&diff.sides[AFTER], after);
+    if (status == TL_OK) status = diff_documents(&diff);
+    for (int side = 0; side < SIDES; side++) {
+        tli_document_free(&diff.sides[side]);
+        tli_string_free(&diff.shown[side]);
+    }
+    tli_string_free(&diff.subject);
+    tli_string_free(&diff.scratch);
+    tli_arena_free(&diff.temporary);
     return status;
 }

@@ -1,10 +1,73 @@
-// What diff and merge share: naming things for people, and telling what is the same.
-#ifndef TLI_COMPARE_H
-#define TLI_COMPARE_H
+// Comparing documents, and naming their contents for people. The diff and the merge are both built on this.
+#ifndef TLI_DIFF_H
+#define TLI_DIFF_H
 
 #include "text/document/document.h"
 
-/* ---- naming.c. `db` names the entities. ---- */
+// The two ends of an edge, as tli_line_end() and a line's `rank` number them.
+enum { TLI_SOURCE_END, TLI_TARGET_END, TLI_EDGE_ENDS };
+
+TLI_INLINE int tli_other_end(int end) {
+    TLI_ASSERT(end == TLI_SOURCE_END || end == TLI_TARGET_END);
+    return end == TLI_SOURCE_END ? TLI_TARGET_END : TLI_SOURCE_END;
+}
+
+// Whether a value is present, is a struct, and is not null.
+TLI_INLINE bool tli_datum_is_struct(tli_datum value) {
+    return value.form && value.form->type == TL_STRUCT && !tli_form_is_null(value.form, value.data);
+}
+
+/* ---- compare.c: matching fields across versions ---- */
+
+// Gives the fields of several versions of a database their identities (see tli_field_identity()), by their
+// names and former names. The first version is the ancestor of the others.
+void tli_identify_fields(const tli_document *documents, size_t count);
+
+// Appends the path in `to` of the value that has `path` in `from`. Returns false if `to` has no such value.
+bool tli_translate_path(tli_string *out, const tli_form *to, const tli_form *from, const char *path);
+
+/* ---- compare.c: descriptions ---- */
+
+// Compares properties, enum names and members, but not defaults.
+bool tli_fields_equal(const tl_field *a, const tl_field *b);
+bool tli_keys_alike(const tli_key *a, const tli_key *b);
+
+// `part` may be NULL.
+bool tli_part_has_index(const tli_part *part, const tli_key *index);
+
+// Whether their lines can be compared value by value, even if fields have been added, dropped or retyped.
+bool tli_parts_comparable(const tli_part *a, const tli_part *b);
+bool tli_descriptions_equal(const tli_part *a, const tli_part *b);
+
+/* ---- compare.c: the order of edges ---- */
+
+// A run of edges that share the entity at one end, in that entity's order.
+typedef struct tli_edge_list {
+    const tli_line *const *edges;
+    size_t count;
+} tli_edge_list;
+
+// All the edges of a link, grouped by the entity at one end. The groups are sorted by that entity's id.
+typedef struct tli_adjacency {
+    const tli_line **edges;
+    size_t count;
+    int end;
+} tli_adjacency;
+
+// `link` may be NULL, which gives no edges. The memory comes from `arena`.
+tl_status tli_adjacency_of(const tli_part *link, int end, tli_arena *arena, tli_adjacency *adjacency);
+
+// The group that starts at edge number `first`.
+tli_edge_list tli_adjacency_at(const tli_adjacency *adjacency, size_t first);
+
+// The edges of one entity, which may have none.
+tli_edge_list tli_adjacency_find(const tli_adjacency *adjacency, tl_id entity);
+
+// The position in `list` of the first edge that `other` orders before an earlier one. If the two agree on the
+// order of the edges that both have, the length of the list.
+size_t tli_first_disorder(tli_edge_list list, int end, const tli_part *other);
+
+/* ---- naming.c. `db` supplies the names of entities. ---- */
 
 // "table items", "link likes", and so on.
 void tli_name_part(tli_string *out, const tli_part *part);
@@ -14,57 +77,20 @@ void tli_name_line(tli_string *out, const tli_part *part, const tli_line *line, 
 void tli_name_cell(tli_string *out, const tli_part *layer, tl_cell cell);
 
 // "order of likes(items[bow] -> *)"
-void tli_name_list(tli_string *out, const tli_part *link, tl_id end, int side, const tl_db *db);
+void tli_name_list(tli_string *out, const tli_part *link, tl_id entity, int end, const tl_db *db);
 
 // A row's fields, an edge's data, or a chunk's number of cells.
 void tli_show_line(tli_string *out, const tli_part *part, const tli_line *line, const tl_db *db);
 
-// The other ends of a list of edges, or of some of them from `first` on.
-void tli_show_list(tli_string *out, const tli_line *const *edges, size_t count, size_t first, int side,
-                   const tl_db *db);
-void tli_show_field_order(tli_string *out, const tl_field *whole);
+// A part's description on one line, without its fields and indexes.
+void tli_show_part(tli_string *out, const tli_part *part);
 
-// The layers of a grid; unless `other` is NULL, only those that it has too.
+// The far ends of edges that share `end`. Of a long list, only those around position `focus`.
+void tli_show_list(tli_string *out, tli_edge_list list, size_t focus, int end, const tl_db *db);
+void tli_show_field_order(tli_string *out, const tl_field *parent);
+
+// The layers of a grid. Unless `other` is NULL, only those that it has too.
 void tli_show_layer_order(tli_string *out, const tli_document *document, const char *grid,
                           const tli_document *other);
-
-/* ---- identity.c ---- */
-
-// Gives the fields of some versions of a database their identities, by their names and former names. The
-// first version is the ancestor of the others.
-void tli_identify_fields(const tli_document *documents, size_t count);
-
-// Appends the path in `to` of the value that has `path` in `from`. False if it has no such value.
-bool tli_translate_path(tli_string *out, const tli_form *to, const tli_form *from, const char *path);
-
-/* ---- compare.c ---- */
-
-// The default of one of the row's members.
-tli_datum tli_part_preset(const tli_part *part, size_t number);
-
-// Its properties, names and members; not its default.
-bool tli_fields_equal(const tl_field *a, const tl_field *b);
-bool tli_keys_alike(const tli_key *a, const tli_key *b);
-bool tli_part_has_index(const tli_part *part, const tli_key *index);
-
-// Whether their lines can be compared piece by piece, even if fields have come, gone or changed type.
-bool tli_parts_comparable(const tli_part *a, const tli_part *b);
-bool tli_descriptions_equal(const tli_part *a, const tli_part *b);
-
-// The edges of each entity at one end of a link, in order.
-typedef struct tli_lists {
-    const tli_line **edges;
-    size_t count;
-    int side;
-} tli_lists;
-
-// `link` may be NULL.
-tl_status tli_lists_of(const tli_part *link, int side, tli_arena *arena, tli_lists *lists);
-
-// The list of `end`; `*count` may be 0.
-const tli_line *const *tli_lists_find(const tli_lists *lists, tl_id end, size_t *count);
-
-// The place in a list of the first edge that `other` has ahead of an earlier one; `count` if there is none.
-size_t tli_first_disorder(const tli_line *const *edges, size_t count, int side, const tli_part *other);
 
 #endif

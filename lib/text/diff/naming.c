@@ -1,7 +1,8 @@
-// How diffs and conflicts name what they are about.
+// The text of differences and conflicts: names for what they are about, and short forms of its versions.
 #include "text/diff/diff.h"
 #include "tool/keys.h"
 
+// How many edges of a list are shown.
 #define SHOWN_EDGES 12
 
 void tli_name_part(tli_string *out, const tli_part *part) {
@@ -9,66 +10,102 @@ void tli_name_part(tli_string *out, const tli_part *part) {
 }
 
 void tli_name_cell(tli_string *out, const tli_part *layer, tl_cell cell) {
+    TLI_ASSERT(layer->kind == TL_GRID_TABLE);
     tli_string_format(out, "%s[%ld,%ld,%ld]", layer->name, (long)cell.x, (long)cell.y, (long)cell.z);
 }
 
 void tli_name_line(tli_string *out, const tli_part *part, const tli_line *line, const tl_db *db) {
-    if (part->kind == TL_GRID_TABLE) {
-        tli_emit_text(out, "chunk "), tli_name_cell(out, part, tli_line_corner(line));
-        return;
+    switch (part->kind) {
+    case TL_GRID_TABLE:
+        tli_emit_text(out, "chunk ");
+        tli_name_cell(out, part, tli_line_corner(line));
+        break;
+    case TL_RECORD_TABLE: tli_string_entity(out, db, line->id); break;
+    case TL_RESOURCE_TABLE: tli_emit_text(out, part->name); break;
+    case TL_SYSTEM_TABLE:
+        tli_emit_text(out, "entity ");
+        tli_string_entity(out, db, line->id);
+        break;
+    default:
+        TLI_ASSERT(part->kind == TL_ATTRIBUTE_TABLE || part->kind == TL_LINK_TABLE);
+        tli_emit_text(out, part->name);
+        tli_emit_text(out, "(");
+        tli_string_entity(out, db, line->id);
+        if (part->kind == TL_LINK_TABLE) {
+            tli_emit_text(out, " -> ");
+            tli_string_entity(out, db, line->to);
+        }
+        tli_emit_text(out, ")");
     }
-    const bool wraps = part->kind == TL_ATTRIBUTE_TABLE || part->kind == TL_LINK_TABLE;
-    if (part->kind != TL_RECORD_TABLE)
-        tli_emit_text(out, part->kind == TL_SYSTEM_TABLE ? "entity " : part->name);
-    if (wraps) tli_emit_text(out, "(");
-    if (part->kind != TL_RESOURCE_TABLE) tli_string_entity(out, db, line->id);
-    if (part->kind == TL_LINK_TABLE) tli_emit_text(out, " -> "), tli_string_entity(out, db, line->to);
-    if (wraps) tli_emit_text(out, ")");
 }
 
-void tli_name_list(tli_string *out, const tli_part *link, tl_id end, int side, const tl_db *db) {
-    tli_string_format(out, "order of %s(%s", link->name, side ? "* -> " : "");
-    tli_string_entity(out, db, end);
-    tli_emit_text(out, side ? ")" : " -> *)");
+void tli_name_list(tli_string *out, const tli_part *link, tl_id entity, int end, const tl_db *db) {
+    tli_string_format(out, "order of %s(", link->name);
+    if (end == TLI_TARGET_END) tli_emit_text(out, "* -> ");
+    tli_string_entity(out, db, entity);
+    if (end == TLI_SOURCE_END) tli_emit_text(out, " -> *");
+    tli_emit_text(out, ")");
+}
+
+// How many of a chunk's cells, or bits, are not zero.
+static size_t count_cells(const tli_part *layer, const tli_line *chunk) {
+    size_t count = 0;
+    if (tli_part_is_bits(layer)) {
+        for (size_t bit = 0; bit < 8 * chunk->value.size; bit++)
+            if (chunk->value.data[bit / 8] & (1U << (bit % 8))) count++;
+    } else {
+        for (size_t cell = 0; cell < tli_chunk_cells(layer); cell++)
+            if (!tli_all_zeros(tli_datum_bytes(tli_chunk_datum(layer, chunk, cell)))) count++;
+    }
+    return count;
 }
 
 void tli_show_line(tli_string *out, const tli_part *part, const tli_line *line, const tl_db *db) {
     if (part->kind == TL_GRID_TABLE) {
-        size_t count = 0;
-        for (size_t i = 0; tli_part_is_bits(part) && i < 8 * line->value.size; i++)
-            count += (size_t)line->value.data[i / 8] >> (i & 7) & 1;
-        for (size_t i = 0; !tli_part_is_bits(part) && i < tli_chunk_cells(part); i++)
-            count += !tli_all_zeros(tli_datum_bytes(tli_chunk_datum(part, line, i)));
+        const size_t count = count_cells(part, line);
         tli_string_format(out, "%zu cell%s", count, count == 1 ? "" : "s");
     } else if (part->row.count) {
-        (void)tli_emit_value(out, part->raw ? part->row.inner : &part->row, line->value.data, db);
+        const tli_form *form = part->raw ? part->row.inner : &part->row;
+        (void)tli_emit_value(out, form, line->value.data, db);
     }
 }
 
-void tli_show_list(tli_string *out, const tli_line *const *edges, size_t count, size_t first, int side,
-                   const tl_db *db) {
-    first = count <= SHOWN_EDGES || first < SHOWN_EDGES / 2 ? 0 : first - SHOWN_EDGES / 2;
-    tli_emit_text(out, first ? "[..., " : "[");
-    for (size_t i = first; i < count && i < first + SHOWN_EDGES; i++)
-        tli_emit_text(out, i > first ? ", " : ""), tli_string_entity(out, db, tli_line_end(edges[i], !side));
-    tli_emit_text(out, count > first + SHOWN_EDGES ? ", ...]" : "]");
+void tli_show_part(tli_string *out, const tli_part *part) {
+    tli_emit_part(out, part, true);
+    tli_emit_text(out, "}");
 }
 
-void tli_show_field_order(tli_string *out, const tl_field *whole) {
+void tli_show_list(tli_string *out, tli_edge_list list, size_t focus, int end, const tl_db *db) {
+    TLI_ASSERT(focus <= list.count);
+    size_t first = 0;
+    if (list.count > SHOWN_EDGES && focus > SHOWN_EDGES / 2) first = focus - SHOWN_EDGES / 2;
+    const size_t limit = first + SHOWN_EDGES;
+    tli_emit_text(out, first ? "[..., " : "[");
+    for (size_t i = first; i < list.count && i < limit; i++) {
+        if (i > first) tli_emit_text(out, ", ");
+        tli_string_entity(out, db, tli_line_end(list.edges[i], tli_other_end(end)));
+    }
+    tli_emit_text(out, list.count > limit ? ", ...]" : "]");
+}
+
+void tli_show_field_order(tli_string *out, const tl_field *parent) {
     tli_emit_text(out, "[");
-    for (size_t i = 0; i < whole->field_count; i++)
-        tli_string_format(out, "%s%s", i ? ", " : "", whole->fields[i].name);
+    for (size_t i = 0; i < parent->field_count; i++)
+        tli_string_format(out, "%s%s", i ? ", " : "", parent->fields[i].name);
     tli_emit_text(out, "]");
 }
 
 void tli_show_layer_order(tli_string *out, const tli_document *document, const char *grid,
                           const tli_document *other) {
+    TLI_ASSERT(grid);
     const char *separator = "";
     tli_emit_text(out, "[");
     for (size_t i = 0; i < document->parts.count; i++) {
         const tli_part *layer = document->parts.data[i];
-        if (tli_texts_equal(layer->grid.name, grid) && (!other || tli_document_find(other, layer)))
-            tli_string_format(out, "%s%s", separator, layer->layer.name), separator = ", ";
+        if (!tli_texts_equal(layer->grid.name, grid)) continue;
+        if (other && !tli_document_find(other, layer)) continue;
+        tli_string_format(out, "%s%s", separator, layer->layer.name);
+        separator = ", ";
     }
     tli_emit_text(out, "]");
 }

@@ -1,55 +1,68 @@
-// The rounds of a merge.
+// tl_db_merge(): runs the rounds of a merge, and loads the result.
 #include "text/merge/merge.h"
 
 /* ---- Descriptions ---- */
 
-static tl_status add_trios(tli_merger *merger, int side) {
-    const tli_document *own = &merger->sides[side];
-    for (size_t i = 0; i < own->parts.count; i++) {
-        if (own->parts.data[i] == merger->stand_ins[side]) continue;
-        tli_trio trio = {0};
+// Merges the description of each part that `side` has, unless an earlier side has had it.
+static tl_status merge_parts_of(tli_merger *merger, int side) {
+    const tli_document *document = &merger->sides[side];
+    for (size_t i = 0; i < document->parts.count; i++) {
+        const tli_part *part = document->parts.data[i];
+        if (part == merger->stand_ins[side]) continue;
+        tli_part_versions versions = {0};
         for (int s = 0; s < TLI_SIDES; s++)
-            trio.sides[s] = tli_document_find(&merger->sides[s], own->parts.data[i]);
-        if (side == TLI_THEIRS && trio.sides[TLI_OURS]) continue;
-        TLI_TRY(tli_merge_part(merger, &trio));
-        if (trio.result) merger->trios[merger->trio_count++] = trio;
+            versions.sides[s] = tli_document_find(&merger->sides[s], part);
+        if (side == TLI_THEIRS && versions.sides[TLI_OURS]) continue;
+        TLI_TRY(tli_merge_part(merger, &versions));
+        if (versions.result) merger->parts[merger->part_count++] = versions;
     }
     return TL_OK;
 }
 
-// Starts the result afresh, with its descriptions. TL_ERR_FORMAT if the core refuses them.
-static tl_status describe(tli_merger *merger, const tl_db *into) {
+// Starts the result afresh, with the merged descriptions. TL_ERR_FORMAT if the core refuses them.
+static tl_status try_descriptions(tli_merger *merger, const tl_db *into) {
     tli_document_free(&merger->result);
     TLI_TRY(tli_document_start(&merger->result, into));
-    if (!merger->trial.running) TLI_TRY(tl_table_clear(merger->changes));
+    if (!merger->trial.running) TLI_TRY(tl_table_clear(merger->accepted));
     const size_t most = merger->sides[TLI_OURS].parts.count + merger->sides[TLI_THEIRS].parts.count;
-    merger->trio_count = 0;
-    merger->trios = tli_arena_array(&merger->result.arena, most, sizeof *merger->trios);
-    if (!merger->trios) return TL_ERR_NOMEM;
-    TLI_TRY(add_trios(merger, TLI_OURS));
-    TLI_TRY(add_trios(merger, TLI_THEIRS));
+    merger->part_count = 0;
+    merger->parts = tli_arena_array(&merger->result.arena, most, sizeof *merger->parts);
+    if (!merger->parts) return TL_ERR_NOMEM;
+    TLI_TRY(merge_parts_of(merger, TLI_OURS));
+    TLI_TRY(merge_parts_of(merger, TLI_THEIRS));
+    TLI_ASSERT(merger->part_count == merger->result.parts.count);
     TLI_TRY(tli_merge_layer_order(merger));
-    if (merger->lacks_memory) return TLI_FAIL(TL_ERR_NOMEM, "no memory to merge the descriptions");
+    if (merger->accepted_incomplete) return TLI_FAIL(TL_ERR_NOMEM, "no memory to merge the descriptions");
     return tli_document_vet(&merger->result, NULL);
 }
 
-// Finds a change to blame: one whose absence is enough, or else the last of the fewest from the first on.
-static tl_status find_culprit(tli_merger *merger, const tl_db *into, size_t *culprit) {
-    tl_status status = TL_ERR_FORMAT;
+static tl_status run_trial(tli_merger *merger, const tl_db *into, size_t first, size_t end) {
+    TLI_ASSERT(first < end && end <= tl_table_count(merger->accepted));
     merger->trial.running = true;
-    for (int alone = 1; alone >= 0 && status == TL_ERR_FORMAT; alone--) {
-        for (size_t i = 0; i < tl_table_count(merger->changes) && status == TL_ERR_FORMAT; i++) {
-            merger->trial.first = alone ? i : 0;
-            merger->trial.end = i + 1;
-            *culprit = i;
-            status = describe(merger, into);
-        }
-    }
+    merger->trial.first = first;
+    merger->trial.end = end;
+    const tl_status status = try_descriptions(merger, into);
     merger->trial.running = false;
-    return status == TL_ERR_FORMAT ? TLI_FAIL(TL_ERR_CONFLICT, "cannot merge: %s", tl_last_error()) : status;
+    return status;
 }
 
-static void show_change(tli_merger *merger, const tli_change *change) {
+// Finds the accepted change to blame for the core's refusal. That is one whose absence alone is enough. If
+// there is none, changes are left out from the first on, and it is the one with which the refusal ends.
+static tl_status find_culprit(tli_merger *merger, const tl_db *into, size_t *culprit) {
+    const size_t count = tl_table_count(merger->accepted);
+    for (*culprit = 0; *culprit < count; ++*culprit) {
+        const tl_status status = run_trial(merger, into, *culprit, *culprit + 1);
+        if (status != TL_ERR_FORMAT) return status;
+    }
+    for (*culprit = 0; *culprit < count; ++*culprit) {
+        const tl_status status = run_trial(merger, into, 0, *culprit + 1);
+        if (status != TL_ERR_FORMAT) return status;
+    }
+    return TLI_FAIL(TL_ERR_CONFLICT, "cannot merge: %s", tl_last_error());
+}
+
+// Fills in the subject of the next conflict, and each side's version of it.
+static void show_change(tli_merger *merger, const tli_schema_change *change) {
     if (change->field) {
         tli_string_format(&merger->subject, "field %s.%s", change->part->name, change->field->name);
     } else if (change->index) {
@@ -58,126 +71,166 @@ static void show_change(tli_merger *merger, const tli_change *change) {
         tli_name_part(&merger->subject, change->part);
     }
     for (int s = 0; s < TLI_SIDES; s++) {
-        const tli_part *own = tli_document_find(&merger->sides[s], change->part);
-        if (!own) continue;
+        const tli_part *part = tli_document_find(&merger->sides[s], change->part);
+        tli_string *out = &merger->shown[s];
+        if (!part) continue;
         if (change->field) {
-            const tli_datum twin = tli_datum_find((tli_datum){&own->row, own->defaults.data}, change->field);
-            if (twin.form) tli_emit_field(&merger->shown[s], twin.form->field, (tli_datum){0}, 0);
+            const tli_datum found =
+                tli_datum_find((tli_datum){&part->row, part->defaults.data}, change->field);
+            if (found.form) tli_emit_field(out, found.form->field, (tli_datum){0}, 0);
         } else if (change->index) {
-            if (tli_part_has_index(own, change->index)) tli_emit_index(&merger->shown[s], change->index);
+            if (tli_part_has_index(part, change->index)) tli_emit_index(out, change->index);
         } else {
-            tli_emit_part(&merger->shown[s], own, true);
-            tli_emit_text(&merger->shown[s], "}");
+            tli_show_part(out, part);
         }
     }
 }
 
-// Each side's descriptions are sound, but the two may not go together.
-static tl_status describe_soundly(tli_merger *merger, const tl_db *into) {
-    tl_status status;
-    while ((status = describe(merger, into)) == TL_ERR_FORMAT) {
-        tli_error refusal;
-        size_t culprit = 0;
-        tli_save_error(&refusal);
-        TLI_TRY(find_culprit(merger, into, &culprit));
-        const tli_change change = ((const tli_change *)tl_table_rows(merger->changes))[culprit];
-        show_change(merger, &change);
-        (void)tli_raise_error(&refusal);
-        TLI_TRY(tli_conflict(merger, "%s, once both sides' changes are made", tl_last_error()));
-        TLI_TRY(tli_withhold(merger, change, NULL));
+// The core has just refused the descriptions, and the last error says why.
+static tl_status reject_culprit(tli_merger *merger, const tl_db *into) {
+    tli_error refusal;
+    tli_save_error(&refusal);
+    size_t number;
+    TLI_TRY(find_culprit(merger, into, &number));
+    const tli_schema_change *accepted = tl_table_rows(merger->accepted);
+    const tli_schema_change culprit = accepted[number];
+    TLI_ASSERT(tli_is_accepted(merger, culprit));
+    show_change(merger, &culprit);
+    (void)tli_raise_error(&refusal);
+    TLI_TRY(tli_report_conflict(merger, "%s, once both sides' changes are made", tl_last_error()));
+    return tli_reject_change(merger, culprit);
+}
+
+// Each side's descriptions are valid, but the two may not go together. The loser's changes are then rejected
+// one by one, until they do.
+static tl_status merge_descriptions(tli_merger *merger, const tl_db *into) {
+    tl_status status = try_descriptions(merger, into);
+    while (status == TL_ERR_FORMAT) {
+        TLI_TRY(reject_culprit(merger, into));
+        status = try_descriptions(merger, into);
     }
     return status;
 }
 
 /* ---- A round ---- */
 
-static tl_status gather_loose(tli_merger *merger, tl_table *seen) {
+// `listed` is an empty set, for the entities that the result has.
+static tl_status list_loose_entities(tli_merger *merger, tl_table *listed) {
     tli_document *result = &merger->result;
     for (size_t i = 0; i < result->parts.count; i++) {
         const tli_part *part = result->parts.data[i];
-        for (size_t n = 0; part->kind == TL_RECORD_TABLE && n < part->lines.count; n++)
-            TLI_TRY(tl_table_set(seen, part->lines.data[n].id, NULL));
+        if (part->kind != TL_RECORD_TABLE) continue;
+        for (size_t n = 0; n < part->lines.count; n++)
+            TLI_TRY(tl_table_set(listed, part->lines.data[n].id, NULL));
     }
     for (int side = TLI_OURS; side < TLI_SIDES; side++) {
-        const tl_id *ids = tl_table_ids(merger->sides[side].entities);
-        for (size_t i = 0; i < tl_table_count(merger->sides[side].entities); i++) {
-            if (tl_table_has(seen, ids[i]) || !tli_survives(merger, ids[i])) continue;
-            TLI_TRY(tl_table_insert(seen, ids[i], NULL));
+        const tl_table *entities = merger->sides[side].entities;
+        const tl_id *ids = tl_table_ids(entities);
+        for (size_t i = 0; i < tl_table_count(entities); i++) {
+            if (tl_table_has(listed, ids[i]) || !tli_survives(merger, ids[i])) continue;
+            TLI_TRY(tl_table_insert(listed, ids[i], NULL));
             TLI_TRY(tli_part_add(result, result->loose, &(tli_line){.id = ids[i]}));
         }
     }
     return TL_OK;
 }
 
-static tl_status run_round(tli_merger *merger, const tl_db *into) {
-    TLI_TRY(describe_soundly(merger, into));
-    merger->again = false;
-    TLI_TRY(tl_table_clear(merger->needed));
-    for (size_t i = 0; i < merger->trio_count; i++)
-        TLI_TRY(tli_merge_lines(merger, &merger->trios[i]));
-    TLI_TRY(tli_string_status(&merger->scratch));
-    if (merger->again && merger->desc->prefer) return TL_OK;
-    TLI_TRY(tli_merge_stand_ins(merger));
-    tl_table *seen = tli_numbers_new(&merger->result, tl_table_count(merger->sides[TLI_OURS].entities));
-    const tl_status status = seen ? gather_loose(merger, seen) : TL_ERR_NOMEM;
-    tl_table_free(seen);
-    TLI_TRY(status);
-    TLI_TRY(tli_document_arrange(&merger->result));
-    return tli_merge_check(merger);
+// Adds the entities that survive, and have no record in the result.
+static tl_status add_loose_entities(tli_merger *merger) {
+    tl_table *listed = tli_numbers_new(&merger->result, tl_table_count(merger->sides[TLI_OURS].entities));
+    if (!listed) return TL_ERR_NOMEM;
+    const tl_status status = list_loose_entities(merger, listed);
+    tl_table_free(listed);
+    return status;
 }
 
-static tl_status start(tli_merger *merger, const tl_db *into) {
-    tl_db *const dbs[] = {merger->desc->base, merger->desc->ours, merger->desc->theirs};
+static bool repeats(const tli_merger *merger) {
+    return merger->needs_another_round && tli_settles_conflicts(merger);
+}
+
+static tl_status run_round(tli_merger *merger, const tl_db *into) {
+    TLI_TRY(merge_descriptions(merger, into));
+    merger->needs_another_round = false; // the decisions so far are all in time for this round's lines
+    TLI_TRY(tl_table_clear(merger->needed_stand_ins));
+    for (size_t i = 0; i < merger->part_count; i++)
+        TLI_TRY(tli_merge_lines(merger, &merger->parts[i]));
+    TLI_TRY(tli_string_status(&merger->scratch));
+    if (repeats(merger)) return TL_OK;
+    TLI_TRY(tli_merge_stand_ins(merger));
+    TLI_TRY(add_loose_entities(merger));
+    TLI_TRY(tli_document_arrange(&merger->result));
+    return tli_check_and_repair(merger);
+}
+
+/* ---- The whole merge ---- */
+
+static tl_status read_sides(tli_merger *merger, const tl_db *into) {
+    tl_db *const dbs[TLI_SIDES] = {merger->desc->base, merger->desc->ours, merger->desc->theirs};
     for (int s = 0; s < TLI_SIDES; s++) {
-        TLI_TRY(dbs[s] ? tli_document_of(&merger->sides[s], dbs[s])
-                       : tli_document_start(&merger->sides[s], into));
+        if (dbs[s]) {
+            TLI_TRY(tli_document_of(&merger->sides[s], dbs[s]));
+        } else {
+            TLI_TRY(tli_document_start(&merger->sides[s], into)); // no common ancestor: an empty one
+        }
         TLI_TRY(tli_document_index(&merger->sides[s]));
     }
     tli_identify_fields(merger->sides, TLI_SIDES);
-    tl_table **const sets[] = {&merger->pins, &merger->withheld, &merger->fates, &merger->needed,
-                               &merger->reported};
-    for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
-        *sets[i] = tli_numbers_new(&merger->sides[TLI_OURS], 0);
-        if (!*sets[i]) return TL_ERR_NOMEM;
+    return TL_OK;
+}
+
+static tl_status make_tables(tli_merger *merger) {
+    tl_table **const tables[] = {&merger->pins, &merger->rejected, &merger->verdicts,
+                                 &merger->needed_stand_ins, &merger->reported};
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        *tables[i] = tli_numbers_new(&merger->sides[TLI_OURS], 0);
+        if (!*tables[i]) return TL_ERR_NOMEM;
     }
-    merger->changes =
-        tl_table_new(&(tl_table_desc){.size = sizeof(tli_change), .allocator = merger->passing.allocator});
-    return merger->changes ? tli_prepare_stand_ins(merger) : TL_ERR_NOMEM;
+    const tl_table_desc desc = {.size = sizeof(tli_schema_change), .allocator = merger->temporary.allocator};
+    merger->accepted = tl_table_new(&desc);
+    return merger->accepted ? TL_OK : TL_ERR_NOMEM;
 }
 
 static tl_status merge(tli_merger *merger, tl_db *into) {
-    TLI_TRY(start(merger, into));
+    TLI_TRY(read_sides(merger, into));
+    TLI_TRY(make_tables(merger));
+    TLI_TRY(tli_prepare_stand_ins(merger));
     do {
         TLI_TRY(run_round(merger, into));
-    } while (merger->again && merger->desc->prefer);
-    const size_t count = tl_table_count(merger->reported);
-    if (count && !merger->desc->prefer)
-        return TLI_FAIL(TL_ERR_CONFLICT, "cannot merge: %zu conflict%s", count, count == 1 ? "" : "s");
+    } while (repeats(merger));
+
+    const size_t conflicts = tl_table_count(merger->reported);
+    if (conflicts && !tli_settles_conflicts(merger))
+        return TLI_FAIL(TL_ERR_CONFLICT, "cannot merge: %zu conflict%s", conflicts,
+                        conflicts == 1 ? "" : "s");
     const tl_status status = tli_document_load(&merger->result, into);
     if (status == TL_OK || status == TL_ERR_UNSETTLED) return status;
     return TLI_FAIL(status, "cannot load the merge: %s", tl_last_error());
 }
 
-static void release(tli_merger *merger) {
+static void free_merger(tli_merger *merger) {
     for (int s = 0; s < TLI_SIDES; s++) {
         tli_document_free(&merger->sides[s]);
         tli_string_free(&merger->shown[s]);
     }
     tli_document_free(&merger->result);
-    tl_table *const tables[] = {merger->pins,    merger->withheld, merger->fates,
-                                merger->changes, merger->needed,   merger->reported};
-    for (size_t i = 0; i < sizeof tables / sizeof(tl_table *); i++)
-        tl_table_free(tables[i]);
+    tl_table_free(merger->pins);
+    tl_table_free(merger->rejected);
+    tl_table_free(merger->verdicts);
+    tl_table_free(merger->reported);
+    tl_table_free(merger->accepted);
+    tl_table_free(merger->needed_stand_ins);
     tli_string_free(&merger->subject);
     tli_string_free(&merger->cause);
     tli_string_free(&merger->value);
     tli_string_free(&merger->scratch);
-    tli_arena_free(&merger->passing);
+    tli_arena_free(&merger->temporary);
 }
 
 tl_status tl_db_merge(tl_db *into, const tl_merge_desc *desc) {
-    if (!into || !desc) return TLI_FAIL_NULL(into ? "desc" : "into");
-    if (!desc->ours || !desc->theirs) return TLI_FAIL_NULL(desc->ours ? "desc->theirs" : "desc->ours");
+    if (!into) return TLI_FAIL_NULL("into");
+    if (!desc) return TLI_FAIL_NULL("desc");
+    if (!desc->ours) return TLI_FAIL_NULL("desc->ours");
+    if (!desc->theirs) return TLI_FAIL_NULL("desc->theirs");
     if ((unsigned)desc->prefer > TL_PREFER_THEIRS)
         return TLI_FAIL(TL_ERR_ARG, "cannot merge: prefer is not a tl_preference");
     const tli_string empty = {.allocator = tli_allocator_of(into)};
@@ -190,8 +243,8 @@ tl_status tl_db_merge(tl_db *into, const tl_merge_desc *desc) {
                          .shown = {empty, empty, empty},
                          .value = empty,
                          .scratch = empty,
-                         .passing.allocator = empty.allocator};
+                         .temporary.allocator = empty.allocator};
     const tl_status status = merge(&merger, into);
-    release(&merger);
+    free_merger(&merger);
     return status;
 }

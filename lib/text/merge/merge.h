@@ -1,6 +1,12 @@
-// A three-way merge, in rounds. Each builds the whole result afresh, and settles each conflict for the
-// winner. Where the result breaks a rule, the round notes just which of the loser's changes must be left out,
-// and another follows. Notes only add up, and the winner alone is sound, so the rounds end.
+// A three-way merge of documents.
+//
+// Each conflict is settled for one side, the *winner*; the other is the *loser*. The merge runs in rounds,
+// and each builds the whole result afresh. If the result breaks a rule, such as a unique key, the round
+// records which of the loser's changes must be left out, and another round follows. These *decisions* are
+// never taken back, and the winner alone breaks no rule, so the rounds end.
+//
+// A round merges the descriptions (parts.c, fields.c), the lines (lines.c, values.c, order.c) and the
+// stand-ins (stand_ins.c), and then checks the result (repair.c). merge.c runs the rounds.
 #ifndef TLI_MERGE_H
 #define TLI_MERGE_H
 
@@ -10,180 +16,214 @@
 
 enum { TLI_BASE, TLI_OURS, TLI_THEIRS, TLI_SIDES };
 
-// One part on each side that has a say in it, and in the result.
-typedef struct tli_trio {
-    tli_part *sides[TLI_SIDES], *result;
-} tli_trio;
+// In place of a side: neither can simply be taken.
+enum { TLI_NEITHER = -1 };
 
-// One thing that the loser has changed in a description.
-typedef struct tli_change {
+// One table, link or layer on each side, and in the result. A side is NULL if it lacks the part, or if its
+// version is to be ignored.
+typedef struct tli_part_versions {
+    tli_part *sides[TLI_SIDES];
+    tli_part *result;
+} tli_part_versions;
+
+// One change that the loser has made to a description.
+typedef struct tli_schema_change {
     const tli_part *part;  // any side's
-    const tl_field *field; // any side's; NULL if it is about the part
-    const char *topic;     // a property, or one of those below
-    const char *detail;    // a name of an enum, or NULL
-    const tli_key *index;  // with TLI_AN_INDEX: as the side that has it describes it
-} tli_change;
+    const tl_field *field; // any side's; NULL if the change is to the part itself
+    const char *topic;     // the key of a property, or one of the topics below
+    const char *enum_name; // with TLI_TOPIC_ENUM_NAME
+    const tli_key *index;  // with TLI_TOPIC_INDEX: the very one in the side that has it
+} tli_schema_change;
 
-#define TLI_PRESENCE "presence"
-#define TLI_THE_TYPE "type"
-#define TLI_THE_KEY "key" // of the whole table
-#define TLI_THE_SIZE "size"
-#define TLI_A_NAME "names"
-#define TLI_AN_INDEX "index"
+#define TLI_TOPIC_PRESENCE "presence" // the part or field has been added or dropped
+#define TLI_TOPIC_TYPE "type"
+#define TLI_TOPIC_KEY "key"   // the natural key of the whole table
+#define TLI_TOPIC_SIZE "size" // of a grid
+#define TLI_TOPIC_ENUM_NAME "names"
+#define TLI_TOPIC_INDEX "index"
 
 typedef struct tli_merger {
     const tl_merge_desc *desc;
-    tli_document sides[TLI_SIDES], result;
+    tli_document sides[TLI_SIDES];
     int winner, loser; // with no preference, ours wins while the conflicts are collected
-    tli_trio *trios;
-    size_t trio_count;
-    bool again, revived;
 
-    // The notes.
-    tl_table *pins;     // lines and values that the winner decides
-    tl_table *withheld; // changes to descriptions that are left out
-    tl_table *fates;    // entities that live (1) or die (0) by a conflict
+    bool has_stand_ins;                   // false if a side uses the name of their table for something else
+    const tli_part *stand_ins[TLI_SIDES]; // that table, or NULL
 
-    tl_table *changes; // of tli_change: those that this round's descriptions have
-    bool lacks_memory; // to list one
-    // A trial describes the result without the changes from `first` up to `end`, and leaves no other trace.
+    // What lasts from round to round.
+    tl_table *pins;     // the set of lines and values that the winner decides
+    tl_table *rejected; // the set of schema changes that are left out
+    tl_table *verdicts; // for each entity that a conflict has revived or deleted, which of the two
+    bool any_revived;
+    tl_table *reported; // the set of conflicts
+
+    // This round.
+    tli_document result;
+    tli_part_versions *parts; // of the result, but for the table of stand-ins
+    size_t part_count;
+    tl_table *accepted;         // the tli_schema_change of each change that the result has
+    bool accepted_incomplete;   // there was no memory to list one
+    tl_table *needed_stand_ins; // the set of entities that do not survive, but that the result mentions
+    bool needs_another_round;
+
+    // A trial merges the descriptions without the accepted changes from `first` up to `end`, to see whether
+    // the core then takes them. It reports and decides nothing.
     struct {
         bool running;
         size_t first, end;
     } trial;
 
-    bool has_stand_ins;                   // false if a side uses the name of their table for something else
-    const tli_part *stand_ins[TLI_SIDES]; // that table, or NULL
-    tl_table *needed;                     // entities that do not survive, but that this round's lines mention
-
-    tl_table *reported; // conflicts
-    tli_string subject, cause, shown[TLI_SIDES];
-    tli_string value, scratch; // the line that is being built; for comparisons
-    tli_arena passing;         // for one line
+    tli_string subject, cause, shown[TLI_SIDES]; // the next conflict
+    tli_string value;                            // the line that is being built
+    tli_string scratch;                          // for comparisons
+    tli_arena temporary;                         // emptied for each line
 } tli_merger;
 
 TLI_INLINE int tli_other_side(int side) {
-    return TLI_OURS + TLI_THEIRS - side;
+    TLI_ASSERT(side == TLI_OURS || side == TLI_THEIRS);
+    return side == TLI_OURS ? TLI_THEIRS : TLI_OURS;
 }
 
 TLI_INLINE const char *tli_side_name(int side) {
+    TLI_ASSERT(side == TLI_OURS || side == TLI_THEIRS);
     return side == TLI_OURS ? "ours" : "theirs";
 }
 
-// The side to take, from which versions are equal; TLI_BASE for a conflict.
-TLI_INLINE int tli_three_way(bool sides_agree, bool ours_kept, bool theirs_kept) {
-    if (sides_agree || theirs_kept) return TLI_OURS;
-    return ours_kept ? TLI_THEIRS : TLI_BASE;
+// The side whose version to take, or TLI_NEITHER if each has changed the base in its own way.
+TLI_INLINE int tli_three_way(bool sides_agree, bool ours_unchanged, bool theirs_unchanged) {
+    if (sides_agree || theirs_unchanged) return TLI_OURS;
+    return ours_unchanged ? TLI_THEIRS : TLI_NEITHER;
 }
 
-/* ---- merge_notes.c ---- */
+// Whether the caller has named a winner. If not, there is just one round, which collects the conflicts.
+TLI_INLINE bool tli_settles_conflicts(const tli_merger *merger) {
+    return merger->desc->prefer != TL_PREFER_NEITHER;
+}
 
-// Reports `subject` and `shown`, and empties them. An empty side is absent. Later rounds repeat nothing.
-TLI_PRINTF(2, 3) tl_status tli_conflict(tli_merger *merger, const char *format, ...);
+/* ---- decisions.c: conflicts ---- */
 
-// A pin says that the winner decides a `field` of a line, or with NULL whether the line is there. An edge
-// with one end nil stands for all those at the other, and a record for its entity's in any table. A pinned
-// chunk loses its cells outside the grid.
+// Appends to `cause`, reports the conflict in `subject`, `cause` and `shown`, and empties them. A side with
+// nothing in `shown` is reported as absent. A conflict is reported once, however many rounds meet it.
+TLI_PRINTF(2, 3) tl_status tli_report_conflict(tli_merger *merger, const char *format, ...);
+
+// Reports that something needs an entity which does not survive. If the winner has the entity, it is revived.
+tl_status tli_report_lost_entity(tli_merger *merger, tl_id id);
+
+/* ---- decisions.c: pins ---- */
+
+// A pin says that the winner decides one `field` of a line, or with NULL whether the line is there at all.
+// An edge with one end nil stands for all the edges at its other end. A record stands for its entity's record
+// in any table. A pinned chunk loses its cells outside the grid.
 bool tli_is_pinned(const tli_merger *merger, const tli_part *part, const tli_line *line,
                    const tl_field *field);
 tl_status tli_pin(tli_merger *merger, const tli_part *part, const tli_line *line, const tl_field *field);
 
-// Whether the result gets a change that the loser has made to a description.
-bool tli_admit(tli_merger *merger, tli_change change);
+// Pins an edge. One that may have replaced another is pinned by its end, which brings the other back.
+tl_status tli_pin_edge(tli_merger *merger, const tli_part *link, const tli_line *edge);
 
-// Leaves the change out from now on, if this round has admitted it. Then sets `*done`, which may be NULL.
-tl_status tli_withhold(tli_merger *merger, tli_change change, bool *done);
+/* ---- decisions.c: changes to descriptions ---- */
 
-// Withholds all that keeps one of the winner's fields from holding the winner's values.
-tl_status tli_withhold_field(tli_merger *merger, const tli_part *part, const tl_field *field);
+// Whether the result gets this change. If so, it is listed in `accepted`.
+bool tli_accept_change(tli_merger *merger, tli_schema_change change);
+bool tli_is_accepted(const tli_merger *merger, tli_schema_change change);
+
+// If this round has accepted the change, later ones leave it out.
+tl_status tli_reject_change(tli_merger *merger, tli_schema_change change);
+
+// Rejects every change that could keep one of the winner's fields from holding the winner's values.
+tl_status tli_reject_field_changes(tli_merger *merger, const tli_part *part, const tl_field *field);
+
+/* ---- decisions.c: entities ---- */
 
 // Whether a side has the entity itself, and whether it has a stand-in for it.
-bool tli_is_real(const tli_merger *merger, int side, tl_id id);
-bool tli_is_stand_in(const tli_merger *merger, int side, tl_id id);
+bool tli_side_has_entity(const tli_merger *merger, int side, tl_id id);
+bool tli_side_has_stand_in(const tli_merger *merger, int side, tl_id id);
+
+// Whether the base has the entity itself, and the side does not.
+bool tli_side_deleted_entity(const tli_merger *merger, int side, tl_id id);
 
 // Whether the result has the entity itself. Nil survives.
 bool tli_survives(const tli_merger *merger, tl_id id);
 bool tli_is_revived(const tli_merger *merger, tl_id id);
 
-// These give an entity the fate that the winner gave it. A revival spreads to what its rows refer to.
-tl_status tli_revive(tli_merger *merger, tl_id id);
-tl_status tli_doom(tli_merger *merger, tl_id id);
+// Makes an entity survive if the winner has it, and likewise all that its rows refer to.
+tl_status tli_revive_entity(tli_merger *merger, tl_id id);
 
-// The conflict of something that needs an entity which does not survive. It may, afterwards.
-tl_status tli_conflict_over_entity(tli_merger *merger, tl_id id);
+// Leaves an entity out of the result unless the winner has it.
+tl_status tli_exclude_entity(tli_merger *merger, tl_id id);
 
-/* ---- merge_stand_ins.c ---- */
+/* ---- order.c ---- */
 
-// Finds each side's stand-ins, and gives one the id of the row that the other side has added under its key.
+// One item of a list that is being merged.
+typedef struct tli_ranked {
+    uint32_t ranks[TLI_SIDES]; // its position on each side; TLI_ABSENT where a side lacks it
+    uint32_t number;           // the caller's name for it
+    uint64_t sort_key;         // for tli_merge_order() alone
+} tli_ranked;
+
+// Sorts the items into the merged order. Returns false if the sides' orders conflict.
+bool tli_merge_order(const tli_merger *merger, tli_ranked *items, size_t count);
+
+// Sets the ranks of the result's edges at one end.
+tl_status tli_merge_edge_order(tli_merger *merger, const tli_part_versions *link, int end);
+
+// Sets the places of the result's layers in their grids.
+tl_status tli_merge_layer_order(tli_merger *merger);
+
+/* ---- fields.c ---- */
+
+// Merges the properties of `owner.field`, or if that is NULL of `owner.part`, into `result`. `versions` are
+// the tl_field or tli_part of each side. Skips the properties that decide the stored form, and a grid's size.
+// Returns false on a conflict, which the caller reports.
+bool tli_merge_properties(tli_merger *merger, tli_schema_change owner, const void *const versions[TLI_SIDES],
+                          void *result);
+
+// For a table that both sides have.
+tl_status tli_merge_fields(tli_merger *merger, const tli_part_versions *table);
+
+/* ---- parts.c ---- */
+
+// Decides whether the result has the part, and if so describes it in `part->result`. Sets to NULL the sides
+// whose versions are to be ignored.
+tl_status tli_merge_part(tli_merger *merger, tli_part_versions *part);
+
+// Whether the winner, too, keeps unique what this key or index of the result does.
+tl_status tli_winner_enforces_key(tli_merger *merger, const tli_part_versions *table, const tli_key *key,
+                                  bool *enforces);
+
+// Rejects the changes that gave the result this key or index.
+tl_status tli_reject_key(tli_merger *merger, const tli_part_versions *table, const tli_key *key);
+
+/* ---- values.c. `lines` has each side's version of one line, or NULL, and `line` is any line with its id. */
+
+// These two append the merged value to `merger->value`. With a NULL `line`, `lines` hold the defaults.
+tl_status tli_merge_row(tli_merger *merger, const tli_part_versions *part,
+                        const tli_line *const lines[TLI_SIDES], const tli_line *line);
+tl_status tli_merge_chunk(tli_merger *merger, const tli_part_versions *layer,
+                          const tli_line *const lines[TLI_SIDES], const tli_line *line);
+
+// Whether a side has changed a line, other than through a change of type or by destroying what it refers to.
+tl_status tli_line_edited(tli_merger *merger, const tli_part_versions *part,
+                          const tli_line *const lines[TLI_SIDES], int side, bool *edited);
+
+/* ---- lines.c ---- */
+
+// Gives a part of the result its defaults and its lines.
+tl_status tli_merge_lines(tli_merger *merger, const tli_part_versions *part);
+
+/* ---- stand_ins.c ---- */
+
+// Before the first round: finds each side's stand-ins. One whose key the other side has given to a new row
+// gets that row's id.
 tl_status tli_prepare_stand_ins(tli_merger *merger);
 
 // Adds their table to the result, once that has all its other lines.
 tl_status tli_merge_stand_ins(tli_merger *merger);
 
-/* ---- merge_order.c ---- */
+/* ---- repair.c ---- */
 
-typedef struct tli_ranked {
-    uint32_t ranks[TLI_SIDES]; // TLI_ABSENT where a side lacks it
-    uint32_t number;           // the caller's
-    uint64_t key;
-} tli_ranked;
-
-// Sorts the items into the merged order. Returns false if the sides' orders conflict.
-bool tli_merge_ranks(const tli_merger *merger, tli_ranked *items, size_t count);
-
-// The order of the result's edges at one end.
-tl_status tli_merge_lists(tli_merger *merger, const tli_trio *link, int side);
-tl_status tli_merge_layer_order(tli_merger *merger);
-
-/* ---- merge_fields.c, merge_indexes.c and merge_parts.c ---- */
-
-// Those of `subject.field`, or with none of `subject.part`. Leaves out those that decide the stored form, and
-// a grid's size. Returns false on a conflict.
-bool tli_merge_properties(tli_merger *merger, tli_change subject, const void *const owners[TLI_SIDES],
-                          void *result);
-tl_status tli_merge_fields(tli_merger *merger, const tli_trio *trio);
-
-// For a result that has its fields.
-tl_status tli_merge_indexes(tli_merger *merger, const tli_trio *trio);
-
-// Whether the winner keeps unique what the result's key or index does.
-tl_status tli_is_winners_key(tli_merger *merger, const tli_trio *trio, const tli_key *key, bool *is);
-
-// Withholds the changes that gave the result this key or index.
-tl_status tli_withhold_key(tli_merger *merger, const tli_trio *trio, const tli_key *key);
-
-// Decides whether the result has the part, and describes it. Takes out the sides that have no say.
-tl_status tli_merge_part(tli_merger *merger, tli_trio *trio);
-
-/* ---- merge_values.c. These append to the merger's `value`. ---- */
-
-// With no `like`, it is the defaults that are merged.
-tl_status tli_merge_row(tli_merger *merger, const tli_trio *trio, const tli_line *const lines[TLI_SIDES],
-                        const tli_line *like);
-tl_status tli_merge_chunk(tli_merger *merger, const tli_trio *trio, const tli_line *const lines[TLI_SIDES],
-                          const tli_line *like);
-
-// Whether a side has changed a line, other than through a change of type or by destroying what it refers to.
-tl_status tli_line_edited(tli_merger *merger, const tli_trio *trio, const tli_line *const lines[TLI_SIDES],
-                          int side, bool *edited);
-
-/* ---- merge_lines.c ---- */
-
-tl_status tli_merge_lines(tli_merger *merger, const tli_trio *trio);
-
-// Pins an edge. One that may have replaced another is pinned by its end, which brings the other back.
-tl_status tli_pin_edge(tli_merger *merger, const tli_part *link, const tli_line *edge);
-
-/* ---- merge_rules.c and merge_repair.c ---- */
-
-// Reports the rules that an arranged result breaks, and with a preference leaves the notes that mend them.
-tl_status tli_merge_check(tli_merger *merger);
-tl_status tli_report_breach(tli_merger *merger, const tli_breach *breach);
-
-// These pin the loser's changes that break one of the winner's rules. Taking one back may break the rule
-// again, as when keys were shifted by one, so they follow such chains to their ends, and report as they go.
-tl_status tli_repair_keys(tli_merger *merger, const tli_trio *trio);
-tl_status tli_repair_ends(tli_merger *merger, const tli_trio *trio);
-tl_status tli_repair_cycles(tli_merger *merger, const tli_trio *trio, const tli_column_ref *ref);
+// Reports the rules that the arranged result breaks. With a preference, also makes the decisions that repair
+// them in the next round.
+tl_status tli_check_and_repair(tli_merger *merger);
 
 #endif

@@ -1,0 +1,405 @@
+// Merging one row field by field, or one chunk cell by cell. A list or an array is one value.
+//
+// The merged bytes are appended to `merger->value`, in the result's form.
+#include "text/merge/merge.h"
+
+// The line that is being merged.
+typedef struct value_merger {
+    tli_merger *merger;
+    const tli_part_versions *part;
+    const tli_line *line; // NULL for the part's defaults
+    const tl_db *names;   // names the line in conflicts
+    size_t cell;          // in a chunk
+} value_merger;
+
+// One value in that line: the whole row or cell, or a member at any depth.
+typedef struct value_versions {
+    const struct value_versions *parent; // the struct that holds it, or NULL
+    const tli_form *form;                // in the result
+    tli_datum sides[TLI_SIDES];          // absent where a side lacks the line or the field
+    tli_datum default_value;             // absent in a chunk, and while the defaults are being merged
+} value_versions;
+
+static value_merger value_merger_for(tli_merger *merger, const tli_part_versions *part,
+                                     const tli_line *const lines[TLI_SIDES], const tli_line *line) {
+    TLI_ASSERT(lines[TLI_OURS] || lines[TLI_THEIRS]);
+    const int side = lines[TLI_OURS] ? TLI_OURS : TLI_THEIRS;
+    return (value_merger){.merger = merger, .part = part, .line = line, .names = merger->sides[side].db};
+}
+
+/* ---- Conflicts ---- */
+
+static void emit_path(tli_string *out, const value_versions *value) {
+    if (!value->parent || value->form->type == TLI_RAW) return;
+    emit_path(out, value->parent);
+    tli_string_format(out, ".%s", value->form->field->name);
+}
+
+// Fills in the subject of the next conflict, and each side's version of it.
+static void show_value(const value_merger *context, const value_versions *value) {
+    tli_merger *merger = context->merger;
+    const tli_part *part = context->part->result;
+    if (!context->line) {
+        tli_string_format(&merger->subject, "default of %s", part->name);
+    } else if (part->kind == TL_GRID_TABLE) {
+        tli_name_cell(&merger->subject, part, tli_line_cell(part, context->line, context->cell));
+    } else {
+        tli_name_line(&merger->subject, part, context->line, context->names);
+    }
+    emit_path(&merger->subject, value);
+    for (int s = 0; s < TLI_SIDES; s++) {
+        const tli_datum version = value->sides[s];
+        if (version.form)
+            (void)tli_emit_value(&merger->shown[s], version.form, version.data, merger->sides[s].db);
+    }
+}
+
+// The winner's value must not be lost, so the next round gets a field that can hold it.
+static tl_status restore_winners_field(const value_merger *context, const value_versions *value) {
+    const tli_form *form = value->sides[context->merger->winner].form;
+    TLI_ASSUME(form);
+    return tli_reject_field_changes(context->merger, context->part->result, form->field);
+}
+
+/* ---- Values that are taken whole ---- */
+
+// An absent value is the same as no other.
+static bool same(tli_merger *merger, tli_datum a, tli_datum b) {
+    return a.form && b.form && tli_datums_same(a, b, &merger->scratch);
+}
+
+// Whether a reference is null on `side` only because that side destroyed its target.
+static bool cleared_by_destroy(const tli_merger *merger, const value_versions *value, int side) {
+    const tli_datum before = value->sides[TLI_BASE];
+    const tli_datum after = value->sides[side];
+    if (!before.form || !after.form || before.form->type != TL_REF || after.form->type != TL_REF)
+        return false;
+    if (!tli_form_is_null(after.form, after.data) || tli_form_is_null(before.form, before.data)) return false;
+    return tli_side_deleted_entity(merger, side, tli_stored_id(before.data));
+}
+
+// The side whose value to take, or TLI_NEITHER for a conflict.
+static int choose_side(tli_merger *merger, const value_versions *value) {
+    const tli_datum base = value->sides[TLI_BASE];
+    const tli_datum ours = value->sides[TLI_OURS];
+    const tli_datum theirs = value->sides[TLI_THEIRS];
+    if (!ours.form) return TLI_THEIRS;
+    if (!theirs.form) return TLI_OURS;
+    // A reference that a destroy has cleared is no edit: it yields to a new target, or to a revived one.
+    for (int side = TLI_OURS; side < TLI_SIDES; side++) {
+        const int other = tli_other_side(side);
+        if (!cleared_by_destroy(merger, value, side)) continue;
+        if (!same(merger, base, value->sides[other]) || tli_survives(merger, tli_stored_id(base.data)))
+            return other;
+    }
+    if (same(merger, ours, theirs)) return merger->winner;
+    return tli_three_way(false, same(merger, base, ours), same(merger, base, theirs));
+}
+
+// Appends a value in the result's form. Returns false, and appends nothing, if it is absent or does not fit.
+static bool try_append(tli_merger *merger, const tli_form *form, tli_datum version) {
+    return version.form && tli_datum_retype(&merger->value, form, version);
+}
+
+static tl_status append_chosen(const value_merger *context, const value_versions *value) {
+    tli_merger *merger = context->merger;
+    int side = choose_side(merger, value);
+    if (side == TLI_NEITHER) {
+        show_value(context, value);
+        TLI_TRY(tli_report_conflict(merger, "both changed it"));
+        side = merger->winner;
+    }
+    const tli_datum chosen = value->sides[side];
+    const tli_datum other = value->sides[tli_other_side(side)];
+    if (try_append(merger, value->form, chosen)) return TL_OK;
+    if (same(merger, chosen, other) && try_append(merger, value->form, other)) return TL_OK;
+    if (chosen.form) {
+        show_value(context, value);
+        TLI_TRY(tli_report_conflict(merger, "the value of %s does not fit the field as %s has changed it",
+                                    tli_side_name(side), tli_side_name(tli_other_side(side))));
+        if (side == merger->winner) TLI_TRY(restore_winners_field(context, value));
+    }
+    if (try_append(merger, value->form, other)) return TL_OK;
+    if (try_append(merger, value->form, value->sides[TLI_BASE])) return TL_OK;
+    if (try_append(merger, value->form, value->default_value)) return TL_OK;
+    tli_emit_blank(&merger->value, value->form);
+    return TL_OK;
+}
+
+/* ---- References in such a value. It has just been appended, from the offset `start` on. ---- */
+
+static bool refers_to(tli_datum version, tl_id id) {
+    if (!version.form) return false;
+    const unsigned char *refs[TL_MAX_REFS];
+    const size_t count = tli_form_refs(version.form, version.data, refs);
+    for (size_t i = 0; i < count; i++)
+        if (tl_id_equal(tli_stored_id(refs[i]), id)) return true;
+    return false;
+}
+
+// A side that refers to a stand-in does not need the entity itself.
+static bool stand_in_suffices(const tli_merger *merger, const value_versions *value, tl_id id) {
+    for (int side = TLI_OURS; side < TLI_SIDES; side++)
+        if (tli_side_has_stand_in(merger, side, id) && refers_to(value->sides[side], id)) return true;
+    return false;
+}
+
+static size_t find_appended_refs(const tli_merger *merger, const value_versions *value, size_t start,
+                                 const unsigned char *refs[TL_MAX_REFS]) {
+    const unsigned char *data = (const unsigned char *)merger->value.data + start;
+    TLI_ASSERT(!merger->value.failed);
+    TLI_ASSERT(tli_form_skip(value->form, data) == data + (merger->value.count - start));
+    return tli_form_refs(value->form, data, refs);
+}
+
+// Reports the references whose targets do not survive. Sets `*lost` if that does not revive them all.
+static tl_status report_lost_targets(const value_merger *context, const value_versions *value, size_t start,
+                                     bool *lost) {
+    tli_merger *merger = context->merger;
+    TLI_TRY(tli_string_status(&merger->value));
+    const unsigned char *refs[TL_MAX_REFS];
+    const size_t count = find_appended_refs(merger, value, start, refs);
+    for (size_t i = 0; i < count; i++) {
+        const tl_id target = tli_stored_id(refs[i]);
+        if (tli_survives(merger, target) || stand_in_suffices(merger, value, target)) continue;
+        show_value(context, value);
+        TLI_TRY(tli_report_lost_entity(merger, target));
+        if (!tli_survives(merger, target)) *lost = true;
+    }
+    return TL_OK;
+}
+
+// Asks for a stand-in for each target that does not survive. Without stand-ins, the reference becomes null.
+static tl_status request_stand_ins(tli_merger *merger, const value_versions *value, size_t start) {
+    const unsigned char *refs[TL_MAX_REFS];
+    for (size_t n = find_appended_refs(merger, value, start, refs); n > 0; n--) {
+        unsigned char *ref = (unsigned char *)refs[n - 1]; // in `merger->value`
+        const tl_id target = tli_stored_id(ref);
+        if (tli_survives(merger, target)) continue;
+        if (merger->has_stand_ins) {
+            TLI_TRY(tl_table_set(merger->needed_stand_ins, target, NULL));
+        } else {
+            memset(ref, 0, sizeof target);
+        }
+    }
+    return TL_OK;
+}
+
+// The loser's reference to an entity that does not survive is replaced by the winner's value. Where the
+// winner has none, as in a new row, it leads to a stand-in.
+static tl_status repair_refs(const value_merger *context, const value_versions *value, size_t start) {
+    tli_merger *merger = context->merger;
+    tli_string *out = &merger->value;
+    bool lost = false;
+    TLI_TRY(report_lost_targets(context, value, start, &lost));
+    const size_t end = out->count;
+    if (lost && tli_settles_conflicts(merger) &&
+        try_append(merger, value->form, value->sides[merger->winner])) {
+        TLI_TRY(tli_string_status(out));
+        memmove(out->data + start, out->data + end, out->count - end);
+        out->count -= end - start;
+        TLI_TRY(report_lost_targets(context, value, start, &lost));
+    }
+    TLI_TRY(tli_string_status(out));
+    return request_stand_ins(merger, value, start);
+}
+
+static tl_status merge_whole(const value_merger *context, const value_versions *value) {
+    tli_merger *merger = context->merger;
+    const size_t start = merger->value.count;
+    value_versions considered = *value;
+    const bool is_field_of_row = value->parent && context->line;
+    if (is_field_of_row && tli_is_pinned(merger, context->part->result, context->line, value->form->field)) {
+        considered.sides[TLI_BASE] = (tli_datum){0};
+        considered.sides[merger->loser] = (tli_datum){0};
+    }
+    TLI_TRY(append_chosen(context, &considered));
+    if (!value->form->refs || !context->line) return TL_OK;
+    return repair_refs(context, &considered, start);
+}
+
+/* ---- Structs, member by member ---- */
+
+// One version of a struct, with the start of each member. All zeros if it is absent, null or not a struct.
+typedef struct split_struct {
+    const tli_form *form;
+    const unsigned char **members;
+} split_struct;
+
+typedef struct struct_versions {
+    const value_versions *value;
+    split_struct sides[TLI_SIDES];
+    split_struct default_value;
+} struct_versions;
+
+static tl_status split_version(tli_merger *merger, tli_datum version, split_struct *split) {
+    *split = (split_struct){0};
+    if (!tli_datum_is_struct(version)) return TL_OK;
+    split->form = version.form;
+    split->members = tli_datum_split(version, &merger->temporary);
+    return split->members ? TL_OK : TL_ERR_NOMEM;
+}
+
+static tl_status split_versions(tli_merger *merger, const value_versions *value, struct_versions *split) {
+    split->value = value;
+    for (int s = 0; s < TLI_SIDES; s++)
+        TLI_TRY(split_version(merger, value->sides[s], &split->sides[s]));
+    return split_version(merger, value->default_value, &split->default_value);
+}
+
+// The value in `split` of the field that is `member` of `parent`; or absent.
+static tli_datum find_member(const split_struct *split, const tli_form *parent, const tli_form *member) {
+    if (!split->form) return (tli_datum){0};
+    const tli_form *found = tli_form_match(split->form, parent, member);
+    if (!found) return (tli_datum){0};
+    return (tli_datum){found, split->members[found - split->form->inner]};
+}
+
+// Every version of member `number` of `parent`, which is the struct's form in the result or on one side.
+static value_versions member_versions(const struct_versions *split, const tli_form *parent, size_t number) {
+    TLI_ASSERT(parent->type == TL_STRUCT && number < parent->count);
+    value_versions member = {.parent = split->value, .form = &parent->inner[number]};
+    for (int s = 0; s < TLI_SIDES; s++)
+        member.sides[s] = find_member(&split->sides[s], parent, member.form);
+    member.default_value = find_member(&split->default_value, parent, member.form);
+    return member;
+}
+
+// What a field that the base has would hold on `side` if that had not edited it. In a new row, that is the
+// side's default. Absent if the base lacks the field.
+static tli_datum unedited_value(const value_merger *context, int side, const tl_field *field) {
+    const tli_part *base = context->part->sides[TLI_BASE];
+    const tli_part *version = context->part->sides[side];
+    if (!base || !context->line) return (tli_datum){0};
+    const tli_line *old = tli_part_find(base, context->line);
+    if (old) return tli_datum_find((tli_datum){&base->row, old->value.data}, field);
+    const tli_datum in_base = tli_datum_find((tli_datum){&base->row, base->defaults.data}, field);
+    if (!in_base.form) return in_base;
+    return tli_datum_find((tli_datum){&version->row, version->defaults.data}, field);
+}
+
+// Reports the edits that `side` has made to members which the result does not have.
+static tl_status report_dropped_edits(const value_merger *context, const struct_versions *split, int side) {
+    tli_merger *merger = context->merger;
+    const tli_form *form = split->sides[side].form;
+    if (!form) return TL_OK;
+    for (size_t i = 0; i < form->count; i++) {
+        if (tli_form_match(split->value->form, form, &form->inner[i])) continue;
+        const value_versions member = member_versions(split, form, i);
+        tli_datum before = member.sides[TLI_BASE];
+        if (!split->sides[TLI_BASE].form) before = unedited_value(context, side, form->inner[i].field);
+        if (!before.form || same(merger, before, member.sides[side])) continue;
+        if (cleared_by_destroy(merger, &member, side)) continue;
+        show_value(context, &member);
+        TLI_TRY(tli_report_conflict(merger, "%s dropped the field, and %s changed this value",
+                                    tli_side_name(tli_other_side(side)), tli_side_name(side)));
+        if (side == merger->winner) TLI_TRY(restore_winners_field(context, &member));
+    }
+    return TL_OK;
+}
+
+// That needs a struct in the result, and a struct that is not null on each side that has the value.
+static bool merges_by_member(const value_versions *value) {
+    if (value->form->type != TL_STRUCT) return false;
+    if (!value->sides[TLI_OURS].form && !value->sides[TLI_THEIRS].form) return false;
+    for (int s = 0; s < TLI_SIDES; s++)
+        if (value->sides[s].form && !tli_datum_is_struct(value->sides[s])) return false;
+    return true;
+}
+
+static tl_status merge_value(const value_merger *context, const value_versions *value) {
+    tli_merger *merger = context->merger;
+    if (!merges_by_member(value)) return merge_whole(context, value);
+    struct_versions split;
+    TLI_TRY(split_versions(merger, value, &split));
+    if (value->form->nullable) tli_emit_fixed(&merger->value, 1, 1); // not null
+    for (size_t i = 0; i < value->form->count; i++) {
+        value_versions member = member_versions(&split, value->form, i);
+        // A field that has been added started with its default in the rows that were there.
+        if (split.sides[TLI_BASE].form && !member.sides[TLI_BASE].form)
+            member.sides[TLI_BASE] = member.default_value;
+        TLI_TRY(merge_value(context, &member));
+    }
+    TLI_TRY(report_dropped_edits(context, &split, TLI_OURS));
+    return report_dropped_edits(context, &split, TLI_THEIRS);
+}
+
+/* ---- Rows ---- */
+
+static value_versions row_versions(const tli_part_versions *part, const tli_line *const lines[TLI_SIDES]) {
+    TLI_ASSERT(part->result->kind != TL_GRID_TABLE);
+    value_versions row = {.form = &part->result->row};
+    for (int s = 0; s < TLI_SIDES; s++)
+        if (lines[s]) row.sides[s] = (tli_datum){&part->sides[s]->row, lines[s]->value.data};
+    return row;
+}
+
+tl_status tli_merge_row(tli_merger *merger, const tli_part_versions *part,
+                        const tli_line *const lines[TLI_SIDES], const tli_line *line) {
+    const value_merger context = value_merger_for(merger, part, lines, line);
+    value_versions row = row_versions(part, lines);
+    if (line) {
+        TLI_ASSERT(part->result->defaults.data); // they are merged first
+        row.default_value = (tli_datum){row.form, part->result->defaults.data};
+    }
+    tli_arena_reset(&merger->temporary);
+    return merge_value(&context, &row);
+}
+
+tl_status tli_line_edited(tli_merger *merger, const tli_part_versions *part,
+                          const tli_line *const lines[TLI_SIDES], int side, bool *edited) {
+    TLI_ASSERT(lines[TLI_BASE] && lines[side]);
+    const tli_form *form = &part->sides[side]->row;
+    value_versions row = row_versions(part, lines);
+    row.default_value = (tli_datum){form, part->sides[side]->defaults.data};
+    tli_arena_reset(&merger->temporary);
+    struct_versions split;
+    TLI_TRY(split_versions(merger, &row, &split));
+    *edited = false;
+    for (size_t i = 0; i < form->count && !*edited; i++) {
+        const value_versions field = member_versions(&split, form, i);
+        const tli_datum before = field.sides[TLI_BASE].form ? field.sides[TLI_BASE] : field.default_value;
+        *edited = !same(merger, before, field.sides[side]) && !cleared_by_destroy(merger, &field, side);
+    }
+    return TL_OK;
+}
+
+/* ---- Chunks ---- */
+
+// Merges a word of 64 bits. There is no conflict: two sides cannot change one bit in different ways.
+static void merge_bits(const value_merger *context, const value_versions *word, bool clipped) {
+    const tli_part *layer = context->part->result;
+    const uint64_t base = tli_fixed_at(word->sides[TLI_BASE].data, 8);
+    const uint64_t flipped_by_ours = base ^ tli_fixed_at(word->sides[TLI_OURS].data, 8);
+    const uint64_t flipped_by_theirs = base ^ tli_fixed_at(word->sides[TLI_THEIRS].data, 8);
+    uint64_t merged = base ^ (flipped_by_ours | flipped_by_theirs);
+    if (clipped) {
+        for (size_t bit = 0; bit < 64; bit++) {
+            const tl_cell cell = tli_line_cell(layer, context->line, 64 * context->cell + bit);
+            if (!tli_layer_holds(layer, cell)) merged &= ~(UINT64_C(1) << bit);
+        }
+    }
+    tli_emit_fixed(&context->merger->value, merged, 8);
+}
+
+tl_status tli_merge_chunk(tli_merger *merger, const tli_part_versions *layer,
+                          const tli_line *const lines[TLI_SIDES], const tli_line *line) {
+    const tli_part *result = layer->result;
+    TLI_ASSERT(result->kind == TL_GRID_TABLE);
+    const bool clipped = tli_is_pinned(merger, result, line, NULL); // it loses its cells outside the grid
+    value_merger context = value_merger_for(merger, layer, lines, line);
+    for (size_t i = 0; i < tli_chunk_cells(result); i++) {
+        context.cell = i;
+        value_versions cell = {.form = &result->row};
+        for (int s = 0; s < TLI_SIDES; s++)
+            cell.sides[s] = tli_chunk_datum(result, lines[s], i);
+        if (tli_part_is_bits(result)) {
+            merge_bits(&context, &cell, clipped);
+        } else if (clipped && !tli_layer_holds(result, tli_line_cell(result, line, i))) {
+            tli_emit_blank(&merger->value, cell.form);
+        } else {
+            TLI_TRY(merge_value(&context, &cell));
+        }
+    }
+    return TL_OK;
+}
