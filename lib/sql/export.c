@@ -5,135 +5,192 @@
 #include <taula/sql.h>
 
 #include "base/file_replace.h"
-#include "sql/shape.h"
+#include "sql/model.h"
 
-typedef struct exporter {
+typedef struct sqlite_export {
     tli_sql_model model;
     sqlite3 *file;
     const char *path;
-    tli_string sql, key;
-    tli_sql_shape *shape;
-    const tli_sql_column *column;
-    sqlite3_stmt *insert;
-    int code;
-} exporter;
+    tli_string sql;             // the statement that is being put together
+    tli_string key;             // a copy of one value
+    tli_sql_relation *relation; // that is being written
+    sqlite3_stmt *insert;       // for its rows
+    int insert_code;
+} sqlite_export;
 
-static tl_status checked(const exporter *own, int code) {
+/* ---- Statements ---- */
+
+static tl_status status_of(const sqlite_export *out, int code) {
     if (code == SQLITE_OK) return TL_OK;
-    return TLI_FAIL(code == SQLITE_NOMEM    ? TL_ERR_NOMEM
-                    : code == SQLITE_TOOBIG ? TL_ERR_LIMIT
-                                            : TL_ERR_IO,
-                    "cannot write '%s': %s", own->path,
-                    code == SQLITE_NOMEM ? sqlite3_errstr(code) : sqlite3_errmsg(own->file));
+    if (code == SQLITE_NOMEM)
+        return TLI_FAIL(TL_ERR_NOMEM, "cannot write '%s': %s", out->path, sqlite3_errstr(code));
+    const tl_status status = code == SQLITE_TOOBIG ? TL_ERR_LIMIT : TL_ERR_IO;
+    return TLI_FAIL(status, "cannot write '%s': %s", out->path, sqlite3_errmsg(out->file));
 }
 
-// Runs what has been put in `own->sql`, or with `statement` prepares it.
-static tl_status run(exporter *own, sqlite3_stmt **statement) {
-    const char *text = tli_string_text(&own->sql);
-    TLI_TRY(tli_string_status(&own->sql));
-    own->sql.count = 0;
-    return checked(own, statement ? sqlite3_prepare_v2(own->file, text, -1, statement, NULL)
-                                  : sqlite3_exec(own->file, text, NULL, NULL, NULL));
+// Gives the statement that has been put together, and starts the next. The text lasts until that is added to.
+static tl_status take_sql(sqlite_export *out, const char **text) {
+    *text = tli_string_text(&out->sql);
+    out->sql.count = 0;
+    return tli_string_status(&out->sql);
 }
 
-static bool is_saved(const tli_sql_shape *shape) {
-    return tli_is_content(&shape->info);
+static tl_status run_sql(sqlite_export *out) {
+    const char *text;
+    TLI_TRY(take_sql(out, &text));
+    return status_of(out, sqlite3_exec(out->file, text, NULL, NULL, NULL));
 }
 
-static bool is_keyed_by_id(const tli_sql_shape *shape) {
-    return shape->info.kind <= TL_ATTRIBUTE_TABLE;
-}
-
-// The ids of edges, cells and resources tell nothing.
-static int column_count(const tli_sql_shape *shape) {
-    return shape->column_count - (!is_keyed_by_id(shape) && shape->column_count > 1);
-}
-
-static const tli_sql_index *natural_key(const tli_sql_shape *shape) {
-    for (size_t i = 0; i < shape->index_count; i++)
-        if (shape->indexes[i].info.natural && shape->indexes[i].count == shape->indexes[i].info.field_count)
-            return &shape->indexes[i];
-    return NULL;
-}
-
-static void put_names(exporter *own, const int *columns, size_t count) {
+// The names of some columns, in brackets.
+static void put_names(sqlite_export *out, const int *columns, size_t count) {
+    TLI_ASSERT(count > 0);
     for (size_t i = 0; i < count; i++) {
-        tli_string_put(&own->sql, i ? ", " : " (");
-        tli_sql_put_name(&own->sql, own->shape->columns[columns[i]].name);
+        tli_string_put(&out->sql, i == 0 ? " (" : ", ");
+        tli_sql_put_name(&out->sql, out->relation->columns[columns[i]].name);
     }
-    tli_string_put(&own->sql, ")");
+    tli_string_put(&out->sql, ")");
 }
 
-// A column of reals stores a whole one as an integer, which has no negative zero.
-static bool keeps_its_value(void *ctx, tl_id id) {
-    exporter *own = ctx;
-    const tl_value value = tli_sql_read(own->shape, own->column, id, tli_sql_row(own->shape, id));
-    const bool number = value.type == TL_I64 || value.type == TL_F64;
-    bool kept = !value.type || number == tli_sql_is_numeric(own->column);
-    if (own->column->affinity == TLI_SQL_REAL && !tli_sql_is_ref(own->column))
-        kept = value.type != TL_F64 || value.as.real != 0 || !signbit(value.as.real);
-    if (!kept) own->column = NULL;
-    return own->column != NULL;
+/* ---- What is exported ---- */
+
+static bool is_exported(const tli_sql_relation *relation) {
+    return tli_is_content(&relation->info);
 }
 
-// A real table converts what it is given, so a column in which that would lose something gets no type.
-static tli_sql_affinity safe_affinity(exporter *own, tli_sql_column *column, const tli_sql_shape *target) {
-    if (!tli_sql_is_ref(column) && column->type != TL_U64 && column->affinity != TLI_SQL_REAL)
-        return column->affinity;
-    if (target && !column->target) column->affinity = target->key ? target->key->affinity : TLI_SQL_TEXT;
-    own->column = column;
-    tli_sql_each_row(own->shape, NULL, keeps_its_value, own);
-    return own->column ? column->affinity : TLI_SQL_ANY;
+static bool has_entities(const tli_sql_relation *relation) {
+    return relation->info.kind <= TL_ATTRIBUTE_TABLE;
 }
 
-// An INTEGER PRIMARY KEY takes nothing but integers, and makes one up for a null.
-static void put_column(exporter *own, tli_sql_column *column) {
-    const tli_sql_shape *target =
-        tli_sql_is_ref(column) ? tli_sql_usual_target(own->shape, column, SIZE_MAX) : NULL;
-    column->mixed = tli_sql_is_open(column) && !target && !own->shape->info.link;
-    const tli_sql_affinity affinity = safe_affinity(own, column, target);
-    const bool key = column->field && column->field->key;
-    const bool plain = column->field && !column->field->nullable && !tli_sql_is_ref(column);
-    tli_sql_put_name(&own->sql, column->name);
-    tli_string_put(&own->sql,
-                   key && !plain && affinity == TLI_SQL_INTEGER ? " INT" : tli_sql_type_name(affinity));
-    if (!target || !is_saved(target)) return;
-    tli_string_put(&own->sql, " REFERENCES ");
-    tli_sql_put_name(&own->sql, target->name);
-    tli_string_put(&own->sql, " (");
-    tli_sql_put_name(&own->sql,
-                     (target->key ? target->key : &target->columns[target->column_count - 1])->name);
-    tli_string_put(&own->sql, ")");
+// The ids of edges, cells and resources mean nothing, so they are left out, unless there is no other column.
+static int exported_column_count(const tli_sql_relation *relation) {
+    if (has_entities(relation) || relation->column_count == 1) return relation->column_count;
+    return relation->column_count - 1;
 }
 
-// Rows of different tables may read as the same key.
-static bool stays_unique(const tli_sql_shape *shape, const tli_sql_index *index) {
+// Whether an index is unique by the values that are exported. Rows of different tables may have the same key,
+// so it is not if it has an untargeted reference.
+static bool stays_unique(const tli_sql_relation *relation, const tli_sql_index *index) {
     for (size_t i = 0; i < index->count; i++)
-        if (tli_sql_is_open(&shape->columns[index->columns[i]])) return false;
+        if (tli_sql_is_untargeted(&relation->columns[index->columns[i]])) return false;
     return index->info.unique && index->count == index->info.field_count;
 }
 
-static tl_status create_table(exporter *own) {
-    tli_sql_shape *shape = own->shape;
-    const tli_sql_index *key = natural_key(shape);
-    const int id = shape->column_count - 1;
-    if (key && !stays_unique(shape, key)) key = NULL;
-    tli_string_put(&own->sql, "CREATE TABLE ");
-    tli_sql_put_name(&own->sql, shape->name);
-    for (int i = 0; i < column_count(shape); i++)
-        tli_string_put(&own->sql, i ? ",\n  " : " (\n  "), put_column(own, &shape->columns[i]);
-    if (shape->info.kind != TL_RESOURCE_TABLE) tli_string_put(&own->sql, ",\n  PRIMARY KEY");
-    if (shape->layer) put_names(own, (const int[]){0, 1, 2}, 3);
-    if (shape->info.link) put_names(own, (const int[]){id - 2, id - 1}, 2);
-    if (is_keyed_by_id(shape)) put_names(own, key ? key->columns : &id, key ? key->count : 1);
-    if (key && !shape->key) tli_string_put(&own->sql, ",\n  UNIQUE"), put_names(own, &id, 1);
-    tli_string_put(&own->sql, "\n)");
-    return run(own, NULL);
+static bool is_primary_key(const tli_sql_relation *relation, const tli_sql_index *index) {
+    return index->info.natural && stays_unique(relation, index);
 }
 
-static int bind(sqlite3_stmt *insert, int number, tl_value value) {
+// NULL if the relation has no natural key that can serve.
+static const tli_sql_index *primary_key_of(const tli_sql_relation *relation) {
+    for (size_t i = 0; i < relation->index_count; i++)
+        if (is_primary_key(relation, &relation->indexes[i])) return &relation->indexes[i];
+    return NULL;
+}
+
+/* ---- CREATE TABLE ---- */
+
+typedef struct affinity_test {
+    tli_sql_relation *relation;
+    const tli_sql_column *column;
+    bool changes_a_value;
+} affinity_test;
+
+static bool affinity_would_change(const tli_sql_column *column, tl_value value) {
+    // A column of reals stores a whole one as an integer, which has no negative zero.
+    if (column->affinity == TLI_SQL_REAL && !tli_sql_is_ref(column))
+        return value.type == TL_F64 && value.as.real == 0 && signbit(value.as.real);
+    const bool is_number = value.type == TL_I64 || value.type == TL_F64;
+    return value.type && is_number != tli_sql_is_numeric(column);
+}
+
+static bool test_affinity(void *ctx, tl_id id) {
+    affinity_test *test = ctx;
+    const tl_value value = tli_sql_read(test->relation, test->column, id, tli_sql_row(test->relation, id));
+    test->changes_a_value = affinity_would_change(test->column, value);
+    return !test->changes_a_value;
+}
+
+// An ordinary table converts values to their column's affinity. A column in which that would change one gets
+// none.
+static tli_sql_affinity safe_affinity(tli_sql_relation *relation, const tli_sql_column *column) {
+    const bool at_risk = tli_sql_is_ref(column) || column->type == TL_U64 || column->affinity == TLI_SQL_REAL;
+    if (!at_risk) return column->affinity;
+    affinity_test test = {.relation = relation, .column = column};
+    tli_sql_each_row(relation, NULL, test_affinity, &test);
+    return test.changes_a_value ? TLI_SQL_ANY : column->affinity;
+}
+
+// An INTEGER PRIMARY KEY takes nothing but integers, and makes one up for a null. An INT does neither.
+static const char *declared_type(const tli_sql_column *column, tli_sql_affinity affinity) {
+    const tl_field *field = column->field;
+    if (affinity == TLI_SQL_INTEGER && field && field->key && (field->nullable || tli_sql_is_ref(column)))
+        return " INT";
+    return tli_sql_type_name(affinity);
+}
+
+static void put_foreign_key(sqlite_export *out, const tli_sql_relation *target) {
+    const tli_sql_column *key = target->key ? target->key : tli_sql_id_column(target);
+    tli_string_put(&out->sql, " REFERENCES ");
+    tli_sql_put_name(&out->sql, target->name);
+    tli_string_put(&out->sql, " (");
+    tli_sql_put_name(&out->sql, key->name);
+    tli_string_put(&out->sql, ")");
+}
+
+static void put_column(sqlite_export *out, tli_sql_column *column) {
+    tli_sql_relation *relation = out->relation;
+    const tli_sql_relation *target = NULL;
+    if (tli_sql_is_ref(column)) target = tli_sql_usual_target(relation, column, SIZE_MAX);
+    if (tli_sql_is_untargeted(column)) {
+        if (target) column->affinity = tli_sql_key_affinity(target);
+        // A link has the ids of its ends in columns of their own, so its keys need not be unambiguous.
+        column->mixed_targets = !target && !relation->info.link;
+    }
+    tli_sql_put_name(&out->sql, column->name);
+    tli_string_put(&out->sql, declared_type(column, safe_affinity(relation, column)));
+    if (target && is_exported(target)) put_foreign_key(out, target);
+}
+
+static void put_keys(sqlite_export *out) {
+    const tli_sql_relation *relation = out->relation;
+    if (relation->info.kind == TL_RESOURCE_TABLE) return;
+    const tli_sql_index *key = primary_key_of(relation);
+    const int id = relation->column_count - 1;
+    tli_string_put(&out->sql, ",\n  PRIMARY KEY");
+    if (relation->layer) {
+        put_names(out, (const int[]){0, 1, 2}, 3); // x, y and z
+    } else if (relation->info.link) {
+        put_names(out, (const int[]){id - 2, id - 1}, 2); // "_source" and "_target"
+    } else if (key) {
+        put_names(out, key->columns, key->count);
+    } else {
+        TLI_ASSERT(has_entities(relation));
+        put_names(out, &id, 1);
+    }
+    // References to such a table hold its ids, and a foreign key must lead to a unique column.
+    if (key && !relation->key) {
+        tli_string_put(&out->sql, ",\n  UNIQUE");
+        put_names(out, &id, 1);
+    }
+}
+
+static tl_status create_table(sqlite_export *out) {
+    tli_sql_relation *relation = out->relation;
+    tli_string_put(&out->sql, "CREATE TABLE ");
+    tli_sql_put_name(&out->sql, relation->name);
+    for (int i = 0; i < exported_column_count(relation); i++) {
+        tli_string_put(&out->sql, i == 0 ? " (\n  " : ",\n  ");
+        put_column(out, &relation->columns[i]);
+    }
+    put_keys(out);
+    tli_string_put(&out->sql, "\n)");
+    return run_sql(out);
+}
+
+/* ---- INSERT ---- */
+
+static int bind_value(sqlite3_stmt *insert, int number, tl_value value) {
     tli_id_string room;
-    value = tli_sql_spell(value, &room);
+    value = tli_sql_to_sqlite(value, &room);
     switch (value.type) {
     case TL_I64: return sqlite3_bind_int64(insert, number, value.as.integer);
     case TL_F64: return sqlite3_bind_double(insert, number, value.as.real);
@@ -147,118 +204,143 @@ static int bind(sqlite3_stmt *insert, int number, tl_value value) {
     }
 }
 
-static bool count_entity(void *count, tl_id id) {
+static bool count_up_to_two(void *ctx, tl_id id) {
     (void)id;
-    return ++*(int *)count < 2;
+    int *count = ctx;
+    *count += 1;
+    return *count < 2;
 }
 
-// A key that rows of several tables have would not say which is meant, so the id is written instead. A link
-// has its ids in columns of their own.
-static tl_value value_to_store(exporter *own, const tli_sql_column *column, tl_id id,
+// A key that rows of several tables have would not say which is meant, so the id is written instead.
+static tl_value value_to_store(sqlite_export *out, const tli_sql_column *column, tl_id id,
                                const unsigned char *row) {
-    tl_value value = tli_sql_read(own->shape, column, id, row);
-    if (!column->mixed || !value.type || value.type == TL_ID) return value;
+    tl_value value = tli_sql_read(out->relation, column, id, row);
+    if (!column->mixed_targets || !value.type || value.type == TL_ID) return value;
     if (value.type == TL_TEXT) { // the search may write over the model's text
-        own->key.count = 0;
-        tli_string_value(&own->key, value);
-        value = tl_text(tli_string_text(&own->key));
+        out->key.count = 0;
+        tli_string_value(&out->key, value);
+        value = tl_text(tli_string_text(&out->key));
     }
     int count = 0;
-    (void)tli_sql_each_entity(&own->model, column, &value, count_entity, &count);
+    (void)tli_sql_each_entity(&out->model, column, &value, count_up_to_two, &count);
     return count > 1 ? tl_ref(tli_id_at(row + column->offset)) : value;
 }
 
 static bool insert_row(void *ctx, tl_id id) {
-    exporter *own = ctx;
-    const unsigned char *row = tli_sql_row(own->shape, id);
-    for (int i = 0; i < column_count(own->shape) && own->code == SQLITE_OK; i++)
-        own->code = bind(own->insert, i + 1, value_to_store(own, &own->shape->columns[i], id, row));
-    if (own->code == SQLITE_OK) (void)sqlite3_step(own->insert), own->code = sqlite3_reset(own->insert);
-    return own->code == SQLITE_OK;
+    sqlite_export *out = ctx;
+    const tli_sql_relation *relation = out->relation;
+    const unsigned char *row = tli_sql_row(relation, id);
+    for (int i = 0; i < exported_column_count(relation); i++) {
+        out->insert_code =
+            bind_value(out->insert, i + 1, value_to_store(out, &relation->columns[i], id, row));
+        if (out->insert_code != SQLITE_OK) return false;
+    }
+    (void)sqlite3_step(out->insert); // the reset returns its error
+    out->insert_code = sqlite3_reset(out->insert);
+    return out->insert_code == SQLITE_OK;
 }
 
-static tl_status insert_rows(exporter *own) {
-    tli_string_put(&own->sql, "INSERT INTO ");
-    tli_sql_put_name(&own->sql, own->shape->name);
-    for (int i = 0; i < column_count(own->shape); i++)
-        tli_string_put(&own->sql, i ? ", ?" : " VALUES (?");
-    tli_string_put(&own->sql, ")");
-    TLI_TRY(run(own, &own->insert));
-    tli_sql_each_row(own->shape, NULL, insert_row, own);
-    const tl_status status = checked(own, own->code);
-    (void)sqlite3_finalize(own->insert);
+static tl_status insert_rows(sqlite_export *out) {
+    TLI_ASSERT(out->insert_code == SQLITE_OK);
+    tli_string_put(&out->sql, "INSERT INTO ");
+    tli_sql_put_name(&out->sql, out->relation->name);
+    for (int i = 0; i < exported_column_count(out->relation); i++)
+        tli_string_put(&out->sql, i == 0 ? " VALUES (?" : ", ?");
+    tli_string_put(&out->sql, ")");
+    const char *text;
+    TLI_TRY(take_sql(out, &text));
+    TLI_TRY(status_of(out, sqlite3_prepare_v2(out->file, text, -1, &out->insert, NULL)));
+
+    tli_sql_each_row(out->relation, NULL, insert_row, out);
+    const tl_status status = status_of(out, out->insert_code);
+    (void)sqlite3_finalize(out->insert);
     TLI_TRY(status);
-    TLI_TRY(tli_string_status(&own->key));
-    return tli_string_status(&own->model.text);
+    TLI_TRY(tli_string_status(&out->key));
+    return tli_string_status(&out->model.text);
 }
 
-// Indexes share the tables' names, of which only the library's own start with a `$`.
-static tl_status create_index(exporter *own, const int *columns, size_t count, bool unique, size_t number) {
-    tli_string_format(&own->sql, "CREATE %sINDEX \"$index:%zu:%zu\" ON ", unique ? "UNIQUE " : "",
-                      (size_t)(own->shape - own->model.shapes), number);
-    tli_sql_put_name(&own->sql, own->shape->name);
-    put_names(own, columns, count);
-    return run(own, NULL);
+/* ---- CREATE INDEX ---- */
+
+// Indexes and tables share one namespace, in which only the library's own names start with a `$`.
+static tl_status create_index(sqlite_export *out, const int *columns, size_t count, bool unique,
+                              size_t number) {
+    tli_string_format(&out->sql, "CREATE %sINDEX \"$index:%zu:%zu\" ON ", unique ? "UNIQUE " : "",
+                      (size_t)(out->relation - out->model.relations), number);
+    tli_sql_put_name(&out->sql, out->relation->name);
+    put_names(out, columns, count);
+    return run_sql(out);
 }
 
-static tl_status write_table(exporter *own) {
-    const tli_sql_shape *shape = own->shape;
+// One for each of the table's own indexes, and for each reference, unless the primary key serves.
+static tl_status create_indexes(sqlite_export *out) {
+    const tli_sql_relation *relation = out->relation;
     size_t made = 0;
-    TLI_TRY(create_table(own));
-    TLI_TRY(insert_rows(own));
-    for (const tli_sql_index *index = shape->indexes; index && index < shape->indexes + shape->index_count;
-         index++)
-        if (index->count && !(index->info.natural && stays_unique(shape, index)))
-            TLI_TRY(create_index(own, index->columns, index->count, stays_unique(shape, index), made++));
-    for (int i = 0; i < shape->column_count; i++)
-        if (tli_sql_is_ref(&shape->columns[i]) && &shape->columns[i] != shape->key)
-            TLI_TRY(create_index(own, &i, 1, false, made++));
+    for (size_t i = 0; i < relation->index_count; i++) {
+        const tli_sql_index *index = &relation->indexes[i];
+        if (index->count == 0 || is_primary_key(relation, index)) continue;
+        TLI_TRY(create_index(out, index->columns, index->count, stays_unique(relation, index), made));
+        made++;
+    }
+    for (int i = 0; i < relation->column_count; i++) {
+        const tli_sql_column *column = &relation->columns[i];
+        if (!tli_sql_is_ref(column) || column == relation->key) continue;
+        TLI_TRY(create_index(out, &i, 1, false, made));
+        made++;
+    }
     return TL_OK;
 }
 
-// The file is new, locked and synced by its replacement, so SQLite need do none of that.
-static tl_status write_file(exporter *own, const char *temporary) {
-    const int code = sqlite3_open_v2(temporary, &own->file, SQLITE_OPEN_READWRITE,
-                                     sqlite3_vfs_find("unix-none") ? "unix-none" : NULL);
-    TLI_TRY(checked(own, code));
-    own->model.most_columns = sqlite3_limit(own->file, SQLITE_LIMIT_COLUMN, -1);
-    TLI_TRY(tli_sql_model_refresh(&own->model));
-    tli_string_put(&own->sql,
+/* ---- The file ---- */
+
+// The file is a new one that tli_replacement locks and syncs, so SQLite need do neither, nor keep a journal.
+static tl_status write_file(sqlite_export *out, const char *temporary) {
+    const char *vfs = sqlite3_vfs_find("unix-none") ? "unix-none" : NULL;
+    const int code = sqlite3_open_v2(temporary, &out->file, SQLITE_OPEN_READWRITE, vfs);
+    TLI_TRY(status_of(out, code));
+    out->model.max_columns = sqlite3_limit(out->file, SQLITE_LIMIT_COLUMN, -1);
+    TLI_TRY(tli_sql_model_refresh(&out->model));
+    tli_string_put(&out->sql,
                    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; "
                    "PRAGMA cache_size = -65536; BEGIN; PRAGMA user_version = 0");
-    TLI_TRY(run(own, NULL));
-    for (own->shape = own->model.shapes; own->shape < own->model.shapes + own->model.shape_count;
-         own->shape++)
-        if (is_saved(own->shape)) TLI_TRY(write_table(own));
-    tli_string_put(&own->sql, "COMMIT");
-    return run(own, NULL);
+    TLI_TRY(run_sql(out));
+    for (size_t i = 0; i < out->model.relation_count; i++) {
+        out->relation = &out->model.relations[i];
+        if (!is_exported(out->relation)) continue;
+        TLI_TRY(create_table(out));
+        TLI_TRY(insert_rows(out));
+        TLI_TRY(create_indexes(out));
+    }
+    tli_string_put(&out->sql, "COMMIT");
+    return run_sql(out);
 }
 
-// SQLite would play the old file's log into the new one.
-static tl_status check_unused(const tli_path *path, const char *suffix) {
+// SQLite would play the old file's write-ahead log or journal into the new one.
+static tl_status check_no_log(const tli_path *path, const char *suffix) {
     tli_path log;
     struct stat facts;
     tli_path_extend(path, suffix, &log);
-    if (stat(log.text, &facts) != 0 || !facts.st_size) return TL_OK;
+    if (stat(log.text, &facts) != 0 || facts.st_size == 0) return TL_OK;
     return TLI_FAIL(TL_ERR_BUSY, "cannot replace '%s': SQLite has it open, or has left '%s' behind",
                     path->text, log.text);
 }
 
 tl_status tl_sql_export(tl_db *db, const char *path) {
-    if (!db || !path) return TLI_FAIL_NULL(db ? "path" : "db");
+    if (!db) return TLI_FAIL_NULL("db");
+    if (!path) return TLI_FAIL_NULL("path");
     tli_path resolved;
-    tli_replacement replacement;
     TLI_TRY(tli_path_resolve(path, &resolved));
-    TLI_TRY(check_unused(&resolved, "-wal"));
-    TLI_TRY(check_unused(&resolved, "-journal"));
-    exporter own = {
+    TLI_TRY(check_no_log(&resolved, "-wal"));
+    TLI_TRY(check_no_log(&resolved, "-journal"));
+
+    sqlite_export out = {
         .model.db = db, .sql.allocator = tli_sql_allocator, .key.allocator = tli_sql_allocator, .path = path};
+    tli_replacement replacement;
     tl_status status = tli_replacement_open(&resolved, &replacement);
-    if (status == TL_OK) status = write_file(&own, replacement.name.text);
-    (void)sqlite3_close(own.file);
-    tli_sql_model_free(&own.model);
-    tli_string_free(&own.sql);
-    tli_string_free(&own.key);
+    if (status == TL_OK) status = write_file(&out, replacement.name.text);
+    (void)sqlite3_close(out.file);
+    tli_sql_model_free(&out.model);
+    tli_string_free(&out.sql);
+    tli_string_free(&out.key);
     if (status == TL_OK) status = tli_replacement_commit(&replacement);
     tli_replacement_close(&replacement);
     return status;

@@ -1,9 +1,9 @@
 // From an entity to the key that a reference to it reads as in SQL, and back. The rules are those of
-// tool/keys.h. This file applies them to SQL's types, through the cached shapes, and makes sure that the way
-// back finds every entity that reads as a value: a look-up must agree with a scan.
+// tool/keys.h. This file applies them to SQL's types, through the cached relations, and makes sure that the
+// way back finds every entity that reads as a value: a look-up must agree with a scan.
 #include <math.h>
 
-#include "sql/shape.h"
+#include "sql/model.h"
 
 /* ---- From an entity to its key ---- */
 
@@ -16,15 +16,15 @@ static tl_value read_placeholder(const tli_sql_model *model, const tli_sql_colum
     return tli_key_of_entity(model->db, NULL, id);
 }
 
-tli_sql_shape *tli_sql_home_of(const tli_sql_model *model, tl_id id) {
+tli_sql_relation *tli_sql_home_of(const tli_sql_model *model, tl_id id) {
     const tl_table *record = tli_record_table_of(model->db, id);
-    return record ? tli_sql_shape_of(model, record) : NULL;
+    return record ? tli_sql_relation_of(model, record) : NULL;
 }
 
 tl_value tli_sql_read_ref(tli_sql_model *model, const tli_sql_column *column, tl_id id) {
     TLI_ASSERT(tli_sql_is_ref(column));
     if (tl_id_is_nil(id)) return (tl_value){0};
-    tli_sql_shape *home = column->target ? column->target : tli_sql_home_of(model, id);
+    tli_sql_relation *home = column->target ? column->target : tli_sql_home_of(model, id);
     const unsigned char *row = home && home->key ? tli_sql_follow(home, id) : NULL;
     if (!row) return read_placeholder(model, column, id);
     const tl_value key = tli_sql_read(home, home->key, id, row);
@@ -66,7 +66,7 @@ typedef struct key_search {
     const tl_value *value;
     tli_sql_visit *visit;
     void *ctx;
-    const tli_sql_shape *home; // the table that is being searched
+    const tli_sql_relation *home; // the table that is being searched
 } key_search;
 
 typedef enum found_by { BY_KEY, BY_ID } found_by;
@@ -74,9 +74,9 @@ typedef enum found_by { BY_KEY, BY_ID } found_by;
 // Visits a candidate if it does read as the value. An entity whose key is the text of its own id is found
 // both ways, so each entity counts only when found in the way that it reads.
 static bool visit_if_equal(const key_search *search, tl_id id, found_by way) {
-    const tl_value reading = tli_sql_read_ref(search->model, search->column, id);
-    if (!tli_sql_same(&reading, search->value)) return true;
-    const bool reads_as_id = reading.type == TL_ID && tl_id_equal(reading.as.id, id);
+    const tl_value stored = tli_sql_read_ref(search->model, search->column, id);
+    if (!tli_sql_same(&stored, search->value)) return true;
+    const bool reads_as_id = stored.type == TL_ID && tl_id_equal(stored.as.id, id);
     if (reads_as_id != (way == BY_ID)) return true;
     return search->visit(search->ctx, id);
 }
@@ -96,7 +96,7 @@ static bool visit_row_that_refers(void *ctx, tl_id id) {
     return visit_row_with_key(ctx, &key);
 }
 
-static bool search_home(key_search search, tli_sql_shape *home) {
+static bool search_home(key_search search, tli_sql_relation *home) {
     search.home = home;
     if (!home->key) return true;
     if (tli_sql_is_ref(home->key))
@@ -114,9 +114,9 @@ static bool search_home(key_search search, tli_sql_shape *home) {
 
 static bool search_tables(const key_search *search) {
     if (search->column->target) return search_home(*search, search->column->target);
-    for (size_t i = 0; i < search->model->shape_count; i++) {
-        tli_sql_shape *shape = &search->model->shapes[i];
-        if (shape->info.kind == TL_RECORD_TABLE && !search_home(*search, shape)) return false;
+    for (size_t i = 0; i < search->model->relation_count; i++) {
+        tli_sql_relation *relation = &search->model->relations[i];
+        if (relation->info.kind == TL_RECORD_TABLE && !search_home(*search, relation)) return false;
     }
     return true;
 }
@@ -151,23 +151,23 @@ bool tli_sql_each_entity(tli_sql_model *model, const tli_sql_column *column, con
 /* ---- The table that a column without a declared target leads to ---- */
 
 typedef struct target_survey {
-    const tli_sql_shape *shape;
+    const tli_sql_relation *relation;
     const tli_sql_column *column;
     size_t rows_left;
-    tli_sql_shape *usual;
+    tli_sql_relation *usual;
 } target_survey;
 
 // A placeholder counts as a row of its table, if that exists.
-static tli_sql_shape *intended_home_of(const tli_sql_model *model, tl_id id) {
+static tli_sql_relation *intended_home_of(const tli_sql_model *model, tl_id id) {
     const tl_table *table = tli_table_called(model->db, tli_placeholder_read(model->missing, id).table);
-    return table ? tli_sql_shape_of(model, table) : tli_sql_home_of(model, id);
+    return table ? tli_sql_relation_of(model, table) : tli_sql_home_of(model, id);
 }
 
 static bool survey_row(void *ctx, tl_id row_id) {
     target_survey *survey = ctx;
-    const tl_id id = tli_id_at(tli_sql_row(survey->shape, row_id) + survey->column->offset);
+    const tl_id id = tli_id_at(tli_sql_row(survey->relation, row_id) + survey->column->offset);
     if (!tl_id_is_nil(id)) {
-        tli_sql_shape *home = intended_home_of(survey->shape->model, id);
+        tli_sql_relation *home = intended_home_of(survey->relation->model, id);
         const bool agrees = !survey->usual || survey->usual == home;
         survey->usual = agrees ? home : NULL;
         if (!survey->usual) return false;
@@ -176,10 +176,11 @@ static bool survey_row(void *ctx, tl_id row_id) {
     return survey->rows_left != 0;
 }
 
-tli_sql_shape *tli_sql_usual_target(const tli_sql_shape *shape, const tli_sql_column *column, size_t rows) {
+tli_sql_relation *tli_sql_usual_target(const tli_sql_relation *relation, const tli_sql_column *column,
+                                       size_t rows) {
     TLI_ASSERT(tli_sql_is_ref(column) && rows > 0);
     if (column->target) return column->target;
-    target_survey survey = {.shape = shape, .column = column, .rows_left = rows};
-    tli_sql_each_row(shape, NULL, survey_row, &survey);
+    target_survey survey = {.relation = relation, .column = column, .rows_left = rows};
+    tli_sql_each_row(relation, NULL, survey_row, &survey);
     return survey.usual;
 }

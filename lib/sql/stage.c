@@ -1,194 +1,357 @@
-// Turning the values of an INSERT or UPDATE into a row. That is done in a standalone table of the same
-// layout, so that the writes by field convert and check each value, and the database sees only the whole row.
-#include "sql/session.h"
+// Turning the values of an INSERT or UPDATE into a row. The row is put together in the *stage*, a standalone
+// table of the same layout. So the writes by field convert and check each value, and the database sees only
+// the whole row.
+//
+// From the top: the former keys of rows; finding the entity for a reference; setting one column; the whole
+// row.
+#include "sql/vtab.h"
 
-#define REFUSE(status, shape, column, format, ...)                                                           \
-    TLI_FAIL(status, "table '%s', field '%s': " format, (shape)->name, (column)->name, __VA_ARGS__)
+#define FAIL_FIELD(status, relation, column, format, ...)                                                    \
+    TLI_FAIL(status, "table '%s', field '%s': " format, (relation)->name, (column)->name, __VA_ARGS__)
 
-static tl_status no_memory(void) {
+// The most bytes of a key that a message quotes.
+#define QUOTED_KEY_LENGTH 200
+
+static tl_status fail_no_memory(void) {
     return TLI_FAIL(TL_ERR_NOMEM, "no memory for a value");
 }
 
-static tl_status make_stage(tli_sql_shape *shape) {
-    tl_table_desc desc = tl_table_describe(shape->info.table);
-    const tli_sql_column *last = &shape->columns[shape->column_count - 2];
-    const tl_field cell = {.name = "value", .size = shape->row_size, .type = shape->layer ? last->type : 0};
-    if (shape->layer)
-        desc = (tl_table_desc){.size = cell.size, .fields = &cell, .field_count = cell.type != 0};
-    desc.name = shape->name, desc.allocator = tli_sql_allocator;
-    return (shape->stage = tl_table_new(&desc)) ? TL_OK : tl_last_status();
+/* ---- The stage ---- */
+
+static tl_status make_stage(tli_sql_relation *relation) {
+    tl_table_desc desc = tl_table_describe(relation->info.table);
+    tl_field cell = {.name = "value", .size = relation->row_size};
+    if (relation->layer) {
+        // A layer's table holds chunks, but its stage holds one cell.
+        cell.type = relation->columns[TLI_SQL_CELL_VALUE].type;
+        desc = (tl_table_desc){.size = cell.size, .fields = &cell, .field_count = cell.type ? 1 : 0};
+    }
+    desc.name = relation->name;
+    desc.allocator = tli_sql_allocator;
+    relation->stage = tl_table_new(&desc);
+    if (!relation->stage) return tl_last_status();
+    return TL_OK;
 }
 
-static unsigned char *staged(const tli_sql_shape *shape) {
-    return tl_table_get_mut(shape->stage, tl_id_nil());
+// The stage's one row is under the nil id.
+static unsigned char *staged_row(const tli_sql_relation *relation) {
+    TLI_ASSERT(tl_table_count(relation->stage) == 1);
+    return tl_table_get_mut(relation->stage, tl_id_nil());
 }
 
-tl_status tli_sql_parse_id(const tli_sql_shape *shape, const tli_sql_column *column, sqlite3_value *argument,
-                           tl_id *id) {
-    if (sqlite3_value_type(argument) == SQLITE_NULL)
-        return REFUSE(TL_ERR_ARG, shape, column, "%s", "it cannot be null");
-    const char *text = (const char *)sqlite3_value_text(argument);
-    if (!text) return no_memory();
-    if (strlen(text) != (size_t)sqlite3_value_bytes(argument))
-        return REFUSE(TL_ERR_FORMAT, shape, column, "%s", "an id cannot hold a NUL");
-    return tl_id_parse(text, id) == TL_OK ? TL_OK
-                                          : REFUSE(TL_ERR_FORMAT, shape, column, "%s", tl_last_error());
+/* ---- The keys that rows had before the running UPDATE changed them ----
+ *
+ * SQLite reads all the rows of an UPDATE before it writes one, and need not say which columns it leaves
+ * alone. So a reference may come back as a key that its row has lost since, or that another row has by now.
+ */
+
+// A hash that is the same for an SQL value and for what SQLite hands back for it.
+static tl_id fingerprint(tl_value value) {
+    tli_id_string room;
+    value = tli_sql_to_sqlite(value, &room);
+    const tl_id kind = {0, value.type};
+    switch (value.type) {
+    case TL_I64:
+    case TL_F64: return tl_id_from_data(kind, &value.as.integer, sizeof value.as.integer);
+    case TL_TEXT: return tl_id_from_data(kind, value.as.text.chars, value.as.text.length);
+    case TL_BYTES: return tl_id_from_data(kind, value.as.list.items, value.as.list.count);
+    default: return kind;
+    }
+}
+
+// A reference to a row whose key is null reads as its id.
+static tl_id fingerprint_of_key(tli_sql_relation *relation, tl_id id, const unsigned char *row) {
+    const tl_value key = tli_sql_read(relation, relation->key, id, row);
+    return fingerprint(key.type ? key : tl_ref(id));
+}
+
+static bool has_references(const tli_sql_relation *relation) {
+    for (int i = 0; i < relation->column_count; i++)
+        if (tli_sql_is_ref(&relation->columns[i])) return true;
+    return false;
+}
+
+tl_status tli_sql_note_former_key(tli_sql_relation *relation, tl_id id, const unsigned char *old,
+                                  const unsigned char *row) {
+    tli_sql_model *model = relation->model;
+    if (!relation->key || !has_references(relation) || tl_table_has(model->former_keys, id)) return TL_OK;
+    const tl_id before = fingerprint_of_key(relation, id, old);
+    if (tl_id_equal(before, fingerprint_of_key(relation, id, row))) return TL_OK;
+    if (!model->former_keys) {
+        model->former_keys =
+            tl_table_new(&(tl_table_desc){.size = sizeof before, .allocator = tli_sql_allocator});
+        if (!model->former_keys) return tl_last_status();
+    }
+    return tl_table_insert(model->former_keys, id, &before);
+}
+
+void tli_sql_forget_former_keys(tli_sql_model *model) {
+    tl_table_free(model->former_keys);
+    model->former_keys = NULL;
+}
+
+// Whether a row's reference read as `value` until the running UPDATE changed a key. The loop follows keys
+// that are references. It ends, since the model gives no `key` to a relation whose keys form a cycle.
+static bool used_to_read_as(const tli_sql_model *model, const tli_sql_column *column,
+                            const unsigned char *row, const tl_value *value) {
+    if (!model->former_keys) return false;
+    while (row && column && tli_sql_is_ref(column)) {
+        const tl_id id = tli_id_at(row + column->offset);
+        const tl_id *former = tl_table_get(model->former_keys, id);
+        if (former) return tl_id_equal(*former, fingerprint(*value));
+        const tli_sql_relation *target = column->target ? column->target : tli_sql_home_of(model, id);
+        if (!target) return false;
+        row = tli_sql_row(target, id);
+        column = target->key;
+    }
+    return false;
 }
 
 /* ---- References ---- */
 
-typedef struct candidates {
+// How well an entity suits a key that it reads as. Higher is better.
+typedef enum key_rank { NO_ENTITY, PLACEHOLDER, ROW_OF_ANY_TABLE, ROW_OF_USUAL_TABLE } key_rank;
+
+// The best of the entities that read as a key.
+typedef struct key_matches {
     const tli_sql_model *model;
-    const tl_table *usual;
-    bool targeted; // so that only one row can have the key
+    const tl_table *usual; // the table that the column usually leads to, or NULL
+    bool targeted;         // the column has a target, so only one row can have the key
     tl_id best;
-    int rank, ties;
-} candidates;
+    key_rank rank;
+    bool tied; // another entity has the same rank
+} key_matches;
 
-// A row comes before a placeholder, and one in the table that the column usually leads to before any other.
-static bool weigh(void *ctx, tl_id id) {
-    candidates *own = ctx;
-    const int rank = tl_table_has(own->usual, id) ? 3 : tl_table_has(own->model->missing, id) ? 1 : 2;
-    own->ties = rank > own->rank ? 0 : own->ties + (rank == own->rank);
-    if (rank > own->rank) own->best = id, own->rank = rank;
-    return !own->targeted || rank == 1;
+static key_rank rank_of(const key_matches *matches, tl_id id) {
+    if (tl_table_has(matches->usual, id)) return ROW_OF_USUAL_TABLE;
+    if (tl_table_has(matches->model->missing, id)) return PLACEHOLDER;
+    return ROW_OF_ANY_TABLE;
 }
 
-// A key may be given as its text, or a text key as a number, as a column's affinity would allow.
-static candidates entities_called(const tli_sql_shape *shape, const tli_sql_column *column,
-                                  const tl_value *given, const char *text, const tli_sql_shape *usual) {
-    candidates found = {
-        .model = shape->model, .usual = usual ? usual->info.table : NULL, .targeted = column->target != NULL};
-    tl_value other = tl_text(text);
-    (void)tli_sql_each_entity(shape->model, column, given, weigh, &found);
-    if (given->type == TL_BYTES || (given->type == TL_TEXT && strlen(text) != given->as.text.length))
-        return found; // `text` is not the whole of it
-    if (!found.rank && (given->type != TL_TEXT || tli_number_parse(text, strlen(text), false, &other)))
-        (void)tli_sql_each_entity(shape->model, column, &other, weigh, &found);
-    if (!found.rank &&
-        (found.best = tli_entity_of_key(shape->model->db, NULL, tl_text(text)), !tl_id_is_nil(found.best)))
-        found.rank = 1;
-    return found;
+static bool add_match(void *ctx, tl_id id) {
+    key_matches *matches = ctx;
+    const key_rank rank = rank_of(matches, id);
+    if (rank == matches->rank) {
+        matches->tied = true;
+    } else if (rank > matches->rank) {
+        matches->best = id;
+        matches->rank = rank;
+        matches->tied = false;
+    }
+    return !matches->targeted || rank == PLACEHOLDER;
 }
 
-// A row may name itself by the key that it is being given.
-static bool names_itself(tli_sql_shape *shape, const tli_sql_column *column, const tl_value *value,
-                         tl_id id) {
-    if (column->target != shape || !shape->key || column == shape->key) return false;
-    const tl_value key = tli_sql_read(shape, shape->key, id, staged(shape));
+// Tries the key as it is given. Then, as a column's affinity would, a number as its text or a text as its
+// number. And last as an entity's id. `text` is the key's text.
+static key_matches match_key(const tli_sql_relation *relation, const tli_sql_column *column,
+                             const tl_value *key, const char *text, const tli_sql_relation *usual) {
+    tli_sql_model *model = relation->model;
+    key_matches matches = {
+        .model = model, .usual = usual ? usual->info.table : NULL, .targeted = column->target != NULL};
+    (void)tli_sql_each_entity(model, column, key, add_match, &matches);
+    if (matches.rank != NO_ENTITY) return matches;
+    // A blob, or a text with a NUL in it, has no other form.
+    if (key->type == TL_BYTES || (key->type == TL_TEXT && strlen(text) != key->as.text.length))
+        return matches;
+
+    tl_value converted = tl_text(text);
+    if (key->type != TL_TEXT || tli_number_parse(text, strlen(text), false, &converted))
+        (void)tli_sql_each_entity(model, column, &converted, add_match, &matches);
+    if (matches.rank != NO_ENTITY) return matches;
+
+    matches.best = tli_entity_of_key(model->db, NULL, tl_text(text));
+    if (!tl_id_is_nil(matches.best)) matches.rank = ROW_OF_ANY_TABLE;
+    return matches;
+}
+
+// A row may refer to itself by the key that it is being given.
+static bool is_own_key(tli_sql_relation *relation, const tli_sql_column *column, const tl_value *value,
+                       tl_id self) {
+    if (column->target != relation || !relation->key || column == relation->key) return false;
+    const tl_value key = tli_sql_read(relation, relation->key, self, staged_row(relation));
     return tli_sql_same(&key, value);
 }
 
-static tl_status find_entity(tli_sql_shape *shape, const tli_sql_column *column, sqlite3_value *argument,
-                             tl_id self, tl_id *id) {
-    tl_value value;
-    if (!tli_sql_value(argument, &value)) return no_memory();
-    if (!value.type) return *id = tl_id_nil(), TL_OK;
-    if (names_itself(shape, column, &value, self)) return *id = self, TL_OK;
-    const bool number = value.type == TL_I64 || value.type == TL_F64;
-    const tli_digits digits = number ? tli_number_text(&value, false) : (tli_digits){"a blob"};
-    const char *text = value.type == TL_TEXT ? value.as.text.chars : digits.text;
-    candidates found = entities_called(shape, column, &value, text, NULL);
-    if (found.ties)
-        found = entities_called(shape, column, &value, text,
-                                tli_sql_usual_target(shape, column, TLI_SQL_SURVEYED));
-    if (found.ties)
-        return REFUSE(TL_ERR_ARG, shape, column,
-                      "several tables have a row with the key '%.*s'; give its _id", tli_quotable(text, 200),
-                      text);
-    if (!found.rank)
-        return REFUSE(TL_ERR_NOT_FOUND, shape, column, "%s%s has %s with the key '%.*s'",
-                      column->target ? "" : "no table", column->target ? column->target->name : "",
-                      column->target ? "no row" : "a row", tli_quotable(text, 200), text);
-    return *id = found.best, TL_OK;
+static tl_status fail_no_entity(const tli_sql_relation *relation, const tli_sql_column *column,
+                                const char *key) {
+    const int length = tli_quotable(key, QUOTED_KEY_LENGTH);
+    if (column->target)
+        return FAIL_FIELD(TL_ERR_NOT_FOUND, relation, column, "%s has no row with the key '%.*s'",
+                          column->target->name, length, key);
+    return FAIL_FIELD(TL_ERR_NOT_FOUND, relation, column, "no table has a row with the key '%.*s'", length,
+                      key);
 }
 
-/* ---- Values ---- */
+// The entity that the value of a reference means. `self` is the row that is being written.
+static tl_status find_entity(tli_sql_relation *relation, const tli_sql_column *column,
+                             sqlite3_value *argument, tl_id self, tl_id *id) {
+    TLI_ASSERT(tli_sql_is_ref(column));
+    tl_value value;
+    if (!tli_sql_value(argument, &value)) return fail_no_memory();
+    if (!value.type) {
+        *id = tl_id_nil();
+        return TL_OK;
+    }
+    if (is_own_key(relation, column, &value, self)) {
+        *id = self;
+        return TL_OK;
+    }
+    tli_digits digits = {"a blob"};
+    if (value.type == TL_I64 || value.type == TL_F64) digits = tli_number_text(&value, false);
+    const char *text = value.type == TL_TEXT ? value.as.text.chars : digits.text;
 
-static tl_status set_field(const tli_sql_shape *shape, const tli_sql_column *column, sqlite3_value *argument,
-                           tl_value value) {
-    const bool number = value.type == TL_I64 || value.type == TL_F64;
-    const bool textual = column->type == TL_TEXT || column->type == TL_CHARS || column->type == TL_JSON;
-    if (number && textual && !(value = tl_text((const char *)sqlite3_value_text(argument))).type)
-        return no_memory();
+    key_matches matches = match_key(relation, column, &value, text, NULL);
+    if (matches.tied) {
+        const tli_sql_relation *usual = tli_sql_usual_target(relation, column, TLI_SQL_SURVEY_ROWS);
+        matches = match_key(relation, column, &value, text, usual);
+    }
+    if (matches.tied)
+        return FAIL_FIELD(TL_ERR_ARG, relation, column,
+                          "several tables have a row with the key '%.*s'; give its _id",
+                          tli_quotable(text, QUOTED_KEY_LENGTH), text);
+    if (matches.rank == NO_ENTITY) return fail_no_entity(relation, column, text);
+    *id = matches.best;
+    return TL_OK;
+}
+
+/* ---- One column ---- */
+
+tl_status tli_sql_parse_id(const tli_sql_relation *relation, const tli_sql_column *column,
+                           sqlite3_value *argument, tl_id *id) {
+    if (sqlite3_value_type(argument) == SQLITE_NULL)
+        return FAIL_FIELD(TL_ERR_ARG, relation, column, "%s", "it cannot be null");
+    const char *text = (const char *)sqlite3_value_text(argument);
+    if (!text) return fail_no_memory();
+    if (strlen(text) != (size_t)sqlite3_value_bytes(argument))
+        return FAIL_FIELD(TL_ERR_FORMAT, relation, column, "%s", "an id cannot hold a NUL");
+    if (tl_id_parse(text, id) != TL_OK)
+        return FAIL_FIELD(TL_ERR_FORMAT, relation, column, "%s", tl_last_error());
+    return TL_OK;
+}
+
+// Converts a value as a column's affinity would. A text for any other type of field is parsed as its text
+// form.
+static tl_status set_field(const tli_sql_relation *relation, const tli_sql_column *column,
+                           sqlite3_value *argument, tl_value value) {
+    const bool is_number = value.type == TL_I64 || value.type == TL_F64;
+    const bool holds_text = column->type == TL_TEXT || column->type == TL_CHARS || column->type == TL_JSON;
+    if (is_number && holds_text) {
+        value = tl_text((const char *)sqlite3_value_text(argument));
+        if (!value.type) return fail_no_memory();
+    }
     if (value.type == TL_I64 && column->affinity == TLI_SQL_REAL) value = tl_real((double)value.as.integer);
     if (value.type == TL_TEXT && column->type == TL_BYTES)
         value = (tl_value){TL_BYTES, {.list = {value.as.text.chars, value.as.text.length}}};
-    if (value.type == TL_TEXT && !textual && strlen(value.as.text.chars) == value.as.text.length)
-        return tl_table_set_text(shape->stage, tl_id_nil(), column->path, value.as.text.chars);
-    return tl_table_set_value(shape->stage, tl_id_nil(), column->path, value);
+    if (value.type == TL_TEXT && !holds_text && strlen(value.as.text.chars) == value.as.text.length)
+        return tl_table_set_text(relation->stage, tl_id_nil(), column->path, value.as.text.chars);
+    return tl_table_set_value(relation->stage, tl_id_nil(), column->path, value);
 }
 
-static tl_status set_column(tli_sql_shape *shape, const tli_sql_column *column, sqlite3_value *argument,
+static void set_bytes(const tli_sql_relation *relation, const tli_sql_column *column, const void *bytes,
+                      size_t size) {
+    TLI_ASSERT(column->offset + size <= tl_table_row_size(relation->stage));
+    memcpy(staged_row(relation) + column->offset, bytes, size);
+}
+
+static tl_status set_column(tli_sql_relation *relation, const tli_sql_column *column, sqlite3_value *argument,
                             tl_value value, tl_id self) {
-    if (column->read_only) return REFUSE(TL_ERR_ARG, shape, column, "%s", "it can only be read");
+    if (column->read_only) return FAIL_FIELD(TL_ERR_ARG, relation, column, "%s", "it can only be read");
     if (column->source == TLI_SQL_OPAQUE) {
         if (value.type != TL_BYTES || value.as.list.count != column->size)
-            return REFUSE(TL_ERR_ARG, shape, column, "it takes a blob of %zu bytes", column->size);
-        return memcpy(staged(shape) + column->offset, value.as.list.items, column->size), TL_OK;
+            return FAIL_FIELD(TL_ERR_ARG, relation, column, "it takes a blob of %zu bytes", column->size);
+        set_bytes(relation, column, value.as.list.items, column->size);
+        return TL_OK;
     }
-    if (!tli_sql_is_ref(column) && column->path) return set_field(shape, column, argument, value);
+    if (!tli_sql_is_ref(column) && column->path) return set_field(relation, column, argument, value);
+
     tl_id id;
-    TLI_TRY(tli_sql_is_ref(column) ? find_entity(shape, column, argument, self, &id)
-                                   : tli_sql_parse_id(shape, column, argument, &id));
-    return memcpy(staged(shape) + column->offset, &id, sizeof id), TL_OK;
-}
-
-static bool can_be_null(const tli_sql_column *column) {
-    return column->field && (column->field->nullable || column->type == TL_TEXT || column->type == TL_JSON ||
-                             column->type == TL_REF);
-}
-
-// SQLite gives null for a column that an INSERT leaves out, and does not always say what an UPDATE leaves
-// alone.
-static tl_status stage_column(tli_sql_shape *shape, const tli_sql_column *column, sqlite3_value **values,
-                              const unsigned char *old, tl_id id) {
-    sqlite3_value *argument = values[column - shape->columns];
-    tl_value value;
-    if (column->source == TLI_SQL_ID || column->source == TLI_SQL_AXIS || sqlite3_value_nochange(argument))
-        return TL_OK;
-    if (!tli_sql_value(argument, &value)) return no_memory();
-    if (old) {
-        const tl_value before = tli_sql_read(shape, column, id, old);
-        if (tli_sql_same(&before, &value) || tli_sql_used_to_read_as(shape->model, column, old, &value))
-            return TL_OK;
-    } else if (!value.type && !can_be_null(column) && !(column->field && column->field->key)) {
-        return TL_OK;
+    if (tli_sql_is_ref(column)) {
+        TLI_TRY(find_entity(relation, column, argument, self, &id));
+    } else {
+        TLI_ASSERT(relation->info.link && column->type == TL_ID); // "_source" or "_target"
+        TLI_TRY(tli_sql_parse_id(relation, column, argument, &id));
     }
-    return set_column(shape, column, argument, value, id);
+    set_bytes(relation, column, &id, sizeof id);
+    return TL_OK;
+}
+
+// SQLite gives null for a column that an INSERT leaves out. A field that cannot be null then keeps its
+// default, unless it is part of the key.
+static bool null_means_default(const tli_sql_column *column) {
+    if (!column->field) return true;
+    const bool can_be_null = column->field->nullable || column->type == TL_TEXT || column->type == TL_JSON ||
+                             column->type == TL_REF;
+    return !can_be_null && !column->field->key;
+}
+
+// SQLite does not always say which columns an UPDATE leaves alone, so each value is compared with the old
+// row's.
+static bool is_unchanged(tli_sql_relation *relation, const tli_sql_column *column, tl_id id,
+                         const unsigned char *old, const tl_value *value) {
+    const tl_value before = tli_sql_read(relation, column, id, old);
+    return tli_sql_same(&before, value) || used_to_read_as(relation->model, column, old, value);
+}
+
+static tl_status stage_column(tli_sql_relation *relation, const tli_sql_column *column,
+                              sqlite3_value *argument, const unsigned char *old, tl_id id) {
+    if (column->source == TLI_SQL_ID || column->source == TLI_SQL_AXIS) return TL_OK;
+    if (sqlite3_value_nochange(argument)) return TL_OK;
+    tl_value value;
+    if (!tli_sql_value(argument, &value)) return fail_no_memory();
+    if (old && is_unchanged(relation, column, id, old, &value)) return TL_OK;
+    if (!old && !value.type && null_means_default(column)) return TL_OK;
+    return set_column(relation, column, argument, value, id);
+}
+
+/* ---- The whole row ---- */
+
+// A reference that is not part of the key may lead to the row itself, so it is set after the key and the id.
+static bool is_set_last(const tli_sql_column *column) {
+    return tli_sql_is_ref(column) && column->field && !column->field->key;
+}
+
+static tl_status stage_columns(tli_sql_relation *relation, sqlite3_value **values, const unsigned char *old,
+                               tl_id id, bool last) {
+    for (int i = 0; i < relation->column_count; i++) {
+        const tli_sql_column *column = &relation->columns[i];
+        if (is_set_last(column) == last) TLI_TRY(stage_column(relation, column, values[i], old, id));
+    }
+    return TL_OK;
 }
 
 // A new placeholder gets the id that an import would give to its row, unless another entity has that.
-static void choose_placeholder_id(const tli_sql_shape *shape, tl_id *id) {
-    const tl_value table = tl_row_field(shape->stage, staged(shape), TLI_MISSING_TABLE),
-                   key = tl_row_field(shape->stage, staged(shape), TLI_MISSING_KEY);
+static void choose_placeholder_id(const tli_sql_relation *relation, tl_id *id) {
+    const tl_value table = tl_row_field(relation->stage, staged_row(relation), TLI_MISSING_TABLE);
+    const tl_value key = tl_row_field(relation->stage, staged_row(relation), TLI_MISSING_KEY);
     if (!table.type || !key.type) return;
-    const tl_id known = tli_placeholder_of(shape->model->db, table.as.text.chars, key);
+    TLI_ASSERT(table.type == TL_TEXT && key.type == TL_TEXT);
+    const tl_id known = tli_placeholder_of(relation->model->db, table.as.text.chars, key);
     const tl_id derived = tli_id_of_key(table.as.text.chars, key.as.text.chars, key.as.text.length);
     if (!tl_id_is_nil(known)) {
         *id = known;
-    } else if (!tl_entity_alive(shape->model->db, derived)) {
+    } else if (!tl_entity_alive(relation->model->db, derived)) {
         *id = derived;
     }
 }
 
-// References come last, since they may need the row's own key and id.
-tl_status tli_sql_stage(tli_sql_shape *shape, sqlite3_value **values, const unsigned char *old, tl_id *id,
-                        const unsigned char **row) {
-    if (!shape->stage) TLI_TRY(make_stage(shape));
-    TLI_TRY(tl_table_set(shape->stage, tl_id_nil(),
-                         old || shape->layer ? old : tl_table_describe(shape->info.table).defaults));
-    const bool needs_id = !old && tl_id_is_nil(*id) && shape->info.kind == TL_RECORD_TABLE;
-    for (int late = 0; late < 2; late++) {
-        for (const tli_sql_column *column = shape->columns; column < shape->columns + shape->column_count;
-             column++)
-            if (late == (tli_sql_is_ref(column) && column->field && !column->field->key))
-                TLI_TRY(stage_column(shape, column, values, old, *id));
-        if (!late && needs_id)
-            TLI_TRY(tli_id_for_new_row(shape->model->db, shape->info.table, staged(shape), id));
-    }
-    if (needs_id && shape->info.table == shape->model->missing) choose_placeholder_id(shape, id);
-    *row = staged(shape);
-    const tl_status status = tli_string_status(&shape->model->text);
-    return shape->model->text.failed = false, status;
+tl_status tli_sql_stage(tli_sql_relation *relation, sqlite3_value **values, const unsigned char *old,
+                        tl_id *id, const unsigned char **row) {
+    TLI_ASSERT(!relation->read_only);
+    tli_sql_model *model = relation->model;
+    tl_table *table = relation->info.table;
+    if (!relation->stage) TLI_TRY(make_stage(relation));
+    const void *start = old;
+    if (!old && !relation->layer) start = tl_table_describe(table).defaults;
+    TLI_TRY(tl_table_set(relation->stage, tl_id_nil(), start));
+
+    const bool needs_id = !old && tl_id_is_nil(*id) && relation->info.kind == TL_RECORD_TABLE;
+    TLI_TRY(stage_columns(relation, values, old, *id, false));
+    if (needs_id) TLI_TRY(tli_id_for_new_row(model->db, table, staged_row(relation), id));
+    TLI_TRY(stage_columns(relation, values, old, *id, true));
+    if (needs_id && table == model->missing) choose_placeholder_id(relation, id);
+
+    *row = staged_row(relation);
+    const tl_status status = tli_string_status(&model->text);
+    model->text.failed = false;
+    return status;
 }

@@ -1,204 +1,259 @@
-// INSERT, UPDATE and DELETE. Each row's write changes nothing if it fails, which OR IGNORE and OR FAIL count
-// on.
-#include "sql/session.h"
+// INSERT, UPDATE and DELETE (xUpdate), for rows, edges and cells. The write of one row changes nothing if it
+// fails, which OR IGNORE and OR FAIL rely on.
+#include "sql/vtab.h"
 
-// About what the log and the indexes take for one write.
+// About how many bytes the log and the indexes take for one write.
 #define WRITE_OVERHEAD 128
 
-typedef struct writing {
+typedef struct row_write {
     tli_sql_session *session;
-    tli_sql_shape *shape;
-    sqlite3_value **values;   // NULL: a DELETE
-    const unsigned char *old; // NULL: an INSERT
-    tl_id id;
-    bool replace;
-} writing;
+    tli_sql_relation *relation;
+    sqlite3_value **values;   // one for each column; NULL for a DELETE
+    const unsigned char *old; // NULL for an INSERT
+    tl_id id;                 // of `old`; nil for an INSERT
+    bool replace;             // the statement has OR REPLACE
+} row_write;
 
 /* ---- Rows ---- */
 
-// The row that has one of the new row's unique keys, or nil.
-static tl_id rival_of(const tli_sql_shape *shape, const unsigned char *row) {
-    for (const tli_sql_index *own = shape->indexes; own && own < shape->indexes + shape->index_count; own++) {
+// Reads the key that an index has for the staged row. False if part of it is null, or is not a column.
+static bool read_staged_key(const tli_sql_relation *relation, const tli_sql_index *index,
+                            const unsigned char *row, tl_value *key) {
+    if (index->count != index->info.field_count) return false;
+    for (size_t i = 0; i < index->count; i++) {
+        key[i] = tl_row_field(relation->stage, row, relation->columns[index->columns[i]].number);
+        if (!key[i].type) return false;
+    }
+    return true;
+}
+
+// The row that has one of the staged row's unique keys, or nil.
+static tl_id conflicting_row(const tli_sql_relation *relation, const unsigned char *row) {
+    for (size_t i = 0; i < relation->index_count; i++) {
+        const tli_sql_index *index = &relation->indexes[i];
         tl_value key[TL_MAX_KEY_FIELDS];
-        bool comparable = own->info.unique && own->count == own->info.field_count;
-        for (size_t i = 0; comparable && i < own->count; i++)
-            comparable =
-                (key[i] = tl_row_field(shape->stage, row, shape->columns[own->columns[i]].number)).type != 0;
-        const tl_id id = comparable ? tl_index_find(own->index, key) : tl_id_nil();
+        if (!index->info.unique || !read_staged_key(relation, index, row, key)) continue;
+        const tl_id id = tl_index_find(index->index, key);
         if (!tl_id_is_nil(id)) return id;
     }
     return tl_id_nil();
 }
 
-// OR REPLACE overwrites in place, so that what refers to the row still does.
-static tl_status insert_row(const writing *own, tl_id id, bool given, const unsigned char *row) {
-    const tli_sql_shape *shape = own->shape;
-    tl_table *table = shape->info.table;
-    const tl_id rival = own->replace && !given ? rival_of(shape, row) : tl_id_nil();
-    if (!tl_id_is_nil(rival)) return tl_table_set(table, rival, row);
-    if (shape->info.kind == TL_RECORD_TABLE && table != shape->model->missing &&
-        tl_table_has(shape->model->missing, id))
-        return tl_entity_move(shape->model->db, id, table, row);
-    if (shape->info.kind == TL_ATTRIBUTE_TABLE && !given)
+static tl_status insert_row(const row_write *write, tl_id id, bool id_is_given, const unsigned char *row) {
+    const tli_sql_relation *relation = write->relation;
+    const tli_sql_model *model = relation->model;
+    tl_table *table = relation->info.table;
+    const tl_table_kind kind = relation->info.kind;
+    if (write->replace && !id_is_given) {
+        // The row is overwritten in place, so that what refers to it still does.
+        const tl_id conflicting = conflicting_row(relation, row);
+        if (!tl_id_is_nil(conflicting)) return tl_table_set(table, conflicting, row);
+    }
+    // A row takes the place of its placeholder.
+    if (kind == TL_RECORD_TABLE && table != model->missing && tl_table_has(model->missing, id))
+        return tl_entity_move(model->db, id, table, row);
+    if (kind == TL_ATTRIBUTE_TABLE && !id_is_given)
         return TLI_FAIL(TL_ERR_ARG,
                         "table '%s' is an attribute: give the %s of the entity that the row is for",
-                        shape->name, shape->columns[shape->column_count - 1].name);
-    if (shape->info.kind == TL_EVENT_TABLE && !given) return tl_table_add(table, row, NULL);
-    return own->replace ? tl_table_set(table, id, row) : tl_table_insert(table, id, row);
+                        relation->name, tli_sql_id_column(relation)->name);
+    if (kind == TL_EVENT_TABLE && !id_is_given) return tl_table_add(table, row, NULL);
+    if (write->replace) return tl_table_set(table, id, row);
+    return tl_table_insert(table, id, row);
 }
 
-static tl_status delete_row(const writing *own) {
-    tli_sql_model *model = own->shape->model;
-    if (own->shape->info.kind != TL_RECORD_TABLE) return tl_table_remove(own->shape->info.table, own->id);
-    TLI_TRY(tli_delete_entities(&model->origins, model->db, &own->id, 1));
-    if (!tl_entity_alive(model->db, own->id)) return TL_OK;
-    // Without the memory to note it, a needless placeholder stays until the next import.
-    tl_table **deleted = &own->session->deleted;
-    if (!*deleted) *deleted = tl_table_new(&(tl_table_desc){.allocator = tli_sql_allocator});
-    if (*deleted) (void)tl_table_set(*deleted, own->id, NULL);
+// Notes a row that has become a placeholder, so that the commit can drop it if nothing refers to it by then.
+// Without the memory for that, it stays until the next import.
+static void note_placeholder(tli_sql_session *session, tl_id id) {
+    if (!session->deleted) session->deleted = tl_table_new(&(tl_table_desc){.allocator = tli_sql_allocator});
+    if (session->deleted) (void)tl_table_set(session->deleted, id, NULL);
+}
+
+static tl_status delete_row(const row_write *write) {
+    TLI_ASSERT(write->old);
+    const tli_sql_relation *relation = write->relation;
+    tli_sql_model *model = relation->model;
+    if (relation->info.kind != TL_RECORD_TABLE) return tl_table_remove(relation->info.table, write->id);
+    TLI_TRY(tli_delete_entities(&model->origins, model->db, &write->id, 1));
+    if (tl_entity_alive(model->db, write->id)) note_placeholder(write->session, write->id);
     return TL_OK;
 }
 
-static tl_status write_row(const writing *own) {
-    tli_sql_shape *shape = own->shape;
-    if (!own->values) return delete_row(own);
-    const int last = shape->column_count - 1;
-    const bool given = own->old || sqlite3_value_type(own->values[last]) != SQLITE_NULL;
-    const unsigned char *row;
+static tl_status write_row(const row_write *write) {
+    if (!write->values) return delete_row(write);
+    tli_sql_relation *relation = write->relation;
+    const tli_sql_column *id_column = tli_sql_id_column(relation);
+    sqlite3_value *id_value = write->values[relation->column_count - 1];
+    const bool id_is_given = write->old || sqlite3_value_type(id_value) != SQLITE_NULL;
     tl_id id = tl_id_nil();
-    if (given) TLI_TRY(tli_sql_parse_id(shape, &shape->columns[last], own->values[last], &id));
-    if (own->old && !tl_id_equal(id, own->id))
-        return TLI_FAIL(TL_ERR_ARG, "table '%s': a row's %s cannot be changed", shape->name,
-                        shape->columns[last].name);
-    TLI_TRY(tli_sql_stage(shape, own->values, own->old, &id, &row));
-    if (!own->old) return insert_row(own, id, given, row);
-    TLI_TRY(tli_sql_note_rename(shape, id, own->old, row));
-    return tl_table_set(shape->info.table, id, row);
+    if (id_is_given) TLI_TRY(tli_sql_parse_id(relation, id_column, id_value, &id));
+    if (write->old && !tl_id_equal(id, write->id))
+        return TLI_FAIL(TL_ERR_ARG, "table '%s': a row's %s cannot be changed", relation->name,
+                        id_column->name);
+
+    const unsigned char *row;
+    TLI_TRY(tli_sql_stage(relation, write->values, write->old, &id, &row));
+    if (!write->old) return insert_row(write, id, id_is_given, row);
+    TLI_TRY(tli_sql_note_former_key(relation, id, write->old, row));
+    return tl_table_set(relation->info.table, id, row);
 }
 
-/* ---- Edges and cells, which move by a removal and an addition ---- */
+/* ---- Edges and cells. An UPDATE may move one, which is a removal and an addition. ---- */
 
-static tl_status write_edge(const writing *own) {
-    tl_link *link = own->shape->info.link;
-    const tl_edge before = own->old ? *(const tl_edge *)(const void *)own->old : (tl_edge){0};
-    if (!own->values) return tl_link_remove(link, before.from, before.to);
+static tl_status write_edge(const row_write *write) {
+    tli_sql_relation *relation = write->relation;
+    tl_link *link = relation->info.link;
+    tl_edge before = {0};
+    if (write->old) before = *(const tl_edge *)(const void *)write->old;
+    if (!write->values) return tl_link_remove(link, before.from, before.to);
+
     const unsigned char *row;
-    tl_id id = own->id;
-    TLI_TRY(tli_sql_stage(own->shape, own->values, own->old, &id, &row));
+    tl_id id = write->id;
+    TLI_TRY(tli_sql_stage(relation, write->values, write->old, &id, &row));
     const tl_edge *edge = (const tl_edge *)(const void *)row;
     if (tl_id_is_nil(edge->from) || tl_id_is_nil(edge->to))
-        return TLI_FAIL(TL_ERR_ARG, "link '%s': an edge needs a %s", own->shape->name,
+        return TLI_FAIL(TL_ERR_ARG, "link '%s': an edge needs a %s", relation->name,
                         tl_id_is_nil(edge->from) ? "source" : "target");
     const bool stays = memcmp(edge, &before, sizeof before) == 0;
-    if (!stays && !own->replace && tl_link_has(link, edge->from, edge->to))
-        return TLI_FAIL(TL_ERR_EXISTS, "link '%s' already has this edge", own->shape->name);
-    if (own->old && !stays) TLI_TRY(tl_link_remove(link, before.from, before.to));
+    if (!stays && !write->replace && tl_link_has(link, edge->from, edge->to))
+        return TLI_FAIL(TL_ERR_EXISTS, "link '%s' already has this edge", relation->name);
+    if (write->old && !stays) TLI_TRY(tl_link_remove(link, before.from, before.to));
     return tl_link_set(link, edge->from, edge->to, edge + 1);
 }
 
-static tl_status set_cell(const tli_sql_shape *shape, tl_cell cell, const unsigned char *value) {
-    return tl_layer_describe(shape->layer)->size ? tl_layer_set(shape->layer, cell, value)
-                                                 : tl_layer_set_bit(shape->layer, cell, value && *value);
+// NULL sets it to zero.
+static tl_status set_cell(tl_layer *layer, tl_cell cell, const unsigned char *value) {
+    if (tl_layer_describe(layer)->size == 0) return tl_layer_set_bit(layer, cell, value && *value);
+    return tl_layer_set(layer, cell, value);
 }
 
-static tl_status read_axis(const writing *own, int axis, int32_t *coordinate) {
-    sqlite3_value *value = own->values[axis];
+// Leaves `*coordinate` as it is if an UPDATE does not change it, or an INSERT leaves out z.
+static tl_status read_coordinate(const row_write *write, int axis, int32_t *coordinate) {
+    TLI_ASSERT(write->relation->columns[axis].source == TLI_SQL_AXIS);
+    sqlite3_value *value = write->values[axis];
     const int type = sqlite3_value_numeric_type(value);
-    if (sqlite3_value_nochange(value) || (type == SQLITE_NULL && axis == 2 && !own->old)) return TL_OK;
+    if (sqlite3_value_nochange(value)) return TL_OK;
+    if (type == SQLITE_NULL && axis == 2 && !write->old) return TL_OK;
     const double real = sqlite3_value_double(value);
-    if ((type == SQLITE_INTEGER || type == SQLITE_FLOAT) && real >= INT32_MIN && real <= INT32_MAX &&
-        (*coordinate = (int32_t)real) == real)
-        return TL_OK;
-    return TLI_FAIL(TL_ERR_ARG, "layer '%s': %c must be a 32-bit integer", own->shape->name, "xyz"[axis]);
+    const bool is_number = type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+    const bool fits = is_number && real >= INT32_MIN && real <= INT32_MAX && (int32_t)real == real;
+    if (!fits)
+        return TLI_FAIL(TL_ERR_ARG, "layer '%s': %c must be a 32-bit integer", write->relation->name,
+                        "xyz"[axis]);
+    *coordinate = (int32_t)real;
+    return TL_OK;
 }
 
-static tl_status write_cell(const writing *own) {
-    tli_sql_shape *shape = own->shape;
-    const tl_cell before = tli_sql_cell_of_id(own->id);
-    if (!own->values) return set_cell(shape, before, NULL);
+static tl_status write_cell(const row_write *write) {
+    tli_sql_relation *relation = write->relation;
+    const tl_cell before = tli_sql_cell_of_id(write->id);
+    if (!write->values) return set_cell(relation->layer, before, NULL);
+
     tl_cell cell = before;
-    TLI_TRY(read_axis(own, 0, &cell.x));
-    TLI_TRY(read_axis(own, 1, &cell.y));
-    TLI_TRY(read_axis(own, 2, &cell.z));
-    if (!own->old && sqlite3_value_type(own->values[3]) == SQLITE_NULL)
-        return TLI_FAIL(TL_ERR_ARG, "layer '%s': a cell needs a value", shape->name);
+    TLI_TRY(read_coordinate(write, 0, &cell.x));
+    TLI_TRY(read_coordinate(write, 1, &cell.y));
+    TLI_TRY(read_coordinate(write, 2, &cell.z));
+    if (!write->old && sqlite3_value_type(write->values[TLI_SQL_CELL_VALUE]) == SQLITE_NULL)
+        return TLI_FAIL(TL_ERR_ARG, "layer '%s': a cell needs a value", relation->name);
     const unsigned char *value;
     tl_id id = tli_sql_id_of_cell(cell);
-    const bool stays = own->old && tl_id_equal(id, own->id);
-    TLI_TRY(tli_sql_stage(shape, own->values, own->old, &id, &value));
-    if (!stays && !own->replace && tli_sql_row(shape, id))
-        return TLI_FAIL(TL_ERR_EXISTS, "layer '%s' already has a value at %d, %d, %d", shape->name,
+    const bool stays = write->old && tl_id_equal(id, write->id);
+    TLI_TRY(tli_sql_stage(relation, write->values, write->old, &id, &value));
+    if (!stays && !write->replace && tli_sql_row(relation, id))
+        return TLI_FAIL(TL_ERR_EXISTS, "layer '%s' already has a value at %d, %d, %d", relation->name,
                         (int)cell.x, (int)cell.y, (int)cell.z);
-    if (own->old && !stays) TLI_TRY(set_cell(shape, before, NULL));
-    return set_cell(shape, cell, value);
+    if (write->old && !stays) TLI_TRY(set_cell(relation->layer, before, NULL));
+    return set_cell(relation->layer, cell, value);
 }
 
-static tl_status write_in_two_steps(const writing *own) {
-    tl_db *db = own->shape->model->db;
+static tl_status write_in_transaction(const row_write *write, tl_status (*steps)(const row_write *write)) {
+    tl_db *db = write->relation->model->db;
     TLI_TRY(tl_db_begin(db, NULL));
-    const tl_status status = own->shape->layer ? write_cell(own) : write_edge(own);
+    const tl_status status = steps(write);
     if (status == TL_OK) return tl_db_commit(db);
     (void)tl_db_rollback(db);
     return status;
 }
 
-// A cascade from an earlier row of the statement may have taken this one.
-static tl_status write_any(writing *own, sqlite3_value *old_id) {
-    const tli_sql_shape *shape = own->shape;
+/* ---- xUpdate ---- */
+
+// `old_id` is null for an INSERT.
+static tl_status write_any(row_write *write, sqlite3_value *old_id) {
+    const tli_sql_relation *relation = write->relation;
     if (sqlite3_value_type(old_id) != SQLITE_NULL) {
-        TLI_TRY(tli_sql_parse_id(shape, &shape->columns[shape->column_count - 1], old_id, &own->id));
-        if (!(own->old = tli_sql_row(shape, own->id))) return TL_OK;
+        TLI_TRY(tli_sql_parse_id(relation, tli_sql_id_column(relation), old_id, &write->id));
+        write->old = tli_sql_row(relation, write->id);
+        if (!write->old) return TL_OK; // a cascade from an earlier row of the statement has removed it
     }
-    return shape->layer || shape->info.link ? write_in_two_steps(own) : write_row(own);
+    if (relation->layer) return write_in_transaction(write, write_cell);
+    if (relation->info.link) return write_in_transaction(write, write_edge);
+    return write_row(write);
 }
 
 // The text of a row is counted even where it replaces other text, since the log keeps that too.
-static void count_growth(const writing *own, size_t rows_before) {
-    const tli_sql_shape *shape = own->shape;
-    uint64_t bytes = own->old ? 0 : WRITE_OVERHEAD;
-    if (shape->head->count > rows_before)
-        bytes += 2 * (uint64_t)(shape->head->count - rows_before) * tl_table_row_size(shape->info.table);
-    for (int i = 0; own->values && i < shape->column_count - 1; i++) {
-        const int type = sqlite3_value_type(own->values[i]);
+static void count_growth(const row_write *write, size_t rows_before) {
+    const tli_sql_relation *relation = write->relation;
+    uint64_t bytes = write->old ? 0 : WRITE_OVERHEAD;
+    if (relation->head->count > rows_before)
+        bytes +=
+            2 * (uint64_t)(relation->head->count - rows_before) * tl_table_row_size(relation->info.table);
+    for (int i = 0; write->values && i < relation->column_count - 1; i++) {
+        const int type = sqlite3_value_type(write->values[i]);
         if (type == SQLITE_TEXT || type == SQLITE_BLOB)
-            bytes += (uint64_t)sqlite3_value_bytes(own->values[i]);
+            bytes += (uint64_t)sqlite3_value_bytes(write->values[i]);
     }
-    own->session->growth += bytes;
+    write->session->growth += bytes;
 }
 
-// SQLite applies a conflict clause to every constraint of a virtual table, but not to its own foreign keys.
-// And it would keep the message of an ignored row for the statement's next failure.
-static int fail_in_mode(tli_sql_view *view, int mode) {
-    int code = tli_sql_fail(view);
-    if (code == SQLITE_CONSTRAINT_FOREIGNKEY && view->shape->layer) code = SQLITE_CONSTRAINT_CHECK;
-    if (code == SQLITE_CONSTRAINT_FOREIGNKEY && mode != SQLITE_ABORT && mode != SQLITE_REPLACE)
+static bool is_constraint(int code) {
+    return (code & 0xff) == SQLITE_CONSTRAINT;
+}
+
+// Hands the last error to SQLite, for a statement with this conflict clause.
+static int fail_write(tli_sql_vtab *vtab, int on_conflict) {
+    int code = tli_sql_fail(vtab);
+    if (code == SQLITE_CONSTRAINT_FOREIGNKEY && vtab->relation->layer) code = SQLITE_CONSTRAINT_CHECK;
+    // SQLite applies the clause to every constraint of a virtual table, but a foreign key must always abort.
+    if (code == SQLITE_CONSTRAINT_FOREIGNKEY && on_conflict != SQLITE_ABORT && on_conflict != SQLITE_REPLACE)
         return SQLITE_ERROR;
-    if ((code & 0xff) == SQLITE_CONSTRAINT && mode == SQLITE_IGNORE)
-        sqlite3_free(view->base.zErrMsg), view->base.zErrMsg = NULL;
+    // SQLite would keep the message of an ignored row, and give it for the statement's next failure.
+    if (is_constraint(code) && on_conflict == SQLITE_IGNORE) {
+        sqlite3_free(vtab->base.zErrMsg);
+        vtab->base.zErrMsg = NULL;
+    }
     return code;
 }
 
+// The arguments are the old id, and unless this is a DELETE the new id and the value of each column.
 int tli_sql_update(sqlite3_vtab *table, int count, sqlite3_value **arguments, sqlite3_int64 *rowid) {
-    tli_sql_view *view = (tli_sql_view *)table;
-    tli_sql_session *session = view->session;
-    const int mode = count > 1 ? sqlite3_vtab_on_conflict(session->connection) : SQLITE_ABORT;
-    const bool updates = count > 1 && sqlite3_value_type(*arguments) != SQLITE_NULL;
-    *rowid = sqlite3_last_insert_rowid(session->connection);
-    if (tli_sql_prepare_write(session, updates) != TL_OK) return tli_sql_fail(view);
-    int code = tli_sql_bind(view);
+    tli_sql_vtab *vtab = (tli_sql_vtab *)table;
+    tli_sql_session *session = vtab->session;
+    const bool is_delete = count == 1;
+    const bool is_update = !is_delete && sqlite3_value_type(arguments[0]) != SQLITE_NULL;
+    const int on_conflict = is_delete ? SQLITE_ABORT : sqlite3_vtab_on_conflict(session->connection);
+    *rowid = sqlite3_last_insert_rowid(session->connection); // so that it stays as it is
+    if (tli_sql_prepare_write(session, is_update) != TL_OK) return tli_sql_fail(vtab);
+    int code = tli_sql_bind(vtab);
     if (code != SQLITE_OK) return code;
-    if (view->shape->read_only) {
-        tli_set_error(TL_ERR_ARG, "table '%s' is the library's own, and can only be read", view->shape->name);
-        return tli_sql_fail(view), SQLITE_READONLY;
+    tli_sql_relation *relation = vtab->relation;
+    TLI_ASSERT(is_delete || count == 2 + relation->column_count);
+    if (relation->read_only) {
+        tli_set_error(TL_ERR_ARG, "table '%s' is the library's own, and can only be read", relation->name);
+        (void)tli_sql_fail(vtab);
+        return SQLITE_READONLY;
     }
-    writing own = {session, view->shape, count > 1 ? arguments + 2 : NULL, .replace = mode == SQLITE_REPLACE};
-    const size_t rows_before = view->shape->head->count;
-    if (write_any(&own, *arguments) == TL_OK) {
-        count_growth(&own, rows_before);
+
+    row_write write = {.session = session,
+                       .relation = relation,
+                       .values = is_delete ? NULL : arguments + 2,
+                       .replace = on_conflict == SQLITE_REPLACE};
+    const size_t rows_before = relation->head->count;
+    if (write_any(&write, arguments[0]) == TL_OK) {
+        count_growth(&write, rows_before);
         return SQLITE_OK;
     }
-    code = fail_in_mode(view, mode);
-    const bool kept = (code & 0xff) == SQLITE_CONSTRAINT && (mode == SQLITE_IGNORE || mode == SQLITE_FAIL);
-    if (updates && !kept) tli_sql_abort_run(session);
+    code = fail_write(vtab, on_conflict);
+    const bool keeps_earlier_rows =
+        is_constraint(code) && (on_conflict == SQLITE_IGNORE || on_conflict == SQLITE_FAIL);
+    if (is_update && !keeps_earlier_rows) tli_sql_abort_update(session);
     return code;
 }

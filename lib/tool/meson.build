@@ -14,6 +14,7 @@ tool_library = static_library(
   'labels.c',
   'numerals.c',
   'placeholders.c',
+  'system_tables.c',
   c_args: tool_args,
   include_directories: [public_include, private_include],
   dependencies: xxhash,

@@ -41,6 +41,7 @@ struct tli_table_model {
     bool refers; // it is a record table with a reference that tli_entity_about() follows
     tl_grid *grid;
     tl_layer *layer;
+    const struct tli_system_column *const *system_columns; // of a table that tool/system_tables.h describes
     tli_table_watch watch;
 };
 
@@ -122,7 +123,7 @@ const tli_table_model *tli_column_target(const tli_table_model *model, const tli
 /* ---- system_tables.c ---- */
 
 // Gives columns to a table that has no fields.
-void tli_model_add_columns(tli_table_model *model);
+tl_status tli_model_add_columns(tli_table_model *model);
 const char *tli_event_name(unsigned kind);
 
 /* ---- names.c ---- */

@@ -21,7 +21,7 @@ static tl_status describe(tli_models *all, const tl_table_info *info, tli_table_
     *model = (tli_table_model){.all = all, .info = *info, .name = tl_table_name(info->table)};
     model->fields = tl_table_fields(info->table, &model->field_count);
     if (info->kind == TL_GRID_TABLE) TLI_TRY(find_layer(all, model));
-    if (!model->fields || info->kind > TL_EVENT_TABLE) tli_model_add_columns(model);
+    if (!model->fields || info->kind > TL_EVENT_TABLE) TLI_TRY(tli_model_add_columns(model));
     for (size_t i = 0; i < model->field_count; i++) {
         model->keyed |= model->fields[i].key;
         model->refers |= info->kind == TL_RECORD_TABLE && !model->read && model->fields[i].type == TL_REF;
