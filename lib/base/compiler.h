@@ -46,6 +46,14 @@ TLI_INLINE void tli_prefetch(const void *address) {
 #endif
 }
 
+TLI_INLINE size_t tli_min(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+TLI_INLINE size_t tli_max(size_t a, size_t b) {
+    return a > b ? a : b;
+}
+
 // The position of the lowest set bit; `bits` is not 0.
 TLI_INLINE size_t tli_lowest_bit(uint64_t bits) {
 #if defined(__GNUC__) && !defined(TLI_PORTABLE)

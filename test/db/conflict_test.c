@@ -188,7 +188,7 @@ DB_TEST(conflict, a_stretch_of_transient_edges_is_remembered_until_its_end_goes_
     join(likes, "ab ac ad ax ae af");
     OK(tl_db_begin(db, "cut"));
     OK(tl_link_remove(likes, A, D));
-    SAME(likes->edges->stretches[0].past, E);
+    SAME(likes->edges->transient_runs[0].past, E);
     OK(tl_link_remove(likes, A, E));
     OK(tl_link_remove(likes, A, C));
     join(likes, "ag");

@@ -56,8 +56,11 @@ tl_status tli_add_stand_ins(tl_db *db);
 
 /* ---- links.c ---- */
 
-// Takes any name. NULL on failure.
+// Adds a link, whose name may start with `$`. NULL on failure.
 tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc);
+
+// The link or inverse of that name, or NULL. It sets no error.
+tl_link *tli_link_named(const tl_db *db, const char *name);
 
 // Frees the last link, but not its table.
 void tli_link_drop_last(tl_db *db);
@@ -72,8 +75,12 @@ tl_status tli_ref_link(tli_table_state *state, const tli_ref *ref, tl_link **lin
 // The link of the reference in `state`, which may be NULL, that `conversion` puts at `offset`; or NULL.
 tl_link *tli_ref_source(const tli_table_state *state, const tli_conversion *conversion, size_t offset);
 
-// Gives a link to a reference, or with a NULL `ref` takes it from its reference.
+// The name of the inverse of a reference's link, or NULL if it is to have none.
+const char *tli_ref_inverse_name(const tli_table_state *state, const tli_ref *ref);
+
+// Makes a link mirror a reference, or stop doing so.
 void tli_ref_attach(tl_link *link, tli_table_state *state, const tli_ref *ref);
+void tli_ref_detach(tl_link *link);
 
 /* ---- indexes.c ---- */
 
@@ -96,8 +103,9 @@ tl_status tli_set_fields(tl_table *table, const tl_table_desc *desc);
 
 extern const tli_follower tli_unknown_fields_follower;
 
-// Adds an empty table for the unknown fields of `state`, which `desc` describes, and does not yet attach it.
-// Its defaults come from the `from` tables of `sources`, which become the conversions to it.
+// Adds an empty table for unknown fields of `state`, which `desc` describes, but does not attach it. Each of
+// `sources` comes with only its `from` table set, and is made the conversion from that to the new table. The
+// defaults are taken from those tables.
 tl_status tli_unknown_fields_add(tli_table_state *state, tl_table_desc desc, tli_conversion *sources,
                                  size_t count, tli_arena *arena, tli_table_state **kept);
 

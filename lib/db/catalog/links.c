@@ -1,19 +1,19 @@
 // Adding and finding links.
 #include "db/catalog/catalog.h"
 
-// A name may lead to `own`, a link that is being declared again.
-static tl_status check_name(const tl_db *db, const char *name, const tli_edges *own) {
-    tl_link *const *known = tl_table_get(db->catalog.links, tli_id_of_name(name));
-    if (!known || (*known)->edges == own) return TL_OK;
+// The name must be free, or else that of `own`, a link that is being declared again.
+static tl_status check_link_name(const tl_db *db, const char *name, const tli_edges *own) {
+    const tl_link *known = tli_link_named(db, name);
+    if (!known || known->edges == own) return TL_OK;
     return TLI_FAIL(TL_ERR_EXISTS, "the database already has a link '%s'", name);
 }
 
-static tl_status check_desc(const tl_db *db, const tl_link_desc *desc, const tli_edges *own) {
+static tl_status check_link_desc(const tl_db *db, const tl_link_desc *desc, const tli_edges *own) {
     if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a link: %s is NULL", db ? "desc" : "db");
     const char *name = desc->name;
     if (!name || !*name) return TLI_FAIL(TL_ERR_ARG, "a link needs a name");
-    TLI_TRY(check_name(db, name, own));
-    if (desc->inverse_name) TLI_TRY(check_name(db, desc->inverse_name, own));
+    TLI_TRY(check_link_name(db, name, own));
+    if (desc->inverse_name) TLI_TRY(check_link_name(db, desc->inverse_name, own));
     if (desc->inverse_name && strcmp(name, desc->inverse_name) == 0)
         return TLI_FAIL(TL_ERR_ARG, "link '%s': inverse_name is the same as name", name);
     if ((unsigned)desc->kind > TL_ONE_TO_ONE)
@@ -25,11 +25,13 @@ static tl_status check_desc(const tl_db *db, const tl_link_desc *desc, const tli
     return TL_OK;
 }
 
+// Whether an entity has at most one target through a side of such a link.
 static bool is_single(tl_link_kind kind, bool backward) {
-    return kind == TL_ONE_TO_ONE || kind == (backward ? TL_ONE_TO_MANY : TL_MANY_TO_ONE);
+    if (kind == TL_ONE_TO_ONE) return true;
+    return backward ? kind == TL_ONE_TO_MANY : kind == TL_MANY_TO_ONE;
 }
 
-// The table of names has its room.
+// The table of names must have room.
 static void name_side(tli_edges *edges, bool backward, const char *name) {
     tl_link *link = &edges->sides[backward];
     link->name = name;
@@ -37,7 +39,7 @@ static void name_side(tli_edges *edges, bool backward, const char *name) {
     if (*name) TLI_CANNOT_FAIL(tl_table_insert(edges->db->catalog.links, tli_id_of_name(name), &link));
 }
 
-static void set_up(tli_edges *edges, const tl_link_desc *desc, const char *inverse_name) {
+static void set_up_link(tli_edges *edges, const tl_link_desc *desc, const char *inverse_name) {
     tl_table *table = edges->table_state->table;
     char *names = (char *)(edges + 1);
     const size_t name_size = strlen(desc->name) + 1;
@@ -53,41 +55,56 @@ static void set_up(tli_edges *edges, const tl_link_desc *desc, const char *inver
     tli_info_of(edges->table_state)->link = edges->sides;
 }
 
+// An edge's row is its two ids, and then its data.
+static tli_table_state *add_edge_table(tl_db *db, const tl_link_desc *desc) {
+    const size_t align = _Alignof(tl_edge);
+    const size_t padded_data = (desc->data_size + align - 1) / align * align;
+    const tl_table_desc table = {
+        .name = desc->name, .size = sizeof(tl_edge) + padded_data, .transient = desc->transient};
+    return tli_state_new_prefixed(db, "$link:", &table, TL_LINK_TABLE, &tli_system_ops);
+}
+
 tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc) {
-    if (check_desc(db, desc, NULL) != TL_OK || tli_sides_room(db) != TL_OK ||
-        tli_table_grow(db->catalog.links, 2, NULL) != TL_OK)
-        return NULL;
+    if (check_link_desc(db, desc, NULL) != TL_OK) return NULL;
+    if (tli_sides_room(db) != TL_OK) return NULL;
+    if (tli_table_grow(db->catalog.links, 2, NULL) != TL_OK) return NULL;
     const char *inverse_name = desc->inverse_name ? desc->inverse_name : "";
     const size_t bytes = sizeof(tli_edges) + strlen(desc->name) + strlen(inverse_name) + 2;
     tli_edges *edges = tli_db_alloc(db, bytes);
     if (!edges) return NULL;
-    const size_t padded = (desc->data_size + _Alignof(tl_edge) - 1) / _Alignof(tl_edge) * _Alignof(tl_edge);
-    const tl_table_desc table = {
-        .name = desc->name, .size = sizeof(tl_edge) + padded, .transient = desc->transient};
-    *edges = (tli_edges){.db = db, .bytes = bytes};
-    if (!(edges->table_state = tli_state_new_prefixed(db, "$link:", &table, TL_LINK_TABLE, &tli_system_ops)))
-        return tli_db_free(db, edges, bytes), NULL;
-    set_up(edges, desc, inverse_name);
+    edges->db = db;
+    edges->bytes = bytes;
+    edges->table_state = add_edge_table(db, desc);
+    if (!edges->table_state) {
+        tli_db_free(db, edges, bytes);
+        return NULL;
+    }
+    set_up_link(edges, desc, inverse_name);
     return edges->sides;
 }
 
-/* ---- A link that a load or copy has added becomes what it would be if it had been declared first. ---- */
+/* ---- A link that a load or copy has added becomes what it would be if it had been declared first ---- */
 
-static tl_status check_edges(const tl_link *sides, const tl_link_desc *desc) {
+static tl_status check_single_side(const tl_link *side, const char *name) {
+    for (uint32_t edge = 0; edge < side->edges->nodes.count; edge++)
+        if (!tli_edge_is_first(side, edge))
+            return TLI_FAIL_ID(TL_ERR_CONFLICT, "link '%s' takes one edge, but was loaded with several at %s",
+                               name, tli_target_at(tli_inverse(side), edge));
+    return TL_OK;
+}
+
+// Whether the edges that were loaded obey the declaration.
+static tl_status check_loaded_edges(const tl_link *sides, const tl_link_desc *desc) {
     const tli_edges *edges = sides->edges;
     if (desc->transient)
         return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' was loaded, so it cannot be transient", desc->name);
     if (desc->data_size != edges->desc.data_size)
         return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' was loaded with %zu bytes on an edge, not %zu",
                         desc->name, edges->desc.data_size, desc->data_size);
-    for (int side = 0; side < 2; side++) {
-        for (uint32_t edge = 0; is_single(desc->kind, side) && edge < edges->nodes.count; edge++)
-            if (!tli_edge_is_first(&sides[side], edge))
-                return TLI_FAIL_ID(TL_ERR_CONFLICT,
-                                   "link '%s' takes one edge, but was loaded with several at %s", desc->name,
-                                   tli_edge_end(tli_edge_at(edges, edge), side));
-    }
-    const tl_status status = desc->acyclic ? tli_check_acyclic(sides) : TL_OK;
+    for (int side = 0; side < 2; side++)
+        if (is_single(desc->kind, side)) TLI_TRY(check_single_side(&sides[side], desc->name));
+    if (!desc->acyclic) return TL_OK;
+    const tl_status status = tli_check_acyclic(sides);
     if (status != TL_ERR_FORMAT) return status;
     return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' is acyclic, but was loaded with a cycle", desc->name);
 }
@@ -97,24 +114,32 @@ static tl_status rename_inverse(tli_edges *edges, const char *name) {
     tl_link *inverse = &edges->sides[1];
     if (strcmp(inverse->name, name) == 0) return TL_OK;
     TLI_TRY(tli_table_grow(db->catalog.links, 1, NULL));
-    if (!(edges->declared_inverse = tli_db_alloc(db, strlen(name) + 1))) return TL_ERR_NOMEM;
+    TLI_ASSERT(!edges->declared_inverse); // a link is declared only once
+    const size_t size = strlen(name) + 1;
+    edges->declared_inverse = tli_db_alloc(db, size);
+    if (!edges->declared_inverse) return TL_ERR_NOMEM;
+    memcpy(edges->declared_inverse, name, size);
     tli_table_delete(db->catalog.links, tli_id_of_name(inverse->name));
-    inverse->name = edges->desc.inverse_name = memcpy(edges->declared_inverse, name, strlen(name) + 1);
-    return *name ? tl_table_insert(db->catalog.links, tli_id_of_name(name), &inverse) : TL_OK;
+    edges->desc.inverse_name = edges->declared_inverse;
+    name_side(edges, true, edges->declared_inverse);
+    return TL_OK;
 }
 
-static tl_status declare_adopted(tli_edges *edges, const tl_link_desc *desc) {
+static tl_status declare_loaded_link(tli_edges *edges, const tl_link_desc *desc) {
     tl_db *db = edges->db;
-    TLI_TRY(check_desc(db, desc, edges));
+    TLI_TRY(check_link_desc(db, desc, edges));
     TLI_TRY(tli_db_catch_up(db, "declare a link that was loaded"));
-    TLI_TRY(check_edges(edges->sides, desc));
+    TLI_TRY(check_loaded_edges(edges->sides, desc));
     TLI_TRY(rename_inverse(edges, desc->inverse_name ? desc->inverse_name : ""));
     edges->desc.kind = desc->kind;
     edges->desc.on_target_destroy = desc->on_target_destroy;
     edges->desc.acyclic = desc->acyclic;
     unsigned char *defaults = edges->table_state->table->defaults + sizeof(tl_edge);
-    if (desc->data_defaults) memmove(defaults, desc->data_defaults, desc->data_size);
-    if (!desc->data_defaults) memset(defaults, 0, desc->data_size);
+    if (desc->data_defaults) {
+        memmove(defaults, desc->data_defaults, desc->data_size);
+    } else {
+        memset(defaults, 0, desc->data_size);
+    }
     for (int side = 0; side < 2; side++)
         edges->sides[side].single = is_single(desc->kind, side);
     edges->table_state->undeclared = false;
@@ -122,23 +147,29 @@ static tl_status declare_adopted(tli_edges *edges, const tl_link_desc *desc) {
     return TL_OK;
 }
 
-// The link of that name, if a load or copy added it.
-static tl_link *adopted_link(const tl_db *db, const char *name) {
-    tl_link *const *known = db && name ? tl_table_get(db->catalog.links, tli_id_of_name(name)) : NULL;
-    return known && !(*known)->backward && (*known)->edges->table_state->undeclared ? *known : NULL;
+// The link of that name, if a load or copy added it and the program has not declared it.
+static tl_link *find_undeclared_link(const tl_db *db, const char *name) {
+    if (!db || !name) return NULL;
+    tl_link *link = tli_link_named(db, name);
+    if (!link || link->backward || !link->edges->table_state->undeclared) return NULL;
+    return link;
+}
+
+static tl_status check_public_name(const char *name) {
+    if (!name || *name != '$') return TL_OK;
+    return TLI_FAIL(TL_ERR_ARG, "link '%s': names that start with $ are the library's own", name);
 }
 
 tl_link *tl_db_add_link(tl_db *db, const tl_link_desc *desc) {
-    const char *names[] = {desc ? desc->name : NULL, desc ? desc->inverse_name : NULL};
-    for (size_t i = 0; i < 2; i++)
-        if (names[i] && *names[i] == '$')
-            return tli_set_error(TL_ERR_ARG, "link '%s': names that start with $ are the library's own",
-                                 names[i]),
-                   NULL;
-    tl_link *link = adopted_link(db, names[0]);
-    if (!link) return tli_link_new(db, desc);
-    return declare_adopted(link->edges, desc) == TL_OK ? link : NULL;
+    if (!desc) return tli_link_new(db, NULL); // which says what is wrong
+    if (check_public_name(desc->name) != TL_OK || check_public_name(desc->inverse_name) != TL_OK) return NULL;
+    tl_link *loaded = find_undeclared_link(db, desc->name);
+    if (!loaded) return tli_link_new(db, desc);
+    if (declare_loaded_link(loaded->edges, desc) != TL_OK) return NULL;
+    return loaded;
 }
+
+/* ---- Finding and freeing ---- */
 
 void tli_link_drop_last(tl_db *db) {
     tli_edges *edges = db->links.sides.data[db->links.sides.count - 2]->edges;
@@ -157,11 +188,19 @@ void tli_links_free(tl_db *db) {
     tl_table_free(db->catalog.links);
 }
 
+tl_link *tli_link_named(const tl_db *db, const char *name) {
+    tl_link *const *known = tl_table_get(db->catalog.links, tli_id_of_name(name));
+    return known ? *known : NULL;
+}
+
 tl_link *tl_db_find_link(const tl_db *db, const char *name) {
-    if (!db || !name) return (void)TLI_FAIL_NULL(db ? "name" : "db"), NULL;
-    tl_link *const *link = tl_table_get(db->catalog.links, tli_id_of_name(name));
-    if (!link) return tli_set_error(TL_ERR_NOT_FOUND, "the database has no link '%s'", name), NULL;
-    return *link;
+    if (!db || !name) {
+        (void)TLI_FAIL_NULL(db ? "name" : "db");
+        return NULL;
+    }
+    tl_link *link = tli_link_named(db, name);
+    if (!link) tli_set_error(TL_ERR_NOT_FOUND, "the database has no link '%s'", name);
+    return link;
 }
 
 /* ---- The links of references ---- */
@@ -180,39 +219,70 @@ tl_status tli_refs_allowed(const tli_table_state *state, const tl_table *table) 
     return TL_OK;
 }
 
+const char *tli_ref_inverse_name(const tli_table_state *state, const tli_ref *ref) {
+    const bool in_array = strchr(ref->path, '[') != NULL;
+    if (state->unknown_fields_of || in_array) return NULL;
+    return ref->field->inverse_name;
+}
+
+static tl_link *find_or_add_ref_link(tli_table_state *state, const tli_ref *ref, const char *name) {
+    tl_link *known = tli_link_named(state->db, name);
+    if (known && known->edges->orphaned) return known;
+    const tl_link_desc desc = {.name = name,
+                               .inverse_name = tli_ref_inverse_name(state, ref),
+                               .kind = TL_MANY_TO_ONE,
+                               .transient = state->transient};
+    return tli_link_new(state->db, &desc);
+}
+
 tl_status tli_ref_link(tli_table_state *state, const tli_ref *ref, tl_link **link) {
     unsigned char buffer[256];
     tli_arena arena = TLI_ARENA_IN(state->db->allocator, buffer);
-    const tl_link_desc desc = {
-        .name = tli_arena_join(&arena, tli_name(state), ".", ref->path),
-        .inverse_name = state->unknown_fields_of || strchr(ref->path, '[') ? NULL : ref->field->inverse_name,
-        .kind = TL_MANY_TO_ONE,
-        .transient = state->transient};
-    tl_link *const *known =
-        desc.name ? tl_table_get(state->db->catalog.links, tli_id_of_name(desc.name)) : NULL;
-    *link = known && (*known)->edges->orphaned ? *known : desc.name ? tli_link_new(state->db, &desc) : NULL;
+    const char *name = tli_arena_join(&arena, tli_name(state), ".", ref->path);
+    *link = name ? find_or_add_ref_link(state, ref, name) : NULL;
     tli_arena_free(&arena);
     return *link ? TL_OK : tl_last_status();
 }
 
 tl_link *tli_ref_source(const tli_table_state *state, const tli_conversion *conversion, size_t offset) {
-    for (size_t i = 0; state && i < state->refs.count; i++) {
+    if (!state) return NULL;
+    for (size_t i = 0; i < state->refs.count; i++) {
         size_t converted = state->refs.data[i]->edges->offset;
         if (tli_convert_offset(conversion, &converted) && converted == offset) return state->refs.data[i];
     }
     return NULL;
 }
 
+static void set_link_transient(tli_edges *edges, bool transient) {
+    edges->desc.transient = transient;
+    edges->table_state->transient = transient;
+    tli_info_of(edges->table_state)->transient = transient;
+}
+
 void tli_ref_attach(tl_link *link, tli_table_state *state, const tli_ref *ref) {
+    TLI_ASSERT(!link->backward && !link->edges->holder);
     tli_edges *edges = link->edges;
-    edges->holder = ref ? state : NULL;
-    edges->orphaned = !ref;
-    edges->offset = ref ? ref->offset : 0;
-    edges->desc.on_target_destroy = ref ? ref->field->on_target_destroy : TL_UNLINK;
-    edges->desc.acyclic = ref && ref->field->acyclic;
-    edges->desc.transient = edges->table_state->transient = !ref || state->transient;
-    tli_info_of(edges->table_state)->transient = edges->table_state->transient;
-    tli_info_of(edges->table_state)->holder = ref ? state->table : NULL;
-    tli_interest_set_always(&edges->table_state->interest, ref != NULL);
+    edges->holder = state;
+    edges->orphaned = false;
+    edges->offset = ref->offset;
+    edges->desc.on_target_destroy = ref->field->on_target_destroy;
+    edges->desc.acyclic = ref->field->acyclic;
+    set_link_transient(edges, state->transient);
+    tli_info_of(edges->table_state)->holder = state->table;
+    tli_interest_set_always(&edges->table_state->interest, true);
     edges->db->catalog.has_refs = true;
+}
+
+// The program may still hold the link's handle, so it stays, but is not saved.
+void tli_ref_detach(tl_link *link) {
+    TLI_ASSERT(link->edges->holder);
+    tli_edges *edges = link->edges;
+    edges->holder = NULL;
+    edges->orphaned = true;
+    edges->offset = 0;
+    edges->desc.on_target_destroy = TL_UNLINK;
+    edges->desc.acyclic = false;
+    set_link_transient(edges, true);
+    tli_info_of(edges->table_state)->holder = NULL;
+    tli_interest_set_always(&edges->table_state->interest, false);
 }

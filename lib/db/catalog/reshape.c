@@ -1,125 +1,151 @@
-// Changing the fields of a table in a database. Everything that depends on the layout is made anew beside the
-// old, and then they trade places.
+// Changing the fields of a table in a database. Everything that depends on the layout is first made anew
+// beside the old, which may fail. Then the new is swapped in, which cannot.
 #include "db/catalog/catalog.h"
 #include "db/query/query.h"
 
-typedef struct reshaping {
-    tli_table_state *table_state;
-    tl_table *fresh;
-    tli_arena arena;
-    tli_conversion conversion;
-    tli_conversion from_supplement;
-    unsigned char *scratch;
-    tli_node *indexes; // the heirs of those that are not natural, in order
-    tl_index *key;
-    tl_link **links;       // for each new reference
-    tl_id *aliases;        // the names that they and their inverses are to be found by, in pairs; or nil
-    tli_table_state *kept; // a new unknown-field table, for a table that a load added
-} reshaping;
+// The names under which the link of a reference is to be found: forward, and then backward. Nil for none.
+typedef struct ref_names {
+    tl_id sides[2];
+} ref_names;
 
-// Fields that a load kept aside may be known now.
-static tl_status take_in_supplement(reshaping *own) {
-    const tl_table *kept = own->table_state->unknown_fields->table;
-    TLI_TRY(tli_conversion_new(own->fresh, kept, &own->arena, &own->from_supplement));
-    tli_prefer_kept(&own->conversion.plan, &own->from_supplement.plan);
-    unsigned char *row = tli_arena_alloc(&own->arena, own->fresh->size, 16);
+// What has been made for one table's new layout.
+typedef struct table_reshape {
+    tli_table_state *table_state;
+    tl_table *fresh; // the rows in the new layout
+    tli_arena arena;
+    tli_conversion conversion;   // from the old rows to the fresh
+    tli_conversion from_unknown; // from the table's unknown fields to the fresh rows
+    unsigned char *scratch;
+    tli_node *indexes;                   // the replacements of those that are not natural, in order
+    tl_index *key;                       // of the natural key
+    tl_link **links;                     // for each reference in the new layout
+    ref_names *names;                    // likewise
+    tli_table_state *new_unknown_fields; // only for a table that a load added
+} table_reshape;
+
+// Fields that a load could not place may be known now.
+static tl_status take_in_unknown_fields(table_reshape *reshape) {
+    const tl_table *unknown = reshape->table_state->unknown_fields->table;
+    tl_table *fresh = reshape->fresh;
+    TLI_TRY(tli_conversion_new(fresh, unknown, &reshape->arena, &reshape->from_unknown));
+    tli_prefer_kept(&reshape->conversion.plan, &reshape->from_unknown.plan);
+    unsigned char *row = tli_arena_alloc(&reshape->arena, fresh->size, 16);
     if (!row) return TL_ERR_NOMEM;
-    for (size_t i = 0; i < kept->head.count; i++) {
-        const tl_id id = kept->head.ids[i];
-        const void *old = tli_table_stored(own->table_state->table, id);
+    for (size_t i = 0; i < unknown->head.count; i++) {
+        const tl_id id = unknown->head.ids[i];
+        const void *old = tli_table_stored(reshape->table_state->table, id);
         if (!old) continue;
-        tli_copy(row, tli_table_stored(own->fresh, id), own->fresh->size);
-        TLI_TRY(tli_convert(&own->from_supplement, id, row, tli_table_row(kept, i), &own->arena));
-        TLI_TRY(tli_convert(&own->conversion, id, row, old, &own->arena));
-        TLI_TRY(tl_table_set(own->fresh, id, row));
+        tli_copy(row, tli_table_stored(fresh, id), fresh->size);
+        TLI_TRY(tli_convert(&reshape->from_unknown, id, row, tli_table_row(unknown, i), &reshape->arena));
+        TLI_TRY(tli_convert(&reshape->conversion, id, row, old, &reshape->arena));
+        TLI_TRY(tl_table_set(fresh, id, row));
     }
     return TL_OK;
 }
 
-// Gives the parts of an index their new offsets. Returns one that has none, or NULL.
-static const tli_shape *convert_parts(const reshaping *own, tl_index *model) {
+/* ---- Indexes ---- */
+
+// Gives the parts of an index their new offsets. Returns a part whose field has gone, or NULL.
+static const tli_shape *convert_parts(const table_reshape *reshape, tl_index *model) {
     for (size_t i = 0; i < model->count; i++)
-        if (!tli_convert_offset(&own->conversion, &model->parts[i].offset)) return &model->parts[i];
+        if (!tli_convert_offset(&reshape->conversion, &model->parts[i].offset)) return &model->parts[i];
     return NULL;
 }
 
-// An index that came with a load goes with its field.
-static bool is_dropped(const reshaping *own, const tl_index *index) {
+// An index that came with a load is dropped with its field.
+static bool is_index_dropped(const table_reshape *reshape, const tl_index *index) {
     tl_index model = *index;
-    return index->undeclared && convert_parts(own, &model);
+    return index->undeclared && convert_parts(reshape, &model);
 }
 
-static tl_status make_indexes(reshaping *own) {
-    tl_index model, *replacement;
-    TLI_EACH_NODE (tl_index, index, own->table_state->indexes) {
-        if (index->natural || is_dropped(own, index)) continue;
-        model = *index;
-        const tli_shape *lost = convert_parts(own, &model);
+static tl_status make_indexes(table_reshape *reshape) {
+    TLI_EACH_NODE (tl_index, index, reshape->table_state->indexes) {
+        if (index->natural || is_index_dropped(reshape, index)) continue;
+        tl_index model = *index;
+        const tli_shape *lost = convert_parts(reshape, &model);
         if (lost)
             return TLI_FAIL(TL_ERR_ARG, "table '%s': field '%s' has an index, which must be freed first",
-                            tli_name(own->table_state), lost->field->name);
-        TLI_TRY(tli_as_conflict(tli_index_new(&model, own->fresh, &replacement)));
-        tli_list_append(&own->indexes, &replacement->node);
+                            tli_name(reshape->table_state), lost->field->name);
+        tl_index *replacement;
+        TLI_TRY(tli_as_conflict(tli_index_new(&model, reshape->fresh, &replacement)));
+        tli_list_append(&reshape->indexes, &replacement->node);
     }
-    TLI_TRY(tli_natural_key(own->table_state, own->fresh, &model));
-    const tl_status status = model.count ? tli_index_new(&model, own->fresh, &own->key) : TL_OK;
-    return status == TL_ERR_EXISTS ? tli_as_conflict(status) : status;
+    tl_index key;
+    TLI_TRY(tli_natural_key(reshape->table_state, reshape->fresh, &key));
+    if (!key.count) return TL_OK;
+    const tl_status status = tli_index_new(&key, reshape->fresh, &reshape->key);
+    if (status == TL_ERR_EXISTS) return tli_as_conflict(status);
+    return status;
 }
 
-static size_t ref_count(const reshaping *own) {
-    return own->fresh->schema ? own->fresh->schema->ref_count : 0;
+/* ---- The links of references ---- */
+
+static size_t new_ref_count(const table_reshape *reshape) {
+    return reshape->fresh->schema ? reshape->fresh->schema->ref_count : 0;
 }
 
-static bool is_kept(const reshaping *own, const tl_link *link) {
-    for (size_t i = 0; i < ref_count(own); i++)
-        if (own->links[i] == link) return true;
+// Whether a reference of the new layout has the link.
+static bool is_link_kept(const table_reshape *reshape, const tl_link *link) {
+    for (size_t i = 0; i < new_ref_count(reshape); i++)
+        if (reshape->links[i] == link) return true;
     return false;
 }
 
-static tl_link *side_of(tl_link *link, size_t alias) {
-    return alias % 2 ? tli_inverse(link) : link;
+// Whether the database has the name for some other link than `wanted`, which is going to keep it.
+static bool is_name_in_use(const table_reshape *reshape, const char *name, const tl_link *wanted) {
+    const tl_link *known = tli_link_named(reshape->table_state->db, name);
+    if (!known || known == wanted) return false;
+    const tli_edges *edges = known->edges;
+    if (is_link_kept(reshape, edges->sides)) return true;
+    return !edges->orphaned && edges->holder != reshape->table_state;
 }
 
-// A name is free if it leads nowhere else, or only to a link that no reference is going to keep.
-static tl_status claim_name(reshaping *own, size_t alias, const char *name) {
+// Whether the references up to `ref` have claimed the name already, or an earlier one has the same link.
+static bool is_name_claimed(const table_reshape *reshape, size_t ref, tl_id name) {
+    for (size_t other = 0; other <= ref; other++) {
+        const tl_id *claimed = reshape->names[other].sides;
+        if (tl_id_equal(claimed[0], name) || tl_id_equal(claimed[1], name)) return true;
+        if (other != ref && reshape->links[other] == reshape->links[ref]) return true;
+    }
+    return false;
+}
+
+static tl_status claim_name(table_reshape *reshape, size_t ref, bool backward, const char *name) {
     const tl_id id = tli_id_of_name(name);
-    tl_link *const *known = tl_table_get(own->table_state->db->catalog.links, id);
-    const tli_edges *edges =
-        known && *known != side_of(own->links[alias / 2], alias) ? (*known)->edges : NULL;
-    bool taken =
-        edges && (is_kept(own, edges->sides) || !(edges->orphaned || edges->holder == own->table_state));
-    for (size_t other = 0; other < alias; other++)
-        taken |= tl_id_equal(own->aliases[other], id) ||
-                 (other / 2 != alias / 2 && own->links[other / 2] == own->links[alias / 2]);
-    own->aliases[alias] = id;
-    return taken ? TLI_FAIL(TL_ERR_EXISTS, "the database already has a link '%s'", name) : TL_OK;
+    const tl_link *side = &reshape->links[ref]->edges->sides[backward];
+    if (is_name_in_use(reshape, name, side) || is_name_claimed(reshape, ref, id))
+        return TLI_FAIL(TL_ERR_EXISTS, "the database already has a link '%s'", name);
+    reshape->names[ref].sides[backward] = id;
+    return TL_OK;
 }
 
-static tl_status claim_names(reshaping *own) {
-    for (size_t i = 0; i < ref_count(own); i++) {
-        const tli_ref *ref = &own->fresh->schema->refs[i];
-        const char *name = tli_arena_join(&own->arena, tli_name(own->table_state), ".", ref->path);
+static tl_status claim_names(table_reshape *reshape) {
+    const tli_table_state *state = reshape->table_state;
+    for (size_t i = 0; i < new_ref_count(reshape); i++) {
+        const tli_ref *ref = &reshape->fresh->schema->refs[i];
+        const char *name = tli_arena_join(&reshape->arena, tli_name(state), ".", ref->path);
         if (!name) return TL_ERR_NOMEM;
-        TLI_TRY(claim_name(own, 2 * i, name));
-        if ((name = ref->field->inverse_name) && *name && !own->table_state->unknown_fields_of &&
-            !strchr(ref->path, '['))
-            TLI_TRY(claim_name(own, 2 * i + 1, name));
+        TLI_TRY(claim_name(reshape, i, false, name));
+        const char *inverse_name = tli_ref_inverse_name(state, ref);
+        if (inverse_name && *inverse_name) TLI_TRY(claim_name(reshape, i, true, inverse_name));
     }
-    return tli_table_grow(own->table_state->db->catalog.links, 2 * ref_count(own), NULL);
+    return tli_table_grow(state->db->catalog.links, 2 * new_ref_count(reshape), NULL);
 }
 
-static tl_status find_links(reshaping *own) {
-    tli_table_state *state = own->table_state;
-    own->links = tli_arena_array(&own->arena, ref_count(own), sizeof *own->links);
-    own->aliases = tli_arena_array(&own->arena, 2 * ref_count(own), sizeof *own->aliases);
-    if (!own->links || !own->aliases) return TL_ERR_NOMEM;
-    for (size_t i = 0; i < ref_count(own); i++) {
-        const tli_ref *ref = &own->fresh->schema->refs[i];
-        own->links[i] = tli_ref_source(state, &own->conversion, ref->offset);
-        if (!own->links[i]) TLI_TRY(tli_ref_link(state, ref, &own->links[i]));
+// A reference keeps the link that it had, under whatever name. A new one gets a link.
+static tl_status find_links(table_reshape *reshape) {
+    tli_table_state *state = reshape->table_state;
+    const size_t count = new_ref_count(reshape);
+    reshape->links = tli_arena_array(&reshape->arena, count, sizeof *reshape->links);
+    reshape->names = tli_arena_array(&reshape->arena, count, sizeof *reshape->names);
+    if (!reshape->links || !reshape->names) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < count; i++) {
+        const tli_ref *ref = &reshape->fresh->schema->refs[i];
+        reshape->links[i] = tli_ref_source(state, &reshape->conversion, ref->offset);
+        if (!reshape->links[i]) TLI_TRY(tli_ref_link(state, ref, &reshape->links[i]));
     }
-    TLI_TRY(claim_names(own));
-    return TLI_ROOM(&state->db->allocator, state->refs, ref_count(own));
+    TLI_TRY(claim_names(reshape));
+    return TLI_ROOM(&state->db->allocator, state->refs, count);
 }
 
 static tl_status clear_link(tl_link *link) {
@@ -128,154 +154,190 @@ static tl_status clear_link(tl_link *link) {
     return TL_OK;
 }
 
-// A reference that was kept aside brings the order of each target's referrers.
-static tl_status copy_referrers(const tl_link *inverse, tl_link *link, tl_id target) {
-    for (tl_edge_iter it = tl_link_edges(inverse, target); tl_edge_next(&it);)
+// Gives `target` the sources in `link` that it has in `model`, in that order.
+static tl_status copy_referrers(const tl_link *model, tl_link *link, tl_id target) {
+    tl_edge_iter it = tl_link_edges(tli_inverse(model), target);
+    while (tl_edge_next(&it))
         TLI_TRY(tli_edge_put(link, it.target, target, NULL));
     return TL_OK;
 }
 
-static tl_status fill_link(const reshaping *own, tl_link *link, const tli_ref *ref) {
-    const tl_link *aside = link->edges->holder
-                               ? NULL
-                               : tl_link_inverse(tli_ref_source(own->table_state->unknown_fields,
-                                                                &own->from_supplement, ref->offset));
-    if (!link->edges->holder) TLI_TRY(clear_link(link));
-    for (size_t i = 0; i < own->fresh->head.count; i++) {
-        const tl_id id = own->fresh->head.ids[i],
-                    target = tli_id_at(tli_table_row(own->fresh, i) + ref->offset);
+// Gives the link of a reference an edge for each of the fresh rows.
+static tl_status fill_link(const table_reshape *reshape, tl_link *link, const tli_ref *ref) {
+    const tli_table_state *state = reshape->table_state;
+    const tl_table *fresh = reshape->fresh;
+    const tl_link *was_unknown = NULL; // its link as an unknown field, which has the order of referrers
+    if (!link->edges->holder) {
+        was_unknown = tli_ref_source(state->unknown_fields, &reshape->from_unknown, ref->offset);
+        TLI_TRY(clear_link(link));
+    }
+    for (size_t i = 0; i < fresh->head.count; i++) {
+        const tl_id id = fresh->head.ids[i];
+        const tl_id target = tli_id_at(tli_table_row(fresh, i) + ref->offset);
         if (tl_id_is_nil(target)) continue;
-        TLI_TRY(tli_check_persistent_ref(own->table_state, link, id, target));
-        if (aside && !tl_link_has(link, id, target)) TLI_TRY(copy_referrers(aside, link, target));
+        TLI_TRY(tli_check_persistent_ref(state, link, id, target));
+        if (was_unknown && !tl_link_has(link, id, target)) TLI_TRY(copy_referrers(was_unknown, link, target));
         TLI_TRY(tli_edge_put(link, id, target, NULL));
     }
-    return ref->field->acyclic ? tli_check_acyclic(link) : TL_OK;
+    if (!ref->field->acyclic) return TL_OK;
+    return tli_check_acyclic(link);
 }
 
-static tl_status relink(const reshaping *own) {
-    for (size_t old = 0; old < own->table_state->refs.count; old++)
-        if (!is_kept(own, own->table_state->refs.data[old]))
-            TLI_TRY(clear_link(own->table_state->refs.data[old]));
-    for (size_t i = 0; i < ref_count(own); i++)
-        TLI_TRY(tli_as_conflict(fill_link(own, own->links[i], &own->fresh->schema->refs[i])));
+static tl_status rewrite_edges(const table_reshape *reshape) {
+    const tli_table_state *state = reshape->table_state;
+    for (size_t i = 0; i < state->refs.count; i++)
+        if (!is_link_kept(reshape, state->refs.data[i])) TLI_TRY(clear_link(state->refs.data[i]));
+    for (size_t i = 0; i < new_ref_count(reshape); i++)
+        TLI_TRY(tli_as_conflict(fill_link(reshape, reshape->links[i], &reshape->fresh->schema->refs[i])));
     return TL_OK;
 }
 
-static tl_status prepare(reshaping *own, const tl_table_desc *desc) {
-    tli_table_state *state = own->table_state;
-    TLI_TRY(tli_table_converted(state->table, desc, !state->undeclared, &own->fresh));
-    if (!state->unknown_fields_of) TLI_TRY(tli_check_renames(own->fresh, state->table));
-    TLI_TRY(tli_refs_allowed(state, own->fresh));
-    TLI_TRY(tli_conversion_new(own->fresh, state->table, &own->arena, &own->conversion));
-    if (state->unknown_fields) TLI_TRY(take_in_supplement(own));
-    if (!(own->scratch = tli_db_alloc(state->db, tli_scratch_bytes(own->fresh)))) return TL_ERR_NOMEM;
-    TLI_TRY(make_indexes(own));
+/* ---- Preparing ---- */
+
+static tl_status prepare_layout(table_reshape *reshape, const tl_table_desc *desc) {
+    tli_table_state *state = reshape->table_state;
+    TLI_TRY(tli_table_converted(state->table, desc, !state->undeclared, &reshape->fresh));
+    if (!state->unknown_fields_of) TLI_TRY(tli_check_renames(reshape->fresh, state->table));
+    TLI_TRY(tli_refs_allowed(state, reshape->fresh));
+    TLI_TRY(tli_conversion_new(reshape->fresh, state->table, &reshape->arena, &reshape->conversion));
+    if (state->unknown_fields) TLI_TRY(take_in_unknown_fields(reshape));
+    reshape->scratch = tli_db_alloc(state->db, tli_scratch_bytes(reshape->fresh));
+    if (!reshape->scratch) return TL_ERR_NOMEM;
+    TLI_TRY(make_indexes(reshape));
     TLI_TRY(tli_feeds_convert(state, desc));
-    return find_links(own);
+    return find_links(reshape);
 }
 
-// The unknown-field table loses the fields that are known now, or their old values would come back when they
-// are dropped, and its references would go on cascading. With none left, `rest` gets no fresh table.
-static tl_status prepare_rest(reshaping *rest, const tl_table *known) {
-    const tl_table *old = rest->table_state->table;
+// The table of unknown fields loses those that are `known` now. Otherwise their old values would come back if
+// they were dropped, and its references would go on cascading. If none is left, it gets no fresh table.
+static tl_status prepare_unknown_layout(table_reshape *unknown, const tl_table *known) {
+    const tl_table *old = unknown->table_state->table;
     tl_table_desc desc;
-    TLI_TRY(tli_fields_unknown(known, old, &rest->arena, &desc));
+    TLI_TRY(tli_fields_unknown(known, old, &unknown->arena, &desc));
     if (!desc.field_count) return TL_OK;
-    TLI_TRY(prepare(rest, &desc));
-    void *defaults = tli_arena_array(&rest->arena, 1, rest->fresh->size);
+    TLI_TRY(prepare_layout(unknown, &desc));
+    void *defaults = tli_arena_array(&unknown->arena, 1, unknown->fresh->size);
     if (!defaults) return TL_ERR_NOMEM;
-    TLI_TRY(tli_convert(&rest->conversion, tl_id_nil(), defaults, old->defaults, &rest->arena));
-    return tli_table_set_defaults(rest->fresh, defaults);
+    TLI_TRY(tli_convert(&unknown->conversion, tl_id_nil(), defaults, old->defaults, &unknown->arena));
+    return tli_table_set_defaults(unknown->fresh, defaults);
 }
 
-static tl_status empty_supplement(reshaping *rest) {
-    const tl_table *table = rest->table_state->table;
-    if (!tli_holds_entities(rest->table_state) || !table->head.count) return TL_OK;
-    tl_id *ids = tli_arena_array(&rest->arena, table->head.count, sizeof *ids);
+static tl_status remove_unknown_rows(table_reshape *unknown) {
+    const tl_table *table = unknown->table_state->table;
+    if (!tli_holds_entities(unknown->table_state) || !table->head.count) return TL_OK;
+    tl_id *ids = tli_arena_array(&unknown->arena, table->head.count, sizeof *ids);
     if (!ids) return TL_ERR_NOMEM;
     memcpy(ids, table->head.ids, table->head.count * sizeof *ids);
-    return tli_remove_rows(rest->table_state, ids, table->head.count);
+    return tli_remove_rows(unknown->table_state, ids, table->head.count);
 }
 
-static tl_status prepare_both(reshaping *own, reshaping *rest, const tl_table_desc *desc) {
-    TLI_TRY(prepare(own, desc));
-    // The program has never declared the fields that a load added, so it is not dropping them.
-    const bool splits = own->table_state->undeclared && own->conversion.unknown;
-    if (rest->table_state && !splits) TLI_TRY(prepare_rest(rest, own->fresh));
-    const tli_write write = tli_atomic_begin(own->table_state->db);
-    tl_status status =
-        splits ? tli_unknown_fields_split(own->table_state, own->fresh, &own->arena, &own->kept) : TL_OK;
-    if (status == TL_OK) status = relink(own);
-    if (status == TL_OK && rest->table_state) status = rest->fresh ? relink(rest) : empty_supplement(rest);
-    return tli_atomic_end(own->table_state->db, write, status);
+// The program has never declared the fields that a load added, so by leaving some out it does not drop them:
+// they become unknown fields.
+static bool makes_unknown_fields(const table_reshape *reshape) {
+    return reshape->table_state->undeclared && reshape->conversion.unknown;
 }
 
-/* ---- Trading places, which cannot fail ---- */
+// The writes that go with the new layout.
+static tl_status write_for_layout(table_reshape *reshape, table_reshape *unknown) {
+    if (makes_unknown_fields(reshape))
+        TLI_TRY(tli_unknown_fields_split(reshape->table_state, reshape->fresh, &reshape->arena,
+                                         &reshape->new_unknown_fields));
+    TLI_TRY(rewrite_edges(reshape));
+    if (!unknown->table_state) return TL_OK;
+    if (unknown->fresh) return rewrite_edges(unknown);
+    return remove_unknown_rows(unknown);
+}
 
-static void trade_indexes(reshaping *own) {
-    tl_index *key = NULL;
-    for (tli_node *node = own->table_state->indexes, *next; node; node = next) {
+// `unknown` is for the table's unknown fields, and has no table if there are none.
+static tl_status prepare_reshape(table_reshape *reshape, table_reshape *unknown, const tl_table_desc *desc) {
+    tl_db *db = reshape->table_state->db;
+    TLI_TRY(prepare_layout(reshape, desc));
+    if (unknown->table_state && !makes_unknown_fields(reshape))
+        TLI_TRY(prepare_unknown_layout(unknown, reshape->fresh));
+    const tli_write write = tli_atomic_begin(db);
+    return tli_atomic_end(db, write, write_for_layout(reshape, unknown));
+}
+
+/* ---- Swapping in, which cannot fail ---- */
+
+static void swap_indexes(table_reshape *reshape) {
+    tli_table_state *state = reshape->table_state;
+    tl_index *old_key = NULL;
+    tli_node *node = state->indexes;
+    while (node) {
         tl_index *index = (tl_index *)node;
-        next = node->next;
+        node = node->next;
         if (index->natural) {
-            key = index;
-        } else if (is_dropped(own, index)) {
+            old_key = index;
+        } else if (is_index_dropped(reshape, index)) {
             tli_index_destroy(index);
         } else {
-            tli_index_replace(index, tli_list_pop(&own->indexes));
+            tli_index_replace(index, tli_list_pop(&reshape->indexes));
         }
     }
-    if (key && own->key) tli_index_replace(key, own->key);
-    if (key && !own->key) tli_index_destroy(key);
-    if (!key && own->key) tli_list_append(&own->table_state->indexes, &own->key->node);
-    own->key = NULL;
+    TLI_ASSERT(!reshape->indexes);
+    if (!reshape->key) {
+        tli_index_destroy(old_key);
+    } else if (old_key) {
+        tli_index_replace(old_key, reshape->key);
+    } else {
+        tli_list_append(&state->indexes, &reshape->key->node);
+    }
+    reshape->key = NULL;
 }
 
-static void trade_links(const reshaping *own) {
-    tli_table_state *state = own->table_state;
+static void swap_links(const table_reshape *reshape) {
+    tli_table_state *state = reshape->table_state;
+    tl_table *by_name = state->db->catalog.links;
     while (state->refs.count) {
-        tl_link *link = state->refs.data[--state->refs.count];
-        tli_ref_attach(link, state, NULL);
-        // A reference that is kept aside is saved with its inverse name, which must then be free.
-        if (own->kept && !is_kept(own, link))
-            tli_table_delete(state->db->catalog.links, tli_id_of_name(tli_inverse(link)->name));
+        state->refs.count--;
+        tl_link *link = state->refs.data[state->refs.count];
+        tli_ref_detach(link);
+        // A reference that becomes an unknown field is saved with its inverse name, which must then be free.
+        if (reshape->new_unknown_fields && !is_link_kept(reshape, link))
+            tli_table_delete(by_name, tli_id_of_name(tli_inverse(link)->name));
     }
-    for (size_t i = 0; i < ref_count(own); i++) {
-        tli_ref_attach(own->links[i], state, &own->fresh->schema->refs[i]);
-        TLI_PUSH(state->refs, own->links[i]);
+    for (size_t i = 0; i < new_ref_count(reshape); i++) {
+        tl_link *link = reshape->links[i];
+        tli_ref_attach(link, state, &reshape->fresh->schema->refs[i]);
+        TLI_PUSH(state->refs, link);
+        for (int backward = 0; backward < 2; backward++) {
+            const tl_id name = reshape->names[i].sides[backward];
+            const tl_link *side = &link->edges->sides[backward];
+            if (!tl_id_is_nil(name)) TLI_CANNOT_FAIL(tl_table_set(by_name, name, &side));
+        }
     }
-    for (size_t i = 0; i < 2 * ref_count(own); i++)
-        if (!tl_id_is_nil(own->aliases[i]))
-            (void)tl_table_set(state->db->catalog.links, own->aliases[i],
-                               &(tl_link *){side_of(own->links[i / 2], i)});
 }
 
-static void take_effect(reshaping *own) {
-    tli_table_state *state = own->table_state;
-    tl_db *db = state->db;
-    tli_history_clear(db);
-    // The log has rows of the old layout, even of a transient table, and what the journal lacks goes with it.
-    tli_log_clear(db);
-    trade_indexes(own);
-    trade_links(own);
+// Leaves the old rows and scratch rows in `reshape`, to be freed.
+static void swap_layout(table_reshape *reshape) {
+    tli_table_state *state = reshape->table_state;
+    // The history and the log have rows of the old layout, even of a transient table.
+    tli_history_clear(state->db);
+    tli_log_clear(state->db);
+    swap_indexes(reshape);
+    swap_links(reshape);
     tli_state_drop_caches(state);
-    unsigned char *scratch = state->scratch;
-    state->scratch = own->scratch, own->scratch = scratch;
-    tli_table_trade(state->table, own->fresh);
+    unsigned char *old_scratch = state->scratch;
+    state->scratch = reshape->scratch;
+    reshape->scratch = old_scratch;
+    tli_table_trade(state->table, reshape->fresh);
     state->undeclared = false;
     tli_state_reconfigure(state);
     tli_queries_follow_layout(state);
 }
 
-static void finish(reshaping *own, bool succeeded) {
-    if (own->fresh && succeeded) take_effect(own);
-    if (own->fresh) tli_feeds_end_converting(own->table_state, succeeded);
-    for (tl_index *replacement; (replacement = tli_list_pop(&own->indexes));)
-        tli_index_destroy(replacement);
-    tli_index_destroy(own->key);
-    if (own->fresh) tli_db_free(own->table_state->db, own->scratch, tli_scratch_bytes(own->fresh));
-    tl_table_free(own->fresh);
-    tli_arena_free(&own->arena);
+static void end_reshape(table_reshape *reshape, bool succeeded) {
+    if (reshape->fresh) {
+        if (succeeded) swap_layout(reshape);
+        tli_feeds_end_converting(reshape->table_state, succeeded);
+        tli_db_free(reshape->table_state->db, reshape->scratch, tli_scratch_bytes(reshape->fresh));
+    }
+    while (reshape->indexes)
+        tli_index_destroy(tli_list_pop(&reshape->indexes));
+    tli_index_destroy(reshape->key);
+    tl_table_free(reshape->fresh);
+    tli_arena_free(&reshape->arena);
 }
 
 tl_status tli_set_fields(tl_table *table, const tl_table_desc *desc) {
@@ -285,13 +347,13 @@ tl_status tli_set_fields(tl_table *table, const tl_table_desc *desc) {
     if (tli_log_is_awaited(db))
         return TLI_FAIL(TL_ERR_BUSY,
                         "cannot change a table's fields while recorded changes wait to be taken");
-    reshaping own = {.table_state = state, .arena.allocator = db->allocator};
-    reshaping rest = {.table_state = state->unknown_fields, .arena.allocator = db->allocator};
+    table_reshape reshape = {.table_state = state, .arena.allocator = db->allocator};
+    table_reshape unknown = {.table_state = state->unknown_fields, .arena.allocator = db->allocator};
     const uint32_t tables_added = db->catalog.tables_added;
-    const tl_status status = prepare_both(&own, &rest, desc);
-    if (status == TL_OK && !rest.fresh) tli_unknown_fields_attach(state, own.kept);
-    finish(&own, status == TL_OK);
-    finish(&rest, status == TL_OK);
+    const tl_status status = prepare_reshape(&reshape, &unknown, desc);
+    if (status == TL_OK && !unknown.fresh) tli_unknown_fields_attach(state, reshape.new_unknown_fields);
+    end_reshape(&reshape, status == TL_OK);
+    end_reshape(&unknown, status == TL_OK);
     if (status != TL_OK) tli_drop_tables_after(db, tables_added);
     return tli_finish(db, status);
 }

@@ -11,16 +11,17 @@ tl_status tli_refuse_system(const tl_table *table) {
 
 const tli_table_ops tli_system_ops = {.refuse = tli_refuse_system};
 
-static bool permit(tl_table *table, tli_upkeep upkeep, tl_status *status) {
+static bool permit_upkeep(tl_table *table, tli_upkeep upkeep, tl_status *status) {
     tli_table_state *state = tli_state_of(table);
     if (upkeep == TLI_SORT || upkeep == TLI_FREE) {
         *status = TLI_FAIL(TL_ERR_ARG, "table '%s' belongs to a database, which %s", table->name,
                            upkeep == TLI_SORT ? "keeps its own order of rows" : "frees it");
         return false;
     }
+    TLI_ASSERT(*status == TL_OK);
     if (upkeep == TLI_SHRINK) *status = tli_check_idle(state->db, "shrink a table");
     if (*status != TL_OK) return false;
-    if (tli_in_loop(state->db)) return false; // reserving is only advice, and would move the loop's columns
+    if (tli_in_loop(state->db)) return false; // reserving is only a hint, and would move the loop's columns
     tli_note_all_moved(state);
     return true;
 }
@@ -43,7 +44,7 @@ static const tli_table_ops row_ops = {
     .remove_many = tli_op_remove_many,
     .clear = tli_op_clear,
     .set_fields = tli_set_fields,
-    .permit = permit,
+    .permit = permit_upkeep,
     .lend = tli_lend,
     .settle = settle_row,
     .look_up = look_up_queued,
@@ -56,6 +57,7 @@ void tli_state_drop_caches(tli_table_state *state) {
     tli_note_all_moved(state);
 }
 
+// Frees a table that is not in the catalog, and may be only half made.
 static void free_unlisted(tli_table_state *state) {
     tl_db *db = state->db;
     tli_state_drop_caches(state);
@@ -79,45 +81,53 @@ void tli_state_free(tli_table_state *state) {
     free_unlisted(state);
 }
 
-static tl_status fill_store(tli_table_state *state, const tl_table_desc *desc, const tli_table_ops *ops) {
+static tl_status make_table(tli_table_state *state, const tl_table_desc *desc, const tli_table_ops *ops) {
     tl_db *db = state->db;
-    tl_table_desc own = *desc;
-    own.allocator = db->allocator;
-    tl_table *table = state->table = tl_table_new(&own);
+    tl_table_desc with_allocator = *desc;
+    with_allocator.allocator = db->allocator;
+    tl_table *table = tl_table_new(&with_allocator);
     if (!table) return tl_last_status();
+    state->table = table;
     table->index.key = db->key;
     table->ops = ops;
     table->owner = state;
     table->head.lends = true;
-    if (!(state->scratch = tli_db_alloc(db, tli_scratch_bytes(table)))) return TL_ERR_NOMEM;
+    state->scratch = tli_db_alloc(db, tli_scratch_bytes(table));
+    if (!state->scratch) return TL_ERR_NOMEM;
     if (state->kind == TL_RESOURCE_TABLE) {
         TLI_TRY(tli_table_resize(table, 1));
-        TLI_TRY(tli_table_push(table, tl_id_nil(), table->defaults));
+        TLI_CANNOT_FAIL(tli_table_push(table, tl_id_nil(), table->defaults));
         tli_row_retain(table, table->defaults);
     }
-    const tl_table_info info = {table, NULL, state->kind, state->transient, NULL};
-    return tli_table_push(db->catalog.table_state ? db->catalog.table_state->table : table, state->id, &info);
+    // The first table is the catalog, which lists itself.
+    tl_table *catalog = db->catalog.table_state ? db->catalog.table_state->table : table;
+    const tl_table_info info = {.table = table, .kind = state->kind, .transient = state->transient};
+    return tli_table_push(catalog, state->id, &info);
 }
 
 tli_table_state *tli_state_new(tl_db *db, const tl_table_desc *desc, tl_table_kind kind,
                                const tli_table_ops *ops) {
     const tl_id id = tli_id_of_name(desc->name);
-    if (db->catalog.table_state && tli_table_stored(db->catalog.table_state->table, id)) {
+    const tli_table_state *catalog = db->catalog.table_state;
+    if (catalog && tli_table_stored(catalog->table, id)) {
         tli_set_error(TL_ERR_EXISTS, "the database already has a table '%s'", desc->name);
         return NULL;
     }
     tli_table_state *state = tli_db_alloc(db, sizeof *state);
     if (!state) return NULL;
-    *state = (tli_table_state){.db = db,
-                               .id = id,
-                               .kind = kind,
-                               .number = db->catalog.table_state ? ++db->catalog.tables_added : 0,
-                               .transient = desc->transient || kind == TL_EVENT_TABLE};
+    if (catalog) db->catalog.tables_added++;
+    state->db = db;
+    state->id = id;
+    state->kind = kind;
+    state->number = db->catalog.tables_added;
+    state->transient = desc->transient || kind == TL_EVENT_TABLE;
     if (!state->transient) tli_log_gap(db);
     db->catalog.version++;
-    if (fill_store(state, desc, ops) == TL_OK) return state;
-    free_unlisted(state);
-    return NULL;
+    if (make_table(state, desc, ops) != TL_OK) {
+        free_unlisted(state);
+        return NULL;
+    }
+    return state;
 }
 
 tli_table_state *tli_state_new_prefixed(tl_db *db, const char *prefix, const tl_table_desc *desc,
@@ -134,7 +144,11 @@ tli_table_state *tli_state_new_prefixed(tl_db *db, const char *prefix, const tl_
 }
 
 const uint64_t *tl_db_catalog_version(const tl_db *db) {
-    return db ? &db->catalog.version : ((void)TLI_FAIL_NULL("db"), NULL);
+    if (!db) {
+        (void)TLI_FAIL_NULL("db");
+        return NULL;
+    }
+    return &db->catalog.version;
 }
 
 static const tl_field stand_in_fields[TLI_STAND_IN_FIELDS] = {{.name = "table", .type = TL_TEXT},
@@ -166,39 +180,51 @@ void tli_state_reconfigure(tli_table_state *state) {
 }
 
 void tli_drop_tables_after(tl_db *db, uint32_t number) {
-    for (tli_table_state *state; (state = tli_state_at(db, tli_catalog_count(db) - 1))->number > number;) {
-        if (state->link) tli_link_drop_last(db);
-        if (tli_holds_entities(state)) tli_archetypes_drop_with(state);
-        tli_state_free(state);
+    for (;;) {
+        tli_table_state *last = tli_state_at(db, tli_catalog_count(db) - 1);
+        if (last->number <= number) return;
+        if (last->link) tli_link_drop_last(db);
+        if (tli_holds_entities(last)) tli_archetypes_drop_with(last);
+        tli_state_free(last);
     }
 }
 
-static tl_status equip(tli_table_state *state) {
+// Gives a new table the links of its references, and the index on its natural key.
+static tl_status add_refs_and_key(tli_table_state *state) {
     const tli_schema *schema = state->table->schema;
     if (!schema) return TL_OK;
     TLI_TRY(tli_refs_allowed(state, state->table));
     TLI_TRY(TLI_ROOM(&state->db->allocator, state->refs, schema->ref_count));
     for (size_t i = 0; i < schema->ref_count; i++) {
-        TLI_TRY(tli_ref_link(state, &schema->refs[i], &state->refs.data[i]));
-        tli_ref_attach(state->refs.data[state->refs.count++], state, &schema->refs[i]);
+        tl_link *link;
+        TLI_TRY(tli_ref_link(state, &schema->refs[i], &link));
+        tli_ref_attach(link, state, &schema->refs[i]);
+        TLI_PUSH(state->refs, link);
     }
     tli_state_reconfigure(state);
-    tl_index model, *key;
+    tl_index model;
     TLI_TRY(tli_natural_key(state, state->table, &model));
-    return model.count ? tli_index_add_like(&model, &key) : TL_OK;
+    if (!model.count) return TL_OK;
+    tl_index *key;
+    return tli_index_add_like(&model, &key);
 }
 
 tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind,
                                tli_table_state *unknown_fields_of) {
+    TLI_ASSERT(kind <= TL_EVENT_TABLE);
     tli_table_state *state = tli_state_new(db, desc, kind, &row_ops);
     if (!state) return NULL;
     state->unknown_fields_of = unknown_fields_of;
-    if (equip(state) == TL_OK) return state;
-    tli_drop_tables_after(db, state->number - 1);
-    return NULL;
+    if (add_refs_and_key(state) != TL_OK) {
+        tli_drop_tables_after(db, state->number - 1);
+        return NULL;
+    }
+    return state;
 }
 
-static tl_status check_desc(const tl_db *db, const tl_table_desc *desc) {
+/* ---- The public calls ---- */
+
+static tl_status check_table_desc(const tl_db *db, const tl_table_desc *desc) {
     if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a table: %s is NULL", db ? "desc" : "db");
     if (!desc->name || !*desc->name) return TLI_FAIL(TL_ERR_ARG, "a table in a database needs a name");
     if (*desc->name == '$')
@@ -214,49 +240,60 @@ const char *tli_kind_name(tl_table_kind kind) {
 }
 
 // Makes a table that a load or copy has added what it would be if the program had declared it first.
-static tl_status declare_adopted(tli_table_state *state, const tl_table_desc *desc, tl_table_kind kind) {
+static tl_status declare_loaded_table(tli_table_state *state, const tl_table_desc *desc, tl_table_kind kind) {
     if (kind != state->kind || desc->transient)
         return TLI_FAIL(TL_ERR_CONFLICT, "table '%s' was loaded as %s that is saved, so it cannot be %s",
                         desc->name, tli_kind_name(state->kind),
                         desc->transient ? "transient" : tli_kind_name(kind));
     const tl_status status = tli_set_fields(state->table, desc);
-    if (state->undeclared) return status;
-    for (tli_node *node = state->indexes, *next; node; node = next) {
-        next = node->next;
-        if (((tl_index *)node)->undeclared) tl_index_free((tl_index *)node);
+    if (state->undeclared) return status; // the fields were refused
+    tli_node *node = state->indexes;
+    while (node) {
+        tl_index *index = (tl_index *)node;
+        node = node->next;
+        if (index->undeclared) tl_index_free(index);
     }
     return TL_OK;
 }
 
-static tl_table *add(tl_db *db, const tl_table_desc *desc, tl_table_kind kind) {
-    if (check_desc(db, desc) != TL_OK) return NULL;
+static tl_table *declare_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind) {
+    if (check_table_desc(db, desc) != TL_OK) return NULL;
     const tl_table_info *known = tl_table_get(db->catalog.table_state->table, tli_id_of_name(desc->name));
-    tli_table_state *state = known ? tli_state_of(known->table) : NULL;
-    if (state && state->undeclared) return declare_adopted(state, desc, kind) == TL_OK ? state->table : NULL;
-    state = tli_add_table(db, desc, kind, NULL);
+    if (known && tli_state_of(known->table)->undeclared) {
+        tl_table *loaded = known->table;
+        if (declare_loaded_table(tli_state_of(loaded), desc, kind) != TL_OK) return NULL;
+        return loaded;
+    }
+    const tli_table_state *state = tli_add_table(db, desc, kind, NULL);
     return state ? state->table : NULL;
 }
 
 tl_table *tl_db_add_table(tl_db *db, const tl_table_desc *desc) {
-    return add(db, desc, TL_RECORD_TABLE);
+    return declare_table(db, desc, TL_RECORD_TABLE);
 }
 
 tl_table *tl_db_add_attribute(tl_db *db, const tl_table_desc *desc) {
-    return add(db, desc, TL_ATTRIBUTE_TABLE);
+    return declare_table(db, desc, TL_ATTRIBUTE_TABLE);
 }
 
 tl_table *tl_db_add_resource(tl_db *db, const tl_table_desc *desc) {
-    return add(db, desc, TL_RESOURCE_TABLE);
+    return declare_table(db, desc, TL_RESOURCE_TABLE);
 }
 
 tl_table *tl_db_add_events(tl_db *db, const tl_table_desc *desc) {
-    return add(db, desc, TL_EVENT_TABLE);
+    return declare_table(db, desc, TL_EVENT_TABLE);
 }
 
 tl_table *tl_db_find_table(const tl_db *db, const char *name) {
-    if (!db || !name) return (void)TLI_FAIL_NULL(db ? "name" : "db"), NULL;
+    if (!db || !name) {
+        (void)TLI_FAIL_NULL(db ? "name" : "db");
+        return NULL;
+    }
     const tl_table_info *info = tl_table_get(db->catalog.table_state->table, tli_id_of_name(name));
-    if (!info) return tli_set_error(TL_ERR_NOT_FOUND, "the database has no table '%s'", name), NULL;
+    if (!info) {
+        tli_set_error(TL_ERR_NOT_FOUND, "the database has no table '%s'", name);
+        return NULL;
+    }
     return info->table;
 }
 
@@ -265,11 +302,13 @@ tl_status tli_add_stand_ins(tl_db *db) {
         return TLI_FAIL(TL_ERR_CONFLICT,
                         "some references lead to entities that are not here, and the table '" TLI_STAND_INS
                         "' that is to stand in for those is used for something else");
-    tli_table_state *state = tli_add_table(
-        db, &(tl_table_desc){.name = TLI_STAND_INS, TL_FIELDS(stand_in_fields)}, TL_RECORD_TABLE, NULL);
+    const tl_table_desc desc = {.name = TLI_STAND_INS, TL_FIELDS(stand_in_fields)};
+    tli_table_state *state = tli_add_table(db, &desc, TL_RECORD_TABLE, NULL);
     if (!state) return tl_last_status();
+    TLI_ASSERT(db->catalog.stand_ins == state);
     state->undeclared = true;
-    tl_index model = {.table_state = state, .undeclared = true, .count = 1}, *index;
+    tl_index model = {.table_state = state, .undeclared = true, .count = 1};
     model.parts[0].offset = state->table->schema->row.inner[TLI_STAND_IN_KEY].offset;
+    tl_index *index;
     return tli_index_add_like(&model, &index);
 }

@@ -1,5 +1,5 @@
 // Unknown fields: those that a file has and the program lacks. Their values are kept in a table of their own,
-// an attribute whose rows follow those of the table that they belong to, and which a save joins on again.
+// whose rows follow those of the table that they belong to. A save joins the two again.
 #include <stdio.h>
 
 #include "db/catalog/catalog.h"
@@ -9,7 +9,8 @@
 static tl_status gather_row(const tli_table_state *kept, const tli_conversion *sources, size_t count,
                             const tl_id *id, tli_arena *arena, void **row) {
     const tl_table *table = kept->table;
-    if (!(*row = tli_arena_alloc(arena, table->size, 16))) return TL_ERR_NOMEM;
+    *row = tli_arena_alloc(arena, table->size, 16);
+    if (!*row) return TL_ERR_NOMEM;
     tli_copy(*row, table->defaults, table->size);
     for (size_t i = 0; i < count; i++) {
         const tl_table *from = sources[i].from;
@@ -24,9 +25,10 @@ tl_status tli_unknown_fields_add(tli_table_state *state, tl_table_desc desc, tli
     tl_db *db = state->db;
     char prefix[32];
     (void)snprintf(prefix, sizeof prefix, "$unknown:%lu:", (unsigned long)db->catalog.tables_added + 1);
-    if (!(desc.name = tli_arena_join(arena, prefix, tli_name(state), ""))) return TL_ERR_NOMEM;
-    *kept =
-        tli_add_table(db, &desc, tli_holds_entities(state) ? TL_ATTRIBUTE_TABLE : TL_RESOURCE_TABLE, state);
+    desc.name = tli_arena_join(arena, prefix, tli_name(state), "");
+    if (!desc.name) return TL_ERR_NOMEM;
+    const tl_table_kind kind = tli_holds_entities(state) ? TL_ATTRIBUTE_TABLE : TL_RESOURCE_TABLE;
+    *kept = tli_add_table(db, &desc, kind, state);
     if (!*kept) return tl_last_status();
     for (size_t i = 0; i < count; i++)
         TLI_TRY(tli_conversion_new((*kept)->table, sources[i].from, arena, &sources[i]));
@@ -37,17 +39,19 @@ tl_status tli_unknown_fields_add(tli_table_state *state, tl_table_desc desc, tli
 
 /* ---- For a table that the program declares after a load has added it ---- */
 
-// The fields that `declared` lacks, of those that the table has or keeps aside.
+// Describes the fields that `declared` lacks, among the table's own and its unknown ones. The description may
+// point into `*joined`, which the caller frees.
 static tl_status describe_unknown(const tli_table_state *state, const tl_table *declared, tli_arena *arena,
                                   tl_table **joined, tl_table_desc *desc) {
     if (!state->unknown_fields) return tli_fields_unknown(declared, state->table, arena, desc);
     TLI_TRY(tli_fields_joined(state->table, state->unknown_fields->table, arena, desc));
-    if (!(*joined = tl_table_new(desc))) return tl_last_status();
+    *joined = tl_table_new(desc);
+    if (!*joined) return tl_last_status();
     return tli_fields_unknown(declared, *joined, arena, desc);
 }
 
-static tl_status fill_rows(const tl_table *whole, tli_table_state *kept, const tli_conversion *sources,
-                           size_t count) {
+static tl_status fill_unknown_rows(const tl_table *whole, tli_table_state *kept,
+                                   const tli_conversion *sources, size_t count) {
     tli_arena row_arena = {.allocator = whole->allocator};
     tl_status status = TL_OK;
     for (size_t i = 0; i < whole->head.count && status == TL_OK; i++) {
@@ -61,7 +65,7 @@ static tl_status fill_rows(const tl_table *whole, tli_table_state *kept, const t
 }
 
 // Each target gets its referrers in the order that it has them in `from`.
-static tl_status copy_edges(const tl_link *from, tl_link *to) {
+static tl_status copy_ref_edges(const tl_link *from, tl_link *to) {
     const tl_link *inverse = tli_inverse(from);
     for (uint32_t first = 0; first < from->edges->nodes.count; first++) {
         if (!tli_edge_is_first(inverse, first)) continue;
@@ -73,13 +77,13 @@ static tl_status copy_edges(const tl_link *from, tl_link *to) {
     return TL_OK;
 }
 
-static tl_status fill_links(tli_table_state *kept, const tli_conversion *sources, size_t count) {
+static tl_status fill_unknown_links(tli_table_state *kept, const tli_conversion *sources, size_t count) {
     for (size_t ref = 0; ref < kept->refs.count; ref++) {
         tl_link *link = kept->refs.data[ref];
         for (size_t i = 0; i < count; i++) {
             const tl_link *from =
                 tli_ref_source(tli_state_of(sources[i].from), &sources[i], link->edges->offset);
-            if (from) TLI_TRY(copy_edges(from, link));
+            if (from) TLI_TRY(copy_ref_edges(from, link));
         }
     }
     return TL_OK;
@@ -98,8 +102,8 @@ tl_status tli_unknown_fields_split(tli_table_state *state, const tl_table *decla
     tl_table_free(joined);
     TLI_TRY(status);
     TLI_ASSUME(*kept);
-    TLI_TRY(fill_rows(state->table, *kept, sources, count));
-    return fill_links(*kept, sources, count);
+    TLI_TRY(fill_unknown_rows(state->table, *kept, sources, count));
+    return fill_unknown_links(*kept, sources, count);
 }
 
 void tli_unknown_fields_attach(tli_table_state *state, tli_table_state *kept) {
@@ -125,29 +129,40 @@ static tl_status remove_unknown_row(tli_table_state *state, tl_id id) {
 const tli_follower tli_unknown_fields_follower = {.settle = settle_unknown_rows,
                                                   .leaving = remove_unknown_row};
 
-/* ---- The report ---- */
+/* ---- tl_db_unknown() ---- */
 
-static void list(tl_unknown item, tl_unknown *unknown, size_t capacity, size_t *count) {
-    if (unknown && *count < capacity) unknown[*count] = item;
-    ++*count;
+typedef struct unknown_list {
+    tl_unknown *items;
+    size_t capacity;
+    size_t count; // may pass the capacity
+} unknown_list;
+
+static void list_unknown(unknown_list *list, tl_unknown item) {
+    if (list->count < list->capacity) list->items[list->count] = item;
+    list->count++;
+}
+
+// A struct that the program has is listed, under its present name, if some of its members are unknown.
+static void list_unknown_fields(unknown_list *list, const tli_table_state *state) {
+    const tli_shape *unknown = &state->unknown_fields->table->schema->row;
+    const tli_schema *schema = state->table->schema;
+    for (size_t i = 0; i < unknown->count; i++) {
+        const tli_shape *member = &unknown->inner[i];
+        const tli_shape *known = schema ? tli_heir_of(&schema->row, unknown, member) : NULL;
+        if (known && known->field->type != TL_STRUCT) continue;
+        const char *name = known ? known->field->name : member->field->name;
+        list_unknown(list, (tl_unknown){.table = state->table, .field = name});
+    }
 }
 
 size_t tl_db_unknown(const tl_db *db, tl_unknown *unknown, size_t capacity) {
-    size_t count = 0;
-    for (size_t number = 0; db && number < tli_catalog_count(db); number++) {
+    if (!db) return 0;
+    unknown_list list = {.items = unknown, .capacity = unknown ? capacity : 0};
+    for (size_t number = 0; number < tli_catalog_count(db); number++) {
         const tli_table_state *state = tli_state_at(db, number);
-        if (state->undeclared)
-            list((tl_unknown){state->link ? NULL : state->table, state->link, NULL}, unknown, capacity,
-                 &count);
-        const tli_shape *kept = state->unknown_fields ? &state->unknown_fields->table->schema->row : NULL;
-        for (size_t i = 0; kept && i < kept->count; i++) {
-            const tli_shape *replacement =
-                state->table->schema ? tli_heir_of(&state->table->schema->row, kept, &kept->inner[i]) : NULL;
-            if (!replacement || replacement->field->type == TL_STRUCT)
-                list((tl_unknown){state->table, NULL,
-                                  (replacement ? replacement : &kept->inner[i])->field->name},
-                     unknown, capacity, &count);
-        }
+        if (state->undeclared && state->link) list_unknown(&list, (tl_unknown){.link = state->link});
+        if (state->undeclared && !state->link) list_unknown(&list, (tl_unknown){.table = state->table});
+        if (state->unknown_fields) list_unknown_fields(&list, state);
     }
-    return count;
+    return list.count;
 }

@@ -97,7 +97,7 @@ static tl_status queue_order(const cloner *job, tl_link *link, const tli_edge_li
 static tl_status queue_lists(const cloner *job, bool backward) {
     for (size_t i = 0; i < tl_table_count(job->copies); i++) {
         const tl_id id = tl_table_ids(job->copies)[i];
-        TLI_EACH_EDGE_LIST(list, job->db, tli_entity(job->db, id)) {
+        TLI_EACH_EDGE_LIST (list, job->db, tli_entity(job->db, id)) {
             tl_link *link = tli_link_of(job->db, list);
             if (link->backward != backward || link->edges->desc.transient) continue;
             const tl_id copy = copy_of(job, id);

@@ -1,32 +1,39 @@
-// Carrying data from one database into another. A file or a change set is first read as a database, at least
-// as far as its tables and links, so this is the one place where they are matched by name.
+// Carrying data from one database, the *source*, into another, the *destination*: loads and copies.
+//
+// A file or a change set is first read as a database, at least as far as its tables and links. So this is the
+// one place where those are matched by name. In a copy, the entities that are chosen are the *originals*, and
+// an entity that one of them links to, but which is not chosen, is an *outsider*.
 #ifndef TLI_EXCHANGE_H
 #define TLI_EXCHANGE_H
 
 #include "db/catalog/catalog.h"
 
-// What becomes of one table or link.
+// What becomes of one of the source's tables or links.
 typedef struct tli_table_map {
     const tli_table_state *from;
-    tli_table_state *to; // NULL: it is left out
+    tli_table_state *to; // NULL if it is left out
     tli_conversion rows;
-    tli_table_state *kept; // takes the fields that `to` lacks
+    tli_table_state *kept; // the table of unknown fields, which takes those that `to` lacks
     tli_conversion kept_rows;
 } tli_table_map;
 
+// The tables of two databases, matched as they are needed.
 typedef struct tli_schema_map {
     tl_db *to, *from;
-    bool loads;                 // unknown fields are kept aside, and are no conflict
-    tli_arena arena, row_arena; // for the map's life; for one row
-    tl_table *tables;           // a source table's id to its tli_table_map *
-    TLI_VEC(struct tli_swap_back) swaps;
-    uint32_t tables_added; // in `to`, before the first crossing
-    uint64_t commits;
+    bool loads;          // fields that the destination lacks are kept as unknown, and are no conflict
+    tli_arena arena;     // lasts as long as the map
+    tli_arena row_arena; // is reset for each row
+    tl_table *tables;    // from a source table's id to its tli_table_map *
+
+    // To put the destination's catalog back after a failure.
+    TLI_VEC(struct tli_unknown_swap) swaps;
+    uint32_t tables_added; // its count when the map started; 0 before that
+    uint64_t commits;      // likewise
 
     // Only in a copy.
-    tl_table *copies;    // each original to its copy's id
-    tl_table *born;      // the ids of the entities that it has made in `to`
-    tl_table *outsiders; // the other ends of edges from originals, to whether there have been several
+    tl_table *copies;    // from each original to its copy's id
+    tl_table *created;   // the entities that it has made in the destination
+    tl_table *outsiders; // from each outsider to whether several edges lead to it
     size_t *left_out;    // as in tl_copy_desc
 } tli_schema_map;
 
@@ -38,33 +45,35 @@ TLI_INLINE tli_schema_map tli_schema_map_between(tl_db *to, tl_db *from, bool lo
                             .row_arena.allocator = to->allocator};
 }
 
-// Notes which tables `to` has, so that those added from now on go again if the map fails. A crossing does
-// this itself.
+// Notes which tables the destination has, so that those added from now on are dropped after a failure.
+// Mapping a table does this itself.
 void tli_schema_map_start(tli_schema_map *map);
 
-// Adds to `to` what it lacks.
+// Finds a table's counterpart in the destination, or adds one.
 tl_status tli_map_table(tli_schema_map *map, const tli_table_state *from, const tli_table_map **table_map);
 
-// Gives `store` another unknown-field table, or none, until the map fails.
+// Gives a table of the destination another table of unknown fields, or none. A failure puts the old one back.
 tl_status tli_map_unknown_fields(tli_schema_map *map, tli_table_state *state,
                                  tli_table_state *unknown_fields);
 
-// A borrowed row that lasts until the next reset of `passing`: `base`, overlaid with `row`.
+// Makes `*carried`: a copy of `base`, overlaid with the source's `row`. It borrows their text and lists, and
+// lasts until `row_arena` is reset.
 tl_status tli_map_row(tli_schema_map *map, const tli_conversion *conversion, tl_id id, const void *base,
                       const void *row, void **carried);
 
-// After a failure that has been rolled back unheard, also takes back what was added. Returns `status`.
+// Frees the map, and returns `status`. If that is a failure and nothing has been committed, it drops the
+// tables that the map added.
 tl_status tli_schema_map_end(tli_schema_map *map, tl_status status);
 
 /* ---- transfer.c. These run inside a transaction. ---- */
 
-// Makes the entities of `to`, with all that they have, those of `from`.
+// Gives the destination exactly the source's entities, rows and edges.
 tl_status tli_replace_entities(tli_schema_map *map);
 
 // Likewise the resources and grids, and clears the events.
 tl_status tli_replace_resources(tli_schema_map *map);
 
-// Those of the originals, or in a load all.
+// Writes a table's rows: those of the originals, or in a load all.
 tl_status tli_transfer_rows(tli_schema_map *map, const tli_table_state *from);
 
 // The id that an entity of the source has, or would have, in the destination.
@@ -75,7 +84,7 @@ tl_status tli_map_target(tli_schema_map *map, tl_id id, tl_id *target);
 
 /* ---- transfer_edges.c. Likewise. ---- */
 
-// An original refers or links to `id`. If that is no original, its list of sources may need ordering too.
+// Notes that an original refers or links to `id`. If that is an outsider, its sources may need ordering too.
 tl_status tli_note_outsider(tli_schema_map *map, tl_id id);
 
 // Removes the edges that an original has in the destination but not in the source: all of them, or just

@@ -15,9 +15,11 @@ static tl_status key_text(const tli_table_state *record, const void *row, tli_ar
 }
 
 // What people will know the entity by: its table and its key, where it has them.
-static tl_status describe(const tl_db *db, tl_id id, tli_arena *arena, tl_value values[TLI_STAND_IN_FIELDS]) {
+static tl_status describe_stand_in(const tl_db *db, tl_id id, tli_arena *arena,
+                                   tl_value values[TLI_STAND_IN_FIELDS]) {
     const tli_table_state *record = tli_entity_record(db, id);
-    values[TLI_STAND_IN_TABLE] = values[TLI_STAND_IN_KEY] = tl_null();
+    values[TLI_STAND_IN_TABLE] = tl_null();
+    values[TLI_STAND_IN_KEY] = tl_null();
     if (!record) return TL_OK;
     const void *row = tli_table_stored(record->table, id);
     if (record != db->catalog.stand_ins) {
@@ -35,20 +37,22 @@ tl_status tli_add_stand_in(tli_schema_map *map, tl_id id) {
     if (!db->catalog.stand_ins) TLI_TRY(tli_add_stand_ins(db));
     const tl_table *table = db->catalog.stand_ins->table;
     tl_value values[TLI_STAND_IN_FIELDS];
-    TLI_TRY(describe(map->from, id, &map->row_arena, values));
+    TLI_TRY(describe_stand_in(map->from, id, &map->row_arena, values));
     unsigned char *row = tli_arena_alloc(&map->row_arena, table->size, 16);
     if (!row) return TL_ERR_NOMEM;
     memcpy(row, table->defaults, table->size);
     for (size_t i = 0; i < TLI_STAND_IN_FIELDS; i++)
         TLI_TRY(tli_write_value(&table->schema->row.inner[i], row, values[i], TLI_EXACT, &map->row_arena));
-    if (!tli_entity(db, id)) TLI_TRY(tl_table_set(map->born, id, NULL));
+    if (!tli_entity(db, id)) TLI_TRY(tl_table_set(map->created, id, NULL));
     return tli_write_rows_raw(db->catalog.stand_ins, &id, 1, row, false);
 }
 
 tl_status tli_renew_stand_ins(tli_schema_map *map) {
     tl_db *db = map->to;
-    for (size_t left = db->catalog.stand_ins ? db->catalog.stand_ins->table->head.count : 0; left--;) {
-        const tl_id id = db->catalog.stand_ins->table->head.ids[left];
+    const tli_table_state *stand_ins = db->catalog.stand_ins;
+    if (!stand_ins) return TL_OK;
+    for (size_t left = tli_row_count(stand_ins); left > 0; left--) {
+        const tl_id id = stand_ins->table->head.ids[left - 1];
         tli_arena_reset(&map->row_arena);
         if (!tli_stand_in_is_used(db, id)) {
             TLI_TRY(tli_destroy_alone(db, id));

@@ -12,124 +12,165 @@ tl_status tli_map_target(tli_schema_map *map, tl_id id, tl_id *target) {
     if (tli_is_transient(map->to, *target))
         return TLI_FAIL_ID(TL_ERR_CONFLICT, "%scannot copy a reference to %s, which is transient here", "",
                            id);
-    return tli_entity(map->to, *target) ? TL_OK : tli_add_stand_in(map, id);
+    if (tli_entity(map->to, *target)) return TL_OK;
+    return tli_add_stand_in(map, id);
+}
+
+/* ---- Rows ---- */
+
+// In a copy: points the references of a row at the copies of their targets, or at stand-ins.
+static tl_status map_refs(tli_schema_map *map, const tli_table_state *to, void *row) {
+    for (size_t i = 0; i < to->refs.count; i++) {
+        tl_id target = tli_ref_in(to->refs.data[i], row);
+        TLI_TRY(tli_note_outsider(map, target));
+        TLI_TRY(tli_map_target(map, target, &target));
+        tli_set_ref_in(to->refs.data[i], row, target);
+    }
+    return TL_OK;
 }
 
 // A copy lays its values over those of a row that is there. A load starts from the defaults, and keeps only
 // the members that no field describes.
-static tl_status put_row(tli_schema_map *map, tli_table_state *to, const tli_conversion *conversion, tl_id id,
-                         const void *row) {
+static tl_status put_mapped_row(tli_schema_map *map, tli_table_state *to, const tli_conversion *conversion,
+                                tl_id id, const void *row) {
     const tl_table *table = to->table;
     const void *present = tli_table_stored(table, id);
+    const void *base = present && map->copies ? present : table->defaults;
     void *carried;
-    TLI_TRY(
-        tli_map_row(map, conversion, id, present && map->copies ? present : table->defaults, row, &carried));
-    if (present && !map->copies) {
+    TLI_TRY(tli_map_row(map, conversion, id, base, row, &carried));
+    if (map->copies) {
+        TLI_TRY(map_refs(map, to, carried));
+    } else if (present) {
         if (tli_rows_equal(table, present, carried)) return TL_OK;
         TLI_TRY(tli_keep_undescribed(table, present, &carried, &map->row_arena));
     }
-    for (size_t i = 0; map->copies && i < to->refs.count; i++) {
-        tl_id target = tli_ref_in(to->refs.data[i], carried);
-        TLI_TRY(tli_note_outsider(map, target));
-        TLI_TRY(tli_map_target(map, target, &target));
-        tli_set_ref_in(to->refs.data[i], carried, target);
+    if (to->kind == TL_RECORD_TABLE) {
+        tli_table_state *record = tli_entity_record(to->db, id);
+        if (record && record != to) TLI_TRY(tli_remove_row_raw(record, id));
     }
-    tli_table_state *record = to->kind == TL_RECORD_TABLE ? tli_entity_record(to->db, id) : NULL;
-    if (record && record != to) TLI_TRY(tli_remove_row_raw(record, id));
     return tli_write_rows_raw(to, &id, 1, carried, false);
 }
 
-// Rows that only unknown-field table others need those to be there.
-static tl_status transfer_row(tli_schema_map *map, const tli_table_map *own, tl_id id, const void *row) {
+// Writes a row of the source to the destination's table and to its unknown fields.
+static tl_status transfer_row(tli_schema_map *map, const tli_table_map *table, tl_id id, const void *row) {
     tli_arena_reset(&map->row_arena);
-    if (own->from->unknown_fields_of && !tli_table_stored(own->to->table, id)) return TL_OK;
-    if (!own->kept || !own->from->unknown_fields_of) TLI_TRY(put_row(map, own->to, &own->rows, id, row));
-    return own->kept ? put_row(map, own->kept, &own->kept_rows, id, row) : TL_OK;
+    const bool of_unknown_fields = table->from->unknown_fields_of != NULL;
+    // Those only add to a row that is there.
+    if (of_unknown_fields && !tli_table_stored(table->to->table, id)) return TL_OK;
+    if (!of_unknown_fields || !table->kept) TLI_TRY(put_mapped_row(map, table->to, &table->rows, id, row));
+    if (table->kept) TLI_TRY(put_mapped_row(map, table->kept, &table->kept_rows, id, row));
+    return TL_OK;
 }
 
+// Clears the chunks of a layer that `source`, which may be NULL, lacks.
 static tl_status clear_absent_chunks(tli_table_state *state, const tl_table *source) {
-    for (size_t left = state->table->head.count; left--;)
-        if (!tl_table_has(source, state->table->head.ids[left]))
-            TLI_TRY(state->tiles->put(state, state->table->head.ids[left], state->table->defaults));
+    const tl_table *table = state->table;
+    for (size_t left = table->head.count; left > 0; left--) {
+        const tl_id id = table->head.ids[left - 1];
+        if (!tl_table_has(source, id)) TLI_TRY(state->tiles->put(state, id, table->defaults));
+    }
+    return TL_OK;
+}
+
+static tl_status map_cell_refs(tli_schema_map *map, tl_id *cells) {
+    for (size_t cell = 0; cell < TLI_TILE_CELLS; cell++)
+        TLI_TRY(tli_map_target(map, cells[cell], &cells[cell]));
     return TL_OK;
 }
 
 // A layer is carried over whole.
 static tl_status transfer_chunks(tli_schema_map *map, const tli_table_state *from) {
-    const tli_table_map *own;
-    TLI_TRY(tli_map_table(map, from, &own));
-    if (!own->to) return TL_OK;
-    const tli_tiles *tiles = own->to->tiles;
-    TLI_TRY(clear_absent_chunks(own->to, from->table));
-    for (size_t i = 0; i < from->table->head.count; i++) {
+    const tli_table_map *table;
+    TLI_TRY(tli_map_table(map, from, &table));
+    tli_table_state *to = table->to;
+    if (!to) return TL_OK;
+    TLI_TRY(clear_absent_chunks(to, from->table));
+    for (size_t i = 0; i < tli_row_count(from); i++) {
         const tl_id id = from->table->head.ids[i];
         void *cells;
         tli_arena_reset(&map->row_arena);
-        TLI_TRY(tli_map_row(map, &own->rows, id, own->to->table->defaults, tli_table_row(from->table, i),
-                            &cells));
-        for (size_t cell = 0; map->copies && tiles->refers && cell < TLI_TILE_CELLS; cell++)
-            TLI_TRY(tli_map_target(map, ((tl_id *)cells)[cell], (tl_id *)cells + cell));
-        TLI_TRY(tli_tiles_check_refs(own->to, cells, TLI_TILE_CELLS));
-        TLI_TRY(tiles->put(own->to, id, cells));
+        TLI_TRY(
+            tli_map_row(map, &table->rows, id, to->table->defaults, tli_table_row(from->table, i), &cells));
+        if (map->copies && to->tiles->refers) TLI_TRY(map_cell_refs(map, cells));
+        TLI_TRY(tli_tiles_check_refs(to, cells, TLI_TILE_CELLS));
+        TLI_TRY(to->tiles->put(to, id, cells));
     }
     return TL_OK;
 }
 
+// The table is mapped only when a row needs it, so that a copy adds no table that it does not use.
 tl_status tli_transfer_rows(tli_schema_map *map, const tli_table_state *from) {
+    TLI_ASSERT(tli_in_transaction(map->to));
     if (from->tiles) return tli_as_conflict(transfer_chunks(map, from));
-    const tl_table *copies = map->copies;
-    const tli_table_map *own = NULL;
-    const bool whole = !copies || from->kind == TL_RESOURCE_TABLE;
-    const tl_table *shorter = whole || from->table->head.count < copies->head.count ? from->table : copies;
+    const tl_table *copies = from->kind == TL_RESOURCE_TABLE ? NULL : map->copies; // NULL: every row
+    // It goes through the rows or through the originals, whichever are fewer.
+    const tl_table *shorter = !copies || tli_row_count(from) < copies->head.count ? from->table : copies;
+    const tli_table_map *table = NULL;
     for (size_t i = 0; i < shorter->head.count; i++) {
-        const tl_id id = shorter->head.ids[i], *copy = whole ? &id : tl_table_get(copies, id);
-        const void *row = copy ? tli_table_stored(from->table, id) : NULL;
-        if (row && !own) TLI_TRY(tli_map_table(map, from, &own));
-        if (row && own->to) TLI_TRY(tli_as_conflict(transfer_row(map, own, *copy, row)));
+        const tl_id id = shorter->head.ids[i];
+        const tl_id *copy = copies ? tl_table_get(copies, id) : &id;
+        if (!copy) continue;
+        const void *row = tli_table_stored(from->table, id);
+        if (!row) continue;
+        if (!table) TLI_TRY(tli_map_table(map, from, &table));
+        if (!table->to) return TL_OK;
+        TLI_TRY(tli_as_conflict(transfer_row(map, table, *copy, row)));
     }
     return TL_OK;
 }
 
-/* ---- Replacing. Every saved table and link of the source has been crossed. ---- */
+/* ---- Replacing everything, for a load. Every saved table and link of the source has been mapped. ---- */
 
+// The source's table from which a table of the destination gets its rows, or NULL.
 static const tl_table *source_of(const tli_schema_map *map, const tli_table_state *state) {
-    const tli_table_map *const *known =
-        tl_table_get(map->tables, (state->unknown_fields_of ? state->unknown_fields_of : state)->id);
-    return known && ((*known)->to == state || (*known)->kept == state) ? (*known)->from->table : NULL;
+    const tli_table_state *named = state->unknown_fields_of ? state->unknown_fields_of : state;
+    const tli_table_map *const *known = tl_table_get(map->tables, named->id);
+    if (!known) return NULL;
+    const tli_table_map *table = *known;
+    return table->to == state || table->kept == state ? table->from->table : NULL;
 }
 
-static tl_status remove_the_absent(tli_schema_map *map, tli_table_state *state) {
-    const tl_table *table = state->table, *source = source_of(map, state);
-    if (!tli_holds_entities(state) && !(state->link && !state->link->edges->holder)) return TL_OK;
-    for (size_t left = table->head.count; left--;) {
-        const tl_id id = table->head.ids[left];
+// Removes the rows or edges of a table that the source lacks. The edges of references follow their rows.
+static tl_status remove_absent_rows(tli_schema_map *map, tli_table_state *state) {
+    const bool holds_edges = state->link && !state->link->edges->holder;
+    if (!tli_holds_entities(state) && !holds_edges) return TL_OK;
+    const tl_table *source = source_of(map, state);
+    for (size_t left = tli_row_count(state); left > 0; left--) {
+        const tl_id id = state->table->head.ids[left - 1];
         if (tl_table_has(source, id)) continue;
-        TLI_TRY(state->link ? tli_edge_remove(state->link->edges, (uint32_t)left)
-                            : tli_remove_row_raw(state, id));
+        if (holds_edges) {
+            TLI_TRY(tli_edge_remove(state->link->edges, (uint32_t)left - 1));
+        } else {
+            TLI_TRY(tli_remove_row_raw(state, id));
+        }
     }
     return TL_OK;
 }
 
-// References are in step with the rows whenever an entity is destroyed, so nothing is left to cascade.
+// The entities that the source lacks are destroyed last. By then nothing refers to them, so nothing cascades.
 tl_status tli_replace_entities(tli_schema_map *map) {
     tl_db *db = map->to;
-    const tl_table *entities = db->entities->table, *wanted = map->from->entities->table;
+    TLI_ASSERT(tli_in_transaction(db) && !map->copies);
+    const tl_table *entities = db->entities->table;
+    const tl_table *wanted = map->from->entities->table;
     const size_t start = tli_log_count(db);
-    while (tl_table_count(db->storage.transient)) {
-        const tl_id id = *db->storage.transient->head.ids;
-        TLI_TRY(tli_apply_destroy(db, id));
-    }
+    while (tl_table_count(db->storage.transient))
+        TLI_TRY(tli_apply_destroy(db, db->storage.transient->head.ids[0]));
     for (size_t number = 0; number < tli_catalog_count(db); number++)
-        TLI_TRY(remove_the_absent(map, tli_state_at(db, number)));
+        TLI_TRY(remove_absent_rows(map, tli_state_at(db, number)));
+
     for (size_t i = 0; i < wanted->head.count; i++)
         if (!tli_entity(db, wanted->head.ids[i])) TLI_TRY(tli_entity_insert(db, wanted->head.ids[i]));
-    for (size_t number = 0; number < tli_catalog_count(map->from); number++)
-        if (tli_holds_entities(tli_state_at(map->from, number)))
-            TLI_TRY(tli_transfer_rows(map, tli_state_at(map->from, number)));
+    for (size_t number = 0; number < tli_catalog_count(map->from); number++) {
+        const tli_table_state *from = tli_state_at(map->from, number);
+        if (tli_holds_entities(from)) TLI_TRY(tli_transfer_rows(map, from));
+    }
     TLI_TRY(tli_verify(db, start));
-    for (size_t left = entities->head.count; left--;)
-        if (!tl_table_has(wanted, entities->head.ids[left]))
-            TLI_TRY(tli_apply_destroy(db, entities->head.ids[left]));
+
+    for (size_t left = entities->head.count; left > 0; left--) {
+        const tl_id id = entities->head.ids[left - 1];
+        if (!tl_table_has(wanted, id)) TLI_TRY(tli_apply_destroy(db, id));
+    }
     return tli_transfer_edges(map);
 }
 
@@ -140,18 +181,23 @@ static tl_status reset_resource(tli_schema_map *map, tli_table_state *state) {
     return tli_write_rows_raw(state, &nil, 1, row, false);
 }
 
+// For all that a table may have but entities and edges.
+static tl_status replace_other_content(tli_schema_map *map, tli_table_state *state) {
+    const tl_table *table = state->table;
+    const tl_table *source = source_of(map, state);
+    if (state->kind == TL_EVENT_TABLE && table->head.count)
+        TLI_TRY(tli_remove_rows(state, table->head.ids, table->head.count));
+    if (state->tiles && source) TLI_TRY(tli_transfer_rows(map, tli_state_of(source)));
+    if (state->tiles && !source) TLI_TRY(clear_absent_chunks(state, NULL));
+    if (state->transient || state->unknown_fields_of) return TL_OK;
+    if (!source) TLI_TRY(tli_map_unknown_fields(map, state, NULL));
+    if (state->kind != TL_RESOURCE_TABLE) return TL_OK;
+    if (source) return tli_transfer_rows(map, tli_state_of(source));
+    return reset_resource(map, state);
+}
+
 tl_status tli_replace_resources(tli_schema_map *map) {
-    for (size_t number = 0; number < tli_catalog_count(map->to); number++) {
-        tli_table_state *state = tli_state_at(map->to, number);
-        const tl_table *table = state->table, *source = source_of(map, state);
-        if (state->kind == TL_EVENT_TABLE && table->head.count)
-            TLI_TRY(tli_remove_rows(state, table->head.ids, table->head.count));
-        if (state->tiles)
-            TLI_TRY(source ? tli_transfer_rows(map, tli_state_of(source)) : clear_absent_chunks(state, NULL));
-        if (state->transient || state->unknown_fields_of) continue;
-        if (!source) TLI_TRY(tli_map_unknown_fields(map, state, NULL));
-        if (state->kind == TL_RESOURCE_TABLE)
-            TLI_TRY(source ? tli_transfer_rows(map, tli_state_of(source)) : reset_resource(map, state));
-    }
+    for (size_t number = 0; number < tli_catalog_count(map->to); number++)
+        TLI_TRY(replace_other_content(map, tli_state_at(map->to, number)));
     return TL_OK;
 }

@@ -16,31 +16,46 @@ void tli_key_copy(const tl_index *index, void *to, const void *from) {
 }
 
 tl_status tli_indexes_room(tli_table_state *state) {
-    TLI_EACH_NODE (tl_index, index, state->indexes)
-        TLI_TRY(index->ordered ? tli_tree_room(index, 1)
-                               : tli_digests_room(index, state->tiles ? TLI_TILE_CELLS : 1));
+    const size_t keys = state->tiles ? TLI_TILE_CELLS : 1;
+    TLI_EACH_NODE (tl_index, index, state->indexes) {
+        if (index->ordered) {
+            TLI_TRY(tli_tree_room(index, keys));
+        } else {
+            TLI_TRY(tli_digests_room(index, keys));
+        }
+    }
     return TL_OK;
 }
 
-static void update(tl_index *index, tl_id id, const void *row, bool adds) {
+static void add_to_index(tl_index *index, tl_id id, const void *row) {
     tl_value key[TL_MAX_KEY_FIELDS];
     tli_key_of(index, row, key);
-    if (!index->ordered) {
-        (adds ? tli_digests_add : tli_digests_remove)(&index->digests, tli_digest(index, key), id);
-    } else if (adds) {
+    if (index->ordered) {
         tli_tree_add(index, key, id, row);
     } else {
+        tli_digests_add(&index->digests, tli_digest(index, key), id);
+    }
+}
+
+static void remove_from_index(tl_index *index, tl_id id, const void *row) {
+    tl_value key[TL_MAX_KEY_FIELDS];
+    tli_key_of(index, row, key);
+    if (index->ordered) {
         tli_tree_remove(index, key, id);
+    } else {
+        tli_digests_remove(&index->digests, tli_digest(index, key), id);
     }
 }
 
 void tli_indexes_update(tli_table_state *state, tl_id id, const void *before, const void *after) {
     TLI_EACH_NODE (tl_index, index, state->indexes) {
-        if (state->tiles) tli_tiles_index(index, id, before, after);
-        if (state->tiles) continue;
+        if (state->tiles) {
+            tli_tiles_index(index, id, before, after);
+            continue;
+        }
         if (before && after && tli_keys_equal(index, before, after)) continue;
-        if (before) update(index, id, before, false);
-        if (after) update(index, id, after, true);
+        if (before) remove_from_index(index, id, before);
+        if (after) add_to_index(index, id, after);
     }
 }
 
@@ -50,31 +65,38 @@ TLI_COLD static tl_status fail_duplicate(const tl_index *index, const void *row,
     char text[200];
     tli_sink sink = {text, sizeof text - 1, 0};
     for (size_t i = 0; i < index->count; i++) {
-        tli_sink_put(&sink, i ? ", " : ""), tli_sink_put(&sink, index->parts[i].field->name),
-            tli_sink_put(&sink, " '");
+        if (i) tli_sink_put(&sink, ", ");
+        tli_sink_put(&sink, index->parts[i].field->name);
+        tli_sink_put(&sink, " '");
         tli_format(&index->parts[i], row, &sink);
         tli_sink_put(&sink, "'");
     }
-    text[sink.length < sink.capacity ? sink.length : sink.capacity] = '\0';
+    text[tli_min(sink.length, sink.capacity)] = '\0';
     return TLI_FAIL(TL_ERR_EXISTS, "table '%s': row %s already has %.*s", tli_name(index->table_state),
                     tli_id_text(other).text, tli_quotable(text, sizeof text - 8), text);
 }
 
+// False if fewer than two rows have the key.
+static bool find_two_rows(const tl_index *index, const tl_value *key, tl_id two[2]) {
+    if (!index->ordered) return tli_digests_list(&index->digests, tli_digest(index, key), two, 2, 2) == 2;
+    const size_t first = tli_tree_rank(index, key, index->count, false);
+    const size_t end = tli_tree_rank(index, key, index->count, true);
+    if (end - first < 2) return false;
+    tli_tree_list(index, first, first + 2, false, two);
+    return true;
+}
+
 tl_status tli_index_check_unique(const tl_index *index, tl_id id, const void *row) {
-    if (!index->unique || (!index->ordered && !tl_table_count(index->digests.chains))) return TL_OK;
+    if (!index->unique) return TL_OK;
+    if (!index->ordered && !tl_table_count(index->digests.chains)) return TL_OK; // no key is shared
     tl_value key[TL_MAX_KEY_FIELDS];
     tli_key_of(index, row, key);
     for (size_t i = 0; i < index->count; i++)
-        if (!key[i].type) return TL_OK;
+        if (!key[i].type) return TL_OK; // a key with a null in it may repeat
     tl_id two[2] = {id, id};
-    if (index->ordered) {
-        const size_t first = tli_tree_rank(index, key, index->count, false);
-        if (tli_tree_rank(index, key, index->count, true) - first < 2) return TL_OK;
-        tli_tree_list(index, first, first + 2, false, two);
-    } else if (tli_digests_list(&index->digests, tli_digest(index, key), two, 2, 2) < 2) {
-        return TL_OK;
-    }
-    return fail_duplicate(index, row, two[tl_id_equal(two[0], id)]);
+    if (!find_two_rows(index, key, two)) return TL_OK;
+    const tl_id other = tl_id_equal(two[0], id) ? two[1] : two[0];
+    return fail_duplicate(index, row, other);
 }
 
 tl_status tli_indexes_check_unique(const tli_table_state *state, tl_id id, const void *row) {
@@ -85,32 +107,42 @@ tl_status tli_indexes_check_unique(const tli_table_state *state, tl_id id, const
 
 /* ---- Making and freeing ---- */
 
-static tl_status fill_digests(tl_index *index, const tl_table *table) {
+// The digest of a row's key, whose place in the index it prefetches.
+TLI_INLINE tl_id fetch_digest(const tl_index *index, const void *row) {
+    const tl_table *firsts = index->digests.firsts;
+    tl_value key[TL_MAX_KEY_FIELDS];
+    tli_key_of(index, row, key);
+    const tl_id digest = tli_digest(index, key);
+    tli_prefetch(tli_index_home(&firsts->index, tli_table_hash(firsts, digest)));
+    return digest;
+}
+
+// `*repeats` tells whether two rows have one key.
+static tl_status fill_digests(tl_index *index, const tl_table *table, bool *repeats) {
     TLI_TRY(tli_digests_room(index, 0));
     if (index->unique) TLI_TRY(tli_table_grow(index->digests.firsts, table->head.count, NULL));
     for (size_t start = 0; start < table->head.count; start += TLI_BATCH) {
-        const size_t count = table->head.count - start < TLI_BATCH ? table->head.count - start : TLI_BATCH;
-        const tl_table *firsts = index->digests.firsts;
-        tl_id digests[TLI_BATCH];
+        const size_t count = tli_min(table->head.count - start, TLI_BATCH);
         TLI_TRY(tli_digests_room(index, count));
-
-        for (size_t i = 0; i < count; i++) {
-            tl_value key[TL_MAX_KEY_FIELDS];
-            tli_key_of(index, tli_table_row(table, start + i), key);
-            digests[i] = tli_digest(index, key);
-            tli_prefetch(tli_index_home(&firsts->index, tli_table_hash(firsts, digests[i])));
-        }
+        tl_id digests[TLI_BATCH];
+        for (size_t i = 0; i < count; i++)
+            digests[i] = fetch_digest(index, tli_table_row(table, start + i));
         for (size_t i = 0; i < count; i++)
             tli_digests_add(&index->digests, digests[i], table->head.ids[start + i]);
     }
+    *repeats = index->digests.chains->head.count != 0;
     return TL_OK;
 }
 
 tl_status tli_index_fill_from(tl_index *index, const tl_table *table) {
-    bool repeats = !index->ordered;
-    TLI_TRY(index->ordered ? tli_tree_fill(index, table, &repeats) : fill_digests(index, table));
-    repeats = index->unique && (index->ordered ? repeats : index->digests.chains->head.count != 0);
-    for (size_t i = 0; repeats && i < table->head.count; i++)
+    bool repeats;
+    if (index->ordered) {
+        TLI_TRY(tli_tree_fill(index, table, &repeats));
+    } else {
+        TLI_TRY(fill_digests(index, table, &repeats));
+    }
+    if (!index->unique || !repeats) return TL_OK;
+    for (size_t i = 0; i < table->head.count; i++)
         TLI_TRY(tli_index_check_unique(index, table->head.ids[i], tli_table_row(table, i)));
     return TL_OK;
 }
@@ -129,44 +161,66 @@ void tli_index_destroy(tl_index *index) {
     tli_db_free(index->table_state->db, index, sizeof *index);
 }
 
+static tl_status set_up_index(tl_index *index, const tl_index *model, const tl_table *table) {
+    TLI_ASSERT(model->count <= TL_MAX_KEY_FIELDS);
+    index->table_state = model->table_state;
+    index->unique = model->unique;
+    index->ordered = model->ordered;
+    index->natural = model->natural;
+    index->undeclared = model->undeclared;
+    index->count = model->count;
+    for (size_t i = 0; i < model->count; i++)
+        if (!tli_shape_at(table->schema, model->parts[i].offset, &index->parts[i], NULL))
+            return TLI_FAIL(
+                TL_ERR_ARG,
+                "table '%s': an index takes only single values, outside lists and nullable structs",
+                tli_name(index->table_state));
+    tli_tree_start(index);
+    return tli_index_fill_from(index, table);
+}
+
 tl_status tli_index_new(const tl_index *model, const tl_table *table, tl_index **index) {
     if (!tli_holds_entities(model->table_state))
         return TLI_FAIL(TL_ERR_ARG, "table '%s': only record and attribute tables have keys and indexes",
                         tli_name(model->table_state));
-    tl_index *own = tli_db_alloc(model->table_state->db, sizeof *own);
-    if (!own) return TL_ERR_NOMEM;
-    own->table_state = model->table_state;
-    own->unique = model->unique, own->ordered = model->ordered, own->natural = model->natural;
-    own->undeclared = model->undeclared;
-    tl_status status = TL_OK;
-    for (; own->count < model->count && status == TL_OK; own->count++)
-        if (!tli_shape_at(table->schema, model->parts[own->count].offset, &own->parts[own->count], NULL))
-            status =
-                TLI_FAIL(TL_ERR_ARG,
-                         "table '%s': an index takes only single values, outside lists and nullable structs",
-                         tli_name(own->table_state));
-    if (status == TL_OK) tli_tree_start(own), status = tli_index_fill_from(own, table);
-    if (status == TL_OK) *index = own;
-    if (status != TL_OK) tli_index_destroy(own);
-    return status;
+    tl_index *made = tli_db_alloc(model->table_state->db, sizeof *made);
+    if (!made) return TL_ERR_NOMEM;
+    const tl_status status = set_up_index(made, model, table);
+    if (status != TL_OK) {
+        tli_index_destroy(made);
+        return status;
+    }
+    *index = made;
+    return TL_OK;
 }
 
+// The two swap their content, but `index` keeps its place in its table's list.
 void tli_index_replace(tl_index *index, tl_index *replacement) {
+    TLI_ASSERT(!replacement->node.prev);
+    TLI_ASSERT(replacement->table_state == index->table_state);
     const tl_index old = *index;
-    *index = *replacement, index->node = old.node;
-    *replacement = old, replacement->node = (tli_node){0};
+    *index = *replacement;
+    index->node = old.node;
+    *replacement = old;
+    replacement->node = (tli_node){0};
     tli_index_destroy(replacement);
 }
 
-tl_status tli_index_shrink(tl_index *index) {
-    if (!index->ordered) {
-        if (index->digests.firsts) TLI_TRY(tl_table_shrink(index->digests.firsts));
-        return index->digests.chains ? tl_table_shrink(index->digests.chains) : TL_OK;
-    }
+// A tree cannot give nodes back, so it is made again if it uses less than a quarter of them.
+static tl_status shrink_tree(tl_index *index) {
+    const size_t used_bytes = (tli_tree_size(index) + 1) * index->tree.stride;
+    if (used_bytes >= index->tree.nodes.capacity / 4) return TL_OK;
     tl_index *replacement;
-    if (index->tree.nodes.capacity / 4 <= (tli_tree_size(index) + 1) * index->tree.stride) return TL_OK;
     TLI_TRY(tli_index_new(index, index->table_state->table, &replacement));
-    return tli_index_replace(index, replacement), TL_OK;
+    tli_index_replace(index, replacement);
+    return TL_OK;
+}
+
+tl_status tli_index_shrink(tl_index *index) {
+    if (index->ordered) return shrink_tree(index);
+    if (index->digests.firsts) TLI_TRY(tl_table_shrink(index->digests.firsts));
+    if (index->digests.chains) TLI_TRY(tl_table_shrink(index->digests.chains));
+    return TL_OK;
 }
 
 tl_status tli_index_add_part(tl_index *model, size_t offset) {
@@ -179,41 +233,99 @@ tl_status tli_index_add_part(tl_index *model, size_t offset) {
 
 tl_status tli_natural_key(tli_table_state *state, const tl_table *table, tl_index *model) {
     *model = (tl_index){.table_state = state, .unique = true, .natural = true};
-    for (size_t i = 0; table->schema && i < table->schema->row.count; i++)
-        if (table->schema->row.inner[i].field->key)
-            TLI_TRY(tli_index_add_part(model, table->schema->row.inner[i].offset));
+    if (!table->schema) return TL_OK;
+    for (size_t i = 0; i < table->schema->row.count; i++) {
+        const tli_shape *member = &table->schema->row.inner[i];
+        if (member->field->key) TLI_TRY(tli_index_add_part(model, member->offset));
+    }
     return TL_OK;
 }
 
 /* ---- The integrity check ---- */
 
-static bool holds(const tl_index *index, tl_id id, const void *row, size_t *listed) {
-    tl_value key[TL_MAX_KEY_FIELDS];
-    tli_key_of(index, row, key);
-    if (index->ordered) return tli_tree_has(index, key, id);
-    const tl_id digest = tli_digest(index, key), *first = tl_table_get(index->digests.firsts, digest);
-    if (!first || !tl_id_equal(*first, id)) return first && tl_table_has(index->digests.chains, id);
-    *listed += tli_digests_list(&index->digests, digest, NULL, 0, index->table_state->table->head.count + 1);
+// A row as its indexes know it: without what has been written through a pointer and not yet settled.
+static const void *indexed_row(const tli_table_state *state, size_t number) {
+    const void *row = tli_table_row(state->table, number);
+    const void *before_loan = tli_lent_row(state, row);
+    return before_loan ? before_loan : row;
+}
+
+static tl_status fail_wrong_row(const tli_table_state *state, tl_id id) {
+    return TLI_DAMAGED("an index of '%s' is wrong about row %s%s", tli_name(state), tli_id_text(id).text,
+                       tli_late_hint(state));
+}
+
+static tl_status fail_extra_rows(const tli_table_state *state) {
+    return TLI_DAMAGED("an index of '%s' has rows that the table lacks", tli_name(state));
+}
+
+static tl_status check_tree(const tl_index *index) {
+    const tli_table_state *state = index->table_state;
+    for (size_t i = 0; i < tli_row_count(state); i++) {
+        const tl_id id = state->table->head.ids[i];
+        const void *row = indexed_row(state, i);
+        tl_value key[TL_MAX_KEY_FIELDS];
+        tli_key_of(index, row, key);
+        if (!tli_tree_has(index, key, id) || tli_index_check_unique(index, id, row) != TL_OK)
+            return fail_wrong_row(state, id);
+    }
+    if (tli_tree_size(index) != tli_row_count(state)) return fail_extra_rows(state);
+    return TL_OK;
+}
+
+// What the check of a hash index has reached from the table's rows.
+typedef struct digest_totals {
+    size_t keys, rows;
+} digest_totals;
+
+// Whether the row is the first of its key, or else in a chain. The first counts the whole chain.
+static bool digests_hold(const tl_index *index, tl_id id, tl_id digest, uint32_t entry,
+                         digest_totals *totals) {
+    const tli_digests *digests = &index->digests;
+    if (entry == TLI_NO_NUMBER) return false;
+    const tl_id first = tli_id_at(tli_table_row(digests->firsts, entry));
+    const bool chained = digests->chains->head.count && tl_table_has(digests->chains, id);
+    if (!tl_id_equal(first, id)) return chained;
+    const size_t limit = tli_row_count(index->table_state) + 1; // in case the chain is broken
+    totals->keys++;
+    totals->rows += chained ? tli_digests_list(digests, digest, NULL, 0, limit) : 1;
     return true;
+}
+
+// A save runs this check on tables that have handed out pointers, so it looks keys up in batches.
+static tl_status check_digests(const tl_index *index) {
+    const tli_table_state *state = index->table_state;
+    digest_totals totals = {0};
+    for (size_t start = 0; start < tli_row_count(state); start += TLI_BATCH) {
+        const size_t count = tli_min(tli_row_count(state) - start, TLI_BATCH);
+        const void *rows[TLI_BATCH];
+        tl_id digests[TLI_BATCH];
+        uint32_t entries[TLI_BATCH];
+        for (size_t i = 0; i < count; i++) {
+            rows[i] = indexed_row(state, start + i);
+            digests[i] = fetch_digest(index, rows[i]);
+        }
+        tli_table_find_many(index->digests.firsts, digests, count, entries);
+        for (size_t i = 0; i < count; i++) {
+            const tl_id id = state->table->head.ids[start + i];
+            if (!digests_hold(index, id, digests[i], entries[i], &totals) ||
+                tli_index_check_unique(index, id, rows[i]) != TL_OK)
+                return fail_wrong_row(state, id);
+        }
+    }
+    if (totals.rows != tli_row_count(state) || totals.keys != tl_table_count(index->digests.firsts))
+        return fail_extra_rows(state);
+    return TL_OK;
 }
 
 tl_status tli_indexes_check(const tli_table_state *state) {
     if (state->tiles) return tli_tiles_check(state);
-    const tl_table *table = state->table;
     TLI_EACH_NODE (tl_index, index, state->indexes) {
-        size_t listed = index->ordered ? tli_tree_size(index) : 0, keys = 0;
-        for (size_t i = 0; i < table->head.count; i++) {
-            const tl_id id = table->head.ids[i];
-            const void *old = tli_lent_row(state, tli_table_row(table, i)),
-                       *row = old ? old : tli_table_row(table, i);
-            const size_t before = listed;
-            if (!holds(index, id, row, &listed) || tli_index_check_unique(index, id, row) != TL_OK)
-                return TLI_DAMAGED("an index of '%s' is wrong about row %s%s", table->name,
-                                   tli_id_text(id).text, tli_late_hint(state));
-            keys += listed != before;
+        if (index->ordered) {
+            TLI_TRY(check_tree(index));
+        } else {
+            TLI_TRY(check_digests(index));
         }
-        if (listed != table->head.count || keys != tl_table_count(index->digests.firsts))
-            return TLI_DAMAGED("an index of '%s' has rows that the table lacks", table->name);
     }
     return TL_OK;
 }

@@ -1,23 +1,28 @@
-// Value indexes. They follow the log, a record at a time, and hold duplicates as readily as anything else:
-// uniqueness is a check that a write makes once all its changes are announced.
+// Value indexes: a hash index for equality, or a tree for order.
+//
+// They are updated from change records, one at a time. They can hold duplicates: uniqueness is a check that a
+// write makes once all its changes are in the index.
 #ifndef TLI_VALUE_INDEX_H
 #define TLI_VALUE_INDEX_H
 
 #include "db/db.h"
 
-// From a 128-bit digest of a key to one of its rows; rows that share a key are chained.
+// The hash index: from a 128-bit digest of a key to the rows that have that key.
 typedef struct tli_digests {
-    tl_table *firsts, *chains;
+    tl_table *firsts; // from a digest to the id of its first row
+    tl_table *chains; // for the rows that share a key: from a row's id to its neighbours
 } tli_digests;
 
 // A weight-balanced tree, with a node for each row. Node 0 is the empty tree.
 typedef struct tli_tree {
     TLI_VEC(unsigned char) nodes;
     size_t stride;
-    uint32_t root, vacant;
-    tli_shape held[TL_MAX_KEY_FIELDS]; // the parts, as a node lays them out
+    uint32_t root;
+    uint32_t vacant;                   // the first free node, or 0
+    tli_shape held[TL_MAX_KEY_FIELDS]; // the key's parts, as a node lays them out
 } tli_tree;
 
+// A *model* is one of these with no content, which only says what an index is to be on.
 struct tl_index {
     tli_node node;
     tli_table_state *table_state;
@@ -25,14 +30,14 @@ struct tl_index {
     bool undeclared; // a load or copy added it, and not the program
     size_t count;    // of parts; 0 in the index of a layer of references, which is from entity to cell
     tli_digests digests;
-    tli_shape parts[TL_MAX_KEY_FIELDS]; // with offsets from the start of the row
+    tli_shape parts[TL_MAX_KEY_FIELDS]; // the key's fields, with offsets from the start of the row
     tli_tree tree;
 };
 
 /* ---- index.c ---- */
 
-// An index like `model` over the rows of `table`, which is in no table's list. The model's parts give only
-// offsets.
+// Makes an index like `model` over the rows of `table`. Only the offsets of the model's parts are read. The
+// new index is in no table's list.
 tl_status tli_index_new(const tl_index *model, const tl_table *table, tl_index **index);
 void tli_index_destroy(tl_index *index);
 
@@ -47,20 +52,23 @@ tl_status tli_index_fill_from(tl_index *index, const tl_table *table);
 void tli_index_empty(tl_index *index);
 tl_status tli_index_shrink(tl_index *index);
 
-// `index` takes over the content of `heir`, which is freed.
+// `index` takes over the content of `replacement`, which is freed.
 void tli_index_replace(tl_index *index, tl_index *replacement);
 
 // Makes room for one update, which then cannot fail, and nor can its inverse.
 tl_status tli_indexes_room(tli_table_state *state);
+// Follows one change to a row. Either `before` or `after` may be NULL.
 void tli_indexes_update(tli_table_state *state, tl_id id, const void *before, const void *after);
 
-// For a row that is in the index.
+// TL_ERR_EXISTS if another row has the key of this one, which is in the index.
 tl_status tli_index_check_unique(const tl_index *index, tl_id id, const void *row);
 tl_status tli_indexes_check_unique(const tli_table_state *state, tl_id id, const void *row);
 
 bool tli_keys_equal(const tl_index *index, const void *a, const void *b);
+// Copies the members of a row that make its key.
 void tli_key_copy(const tl_index *index, void *to, const void *from);
 
+// TL_ERR_FORMAT if an index of the table does not agree with its rows.
 tl_status tli_indexes_check(const tli_table_state *state);
 
 /* ---- digest.c ---- */
@@ -70,14 +78,15 @@ tl_status tli_digests_room(tl_index *index, size_t keys);
 void tli_digests_add(tli_digests *digests, tl_id digest, tl_id id);
 void tli_digests_remove(tli_digests *digests, tl_id digest, tl_id id);
 
-// For an index on one text.
+// The first row that has this text, or nil, in an index on one text field.
 tl_id tli_digests_find_text(const tl_index *index, const char *text, size_t length);
 
-// Stops counting at `limit`.
+// Counts the rows that have a key, up to `limit`, and stores the first `capacity` ids.
 size_t tli_digests_list(const tli_digests *digests, tl_id digest, tl_id *ids, size_t capacity, size_t limit);
 
 /* ---- tree.c ---- */
 
+// Works out the layout of the nodes.
 void tli_tree_start(tl_index *index);
 tl_status tli_tree_room(tl_index *index, size_t rows);
 void tli_tree_add(tl_index *index, const tl_value *key, tl_id id, const void *row);
@@ -86,7 +95,7 @@ bool tli_tree_has(const tl_index *index, const tl_value *key, tl_id id);
 void tli_tree_empty(tl_index *index);
 size_t tli_tree_size(const tl_index *index);
 
-// Into an empty tree.
+// Makes the tree from all the rows of `table`. `*repeats` tells whether two have one key.
 tl_status tli_tree_fill(tl_index *index, const tl_table *table, bool *repeats);
 
 // How many rows come before the first `count` values of `key`; with `after`, those that equal them too.
@@ -97,7 +106,7 @@ void tli_tree_list(const tl_index *index, size_t first, size_t end, bool descend
 
 /* ---- cells.c: the index of a layer of references, from each entity to the cells that hold it ---- */
 
-// In it, a cell goes by its chunk's id, with its number in these bits of `hi`.
+// There a cell is named by its chunk's id, with its number in these bits of `hi`.
 #define TLI_CELL_NUMBER UINT64_C(0xff)
 
 // Follows a change to a chunk. Either side may be NULL.
@@ -121,14 +130,19 @@ tl_status tli_tiles_check_all_refs(const tli_table_state *state);
 
 tl_status tli_tiles_check(const tli_table_state *state);
 
-// Text is filled in member by member. A copy of a value that has just been made cannot be forwarded from its
-// stores, and would wait for every earlier cache miss.
+// Reads a row's key. Text is filled in member by member: a copy of a value that has just been made cannot be
+// forwarded from its stores, and would wait for every earlier cache miss.
 TLI_INLINE void tli_key_of(const tl_index *index, const unsigned char *row, tl_value *key) {
     for (size_t i = 0; i < index->count; i++) {
-        const char *text =
-            tli_is_pointer(&index->parts[i]) ? tli_text_at(row + index->parts[i].offset) : NULL;
-        if (text) key[i].type = TL_TEXT, key[i].as.text.chars = text, key[i].as.text.length = strlen(text);
-        if (!text) key[i] = tli_read(&index->parts[i], row);
+        const tli_shape *part = &index->parts[i];
+        const char *text = tli_is_pointer(part) ? tli_text_at(row + part->offset) : NULL;
+        if (text) {
+            key[i].type = TL_TEXT;
+            key[i].as.text.chars = text;
+            key[i].as.text.length = strlen(text);
+        } else {
+            key[i] = tli_read(part, row);
+        }
     }
 }
 

@@ -8,31 +8,40 @@
 #include "schema/text.h"
 
 tl_index *tl_table_index(const tl_table *table, size_t number) {
-    const tli_table_state *state = table ? table->owner : NULL;
-    TLI_EACH_NODE (tl_index, index, state ? state->indexes : NULL)
-        if (index->count && !number--) return index;
+    if (!table || !table->owner) return NULL;
+    TLI_EACH_NODE (tl_index, index, tli_state_of(table)->indexes) {
+        if (!index->count) continue; // the library's own index of a layer's cells
+        if (!number) return index;
+        number--;
+    }
     return NULL;
 }
 
 tl_index_info tl_index_describe(const tl_index *index) {
-    return index ? (tl_index_info){index->count, index->unique, index->ordered, index->natural}
-                 : (tl_index_info){0};
+    if (!index) return (tl_index_info){0};
+    return (tl_index_info){index->count, index->unique, index->ordered, index->natural};
 }
 
 size_t tl_index_field(const tl_index *index, size_t number, char *path, size_t capacity) {
-    tli_sink sink = {path, path ? capacity : 0, 0};
+    if (!path) capacity = 0;
+    tli_sink sink = {path, capacity, 0};
     tli_shape part;
     if (index && number < index->count)
         (void)tli_shape_at(index->table_state->table->schema, index->parts[number].offset, &part, &sink);
-    if (path && capacity) path[sink.length < capacity ? sink.length : capacity - 1] = '\0';
+    if (capacity) path[tli_min(sink.length, capacity - 1)] = '\0';
     return sink.length;
 }
 
-// Makes a value that a program gave comparable with those of a part.
-static tl_status adapt(const tl_index *index, const tli_shape *part, tl_value *value) {
-    if (tli_is_named(part) && value->type == TL_TEXT &&
-        tli_parse_names(part, value->as.text.chars, value->as.text.length, TL_ERR_ARG, value) != TL_OK)
-        return tli_in_table(tli_name(index->table_state));
+/* ---- The keys that programs give ---- */
+
+// Makes a value comparable with those of one of the index's parts.
+static tl_status adapt_value(const tl_index *index, const tli_shape *part, tl_value *value) {
+    if (value->type == TL_TEXT && tli_is_textual(part)) return TL_OK;
+    if (value->type == TL_TEXT && tli_is_named(part)) {
+        const tl_status status =
+            tli_parse_names(part, value->as.text.chars, value->as.text.length, TL_ERR_ARG, value);
+        if (status != TL_OK) return tli_in_table(tli_name(index->table_state));
+    }
     if (part->type == TL_REF && value->type == TL_ID && tl_id_is_nil(value->as.id)) *value = tl_null();
     if (part->type == TL_F32 && value->type == TL_F64 && fabs(value->as.real) <= FLT_MAX)
         value->as.real = (double)(float)value->as.real;
@@ -42,90 +51,111 @@ static tl_status adapt(const tl_index *index, const tli_shape *part, tl_value *v
                     tli_type_name(value->type));
 }
 
-static bool adapt_key(const tl_index *index, const tl_value *given, size_t count, tl_value *key) {
+static tl_status adapt_key(const tl_index *index, const tl_value *given, size_t count, tl_value *key) {
     if (count > index->count || (count && !given))
-        return tli_set_error(TL_ERR_ARG, "table '%s': a key is NULL, or has more than the index's %zu fields",
-                             tli_name(index->table_state), index->count),
-               false;
+        return TLI_FAIL(TL_ERR_ARG, "table '%s': a key is NULL, or has more than the index's %zu fields",
+                        tli_name(index->table_state), index->count);
     for (size_t i = 0; i < count; i++) {
         key[i] = given[i];
-        if (!(key[i].type == TL_TEXT && tli_is_textual(&index->parts[i])) &&
-            adapt(index, &index->parts[i], &key[i]) != TL_OK)
-            return false;
+        TLI_TRY(adapt_value(index, &index->parts[i], &key[i]));
     }
-    return true;
+    return TL_OK;
 }
 
 // A digest needs a number in the part's own type. False if that type has no such number.
-static bool retype(const tli_shape *part, tl_value *value) {
+static bool convert_for_digest(const tli_shape *part, tl_value *value) {
     if (value->type != TL_I64 && value->type != TL_U64 && value->type != TL_F64) return true;
     const tl_value given = *value;
     value->type = tli_read_type(part);
     if (value->type == given.type) return true;
-    if (value->type == TL_F64)
+    if (value->type == TL_F64) {
         value->as.real = given.type == TL_I64 ? (double)given.as.integer : (double)given.as.natural;
-    if (given.type == TL_F64) {
-        if (!(given.as.real >= -0x1p63 && given.as.real < 0x1p64)) return false;
+    } else if (given.type == TL_F64) {
+        const bool in_range = given.as.real >= -0x1p63 && given.as.real < 0x1p64;
+        if (!in_range) return false;
         value->as.natural = given.as.real < 0 ? (uint64_t)(int64_t)given.as.real : (uint64_t)given.as.real;
     }
     return tli_value_order(value, &given) == 0;
 }
 
-// The events of settling wait for the next write or flush, so that a look-up runs no callback. Inside a loop
-// nothing can settle, and the caller may be one of many workers.
-static bool is_ready(tl_index *index) {
-    if (!index) {
-        tli_set_error(TL_ERR_ARG, "cannot look a key up: index is NULL");
-        return false;
-    }
+/* ---- Look-ups ---- */
+
+// Brings the index up to date with writes through pointers. Their events wait for the next write or flush, so
+// that a look-up runs no callback. Inside a loop nothing can be settled, and the caller may be one of many
+// threads.
+static tl_status prepare_look_up(tl_index *index) {
+    if (!index) return TLI_FAIL(TL_ERR_ARG, "cannot look a key up: index is NULL");
     tli_table_state *state = index->table_state;
-    return tli_in_loop(state->db) || !tli_has_loans(state) || tli_settle_lent(state, NULL, 0) == TL_OK;
+    if (tli_in_loop(state->db) || !tli_has_loans(state)) return TL_OK;
+    return tli_settle_lent(state, NULL, 0);
 }
 
-static size_t find(tl_index *index, const tl_value *given, tl_id *ids, size_t capacity, size_t limit) {
+// Stores the first `capacity` rows that have a key, and returns how many have it. It may stop counting at
+// `limit`.
+static size_t find_key(tl_index *index, const tl_value *given, tl_id *ids, size_t capacity, size_t limit) {
     tl_value key[TL_MAX_KEY_FIELDS];
-    if (!is_ready(index) || !adapt_key(index, given, index->count, key)) return 0;
+    if (prepare_look_up(index) != TL_OK) return 0;
+    if (adapt_key(index, given, index->count, key) != TL_OK) return 0;
     if (index->ordered) {
-        const size_t first = tli_tree_rank(index, key, index->count, false),
-                     count = tli_tree_rank(index, key, index->count, true) - first;
-        tli_tree_list(index, first, first + (count < capacity ? count : capacity), false, ids);
+        const size_t first = tli_tree_rank(index, key, index->count, false);
+        const size_t count = tli_tree_rank(index, key, index->count, true) - first;
+        tli_tree_list(index, first, first + tli_min(count, capacity), false, ids);
         return count;
     }
     for (size_t i = 0; i < index->count; i++)
-        if (!retype(&index->parts[i], &key[i])) return 0;
+        if (!convert_for_digest(&index->parts[i], &key[i])) return 0;
     return tli_digests_list(&index->digests, tli_digest(index, key), ids, capacity, limit);
 }
 
-// The commonest look-up has a short path, so that several can wait for memory at once.
+// The commonest look-up: one text, in a hash index that is up to date.
+TLI_INLINE bool is_plain_text_look_up(const tl_index *index, const tl_value *key) {
+    if (!index || !key || key->type != TL_TEXT || !key->as.text.chars) return false;
+    return index->count == 1 && !index->ordered && tli_is_textual(index->parts) &&
+           !tli_has_loans(index->table_state);
+}
+
 tl_id tl_index_find(tl_index *index, const tl_value *key) {
-    if (index && key && key->type == TL_TEXT && key->as.text.chars && index->count == 1 && !index->ordered &&
-        tli_is_textual(index->parts) && !tli_has_loans(index->table_state))
+    // This path is short, so that successive calls can wait for memory at the same time.
+    if (is_plain_text_look_up(index, key))
         return tli_digests_find_text(index, key->as.text.chars, key->as.text.length);
     tl_id id = tl_id_nil();
-    (void)find(index, key, &id, 1, 1);
+    (void)find_key(index, key, &id, 1, 1);
     return id;
 }
 
 size_t tl_index_find_all(tl_index *index, const tl_value *key, tl_id *ids, size_t capacity) {
-    return find(index, key, ids, ids ? capacity : 0, SIZE_MAX);
+    if (!ids) capacity = 0;
+    return find_key(index, key, ids, capacity, SIZE_MAX);
+}
+
+// The ranks of the rows between a range's bounds: from `*first` up to `*end`, which may be the smaller.
+static tl_status rank_bounds(tl_index *index, const tl_range *range, size_t *first, size_t *end) {
+    tl_value low[TL_MAX_KEY_FIELDS];
+    tl_value high[TL_MAX_KEY_FIELDS];
+    TLI_TRY(prepare_look_up(index));
+    TLI_TRY(adapt_key(index, range->low, range->low_count, low));
+    TLI_TRY(adapt_key(index, range->high, range->high_count, high));
+    if (!index->ordered)
+        return TLI_FAIL(TL_ERR_ARG, "table '%s': a range needs an ordered index",
+                        tli_name(index->table_state));
+    *first = 0;
+    *end = tli_tree_size(index);
+    if (range->low_count) *first = tli_tree_rank(index, low, range->low_count, range->exclude_low);
+    if (range->high_count) *end = tli_tree_rank(index, high, range->high_count, !range->exclude_high);
+    return TL_OK;
 }
 
 size_t tl_index_range(tl_index *index, const tl_range *range, tl_id *ids, size_t capacity) {
-    const tl_range own = range ? *range : (tl_range){0};
-    tl_value low[TL_MAX_KEY_FIELDS], high[TL_MAX_KEY_FIELDS];
-    if (!is_ready(index) || !adapt_key(index, own.low, own.low_count, low) ||
-        !adapt_key(index, own.high, own.high_count, high))
-        return 0;
-    if (!index->ordered)
-        return tli_set_error(TL_ERR_ARG, "table '%s': a range needs an ordered index",
-                             tli_name(index->table_state)),
-               0;
-    const size_t first = own.low_count ? tli_tree_rank(index, low, own.low_count, own.exclude_low) : 0;
-    const size_t end =
-        own.high_count ? tli_tree_rank(index, high, own.high_count, !own.exclude_high) : tli_tree_size(index);
-    if (end <= first || end - first <= own.skip) return 0;
-    const size_t count = end - first - own.skip, listed = !ids ? 0 : count < capacity ? count : capacity;
-    const size_t start = own.descending ? end - own.skip - listed : first + own.skip;
-    tli_tree_list(index, start, start + listed, own.descending, ids);
+    static const tl_range everything;
+    if (!range) range = &everything;
+    if (!ids) capacity = 0;
+    size_t first;
+    size_t end;
+    if (rank_bounds(index, range, &first, &end) != TL_OK) return 0;
+    if (end <= first || end - first <= range->skip) return 0;
+    const size_t count = end - first - range->skip;
+    const size_t listed = tli_min(count, capacity);
+    const size_t start = range->descending ? end - range->skip - listed : first + range->skip;
+    tli_tree_list(index, start, start + listed, range->descending, ids);
     return count;
 }

@@ -103,7 +103,7 @@ static void find_place_again(tli_cascade *cascade) {
     if (visit->edge == TLI_NONE) {
         visit->list = first_list(db, id);
     } else {
-        visit->list = link->edges->nodes.data[visit->edge].end[link->backward];
+        visit->list = link->edges->nodes.data[visit->edge].list[link->backward];
     }
 }
 

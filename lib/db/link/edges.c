@@ -1,4 +1,4 @@
-// How edges are stored and threaded.
+// Storing edges, and keeping each in its two lists.
 #include "db/link/link.h"
 
 uint32_t tli_edge_find(const tl_link *link, tl_id from, tl_id to) {
@@ -10,39 +10,131 @@ uint32_t tli_edge_find(const tl_link *link, tl_id from, tl_id to) {
     const uint32_t number = (uint32_t)tli_row_at(place);
     const tl_edge *found = tli_edge_at(link->edges, number);
     tli_prefetch(&link->edges->nodes.data[number]);
-    return tl_id_equal(found->from, edge.from) && tl_id_equal(found->to, edge.to) ? number : TLI_NONE;
+    // The id is a hash, which another pair might share.
+    const bool same = tl_id_equal(found->from, edge.from) && tl_id_equal(found->to, edge.to);
+    return same ? number : TLI_NONE;
 }
 
-TLI_INLINE tli_edge_list *end_of_edge(const tli_edges *edges, uint32_t number, bool side) {
-    return &edges->db->links.lists.data[edges->nodes.data[number].end[side]];
+/* ---- An edge in one of its lists ---- */
+
+TLI_INLINE tli_edge_list *list_of_edge(const tli_edges *edges, uint32_t number, bool side) {
+    return &edges->db->links.lists.data[edges->nodes.data[number].list[side]];
 }
 
-// Points an edge's neighbours in one list, or the list's end, at it.
-TLI_INLINE void point_at(tli_edges *edges, uint32_t number, bool side) {
+// The member that names the edge after `prev`: the list's `first` if `prev` is TLI_NONE.
+TLI_INLINE uint32_t *slot_after(tli_edge_node *nodes, tli_edge_list *list, uint32_t prev, bool side) {
+    return prev == TLI_NONE ? &list->first : &nodes[prev].next[side];
+}
+
+// The member that names the edge before `next`: the list's `last` if `next` is TLI_NONE.
+TLI_INLINE uint32_t *slot_before(tli_edge_node *nodes, tli_edge_list *list, uint32_t next, bool side) {
+    return next == TLI_NONE ? &list->last : &nodes[next].prev[side];
+}
+
+TLI_INLINE void point_neighbours_at(tli_edges *edges, uint32_t number, bool side) {
     tli_edge_node *nodes = edges->nodes.data;
-    const tli_edge_node *own = &nodes[number];
-    tli_edge_list *end = end_of_edge(edges, number, side);
-    *(own->prev[side] == TLI_NONE ? &end->first : &nodes[own->prev[side]].next[side]) = number;
-    *(own->next[side] == TLI_NONE ? &end->last : &nodes[own->next[side]].prev[side]) = number;
+    tli_edge_list *list = list_of_edge(edges, number, side);
+    *slot_after(nodes, list, nodes[number].prev[side], side) = number;
+    *slot_before(nodes, list, nodes[number].next[side], side) = number;
 }
 
-TLI_INLINE void thread(tli_edges *edges, uint32_t number, bool side, uint32_t before) {
-    tli_edge_node *own = &edges->nodes.data[number];
-    tli_edge_list *end = end_of_edge(edges, number, side);
-    own->prev[side] = before == TLI_NONE ? end->last : edges->nodes.data[before].prev[side];
-    own->next[side] = before;
-    end->count++;
-    point_at(edges, number, side);
-}
-
-TLI_INLINE void unthread(tli_edges *edges, uint32_t number, bool side) {
+// Puts an edge into its list just ahead of `before`, or last.
+TLI_INLINE void link_node(tli_edges *edges, uint32_t number, bool side, uint32_t before) {
     tli_edge_node *nodes = edges->nodes.data;
-    const uint32_t prev = nodes[number].prev[side], next = nodes[number].next[side];
-    tli_edge_list *end = end_of_edge(edges, number, side);
-    *(prev == TLI_NONE ? &end->first : &nodes[prev].next[side]) = next;
-    *(next == TLI_NONE ? &end->last : &nodes[next].prev[side]) = prev;
-    end->count--;
+    tli_edge_list *list = list_of_edge(edges, number, side);
+    TLI_ASSERT(before == TLI_NONE || (before != number && list_of_edge(edges, before, side) == list));
+    nodes[number].prev[side] = *slot_before(nodes, list, before, side);
+    nodes[number].next[side] = before;
+    list->count++;
+    point_neighbours_at(edges, number, side);
 }
+
+TLI_INLINE void unlink_node(tli_edges *edges, uint32_t number, bool side) {
+    tli_edge_node *nodes = edges->nodes.data;
+    const uint32_t prev = nodes[number].prev[side];
+    const uint32_t next = nodes[number].next[side];
+    tli_edge_list *list = list_of_edge(edges, number, side);
+    TLI_ASSERT(list->count > 0);
+    TLI_ASSERT(*slot_after(nodes, list, prev, side) == number);
+    *slot_after(nodes, list, prev, side) = next;
+    *slot_before(nodes, list, next, side) = prev;
+    list->count--;
+}
+
+// Moves a node to another number. The row is left to the caller.
+static void renumber_node(tli_edges *edges, uint32_t from, uint32_t to) {
+    edges->nodes.data[to] = edges->nodes.data[from];
+    for (int side = 0; side < 2; side++) {
+        tli_edge_list *list = list_of_edge(edges, to, side);
+        point_neighbours_at(edges, to, side);
+        list->mixed = list->count > 1;
+    }
+}
+
+/* ---- An entity's lists ---- */
+
+// The member that holds the number of an entity's list on one side. If it has none, that is the TLI_NONE at
+// the end of its chain.
+TLI_INLINE uint32_t *find_list_slot(tl_db *db, const tl_link *link, tl_entity_info *entity) {
+    uint32_t *slot = &entity->private_ends;
+    while (*slot != TLI_NONE && db->links.lists.data[*slot].side != link->number)
+        slot = &db->links.lists.data[*slot].next;
+    return slot;
+}
+
+static uint32_t take_free_list(tli_link_state *links) {
+    const uint32_t number = links->free_list;
+    if (number == TLI_NONE) {
+        TLI_ASSERT(links->lists.count < links->lists.capacity);
+        return (uint32_t)links->lists.count++;
+    }
+    links->free_list = links->lists.data[number].next;
+    return number;
+}
+
+// A new list goes last, so that an entity's links keep the order in which it first had them.
+static uint32_t find_or_add_list(tl_db *db, const tl_link *link, tl_entity_info *entity) {
+    uint32_t *slot = find_list_slot(db, link, entity);
+    if (*slot != TLI_NONE) return *slot;
+    *slot = take_free_list(&db->links);
+    db->links.lists.data[*slot] = (tli_edge_list){
+        .side = link->number & INT32_MAX, .first = TLI_NONE, .last = TLI_NONE, .next = TLI_NONE};
+    return *slot;
+}
+
+void tli_edge_list_clear(tl_db *db, const tli_edge_list *list) {
+    while (list->count)
+        tli_edge_erase(tli_link_of(db, list)->edges, list->last);
+}
+
+void tli_edge_list_drop_if_empty(const tl_link *link, tl_id id) {
+    tl_db *db = link->edges->db;
+    tl_entity_info *entity = tli_entity(db, id);
+    TLI_ASSERT(entity);
+    uint32_t *slot = find_list_slot(db, link, entity);
+    const uint32_t number = *slot;
+    tli_edge_list *list = tli_edge_list_at(db, number);
+    if (!list || list->count) return;
+    *slot = list->next;
+    list->next = db->links.free_list;
+    db->links.free_list = number;
+}
+
+// The entity's whole chain goes to the front of the free lists.
+void tli_edge_lists_free(tl_db *db, tl_entity_info *entity) {
+    tli_edge_list *last = NULL;
+    TLI_EACH_EDGE_LIST (list, db, entity) {
+        tli_edge_list_clear(db, list);
+        last = list;
+    }
+    if (!last) return;
+    last->next = db->links.free_list;
+    db->links.free_list = entity->private_ends;
+    entity->private_ends = TLI_NONE;
+    db->links.version++;
+}
+
+/* ---- Adding, erasing and moving edges ---- */
 
 tl_status tli_edge_room(tli_edges *edges) {
     tl_db *db = edges->db;
@@ -52,22 +144,18 @@ tl_status tli_edge_room(tli_edges *edges) {
                         edges->desc.name);
     TLI_TRY(TLI_ROOM(&db->allocator, db->links.lists, 2));
     TLI_TRY(TLI_ROOM(&db->allocator, edges->nodes, 1));
-    return table->head.count < table->capacity ? TL_OK : tli_table_grow(table, 1, NULL);
+    if (table->head.count < table->capacity) return TL_OK;
+    return tli_table_grow(table, 1, NULL);
 }
 
-// A new end goes last, so that an entity's links keep the order in which it first had them.
-static uint32_t end_number(tl_db *db, const tl_link *link, tl_entity_info *entity) {
-    uint32_t *slot = &entity->private_ends;
-    for (; *slot != TLI_NONE; slot = &db->links.lists.data[*slot].next)
-        if (db->links.lists.data[*slot].side == link->number) return *slot;
-    *slot = db->links.free_list == TLI_NONE ? (uint32_t)db->links.lists.count++ : db->links.free_list;
-    if (db->links.free_list != TLI_NONE) db->links.free_list = db->links.lists.data[*slot].next;
-    db->links.lists.data[*slot] =
-        (tli_edge_list){link->number & INT32_MAX, false, TLI_NONE, TLI_NONE, 0, TLI_NONE};
-    return *slot;
+tl_status tli_edges_reserve(tli_edges *edges, size_t count) {
+    TLI_ASSERT(count >= edges->nodes.count);
+    TLI_TRY(TLI_ROOM(&edges->db->allocator, edges->nodes, count - edges->nodes.count));
+    return tli_table_resize(edges->table_state->table, count);
 }
 
-static void changed(tli_edges *edges, uint32_t number) {
+// Tells queries and iterators that the edges of this edge's two entities have changed.
+static void note_edge_moved(tli_edges *edges, uint32_t number) {
     tli_note_moved(edges->table_state, tli_edge_at(edges, number)->from);
     tli_note_moved(edges->table_state, tli_edge_at(edges, number)->to);
     edges->db->links.version++;
@@ -75,89 +163,88 @@ static void changed(tli_edges *edges, uint32_t number) {
 
 void tli_edge_append(tli_edges *edges, tl_id id, const tl_edge *row, tl_entity_info *const entities[2]) {
     tl_table *table = edges->table_state->table;
+    TLI_ASSERT(edges->nodes.count == table->head.count);
+    TLI_ASSERT(edges->nodes.count < edges->nodes.capacity);
+    TLI_ASSERT(entities[0] == tli_entity(edges->db, row->from));
+    TLI_ASSERT(entities[1] == tli_entity(edges->db, row->to));
     const uint32_t number = (uint32_t)edges->nodes.count++;
     tli_table_append(table, id, tli_table_hash(table, id), row);
     for (int side = 0; side < 2; side++) {
-        edges->nodes.data[number].end[side] = end_number(edges->db, &edges->sides[side], entities[side]);
-        const uint32_t last = end_of_edge(edges, number, side)->last;
+        edges->nodes.data[number].list[side] =
+            find_or_add_list(edges->db, &edges->sides[side], entities[side]);
+        const uint32_t last = list_of_edge(edges, number, side)->last;
         tli_prefetch(&edges->nodes.data[last == TLI_NONE ? number : last]);
     }
-    thread(edges, number, false, TLI_NONE);
-    thread(edges, number, true, TLI_NONE);
-    edges->placings++;
-    changed(edges, number);
+    link_node(edges, number, false, TLI_NONE);
+    link_node(edges, number, true, TLI_NONE);
+    edges->placements++;
+    note_edge_moved(edges, number);
 }
 
-static void renumber(tli_edges *edges, uint32_t from, uint32_t to) {
-    edges->nodes.data[to] = edges->nodes.data[from];
-    for (int side = 0; side < 2; side++) {
-        tli_edge_list *end = end_of_edge(edges, to, side);
-        point_at(edges, to, side);
-        end->mixed = end->count > 1;
-    }
-}
-
+// Swap-removes the node and the row.
 void tli_edge_erase(tli_edges *edges, uint32_t number) {
+    TLI_ASSERT(number < edges->nodes.count);
     tl_table *table = edges->table_state->table;
-    const uint32_t last = (uint32_t)--edges->nodes.count;
-    unthread(edges, number, false);
-    unthread(edges, number, true);
-    if (number != last) renumber(edges, last, number);
-    changed(edges, number);
+    edges->nodes.count--;
+    const uint32_t last = (uint32_t)edges->nodes.count;
+    unlink_node(edges, number, false);
+    unlink_node(edges, number, true);
+    if (number != last) renumber_node(edges, last, number);
+    note_edge_moved(edges, number);
     tli_table_erase(table, tli_index_place_of(&table->index, number));
 }
 
 void tli_edge_reorder(const tl_link *link, uint32_t number, uint32_t before) {
-    unthread(link->edges, number, link->backward);
-    thread(link->edges, number, link->backward, before);
-    end_of_edge(link->edges, number, link->backward)->mixed = true;
-    link->edges->placings++;
-    changed(link->edges, number);
+    unlink_node(link->edges, number, link->backward);
+    link_node(link->edges, number, link->backward, before);
+    list_of_edge(link->edges, number, link->backward)->mixed = true;
+    link->edges->placements++;
+    note_edge_moved(link->edges, number);
 }
 
-void tli_edge_list_clear(tl_db *db, const tli_edge_list *end) {
-    while (end->count)
-        tli_edge_erase(tli_link_of(db, end)->edges, end->last);
+// Edges that are removed from the last to the first all have the same run after them, so it is remembered.
+tl_id tli_next_persistent_target(const tl_link *link, uint32_t number) {
+    tli_edges *edges = link->edges;
+    tli_transient_run *known = &edges->transient_runs[link->backward];
+    const tl_id owner = tli_target_at(tli_inverse(link), number);
+    const tl_id first = tli_target_at(link, number);
+    const bool same_run = known->placements == edges->placements && tl_id_equal(known->owner, owner) &&
+                          tl_id_equal(known->first, first);
+    if (same_run && (tl_id_is_nil(known->past) || tli_edge_find(link, owner, known->past) != TLI_NONE))
+        return known->past;
+    while (number != TLI_NONE && tli_is_transient(edges->db, tli_target_at(link, number)))
+        number = tli_edge_after(link, number);
+    *known = (tli_transient_run){owner, first, tli_target_or_nil(link, number), edges->placements};
+    return known->past;
 }
 
-void tli_edge_list_drop_if_empty(const tl_link *link, tl_id id) {
-    tl_db *db = link->edges->db;
-    uint32_t *slot = &tli_entity(db, id)->private_ends;
-    while (*slot != TLI_NONE && db->links.lists.data[*slot].side != link->number)
-        slot = &db->links.lists.data[*slot].next;
-    const uint32_t number = *slot;
-    if (number == TLI_NONE || db->links.lists.data[number].count) return;
-    *slot = db->links.lists.data[number].next;
-    db->links.lists.data[number].next = db->links.free_list;
-    db->links.free_list = number;
+/* ---- Packing ---- */
+
+// The two nodes trade places by way of a spare one past the end.
+static void swap_edges(tli_edges *edges, uint32_t a, uint32_t b) {
+    TLI_ASSERT(edges->nodes.count < edges->nodes.capacity);
+    const uint32_t spare = (uint32_t)edges->nodes.count;
+    renumber_node(edges, b, spare);
+    renumber_node(edges, a, b);
+    renumber_node(edges, spare, a);
+    tli_table_swap(edges->table_state->table, a, b);
 }
 
-void tli_edge_lists_free(tl_db *db, tl_entity_info *entity) {
-    if (entity->private_ends == TLI_NONE) return;
-    tli_edge_list *last = NULL;
-    TLI_EACH_EDGE_LIST(end, db, entity)
-    tli_edge_list_clear(db, last = end);
-    if (last) last->next = db->links.free_list;
-    db->links.free_list = entity->private_ends;
-    entity->private_ends = TLI_NONE;
-    db->links.version++;
-}
-
-// Two threads trade places by way of a spare one past the end, which tli_edge_room() need not have left.
+// The rows before `place` are done. The list of the edge that is found there comes next, whole.
 static tl_status pack_link(tl_db *db, const tl_link *link) {
     tli_edges *edges = link->edges;
     TLI_TRY(TLI_ROOM(&db->allocator, edges->nodes, 1));
-    const uint32_t spare = (uint32_t)edges->nodes.count;
-    for (uint32_t place = 0; place < spare;) {
-        tli_edge_list *end = end_of_edge(edges, place, false);
-        for (uint32_t number = end->first; number != TLI_NONE; number = tli_edge_after(link, place++)) {
-            if (number == place) continue;
-            renumber(edges, place, spare);
-            renumber(edges, number, place);
-            renumber(edges, spare, number);
-            tli_table_swap(edges->table_state->table, number, place);
+    uint32_t place = 0;
+    while (place < edges->nodes.count) {
+        tli_edge_list *list = list_of_edge(edges, place, false);
+        uint32_t number = list->first;
+        while (number != TLI_NONE) {
+            TLI_ASSERT(number >= place);
+            if (number != place) swap_edges(edges, number, place);
+            number = tli_edge_after(link, place);
+            place++;
         }
-        end->mixed = false;
+        list->mixed = false;
     }
     tli_note_all_moved(edges->table_state);
     db->links.version++;
@@ -170,27 +257,7 @@ tl_status tli_edges_pack(tl_db *db) {
     return TL_OK;
 }
 
-// Edges that are removed from the last to
-// the first all have the same stretch after them, so it is remembered.
-tl_id tli_next_persistent_target(const tl_link *link, uint32_t number) {
-    tli_edges *edges = link->edges;
-    tli_stretch *known = &edges->stretches[link->backward];
-    const tl_id owner = tli_target_at(tli_inverse(link), number), first = tli_target_at(link, number);
-    if (known->placings == edges->placings && tl_id_equal(known->owner, owner) &&
-        tl_id_equal(known->first, first) &&
-        (tl_id_is_nil(known->past) || tli_edge_find(link, owner, known->past) != TLI_NONE))
-        return known->past;
-    while (number != TLI_NONE && tli_is_transient(edges->db, tli_target_at(link, number)))
-        number = tli_edge_after(link, number);
-    *known = (tli_stretch){owner, first, tli_target_or_nil(link, number), edges->placings};
-    return known->past;
-}
-
-tl_status tli_edges_reserve(tli_edges *edges, size_t count) {
-    TLI_ASSERT(count >= edges->nodes.count);
-    TLI_TRY(TLI_ROOM(&edges->db->allocator, edges->nodes, count - edges->nodes.count));
-    return tli_table_resize(edges->table_state->table, count);
-}
+/* ---- The database's sides and lists ---- */
 
 tl_status tli_sides_room(tl_db *db) {
     return TLI_ROOM(&db->allocator, db->links.sides, 2);
@@ -198,6 +265,7 @@ tl_status tli_sides_room(tl_db *db) {
 
 void tli_sides_add(tli_edges *edges) {
     tl_db *db = edges->db;
+    TLI_ASSERT(db->links.sides.count + 2 <= db->links.sides.capacity);
     for (int side = 0; side < 2; side++) {
         tl_link *link = &edges->sides[side];
         link->edges = edges;
@@ -208,31 +276,42 @@ void tli_sides_add(tli_edges *edges) {
 }
 
 void tli_sides_drop_last(tl_db *db) {
+    TLI_ASSERT(db->links.sides.count >= 2);
     db->links.sides.count -= 2;
     tli_edges *edges = db->links.sides.data[db->links.sides.count]->edges;
     TLI_RELEASE(&db->allocator, edges->nodes);
 }
 
-// Copies the ends that entities have to a new array, which leaves the free ones out.
-static tl_status shrink_ends(tl_db *db) {
-    TLI_VEC(tli_edge_list) kept = {0};
+static size_t count_used_lists(const tl_db *db) {
     size_t used = db->links.lists.count;
-    for (const tli_edge_list *end = tli_edge_list_at(db, db->links.free_list); end;
-         end = tli_edge_list_at(db, end->next))
+    for (uint32_t number = db->links.free_list; number != TLI_NONE;
+         number = tli_edge_list_at(db, number)->next)
         used--;
+    return used;
+}
+
+// Copies the lists that entities have to a new array, which leaves the free ones out.
+static tl_status shrink_lists(tl_db *db) {
+    TLI_VEC(tli_edge_list) kept = {0};
+    const size_t used = count_used_lists(db);
     TLI_TRY(TLI_ROOM(&db->allocator, kept, used));
     for (size_t number = 0; number < tl_entity_count(db) && kept.count < used; number++) {
         uint32_t *slot = &tli_entity_at(db, number)->private_ends;
-        for (const tli_edge_list *end; (end = tli_edge_list_at(db, *slot)); slot = &kept.data[*slot].next) {
-            const tl_link *link = tli_link_of(db, end);
-            TLI_EACH_EDGE (edge, link, end)
-                link->edges->nodes.data[edge].end[link->backward] = (uint32_t)kept.count;
-            *slot = (uint32_t)kept.count;
-            TLI_PUSH(kept, *end);
+        while (*slot != TLI_NONE) {
+            const tli_edge_list *list = &db->links.lists.data[*slot];
+            const tl_link *link = tli_link_of(db, list);
+            const uint32_t renumbered = (uint32_t)kept.count;
+            TLI_EACH_EDGE (edge, link, list)
+                link->edges->nodes.data[edge].list[link->backward] = renumbered;
+            TLI_PUSH(kept, *list);
+            *slot = renumbered;
+            slot = &kept.data[renumbered].next;
         }
     }
+    TLI_ASSERT(kept.count == used);
     TLI_RELEASE(&db->allocator, db->links.lists);
-    db->links.lists.data = kept.data, db->links.lists.count = kept.count,
+    db->links.lists.data = kept.data;
+    db->links.lists.count = kept.count;
     db->links.lists.capacity = kept.capacity;
     db->links.free_list = TLI_NONE;
     db->links.version++;
@@ -242,7 +321,7 @@ static tl_status shrink_ends(tl_db *db) {
 tl_status tli_links_shrink(tl_db *db) {
     for (size_t side = 0; side < db->links.sides.count; side += 2)
         TLI_TRY(TLI_TRIM(&db->allocator, db->links.sides.data[side]->edges->nodes));
-    return shrink_ends(db);
+    return shrink_lists(db);
 }
 
 void tli_links_release(tl_db *db) {

@@ -1,44 +1,50 @@
-// Links. An edge is a row of the link's table, under an id derived from its ends, and is threaded into two
-// lists: the targets of its `from`, and the sources of its `to`. An entity has a tli_edge_list for each list
-// that it has ever had.
+// How links store their edges, and walks along them. Nothing here makes a change record.
+//
+// An edge is a row of its link's table, under an id that is derived from its two entities. It is also in two
+// doubly linked lists: the targets of its `from`, and the sources of its `to`. A link has two handles, its
+// *sides*: the forward one reads the first kind of list, and the backward one the second. An entity has a
+// tli_edge_list for each side on which it has ever had an edge.
 #ifndef TLI_LINK_H
 #define TLI_LINK_H
 
 #include "db/db.h"
 
-// Index 0 is for the list of `from`, 1 for that of `to`: a handle's `backward`.
+// An edge's place in its two lists. The arrays are indexed by a handle's `backward`: 0 for the list of
+// `from`, and 1 for that of `to`.
 typedef struct tli_edge_node {
-    uint32_t end[2], prev[2], next[2];
+    uint32_t list[2];          // numbers of tli_edge_lists
+    uint32_t prev[2], next[2]; // numbers of edges, or TLI_NONE
 } tli_edge_node;
 
 struct tl_link {
     struct tli_edges *edges;
     const char *name;
-    uint32_t number; // in db->sides
+    uint32_t number; // among the database's sides
     bool backward;
     bool single; // an entity has at most one target through this handle
 };
 
-// A stretch of edges to transient entities in the list of `owner`, from `first` up to `past`, which is nil at
-// the list's end. It holds until an edge is added or moved.
-typedef struct tli_stretch {
+// A run of edges to transient entities in the list of `owner`. It goes from the target `first` to just before
+// the target `past`, which is nil at the list's end. It holds until an edge is added or moved.
+typedef struct tli_transient_run {
     tl_id owner, first, past;
-    uint64_t placings;
-} tli_stretch;
+    uint64_t placements; // of the link, when the run was found
+} tli_transient_run;
 
+// What the two sides of a link share.
 typedef struct tli_edges {
     tl_db *db;
     tli_table_state *table_state;
     TLI_VEC(tli_edge_node) nodes; // one for each row
     tl_link sides[2];
     tl_link_desc desc;
-    tli_table_state *holder;  // whose TL_REF the edges follow, or NULL
-    size_t offset;            // of that member
-    bool orphaned;            // it followed one that has been dropped
-    uint64_t placings;        // counts edges added and moved
-    tli_stretch stretches[2]; // the last that the log passed over, on each side
-    size_t bytes;             // of this block, which ends with the names
-    char *declared_inverse;   // the inverse's name, if the program gave it after a load had added the link
+    tli_table_state *holder;             // the table whose TL_REF member the edges mirror, or NULL
+    size_t offset;                       // of that member
+    bool orphaned;                       // it mirrored a member that has been dropped
+    uint64_t placements;                 // counts edges added and moved
+    tli_transient_run transient_runs[2]; // the last that was skipped, on each side
+    size_t bytes;                        // of this block, which ends with the names
+    char *declared_inverse; // the inverse's name, if the program gave it after a load had added the link
 } tli_edges;
 
 TLI_INLINE tl_link *tli_inverse(const tl_link *link) {
@@ -46,13 +52,17 @@ TLI_INLINE tl_link *tli_inverse(const tl_link *link) {
 }
 
 TLI_INLINE tl_edge *tli_edge_at(const tli_edges *edges, size_t number) {
+    TLI_ASSERT(number < tli_row_count(edges->table_state));
     return (tl_edge *)(void *)tli_table_row(edges->table_state->table, number);
 }
 
+// One of an edge's two entities.
 TLI_INLINE tl_id tli_edge_end(const tl_edge *edge, bool to) {
-    return *(to ? &edge->to : &edge->from);
+    const tl_id *end = to ? &edge->to : &edge->from;
+    return *end;
 }
 
+// Where an edge leads, when it is followed through this side.
 TLI_INLINE tl_id tli_target_at(const tl_link *link, size_t number) {
     return tli_edge_end(tli_edge_at(link->edges, number), !link->backward);
 }
@@ -75,6 +85,7 @@ TLI_INLINE bool tli_edge_is_first(const tl_link *link, size_t number) {
 }
 
 TLI_INLINE tli_edge_list *tli_edge_list_at(const tl_db *db, uint32_t number) {
+    TLI_ASSERT(number == TLI_NONE || number < db->links.lists.count);
     return number == TLI_NONE ? NULL : &db->links.lists.data[number];
 }
 
@@ -87,19 +98,20 @@ TLI_INLINE tli_edge_list *tli_first_edge_list(const tl_db *db, const tl_entity_i
     return entity ? tli_edge_list_at(db, entity->private_ends) : NULL;
 }
 
-TLI_INLINE uint32_t tli_first_edge(const tli_edge_list *end) {
-    return end ? end->first : TLI_NONE;
+TLI_INLINE uint32_t tli_first_edge(const tli_edge_list *list) {
+    return list ? list->first : TLI_NONE;
 }
 
-// `entity` and `end` may be NULL.
-#define TLI_EACH_EDGE_LIST(end, db, entity)                                                                  \
-    for (tli_edge_list *end = tli_first_edge_list(db, entity); end; end = tli_edge_list_at(db, end->next))
-#define TLI_EACH_EDGE(number, link, end)                                                                     \
-    for (uint32_t number = tli_first_edge(end); number != TLI_NONE; number = tli_edge_after(link, number))
+// `entity` and `list` may be NULL.
+#define TLI_EACH_EDGE_LIST(list, db, entity)                                                                 \
+    for (tli_edge_list *list = tli_first_edge_list(db, entity); list; list = tli_edge_list_at(db, list->next))
+#define TLI_EACH_EDGE(number, link, list)                                                                    \
+    for (uint32_t number = tli_first_edge(list); number != TLI_NONE; number = tli_edge_after(link, number))
 
+// An entity's list on one side, or NULL. `entity` may be NULL.
 TLI_INLINE tli_edge_list *tli_edge_list_in(const tl_link *link, const tl_entity_info *entity) {
-    TLI_EACH_EDGE_LIST(end, link->edges->db, entity)
-    if (end->side == link->number) return end;
+    TLI_EACH_EDGE_LIST (list, link->edges->db, entity)
+        if (list->side == link->number) return list;
     return NULL;
 }
 
@@ -107,6 +119,7 @@ TLI_INLINE tli_edge_list *tli_edge_list_of(const tl_link *link, tl_id id) {
     return tli_edge_list_in(link, tli_entity(link->edges->db, id));
 }
 
+// The edge as it is stored, which for a backward handle is the other way round.
 TLI_INLINE tl_edge tli_edge_between(const tl_link *link, tl_id from, tl_id to) {
     return link->backward ? (tl_edge){to, from} : (tl_edge){from, to};
 }
@@ -116,15 +129,16 @@ TLI_INLINE tl_id tli_edge_id(tl_edge edge) {
     return (tl_id){hash.high64, hash.low64};
 }
 
-/* ---- The links of references: each TL_REF in a table's rows has one, whose edges follow that member. ----
- */
+/* ---- References: each TL_REF member of a table has a link, whose edges mirror it ---- */
 
 // `row` may be NULL.
 TLI_INLINE tl_id tli_ref_in(const tl_link *link, const void *row) {
+    TLI_ASSERT(link->edges->holder);
     return row ? tli_id_at((const unsigned char *)row + link->edges->offset) : tl_id_nil();
 }
 
 TLI_INLINE void tli_set_ref_in(const tl_link *link, void *row, tl_id target) {
+    TLI_ASSERT(link->edges->holder);
     memcpy((unsigned char *)row + link->edges->offset, &target, sizeof target);
 }
 
@@ -133,22 +147,24 @@ TLI_INLINE tl_id tli_ref_of(const tl_link *link, tl_id id) {
     return tli_ref_in(link, tli_table_stored(link->edges->holder->table, id));
 }
 
-/* ---- edges.c: the storage, which makes no change records ---- */
+/* ---- edges.c ---- */
 
-// The row number, or TLI_NONE.
+// The edge's row number, or TLI_NONE.
 uint32_t tli_edge_find(const tl_link *link, tl_id from, tl_id to);
 
-// Makes room for one edge and its two ends.
+// Makes room for one edge and its two lists.
 tl_status tli_edge_room(tli_edges *edges);
+// Adds an edge at the end of both its lists. `entities` are its `from` and its `to`.
 void tli_edge_append(tli_edges *edges, tl_id id, const tl_edge *row, tl_entity_info *const entities[2]);
 void tli_edge_erase(tli_edges *edges, uint32_t number);
 
-// Puts an edge just ahead of `before`, or last, in the list that `link` reads.
+// Puts an edge just ahead of `before`, or last if that is TLI_NONE, in the list that `link` reads.
 void tli_edge_reorder(const tl_link *link, uint32_t number, uint32_t before);
 
-void tli_edge_list_clear(tl_db *db, const tli_edge_list *end);
+// Erases the edges of a list.
+void tli_edge_list_clear(tl_db *db, const tli_edge_list *list);
 void tli_edge_list_drop_if_empty(const tl_link *link, tl_id id);
-// Erases all of an entity's edges, and frees its ends.
+// Erases all of an entity's edges, and frees its lists.
 void tli_edge_lists_free(tl_db *db, tl_entity_info *entity);
 
 // Lays the rows of every link out in the order of its forward lists.
@@ -160,7 +176,7 @@ tl_status tli_sides_room(tl_db *db);
 // Takes the last link's handles away, and frees the nodes of its edges.
 void tli_sides_drop_last(tl_db *db);
 
-// The first target that is persistent after the transient one of the edge `number`, or nil.
+// The first persistent target after the edge `number`, whose own target is transient; nil if there is none.
 tl_id tli_next_persistent_target(const tl_link *link, uint32_t number);
 
 // Makes room for this many edges in all.
@@ -179,8 +195,7 @@ tl_status tli_link_reaches(const tl_link *link, tl_id start, tl_id goal, bool *r
 // TL_ERR_FORMAT if the link has a cycle.
 tl_status tli_check_acyclic(const tl_link *link);
 
-/* ---- cascade.c: the depth-first walk along cascading edges, for destroys, clones, copies and previews ----
- */
+/* ---- cascade.c: the walk along cascading edges, for destroys, clones, copies and previews ---- */
 
 // One entity that the walk has met.
 typedef struct tli_visit {

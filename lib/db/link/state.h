@@ -6,7 +6,7 @@
 
 #include "base/vec.h"
 
-// The head of one entity's edges in one direction of one link.
+// The list of one entity's edges on one side of one link.
 typedef struct tli_edge_list {
     uint32_t side : 31; // the number of the link's handle
     uint32_t mixed : 1; // the row numbers may not rise along the list

@@ -35,6 +35,8 @@ void *tli_lent_row(const tli_table_state *state, const void *row);
 // The same for the row of this number, which is lent.
 TLI_INLINE unsigned char *tli_old_row(const tli_table_state *state, size_t number) {
     const tli_loans *loans = &state->loans;
+    TLI_ASSERT(number >> loans->shift < loans->directory.count);
+    TLI_ASSERT(loans->directory.data[number >> loans->shift] != 0);
     const size_t place = loans->directory.data[number >> loans->shift] - 1;
     const size_t within = number & (((size_t)1 << loans->shift) - 1);
     return loans->bytes.data + ((place << loans->shift) + within) * state->table->size;

@@ -4,16 +4,18 @@
 // A page has as many rows as fit this, from 1 to 64.
 #define PAGE_BYTES 1024
 
-// A mark stands for this many bytes of the rows, and again after every TLI_MARK_WORDS * 64 such stretches.
+// A mark stands for a span of this many bytes of the rows. The marks wrap around, so one may stand for
+// several.
 #define MARK_BYTES 1024
 #define MARKS (TLI_MARK_WORDS * 64)
 
-static size_t offset_of(const tli_table_state *state, const void *row) {
+static size_t row_offset(const tli_table_state *state, const void *row) {
     return (size_t)((const unsigned char *)row - state->table->head.rows);
 }
 
-static size_t number_of(const tli_table_state *state, const void *row) {
-    return offset_of(state, row) / state->table->size;
+static size_t row_number_of(const tli_table_state *state, const void *row) {
+    TLI_ASSERT(row_offset(state, row) < tli_row_count(state) * state->table->size);
+    return row_offset(state, row) / state->table->size;
 }
 
 /* ---- Pages ---- */
@@ -21,18 +23,21 @@ static size_t number_of(const tli_table_state *state, const void *row) {
 // NULL if no row of that page has been lent.
 static tli_loan_page *page_of(const tli_loans *loans, size_t row) {
     const size_t entry = row >> loans->shift;
-    const uint32_t place = entry < loans->directory.count ? loans->directory.data[entry] : 0;
+    if (entry >= loans->directory.count) return NULL;
+    const uint32_t place = loans->directory.data[entry];
     return place ? &loans->pages.data[place - 1] : NULL;
 }
 
 static uint64_t bit_of(const tli_loan_page *page, size_t row) {
+    TLI_ASSERT(row - page->first < 64);
     return UINT64_C(1) << (row - page->first);
 }
 
 // The page of a row that is lent, or NULL.
 static tli_loan_page *loan_of(const tli_table_state *state, size_t row) {
     tli_loan_page *page = page_of(&state->loans, row);
-    return page && page->lent & bit_of(page, row) ? page : NULL;
+    if (!page || !(page->lent & bit_of(page, row))) return NULL;
+    return page;
 }
 
 static unsigned page_shift(size_t row_size) {
@@ -45,7 +50,9 @@ static unsigned page_shift(size_t row_size) {
 static tl_status add_page(tli_table_state *state, size_t row) {
     const tl_allocator *allocator = &state->db->allocator;
     tli_loans *loans = &state->loans;
-    const size_t entry = row >> loans->shift, bytes = state->table->size << loans->shift;
+    TLI_ASSERT(!page_of(loans, row));
+    const size_t entry = row >> loans->shift;
+    const size_t bytes = state->table->size << loans->shift;
     if (entry >= loans->directory.count) {
         const size_t more = entry + 1 - loans->directory.count;
         TLI_TRY(TLI_ROOM(allocator, loans->directory, more));
@@ -64,7 +71,10 @@ static tl_status add_page(tli_table_state *state, size_t row) {
 }
 
 static void make_due(tli_loans *loans, tli_loan_page *page, uint64_t rows) {
-    if (rows && !page->due) TLI_PUSH(loans->due, (uint32_t)(page - loans->pages.data));
+    if (rows && !page->due) {
+        TLI_ASSERT(loans->due.count < loans->pages.count);
+        TLI_PUSH(loans->due, (uint32_t)(page - loans->pages.data));
+    }
     page->due |= rows;
 }
 
@@ -73,6 +83,7 @@ static void make_due(tli_loans *loans, tli_loan_page *page, uint64_t rows) {
 // The rows are in one page. One that is lent already keeps the old bytes that it has.
 static void lend_in_page(tli_table_state *state, tli_loan_page *page, size_t first, size_t count) {
     const tl_table *table = state->table;
+    TLI_ASSERT(count > 0 && first - page->first + count <= (size_t)1 << state->loans.shift);
     const uint64_t rows = UINT64_MAX >> (64 - count) << (first - page->first);
     if (!(page->lent & rows)) {
         tli_copy(tli_old_row(state, first), tli_table_row(table, first), count * table->size);
@@ -86,14 +97,15 @@ static void lend_in_page(tli_table_state *state, tli_loan_page *page, size_t fir
     make_due(&state->loans, page, rows);
 }
 
-static tl_status lend(tli_table_state *state, size_t first, size_t end) {
+static tl_status lend_range(tli_table_state *state, size_t first, size_t end) {
     tli_loans *loans = &state->loans;
+    TLI_ASSERT(end <= tli_row_count(state));
     if (!loans->directory.count) loans->shift = page_shift(state->table->size);
     while (first < end) {
         if (!page_of(loans, first)) TLI_TRY(add_page(state, first));
         tli_loan_page *page = page_of(loans, first);
         const size_t page_end = page->first + ((size_t)1 << loans->shift);
-        const size_t stop = end < page_end ? end : page_end;
+        const size_t stop = tli_min(end, page_end);
         lend_in_page(state, page, first, stop - first);
         first = stop;
     }
@@ -105,16 +117,19 @@ static void note_recent(tli_loans *loans, size_t first, size_t end) {
     for (size_t row = first; row < end; row++) {
         if (loans->recent_count && loans->recent[(loans->recent_count - 1) % TLI_RECENT_LOANS] == row)
             continue;
-        loans->recent[loans->recent_count++ % TLI_RECENT_LOANS] = (uint32_t)row;
+        loans->recent[loans->recent_count % TLI_RECENT_LOANS] = (uint32_t)row;
+        loans->recent_count++;
     }
 }
 
-/* ---- Marks. A row goes by its first byte. ---- */
+/* ---- Marks. A row belongs to the span that has its first byte. ---- */
 
-TLI_INLINE void mark(tli_table_state *state, size_t first_offset, size_t last_offset) {
+// A `last_offset` of SIZE_MAX marks everything.
+TLI_INLINE void set_marks(tli_table_state *state, size_t first_offset, size_t last_offset) {
     tli_loans *loans = &state->loans;
     if (TLI_UNLIKELY(!loans->marked)) {
-        loans->marked = loans->ever_lent = true;
+        loans->marked = true;
+        loans->ever_lent = true;
         loans->next_marked = state->db->loans.marked;
         state->db->loans.marked = state;
     }
@@ -122,13 +137,13 @@ TLI_INLINE void mark(tli_table_state *state, size_t first_offset, size_t last_of
         memset(loans->marks, 0xff, sizeof loans->marks);
         return;
     }
-    for (size_t stretch = first_offset / MARK_BYTES; stretch <= last_offset / MARK_BYTES; stretch++)
-        loans->marks[stretch / 64 % TLI_MARK_WORDS] |= UINT64_C(1) << stretch % 64;
+    for (size_t span = first_offset / MARK_BYTES; span <= last_offset / MARK_BYTES; span++)
+        loans->marks[span / 64 % TLI_MARK_WORDS] |= UINT64_C(1) << span % 64;
 }
 
 static bool is_marked(const tli_loans *loans, size_t offset) {
-    const size_t stretch = offset / MARK_BYTES;
-    return loans->marks[stretch / 64 % TLI_MARK_WORDS] >> stretch % 64 & 1;
+    const size_t span = offset / MARK_BYTES;
+    return (loans->marks[span / 64 % TLI_MARK_WORDS] & UINT64_C(1) << span % 64) != 0;
 }
 
 static void clear_marks(tli_loans *loans) {
@@ -137,13 +152,14 @@ static void clear_marks(tli_loans *loans) {
 }
 
 static tl_status lend_marked_rows(tli_table_state *state) {
-    const size_t size = state->table->size, bytes = state->table->head.count * size;
+    const size_t size = state->table->size;
+    const size_t bytes = tli_row_count(state) * size;
     for (size_t word = 0; word * 64 * MARK_BYTES < bytes; word++) {
         for (uint64_t left = state->loans.marks[word % TLI_MARK_WORDS]; left; left &= left - 1) {
             const size_t start = (word * 64 + tli_lowest_bit(left)) * MARK_BYTES;
             if (start >= bytes) break;
-            const size_t end = bytes - start < MARK_BYTES ? bytes : start + MARK_BYTES;
-            TLI_TRY(lend(state, (start + size - 1) / size, (end + size - 1) / size));
+            const size_t end = start + tli_min(bytes - start, MARK_BYTES);
+            TLI_TRY(lend_range(state, (start + size - 1) / size, (end + size - 1) / size));
         }
     }
     return TL_OK;
@@ -152,18 +168,20 @@ static tl_status lend_marked_rows(tli_table_state *state) {
 // Whether a change to any row is wanted, and not just to the rows of some entities.
 TLI_INLINE bool is_watched(const tli_table_state *state) {
     if (!tli_needs_record(state, TL_CHANGED)) return false;
-    return (state->broad_interest.kinds | state->db->broad_interest.kinds) & TL_CHANGED ||
-           tli_is_logged(state);
+    const unsigned wanted = state->broad_interest.kinds | state->db->broad_interest.kinds;
+    return (wanted & TL_CHANGED) || tli_is_logged(state);
 }
 
 static tl_status lend_if_marked(tli_table_state *state, tl_id entity) {
     const void *row = tli_table_stored(state->table, entity);
-    if (!row || !is_marked(&state->loans, offset_of(state, row))) return TL_OK;
-    return lend(state, number_of(state, row), number_of(state, row) + 1);
+    if (!row || !is_marked(&state->loans, row_offset(state, row))) return TL_OK;
+    const size_t number = row_number_of(state, row);
+    return lend_range(state, number, number + 1);
 }
 
 tl_status tli_lend_marked(tl_db *db, tl_id entity) {
-    for (tli_table_state **slot = &db->loans.marked; *slot;) {
+    tli_table_state **slot = &db->loans.marked;
+    while (*slot) {
         tli_table_state *state = *slot;
         if (is_watched(state)) {
             TLI_TRY(lend_marked_rows(state));
@@ -180,16 +198,17 @@ tl_status tli_lend_marked(tl_db *db, tl_id entity) {
 
 /* ---- Handing out ---- */
 
-// Only the rows of entities that have observers are lent. It goes through whichever there are fewer of.
+// For a table in which only some entities have observers. If those are few, just their rows are lent.
 static tl_status lend_observed(tli_table_state *state, size_t first, size_t end) {
-    const tl_table *observed = state->db->observe.by_entity, *table = state->table;
+    const tl_table *observed = state->db->observe.by_entity;
+    const tl_table *table = state->table;
     if (observed->head.count <= (end - first) / 16) {
         for (size_t i = 0; i < observed->head.count; i++)
             TLI_TRY(lend_if_marked(state, observed->head.ids[i]));
         return TL_OK;
     }
     if (end - first == 1 && !tli_observers_of_entity(state->db, table->head.ids[first])) return TL_OK;
-    return lend(state, first, end);
+    return lend_range(state, first, end);
 }
 
 // Rows that are handed out again are due again, even if no one watches them now.
@@ -202,29 +221,34 @@ static void renew_loans(tli_table_state *state, size_t first, size_t end) {
     if (page) make_due(&state->loans, page, bit_of(page, first));
 }
 
-TLI_NOINLINE static tl_status lend_heeded(tli_table_state *state, const void *rows, size_t count) {
+// The slow path: for a table whose changes something may want, or that has loans.
+TLI_NOINLINE static tl_status lend_with_records(tli_table_state *state, const void *rows, size_t count) {
     const tl_table *table = state->table;
-    const size_t first = number_of(state, rows), end = first + count;
+    const size_t first = row_number_of(state, rows);
+    const size_t end = first + count;
     if (!is_watched(state)) {
-        mark(state, first * table->size, (end - 1) * table->size);
+        set_marks(state, first * table->size, (end - 1) * table->size);
         renew_loans(state, first, end);
-        return tli_has_listener(state, TL_CHANGED) ? lend_observed(state, first, end) : TL_OK;
+        if (!tli_has_listener(state, TL_CHANGED)) return TL_OK;
+        return lend_observed(state, first, end);
     }
     if (count == 1 && tli_owns(table)) tli_fetch_blocks(&table->schema->row, rows);
     state->loans.ever_lent = true;
-    TLI_TRY(lend(state, first, end));
+    TLI_TRY(lend_range(state, first, end));
     note_recent(&state->loans, first, end);
     return TL_OK;
 }
 
 TLI_INLINE tl_status lend_rows(tli_table_state *state, const void *first, size_t count) {
     const tl_table *table = state->table;
-    const size_t offset = offset_of(state, first);
+    const size_t offset = row_offset(state, first);
     // This leaves out tags, and a row that a loop has queued, which is yet to be announced.
     if (offset >= table->head.count * table->size) return TL_OK;
     TLI_GUARD(tli_guard_rows(state, offset / table->size, count));
-    if (tli_needs_record(state, TL_CHANGED) || tli_has_loans(state)) return lend_heeded(state, first, count);
-    mark(state, offset, count == table->head.count ? SIZE_MAX : offset + (count - 1) * table->size);
+    if (tli_needs_record(state, TL_CHANGED) || tli_has_loans(state))
+        return lend_with_records(state, first, count);
+    const size_t last_offset = count == table->head.count ? SIZE_MAX : offset + (count - 1) * table->size;
+    set_marks(state, offset, last_offset);
     return TL_OK;
 }
 
@@ -234,14 +258,15 @@ tl_status tli_lend_rows(tli_table_state *state, const void *first, size_t count)
 
 tl_status tli_lend(tl_table *table, const void *row) {
     tli_table_state *state = tli_state_of(table);
-    return row ? lend_rows(state, row, 1) : tli_lend_rows(state, table->head.rows, table->head.count);
+    if (row) return lend_rows(state, row, 1);
+    return tli_lend_rows(state, table->head.rows, table->head.count);
 }
 
 /* ---- Following the library's own writes ---- */
 
 void *tli_lent_row(const tli_table_state *state, const void *row) {
     if (!tli_has_loans(state)) return NULL;
-    const size_t number = number_of(state, row);
+    const size_t number = row_number_of(state, row);
     return loan_of(state, number) ? tli_old_row(state, number) : NULL;
 }
 
@@ -260,19 +285,20 @@ void tli_loans_follow_erase(tli_table_state *state, size_t row) {
 
 /* ---- Comparing ---- */
 
-TLI_INLINE bool differs(const tli_table_state *state, size_t row, size_t count) {
+TLI_INLINE bool rows_differ(const tli_table_state *state, size_t row, size_t count) {
     const tl_table *table = state->table;
     return !tli_same_bytes(tli_old_row(state, row), tli_table_row(table, row), count * table->size);
 }
 
 void tli_loans_recheck(tli_table_state *state, size_t number) {
     tli_loan_page *page = loan_of(state, number);
-    if (page && differs(state, number, 1)) make_due(&state->loans, page, bit_of(page, number));
+    if (page && rows_differ(state, number, 1)) make_due(&state->loans, page, bit_of(page, number));
 }
 
 void tli_loans_recheck_id(tli_table_state *state, tl_id id) {
-    const void *row = tli_has_loans(state) ? tli_table_stored(state->table, id) : NULL;
-    if (row) tli_loans_recheck(state, number_of(state, row));
+    if (!tli_has_loans(state)) return;
+    const void *row = tli_table_stored(state->table, id);
+    if (row) tli_loans_recheck(state, row_number_of(state, row));
 }
 
 void tli_loans_recheck_all(tli_table_state *state) {
@@ -290,6 +316,7 @@ void tli_loans_recheck_recent(tli_table_state *state) {
 
 void tli_loans_recheck_filler(tli_table_state *state) {
     state->loans.leaving++;
+    TLI_ASSERT(state->loans.leaving <= tli_row_count(state));
     tli_loans_recheck(state, tli_row_count(state) - state->loans.leaving);
 }
 
@@ -307,7 +334,8 @@ static uint64_t rows_to_compare(const tli_table_state *state, const tli_loan_pag
     const size_t count = (size_t)1 << state->loans.shift;
     const uint64_t rows = page->due & page->lent;
     const bool whole = rows == UINT64_MAX >> (64 - count);
-    return whole && !differs(state, page->first, count) ? 0 : rows;
+    if (whole && !rows_differ(state, page->first, count)) return 0;
+    return rows;
 }
 
 tl_status tli_loans_list_written(tli_table_state *state) {
@@ -318,7 +346,7 @@ tl_status tli_loans_list_written(tli_table_state *state) {
         const tli_loan_page *page = &loans->pages.data[loans->due.data[i]];
         for (uint64_t left = rows_to_compare(state, page); left; left &= left - 1) {
             const size_t row = page->first + tli_lowest_bit(left);
-            if (!differs(state, row, 1)) continue;
+            if (!rows_differ(state, row, 1)) continue;
             TLI_TRY(TLI_ROOM(&db->allocator, db->loans.written, 1));
             TLI_PUSH(db->loans.written, (uint32_t)row);
         }
@@ -333,8 +361,9 @@ void tli_loans_accept_written(tli_table_state *state) {
         const size_t row = state->db->loans.written.data[i];
         tli_copy(tli_old_row(state, row), tli_table_row(table, row), table->size);
     }
-    while (loans->due.count)
-        loans->pages.data[loans->due.data[--loans->due.count]].due = 0;
+    for (size_t i = 0; i < loans->due.count; i++)
+        loans->pages.data[loans->due.data[i]].due = 0;
+    loans->due.count = 0;
     loans->settle_after_loop = false;
 }
 
@@ -356,7 +385,10 @@ static void drop_loans(tli_table_state *state) {
     tli_loans *loans = &state->loans;
     for (size_t place = 0; place < loans->pages.count; place++)
         loans->directory.data[loans->pages.data[place].first >> loans->shift] = 0;
-    loans->pages.count = loans->bytes.count = loans->due.count = loans->recent_count = 0;
+    loans->pages.count = 0;
+    loans->bytes.count = 0;
+    loans->due.count = 0;
+    loans->recent_count = 0;
     loans->settle_after_loop = false;
     tli_list_remove(&state->db->loans.tables, &state->lending);
 }
@@ -373,9 +405,11 @@ void tli_loans_end_all(tl_db *db) {
         TLI_GUARD(tli_guard_end_pointers(state));
         drop_loans(state);
     }
-    for (; db->loans.marked; db->loans.marked = db->loans.marked->loans.next_marked) {
-        TLI_GUARD(tli_guard_end_pointers(db->loans.marked));
-        clear_marks(&db->loans.marked->loans);
+    while (db->loans.marked) {
+        tli_table_state *state = db->loans.marked;
+        TLI_GUARD(tli_guard_end_pointers(state));
+        clear_marks(&state->loans);
+        db->loans.marked = state->loans.next_marked;
     }
 }
 

@@ -36,16 +36,17 @@ typedef struct tli_guard {
 
 typedef struct tli_loans {
     TLI_VEC(tli_loan_page) pages;
-    TLI_VEC(unsigned char) bytes; // the old rows, a page's worth for each of `pages`
-    TLI_VEC(uint32_t) directory;  // by row >> shift: 1 + the place in `pages`, or 0
-    TLI_VEC(uint32_t) due;        // the places of the pages that have rows due
-    unsigned shift;
+    TLI_VEC(unsigned char) bytes;      // the old rows, a page's worth for each of `pages`
+    TLI_VEC(uint32_t) directory;       // by row >> shift: 1 + the place in `pages`, or 0
+    TLI_VEC(uint32_t) due;             // the places of the pages that have rows due
+    unsigned shift;                    // a page has 1 << shift rows
     uint32_t recent[TLI_RECENT_LOANS]; // a ring of rows
     size_t recent_count;
     size_t leaving; // rows that a destroy is about to remove
     bool settle_after_loop;
     bool ever_lent; // so a pointer that has ended may still exist
 
+    // While nothing watches the table: roughly where it has handed rows out.
     bool marked;
     struct tli_table_state *next_marked;
     uint64_t marks[TLI_MARK_WORDS];

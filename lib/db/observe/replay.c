@@ -63,7 +63,7 @@ static tl_status replay_entity(tl_db *db, tli_observer *observer) {
     if (observer->desc.outlive) TLI_TRY(replay_table(db->entities, observer));
     for (size_t i = 0; i < entity->archetype->table_count; i++)
         TLI_TRY(replay_table(tli_state_of(entity->archetype->tables[i]), observer));
-    TLI_EACH_EDGE_LIST(list, db, entity) {
+    TLI_EACH_EDGE_LIST (list, db, entity) {
         const tl_link *link = tli_link_of(db, list);
         TLI_TRY(replay_edges(link, observer, observer->desc.entity, link->backward));
     }

@@ -1,26 +1,35 @@
+// Looking a query's candidates up, and writing those that match as batches.
 #include "db/query/builder.h"
 #include "db/link/link.h"
 
 // Batches point into the query's own arrays, so those get all their room first.
-tl_status tli_builder_start(tli_builder *own, tl_query *query, size_t bound) {
+tl_status tli_builder_start(tli_builder *builder, tl_query *query, size_t bound) {
     if (query->scanned) bound = query->scanned->table->capacity;
-    own->query = query;
-    own->anchor = query->scanned ? query->scanned : query->anchor;
-    own->absent = 0;
-    own->waiting = 0;
+    builder->query = query;
+    builder->anchor = query->scanned ? query->scanned : query->anchor;
+    builder->absent = 0;
+    builder->waiting = 0;
     TLI_TRY(TLI_ROOM(&query->db->allocator, query->joined, bound * query->joins));
-    if (!own->anchor) TLI_TRY(TLI_ROOM(&query->db->allocator, query->ids, bound));
-    for (size_t t = 0, joins = 0; t < query->term_count; t++) {
+    if (!builder->anchor) TLI_TRY(TLI_ROOM(&query->db->allocator, query->ids, bound));
+
+    size_t joins = 0;
+    for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
-        own->strides[t] = query->strides[t];
-        char *base = NULL; // one store: GCC 12 turns a first store of NULL into a memset that it runs last
-        if (term->table && term->access != TL_WITHOUT && bound)
-            base =
-                term->link ? (char *)(query->joined.data + bound * joins++) : (char *)term->table->head.rows;
-        own->bases[t] = base;
+        const bool has_column = term->table && term->access != TL_WITHOUT && bound;
+        // The base is stored once: GCC 12 turns a first store of NULL into a memset, which it runs last.
+        char *base = NULL;
+        if (has_column && term->link) {
+            base = (char *)(query->joined.data + bound * joins);
+            joins++;
+        } else if (has_column) {
+            base = (char *)term->table->head.rows;
+        }
+        builder->bases[t] = base;
+        builder->strides[t] = query->strides[t];
     }
-    own->bases[query->term_count] = (char *)(own->anchor ? own->anchor->table->head.ids : query->ids.data);
-    own->strides[query->term_count] = sizeof(tl_id);
+    tl_id *ids = builder->anchor ? builder->anchor->table->head.ids : query->ids.data;
+    builder->bases[query->term_count] = (char *)ids;
+    builder->strides[query->term_count] = sizeof(tl_id);
     return TL_OK;
 }
 
@@ -28,160 +37,237 @@ tl_status tli_builder_start(tli_builder *own, tl_query *query, size_t bound) {
 
 // Rows that follow one another need no hashing, which is the usual case after a pack or a bulk insert.
 static void find_rows(const tl_table *table, const tl_id *ids, size_t count, uint32_t *rows) {
-    size_t known = 1;
+    TLI_ASSERT(count > 0);
     tli_table_find_many(table, ids, 1, rows);
-    for (size_t row = rows[0]; row != TLI_NO_NUMBER && known < count && ++row < table->head.count; known++) {
-        if (!tl_id_equal(table->head.ids[row], ids[known])) break;
-        rows[known] = (uint32_t)row;
+    const size_t first = rows[0];
+    const size_t most = first == TLI_NO_NUMBER ? 1 : tli_min(count, table->head.count - first);
+    size_t known = 1;
+    while (known < most && tl_id_equal(table->head.ids[first + known], ids[known])) {
+        rows[known] = (uint32_t)(first + known);
+        known++;
     }
     tli_table_find_many(table, ids + known, count - known, rows + known);
 }
 
-// Each pass asks for what the next will read.
+// The first target of each entity, or nil. Each pass prefetches what the next will read.
 static void find_targets(const tl_link *link, const tl_id *ids, size_t count, tl_id *targets) {
     const tl_db *db = link->edges->db;
-    uint32_t numbers[TLI_BATCH];
-    find_rows(db->entities->table, ids, count, numbers);
-    for (size_t i = 0; i < count; i++)
-        tli_prefetch(tli_first_edge_list(db, tli_entity_at(db, numbers[i])));
+    uint32_t entities[TLI_BATCH];
+    uint32_t edges[TLI_BATCH];
+    find_rows(db->entities->table, ids, count, entities);
     for (size_t i = 0; i < count; i++) {
-        numbers[i] = tli_first_edge(tli_edge_list_in(link, tli_entity_at(db, numbers[i])));
-        if (numbers[i] != TLI_NONE) tli_prefetch(tli_edge_at(link->edges, numbers[i]));
+        TLI_ASSERT(entities[i] != TLI_NO_NUMBER);
+        tli_prefetch(tli_first_edge_list(db, tli_entity_at(db, entities[i])));
+    }
+    for (size_t i = 0; i < count; i++) {
+        edges[i] = tli_first_edge(tli_edge_list_in(link, tli_entity_at(db, entities[i])));
+        if (edges[i] != TLI_NONE) tli_prefetch(tli_edge_at(link->edges, edges[i]));
     }
     for (size_t i = 0; i < count; i++)
-        targets[i] = numbers[i] == TLI_NONE ? tl_id_nil() : tli_target_at(link, numbers[i]);
+        targets[i] = tli_target_or_nil(link, edges[i]);
 }
 
-// For a term with no table, any number but TLI_NO_NUMBER means that it is present.
-static void find_term(const tli_builder *own, size_t t, uint32_t *rows) {
-    const tl_term *term = &own->query->terms[t];
-    const size_t count = own->waiting;
-    if (own->absent >> t & 1) {
-        memset(rows, 0xff, count * sizeof *rows);
+// For a term with a target: that target for each candidate that is linked to it, and nil for the others.
+static void test_target(const tli_builder *builder, const tl_term *term, tl_id *targets) {
+    const bool all_linked = term == builder->query->lead; // the candidates are its sources
+    for (size_t i = 0; i < builder->waiting; i++) {
+        const bool linked = all_linked || tl_link_has(term->link, builder->ids[i], term->target);
+        targets[i] = linked ? term->target : tl_id_nil();
+    }
+}
+
+// Finds the candidates' rows for one term. If it has no table, any number but TLI_NO_NUMBER means "present".
+static void find_term(const tli_builder *builder, size_t t, uint32_t *rows) {
+    const tl_term *term = &builder->query->terms[t];
+    const size_t count = builder->waiting;
+    if (builder->absent & (UINT32_C(1) << t)) {
+        for (size_t i = 0; i < count; i++)
+            rows[i] = TLI_NO_NUMBER;
         return;
     }
     if (!term->link) {
-        find_rows(term->table, own->ids, count, rows);
+        find_rows(term->table, builder->ids, count, rows);
         return;
     }
     tl_id targets[TLI_BATCH];
-    const bool any_target = tl_id_is_nil(term->target), known = term == own->query->lead;
-    if (any_target) find_targets(term->link, own->ids, count, targets);
-    for (size_t i = 0; i < count; i++) {
-        if (!any_target)
-            targets[i] =
-                known || tl_link_has(term->link, own->ids[i], term->target) ? term->target : tl_id_nil();
-        rows[i] = tl_id_is_nil(targets[i]) ? TLI_NO_NUMBER : 0;
+    if (tl_id_is_nil(term->target)) {
+        find_targets(term->link, builder->ids, count, targets);
+    } else {
+        test_target(builder, term, targets);
     }
-    if (term->table) tli_table_find_many(term->table, targets, count, rows);
+    if (term->table) {
+        tli_table_find_many(term->table, targets, count, rows);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        rows[i] = tl_id_is_nil(targets[i]) ? TLI_NO_NUMBER : 0;
 }
 
-// Joins, and ids where there is no anchor, go into the query's own arrays: by scanned row, where a patch can
-// find them again, or else in the order of matching.
-static void fill_own_arrays(tli_builder *own, tli_numbering numbers, size_t count) {
-    const tl_query *query = own->query;
+// Numbers the matches' ids. They are those of the anchor's rows, or else go to the query's own array.
+static void number_ids(const tli_builder *builder, tli_numbering numbers, size_t count) {
+    const tl_query *query = builder->query;
     uint32_t *id_numbers = numbers[query->term_count];
-    if (own->anchor) memcpy(id_numbers, numbers[own->anchor - query->terms], count * sizeof *id_numbers);
-    for (size_t i = 0; !own->anchor && i < count; i++)
-        query->ids.data[id_numbers[i] = (uint32_t)(query->count + i)] = own->ids[i];
+    if (builder->anchor) {
+        memcpy(id_numbers, numbers[builder->anchor - query->terms], count * sizeof *id_numbers);
+        return;
+    }
+    TLI_ASSERT(query->count + count <= query->ids.capacity);
+    for (size_t i = 0; i < count; i++) {
+        id_numbers[i] = (uint32_t)(query->count + i);
+        query->ids.data[id_numbers[i]] = builder->ids[i];
+    }
+}
+
+// The column of a join is an array of pointers to the targets' rows. If a table is scanned they are stored by
+// its row numbers, where a patch can find them again, and otherwise in the order of matching.
+static void fill_join(const tli_builder *builder, tli_numbering numbers, size_t t, size_t count) {
+    const tl_query *query = builder->query;
+    const uint32_t *id_numbers = numbers[query->term_count];
+    void **column = (void *)builder->bases[t];
+    for (size_t i = 0; i < count; i++) {
+        if (numbers[t][i] == TLI_NO_NUMBER) continue;
+        const uint32_t place = query->scanned ? id_numbers[i] : (uint32_t)(query->count + i);
+        column[place] = tli_table_row(query->terms[t].table, numbers[t][i]);
+        numbers[t][i] = place;
+    }
+}
+
+// Moves the candidates that did not fail to the front, and returns how many they are. It does not branch on
+// `fails`, which the processor could not predict.
+static size_t drop_failures(tli_builder *builder, tli_numbering numbers, const uint32_t *fails) {
+    const size_t waiting = builder->waiting;
+    const size_t term_count = builder->query->term_count;
+    size_t matches = 0;
+    for (size_t i = 0; i < waiting; i++) {
+        builder->ids[matches] = builder->ids[i];
+        for (size_t t = 0; t < term_count; t++)
+            numbers[t][matches] = numbers[t][i];
+        matches += 1 - fails[i];
+    }
+    return matches;
+}
+
+size_t tli_builder_match(tli_builder *builder, tli_numbering numbers) {
+    const tl_query *query = builder->query;
+    const size_t waiting = builder->waiting;
+    if (!waiting) return 0;
+    uint32_t fails[TLI_BATCH] = {0}; // 1 for a candidate that fails a term
+    uint32_t any_fails = 0;
     for (size_t t = 0; t < query->term_count; t++) {
-        for (size_t i = query->terms[t].link && own->bases[t] ? 0 : count; i < count; i++) {
-            if (numbers[t][i] == TLI_NO_NUMBER) continue;
-            const uint32_t place = query->scanned ? id_numbers[i] : (uint32_t)(query->count + i);
-            ((void **)(void *)own->bases[t])[place] = tli_table_row(query->terms[t].table, numbers[t][i]);
-            numbers[t][i] = place;
+        find_term(builder, t, numbers[t]);
+        if (query->terms[t].optional) continue;
+        const uint32_t wanted = query->terms[t].access != TL_WITHOUT;
+        for (size_t i = 0; i < waiting; i++) { // without branches, so that it is vectorised
+            const uint32_t present = numbers[t][i] != TLI_NO_NUMBER;
+            fails[i] |= present ^ wanted;
+            any_fails |= fails[i];
         }
     }
-}
-
-size_t tli_builder_match(tli_builder *own, tli_numbering numbers) {
-    const tl_query *query = own->query;
-    const size_t waiting = own->waiting;
-    uint32_t fails[TLI_BATCH] = {0}, any_fails = 0;
-    if (!waiting) return 0;
-    for (size_t t = 0; t < query->term_count; t++) {
-        const uint32_t wanted = query->terms[t].access != TL_WITHOUT;
-        find_term(own, t, numbers[t]);
-        for (size_t i = query->terms[t].optional ? waiting : 0; i < waiting; i++)
-            any_fails |= fails[i] |= (numbers[t][i] != TLI_NO_NUMBER) ^ wanted;
-    }
-    size_t matches = any_fails ? 0 : waiting;
-    for (size_t i = matches; i < waiting; matches += !fails[i++]) {
-        own->ids[matches] = own->ids[i];
-        for (size_t t = 0; t < query->term_count; t++)
-            numbers[t][matches] = numbers[t][i];
-    }
-    own->waiting = 0;
-    fill_own_arrays(own, numbers, matches);
+    const size_t matches = any_fails ? drop_failures(builder, numbers, fails) : waiting;
+    builder->waiting = 0;
+    number_ids(builder, numbers, matches);
+    for (size_t t = 0; t < query->term_count; t++)
+        if (query->terms[t].link && builder->bases[t]) fill_join(builder, numbers, t, matches);
     return matches;
 }
 
 /* ---- Writing batches ---- */
 
-TLI_INLINE char *cell(const tli_builder *own, size_t array, uint32_t number) {
-    return own->bases[array] && number != TLI_NO_NUMBER ? own->bases[array] + number * own->strides[array]
-                                                        : NULL;
+// NULL if there is no such array or element.
+TLI_INLINE char *array_element(const tli_builder *builder, size_t array, uint32_t number) {
+    if (!builder->bases[array] || number == TLI_NO_NUMBER) return NULL;
+    return builder->bases[array] + number * builder->strides[array];
 }
 
-static bool continues(const tl_query *query, const tl_private_word *last, const tl_private_word *next) {
-    if ((tl_id *)last[1].pointer + last[0].count != next[1].pointer) return false;
+// Whether `next` starts, in every array, where `last` ends.
+static bool continues_batch(const tl_query *query, const tl_private_word *last, const tl_private_word *next) {
+    const size_t count = last[TLI_BATCH_COUNT].count;
+    if ((tl_id *)last[TLI_BATCH_IDS].pointer + count != next[TLI_BATCH_IDS].pointer) return false;
     for (size_t t = 0; t < query->term_count; t++) {
-        char *column = last[2 + t].pointer;
-        if ((column ? column + last[0].count * query->strides[t] : NULL) != next[2 + t].pointer) return false;
+        char *column = last[TLI_BATCH_COLUMNS + t].pointer;
+        const char *end = column ? column + count * query->strides[t] : NULL;
+        if (end != next[TLI_BATCH_COLUMNS + t].pointer) return false;
     }
     return true;
 }
 
 void tli_batch_keep(tl_query *query) {
-    const size_t words = 2 + query->width;
+    const size_t words = tli_batch_words(query);
+    TLI_ASSERT(query->batches.count + words <= query->batches.capacity);
     tl_private_word *next = query->batches.data + query->batches.count;
-    if (query->batches.count && continues(query, next - words, next)) {
-        (next - words)->count += next->count;
+    if (query->batches.count && continues_batch(query, next - words, next)) {
+        tl_private_word *last = next - words;
+        last[TLI_BATCH_COUNT].count += next[TLI_BATCH_COUNT].count;
     } else {
         query->batches.count += words;
     }
 }
 
-// Writes `runs` batches past the last, an array at a time. Run n is the matches from `starts[n]` to `starts[n
-// + 1]`.
-TLI_INLINE void write_runs(const tli_builder *own, tli_numbering numbers, const uint32_t *starts,
+// Writes `runs` batches past the last, an array at a time. Each run has the matches from its entry in
+// `starts` up to the next entry.
+TLI_INLINE void write_runs(const tli_builder *builder, tli_numbering numbers, const uint32_t *starts,
                            size_t runs) {
-    tl_query *query = own->query;
-    const size_t words = 2 + query->width;
+    tl_query *query = builder->query;
+    const size_t words = tli_batch_words(query);
+    const size_t ids = query->term_count;
+    TLI_ASSERT(query->batches.count + runs * words <= query->batches.capacity);
     tl_private_word *out = query->batches.data + query->batches.count;
     for (size_t run = 0; run < runs; run++) {
-        out[run * words].count = starts[run + 1] - starts[run];
-        out[run * words + 1].pointer = cell(own, query->term_count, numbers[query->term_count][starts[run]]);
+        tl_private_word *batch = out + run * words;
+        batch[TLI_BATCH_COUNT].count = starts[run + 1] - starts[run];
+        batch[TLI_BATCH_IDS].pointer = array_element(builder, ids, numbers[ids][starts[run]]);
     }
-    for (size_t t = 0; t < query->width; t++)
-        for (size_t run = 0; run < runs; run++) // the analyser loses track of what tli_builder_match() fills
-            out[run * words + 2 + t].pointer =  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage)
-                t < query->term_count ? cell(own, t, numbers[t][starts[run]]) : NULL;
+    for (size_t t = 0; t < query->width; t++) {
+        for (size_t run = 0; run < runs; run++) {
+            // The analyser loses track of what tli_builder_match() fills.
+            // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage)
+            char *column = t < query->term_count ? array_element(builder, t, numbers[t][starts[run]]) : NULL;
+            out[run * words + TLI_BATCH_COLUMNS + t].pointer = column;
+        }
+    }
     query->count += starts[runs] - starts[0];
 }
 
-void tli_builder_emit(tli_builder *own, tli_numbering numbers, size_t match, size_t count) {
-    write_runs(own, numbers, (uint32_t[]){(uint32_t)match, (uint32_t)(match + count)}, 1);
-    tli_batch_keep(own->query);
+void tli_builder_emit(tli_builder *builder, tli_numbering numbers, size_t match, size_t count) {
+    TLI_ASSERT(count > 0);
+    const uint32_t starts[] = {(uint32_t)match, (uint32_t)(match + count)};
+    write_runs(builder, numbers, starts, 1);
+    tli_batch_keep(builder->query);
 }
 
-tl_status tli_builder_flush(tli_builder *own) {
-    tl_query *query = own->query;
-    tli_numbering numbers;
-    uint32_t breaks[TLI_BATCH] = {1}, starts[TLI_BATCH + 1];
-    const size_t count = tli_builder_match(own, numbers);
-    if (!count) return TL_OK;
-    for (size_t array = 0; array <= query->term_count; array++)
-        for (size_t i = own->bases[array] ? 1 : count; i < count; i++)
-            breaks[i] |=
-                numbers[array][i] ^ (numbers[array][i - 1] + (numbers[array][i - 1] != TLI_NO_NUMBER));
+// Cuts the matches into runs, and returns how many. A run goes on while each array's number goes up by one,
+// or stays absent. The loops have no branches, since where runs end cannot be predicted.
+TLI_INLINE size_t find_runs(const tli_builder *builder, tli_numbering numbers, size_t count,
+                            uint32_t *starts) {
+    uint32_t breaks[TLI_BATCH] = {1}; // not 0 where a run starts
+    for (size_t array = 0; array <= builder->query->term_count; array++) {
+        if (!builder->bases[array]) continue;
+        for (size_t i = 1; i < count; i++) {
+            const uint32_t previous = numbers[array][i - 1];
+            const uint32_t step = previous != TLI_NO_NUMBER;
+            breaks[i] |= numbers[array][i] ^ (previous + step);
+        }
+    }
     size_t runs = 0;
-    for (uint32_t i = 0; i < count; runs += breaks[i++] != 0)
+    for (uint32_t i = 0; i < count; i++) {
+        const size_t starts_run = breaks[i] != 0;
         starts[runs] = i;
+        runs += starts_run;
+    }
     starts[runs] = (uint32_t)count;
+    return runs;
+}
+
+tl_status tli_builder_flush(tli_builder *builder) {
+    tl_query *query = builder->query;
+    tli_numbering numbers;
+    const size_t count = tli_builder_match(builder, numbers);
+    if (!count) return TL_OK;
+    uint32_t starts[TLI_BATCH + 1];
+    const size_t runs = find_runs(builder, numbers, count, starts);
     TLI_TRY(tli_batches_room(query, runs));
-    tli_builder_emit(own, numbers, 0, starts[1]); // only the first may continue the batch before
-    write_runs(own, numbers, starts + 1, runs - 1);
-    query->batches.count += (runs - 1) * (2 + query->width);
+    tli_builder_emit(builder, numbers, 0, starts[1]); // only the first run may continue the batch before
+    write_runs(builder, numbers, starts + 1, runs - 1);
+    query->batches.count += (runs - 1) * tli_batch_words(query);
     return TL_OK;
 }

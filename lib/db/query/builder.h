@@ -5,48 +5,51 @@
 
 #include "db/query/query.h"
 
-// The arrays of a batch are its columns, and after them its ids. For some matches, a numbering says where
-// each is in each array, or TLI_NO_NUMBER where it is absent.
+// The *arrays* of a query are those of its terms, and after them that of its ids. For up to 64 matches, a
+// numbering gives the index of each in each array, or TLI_NO_NUMBER where it has no row.
 #define TLI_ARRAYS (TL_MAX_TERMS + 1)
 typedef uint32_t tli_numbering[TLI_ARRAYS][TLI_BATCH];
 
 typedef struct tli_builder {
     tl_query *query;
-    const tl_term *anchor;   // whose table's ids the batches use; NULL: the query's own copy
-    char *bases[TLI_ARRAYS]; // NULL: no such column
+    const tl_term *anchor;   // whose table's ids the batches use; NULL for the query's own copy
+    char *bases[TLI_ARRAYS]; // NULL for a term with no column
     size_t strides[TLI_ARRAYS];
     uint32_t absent; // a bit for each term that no candidate has
-    size_t waiting;
+    size_t waiting;  // candidates in `ids`
     tl_id ids[TLI_BATCH];
 } tli_builder;
 
-// For at most `bound` matches, or if the query has a scanned table, for that table's rows.
-tl_status tli_builder_start(tli_builder *own, tl_query *query, size_t bound);
+// Starts a builder for at most `bound` matches. If the query has a scanned table, its rows are the bound.
+tl_status tli_builder_start(tli_builder *builder, tl_query *query, size_t bound);
 
-// Numbers the waiting candidates that match, moved to the front, and returns how many they are.
-size_t tli_builder_match(tli_builder *own, tli_numbering numbers);
+// Takes the waiting candidates, numbers those that match, and returns how many they are.
+size_t tli_builder_match(tli_builder *builder, tli_numbering numbers);
 
-// Appends a batch that has been written just past the last, or joins it to that one.
+// Takes in a batch that has been written just past the last: appends it, or joins it to that one.
 void tli_batch_keep(tl_query *query);
 
-// Appends one match, and the `count` - 1 whose rows follow its. There is room for a batch.
-void tli_builder_emit(tli_builder *own, tli_numbering numbers, size_t match, size_t count);
+// Appends one numbered match, and the `count` - 1 whose rows come next. Needs room for a batch.
+void tli_builder_emit(tli_builder *builder, tli_numbering numbers, size_t match, size_t count);
 
 // Matches and appends the waiting candidates.
-tl_status tli_builder_flush(tli_builder *own);
+tl_status tli_builder_flush(tli_builder *builder);
 
-TLI_INLINE tl_status tli_builder_consider(tli_builder *own, tl_id id) {
-    own->ids[own->waiting++] = id;
-    return own->waiting == TLI_BATCH ? tli_builder_flush(own) : TL_OK;
+// Adds a candidate.
+TLI_INLINE tl_status tli_builder_consider(tli_builder *builder, tl_id id) {
+    TLI_ASSERT(builder->waiting < TLI_BATCH);
+    builder->ids[builder->waiting++] = id;
+    if (builder->waiting < TLI_BATCH) return TL_OK;
+    return tli_builder_flush(builder);
 }
 
 TLI_INLINE tl_status tli_batches_room(tl_query *query, size_t batches) {
-    return TLI_ROOM(&query->db->allocator, query->batches, batches * (2 + query->width));
+    return TLI_ROOM(&query->db->allocator, query->batches, batches * tli_batch_words(query));
 }
 
 /* ---- patch.c ---- */
 
-// Has the watched tables remember whose rows move, so that the next refresh may be a patch.
+// Has the query's tables remember whose rows move, so that the next refresh may be a patch.
 tl_status tli_patch_prepare(tl_query *query);
 
 // Brings the batches up to date by looking again only at entities whose rows have moved, unless too much has

@@ -13,8 +13,8 @@ static tl_status check_term(const tl_db *db, const tl_term *term, size_t number)
         return bad_term(number, "is both optional and TL_WITHOUT");
     if (!term->link && !tl_id_is_nil(term->target)) return bad_term(number, "has a target but no link");
     if (term->link && term->link->edges->db != db) return bad_term(number, "has a link of another database");
-    if (!term->table)
-        return term->access == TL_WRITE ? bad_term(number, "is TL_WRITE but has no table") : TL_OK;
+    if (!term->table && term->access == TL_WRITE) return bad_term(number, "is TL_WRITE but has no table");
+    if (!term->table) return TL_OK;
     const tli_table_state *state = tli_state_in(db, term->table, "query");
     if (!state) return TL_ERR_ARG;
     if (!tli_holds_entities(state))
@@ -26,73 +26,112 @@ static tl_status check_term(const tl_db *db, const tl_term *term, size_t number)
                     term->link->edges->desc.name);
 }
 
-static void input(tl_query *query, const tl_term *term, tli_table_state *state) {
+static tl_status check_terms(const tl_db *db, const tl_term *terms, size_t count) {
+    if (count > TL_MAX_TERMS)
+        return TLI_FAIL(TL_ERR_LIMIT, "query: %zu terms are over the limit of %d", count, TL_MAX_TERMS);
+    for (size_t t = 0; t < count; t++)
+        TLI_TRY(check_term(db, &terms[t], t));
+    return TL_OK;
+}
+
+static void add_input(tl_query *query, const tl_term *term, tli_table_state *state) {
+    TLI_ASSERT(query->input_count < sizeof query->inputs / sizeof *query->inputs);
     query->inputs[query->input_count++] =
         (tli_query_input){.query = query, .term = term, .table_state = state};
 }
 
-static void read_terms(tl_query *query) {
-    const tl_term *targeted = NULL, *linked = NULL;
-    size_t tables = 0;
+// Notes what one term reads, and the layout of its column.
+static void read_term(tl_query *query, size_t t) {
+    const tl_term *term = &query->terms[t];
+    if (term->table) add_input(query, term, tli_state_of(term->table));
+    if (term->link) {
+        add_input(query, term, term->link->edges->table_state);
+        query->links++;
+        if (term->table) query->joins++;
+    }
+    if (term->table && term->access != TL_WITHOUT)
+        query->strides[t] = term->link ? sizeof(void *) : term->table->size;
+    if (term->access == TL_WRITE) query->writes = true;
+}
+
+static void choose_driver(tl_query *query) {
+    const tl_term *targeted = NULL; // the first required link with a target
     for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
-        if (term->table) input(query, term, tli_state_of(term->table));
-        if (term->link) input(query, term, term->link->edges->table_state);
-        if (term->table && term->access != TL_WITHOUT)
-            query->strides[t] = term->link ? sizeof(void *) : term->table->size;
-        tables += !term->link;
-        query->links += term->link != NULL;
-        query->joins += term->link && term->table;
-        query->writes |= term->access == TL_WRITE;
         if (!tli_term_required(term)) continue;
-        const tl_term **role = !term->link                  ? &query->anchor
-                               : tl_id_is_nil(term->target) ? &linked
-                                                            : &targeted;
-        if (!*role) *role = term;
+        if (!term->link) {
+            if (!query->anchor) query->anchor = term;
+        } else if (tl_id_is_nil(term->target)) {
+            if (!query->linked) query->linked = term;
+        } else if (!targeted) {
+            targeted = term;
+        }
     }
-    query->linked = linked;
-    query->lead = targeted ? targeted : query->anchor ? query->anchor : linked;
-    query->driver = targeted ? TLI_BY_TARGET : linked ? TLI_BY_EDGES : TLI_BY_ENTITIES;
-    if (!targeted && query->anchor) query->driver = tables == 1 ? TLI_BY_TABLE : TLI_BY_COHORTS;
-    if (!query->lead) input(query, NULL, query->db->entities);
+    if (targeted) {
+        query->lead = targeted;
+        query->driver = TLI_BY_TARGET;
+    } else if (query->anchor) {
+        const size_t tables = query->term_count - query->links;
+        query->lead = query->anchor;
+        query->driver = tables == 1 ? TLI_BY_TABLE : TLI_BY_COHORTS;
+    } else if (query->linked) {
+        query->lead = query->linked;
+        query->driver = TLI_BY_EDGES;
+    } else {
+        query->driver = TLI_BY_ENTITIES;
+        add_input(query, NULL, query->db->entities);
+    }
+}
+
+// A query that cohorts drive needs each of its own tables to be one of those that define them.
+static tl_status group_tables(const tl_query *query) {
+    if (query->driver != TLI_BY_COHORTS) return TL_OK;
+    for (size_t t = 0; t < query->term_count; t++)
+        if (!query->terms[t].link) TLI_TRY(tli_set_grouped(tli_state_of(query->terms[t].table), true));
+    return TL_OK;
 }
 
 static void count_grouping(const tl_query *query, int step) {
-    for (size_t t = 0; t < query->term_count && query->driver == TLI_BY_COHORTS; t++)
+    if (query->driver != TLI_BY_COHORTS) return;
+    for (size_t t = 0; t < query->term_count; t++)
         if (!query->terms[t].link) tli_count_grouping_query(tli_state_of(query->terms[t].table), step);
 }
 
-static tl_status list(tl_query *query) {
+// Gives the query its row in "$queries".
+static tl_status register_query(tl_query *query) {
     tl_db *db = query->db;
-    for (size_t t = 0; t < query->term_count && query->driver == TLI_BY_COHORTS; t++)
-        if (!query->terms[t].link) TLI_TRY(tli_set_grouped(tli_state_of(query->terms[t].table), true));
+    TLI_TRY(group_tables(query));
     query->id = (tl_id){0, db->serial + 1};
-    TLI_TRY(tli_table_push(db->queries->table, query->id,
-                           &(tl_query_info){query, query->terms, query->term_count}));
+    const tl_query_info info = {query, query->terms, query->term_count};
+    TLI_TRY(tli_table_push(db->queries->table, query->id, &info));
     db->serial++;
     count_grouping(query, 1);
     return TL_OK;
 }
 
 tl_query *tl_query_new(tl_db *db, const tl_term *terms, size_t term_count) {
-    if (!db || (!terms && term_count)) return (void)TLI_FAIL_NULL(db ? "terms" : "db"), NULL;
-    if (term_count > TL_MAX_TERMS)
-        return tli_set_error(TL_ERR_LIMIT, "query: %zu terms are over the limit of %d", term_count,
-                             TL_MAX_TERMS),
-               NULL;
-    for (size_t t = 0; t < term_count; t++)
-        if (check_term(db, &terms[t], t) != TL_OK) return NULL;
+    if (!db || (!terms && term_count)) {
+        (void)TLI_FAIL_NULL(db ? "terms" : "db");
+        return NULL;
+    }
+    if (check_terms(db, terms, term_count) != TL_OK) return NULL;
     tl_query *query = tli_db_alloc(db, sizeof *query);
     if (!query) return NULL;
     query->db = db;
     query->term_count = term_count;
-    for (query->width = 2; query->width < term_count;)
+    query->width = 2;
+    while (query->width < term_count)
         query->width *= 2;
-    if (term_count) memcpy(query->terms, terms, term_count * sizeof *terms);
-    read_terms(query);
-    if (list(query) == TL_OK) return query;
-    tli_db_free(db, query, sizeof *query);
-    return NULL;
+    for (size_t t = 0; t < term_count; t++) {
+        query->terms[t] = terms[t];
+        read_term(query, t);
+    }
+    choose_driver(query);
+    if (register_query(query) != TL_OK) {
+        tli_db_free(db, query, sizeof *query);
+        return NULL;
+    }
+    return query;
 }
 
 void tli_query_drop_batches(tl_query *query) {
@@ -102,7 +141,6 @@ void tli_query_drop_batches(tl_query *query) {
     TLI_RELEASE(allocator, query->stale);
     TLI_RELEASE(allocator, query->joined);
     TLI_RELEASE(allocator, query->ids);
-
     query->built = false;
 }
 
@@ -128,26 +166,31 @@ void tli_query_destroy(tl_query *query) {
 }
 
 void tli_queries_free(tl_db *db) {
-    for (size_t left = db->queries ? db->queries->table->head.count : 0; left--;)
-        tli_query_destroy(tli_query_at(db, left));
+    while (db->queries && tli_row_count(db->queries))
+        tli_query_destroy(tli_query_at(db, tli_row_count(db->queries) - 1));
 }
 
+/* ---- Questions ---- */
+
+// Whether an entity has what a term names.
 static bool has_term(const tl_term *term, tl_id id, bool queued) {
+    tl_id holder = id; // of the row
     if (term->link && tl_id_is_nil(term->target)) {
-        id = tl_link_target(term->link, id);
-        if (tl_id_is_nil(id)) return false;
+        holder = tl_link_target(term->link, id);
+        if (tl_id_is_nil(holder)) return false;
     } else if (term->link) {
         if (!tl_link_has(term->link, id, term->target)) return false;
-        id = term->target;
+        holder = term->target;
     }
-    return !term->table ||
-           (queued ? tl_table_has(term->table, id) : tli_table_stored(term->table, id) != NULL);
+    if (!term->table) return true;
+    if (queued) return tl_table_has(term->table, holder);
+    return tli_table_stored(term->table, holder) != NULL;
 }
 
 bool tli_query_matches(const tl_query *query, tl_id id, bool queued) {
-    if ((queued || !query->lead) &&
-        !(queued ? tl_entity_alive(query->db, id) : tli_entity(query->db, id) != NULL))
-        return false;
+    if (queued && !tl_entity_alive(query->db, id)) return false;
+    // If there is a required term, only an entity can pass it.
+    if (!queued && !query->lead && !tli_entity(query->db, id)) return false;
     for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
         if (!term->optional && !tli_term_passes(term, has_term(term, id, queued))) return false;
@@ -162,9 +205,9 @@ bool tl_query_matches(const tl_query *query, tl_id id) {
 bool tli_query_matches_cohort(const tl_query *query, const tli_cohort *cohort) {
     for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
-        if (!term->link &&
-            !tli_term_passes(term, tli_cohort_column(cohort, tli_state_of(term->table)) != SIZE_MAX))
-            return false;
+        if (term->link) continue;
+        const bool present = tli_cohort_column(cohort, tli_state_of(term->table)) != SIZE_MAX;
+        if (!tli_term_passes(term, present)) return false;
     }
     return true;
 }
@@ -181,14 +224,16 @@ size_t tl_query_count(tl_query *query) {
     if (tli_query_refresh(query) == TL_OK) return query->count;
     const tl_table *entities = query->db->entities->table;
     for (size_t i = 0; i < entities->head.count; i++)
-        count += tli_query_matches(query, entities->head.ids[i], false);
+        if (tli_query_matches(query, entities->head.ids[i], false)) count++;
     return count;
 }
 
 tl_status tli_query_visit(tl_query *query, tl_status (*visit)(tl_id id, void *ctx), void *ctx) {
     TLI_TRY(tli_query_refresh(query));
-    TLI_EACH_BATCH (batch, query)
-        for (size_t i = 0; i < batch[0].count; i++)
-            TLI_TRY(visit(((const tl_id *)batch[1].pointer)[i], ctx));
+    TLI_EACH_BATCH (batch, query) {
+        const tl_id *ids = batch[TLI_BATCH_IDS].pointer;
+        for (size_t i = 0; i < batch[TLI_BATCH_COUNT].count; i++)
+            TLI_TRY(visit(ids[i], ctx));
+    }
     return TL_OK;
 }

@@ -1,5 +1,8 @@
-// Queries. A query keeps its batches, and makes them again when a table or link that it reads has a new
-// version. Writes therefore know nothing of queries that no one observes.
+// Queries. A query keeps its matches as a list of *batches*: runs of entities whose rows lie together in
+// every table that it reads. It makes them again when one of those tables or links has a new version. So a
+// write knows nothing of queries, unless they have observers.
+//
+// A batch is a count, a pointer to its ids, and then a pointer to each column, all as tl_private_word.
 #ifndef TLI_QUERY_H
 #define TLI_QUERY_H
 
@@ -14,46 +17,51 @@ typedef enum tli_driver {
     TLI_BY_ENTITIES
 } tli_driver;
 
-// A table that a term reads. While the query has observers, this is in that table's list.
+// A table that a term reads. While the query has observers, this is in a list of that table's.
 typedef struct tli_query_input {
     tli_node node;
     tl_query *query;
-    const tl_term *term; // NULL: for entities as such
+    const tl_term *term; // NULL if the table is "$entities"
     tli_table_state *table_state;
     uint64_t version; // of the table, when the batches were made
-    const void *rows; // and where its rows were
+    const void *rows; // where its rows were then
 } tli_query_input;
 
 struct tl_query {
-
     tl_db *db;
     tl_id id;
-    size_t term_count, width; // a batch has `width` columns, 2, 4, 8 or 16
+
+    // What the terms say.
+    size_t term_count;
+    size_t width; // the columns of a batch: 2, 4, 8 or 16
     tl_term terms[TL_MAX_TERMS];
     size_t strides[TL_MAX_TERMS]; // of the columns
     tli_driver driver;
-    const tl_term *lead;   // the term that drives
+    const tl_term *lead;   // the term that drives; NULL if none is required
     const tl_term *anchor; // the first required table, whose ids the batches use; NULL if none
     const tl_term *linked; // the first required link with no target
-    size_t links, joins;   // terms with a link; those with a table too
+    size_t links;          // terms with a link
+    size_t joins;          // those with a table too
     bool writes;
 
+    // The matches.
     bool built;
-    const tl_term *scanned; // not NULL: the batches are in the order of this table's rows, and can be patched
+    const tl_term
+        *scanned; // if not NULL, the batches are in the order of this table's rows, and can be patched
     const tl_id *scanned_ids;
     size_t scanned_capacity;
     TLI_VEC(tl_private_word) old_batches; // for patching
     TLI_VEC(uint64_t) stale;              // likewise: a bit for each scanned row
     size_t count;
     TLI_VEC(tl_private_word) batches;
-    TLI_VEC(void *) joined; // the columns of joins
-    TLI_VEC(tl_id) ids;     // where there is no anchor
-    TLI_VEC(tli_cohort *) cohorts;
-    size_t cohorts_seen;
-    uint64_t cohorts_freed;
+    TLI_VEC(void *) joined;        // the columns of joins
+    TLI_VEC(tl_id) ids;            // the matches' ids, if there is no anchor
+    TLI_VEC(tli_cohort *) cohorts; // those that match
+    size_t cohorts_seen;           // how many of the anchor's cohorts have been tested
+    uint64_t cohorts_freed;        // the anchor's count of that, at the time
 
-    size_t loops;
-    bool freed; // and waiting for its loops to end
+    size_t loops; // that are open
+    bool freed;   // by the program; it goes when its loops end
 
     tli_node *observers;     // those with no entity
     tli_node *all_observers; // by their `sibling`
@@ -62,37 +70,51 @@ struct tl_query {
 };
 
 TLI_INLINE tl_query *tli_query_at(const tl_db *db, size_t number) {
-    return ((const tl_query_info *)tl_table_rows(db->queries->table))[number].query;
+    TLI_ASSERT(number < tli_row_count(db->queries));
+    const tl_query_info *infos = tl_table_rows(db->queries->table);
+    return infos[number].query;
 }
 
 TLI_INLINE bool tli_term_required(const tl_term *term) {
     return !term->optional && term->access != TL_WITHOUT;
 }
 
-// Whether an entity for which the term is `present`, or not, passes it.
+// Whether an entity passes a term, given whether it has what the term names.
 TLI_INLINE bool tli_term_passes(const tl_term *term, bool present) {
-    return term->optional || present != (term->access == TL_WITHOUT);
+    if (term->optional) return true;
+    return term->access == TL_WITHOUT ? !present : present;
+}
+
+// The words of a batch.
+enum { TLI_BATCH_COUNT, TLI_BATCH_IDS, TLI_BATCH_COLUMNS };
+
+TLI_INLINE size_t tli_batch_words(const tl_query *query) {
+    return TLI_BATCH_COLUMNS + query->width;
 }
 
 #define TLI_EACH_BATCH(batch, query)                                                                         \
     for (const tl_private_word *batch = (query)->batches.data; batch != tli_batches_end(query);              \
-         batch += 2 + (query)->width)
+         batch += tli_batch_words(query))
 
 TLI_INLINE const tl_private_word *tli_batches_end(const tl_query *query) {
+    // The array may be NULL, to which not even 0 may be added.
     return query->batches.count ? query->batches.data + query->batches.count : query->batches.data;
 }
 
-// Copies `count` matches of `batch`, from `first` on, to `out`, and returns the end of the copy.
+// Writes to `out` a batch of `count` matches of `batch`, from `first` on. Returns the end of what it wrote.
 TLI_INLINE tl_private_word *tli_batch_cut(const tl_query *query, const tl_private_word *batch, size_t first,
                                           size_t count, tl_private_word *out) {
-    out[0].count = count;
-    out[1].pointer = (tl_id *)batch[1].pointer + first;
-    for (size_t t = 0; t < query->width; t++)
-        out[2 + t].pointer =
-            batch[2 + t].pointer ? (char *)batch[2 + t].pointer + first * query->strides[t] : NULL;
-    return out + 2 + query->width;
+    TLI_ASSERT(first + count <= batch[TLI_BATCH_COUNT].count);
+    out[TLI_BATCH_COUNT].count = count;
+    out[TLI_BATCH_IDS].pointer = (tl_id *)batch[TLI_BATCH_IDS].pointer + first;
+    for (size_t t = 0; t < query->width; t++) {
+        char *column = batch[TLI_BATCH_COLUMNS + t].pointer;
+        out[TLI_BATCH_COLUMNS + t].pointer = column ? column + first * query->strides[t] : NULL;
+    }
+    return out + tli_batch_words(query);
 }
 
+// Whether the batches are up to date. This runs at the start of every loop, and so has no branches.
 TLI_INLINE bool tli_query_is_fresh(const tl_query *query) {
     bool fresh = query->built;
     for (size_t i = 0; i < query->input_count; i++)
@@ -106,17 +128,19 @@ TLI_INLINE bool tli_query_is_fresh(const tl_query *query) {
 bool tli_query_matches(const tl_query *query, tl_id id, bool queued);
 bool tli_query_matches_cohort(const tl_query *query, const tli_cohort *cohort);
 
+// Calls `visit` for each match, until one call fails.
 tl_status tli_query_visit(tl_query *query, tl_status (*visit)(tl_id id, void *ctx), void *ctx);
 void tli_query_drop_batches(tl_query *query);
-// The size of a table's rows has changed.
+// Tells the queries that the size of a table's rows has changed.
 void tli_queries_follow_layout(const tli_table_state *state);
 void tli_query_destroy(tl_query *query);
 void tli_queries_free(tl_db *db);
 
 /* ---- refresh.c ---- */
 
-// Brings `cohorts`, or that and the batches, up to date.
+// Brings `cohorts` up to date.
 tl_status tli_query_find_cohorts(tl_query *query);
+// Brings the batches up to date.
 tl_status tli_query_refresh(tl_query *query);
 
 #endif

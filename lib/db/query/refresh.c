@@ -8,81 +8,90 @@
 
 /* ---- From cohorts: clean chunks become batches by arithmetic ---- */
 
-typedef struct source {
+typedef struct cohort_reader {
     tli_builder *builder;
     const tli_cohort *cohort;
-    size_t columns[TL_MAX_TERMS];
-} source;
+    size_t columns[TL_MAX_TERMS]; // the cohort's column for each term, or SIZE_MAX
+} cohort_reader;
 
-static tl_status consider_members(const source *own, size_t first, size_t end) {
-    const tl_id *ids = own->builder->query->db->entities->table->head.ids;
+// Takes members whose rows have to be looked up.
+static tl_status consider_members(const cohort_reader *reader, size_t first, size_t end) {
+    const tl_id *ids = reader->builder->query->db->entities->table->head.ids;
     for (size_t member = first; member < end; member++)
-        TLI_TRY(tli_builder_consider(own->builder, ids[own->cohort->members.data[member]]));
+        TLI_TRY(tli_builder_consider(reader->builder, ids[reader->cohort->members.data[member]]));
     return TL_OK;
 }
 
-// Members that are known to be in their places, from the first one's chunk on.
-static tl_status take_placed(const source *own, size_t first, size_t end) {
-    tl_query *query = own->builder->query;
-    if (first == end || query->links) return consider_members(own, first, end);
+// Takes clean members whose blocks lie together, as one batch. Links have to be looked up all the same.
+static tl_status take_clean_members(const cohort_reader *reader, size_t first, size_t end) {
+    tl_query *query = reader->builder->query;
+    TLI_ASSERT(first <= end);
+    if (first == end || query->links) return consider_members(reader, first, end);
     tli_numbering numbers;
-    for (size_t t = 0; t < query->term_count; t++)
-        numbers[t][0] =
-            own->columns[t] == SIZE_MAX
-                ? TLI_NO_NUMBER
-                : (uint32_t)(tli_cohort_block_row(own->cohort, first / TLI_CHUNK, own->columns[t]) +
-                             first % TLI_CHUNK);
+    for (size_t t = 0; t < query->term_count; t++) {
+        const size_t column = reader->columns[t];
+        numbers[t][0] = column == SIZE_MAX ? TLI_NO_NUMBER : tli_cohort_row(reader->cohort, first, column);
+    }
     numbers[query->term_count][0] = numbers[query->anchor - query->terms][0];
     TLI_TRY(tli_batches_room(query, 1));
-    tli_builder_emit(own->builder, numbers, 0, end - first);
+    tli_builder_emit(reader->builder, numbers, 0, end - first);
     return TL_OK;
 }
 
 // Whether a chunk's blocks come right after those of the chunk before it.
-static bool follows(const tli_cohort *cohort, size_t chunk) {
+static bool follows_previous_chunk(const tli_cohort *cohort, size_t chunk) {
+    TLI_ASSERT(chunk > 0);
     const uint32_t *blocks = cohort->blocks.data + chunk * cohort->width;
+    const uint32_t *previous = blocks - cohort->width;
     for (size_t column = 0; column < cohort->width; column++)
-        if (blocks[column] != (blocks - cohort->width)[column] + 1) return false;
+        if (blocks[column] != previous[column] + 1) return false;
     return true;
 }
 
 static tl_status take_cohort(tli_builder *builder, const tli_cohort *cohort) {
     const tl_query *query = builder->query;
-    source own = {builder, cohort, {0}};
+    cohort_reader reader = {.builder = builder, .cohort = cohort};
+    TLI_ASSERT(!builder->waiting); // `absent` is about to change
     builder->absent = 0;
     for (size_t t = 0; t < query->term_count; t++) {
         if (query->terms[t].link) continue;
-        own.columns[t] = tli_cohort_column(cohort, tli_state_of(query->terms[t].table));
-        builder->absent |= (uint32_t)(own.columns[t] == SIZE_MAX) << t;
+        reader.columns[t] = tli_cohort_column(cohort, tli_state_of(query->terms[t].table));
+        if (reader.columns[t] == SIZE_MAX) builder->absent |= UINT32_C(1) << t;
     }
-    size_t start = 0; // of the placed members that are yet to be taken
+    size_t start = 0; // of the clean members that are yet to be taken
     for (size_t chunk = 0; chunk < cohort->dirty.count; chunk++) {
-        if (chunk && !follows(cohort, chunk)) {
-            TLI_TRY(take_placed(&own, start, chunk * TLI_CHUNK));
+        if (chunk && !follows_previous_chunk(cohort, chunk)) {
+            TLI_TRY(take_clean_members(&reader, start, chunk * TLI_CHUNK));
             start = chunk * TLI_CHUNK;
         }
         for (uint64_t dirty = cohort->dirty.data[chunk]; dirty; dirty &= dirty - 1) {
-            const size_t stray = chunk * TLI_CHUNK + tli_lowest_bit(dirty);
-            TLI_TRY(take_placed(&own, start, stray));
-            start = stray + 1;
-            TLI_TRY(consider_members(&own, stray, start));
+            const size_t member = chunk * TLI_CHUNK + tli_lowest_bit(dirty);
+            TLI_TRY(take_clean_members(&reader, start, member));
+            TLI_TRY(consider_members(&reader, member, member + 1));
+            start = member + 1;
         }
     }
-    TLI_TRY(take_placed(&own, start, cohort->dirty.count * TLI_CHUNK));
-    TLI_TRY(consider_members(&own, cohort->dirty.count * TLI_CHUNK, cohort->members.count));
+    TLI_TRY(take_clean_members(&reader, start, tli_cohort_chunked(cohort)));
+    TLI_TRY(consider_members(&reader, tli_cohort_chunked(cohort), cohort->members.count));
     return tli_builder_flush(builder);
 }
 
-// A table's list of cohorts only grows, until one is freed.
+// A table's list of cohorts only grows until one is freed, so only the new ones have to be tested.
 tl_status tli_query_find_cohorts(tl_query *query) {
-    const tli_table_state *state = tli_state_of(query->anchor->table);
-    if (query->cohorts_freed != state->storage.cohorts_freed) query->cohorts_seen = query->cohorts.count = 0;
-    query->cohorts_freed = state->storage.cohorts_freed;
-    for (; query->cohorts_seen < state->storage.cohorts.count; query->cohorts_seen++) {
-        tli_cohort *cohort = state->storage.cohorts.data[query->cohorts_seen];
-        if (!tli_query_matches_cohort(query, cohort)) continue;
-        TLI_TRY(TLI_ROOM(&query->db->allocator, query->cohorts, 1));
-        TLI_PUSH(query->cohorts, cohort);
+    TLI_ASSERT(query->driver == TLI_BY_COHORTS);
+    const tli_table_storage *storage = &tli_state_of(query->anchor->table)->storage;
+    if (query->cohorts_freed != storage->cohorts_freed) {
+        query->cohorts_freed = storage->cohorts_freed;
+        query->cohorts_seen = 0;
+        query->cohorts.count = 0;
+    }
+    while (query->cohorts_seen < storage->cohorts.count) {
+        tli_cohort *cohort = storage->cohorts.data[query->cohorts_seen];
+        if (tli_query_matches_cohort(query, cohort)) {
+            TLI_TRY(TLI_ROOM(&query->db->allocator, query->cohorts, 1));
+            TLI_PUSH(query->cohorts, cohort);
+        }
+        query->cohorts_seen++;
     }
     return TL_OK;
 }
@@ -92,10 +101,13 @@ tl_status tli_query_find_cohorts(tl_query *query) {
 static tl_status take_table(tli_builder *builder, const tl_table *table) {
     tl_query *query = builder->query;
     if (query->anchor && query->term_count == 1 && table->head.count) {
+        // The whole table is one batch.
         tli_numbering numbers;
-        numbers[0][0] = numbers[1][0] = 0;
+        numbers[0][0] = 0;
+        numbers[1][0] = 0;
         TLI_TRY(tli_batches_room(query, 1));
-        return tli_builder_emit(builder, numbers, 0, table->head.count), TL_OK;
+        tli_builder_emit(builder, numbers, 0, table->head.count);
+        return TL_OK;
     }
     for (size_t row = 0; row < table->head.count; row++)
         TLI_TRY(tli_builder_consider(builder, table->head.ids[row]));
@@ -109,6 +121,7 @@ static tl_status take_sources(tli_builder *builder, const tl_term *term) {
     return TL_OK;
 }
 
+// Takes each entity that has an edge, at its first one.
 static tl_status take_linked(tli_builder *builder, const tl_link *link) {
     for (size_t number = 0; number < link->edges->nodes.count; number++)
         if (tli_edge_is_first(link, number))
@@ -118,62 +131,83 @@ static tl_status take_linked(tli_builder *builder, const tl_link *link) {
 
 /* ---- Choosing ---- */
 
-typedef struct plan {
+typedef struct refresh_plan {
     tli_driver driver;
-    const tl_term *term;
+    const tl_term *term; // for the drivers that need one
     size_t candidates;
-} plan;
+} refresh_plan;
 
+// `smallest`, unless a required table has fewer than half as many rows.
 static const tl_term *smallest_table(const tl_query *query, const tl_term *smallest) {
-    for (const tl_term *term = query->terms; term < query->terms + query->term_count; term++)
-        if (!term->link && tli_term_required(term) &&
-            term->table->head.count < smallest->table->head.count / 2)
-            smallest = term;
+    for (size_t t = 0; t < query->term_count; t++) {
+        const tl_term *term = &query->terms[t];
+        if (term->link || !tli_term_required(term)) continue;
+        if (term->table->head.count < smallest->table->head.count / 2) smallest = term;
+    }
     return smallest;
 }
 
-// A query that scans has lower bars to go on doing so, and to keep its table, since a change costs a whole
-// scan.
-static plan plan_for_tables(const tl_query *query) {
+// Chooses between the cohorts and a scan of one table. A change of plan costs a whole scan, so a query that
+// is scanning prefers to go on, and with the same table.
+static refresh_plan plan_for_tables(const tl_query *query) {
     const tl_term *smallest = smallest_table(query, query->scanned ? query->scanned : query->anchor);
-    const size_t rows = smallest->table->head.count, ease = query->scanned ? 2 : 1;
-    size_t members = 0, unplaced = 0;
+    const size_t rows = smallest->table->head.count;
+    const refresh_plan scan = {TLI_BY_TABLE, smallest, rows};
+    if (query->driver == TLI_BY_TABLE) return scan;
+
+    size_t members = 0;
+    size_t look_ups = 0;
     for (size_t i = 0; i < query->cohorts.count; i++) {
         const tli_cohort *cohort = query->cohorts.data[i];
         members += cohort->members.count;
-        unplaced += cohort->members.count - (query->links ? 0 : cohort->dirty.count * TLI_CHUNK);
+        look_ups += cohort->members.count;
+        if (!query->links) look_ups -= tli_cohort_chunked(cohort);
     }
-    if (query->driver == TLI_BY_TABLE || (ease * unplaced > SCAN_FLOOR && ease * unplaced > rows / 16))
-        return (plan){TLI_BY_TABLE, smallest, rows};
-    return (plan){TLI_BY_COHORTS, NULL, members};
+    if (query->scanned) look_ups *= 2;
+    if (look_ups > SCAN_FLOOR && look_ups > rows / 16) return scan;
+    return (refresh_plan){TLI_BY_COHORTS, NULL, members};
 }
 
-static plan choose(const tl_query *query) {
-    const tl_term *lead = query->lead, *linked = query->linked;
-    if (!lead) return (plan){TLI_BY_ENTITIES, NULL, tl_entity_count(query->db)};
-    if (query->driver == TLI_BY_TARGET)
-        return (plan){TLI_BY_TARGET, lead, tl_link_targets(tli_inverse(lead->link), lead->target, NULL, 0)};
-    const plan by_edges = {TLI_BY_EDGES, linked, linked ? linked->link->edges->nodes.count : SIZE_MAX};
+static refresh_plan choose_plan(const tl_query *query) {
+    const tl_term *lead = query->lead;
+    if (!lead) return (refresh_plan){TLI_BY_ENTITIES, NULL, tl_entity_count(query->db)};
+    if (query->driver == TLI_BY_TARGET) {
+        const size_t sources = tl_link_targets(tli_inverse(lead->link), lead->target, NULL, 0);
+        return (refresh_plan){TLI_BY_TARGET, lead, sources};
+    }
+    if (!query->linked) return plan_for_tables(query);
+    const refresh_plan by_edges = {TLI_BY_EDGES, query->linked, query->linked->link->edges->nodes.count};
     if (!query->anchor) return by_edges;
-    const plan by_tables = plan_for_tables(query);
-    return by_edges.candidates < by_tables.candidates / (query->scanned ? 32 : 16) ? by_edges : by_tables;
+
+    // Batches that come from edges cannot be patched, so there must be far fewer of those.
+    const refresh_plan by_tables = plan_for_tables(query);
+    const size_t advantage = query->scanned ? 32 : 16;
+    return by_edges.candidates < by_tables.candidates / advantage ? by_edges : by_tables;
 }
 
-static tl_status build(tl_query *query, plan chosen) {
-    tli_builder builder;
-    query->count = query->batches.count = 0;
-    TLI_TRY(tli_builder_start(&builder, query, chosen.candidates));
-    for (size_t i = 0; chosen.driver == TLI_BY_COHORTS && i < query->cohorts.count; i++)
-        TLI_TRY(take_cohort(&builder, query->cohorts.data[i]));
-    if (!chosen.term) {
-        if (chosen.driver == TLI_BY_ENTITIES) TLI_TRY(take_table(&builder, query->db->entities->table));
-    } else if (chosen.driver == TLI_BY_TABLE) {
-        TLI_TRY(take_table(&builder, chosen.term->table));
-    } else {
-        TLI_TRY(chosen.driver == TLI_BY_TARGET ? take_sources(&builder, chosen.term)
-                                               : take_linked(&builder, chosen.term->link));
+static tl_status take_candidates(tli_builder *builder, refresh_plan plan) {
+    const tl_query *query = builder->query;
+    switch (plan.driver) {
+    case TLI_BY_TARGET: return take_sources(builder, plan.term);
+    case TLI_BY_TABLE: return take_table(builder, plan.term->table);
+    case TLI_BY_EDGES: return take_linked(builder, plan.term->link);
+    case TLI_BY_ENTITIES: return take_table(builder, query->db->entities->table);
+    case TLI_BY_COHORTS: break;
     }
-    return tli_builder_flush(&builder);
+    for (size_t i = 0; i < query->cohorts.count; i++)
+        TLI_TRY(take_cohort(builder, query->cohorts.data[i]));
+    return TL_OK;
+}
+
+static tl_status build_batches(tl_query *query, refresh_plan plan) {
+    query->count = 0;
+    query->batches.count = 0;
+    tli_builder builder;
+    TLI_TRY(tli_builder_start(&builder, query, plan.candidates));
+    TLI_TRY(take_candidates(&builder, plan));
+    TLI_TRY(tli_builder_flush(&builder));
+    TLI_ASSERT(query->count <= plan.candidates);
+    return TL_OK;
 }
 
 tl_status tli_query_refresh(tl_query *query) {
@@ -181,15 +215,19 @@ tl_status tli_query_refresh(tl_query *query) {
     const bool was_built = query->built;
     query->built = false;
     if (query->driver == TLI_BY_COHORTS) TLI_TRY(tli_query_find_cohorts(query));
-    const plan chosen = choose(query);
-    const tl_term *scanned = chosen.driver == TLI_BY_TABLE && query->term_count > 1 ? chosen.term : NULL;
+    const refresh_plan plan = choose_plan(query);
+    const bool scans = plan.driver == TLI_BY_TABLE && query->term_count > 1;
+    const tl_term *scanned = scans ? plan.term : NULL;
+
     bool patched = false;
     if (was_built && scanned && scanned == query->scanned) TLI_TRY(tli_patch(query, &patched));
-    if (query->scanned && !scanned) tli_query_drop_batches(query); // far fewer are needed now
+    if (query->scanned && !scanned) tli_query_drop_batches(query); // it needs far less memory now
     query->scanned = scanned;
-    if (!patched) TLI_TRY(build(query, chosen));
+    if (!patched) TLI_TRY(build_batches(query, plan));
     if (scanned) TLI_TRY(tli_patch_prepare(query));
-    for (tli_query_input *input = query->inputs; input < query->inputs + query->input_count; input++) {
+
+    for (size_t i = 0; i < query->input_count; i++) {
+        tli_query_input *input = &query->inputs[i];
         input->version = input->table_state->version;
         input->rows = input->table_state->table->head.rows;
     }

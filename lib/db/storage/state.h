@@ -9,25 +9,32 @@
 typedef struct tli_archetype tli_archetype;
 typedef struct tli_cohort tli_cohort;
 
-// Which chunk of which cohort a block of rows is set aside for.
+// The owner of a block of rows: a chunk of a cohort.
 typedef struct tli_block {
     tli_cohort *cohort;
     uint32_t chunk, column;
 } tli_block;
 
 typedef struct tli_table_storage {
-    bool grouped; // it divides cohorts: from its first query, to a full pack after its last
-    size_t grouping_queries;
-    TLI_VEC(tli_cohort *) cohorts;
-    uint64_t cohorts_freed;
-    TLI_VEC(tli_block) blocks;
-    size_t packed_at; // for a full pack
+    // Whether the table is one of those that define cohorts. It is set by the table's first query, and
+    // cleared by a full pack after its last.
+    bool grouped;
+    size_t grouping_queries;       // how many queries need that
+    TLI_VEC(tli_cohort *) cohorts; // those that have this table
+    uint64_t cohorts_freed;        // how many have been removed from `cohorts`
+    TLI_VEC(tli_block) blocks;     // in the order of the rows
+    size_t packed_at;              // during a full pack: the next row to fill
 } tli_table_storage;
 
 typedef struct tli_storage_state {
     struct tli_table_state *archetypes; // "$archetypes"
     tli_archetype *bare;                // of entities with no rows
-    size_t sweep_above, sweep_left, archetypes_made;
+
+    // Unused archetypes are swept away, a few at each flush.
+    size_t sweep_above;     // a sweep starts when there are more than this
+    size_t sweep_left;      // the number of the next archetype to look at; 0 between sweeps
+    size_t archetypes_made; // since the last flush
+
     tl_table *cohorts;   // from an id to a tli_cohort *
     tli_node *unpacked;  // the cohorts in which packing has work to do
     tl_table *transient; // the entities that transient tables created

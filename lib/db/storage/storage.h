@@ -5,10 +5,11 @@
 //
 // A *cohort* is the entities that have the same *queried* tables, and so match the same table terms.
 //
-// A cohort's members are cut into chunks of 64, and a rest that is loose. A chunk has a block of 64 rows set
-// aside in each of the cohort's tables; blocks fill a table from its start, and loose rows lie after them. A
-// member whose dirty bit is clear has its rows exactly there, so a clean chunk is one batch for every query
-// at once. Joining and leaving only set bits; packing moves rows and clears them.
+// A cohort's members are cut into *chunks* of 64; those that are left over are *loose*. For each chunk, a
+// *block* of 64 rows is reserved in each of the cohort's tables. Blocks fill a table from its start, and
+// loose rows lie after them. A member whose dirty bit is clear has its rows exactly in its chunk's blocks, so
+// a clean chunk is one batch for every query at once. Joining and leaving a cohort only set dirty bits.
+// *Packing* moves the rows and clears the bits.
 #ifndef TLI_STORAGE_H
 #define TLI_STORAGE_H
 
@@ -19,90 +20,118 @@
 
 #define TLI_CHUNK 64
 
-// Loose members beyond a chunk's worth before one is formed, so that a count that wavers does not form and
-// dissolve it each frame.
+// A new chunk needs this many spare loose members. Otherwise a count that wavers around a multiple of 64
+// would add and drop a chunk in each frame.
 #define TLI_LOOSE_SLACK 16
 
+// One of a cohort's tables.
 typedef struct tli_cohort_table {
     tli_table_state *table_state;
-    size_t listed_at; // in the table's cohorts
+    size_t listed_at; // where the cohort is in that table's `cohorts`
 } tli_cohort_table;
 
 struct tli_cohort {
-    tli_node untidy;
+    tli_node unpacked_node;    // in the database's `unpacked`
     TLI_VEC(uint32_t) members; // row numbers in $entities
-    TLI_VEC(uint64_t) dirty;   // a word for each chunk; there are never more chunks than the members fill
+    TLI_VEC(uint64_t) dirty;   // a word for each chunk; every chunk is full
     TLI_VEC(uint32_t) blocks;  // for each chunk, a block number for each column
-    size_t first_dirty;        // no chunk before this one is
-    size_t promised;           // members about to join
+    size_t first_dirty;        // the chunks before this one are clean
+    size_t promised;           // members that are about to join
     size_t users;              // archetypes
     tl_id id;
     size_t width;
-    tli_cohort_table columns[]; // in the order of the stores' numbers
+    tli_cohort_table columns[]; // in the order of the tables' numbers
 };
 
-// Stores in `*cohort` the one for the grouped tables among `tables`, or NULL if there are none, and counts a
-// user.
+// Finds or makes the cohort of the grouped tables among `tables`, and counts a user of it. `*cohort` is NULL
+// if none is grouped.
 tl_status tli_cohort_acquire(tl_db *db, tl_table *const *tables, size_t count, tli_cohort **cohort);
+// Counts a user out, and frees the cohort after its last. `cohort` may be NULL.
 void tli_cohort_release(tl_db *db, tli_cohort *cohort);
 
-// Gives up the last chunk and its blocks.
-void tli_cohort_dissolve(tl_db *db, tli_cohort *cohort);
-
-// Makes a chunk of the first loose members, all dirty. Needs tli_cohort_room().
-void tli_cohort_form(tli_cohort *cohort);
+// Makes room for `chunks` more chunks.
 tl_status tli_cohort_room(tl_db *db, tli_cohort *cohort, size_t chunks);
+// Makes a chunk of the first loose members, all dirty.
+void tli_cohort_add_chunk(tli_cohort *cohort);
+// Gives up the last chunk and its blocks.
+void tli_cohort_drop_chunk(tl_db *db, tli_cohort *cohort);
 
-// The column of `store`, or SIZE_MAX.
+// The column of a table, or SIZE_MAX if the cohort does not have it.
 size_t tli_cohort_column(const tli_cohort *cohort, const tli_table_state *state);
 
+TLI_INLINE size_t tli_cohort_count(const tl_db *db) {
+    return db->storage.cohorts->head.count;
+}
+
 TLI_INLINE tli_cohort *tli_cohort_at(const tl_db *db, size_t number) {
-    return ((tli_cohort *const *)tl_table_rows(db->storage.cohorts))[number];
+    TLI_ASSERT(number < tli_cohort_count(db));
+    tli_cohort *const *cohorts = tl_table_rows(db->storage.cohorts);
+    return cohorts[number];
 }
 
-TLI_INLINE size_t tli_cohort_block_row(const tli_cohort *cohort, size_t chunk, size_t column) {
-    return (size_t)cohort->blocks.data[chunk * cohort->width + column] * TLI_CHUNK;
+// How many members are in chunks. The rest are loose.
+TLI_INLINE size_t tli_cohort_chunked(const tli_cohort *cohort) {
+    return cohort->dirty.count * TLI_CHUNK;
 }
 
-TLI_INLINE bool tli_cohort_can_form(const tli_cohort *cohort) {
-    return cohort->members.count >= (cohort->dirty.count + 1) * TLI_CHUNK + TLI_LOOSE_SLACK;
+// The row that is reserved for a member in the table of a column.
+TLI_INLINE uint32_t tli_cohort_row(const tli_cohort *cohort, size_t member, size_t column) {
+    TLI_ASSERT(member < tli_cohort_chunked(cohort));
+    TLI_ASSERT(column < cohort->width);
+    const uint32_t block = cohort->blocks.data[member / TLI_CHUNK * cohort->width + column];
+    return block * TLI_CHUNK + (uint32_t)(member % TLI_CHUNK);
+}
+
+TLI_INLINE bool tli_cohort_can_add_chunk(const tli_cohort *cohort) {
+    return cohort->members.count >= tli_cohort_chunked(cohort) + TLI_CHUNK + TLI_LOOSE_SLACK;
 }
 
 TLI_INLINE void tli_cohort_enqueue(tl_db *db, tli_cohort *cohort) {
-    if (!cohort->untidy.prev) tli_list_append(&db->storage.unpacked, &cohort->untidy);
+    if (!cohort->unpacked_node.prev) tli_list_append(&db->storage.unpacked, &cohort->unpacked_node);
 }
 
+// `members` has a bit for each member of the chunk.
 TLI_INLINE void tli_cohort_mark_dirty(tl_db *db, tli_cohort *cohort, size_t chunk, uint64_t members) {
+    TLI_ASSERT(chunk < cohort->dirty.count);
     cohort->dirty.data[chunk] |= members;
-    cohort->first_dirty = chunk < cohort->first_dirty ? chunk : cohort->first_dirty;
+    cohort->first_dirty = tli_min(chunk, cohort->first_dirty);
     tli_cohort_enqueue(db, cohort);
 }
 
-// There must be room among the members.
 TLI_INLINE void tli_cohort_join(tl_db *db, tli_cohort *cohort, tl_entity_info *entity) {
+    TLI_ASSERT(cohort->members.count < cohort->members.capacity);
     entity->private_member = (uint32_t)cohort->members.count;
     TLI_PUSH(cohort->members, tli_entity_number(db, entity));
-    if (!cohort->untidy.prev && tli_cohort_can_form(cohort)) tli_cohort_enqueue(db, cohort);
+    if (!cohort->unpacked_node.prev && tli_cohort_can_add_chunk(cohort)) tli_cohort_enqueue(db, cohort);
 }
 
-// This is all that a removed row needs. The row that swap-remove puts in its place lands in a slot that is
-// now dirty, and comes from the loose rows or from a block that the dissolving has made dirty.
+// The last member takes the place of the one that leaves.
+//
+// Removing the entity's row needs no more than this. Swap-remove puts the table's last row in a slot that is
+// now dirty, and that row was either loose or in a block that dropping a chunk has made dirty.
 TLI_INLINE void tli_cohort_leave(tl_db *db, tli_cohort *cohort, const tl_entity_info *entity) {
-    const uint32_t member = entity->private_member, last = cohort->members.data[--cohort->members.count];
+    const uint32_t member = entity->private_member;
+    TLI_ASSERT(member < cohort->members.count);
+    TLI_ASSERT(cohort->members.data[member] == tli_entity_number(db, entity));
+    cohort->members.count--;
+    const uint32_t last = cohort->members.data[cohort->members.count];
     cohort->members.data[member] = last;
     tli_entity_at(db, last)->private_member = member;
-    if (TLI_UNLIKELY(cohort->members.count < cohort->dirty.count * TLI_CHUNK))
-        tli_cohort_dissolve(db, cohort);
+    if (TLI_UNLIKELY(cohort->members.count < tli_cohort_chunked(cohort))) tli_cohort_drop_chunk(db, cohort);
     if (member / TLI_CHUNK < cohort->dirty.count)
         tli_cohort_mark_dirty(db, cohort, member / TLI_CHUNK, UINT64_C(1) << member % TLI_CHUNK);
 }
 
 /* ---- pack.c ---- */
 
+// Packs for a bounded amount of work.
 tl_status tli_pack_some(tl_db *db);
 tl_status tli_pack_all(tl_db *db);
 
-// The id of a set of tables is the sum of theirs, so that adding or removing one is a single look-up.
+/* ---- archetype.c ---- */
+
+// The id of a set of tables is the sum of their ids, so the set with one more or one less is a single
+// look-up.
 TLI_INLINE tl_id tli_set_with(tl_id set, const tli_table_state *state) {
     return (tl_id){set.hi + state->id.hi, set.lo + state->id.lo};
 }
@@ -110,8 +139,6 @@ TLI_INLINE tl_id tli_set_with(tl_id set, const tli_table_state *state) {
 TLI_INLINE tl_id tli_set_without(tl_id set, const tli_table_state *state) {
     return (tl_id){set.hi - state->id.hi, set.lo - state->id.lo};
 }
-
-/* ---- archetype.c ---- */
 
 #define TLI_TRANSITIONS 8
 
@@ -124,20 +151,27 @@ typedef struct tli_transition {
 struct tli_archetype {
     tl_archetype info;
     tl_id id;
-    tli_cohort *cohort, *next_cohort;      // NULL if none of its tables is queried
-    uint64_t steps_version;                // of "$archetypes" when `steps` was last emptied
-    tli_transition steps[TLI_TRANSITIONS]; // a cache, by the table's number
-    size_t packed_at;                      // for a full pack
-    bool regrouping;                       // to `next_cohort`
-    struct tli_table_list *list;           // holds `info.tables`
+    tli_cohort *cohort;                          // NULL if none of its tables is grouped
+    tli_cohort *next_cohort;                     // while `regrouping`: the one that its entities move to
+    uint64_t transitions_version;                // of "$archetypes" when `transitions` was last emptied
+    tli_transition transitions[TLI_TRANSITIONS]; // a cache, by the table's number
+    size_t packed_at;                            // during a full pack: its place in the sorted entities
+    bool regrouping;
+    struct tli_table_list *list; // holds `info.tables`
 };
 
 TLI_INLINE tli_archetype *tli_archetype_of(const tl_entity_info *entity) {
     return (tli_archetype *)entity->archetype;
 }
 
+TLI_INLINE size_t tli_archetype_count(const tl_db *db) {
+    return tli_row_count(db->storage.archetypes);
+}
+
 TLI_INLINE tli_archetype *tli_archetype_at(const tl_db *db, size_t number) {
-    return ((tli_archetype **)(void *)db->storage.archetypes->table->head.rows)[number];
+    TLI_ASSERT(number < tli_archetype_count(db));
+    tli_archetype **archetypes = (void *)db->storage.archetypes->table->head.rows;
+    return archetypes[number];
 }
 
 tl_status tli_archetypes_start(tl_db *db);
@@ -149,16 +183,18 @@ void tli_archetypes_sweep_all(tl_db *db);
 // Frees those that have a table which is empty, and about to go.
 void tli_archetypes_drop_with(const tli_table_state *state);
 
-// Makes `store` divide cohorts, or stop doing so, at a cost that follows its rows.
+// Makes a table one of those that define cohorts, or not. The cost is in proportion to its rows.
 tl_status tli_set_grouped(tli_table_state *state, bool grouped);
 
-// NULL on failure.
+// The archetype `from` with the table `with` and without the table `without`, one of which may be NULL. It is
+// made if need be; NULL on failure.
 tli_archetype *tli_archetype_find(tl_db *db, tli_archetype *from, const tli_table_state *with,
                                   const tli_table_state *without);
 
-// There is room in its cohort.
+// The new archetype's cohort must have room for the entity.
 TLI_INLINE void tli_set_archetype(tl_db *db, tl_entity_info *entity, tli_archetype *to) {
     tli_archetype *from = tli_archetype_of(entity);
+    TLI_ASSERT(from->info.entity_count > 0);
     if (to->cohort != from->cohort) {
         if (from->cohort) tli_cohort_leave(db, from->cohort, entity);
         if (to->cohort) tli_cohort_join(db, to->cohort, entity);
@@ -168,15 +204,16 @@ TLI_INLINE void tli_set_archetype(tl_db *db, tl_entity_info *entity, tli_archety
     entity->archetype = &to->info;
 }
 
-// Makes an entity gain the table `with` and lose the table `without`, one of which may be NULL; the caller
-// sees to the rows. Going straight back cannot fail.
+// Makes an entity gain the table `with` and lose the table `without`, one of which may be NULL. The caller
+// adds and removes the rows. Changing straight back cannot fail.
 TLI_INLINE tl_status tli_change_archetype(tl_db *db, tl_entity_info *entity, const tli_table_state *with,
                                           const tli_table_state *without) {
+    TLI_ASSERT(with || without);
     tli_archetype *from = tli_archetype_of(entity);
     const tli_table_state *state = with ? with : without;
-    const tli_transition *step = &from->steps[state->number % TLI_TRANSITIONS];
+    const tli_transition *step = &from->transitions[state->number % TLI_TRANSITIONS];
     const bool known = !(with && without) && step->table_state == state &&
-                       from->steps_version == db->storage.archetypes->version;
+                       from->transitions_version == db->storage.archetypes->version;
     tli_archetype *to = TLI_LIKELY(known) ? step->to : tli_archetype_find(db, from, with, without);
     if (TLI_UNLIKELY(!to)) return TL_ERR_NOMEM;
     if (to->cohort && to->cohort != from->cohort) TLI_TRY(TLI_ROOM(&db->allocator, to->cohort->members, 1));
@@ -184,8 +221,10 @@ TLI_INLINE tl_status tli_change_archetype(tl_db *db, tl_entity_info *entity, con
     return TL_OK;
 }
 
-// Counts a query for which a table has to divide cohorts in or out.
+// Counts a query that needs the table to be grouped in or out, with `step` +1 or -1.
 TLI_INLINE void tli_count_grouping_query(tli_table_state *state, int step) {
+    TLI_ASSERT(state->storage.grouped);
+    TLI_ASSERT(step > 0 || state->storage.grouping_queries > 0);
     state->storage.grouping_queries += (size_t)step;
 }
 
@@ -196,7 +235,7 @@ tl_status tli_entity_append(tl_db *db, tl_id id, bool transient);
 // Removes one with its rows and edges.
 void tli_entity_erase(tl_db *db, tl_entity_info *entity);
 
-// Swap-remove.
+// Swap-removes a row, and frees what it owns. The entity's archetype is left to the caller.
 TLI_INLINE void tli_erase_row(tli_table_state *state, tli_place place) {
     tl_table *table = state->table;
     const size_t row = tli_row_at(place);

@@ -236,8 +236,8 @@ tl_status tli_apply_destroy(tl_db *db, tl_id id) {
     const tl_entity_info *entity = tli_entity(db, id);
     if (!entity) return TLI_FAIL(TL_ERR_CONFLICT, "there is no entity %s", ID(id));
     if (!tli_is_transient(db, id)) TLI_TRY(check_no_persistent_rows(id, entity->archetype));
-    TLI_EACH_EDGE_LIST(list, db, entity)
-    TLI_TRY(cut_edges(tli_link_of(db, list), id));
+    TLI_EACH_EDGE_LIST (list, db, entity)
+        TLI_TRY(cut_edges(tli_link_of(db, list), id));
     return tli_destroy_alone(db, id);
 }
 
@@ -269,7 +269,7 @@ bool tli_stand_in_is_used(const tl_db *db, tl_id id) {
         const tli_table_state *state = tli_state_of(entity->archetype->tables[i]);
         if (state != db->catalog.stand_ins && !state->transient) return true;
     }
-    TLI_EACH_EDGE_LIST(list, db, entity) {
+    TLI_EACH_EDGE_LIST (list, db, entity) {
         const tl_link *link = tli_link_of(db, list);
         if (link->edges->table_state->transient) continue;
         TLI_EACH_EDGE (number, link, list)

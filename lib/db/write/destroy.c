@@ -15,7 +15,7 @@ static tl_id id_of_visit(const tli_cascade *doomed, uint32_t number) {
 }
 
 static tl_status check_unrestricted(const tli_cascade *doomed, tl_id id) {
-    TLI_EACH_EDGE_LIST(list, doomed->db, tli_entity(doomed->db, id)) {
+    TLI_EACH_EDGE_LIST (list, doomed->db, tli_entity(doomed->db, id)) {
         const tl_link *link = tli_link_of(doomed->db, list);
         if (!tli_refers_with(link, TL_RESTRICT)) continue;
         TLI_EACH_EDGE (number, link, list) {
@@ -32,7 +32,7 @@ static tl_status check_unrestricted(const tli_cascade *doomed, tl_id id) {
 
 // Sets to nil the references to `id` in the rows that stay.
 static tl_status clear_refs_to(const tli_cascade *doomed, tl_id id) {
-    TLI_EACH_EDGE_LIST(list, doomed->db, tli_entity(doomed->db, id)) {
+    TLI_EACH_EDGE_LIST (list, doomed->db, tli_entity(doomed->db, id)) {
         const tl_link *link = tli_link_of(doomed->db, list);
         if (link->backward && link->edges->holder) TLI_TRY(tli_refs_clear(link, id, doomed->visits));
     }
@@ -41,7 +41,7 @@ static tl_status clear_refs_to(const tli_cascade *doomed, tl_id id) {
 
 // An edge between two entities that go is recorded with the one that goes first, and a loop only once.
 static tl_status record_edges(const tli_cascade *doomed, const tl_entity_info *entity, uint32_t rank) {
-    TLI_EACH_EDGE_LIST(list, doomed->db, entity) {
+    TLI_EACH_EDGE_LIST (list, doomed->db, entity) {
         const tl_link *link = tli_link_of(doomed->db, list);
         if (!tli_needs_record(link->edges->table_state, TL_REMOVED)) continue;
         TLI_EACH_EDGE (number, link, list) {
@@ -90,13 +90,16 @@ static tl_status destroy_unlinked(const destruction *job, tl_id id, tl_entity_in
 static tl_status destroy_gathered(const destruction *job) {
     tl_db *db = job->db;
     const tli_cascade *doomed = &job->doomed;
-    if (!job->force) TLI_EACH_VISIT(number, doomed)
-    TLI_TRY(check_unrestricted(doomed, id_of_visit(doomed, number)));
-    if (db->catalog.has_refs) TLI_EACH_VISIT(number, doomed)
-    TLI_TRY(clear_refs_to(doomed, id_of_visit(doomed, number)));
-    if (db->catalog.referring_tiles) TLI_EACH_VISIT(number, doomed)
-    TLI_TRY(clear_cells(job, id_of_visit(doomed, number)));
-    TLI_EACH_VISIT(number, doomed) {
+    if (!job->force)
+        TLI_EACH_VISIT (number, doomed)
+            TLI_TRY(check_unrestricted(doomed, id_of_visit(doomed, number)));
+    if (db->catalog.has_refs)
+        TLI_EACH_VISIT (number, doomed)
+            TLI_TRY(clear_refs_to(doomed, id_of_visit(doomed, number)));
+    if (db->catalog.referring_tiles)
+        TLI_EACH_VISIT (number, doomed)
+            TLI_TRY(clear_cells(job, id_of_visit(doomed, number)));
+    TLI_EACH_VISIT (number, doomed) {
         const tl_id id = id_of_visit(doomed, number);
         const tl_entity_info *entity = tli_entity(db, id);
         TLI_TRY(record_edges(doomed, entity, tli_visit_at(doomed, number)->rank));
@@ -104,7 +107,7 @@ static tl_status destroy_gathered(const destruction *job) {
     }
 
     tli_erase_logged_edges(db);
-    TLI_EACH_VISIT(number, doomed) {
+    TLI_EACH_VISIT (number, doomed) {
         const tl_id id = id_of_visit(doomed, number);
         erase(db, id, tli_entity(db, id), tli_visit_at(doomed, number)->root ? job->serial : db->serial);
     }

@@ -193,7 +193,7 @@ tl_status tli_link_remove(tl_link *link, tl_id from, tl_id to) {
 
 // In the next three, `only` NULL stands for every link, in both directions.
 static tl_status clear_refs(tl_db *db, const tl_link *only, tl_id id) {
-    TLI_EACH_EDGE_LIST(list, db, tli_entity(db, id)) {
+    TLI_EACH_EDGE_LIST (list, db, tli_entity(db, id)) {
         const tl_link *link = tli_link_of(db, list);
         if (link->edges->holder && (!only || link == only)) TLI_TRY(tli_refs_clear(link, id, NULL));
     }
@@ -201,7 +201,7 @@ static tl_status clear_refs(tl_db *db, const tl_link *only, tl_id id) {
 }
 
 static tl_status record_unlinks(tl_db *db, const tl_link *only, tl_id id) {
-    TLI_EACH_EDGE_LIST(list, db, tli_entity(db, id)) {
+    TLI_EACH_EDGE_LIST (list, db, tli_entity(db, id)) {
         const tl_link *link = tli_link_of(db, list);
         if ((only && link != only) || !tli_needs_record(link->edges->table_state, TL_REMOVED)) continue;
         TLI_EACH_EDGE (number, link, list) {
@@ -216,8 +216,8 @@ static tl_status remove_edges(tl_db *db, const tl_link *only, tl_id id) {
     if (db->catalog.has_refs) TLI_TRY(clear_refs(db, only, id));
     TLI_TRY(record_unlinks(db, only, id));
     tli_erase_logged_edges(db);
-    TLI_EACH_EDGE_LIST(list, db, tli_entity(db, id))
-    if (!only || list->side == only->number) tli_edge_list_clear(db, list);
+    TLI_EACH_EDGE_LIST (list, db, tli_entity(db, id))
+        if (!only || list->side == only->number) tli_edge_list_clear(db, list);
     return TL_OK;
 }
 

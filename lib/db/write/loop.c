@@ -25,8 +25,8 @@ static tl_status lend_column(const tl_query *query, size_t t) {
     const tl_term *term = &query->terms[t];
     if (query->count > term->table->head.count / 16) return tli_lend(term->table, NULL);
     TLI_EACH_BATCH (batch, query) {
-        const size_t count = batch[0].count;
-        void *column = batch[2 + t].pointer;
+        const size_t count = batch[TLI_BATCH_COUNT].count;
+        void *column = batch[TLI_BATCH_COLUMNS + t].pointer;
         if (!column) continue;
         if (!term->link) {
             TLI_TRY(tli_lend_rows(tli_state_of(term->table), column, count));
@@ -177,12 +177,12 @@ static tl_private_word *take_matches(const tl_query *query, match_cursor *cursor
                                      tl_private_word *out) {
     while (count) {
         TLI_ASSERT(cursor->batch < tli_batches_end(query));
-        const size_t left = cursor->batch[0].count - cursor->taken;
+        const size_t left = cursor->batch[TLI_BATCH_COUNT].count - cursor->taken;
         const size_t piece = left < count ? left : count;
         out = tli_batch_cut(query, cursor->batch, cursor->taken, piece, out);
         count -= piece;
         cursor->taken += piece;
-        if (piece == left) *cursor = (match_cursor){cursor->batch + 2 + query->width, 0};
+        if (piece == left) *cursor = (match_cursor){cursor->batch + tli_batch_words(query), 0};
     }
     return out;
 }
@@ -200,7 +200,7 @@ tl_status tl_query_split(tl_query *query, tl_iter *parts, size_t count) {
     TLI_TRY(prepare(query, 0));
 
     // Each part may cut one batch in two.
-    const size_t words = query->batches.count + count * (2 + query->width);
+    const size_t words = query->batches.count + count * tli_batch_words(query);
     tl_private_word *out = tli_defer_alloc(query->db, words * sizeof *out, _Alignof(tl_private_word));
     if (!out) return TL_ERR_NOMEM;
     match_cursor cursor = {query->batches.data, 0};

@@ -206,7 +206,7 @@ tl_status tli_settle_leaving(tli_table_state *state, const tl_id *ids, size_t co
 }
 
 static void recheck_holders(tl_db *db, const tl_link *only, tl_id id) {
-    TLI_EACH_EDGE_LIST(list, db, tli_entity(db, id)) {
+    TLI_EACH_EDGE_LIST (list, db, tli_entity(db, id)) {
         const tl_link *link = tli_link_of(db, list);
         tli_table_state *holder = link->edges->holder;
         if (!holder || !tli_has_loans(holder) || (only && link != only)) continue;
