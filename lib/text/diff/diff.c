@@ -72,7 +72,7 @@ static tl_status diff_field(diff_state *diff, tli_part *const parts[SIDES], cons
     for (int side = 0; side < SIDES; side++) {
         const size_t number = numbers[side];
         if (number == SIZE_MAX) continue;
-        tli_emit_field(&diff->shown[side], &parts[side]->fields[number], default_of(parts[side], number), 0);
+        tli_emit_field(&diff->shown[side], &parts[side]->fields[number], default_of(parts[side], number));
     }
     return report_if_different(diff, numbers[BEFORE] != SIZE_MAX, numbers[AFTER] != SIZE_MAX);
 }
@@ -121,7 +121,7 @@ static tl_status diff_indexes(diff_state *diff, tli_part *const parts[SIDES]) {
 static tl_status diff_descriptions(diff_state *diff, tli_part *const parts[SIDES]) {
     tli_name_part(new_subject(diff), parts[AFTER] ? parts[AFTER] : parts[BEFORE]);
     for (int side = 0; side < SIDES; side++)
-        if (parts[side]) tli_show_part(&diff->shown[side], parts[side]);
+        if (parts[side]) tli_emit_part_summary(&diff->shown[side], parts[side]);
     TLI_TRY(report_if_different(diff, parts[BEFORE] != NULL, parts[AFTER] != NULL));
     TLI_TRY(diff_fields(diff, parts));
     return diff_indexes(diff, parts);

@@ -2,7 +2,7 @@
 #ifndef TLI_DIFF_H
 #define TLI_DIFF_H
 
-#include "text/document/document.h"
+#include "text/json/json.h"
 
 // The two ends of an edge, as tli_line_end() and a line's `rank` number them.
 enum { TLI_SOURCE_END, TLI_TARGET_END, TLI_EDGE_ENDS };
@@ -81,9 +81,6 @@ void tli_name_list(tli_string *out, const tli_part *link, tl_id entity, int end,
 
 // A row's fields, an edge's data, or a chunk's number of cells.
 void tli_show_line(tli_string *out, const tli_part *part, const tli_line *line, const tl_db *db);
-
-// A part's description on one line, without its fields and indexes.
-void tli_show_part(tli_string *out, const tli_part *part);
 
 // The far ends of edges that share `end`. Of a long list, only those around position `focus`.
 void tli_show_list(tli_string *out, tli_edge_list list, size_t focus, int end, const tl_db *db);

@@ -70,11 +70,6 @@ void tli_show_line(tli_string *out, const tli_part *part, const tli_line *line, 
     }
 }
 
-void tli_show_part(tli_string *out, const tli_part *part) {
-    tli_emit_part(out, part, true);
-    tli_emit_text(out, "}");
-}
-
 void tli_show_list(tli_string *out, tli_edge_list list, size_t focus, int end, const tl_db *db) {
     TLI_ASSERT(focus <= list.count);
     size_t first = 0;

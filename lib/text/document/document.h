@@ -8,7 +8,6 @@
 
 #include "text/document/form.h"
 
-#define TLI_TEXT_VERSION 1
 #define TLI_ABSENT UINT32_MAX
 
 // What takes one line of text: a row, an edge, a chunk, or an entity that has no record.
@@ -235,28 +234,5 @@ bool tli_property_equal(const tli_property *property, const void *a, const void 
 
 // The forms of the numbers in descriptions.
 extern const tli_form tli_real_form, tli_signed_form, tli_natural_form;
-
-/* ---- write_part.c and write.c ---- */
-
-void tli_emit_property(tli_string *out, const tli_property *property, const void *owner);
-
-// With its default, unless that is absent. With `depth` 0 it takes one line.
-void tli_emit_field(tli_string *out, const tl_field *field, tli_datum preset, int depth);
-void tli_emit_index(tli_string *out, const tli_key *index);
-
-// The part's description, without its closing brace; if `brief`, without its fields and indexes too.
-void tli_emit_part(tli_string *out, const tli_part *part, bool brief);
-
-tl_status tli_document_write(tli_document *document, tli_string *out);
-
-// A text stands for at most this much content, so that a small file cannot ask for all memory.
-TLI_INLINE uint64_t tli_text_allowance(size_t size) {
-    return ((uint64_t)64 << 20) + (uint64_t)size * 1024;
-}
-
-/* ---- read.c ---- */
-
-// `path` is for messages, and may be NULL.
-tl_status tli_load_text(tl_db *db, const char *text, size_t size, const char *path);
 
 #endif

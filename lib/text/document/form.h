@@ -165,13 +165,4 @@ bool tli_datum_retype(tli_string *out, const tli_form *to, tli_datum from);
 // Whether two values are the same, whatever their forms. `scratch` fails if memory runs out.
 bool tli_datums_same(tli_datum a, tli_datum b, tli_string *scratch);
 
-/* ---- write_value.c ---- */
-
-// A string, or for bytes that are not UTF-8 an array of strings and of those bytes' numbers.
-void tli_emit_string(tli_string *out, const void *bytes, size_t size);
-
-// A value as JSON; returns its end. With `names`, references are named for people.
-const unsigned char *tli_emit_value(tli_string *out, const tli_form *form, const unsigned char *data,
-                                    const tl_db *names);
-
 #endif

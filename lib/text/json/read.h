@@ -3,15 +3,15 @@
 #ifndef TLI_READ_H
 #define TLI_READ_H
 
-#include "text/document/document.h"
+#include "text/json/json.h"
 
 typedef struct tli_parser {
     tli_document document;
     const char *start, *end;
-    const char *fault;  // where the last error is
-    uint64_t allowance; // of bytes of content, what is left
-    tli_string value;   // that is being put together
-    tli_arena passing;  // for one line
+    const char *fault;   // where the last error is
+    uint64_t allowance;  // of bytes of content, what is left
+    tli_string value;    // that is being put together
+    tli_arena temporary; // for one line
 } tli_parser;
 
 #define TLI_REFUSE(parser, at, ...) ((parser)->fault = (at), TLI_FAIL(TL_ERR_FORMAT, __VA_ARGS__))
@@ -21,28 +21,13 @@ typedef struct tli_parser {
 
 /* ---- read_json.c ---- */
 
-// The first character of what comes next; 0 at the end.
-TLI_INLINE char tli_peek(tli_json *json) {
-    while (json->at < json->end &&
-           (*json->at == ' ' || *json->at == '\n' || *json->at == '\r' || *json->at == '\t'))
-        json->at++;
-    return (char)(json->at < json->end ? *json->at : 0);
-}
-
 // `open` is '[' or '{'; `what` is for the error.
 tl_status tli_enter(tli_parser *parser, tli_json *json, char open, const char *what);
-
-// Whether an array or object that is known to be sound has a further item; if not, it is left.
-TLI_INLINE bool tli_more(tli_json *json) {
-    const char next = tli_peek(json);
-    json->at += next == ',' || next == ']' || next == '}';
-    return next != ']' && next != '}' && tli_peek(json);
-}
 
 // The same for a list of lines, in which nulls mean nothing.
 bool tli_more_lines(tli_json *json);
 
-// What a sound string holds, or the characters of a number or word. It lasts as long as `passing`.
+// What a sound string holds, or the characters of a number or word. It lasts as long as `temporary`.
 tl_status tli_parse_token(tli_parser *parser, tli_json *json, tli_slice *token);
 
 // A sound member's name, and its colon.

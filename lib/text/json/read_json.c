@@ -2,12 +2,12 @@
 #include "text/json/read.h"
 
 tl_status tli_enter(tli_parser *parser, tli_json *json, char open, const char *what) {
-    if (tli_peek(json) == open) return json->at++, TL_OK;
+    if (tli_json_peek(json) == open) return json->at++, TL_OK;
     return TLI_REFUSE(parser, json->at, "%s must be %s", what, open == '[' ? "an array" : "an object");
 }
 
 bool tli_more_lines(tli_json *json) {
-    for (; tli_more(json); json->at += strlen("null"))
+    for (; tli_json_more(json); json->at += strlen("null"))
         if (*json->at != 'n') return true;
     return false;
 }
@@ -16,7 +16,7 @@ static tl_status parse_escaped(tli_parser *parser, tli_json *json, tli_slice *to
     tli_json string;
     tl_value text;
     TLI_TRY(tli_json_skip(json, &string));
-    const tl_status status = tli_json_unquote(string, &parser->passing, &text);
+    const tl_status status = tli_json_unquote(string, &parser->temporary, &text);
     if (status == TL_ERR_FORMAT)
         return TLI_REFUSE(parser, string.at, "a string has half of a surrogate pair");
     if (status == TL_OK) *token = (tli_slice){(const unsigned char *)text.as.text.chars, text.as.text.length};
@@ -24,7 +24,7 @@ static tl_status parse_escaped(tli_parser *parser, tli_json *json, tli_slice *to
 }
 
 tl_status tli_parse_token(tli_parser *parser, tli_json *json, tli_slice *token) {
-    const bool quoted = tli_peek(json) == '"';
+    const bool quoted = tli_json_peek(json) == '"';
     const char *const first = json->at + quoted, *at = quoted ? tli_json_plain_end(first, json->end) : first;
     if (quoted && *at != '"') return parse_escaped(parser, json, token);
     while (!quoted && at<json->end && * at> ' ' && *at != ',' && *at != ']' && *at != '}')
@@ -36,14 +36,14 @@ tl_status tli_parse_token(tli_parser *parser, tli_json *json, tli_slice *token) 
 
 tl_status tli_parse_key(tli_parser *parser, tli_json *json, tli_slice *key) {
     TLI_TRY(tli_parse_token(parser, json, key));
-    json->at += tli_peek(json) == ':';
+    json->at += tli_json_peek(json) == ':';
     return TL_OK;
 }
 
 static tl_status parse_member(tli_parser *parser, tli_json *json, tli_object *object) {
     tli_json name;
     tli_slice key;
-    if (tli_peek(json) != '"') return tli_json_expect(json, '"');
+    if (tli_json_peek(json) != '"') return tli_json_expect(json, '"');
     TLI_TRY(tli_json_skip(json, &name));
     const char *at = name.at;
     TLI_TRY(tli_parse_token(parser, &name, &key));

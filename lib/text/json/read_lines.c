@@ -7,7 +7,7 @@
 typedef TLI_VEC(tl_id) leaders;
 
 static tl_status note_leader(tli_parser *parser, tli_json *json, leaders *all, tli_line *edge) {
-    TLI_TRY(TLI_ROOM(&parser->passing.allocator, *all, 1));
+    TLI_TRY(TLI_ROOM(&parser->temporary.allocator, *all, 1));
     edge->rank[0] = (uint32_t)all->count;
     return tli_parse_entity(parser, json, &all->data[all->count++]);
 }
@@ -21,7 +21,7 @@ typedef struct node {
 static tl_status rank_edges(tli_parser *parser, tli_part *part, const leaders *all) {
     const uint32_t count = (uint32_t)part->lines.count;
     tli_line *const edges = part->lines.data;
-    node *nodes = tli_arena_array(&parser->passing, (size_t)count + 1, sizeof *nodes);
+    node *nodes = tli_arena_array(&parser->temporary, (size_t)count + 1, sizeof *nodes);
     if (!nodes) return TL_ERR_NOMEM;
     memset(nodes, 0xff, ((size_t)count + 1) * sizeof *nodes);
     for (uint32_t i = count; i--;) {
@@ -72,8 +72,8 @@ static tl_status parse_edge(tli_parser *parser, tli_json *json, tli_part *part, 
 static tl_status parse_row_leader(tli_parser *parser, tli_json *json, const tli_part *part, leaders *all) {
     const char *const at = json->at, *const source = part->lines.data[part->lines.count - 1].source,
                       *path = NULL;
-    if (*json->at++ == '[' && tli_more(json)) TLI_TRY(tli_parse_name(parser, json, &path));
-    if (!path || !tli_more(json))
+    if (*json->at++ == '[' && tli_json_more(json)) TLI_TRY(tli_parse_name(parser, json, &path));
+    if (!path || !tli_json_more(json))
         return TLI_REFUSE(parser, at, "each of \"$after\" must be a field and an id");
     tli_line unused, *edge = NULL;
     for (size_t i = 0; i < part->row.refs && !edge; i++) {
@@ -84,7 +84,7 @@ static tl_status parse_row_leader(tli_parser *parser, tli_json *json, const tli_
     }
     if (!edge) return TLI_REFUSE(parser, at, "'%s' is not a reference with an inverse_name", path);
     TLI_TRY(note_leader(parser, json, all, edge));
-    return tli_more(json) ? TLI_REFUSE(parser, at, "each of \"$after\" must be a field and an id") : TL_OK;
+    return tli_json_more(json) ? TLI_REFUSE(parser, at, "each of \"$after\" must be a field and an id") : TL_OK;
 }
 
 static tl_status add_referrers(tli_parser *parser, const tli_part *part, const tli_line *row) {
@@ -112,7 +112,7 @@ static tl_status parse_row(tli_parser *parser, tli_json *json, tli_part *part, c
     TLI_TRY(tli_part_add(&parser->document, part, &row));
     TLI_TRY(add_referrers(parser, part, &row));
     if (extras.leaders.at) TLI_TRY(tli_enter(parser, &extras.leaders, '[', "\"$after\""));
-    while (extras.leaders.at && tli_more(&extras.leaders))
+    while (extras.leaders.at && tli_json_more(&extras.leaders))
         TLI_TRY(parse_row_leader(parser, &extras.leaders, part, all));
     return TL_OK;
 }
@@ -126,7 +126,7 @@ static tl_status parse_corner(tli_parser *parser, tli_json *json, const tli_part
     size_t count = 0;
     bool fits = true;
     TLI_TRY(tli_enter(parser, json, '[', "\"at\""));
-    for (; count < 4 && tli_more(json); count++) {
+    for (; count < 4 && tli_json_more(json); count++) {
         TLI_TRY(tli_parse_bits(parser, json, &tli_signed_form, &bits[count]));
         fits &= (int64_t)bits[count] >= INT32_MIN && (int64_t)bits[count] <= INT32_MAX;
     }
@@ -151,7 +151,7 @@ static tl_status parse_cells(tli_parser *parser, tli_json *json, const tli_part 
         return tli_emit_fixed(&parser->value, bits, 8), TL_OK;
     }
     TLI_TRY(tli_enter(parser, json, '[', "a row of cells"));
-    for (; tli_more(json); count++) {
+    for (; tli_json_more(json); count++) {
         if (count == 16) return TLI_REFUSE(parser, json->at, "a chunk is 16 cells wide");
         TLI_TRY(tli_parse_value(parser, json, &part->row));
     }
@@ -169,7 +169,7 @@ static tl_status parse_chunk(tli_parser *parser, tli_json *json, tli_part *part)
     TLI_TRY(tli_object_finish(parser, &object));
     TLI_TRY(parse_corner(parser, corner, part, &chunk.id));
     TLI_TRY(tli_enter(parser, cells, '[', "\"cells\""));
-    for (size_t y = 0; tli_more(cells); y++) {
+    for (size_t y = 0; tli_json_more(cells); y++) {
         if (y == rows) return TLI_REFUSE(parser, cells->at, "a chunk is %zu cells high", rows);
         TLI_TRY(parse_cells(parser, cells, part));
     }
@@ -195,7 +195,7 @@ static tl_status parse_all(tli_parser *parser, tli_json *json, tli_part *part, l
         tli_datum_split((tli_datum){&part->row, part->defaults.data}, &parser->document.arena);
     if (!presets) return TL_ERR_NOMEM;
     TLI_TRY(tli_enter(parser, json, '[', "a list of lines"));
-    for (; tli_more_lines(json); tli_arena_reset(&parser->passing)) {
+    for (; tli_more_lines(json); tli_arena_reset(&parser->temporary)) {
         tli_line entity = {.source = json->at};
         TLI_TRY(part->kind == TL_LINK_TABLE     ? parse_edge(parser, json, part, all)
                 : part->kind == TL_GRID_TABLE   ? parse_chunk(parser, json, part)
@@ -213,6 +213,6 @@ tl_status tli_parse_lines(tli_parser *parser, tli_section *section) {
     TLI_TRY(parse_defaults(parser, section));
     const tl_status status =
         section->lines.at ? parse_all(parser, &section->lines, section->part, &all) : TL_OK;
-    TLI_RELEASE(&parser->passing.allocator, all);
+    TLI_RELEASE(&parser->temporary.allocator, all);
     return status;
 }

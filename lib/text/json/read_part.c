@@ -68,7 +68,7 @@ static tl_status parse_names(tli_parser *parser, tli_json *json, tl_field *field
         const char *at = json->at;
         uint64_t bits = 0;
         size_t count = 0;
-        for (json->at += *at == '['; *at == '[' && count < 3 && tli_more(json); count++)
+        for (json->at += *at == '['; *at == '[' && count < 3 && tli_json_more(json); count++)
             TLI_TRY(count ? tli_parse_bits(parser, json, form, &bits)
                           : tli_parse_name(parser, json, &name->name));
         if (count != 2)

@@ -40,10 +40,10 @@ static tl_status parse_pieces(tli_parser *parser, tli_json *json, tli_slice *tex
     static const tli_form byte = {&nameless, TL_U8, .size = 1};
     tli_json pieces;
     TLI_TRY(tli_json_skip(json, &pieces));
-    unsigned char *joined = tli_arena_alloc(&parser->passing, (size_t)(pieces.end - pieces.at), 1);
+    unsigned char *joined = tli_arena_alloc(&parser->temporary, (size_t)(pieces.end - pieces.at), 1);
     if (!joined) return TL_ERR_NOMEM;
     *text = (tli_slice){joined, 0};
-    for (pieces.at++; tli_more(&pieces);) {
+    for (pieces.at++; tli_json_more(&pieces);) {
         uint64_t bits = 0;
         tli_slice piece = {NULL, 1};
         TLI_TRY(*pieces.at == '"' ? tli_parse_token(parser, &pieces, &piece)
@@ -78,7 +78,7 @@ tl_status tli_parse_bits(tli_parser *parser, tli_json *json, const tli_form *for
 tl_status tli_parse_name(tli_parser *parser, tli_json *json, const char **name) {
     static const tli_form form = {&nameless, TL_TEXT, .varies = true, .size = 1};
     const size_t start = parser->value.count;
-    (void)tli_peek(json);
+    (void)tli_json_peek(json);
     TLI_TRY(parse_leaf(parser, json, &form));
     TLI_TRY(tli_string_status(&parser->value));
     const tli_slice text = tli_leaf_chars(&form, (const unsigned char *)parser->value.data + start);
@@ -92,7 +92,7 @@ tl_status tli_parse_entity(tli_parser *parser, tli_json *json, tl_id *id) {
     static const tli_form form = {&nameless, TL_ID, .size = 16};
     const tli_json source = *json;
     tli_slice text = {0};
-    if (tli_peek(json) == '"') TLI_TRY(tli_parse_token(parser, json, &text));
+    if (tli_json_peek(json) == '"') TLI_TRY(tli_parse_token(parser, json, &text));
     const char *wanted = tli_leaf_id(text, id);
     if (!wanted && tl_id_is_nil(*id)) wanted = "an entity's id, which is never nil";
     return wanted ? unwanted(parser, source, &form, wanted) : TL_OK;
@@ -107,7 +107,7 @@ static tl_status parse_items(tli_parser *parser, tli_json *json, const tli_form 
     const size_t start = out->count;
     size_t count = 0;
     if (*json->at++ != '[') return unwanted(parser, source, form, "an array");
-    for (; tli_more(json); count++)
+    for (; tli_json_more(json); count++)
         TLI_TRY(tli_parse_value(parser, json, form->inner));
     if (form->type == TLI_ARRAY && count != form->count)
         return TLI_REFUSE(parser, source.at, "field '%s': expected %zu items, not %zu", form->field->name,
@@ -162,12 +162,12 @@ tl_status tli_parse_members(tli_parser *parser, tli_json *json, const tli_form *
                             tli_row_extras *extras) {
     const tli_json source = *json;
     const size_t start = parser->value.count;
-    span *spans = tli_arena_array(&parser->passing, form->count, sizeof *spans);
+    span *spans = tli_arena_array(&parser->temporary, form->count, sizeof *spans);
     if (!spans) return TL_ERR_NOMEM;
     if (*json->at++ != '{') return unwanted(parser, source, form, "an object");
     size_t next = 0;
     bool in_order = true;
-    while (tli_more(json)) {
+    while (tli_json_more(json)) {
         const char *at = json->at;
         tli_slice key;
         TLI_TRY(tli_parse_key(parser, json, &key));
@@ -192,7 +192,7 @@ tl_status tli_parse_members(tli_parser *parser, tli_json *json, const tli_form *
 }
 
 tl_status tli_parse_value(tli_parser *parser, tli_json *json, const tli_form *form) {
-    const bool null = tli_peek(json) == 'n';
+    const bool null = tli_json_peek(json) == 'n';
     TLI_TRY(afford(parser, json->at, parser->value.count + form->size));
     if (null) {
         if (!tli_form_is_null(form, (const unsigned char[16]){0}))

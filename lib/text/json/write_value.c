@@ -1,5 +1,5 @@
 // Values as JSON.
-#include "text/document/form.h"
+#include "text/json/json.h"
 #include "tool/keys.h"
 
 static bool is_plain(const char *text, size_t size) {

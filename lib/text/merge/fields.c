@@ -22,7 +22,7 @@ static tl_status report_field(const field_merger *context, const char *path, con
     TLI_ASSUME(named);
     tli_string_format(&merger->subject, "field %s.%s", path, named->name);
     for (int s = 0; s < TLI_SIDES; s++)
-        if (fields[s]) tli_emit_field(&merger->shown[s], fields[s], (tli_datum){0}, 0);
+        if (fields[s]) tli_emit_field(&merger->shown[s], fields[s], (tli_datum){0});
     return tli_report_conflict(merger, "%s", cause);
 }
 

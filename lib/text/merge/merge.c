@@ -77,11 +77,11 @@ static void show_change(tli_merger *merger, const tli_schema_change *change) {
         if (change->field) {
             const tli_datum found =
                 tli_datum_find((tli_datum){&part->row, part->defaults.data}, change->field);
-            if (found.form) tli_emit_field(out, found.form->field, (tli_datum){0}, 0);
+            if (found.form) tli_emit_field(out, found.form->field, (tli_datum){0});
         } else if (change->index) {
             if (tli_part_has_index(part, change->index)) tli_emit_index(out, change->index);
         } else {
-            tli_show_part(out, part);
+            tli_emit_part_summary(out, part);
         }
     }
 }

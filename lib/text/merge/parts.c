@@ -13,7 +13,7 @@ static tl_status report_part(tli_merger *merger, const tli_part_versions *part, 
     for (int s = 0; s < TLI_SIDES; s++) {
         if (!part->sides[s]) continue;
         const size_t count = part->sides[s]->lines.count;
-        tli_show_part(&merger->shown[s], part->sides[s]);
+        tli_emit_part_summary(&merger->shown[s], part->sides[s]);
         tli_string_format(&merger->shown[s], " with %zu line%s", count, count == 1 ? "" : "s");
     }
     return tli_report_conflict(merger, "%s", cause);
