@@ -34,19 +34,19 @@ tl_status tli_atomic_end(tl_db *db, tli_write write, tl_status status) {
 /* ---- Followers ---- */
 
 tl_status tli_followers_check(const tli_table_state *state, tl_id id, const void *row) {
-    TLI_EACH_FOLLOWER(follower, state)
-    if ((*follower)->check) TLI_TRY((*follower)->check(state, id, row));
+    TLI_EACH_FOLLOWER (follower, state)
+        if ((*follower)->check) TLI_TRY((*follower)->check(state, id, row));
     return TL_OK;
 }
 
 tl_status tli_followers_stored(tli_table_state *state, const tl_id *ids, size_t count) {
-    TLI_EACH_FOLLOWER(follower, state)
-    if ((*follower)->stored) TLI_TRY((*follower)->stored(state, ids, count));
+    TLI_EACH_FOLLOWER (follower, state)
+        if ((*follower)->stored) TLI_TRY((*follower)->stored(state, ids, count));
     return TL_OK;
 }
 
 tl_status tli_followers_leaving(tli_table_state *state, tl_id id) {
-    TLI_EACH_FOLLOWER(follower, state)
-    TLI_TRY((*follower)->leaving(state, id));
+    TLI_EACH_FOLLOWER (follower, state)
+        TLI_TRY((*follower)->leaving(state, id));
     return TL_OK;
 }

@@ -93,8 +93,8 @@ static tl_status refuse_resource(const tli_table_state *state) {
 }
 
 tl_status tli_settle_with_followers(tli_table_state *state, const tl_id *ids, size_t count) {
-    TLI_EACH_FOLLOWER(follower, state)
-    if ((*follower)->settle) TLI_TRY((*follower)->settle(state, ids, count));
+    TLI_EACH_FOLLOWER (follower, state)
+        if ((*follower)->settle) TLI_TRY((*follower)->settle(state, ids, count));
     return tli_settle_leaving(state, ids, count);
 }
 
@@ -121,8 +121,8 @@ tl_status tli_remove_rows(tli_table_state *state, const tl_id *ids, size_t count
 tl_status tli_remove_row_raw(tli_table_state *state, tl_id id) {
     TLI_ASSERT(!tli_in_loop(state->db));
     if (state->kind == TL_RESOURCE_TABLE) return refuse_resource(state);
-    TLI_EACH_FOLLOWER(follower, state)
-    if (!(*follower)->in_change_sets) TLI_TRY((*follower)->leaving(state, id));
+    TLI_EACH_FOLLOWER (follower, state)
+        if (!(*follower)->in_change_sets) TLI_TRY((*follower)->leaving(state, id));
     if (state->kind == TL_RECORD_TABLE) return tli_entity_move_raw(state->db, id, state, NULL, NULL);
     return erase_rows(state, &id, 1);
 }
