@@ -44,7 +44,7 @@ need_core() {
 
 # What the program `taula` needs beyond the core, with its inspector.
 need_inspector() {
-    need program:c++=g++ library:zlib=zlib1g-dev library:sqlite3=libsqlite3-dev &&
+    need program:c++=g++ library:zlib=zlib1g-dev library:sqlite3=libsqlite3-dev library:libedit=libedit-dev &&
         need header:civetweb.h=libcivetweb-dev
 }
 
@@ -67,7 +67,8 @@ need_peers() {
     peers=$root/.build/peers peers_found=
     need program:c++=g++
     for peer in header:boost/unordered/unordered_flat_map.hpp=libboost1.81-dev library:absl_flat_hash_map=libabsl-dev \
-        library:sqlite3=libsqlite3-dev library:zlib=zlib1g-dev header:civetweb.h=libcivetweb-dev; do
+        library:sqlite3=libsqlite3-dev library:zlib=zlib1g-dev header:civetweb.h=libcivetweb-dev \
+        library:libedit=libedit-dev; do
         need "$peer" && peers_found+=" $peer"
     done
     if [ ! -d "$peers/include/ankerl" ] || [ ! -d "$peers/include/entt" ]; then

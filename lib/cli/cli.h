@@ -8,10 +8,14 @@
 #include <taula/taula.h>
 
 #include "base/arena.h"
+#include "base/assertion.h"
 #include "tool/buffer.h"
 
 // Exit statuses. CLI_FOUND is for differences, conflicts and faults that a command was asked to look for.
 enum { CLI_DONE, CLI_FAILED = 1, CLI_FOUND = 1, CLI_MISUSED = 2 };
+
+// In place of an exit status: the program is not to end yet.
+enum { CLI_CONTINUE = -1 };
 
 typedef struct cli_option {
     const char *name;  // without the dashes
@@ -22,12 +26,15 @@ typedef struct cli_option {
 typedef struct cli_call cli_call;
 
 typedef struct cli_command {
-    const char *name, *operands, *summary;
+    const char *name;
+    const char *operands;      // as the usage line shows them
+    const char *summary;       // for the list of commands
     const char *details;       // paragraphs, each on one line
     const char *examples;      // commands, one a line
     const cli_option *options; // ends with a NULL name; may be NULL
-    size_t least, most;        // operands
-    int (*run)(const cli_call *call);
+    size_t min_operands;
+    size_t max_operands;
+    int (*run)(const cli_call *call); // returns the exit status
 } cli_command;
 
 // Ends with NULL.
@@ -37,26 +44,35 @@ extern const cli_command cli_convert, cli_diff, cli_merge, cli_git_setup, cli_gi
 
 /* ---- arguments.c ---- */
 
+// The values that one option was given, in order. A flag's are "".
+typedef struct cli_option_values {
+    const char **items;
+    size_t count;
+} cli_option_values;
+
+// A command with its arguments.
 struct cli_call {
     const cli_command *command;
     const char **operands;
     size_t operand_count;
-    const char **values; // of the options given, with those of one name together and in order; "" for a flag
-    const cli_option **names;
-    size_t value_count;
+    cli_option_values *values; // for each of the command's options
 };
 
-// Returns an exit status, or -1 to go on. The call's arrays are in `arena`.
-int cli_parse(const cli_command *command, char **words, size_t count, tli_arena *arena, cli_call *call);
+// `argv` starts with the command's name. Returns CLI_CONTINUE if the command is to run, and otherwise an exit
+// status, after the help or a message. The call's arrays are in `arena`. It may be called only once.
+int cli_parse(const cli_command *command, int argc, char **argv, tli_arena *arena, cli_call *call);
 
-// Every value of an option.
-const char *const *cli_values(const cli_call *call, const char *name, size_t *count);
+bool cli_asks_for_help(const char *word);
 
-// The last one, or NULL.
+// In these four, `name` must be one of the command's options.
+const cli_option_values *cli_values(const cli_call *call, const char *name);
+bool cli_given(const cli_call *call, const char *name);
+
+// The last value, or NULL.
 const char *cli_value(const cli_call *call, const char *name);
 
-// The place of an option's value among `choices`, which end with NULL; 0 if it is not given. Otherwise it
-// says what the choices are, and returns -1.
+// The index of an option's value in `choices`, which end with NULL; 0 if it is not given. For any other value
+// it says what the choices are, and returns -1.
 int cli_choice(const cli_call *call, const char *name, const char *const *choices);
 
 // Says what is wrong and how the command is used, and returns CLI_MISUSED.
@@ -66,6 +82,9 @@ TLI_PRINTF(2, 3) int cli_misused(const cli_command *command, const char *format,
 
 extern const cli_command cli_help;
 
+// NULL if there is none.
+const cli_command *cli_find_command(const char *name);
+
 // With NULL, of the whole program.
 void cli_print_help(FILE *out, const cli_command *command);
 
@@ -74,11 +93,23 @@ void cli_print_help(FILE *out, const cli_command *command);
 // Seconds, on a clock that never goes back.
 double cli_now(void);
 
+// The ending of an English noun: "" for one, and otherwise "s".
+const char *cli_plural(unsigned long long count);
+
+// Whether a byte of UTF-8 is the first of its character.
+static inline bool cli_starts_character(char byte) {
+    return (byte & 0xc0) != 0x80;
+}
+
+// Whether the text starts with one of the control characters U+0080 to U+009F, which take two bytes. The
+// second is the character's number.
+bool cli_starts_with_c1_control(const char *text, size_t size);
+
 // A line on stderr.
 TLI_PRINTF(1, 2) void cli_say(const char *format, ...);
 
 // Says the last error, unless `status` is TL_OK, and returns the exit status.
-int cli_finish(tl_status status);
+int cli_report(tl_status status);
 
 // Reads to the end, and puts a NUL after that. `name` is for the message.
 tl_status cli_read_all(FILE *stream, const char *name, tli_string *bytes);
@@ -87,51 +118,54 @@ tl_status cli_read_all(FILE *stream, const char *name, tli_string *bytes);
 void cli_write(const void *text, size_t size);
 TLI_PRINTF(1, 2) void cli_print(const char *format, ...);
 
-// Draws a bar, if stderr is a terminal and the program has been running for a while. Any output wipes it,
-// as does a NULL `stage`.
+// Draws a bar, if stderr is a terminal and the work has lasted for a while. Any output erases it.
 void cli_progress(const char *stage, double fraction);
+
+// Erases the bar, and starts that while anew.
+void cli_progress_reset(void);
 
 /* ---- database.c ---- */
 
 typedef struct cli_database {
     tl_db *db;
     const char *path;
-    struct stat seen; // when it was opened; all zeros for a file that was absent
+    struct stat file; // as it was when it was opened; all zeros if it was absent
 } cli_database;
 
-// Loads a file or a pipe of either format; with `create`, an absent one is an empty database. Close it in any
-// case.
+// Loads a file or a pipe of either format; with `create`, an absent one is an empty database. Close it even
+// if this fails.
 tl_status cli_open(cli_database *database, const char *path, bool create);
 
 // The same, for one of the versions that git passes: an empty file, or /dev/null, is an empty database.
 tl_status cli_open_version(cli_database *database, const char *path);
 
-// Opens a binary file with tl_db_open_file().
+// The same, for a binary file to which each commit is to be written, by tl_db_open_file().
 tl_status cli_open_for_commits(cli_database *database, const char *path, size_t journal_above);
 
-// Loads bytes of either format. `name` tells the format if they do not.
+// Loads bytes of either format, with a NUL after them. `name` tells the format if they do not.
 tl_status cli_load_bytes(tl_db *db, const tli_string *bytes, const char *name);
 
 // Warns of each journal beside the file that belongs to another version of it. Opening does this.
-void cli_mention_kept_journals(const char *path);
+void cli_warn_of_other_journals(const char *path);
 
 // TL_ERR_CONFLICT if the file has been changed or removed since it was opened or last saved.
 tl_status cli_save(cli_database *database);
 void cli_close(cli_database *database);
 
-// Takes the place of closing at a command's end, and returns cli_finish(status).
-int cli_conclude(cli_database *database, tl_status status);
+// Takes the place of cli_close() at a command's end: the process is about to exit, which gives the memory
+// back much faster. It may be called only once.
+void cli_abandon(cli_database *database);
 
-// A whole command that only reads the database that is its first operand.
-int cli_read(const cli_call *call,
-             tl_status (*work)(const cli_call *call, const tl_db *db, tli_arena *arena));
+// Runs a whole command that only reads the database that is its first operand.
+typedef tl_status cli_reader(const cli_call *call, const tl_db *db, tli_arena *arena);
+int cli_run_reader(const cli_call *call, cli_reader *reader);
 
 /* ---- tables.c ---- */
 
-// A link goes by its own name, and a layer by GRID:LAYER.
+// The name that users know: a link's own, and GRID:LAYER for a layer.
 const char *cli_name_of(const tl_table_info *info);
 
-// The tables, links and layers of these names, or with none all that are saved.
+// The tables, links and layers of these names, or with no names all that are saved. `*chosen` is in `arena`.
 tl_status cli_choose_tables(const tl_db *db, const char *const *names, size_t name_count, tli_arena *arena,
                             tl_table_info **chosen, size_t *count);
 

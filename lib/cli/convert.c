@@ -1,11 +1,23 @@
-// taula convert: between the binary format and the text format.
+// `taula convert`: between the binary format and the text format.
 #include <strings.h>
 
 #include <taula/text.h>
 
 #include "cli/cli.h"
 
-static tl_status print(tl_db *db) {
+// Whether the name is that of a format which only `taula export` writes.
+static bool names_export_format(const char *path) {
+    static const char *const extensions[] = {".csv", ".tsv", ".sqlite", ".sqlite3"};
+    const char *extension = strrchr(path, '.');
+    if (!extension) return false;
+    for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
+        if (strcasecmp(extension, extensions[i]) == 0) return true;
+    return false;
+}
+
+// To stdout, as text, if the path is "-".
+static tl_status save_to(tl_db *db, const char *path) {
+    if (strcmp(path, "-") != 0) return tl_db_save_any(db, path);
     tl_buffer text;
     TLI_TRY(tl_db_save_text(db, &text));
     cli_write(text.data, text.size);
@@ -15,17 +27,14 @@ static tl_status print(tl_db *db) {
 
 static int run(const cli_call *call) {
     const char *to = call->operand_count > 1 ? call->operands[1] : "-";
-    const char *ending = strrchr(to, '.');
-    static const char *const others[] = {".csv", ".tsv", ".sqlite", ".sqlite3"};
-    for (size_t i = 0; ending && i < sizeof others / sizeof *others; i++)
-        if (strcasecmp(ending, others[i]) == 0)
-            return cli_misused(call->command,
-                               "convert writes only Taula's own formats; for '%s', see 'taula export'", to);
+    if (names_export_format(to))
+        return cli_misused(call->command,
+                           "convert writes only Taula's own formats; for '%s', see 'taula export'", to);
     cli_database from;
     tl_status status = cli_open(&from, call->operands[0], false);
-    if (status == TL_OK) status = strcmp(to, "-") == 0 ? print(from.db) : tl_db_save_any(from.db, to);
+    if (status == TL_OK) status = save_to(from.db, to);
     cli_close(&from);
-    return cli_finish(status);
+    return cli_report(status);
 }
 
 const cli_command cli_convert = {
@@ -40,7 +49,7 @@ const cli_command cli_convert = {
     .examples = "taula convert game.taula game.json\n"
                 "taula convert game.json game.taula\n"
                 "taula convert game.taula | grep sword",
-    .least = 1,
-    .most = 2,
+    .min_operands = 1,
+    .max_operands = 2,
     .run = run,
 };

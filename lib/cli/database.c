@@ -9,28 +9,44 @@
 #include "tool/format.h"
 #include "wire/wire.h"
 
-static bool is_journal_of_other_version(const char *journal, const char *path) {
-    unsigned char head[TLI_JOURNAL_HEAD_SIZE];
+/* ---- Journals of other versions ---- */
+
+// Reads the start of a journal. False if it cannot, or if no records follow that.
+static bool read_journal_head(const char *journal, unsigned char head[TLI_JOURNAL_HEAD_SIZE]) {
     tli_file file;
     tli_stamp stamp;
-    tli_version version;
-    const bool has_records = tli_file_open(journal, &file, &stamp) == TL_OK && stamp.size > sizeof head &&
-                             tli_file_read_at(&file, 0, head, sizeof head) == TL_OK;
+    bool has_records = false;
+    if (tli_file_open(journal, &file, &stamp) == TL_OK && stamp.size > TLI_JOURNAL_HEAD_SIZE)
+        has_records = tli_file_read_at(&file, 0, head, TLI_JOURNAL_HEAD_SIZE) == TL_OK;
     tli_file_close(&file);
-    return has_records && tli_version_read(path, &version) == TL_OK &&
-           tli_fixed_at(head + TLI_FRAME_HEADER, 8) != version.body;
+    return has_records;
 }
 
-void cli_mention_kept_journals(const char *path) {
-    tli_path resolved, prefix, journal;
+// A journal's head names the version of the file that its records apply to.
+static bool is_journal_of_other_version(const char *journal, const char *path) {
+    unsigned char head[TLI_JOURNAL_HEAD_SIZE];
+    tli_version version;
+    if (!read_journal_head(journal, head) || tli_version_read(path, &version) != TL_OK) return false;
+    return tli_fixed_at(head + TLI_FRAME_HEADER, 8) != version.body;
+}
+
+// The path of each of a file's journals starts with the file's path and TLI_JOURNAL_SUFFIX.
+void cli_warn_of_other_journals(const char *path) {
+    tli_path resolved;
     if (tli_path_resolve(path, &resolved) != TL_OK) return;
+    tli_path prefix;
     tli_path_extend(&resolved, TLI_JOURNAL_SUFFIX, &prefix);
-    const char *name = strrchr(prefix.text, '/') + 1;
-    (void)snprintf(journal.text, sizeof journal.text, "%.*s", (int)(name - prefix.text), prefix.text);
-    DIR *folder = opendir(journal.text);
+    const char *slash = strrchr(prefix.text, '/');
+    TLI_ASSERT(slash); // a resolved path is absolute
+    const char *name = slash + 1;
+    tli_path folder_path;
+    (void)snprintf(folder_path.text, sizeof folder_path.text, "%.*s", (int)(name - prefix.text), prefix.text);
+
+    DIR *folder = opendir(folder_path.text);
     if (!folder) return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         if (strncmp(entry->d_name, name, strlen(name)) != 0) continue;
+        tli_path journal;
         tli_path_extend(&prefix, entry->d_name + strlen(name), &journal);
         if (is_journal_of_other_version(journal.text, resolved.text))
             cli_say("warning: '%s' keeps edits that were made to another version of the file", journal.text);
@@ -38,7 +54,10 @@ void cli_mention_kept_journals(const char *path) {
     (void)closedir(folder);
 }
 
+/* ---- Opening ---- */
+
 tl_status cli_load_bytes(tl_db *db, const tli_string *bytes, const char *name) {
+    TLI_ASSERT(bytes->data && bytes->data[bytes->count] == '\0');
     if (tli_is_text(bytes->data, name)) return tl_db_load_text(db, bytes->data, bytes->count);
     return tl_db_load_memory(db, bytes->data, bytes->count);
 }
@@ -57,37 +76,41 @@ static tl_status load_pipe(tl_db *db, const char *path) {
     return status;
 }
 
-static tl_status start(cli_database *database, const char *path) {
+static tl_status make_empty(cli_database *database, const char *path) {
     *database = (cli_database){.db = tl_db_new(NULL), .path = path};
-    if (stat(path, &database->seen) != 0) database->seen = (struct stat){0};
+    if (stat(path, &database->file) != 0) database->file = (struct stat){0};
     return database->db ? TL_OK : TL_ERR_NOMEM;
 }
 
 tl_status cli_open(cli_database *database, const char *path, bool create) {
-    TLI_TRY(start(database, path));
-    if (S_ISFIFO(database->seen.st_mode)) return load_pipe(database->db, path);
+    TLI_TRY(make_empty(database, path));
+    if (S_ISFIFO(database->file.st_mode)) return load_pipe(database->db, path);
     const tl_status status = tl_db_load_any(database->db, path);
-    if (status == TL_OK) cli_mention_kept_journals(path);
-    return create && status == TL_ERR_NOT_FOUND ? TL_OK : status;
+    if (status == TL_OK) cli_warn_of_other_journals(path);
+    if (status == TL_ERR_NOT_FOUND && create) return TL_OK;
+    return status;
 }
 
 tl_status cli_open_for_commits(cli_database *database, const char *path, size_t journal_above) {
-    TLI_TRY(start(database, path));
+    TLI_TRY(make_empty(database, path));
     TLI_TRY(tl_db_open_file(database->db, path, journal_above));
-    cli_mention_kept_journals(path);
+    cli_warn_of_other_journals(path);
     return TL_OK;
 }
 
 tl_status cli_open_version(cli_database *database, const char *path) {
-    struct stat facts;
-    const bool empty = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && !facts.st_size;
+    struct stat file;
+    const bool empty = stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0;
     if (!empty && strcmp(path, "/dev/null") != 0) return cli_open(database, path, false);
-    *database = (cli_database){tl_db_new(NULL), .path = path};
+    *database = (cli_database){.db = tl_db_new(NULL), .path = path};
     return database->db ? TL_OK : TL_ERR_NOMEM;
 }
 
-// A save would bring back a file that has been removed, perhaps on a branch that should not have it.
+/* ---- Saving and closing ---- */
+
 tl_status cli_save(cli_database *database) {
+    TLI_ASSERT(database->db);
+    // A save would bring back a file that has been removed, perhaps on a branch that should not have it.
     tl_status status = tl_db_check_file(database->db, database->path);
     if (status != TL_ERR_NOT_FOUND) status = tl_db_save_any(database->db, database->path);
     if (status != TL_ERR_NOT_FOUND && status != TL_ERR_CONFLICT) return status;
@@ -99,20 +122,21 @@ void cli_close(cli_database *database) {
     database->db = NULL;
 }
 
-// The process is about to end, which gives the memory back much faster.
-int cli_conclude(cli_database *database, tl_status status) {
-    static tl_db *volatile left;
-    left = database->db;
-    (void)left;
-    return cli_finish(status);
+void cli_abandon(cli_database *database) {
+    // While this points to the database, a leak checker does not report it.
+    static tl_db *volatile abandoned;
+    TLI_ASSERT(!abandoned);
+    abandoned = database->db;
+    database->db = NULL;
 }
 
-int cli_read(const cli_call *call,
-             tl_status (*work)(const cli_call *call, const tl_db *db, tli_arena *arena)) {
+int cli_run_reader(const cli_call *call, cli_reader *reader) {
+    TLI_ASSERT(call->command->min_operands >= 1);
     cli_database database;
     tli_arena arena = {0};
     tl_status status = cli_open(&database, call->operands[0], false);
-    if (status == TL_OK) status = work(call, database.db, &arena);
+    if (status == TL_OK) status = reader(call, database.db, &arena);
     tli_arena_free(&arena);
-    return cli_conclude(&database, status);
+    cli_abandon(&database);
+    return cli_report(status);
 }

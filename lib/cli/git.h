@@ -9,7 +9,7 @@
 
 /* ---- git.c ---- */
 
-// A file as git sees it: where its symbolic links lead.
+// A file's place with its symbolic links resolved, since that is the file which git tracks.
 typedef struct cli_git_file {
     tli_path folder; // with its last slash
     tli_path local;  // "./NAME", which git cannot take for an option or a revision
@@ -17,11 +17,17 @@ typedef struct cli_git_file {
 
 tl_status cli_git_locate(const char *path, cli_git_file *file);
 
+// Without its folder.
+const char *cli_git_name(const cli_git_file *file);
+
 // Runs git in `folder`, with no shell. `words` end with NULL. What it prints is added to `output`, and its
 // messages go to stderr.
 tl_status cli_git(const char *folder, const char *const *words, tli_string *output);
 
 /* ---- merge.c ---- */
+
+// The versions in a merge, in the order of git's stages.
+enum { CLI_BASE, CLI_OURS, CLI_THEIRS, CLI_SIDES };
 
 // Returns false after saying that the option --prefer has a wrong value.
 bool cli_merge_preference(const cli_call *call, tl_preference *prefer);
@@ -31,7 +37,7 @@ bool cli_merge_preference(const cli_call *call, tl_preference *prefer);
 tl_status cli_merge_three(tl_db *base, tl_db *ours, tl_db *theirs, tl_preference prefer, size_t *conflicts,
                           tl_db **result);
 
-// Saves `result` to `path`, unless that has changed since `reader` read it.
+// Saves `result` to `path`, unless the file has changed since the database `reader` was loaded from it.
 tl_status cli_merge_save(tl_db *result, tl_db *reader, const char *path, bool text);
 
 #endif

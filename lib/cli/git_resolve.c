@@ -1,55 +1,67 @@
-// taula git-resolve: settling a conflict from the three versions that git keeps in its index.
+// `taula git-resolve`: settling a conflict from the three versions that git keeps in its index.
 #include "cli/git.h"
 #include "tool/format.h"
 
-enum { BASE, OURS, THEIRS, STAGES };
-
-typedef struct conflict {
+typedef struct conflicted_file {
     const char *path;
     cli_git_file file;
-    tl_db *stages[STAGES]; // NULL where git has none
-    cli_database working;
-} conflict;
+    tl_db *stages[CLI_SIDES]; // NULL where git has none
+    cli_database working;     // the file in the work tree
+} conflicted_file;
 
-static tl_status load_stage(conflict *own, int stage) {
-    tli_string object = {0}, bytes = {0};
-    tli_string_format(&object, ":%d:%s", stage + 1, own->file.local.text);
+/* ---- Loading the versions ---- */
+
+static tl_status load_stage(conflicted_file *self, int stage) {
+    static const char *const names[CLI_SIDES] = {"the common ancestor", "our version", "their version"};
+    TLI_ASSERT(!self->stages[stage]);
+    self->stages[stage] = tl_db_new(NULL);
+    if (!self->stages[stage]) return TL_ERR_NOMEM;
+
+    tli_string object = {0};
+    tli_string bytes = {0};
+    tli_string_format(&object, ":%d:%s", stage + 1, self->file.local.text);
     const char *const words[] = {"cat-file", "--filters", tli_string_text(&object), NULL};
-    own->stages[stage] = tl_db_new(NULL);
-    tl_status status = own->stages[stage] ? tli_string_status(&object) : TL_ERR_NOMEM;
-    if (status == TL_OK) status = cli_git(own->file.folder.text, words, &bytes);
-    if (status == TL_OK && bytes.count) {
-        static const char *const names[] = {"the common ancestor", "our version", "their version"};
-        status = cli_load_bytes(own->stages[stage], &bytes, own->path);
-        if (status != TL_OK) tl_set_error(status, "%s of '%s': %s", names[stage], own->path, tl_last_error());
+    tl_status status = tli_string_status(&object);
+    if (status == TL_OK) status = cli_git(self->file.folder.text, words, &bytes);
+    if (status == TL_OK && bytes.count > 0) {
+        status = cli_load_bytes(self->stages[stage], &bytes, self->path);
+        if (status != TL_OK)
+            tl_set_error(status, "%s of '%s': %s", names[stage], self->path, tl_last_error());
     }
     tli_string_free(&object);
     tli_string_free(&bytes);
     return status;
 }
 
-// Git lists each stage as "MODE OBJECT STAGE", a tab, the path and a NUL.
-static tl_status load_stages(conflict *own) {
-    tli_string list = {0};
-    const char *const words[] = {"ls-files", "-z", "--unmerged", "--", own->file.local.text, NULL};
-    tl_status status = cli_git(own->file.folder.text, words, &list);
-    for (size_t at = 0; status == TL_OK && at < list.count; at += strlen(list.data + at) + 1) {
-        const char *tab = strchr(list.data + at, '\t');
-        const int stage = tab && tab > list.data ? tab[-1] - '1' : -1;
-        if (stage >= BASE && stage < STAGES && !own->stages[stage]) status = load_stage(own, stage);
+// Git lists each stage as "MODE OBJECT STAGE", a tab, the path and a NUL. It numbers them from 1.
+static tl_status load_listed_stages(conflicted_file *self, const tli_string *list) {
+    if (list->count == 0) return TLI_FAIL(TL_ERR_ARG, "git has no conflict in '%s'", self->path);
+    for (const char *entry = list->data; entry < list->data + list->count; entry += strlen(entry) + 1) {
+        const char *tab = strchr(entry, '\t');
+        if (!tab || tab == entry) continue;
+        const int stage = tab[-1] - '1';
+        if (stage >= CLI_BASE && stage < CLI_SIDES && !self->stages[stage]) TLI_TRY(load_stage(self, stage));
     }
-    const bool listed = list.count != 0;
-    tli_string_free(&list);
-    if (status != TL_OK) return status;
-    if (!listed) return TLI_FAIL(TL_ERR_ARG, "git has no conflict in '%s'", own->path);
-    if (own->stages[OURS] && own->stages[THEIRS]) return TL_OK;
+    if (self->stages[CLI_OURS] && self->stages[CLI_THEIRS]) return TL_OK;
     return TLI_FAIL(TL_ERR_CONFLICT,
-                    "only one side has '%s': keep it with 'git add', or drop it with 'git rm'", own->path);
+                    "only one side has '%s': keep it with 'git add', or drop it with 'git rm'", self->path);
 }
 
-static tl_status merge(const conflict *own, tl_preference prefer, size_t *conflicts, tl_db **result) {
-    return cli_merge_three(own->stages[BASE], own->stages[OURS], own->stages[THEIRS], prefer, conflicts,
-                           result);
+static tl_status load_stages(conflicted_file *self) {
+    TLI_TRY(cli_git_locate(self->path, &self->file));
+    tli_string list = {0};
+    const char *const words[] = {"ls-files", "-z", "--unmerged", "--", self->file.local.text, NULL};
+    tl_status status = cli_git(self->file.folder.text, words, &list);
+    if (status == TL_OK) status = load_listed_stages(self, &list);
+    tli_string_free(&list);
+    return status;
+}
+
+/* ---- Merging them ---- */
+
+static tl_status merge(const conflicted_file *self, tl_preference prefer, size_t *conflicts, tl_db **result) {
+    return cli_merge_three(self->stages[CLI_BASE], self->stages[CLI_OURS], self->stages[CLI_THEIRS], prefer,
+                           conflicts, result);
 }
 
 static tl_status stop_at_difference(const tl_difference *difference, void *differs) {
@@ -58,71 +70,87 @@ static tl_status stop_at_difference(const tl_difference *difference, void *diffe
     return TL_ERR_CONFLICT;
 }
 
-static tl_status working_differs(const conflict *own, tl_db *other, bool *differs) {
+static tl_status working_differs(const conflicted_file *self, tl_db *other, bool *differs) {
     *differs = false;
-    const tl_status status = tl_db_diff(own->working.db, other, stop_at_difference, differs);
+    const tl_status status = tl_db_diff(self->working.db, other, stop_at_difference, differs);
     return *differs ? TL_OK : status;
 }
 
-// The file must hold nothing that the index cannot give back: it is our version, or one of the two merges.
-static tl_status check_not_edited(const conflict *own) {
-    static const tl_preference sides[] = {TL_PREFER_OURS, TL_PREFER_THEIRS};
-    bool differs;
-    TLI_TRY(working_differs(own, own->stages[OURS], &differs));
-    for (size_t i = 0; i < 2 && differs; i++) {
-        tl_db *merged;
-        tl_status status = merge(own, sides[i], NULL, &merged);
-        if (status == TL_OK) status = working_differs(own, merged, &differs);
-        tl_db_free(merged);
-        TLI_TRY(status);
-    }
-    return differs ? TLI_FAIL(TL_ERR_CONFLICT, "'%s' has been edited since the merge", own->path) : TL_OK;
+static tl_status working_differs_from_merge(const conflicted_file *self, tl_preference prefer,
+                                            bool *differs) {
+    tl_db *merged;
+    tl_status status = merge(self, prefer, NULL, &merged);
+    if (status == TL_OK) status = working_differs(self, merged, differs);
+    tl_db_free(merged);
+    return status;
 }
 
-static tl_status settle(conflict *own, tl_preference prefer, size_t *conflicts) {
-    tl_status status = cli_open(&own->working, own->path, false);
-    if (status == TL_OK) status = check_not_edited(own);
+// The file is about to be overwritten, so it must hold nothing that git's index cannot give back: it is our
+// version, or the merge for one of the sides.
+static tl_status check_not_edited(const conflicted_file *self) {
+    bool differs;
+    TLI_TRY(working_differs(self, self->stages[CLI_OURS], &differs));
+    if (differs) TLI_TRY(working_differs_from_merge(self, TL_PREFER_OURS, &differs));
+    if (differs) TLI_TRY(working_differs_from_merge(self, TL_PREFER_THEIRS, &differs));
+    if (differs) return TLI_FAIL(TL_ERR_CONFLICT, "'%s' has been edited since the merge", self->path);
+    return TL_OK;
+}
+
+static tl_status settle(conflicted_file *self, tl_preference prefer, size_t *conflicts) {
+    TLI_ASSERT(*conflicts == 0);
+    tl_status status = cli_open(&self->working, self->path, false);
+    if (status == TL_OK) status = check_not_edited(self);
     if (status == TL_ERR_CONFLICT || status == TL_ERR_FORMAT)
         return TLI_FAIL(status, "%s; to discard what it holds, run 'git checkout --ours' on it first",
                         tl_last_error());
     TLI_TRY(status);
+
     tl_db *result;
-    status = merge(own, prefer, conflicts, &result);
+    status = merge(self, prefer, conflicts, &result);
     if (status == TL_OK)
-        status = cli_merge_save(result, own->working.db, own->path, tli_is_text_file(own->path));
+        status = cli_merge_save(result, self->working.db, self->path, tli_is_text_file(self->path));
     tl_db_free(result);
     return status;
 }
 
-static tl_status list_conflicts(const conflict *own, size_t *conflicts) {
+static tl_status list_conflicts(const conflicted_file *self, size_t *conflicts) {
     tl_db *result;
-    const tl_status status = merge(own, TL_PREFER_OURS, conflicts, &result);
+    const tl_status status = merge(self, TL_PREFER_OURS, conflicts, &result);
     tl_db_free(result);
     return status;
+}
+
+/* ---- The command ---- */
+
+// Returns the exit status.
+static int resolve(conflicted_file *self, tl_preference prefer) {
+    size_t count = 0;
+    tl_status status = load_stages(self);
+    if (status == TL_OK && prefer == TL_PREFER_NEITHER) status = list_conflicts(self, &count);
+    if (status != TL_OK) return cli_report(status);
+    if (count > 0) {
+        cli_say("%zu conflict%s; --prefer ours or --prefer theirs settles them", count, cli_plural(count));
+        return CLI_FOUND;
+    }
+
+    // Either a side is preferred, or none need be: git may have merged by lines, and the fields do not
+    // conflict.
+    status = settle(self, prefer, &count);
+    if (status != TL_OK) return cli_report(status);
+    cli_say("settled %zu conflict%s; make any further edits, and then 'git add' the file", count,
+            cli_plural(count));
+    return CLI_DONE;
 }
 
 static int run(const cli_call *call) {
     tl_preference prefer;
     if (!cli_merge_preference(call, &prefer)) return CLI_MISUSED;
-    conflict own = {.path = call->operands[0]};
-    size_t count = 0;
-    tl_status status = cli_git_locate(own.path, &own.file);
-    if (status == TL_OK) status = load_stages(&own);
-    if (status == TL_OK && prefer == TL_PREFER_NEITHER) status = list_conflicts(&own, &count);
-    // With no conflicts, as when git merged by lines, the sides are equally good.
-    const bool settles = prefer != TL_PREFER_NEITHER || !count;
-    if (status == TL_OK && settles) status = settle(&own, prefer, &count);
-    for (size_t i = 0; i < STAGES; i++)
-        tl_db_free(own.stages[i]);
-    cli_close(&own.working);
-    if (status != TL_OK) return cli_finish(status);
-    const char *plural = count == 1 ? "" : "s";
-    if (settles) {
-        cli_say("settled %zu conflict%s; make any further edits, and then 'git add' the file", count, plural);
-        return CLI_DONE;
-    }
-    cli_say("%zu conflict%s; --prefer ours or --prefer theirs settles them", count, plural);
-    return CLI_FOUND;
+    conflicted_file self = {.path = call->operands[0]};
+    const int exit_status = resolve(&self, prefer);
+    for (size_t i = 0; i < CLI_SIDES; i++)
+        tl_db_free(self.stages[i]);
+    cli_close(&self.working);
+    return exit_status;
 }
 
 const cli_command cli_git_resolve = {
@@ -137,7 +165,7 @@ const cli_command cli_git_resolve = {
     .examples = "taula git-resolve game.json\n"
                 "taula git-resolve game.json --prefer theirs && git add game.json",
     .options = (const cli_option[]){{"prefer", "SIDE", "Settle each conflict for ours or for theirs."}, {0}},
-    .least = 1,
-    .most = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .run = run,
 };

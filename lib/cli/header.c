@@ -1,23 +1,28 @@
-// taula header
+// `taula header`: C structs and field lists for a database's tables.
 #include <taula/export.h>
 
 #include "cli/cli.h"
 
-static int run(const cli_call *call) {
-    const char *path = call->operands[0], *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path,
-               *prefix = cli_value(call, "prefix");
+static tl_status print_header(const cli_call *call, const tl_db *db, tli_arena *arena) {
+    (void)arena;
+    // The default prefix is the file's name up to its first dot.
+    const char *path = call->operands[0];
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
     char stem[64];
     (void)snprintf(stem, sizeof stem, "%.*s", (int)strcspn(name, "."), name);
-    cli_database database;
-    tl_buffer text = {0};
-    tl_status status = cli_open(&database, path, false);
-    if (status == TL_OK)
-        status = tl_export_header(
-            database.db, &(tl_header_desc){prefix ? prefix : stem, cli_value(call, "nullable") != NULL},
-            &text);
+
+    const char *prefix = cli_value(call, "prefix");
+    const tl_header_desc desc = {.prefix = prefix ? prefix : stem, .nullable = cli_given(call, "nullable")};
+    tl_buffer text;
+    TLI_TRY(tl_export_header(db, &desc, &text));
     cli_write(text.data, text.size);
     tl_buffer_free(&text);
-    return cli_conclude(&database, status);
+    return TL_OK;
+}
+
+static int run(const cli_call *call) {
+    return cli_run_reader(call, print_header);
 }
 
 const cli_command cli_header = {
@@ -33,7 +38,7 @@ const cli_command cli_header = {
     .options = (const cli_option[]){{"prefix", "NAME", "Of every name; by default the database's own."},
                                     {"nullable", NULL, "Give a has_ member to every field that can be null."},
                                     {0}},
-    .least = 1,
-    .most = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .run = run,
 };

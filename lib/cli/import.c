@@ -1,4 +1,4 @@
-// taula import
+// `taula import`: brings CSV, TSV, JSON and Tiled maps into a database.
 #include <stdlib.h>
 
 #include <taula/import.h>
@@ -16,46 +16,67 @@ static void progress(const char *stage, double fraction, void *ctx) {
 }
 
 static tl_texts texts(const cli_call *call, const char *name) {
-    tl_texts list;
-    list.items = cli_values(call, name, &list.count);
-    return list;
+    const cli_option_values *values = cli_values(call, name);
+    return (tl_texts){.items = values->items, .count = values->count};
 }
 
 // A character, given as itself or by its name. 0 if the option is not given, and -1 if it is neither.
 static int character(const cli_call *call, const char *option) {
-    static const char *const names[] = {"tab", "\\t", "comma", "semicolon", "point", "space"};
+    static const struct {
+        const char *name;
+        char character;
+    } names[] = {
+        {"tab", '\t'}, {"\\t", '\t'}, {"comma", ','}, {"semicolon", ';'}, {"point", '.'}, {"space", ' '},
+    };
     const char *value = cli_value(call, option);
-    for (size_t i = 0; value && i < sizeof names / sizeof *names; i++)
-        if (strcmp(value, names[i]) == 0) return "\t\t,;. "[i];
-    return !value ? 0 : strlen(value) == 1 ? (unsigned char)*value : -1;
+    if (!value) return 0;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(value, names[i].name) == 0) return names[i].character;
+    return strlen(value) == 1 ? (unsigned char)value[0] : -1;
+}
+
+// A line's number. 0 if the option is not given, and -1 if it is no such number.
+static long line_number(const cli_call *call, const char *option) {
+    const char *value = cli_value(call, option);
+    if (!value) return 0;
+    char *end;
+    const long number = strtol(value, &end, 10);
+    return *end == '\0' && number >= 1 ? number : -1;
 }
 
 static void summarise(const tl_import_counts *counts) {
     tli_string text = {0};
     tli_string_format(&text, "imported %zu row%s (%zu new) into %zu table%s", counts->rows,
-                      counts->rows == 1 ? "" : "s", counts->added, counts->tables,
-                      counts->tables == 1 ? "" : "s");
+                      cli_plural(counts->rows), counts->added, counts->tables, cli_plural(counts->tables));
     if (counts->references)
         tli_string_format(&text, ", with %zu reference%s (%zu missing)", counts->references,
-                          counts->references == 1 ? "" : "s", counts->missing);
+                          cli_plural(counts->references), counts->missing);
     if (counts->maps)
-        tli_string_format(&text, ", and %zu tile layer%s", counts->layers, counts->layers == 1 ? "" : "s");
+        tli_string_format(&text, ", and %zu tile layer%s", counts->layers, cli_plural(counts->layers));
     if (counts->removed)
         tli_string_format(&text, "; removed %zu that the files no longer have", counts->removed);
     cli_say("%s", tli_string_text(&text));
     tli_string_free(&text);
 }
 
+static tl_status import_and_save(cli_database *database, const tl_import_desc *desc) {
+    tl_import_counts counts;
+    TLI_TRY(tl_import(database->db, desc, &counts));
+    cli_progress("saving", 0.9);
+    TLI_TRY(cli_save(database));
+    summarise(&counts);
+    return TL_OK;
+}
+
 static int run(const cli_call *call) {
-    const int separator = character(call, "separator"), decimal = character(call, "decimal");
-    const char *line = cli_value(call, "header-line");
-    char *end = NULL;
-    const long header_line = line ? strtol(line, &end, 10) : 0;
+    const int separator = character(call, "separator");
     if (separator < 0) return cli_misused(call->command, "--separator takes one character, or 'tab'");
-    if (decimal && decimal != '.' && decimal != ',')
+    const int decimal = character(call, "decimal");
+    if (decimal != 0 && decimal != '.' && decimal != ',')
         return cli_misused(call->command, "--decimal takes point or comma");
-    if (line && (*end || header_line < 1))
-        return cli_misused(call->command, "--header-line takes a line's number, from 1");
+    const long header_line = line_number(call, "header-line");
+    if (header_line < 0) return cli_misused(call->command, "--header-line takes a line's number, from 1");
+
     const tl_import_desc desc = {
         .paths = {call->operands + 1, call->operand_count - 1},
         .except = call->operands[0],
@@ -70,20 +91,18 @@ static int run(const cli_call *call) {
         .separator = (char)separator,
         .decimal = (char)decimal,
         .header_line = (size_t)header_line,
-        .raw = cli_value(call, "raw") != NULL,
-        .prune = cli_value(call, "prune") != NULL,
+        .raw = cli_given(call, "raw"),
+        .prune = cli_given(call, "prune"),
         .reshape = true,
         .disposable = true,
         .warn = warn,
         .progress = progress,
     };
     cli_database database;
-    tl_import_counts counts;
     tl_status status = cli_open(&database, call->operands[0], true);
-    if (status == TL_OK) status = tl_import(database.db, &desc, &counts);
-    if (status == TL_OK) cli_progress("saving", 0.9), status = cli_save(&database);
-    if (status == TL_OK) summarise(&counts);
-    return cli_conclude(&database, status);
+    if (status == TL_OK) status = import_and_save(&database, &desc);
+    cli_abandon(&database);
+    return cli_report(status);
 }
 
 const cli_command cli_import = {
@@ -117,7 +136,7 @@ const cli_command cli_import = {
                              {"header-line", "N", "The line that names the columns."},
                              {"raw", NULL, "Keep the apostrophe that guards a formula, as in '=1+1."},
                              {0}},
-    .least = 2,
-    .most = SIZE_MAX,
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
     .run = run,
 };

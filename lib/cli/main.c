@@ -17,29 +17,43 @@ const cli_command *const cli_commands[] = {
     &cli_help,      NULL,
 };
 
-static int dispatch(char **words, size_t count, tli_arena *arena) {
-    if (!count) return cli_print_help(stderr, NULL), CLI_MISUSED;
-    if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0)
-        return cli_print_help(stdout, NULL), CLI_DONE;
-    if (strcmp(*words, "--version") == 0) return cli_print("taula %s\n", CLI_VERSION), CLI_DONE;
-    for (const cli_command *const *command = cli_commands; *command; command++) {
-        if (strcmp((*command)->name, *words) != 0) continue;
-        cli_call call;
-        const int status = cli_parse(*command, words + 1, count - 1, arena, &call);
-        return status < 0 ? (*command)->run(&call) : status;
+// `argv` starts with the command's name.
+static int dispatch(int argc, char **argv, tli_arena *arena) {
+    if (argc < 1) {
+        cli_print_help(stderr, NULL);
+        return CLI_MISUSED;
     }
-    cli_say("there is no command '%s'; see 'taula --help'", *words);
-    return CLI_MISUSED;
+    if (cli_asks_for_help(argv[0])) {
+        cli_print_help(stdout, NULL);
+        return CLI_DONE;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        cli_print("taula %s\n", CLI_VERSION);
+        return CLI_DONE;
+    }
+    const cli_command *command = cli_find_command(argv[0]);
+    if (!command) {
+        cli_say("there is no command '%s'; see 'taula --help'", argv[0]);
+        return CLI_MISUSED;
+    }
+    cli_call call;
+    const int status = cli_parse(command, argc, argv, arena, &call);
+    if (status != CLI_CONTINUE) return status;
+    return command->run(&call);
 }
 
 int main(int argc, char **argv) {
-    tli_arena arena = {0};
-    // A limit on the size of files is then a failed write, which is reported and cleared up.
+    // A write beyond a limit on the size of files then fails, and is reported and cleared up, where the
+    // signal would kill the process.
     (void)signal(SIGXFSZ, SIG_IGN);
-    cli_progress(NULL, 0);
-    const int status = dispatch(argv + 1, argc ? (size_t)argc - 1 : 0, &arena);
-    cli_progress(NULL, 0);
+
+    tli_arena arena = {0};
+    cli_progress_reset();
+    const int status = dispatch(argc - 1, argv + 1, &arena);
+    TLI_ASSERT(status >= CLI_DONE && status <= CLI_MISUSED);
+    cli_progress_reset();
     tli_arena_free(&arena);
+
     if (fflush(stdout) == 0 && !ferror(stdout)) return status;
     cli_say("cannot write the output: %s", strerror(errno));
     return CLI_FAILED;

@@ -1,5 +1,7 @@
 has_layers = 'text' in layer_deps and 'sql' in layer_deps
-if get_option('cli').require(has_layers, error_message: 'it needs the options text and sql').allowed()
+wanted = get_option('cli').require(has_layers, error_message: 'it needs the options text and sql')
+libedit = dependency('libedit', required: wanted)
+if libedit.found()
   serves = 'inspector' in layer_deps
   cli = executable(
     'taula',
@@ -28,7 +30,7 @@ if get_option('cli').require(has_layers, error_message: 'it needs the options te
     'terminal.c',
     serves ? ['serve.c', 'served.c'] : [],
     c_args: ['-D_GNU_SOURCE', '-DCLI_VERSION="@0@"'.format(meson.project_version()), serves ? '-DCLI_SERVES' : []],
-    dependencies: [tool_dep, layer_deps['text'], layer_deps['sql'], layer_deps.get('inspector', [])],
+    dependencies: [libedit, tool_dep, layer_deps['text'], layer_deps['sql'], layer_deps.get('inspector', [])],
     install: true,
   )
   if meson.can_run_host_binaries()

@@ -10,18 +10,25 @@
 
 #include "cli/served.h"
 
-// The ports that a file's path may choose. Systems give out higher ones to whoever asks for any.
+// A file's default port is one of these. They lie below the ephemeral ports, which the system gives out.
 #define FIRST_PORT 20000
 #define PORT_COUNT 12000
 
+#define POLL_SECONDS 0.01 // the most time for requests between two checks of the file
+#define SQL_SECONDS 10
+#define SQL_HEAP_BYTES ((sqlite3_int64)384 << 20)
+
+enum { READ_END, WRITE_END }; // of a pipe
+
 // A byte in this pipe ends the sleep between polls.
-static int alarm_pipe[2] = {-1, -1};
+static int wake_pipe[2] = {-1, -1};
 static atomic_bool stopping;
 
+// Called in a signal handler, and by the server's threads.
 static void wake(void *unused) {
     (void)unused;
     const int cause = errno;
-    const ssize_t written = write(alarm_pipe[1], "", 1); // a full pipe wakes just as well
+    const ssize_t written = write(wake_pipe[WRITE_END], "", 1); // a full pipe wakes just as well
     (void)written;
     errno = cause;
 }
@@ -33,18 +40,20 @@ static void on_signal(int number) {
 }
 
 static tl_status catch_signals(void) {
-    if (pipe(alarm_pipe) != 0 || fcntl(alarm_pipe[0], F_SETFL, O_NONBLOCK) != 0 ||
-        fcntl(alarm_pipe[1], F_SETFL, O_NONBLOCK) != 0)
+    if (pipe(wake_pipe) != 0 || fcntl(wake_pipe[READ_END], F_SETFL, O_NONBLOCK) != 0 ||
+        fcntl(wake_pipe[WRITE_END], F_SETFL, O_NONBLOCK) != 0)
         return TLI_FAIL(TL_ERR_IO, "cannot make a pipe: %s", strerror(errno));
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; *number; number++)
-        (void)sigaction(*number, &action, NULL);
-    // Whoever reads the address may leave, and the journal is still to be closed.
+    (void)sigaction(SIGINT, &action, NULL);
+    (void)sigaction(SIGTERM, &action, NULL);
+    (void)sigaction(SIGHUP, &action, NULL);
+    // The reader of stdout may exit once it has the address. That must not kill a server with an open
+    // journal.
     (void)signal(SIGPIPE, SIG_IGN);
     return TL_OK;
 }
 
-// A page keeps its view and its drafts by the server's port, so a file gets the same one each time if it can.
+// A browser stores the page's settings and unsaved edits by port, so a file gets the same one each time.
 static uint16_t port_for(const char *path) {
     tli_path resolved;
     const char *name = tli_path_resolve(path, &resolved) == TL_OK ? resolved.text : path;
@@ -56,57 +65,73 @@ static tl_inspector *start_inspector(const cli_served *served, tl_inspector_desc
     desc.port = port_for(served->database.path);
     tl_inspector *inspector = tl_inspector_new(served->database.db, &desc);
     if (inspector || tl_last_status() != TL_ERR_IO) return inspector;
-    desc.port = 0;
+    desc.port = 0; // the usual port is taken, so any will do
     return tl_inspector_new(served->database.db, &desc);
 }
 
 // Returns whether a request or a signal ended the sleep.
 static bool sleep_for(double seconds) {
+    const int milliseconds = seconds > 0 ? (int)(seconds * 1000 + 0.999) : 0; // rounded up
+    struct pollfd readable = {.fd = wake_pipe[READ_END], .events = POLLIN};
+    if (poll(&readable, 1, milliseconds) <= 0) return false;
     char bytes[256];
-    const int milliseconds = seconds > 0 ? (int)(seconds * 1000 + 0.999) : 0;
-    if (poll(&(struct pollfd){alarm_pipe[0], POLLIN, 0}, 1, milliseconds) <= 0) return false;
-    while (read(alarm_pipe[0], bytes, sizeof bytes) == sizeof bytes) {
-    }
+    while (read(wake_pipe[READ_END], bytes, sizeof bytes) == sizeof bytes)
+        continue;
     return true;
 }
 
-// The file is looked at before each request, so that an edit is made to its newest version.
+// The file is checked before each request, so that an edit is made to its newest version.
 static tl_status serve(cli_served *served, const tl_inspector_desc *desc, bool port_given) {
+    TLI_ASSERT(wake_pipe[READ_END] >= 0);
     tl_inspector *inspector = start_inspector(served, *desc, port_given);
     if (!inspector) return tl_last_status();
     cli_print("%s\n", tl_inspector_address(inspector));
     (void)fflush(stdout);
-    for (bool requested = false; !stopping;) {
-        const double for_file = cli_served_tend(served, inspector, requested);
-        const double for_requests = tl_inspector_poll(inspector, 0.01);
-        requested = sleep_for(for_file < for_requests ? for_file : for_requests);
+
+    bool requested = false;
+    while (!stopping) {
+        const double until_check = cli_served_update(served, inspector, requested);
+        const double until_poll = tl_inspector_poll(inspector, POLL_SECONDS);
+        requested = sleep_for(until_check < until_poll ? until_check : until_poll);
     }
     tl_inspector_free(inspector);
     return TL_OK;
 }
 
+static bool parse_port(const char *text, uint16_t *port) {
+    if (!*text || strspn(text, "0123456789") != strlen(text)) return false;
+    const unsigned long number = strtoul(text, NULL, 10);
+    if (number > UINT16_MAX) return false;
+    *port = (uint16_t)number;
+    return true;
+}
+
 static int run(const cli_call *call) {
-    const char *port = cli_value(call, "port");
-    const unsigned long number = port ? strtoul(port, NULL, 10) : 0;
-    if (port && (!*port || port[strspn(port, "0123456789")] || number > UINT16_MAX))
-        return cli_misused(call->command, "--port takes a number from 0 to 65535, not '%s'", port);
+    const char *port_text = cli_value(call, "port");
+    uint16_t port = 0;
+    if (port_text && !parse_port(port_text, &port))
+        return cli_misused(call->command, "--port takes a number from 0 to 65535, not '%s'", port_text);
+
     cli_served served;
-    const char *path = call->operands[0], *slash = strrchr(path, '/');
-    const tl_inspector_desc desc = {.port = (uint16_t)number,
-                                    .read_only = cli_value(call, "read-only") != NULL,
-                                    .sql_seconds = 10,
+    const char *path = call->operands[0];
+    const char *slash = strrchr(path, '/');
+    const tl_inspector_desc desc = {.port = port,
+                                    .read_only = cli_given(call, "read-only"),
+                                    .sql_seconds = SQL_SECONDS,
                                     .wake = wake,
                                     .edited = cli_served_save,
                                     .ctx = &served,
                                     .title = slash ? slash + 1 : path};
-    // The inspector reads SQLite's heap only in loops. Nothing else here uses it, so it can be capped as
-    // well.
-    (void)sqlite3_hard_heap_limit64((sqlite3_int64)384 << 20);
+    // The inspector checks SQLite's memory only now and then while a query runs. A hard limit applies to the
+    // whole process, so a library cannot set it; but nothing else in this one uses SQLite.
+    (void)sqlite3_hard_heap_limit64(SQL_HEAP_BYTES);
+
     tl_status status = cli_served_open(&served, path, desc.read_only);
     if (status == TL_OK) status = catch_signals();
-    if (status == TL_OK) status = serve(&served, &desc, port != NULL);
-    const int result = cli_finish(status);
-    return cli_finish(cli_served_close(&served)) == CLI_DONE ? result : CLI_FAILED;
+    if (status == TL_OK) status = serve(&served, &desc, port_text != NULL);
+    const int serve_status = cli_report(status);
+    const int close_status = cli_report(cli_served_close(&served));
+    return close_status == CLI_DONE ? serve_status : close_status;
 }
 
 const cli_command cli_serve = {
@@ -126,7 +151,7 @@ const cli_command cli_serve = {
                                      "port each time, if that is free."},
                                     {"read-only", NULL, "Refuse every edit."},
                                     {0}},
-    .least = 1,
-    .most = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .run = run,
 };

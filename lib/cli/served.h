@@ -10,25 +10,29 @@
 typedef struct cli_served {
     cli_database database;
     bool read_only;
-    bool journalled;   // commits reach the disk by themselves; otherwise each edit saves the file
-    bool edited;       // since the file was loaded
-    tli_error trouble; // why the database is not what the file holds, so that edits are refused; or TL_OK
-    bool told;         // the user has heard of that
-    tli_stamp tried;   // the file at the last load
-    double next_look, next_try, next_checkpoint; // on the clock of cli_now()
+    bool journalled;       // commits reach the disk by themselves; otherwise each edit saves the file
+    bool edited;           // through the journal, since the file was loaded
+    tli_error refusal;     // why the database is not what the file holds, so that edits are refused; or TL_OK
+    bool refusal_reported; // the user has been told of that
+    tli_stamp last_tried;  // the file at the last reload, even one that failed
+
+    // On the clock of cli_now().
+    double next_check;      // of whether the file has changed
+    double next_retry;      // of a reload that failed, if the file stays as it is
+    double next_checkpoint; // infinite if none is needed
 } cli_served;
 
-// Close it in any case.
+// Close it even if this fails.
 tl_status cli_served_open(cli_served *served, const char *path, bool read_only);
 
 // Brings the file up to date, and frees the database.
 tl_status cli_served_close(cli_served *served);
 
-// The inspector's `edited`, whose context is the cli_served.
+// The inspector's callback `edited`, whose context is the cli_served.
 tl_status cli_served_save(void *context);
 
-// Gives the inspector any new version of the file, and makes a checkpoint if one is due. It looks at the file
+// Gives the inspector any new version of the file, and makes a checkpoint if one is due. It checks the file
 // a few times a second, and always if `requested`. Returns the seconds until it should be called again.
-double cli_served_tend(cli_served *served, tl_inspector *inspector, bool requested);
+double cli_served_update(cli_served *served, tl_inspector *inspector, bool requested);
 
 #endif

@@ -3,41 +3,44 @@
 
 #include "cli/sql.h"
 
-static tl_status read_input(tli_string *text) {
+// In the order of cli_sql_format.
+static const char *const format_names[] = {"table", "csv", "json", NULL};
+
+static tl_status read_script(tli_string *text) {
     TLI_TRY(cli_read_all(stdin, "the statements", text));
     const size_t length = strlen(text->data);
-    return length == text->count
-               ? TL_OK
-               : TLI_FAIL(TL_ERR_FORMAT, "byte %zu of the statements is a NUL: they must be UTF-8",
-                          length + 1);
+    if (length == text->count) return TL_OK;
+    return TLI_FAIL(TL_ERR_FORMAT, "byte %zu of the statements is a NUL: they must be UTF-8", length + 1);
 }
 
-// Nothing is saved until every statement has run.
-static bool run_all(cli_sql *own, const char *text) {
-    if (!cli_sql_run(own, text, false)) return false;
-    if (!sqlite3_get_autocommit(own->connection))
-        return cli_say("a transaction was begun and not committed, so nothing was saved"), false;
-    return fflush(stdout) == 0 && !ferror(stdout) && cli_sql_save(own);
+// Nothing is saved until every statement has run, and all the output has been written.
+static int run_script(cli_sql *sql, const char *text) {
+    if (!cli_sql_run(sql, text, false)) return CLI_FAILED;
+    if (cli_sql_in_transaction(sql)) {
+        cli_say("a transaction was begun and not committed, so nothing was saved");
+        return CLI_FAILED;
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) return CLI_FAILED;
+    return cli_report(cli_sql_save(sql));
 }
 
-static int run_script(cli_sql *own, const cli_call *call) {
-    tli_string input = {0};
-    const bool given = call->operand_count > 1;
-    int status = given ? CLI_DONE : cli_finish(read_input(&input));
-    if (status == CLI_DONE && !run_all(own, given ? call->operands[1] : input.data)) status = CLI_FAILED;
-    tli_string_free(&input);
+static int run_statements(cli_sql *sql, const cli_call *call) {
+    if (call->operand_count > 1) return run_script(sql, call->operands[1]);
+    if (isatty(STDIN_FILENO)) return cli_sql_prompt(sql);
+    tli_string text = {0};
+    int status = cli_report(read_script(&text));
+    if (status == CLI_DONE) status = run_script(sql, text.data);
+    tli_string_free(&text);
     return status;
 }
 
 static int run(const cli_call *call) {
-    const int format = cli_choice(call, "format", (const char *[]){"table", "csv", "json", NULL});
+    const int format = cli_choice(call, "format", format_names);
     if (format < 0) return CLI_MISUSED;
-    cli_sql own = {.format = (cli_sql_format)format, .raw = cli_value(call, "raw") != NULL};
-    int status = CLI_FAILED;
-    if (cli_sql_open(&own, call->operands[0]))
-        status =
-            call->operand_count == 1 && isatty(STDIN_FILENO) ? cli_sql_prompt(&own) : run_script(&own, call);
-    cli_sql_close(&own);
+    cli_sql sql = {.format = (cli_sql_format)format, .raw = cli_given(call, "raw")};
+    int status = cli_report(cli_sql_open(&sql, call->operands[0]));
+    if (status == CLI_DONE) status = run_statements(&sql, call);
+    cli_sql_close(&sql);
     return status;
 }
 
@@ -61,7 +64,7 @@ const cli_command cli_sql_command = {
     .options = (const cli_option[]){{"format", "FORMAT", "table (the default), csv or json."},
                                     {"raw", NULL, "In CSV, no apostrophes before formulas."},
                                     {0}},
-    .least = 1,
-    .most = 2,
+    .min_operands = 1,
+    .max_operands = 2,
     .run = run,
 };

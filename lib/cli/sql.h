@@ -8,33 +8,38 @@
 
 typedef enum cli_sql_format { CLI_SQL_TABLE, CLI_SQL_CSV, CLI_SQL_JSON } cli_sql_format;
 
+// A database, attached to a connection of SQLite's.
 typedef struct cli_sql {
     cli_database database;
     sqlite3 *connection;
     cli_sql_format format;
-    bool raw;
-    bool dropped;      // commits that could not be saved, when the file was read again
-    char refusal[256]; // why the authorizer said no
+    bool raw;          // in CSV, no apostrophes before formulas
+    bool lost_commits; // the file was read again while some commits could not be saved
+    char refusal[256]; // why this program, and not SQLite, refuses the current statement; or ""
 } cli_sql;
 
 /* ---- sql_run.c ---- */
 
-bool cli_sql_open(cli_sql *own, const char *path);
-void cli_sql_close(cli_sql *own);
+// Close it even if this fails.
+tl_status cli_sql_open(cli_sql *sql, const char *path);
+void cli_sql_close(cli_sql *sql);
 
-// Runs statements until one fails, and says why. With `saving`, each commit is saved.
-bool cli_sql_run(cli_sql *own, const char *text, bool saving);
+bool cli_sql_in_transaction(const cli_sql *sql);
+bool cli_sql_has_unsaved_commits(const cli_sql *sql);
 
-// If another program has changed the file, goes on from its new version. Outside a transaction.
-void cli_sql_follow(cli_sql *own);
+// Runs statements until one fails, and says why. With `save_each_commit`, a failed save also stops it.
+bool cli_sql_run(cli_sql *sql, const char *text, bool save_each_commit);
 
-// Saves what has been committed since the last time, if anything has.
-bool cli_sql_save(cli_sql *own);
+// If another program has changed the file, goes on from its new version. Only outside a transaction.
+void cli_sql_reload_if_changed(cli_sql *sql);
+
+// Saves what has been committed since the last time, if anything has. Only outside a transaction.
+tl_status cli_sql_save(cli_sql *sql);
 
 /* ---- sql_output.c and sql_table.c ---- */
 
 // These step a statement to its end, print its rows, and return SQLite's last code.
-int cli_sql_print(cli_sql *own, sqlite3_stmt *statement);
+int cli_sql_print(cli_sql *sql, sqlite3_stmt *statement);
 int cli_sql_print_table(sqlite3_stmt *statement);
 
 // Adds a column's value in full: a real with the digits that give it back, a blob in hexadecimal.
@@ -43,6 +48,6 @@ void cli_sql_put_value(tli_string *text, sqlite3_stmt *statement, int column);
 /* ---- sql_prompt.c ---- */
 
 // Returns the exit status.
-int cli_sql_prompt(cli_sql *own);
+int cli_sql_prompt(cli_sql *sql);
 
 #endif

@@ -3,137 +3,195 @@
 
 #include "cli/sql.h"
 
-// SQLite's own database is in memory, so what went there would be lost without a word.
-static int authorize(void *ctx, int action, const char *name, const char *detail, const char *schema,
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* ---- Refusing what could not be saved ---- */
+
+// What to do in place of a CREATE, or NULL for any other action.
+static const char *alternative_to(int action) {
+    switch (action) {
+    case SQLITE_CREATE_TABLE: return "add tables with 'taula import', or use CREATE TEMP TABLE";
+    case SQLITE_CREATE_VIEW: return "use CREATE TEMP VIEW";
+    case SQLITE_CREATE_VTABLE: return "put 'temp.' before its name";
+    default: return NULL;
+    }
+}
+
+// SQLite's authorizer.
+static int authorize(void *context, int action, const char *name, const char *detail, const char *schema,
                      const char *trigger) {
     (void)trigger;
-    cli_sql *own = ctx;
-    const bool creates =
-        action == SQLITE_CREATE_TABLE || action == SQLITE_CREATE_VIEW || action == SQLITE_CREATE_VTABLE;
-    if (creates && sqlite3_stricmp(schema, "main") == 0 && sqlite3_strnicmp(name, "sqlite_", 7) != 0) {
-        (void)snprintf(own->refusal, sizeof own->refusal, "'%.*s' could not be saved in the database: %s",
-                       tli_quotable(name, 100), name,
-                       action == SQLITE_CREATE_VIEW ? "use CREATE TEMP VIEW"
-                       : action == SQLITE_CREATE_TABLE
-                           ? "add tables with 'taula import', or use CREATE TEMP TABLE"
-                           : "put 'temp.' before its name");
+    cli_sql *sql = context;
+    // SQLite's main database is in memory, so what was created there would be lost without a word.
+    const char *alternative = alternative_to(action);
+    if (alternative && sqlite3_stricmp(schema, "main") == 0 && sqlite3_strnicmp(name, "sqlite_", 7) != 0) {
+        (void)snprintf(sql->refusal, sizeof sql->refusal, "'%.*s' could not be saved in the database: %s",
+                       tli_quotable(name, 100), name, alternative);
         return SQLITE_DENY;
     }
-    // Moving the temporary schema deletes its tables, which are the database's.
+    // Taula's tables are in the temporary schema, and setting where that is stored would delete them.
     if (action == SQLITE_PRAGMA && detail && sqlite3_strnicmp(name, "temp_store", 10) == 0)
         return SQLITE_IGNORE;
-    if (action != SQLITE_DROP_VTABLE || sqlite3_stricmp(detail, "taula") != 0) return SQLITE_OK;
-    (void)snprintf(own->refusal, sizeof own->refusal, "SQL cannot drop the table '%.*s'; DELETE empties it",
-                   tli_quotable(name, 100), name);
-    return SQLITE_DENY;
+    if (action == SQLITE_DROP_VTABLE && sqlite3_stricmp(detail, "taula") == 0) {
+        (void)snprintf(sql->refusal, sizeof sql->refusal,
+                       "SQL cannot drop the table '%.*s'; DELETE empties it", tli_quotable(name, 100), name);
+        return SQLITE_DENY;
+    }
+    return SQLITE_OK;
 }
 
-bool cli_sql_open(cli_sql *own, const char *path) {
-    if (cli_finish(cli_open(&own->database, path, false)) != CLI_DONE) return false;
+/* ---- The file ---- */
+
+tl_status cli_sql_open(cli_sql *sql, const char *path) {
+    TLI_ASSERT(!sql->connection);
+    TLI_TRY(cli_open(&sql->database, path, false));
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(":memory:", &own->connection, flags, NULL) != SQLITE_OK)
-        return cli_say("cannot start SQLite: %s", sqlite3_errmsg(own->connection)), false;
-    if (cli_finish(tl_sql_attach(own->database.db, own->connection)) != CLI_DONE) return false;
-    return sqlite3_set_authorizer(own->connection, authorize, own) == SQLITE_OK;
+    if (sqlite3_open_v2(":memory:", &sql->connection, flags, NULL) != SQLITE_OK)
+        return TLI_FAIL(TL_ERR_IO, "cannot start SQLite: %s", sqlite3_errmsg(sql->connection));
+    TLI_TRY(tl_sql_attach(sql->database.db, sql->connection));
+    (void)sqlite3_set_authorizer(sql->connection, authorize, sql);
+    return TL_OK;
 }
 
-void cli_sql_close(cli_sql *own) {
-    (void)sqlite3_close(own->connection);
-    cli_close(&own->database);
+void cli_sql_close(cli_sql *sql) {
+    // It stays open if a statement has not been finalized, and would then point to a freed database.
+    const int code = sqlite3_close(sql->connection);
+    TLI_ASSERT(code == SQLITE_OK);
+    cli_close(&sql->database);
 }
 
-static tl_status attach_instead(cli_sql *own, const cli_database *fresh) {
-    (void)sqlite3_set_authorizer(own->connection, NULL, NULL);
-    tl_status status = tl_sql_attach(NULL, own->connection);
-    if (status == TL_OK) status = tl_sql_attach(fresh->db, own->connection);
+bool cli_sql_in_transaction(const cli_sql *sql) {
+    return !sqlite3_get_autocommit(sql->connection);
+}
+
+// Each commit that changes something is an undo step, and a save clears those.
+bool cli_sql_has_unsaved_commits(const cli_sql *sql) {
+    return tl_db_history(sql->database.db).steps > 0;
+}
+
+tl_status cli_sql_save(cli_sql *sql) {
+    TLI_ASSERT(!cli_sql_in_transaction(sql));
+    if (!cli_sql_has_unsaved_commits(sql)) return TL_OK;
+    TLI_TRY(cli_save(&sql->database));
+    return tl_db_clear_history(sql->database.db);
+}
+
+// Gives the connection another database, or on failure keeps the old one. That drops tables, which the
+// authorizer would refuse.
+static tl_status attach_instead(cli_sql *sql, tl_db *db) {
+    (void)sqlite3_set_authorizer(sql->connection, NULL, NULL);
+    tl_status status = tl_sql_attach(NULL, sql->connection);
+    if (status == TL_OK) status = tl_sql_attach(db, sql->connection);
     if (status != TL_OK) {
         tli_error cause;
         tli_save_error(&cause);
-        (void)tl_sql_attach(own->database.db, own->connection);
+        (void)tl_sql_attach(sql->database.db, sql->connection);
         status = tli_raise_error(&cause);
     }
-    (void)sqlite3_set_authorizer(own->connection, authorize, own);
+    (void)sqlite3_set_authorizer(sql->connection, authorize, sql);
     return status;
 }
 
-void cli_sql_follow(cli_sql *own) {
-    const char *path = own->database.path;
-    if (S_ISFIFO(own->database.seen.st_mode) || tl_db_check_file(own->database.db, path) == TL_OK) return;
+void cli_sql_reload_if_changed(cli_sql *sql) {
+    TLI_ASSERT(!cli_sql_in_transaction(sql));
+    const char *path = sql->database.path;
+    if (S_ISFIFO(sql->database.file.st_mode) || tl_db_check_file(sql->database.db, path) == TL_OK) return;
     cli_database fresh;
     tl_status status = cli_open(&fresh, path, false);
-    if (status == TL_OK) status = attach_instead(own, &fresh);
+    if (status == TL_OK) status = attach_instead(sql, fresh.db);
     if (status != TL_OK) {
         cli_say("warning: this is an earlier version of the file: %s", tl_last_error());
         cli_close(&fresh);
         return;
     }
-    const bool unsaved = tl_db_history(own->database.db).steps != 0;
+
+    const bool unsaved = cli_sql_has_unsaved_commits(sql);
     cli_say("'%s' has changed, and has been read again%s", path,
             unsaved ? ", without the commits that could not be saved" : "");
-    own->dropped |= unsaved;
-    cli_close(&own->database);
-    own->database = fresh;
+    if (unsaved) sql->lost_commits = true;
+    cli_close(&sql->database);
+    sql->database = fresh;
 }
 
-// Each commit that changes something is an undo step.
-bool cli_sql_save(cli_sql *own) {
-    if (!tl_db_history(own->database.db).steps) return true;
-    return cli_finish(cli_save(&own->database)) == CLI_DONE &&
-           cli_finish(tl_db_clear_history(own->database.db)) == CLI_DONE;
-}
+/* ---- Statements ---- */
 
-static const char *after_blanks(const char *text) {
-    for (;;) {
+// Passes over white space, semicolons and whole comments, so that a message points at the statement itself.
+static const char *skip_to_statement(const char *text) {
+    while (true) {
         text += strspn(text, " \t\r\n\f;");
-        const char *end = strncmp(text, "--", 2) == 0   ? strchr(text, '\n')
-                          : strncmp(text, "/*", 2) == 0 ? strstr(text + 2, "*/")
-                                                        : NULL;
+        if (!starts_with(text, "--") && !starts_with(text, "/*")) return text;
+        const char *terminator = text[0] == '-' ? "\n" : "*/";
+        const char *end = strstr(text + 2, terminator);
         if (!end) return text;
-        text = end + (*end == '*' ? 2 : 1);
+        text = end + strlen(terminator);
     }
 }
 
-static void say_failure(const cli_sql *own, const char *text, const char *place, int code) {
-    size_t line = 1, column = 1;
-    for (; text < place && *text; text++) {
-        line += *text == '\n';
-        column = *text == '\n' ? 1 : column + ((*text & 0xc0) != 0x80);
-    }
-    const bool told = (sqlite3_errcode(own->connection) & 0xff) == (code & 0xff);
-    cli_say("line %zu, column %zu: %s", line, column,
-            *own->refusal ? own->refusal
-            : told        ? sqlite3_errmsg(own->connection)
-                          : sqlite3_errstr(code));
+static const char *cause_of(const cli_sql *sql, int code) {
+    if (*sql->refusal) return sql->refusal;
+    // The connection's message is of no use if the code came from printing. A code's low byte is its kind.
+    if ((sqlite3_errcode(sql->connection) & 0xff) == (code & 0xff)) return sqlite3_errmsg(sql->connection);
+    return sqlite3_errstr(code);
 }
 
-bool cli_sql_run(cli_sql *own, const char *text, bool saving) {
-    if (strncmp(text, "\xef\xbb\xbf", 3) == 0) text += 3;
-    for (const char *start = text, *rest = text; *(start = after_blanks(rest));) {
+static void say_failure(const cli_sql *sql, const char *script, const char *place, int code) {
+    TLI_ASSERT(place >= script);
+    size_t line = 1;
+    size_t column = 1;
+    for (const char *at = script; at < place && *at; at++) {
+        if (*at == '\n') {
+            line++;
+            column = 1;
+        } else if (cli_starts_character(*at)) {
+            column++;
+        }
+    }
+    cli_say("line %zu, column %zu: %s", line, column, cause_of(sql, code));
+}
+
+// Where preparing the statement at `start` has just failed.
+static const char *place_of_syntax_error(const cli_sql *sql, const char *start) {
+    if (strcmp(sqlite3_errmsg(sql->connection), "incomplete input") == 0) return start + strlen(start);
+    const int offset = sqlite3_error_offset(sql->connection);
+    return offset > 0 ? start + offset : start;
+}
+
+// Returns SQLite's last code. `statement` is NULL if the text was only a comment.
+static int execute(cli_sql *sql, sqlite3_stmt *statement) {
+    if (!statement) return SQLITE_DONE;
+    if (sqlite3_bind_parameter_count(statement) == 0) return cli_sql_print(sql, statement);
+    (void)snprintf(sql->refusal, sizeof sql->refusal,
+                   "a parameter has no value here; a name that starts with $ or holds a colon needs "
+                   "double quotes");
+    return SQLITE_ERROR;
+}
+
+bool cli_sql_run(cli_sql *sql, const char *text, bool save_each_commit) {
+    if (starts_with(text, BYTE_ORDER_MARK)) text += strlen(BYTE_ORDER_MARK);
+    const char *start = skip_to_statement(text);
+    while (*start) {
         sqlite3_stmt *statement;
-        *own->refusal = '\0';
-        int code = sqlite3_prepare_v2(own->connection, start, -1, &statement, &rest);
+        const char *rest;
+        sql->refusal[0] = '\0';
+        int code = sqlite3_prepare_v2(sql->connection, start, -1, &statement, &rest);
         if (code != SQLITE_OK) {
-            const bool cut_short = strcmp(sqlite3_errmsg(own->connection), "incomplete input") == 0;
-            const int offset = sqlite3_error_offset(own->connection);
-            return say_failure(own, text,
-                               start + (cut_short    ? strlen(start)
-                                        : offset > 0 ? (size_t)offset
-                                                     : 0),
-                               code),
-                   false;
+            say_failure(sql, text, place_of_syntax_error(sql, start), code);
+            return false;
         }
-        if (sqlite3_bind_parameter_count(statement)) {
-            (void)snprintf(own->refusal, sizeof own->refusal,
-                           "a parameter has no value here; a name that starts with $ or holds a colon needs "
-                           "double quotes");
-            code = SQLITE_ERROR;
-        } else {
-            code = statement ? cli_sql_print(own, statement) : SQLITE_DONE;
-        }
-        if (code != SQLITE_DONE) say_failure(own, text, start, code);
+        code = execute(sql, statement);
+        if (code != SQLITE_DONE) say_failure(sql, text, start, code);
         (void)sqlite3_finalize(statement);
-        const bool saved = !saving || !sqlite3_get_autocommit(own->connection) || cli_sql_save(own);
-        if (code != SQLITE_DONE || !saved) return false;
+
+        // A statement that fails may still have committed some rows, as with INSERT OR FAIL.
+        if (save_each_commit && !cli_sql_in_transaction(sql) && cli_report(cli_sql_save(sql)) != CLI_DONE)
+            return false;
+        if (code != SQLITE_DONE) return false;
+        TLI_ASSERT(rest > start);
+        start = skip_to_statement(rest);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 cli_env = environment()
 cli_env.prepend('PATH', meson.project_build_root() / 'lib' / 'cli')
 cli_scripts = [
+  'arguments',
   'data',
   'import',
   'sql',

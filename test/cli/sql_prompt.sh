@@ -7,6 +7,9 @@ script --version 2>/dev/null | grep -q util-linux || exit 77
 
 printf 'id,name\n1,sword\n2,rope\n' >items.csv
 taula import game.taula items.csv 2>/dev/null
+# The locale is one that knows only ASCII, and the user's own key bindings are left out.
+export TERM=vt100 LC_ALL=C EDITRC=$PWD/editrc
+echo 'bind ^O ed-move-to-beg' >editrc
 coproc SHELL=/bin/sh script --quiet --return --echo never --command 'exec taula sql game.taula --format csv' /dev/null
 program=$COPROC_PID
 exec {from}<&"${COPROC[0]}" {to}>&"${COPROC[1]}"
@@ -58,9 +61,36 @@ enter 'COMMIT;' 'nothing was saved: another program has changed'
 saved 2
 enter 'SELECT count(*) FROM items;' 'without the commits that could not be saved' '^2$'
 
-# Once it has printed something, the query is running.
+# Editing and history. A character of several bytes is one step for the cursor, and one for Backspace.
+up=$'\e[A' down=$'\e[B' left=$'\e[D' backspace=$'\177'
+enter "SELECT 'épée ß剣🗡' AS word;" '^épée ß剣🗡$'
+enter "SELECT hex('é剣🗡ü$backspace');$left$left$left$left$left$backspace" '^E589A3F09F97A1$'
+enter $'SELECT\t6 * 7;' '^42$'
+enter "$up$up$up" '^épée ß剣🗡$'
+enter "$up$up$up$down$left${backspace}9" '^54$'
+enter $'\022hex\005' '^E589A3F09F97A1$'    # Ctrl-R searches
+enter $'5 + 6;\017SELECT 10 * ' '^56$'    # ~/.editrc is read
+enter "SELECT length('$(printf 'é%.0s' {1..3000})');" '^3000$'
+
+# Lines that are pasted together all run.
+printf '%s\n' 'SELECT 20 + 1;' 'SELECT 20 + 2;' >&"$to"
+await
+has "$shown" '^21$'
+await
+has "$shown" '^22$'
+
+# Ctrl-C drops an unfinished statement, with the line that is being typed.
+enter 'DELETE FROM items' '\.\.\.$'
+printf 'WHERE 1 =' >&"$to"
+read -r -d = -t 60 -u "$from"
+printf '\3' >&"$to"
+await
+enter 'SELECT count(*) FROM items;' '^2$'
+
+# Once it has printed something after the line itself, the query is running.
 printf '%s\n' 'WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n) SELECT zeroblob(40000) FROM n WHERE i = 1;' >&"$to"
-read -r -t 60 -u "$from"
+read -r -d ';' -t 60 -u "$from"
+read -r -N 1000 -t 60 -u "$from"
 printf '\3' >&"$to"
 await
 has "$shown" 'interrupted'
@@ -70,3 +100,15 @@ printf '.quit\n' >&"$to"
 has "$(cat <&"$from")" 'rolled back'
 wait "$program" && fail "a commit that was not saved left no trace in the exit status"
 saved 2
+
+# Ctrl-D leaves, with the terminal as it was. Standard output has only the results.
+coproc SHELL=/bin/sh script --quiet --return --command \
+    'stty -g >before; taula sql game.taula --format csv >results && stty -g >after' /dev/null
+program=$COPROC_PID
+exec {from}<&"${COPROC[0]}" {to}>&"${COPROC[1]}"
+await
+enter "SELECT 'né' AS word;" 'taula$'
+printf '\4' >&"$to"
+wait "$program"
+cmp before after
+diff results <(printf 'word\nné\n')
