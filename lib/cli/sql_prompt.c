@@ -83,7 +83,10 @@ static tl_status open_editor(prompt *self) {
     (void)el_set(self->editor, EL_HIST, history, self->history);
     (void)el_set(self->editor, EL_CLIENTDATA, self);
     (void)el_set(self->editor, EL_PROMPT, prompt_text);
-    (void)el_set(self->editor, EL_SIGNAL, 1); // restores the terminal when the program is stopped or killed
+    // While it reads a line, libedit then follows the window's size, and restores the terminal when the
+    // program is stopped or killed. It sends such a signal on to the whole process group, as the terminal's
+    // keys do.
+    (void)el_set(self->editor, EL_SIGNAL, 1);
     (void)el_set(self->editor, EL_EDITOR, "emacs");
     (void)el_set(self->editor, EL_BIND, "^I", "ed-insert", NULL); // or tabs in pasted SQL would be dropped
     (void)el_set(self->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);

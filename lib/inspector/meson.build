@@ -8,7 +8,13 @@ wanted = wanted.require(civetweb.found())
 wanted = wanted.require(add_languages('c', native: true, required: wanted))
 
 if wanted.allowed()
-  embed = executable('embed', '../package/embed.c', native: true, build_by_default: false)
+  embed = executable(
+    'embed',
+    '../package/embed.c',
+    include_directories: private_include,
+    native: true,
+    build_by_default: false,
+  )
   page = custom_target(
     'page.c',
     output: 'page.c',

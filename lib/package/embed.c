@@ -11,6 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/assertion.h"
+
 static const struct {
     const char *extension;
     const char *type;
@@ -67,6 +69,7 @@ static void add_dependency(const embedder *self, const char *path) {
 // Writes one element of the table. The bytes get a 0 after them, since C has no empty arrays.
 static void embed_file(const embedder *self, const char *path, const char *type) {
     const char *url = path + self->root_length;
+    TLI_ASSERT(url[0] == '/');
     if (strpbrk(url, "\"\\\n?")) give_up(path, "the name has a character that a URL cannot have");
     add_dependency(self, path);
 

@@ -14,7 +14,7 @@ foreach name : ['taula-config.cmake', 'taula-config-version.cmake']
 endforeach
 
 if not meson.is_cross_build() and not meson.is_subproject()
-  amalgamate = executable('amalgamate', 'amalgamate.c', build_by_default: false)
+  amalgamate = executable('amalgamate', 'amalgamate.c', include_directories: private_include, build_by_default: false)
   custom_target(
     'amalgamation',
     input: core_sources,
