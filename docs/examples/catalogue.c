@@ -133,7 +133,10 @@ static tl_id report(const Catalogue *own) {
 static bool delete_and_undo(Catalogue *own, const char *path) {
     const tl_value key = tl_text(path);
     const tl_id id = tl_index_find(tl_table_find_index(own->assets.raw, "path"), &key);
-    if (tl_id_is_nil(id)) return fprintf(stderr, "there is no asset '%s'\n", path), false;
+    if (tl_id_is_nil(id)) {
+        fprintf(stderr, "there is no asset '%s'\n", path);
+        return false;
+    }
     printf("\nDeleting %s would break %zu references and affect %zu assets. Without it:\n", path,
            count_users(own, id), count_reached(own, own->used_by, id));
     must(!tl_db_begin(own->db, "Delete asset") && !asset_table_remove(own->assets, id) &&

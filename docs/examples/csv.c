@@ -98,15 +98,20 @@ static char find_header(reader *in, const char *first, const char *second) {
 static bool visit_records(reader *in, const char *path, const char *first, const char *second,
                           csv_visitor *visit, void *ctx) {
     const char separator = find_header(in, first, second);
-    if (!separator)
-        return fprintf(stderr, "%s: no line names the columns '%s' and '%s'\n", path, first, second), false;
+    if (!separator) {
+        fprintf(stderr, "%s: no line names the columns '%s' and '%s'\n", path, first, second);
+        return false;
+    }
     const size_t a = column(in, first), b = column(in, second);
     for (in->error = NULL; *in->at;) {
         const int line = in->line;
         if (!read_record(in, separator)) continue;
         if (!in->error && (a >= in->count || b >= in->count)) in->error = "too few columns";
         if (!in->error) in->error = visit(in->cells[a], in->cells[b], ctx);
-        if (in->error) return fprintf(stderr, "%s:%d: %s\n", path, line, in->error), false;
+        if (in->error) {
+            fprintf(stderr, "%s:%d: %s\n", path, line, in->error);
+            return false;
+        }
     }
     return true;
 }

@@ -71,7 +71,10 @@ static void report(maze m) {
 int main(void) {
     tl_db *db = tl_db_new(NULL);
     const maze m = maze_new(&(tl_grid_desc){.name = "maze", .db = db, .width = WIDTH, .height = HEIGHT});
-    if (!db || !m.raw) return (void)fprintf(stderr, "%s\n", tl_last_error()), 1;
+    if (!db || !m.raw) {
+        (void)fprintf(stderr, "%s\n", tl_last_error());
+        return 1;
+    }
     carve(m);
 
     check(tl_db_begin(db, "Solve"));
