@@ -128,16 +128,13 @@ core_sources = plain_sources + files(
   'grid/write.c',
   'persist/changes.c',
   'persist/entry.c',
+  'persist/files.c',
   'persist/fill.c',
   'persist/journal.c',
   'persist/journal_file.c',
   'persist/load.c',
-  'persist/open.c',
-  'persist/replace.c',
-  'persist/replay.c',
   'persist/row.c',
   'persist/save.c',
-  'persist/seen.c',
 )
 
 # GCC's SLP vectoriser spills an id that came in two registers and reloads it as one vector. That load

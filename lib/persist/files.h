@@ -1,20 +1,55 @@
 // A database and its files, which other programs write too.
 //
 // The database remembers what it last saw under each path: a version of the file, and the records of that
-// version's journal. Every write first checks that both are still so. A journal belongs to one version, and
-// is kept for as long as its records may be in no file.
+// version's journal. Every write first checks that both are still so. A journal belongs to one version, which
+// it names by its checksum, and is kept for as long as its records may be in no file.
+//
+// There are two locks. Writers of a path take turns with the *save lock* (base/file_replace.h), which is
+// held briefly. A journal is also locked for as long as a database has it open.
 #ifndef TLI_FILES_H
 #define TLI_FILES_H
 
 #include "base/file_replace.h"
 #include "persist/persist.h"
 
-/* ---- journal_file.c: journals on disk ---- */
+/* ---- changes.c: change sets, which are also the journal's records ---- */
 
-// Identifies the whole frames that a journal starts with: its head, and then its records.
+// The table or link whose description covers these rows. For a reference's edges, that is the table that
+// holds the reference.
+TLI_INLINE tli_table_state *tli_described_table(tli_table_state *state) {
+    tli_table_state *holder = state->link ? state->link->edges->holder : NULL;
+    return holder ? holder : state;
+}
+
+// Who the changes are written for. Each remembers separately which tables have been described to it.
+typedef enum tli_audience { TLI_FOR_TAKING, TLI_FOR_JOURNAL } tli_audience;
+
+// Writes the persistent records of the log from `first` on. A table is described once in each `series`, which
+// is a number from `db->persist.series`. With `restart`, the reader is told to forget earlier descriptions.
+void tli_put_changes(tli_writer *out, tl_db *db, size_t first, tli_audience audience, uint64_t series,
+                     bool restart);
+
+// Applies change sets one after another, inside a transaction.
+typedef struct tli_replayer {
+    tli_schema_map map; // from a database of the tables and links that have been described
+    tl_table *numbered; // those, by the numbers that the change sets give them
+} tli_replayer;
+
+tli_replayer tli_replayer_for(tl_db *db);
+tl_status tli_replay_changes(tli_replayer *replayer, tli_reader *in, bool backward);
+
+// Frees it, and passes `status` through tli_schema_map_end().
+tl_status tli_replayer_end(tli_replayer *replayer, tl_status status);
+
+/* ---- journal_file.c: reading journals ---- */
+
+// Identifies the intact frames that a journal starts with: its head, and then its records. All zeros for a
+// journal that is absent or belongs to another version.
 typedef struct tli_journal_extent {
-    uint64_t size, digest;
-    uint64_t last, last_digest; // the offset of the last frame, and the hash of its header
+    uint64_t size;        // in bytes
+    uint64_t digest;      // of all the frames' headers
+    uint64_t last;        // the offset of the last frame
+    uint64_t last_digest; // of its header
 } tli_journal_extent;
 
 TLI_INLINE bool tli_has_records(const tli_journal_extent *records) {
@@ -26,18 +61,15 @@ TLI_INLINE bool tli_records_equal(const tli_journal_extent *a, const tli_journal
     return a->size == b->size && a->digest == b->digest;
 }
 
-// Adds a frame of `size` bytes in all.
+// Adds a frame of `size` bytes, its header included.
 void tli_records_add(tli_journal_extent *records, const unsigned char *frame, size_t size);
 
-// Those that continue the version with this checksum; none if it is another version's journal.
-tli_journal_extent tli_records_in(const unsigned char *data, size_t size, uint64_t checksum);
-
-// A record's header is tied to its place by this.
+// The seed of the checksum in a record's header, which ties the record to its version and its place.
 TLI_INLINE uint64_t tli_record_seed(uint64_t checksum, uint64_t offset) {
     return checksum + offset;
 }
 
-// The bytes of a journal; `stamp.size` is 0 if there is none.
+// The bytes of a journal; `stamp.size` is 0 if there is none. Free them with tli_file_free().
 typedef struct tli_journal_bytes {
     unsigned char *data;
     tli_stamp stamp;
@@ -46,10 +78,16 @@ typedef struct tli_journal_bytes {
 // Reads PATH.journal.
 tl_status tli_journal_read(const tl_db *db, const tli_path *path, tli_journal_bytes *bytes);
 
-// If those bytes have no records for this version, and a journal has been set aside for it, takes that one
-// instead. Free the bytes in any case.
+// Finds the records in those bytes that continue the version with this checksum. If there are none, and a
+// journal has been set aside for that version, replaces the bytes with that one's. Free them in any case.
 tl_status tli_journal_choose(const tl_db *db, const tli_path *path, uint64_t checksum,
                              tli_journal_bytes *bytes, tli_journal_extent *records);
+
+// Both steps at once: the records that a load of this version would replay.
+tl_status tli_find_records(const tl_db *db, const tli_path *path, uint64_t checksum,
+                           tli_journal_extent *records);
+
+/* ---- journal_file.c: locking and renaming. All but the first two calls need the save lock. ---- */
 
 // PATH.journal, which is locked while it is open.
 typedef struct tli_journal_file {
@@ -58,35 +96,34 @@ typedef struct tli_journal_file {
     const tli_path *path; // of the file that it continues
 } tli_journal_file;
 
-// Opens nothing. `path` must last as long.
+// Opens nothing. `path` must last as long as `journal`.
 void tli_journal_file_init(tli_journal_file *journal, const tli_path *path);
 
 TLI_INLINE bool tli_journal_is_held(const tli_journal_file *journal) {
     return journal->file.handle != -1;
 }
 
-// The calls from here on need the save lock.
-
-// Locks the file that has the name now. Without `create` there may be none. TL_ERR_BUSY if it is locked.
+// Opens and locks the file that has the name now. Without `create` there may be none, which is no failure.
+// TL_ERR_BUSY if another writer has it.
 tl_status tli_journal_lock(tli_journal_file *journal, bool create);
 
-// Locks it too, and makes it the journal of `version`: one that belongs to another is set aside, and one that
-// was set aside for this version comes back.
+// Locks it too, and makes it the journal of `version`: one that belongs to another version is set aside, and
+// one that was set aside for this version comes back.
 tl_status tli_journal_claim(const tl_db *db, tli_journal_file *journal, const tli_version *version,
                             bool create, tli_journal_extent *records);
 
 // Whether a journal has been set aside for a file with these bytes, and so would be replayed over it.
-bool tli_journal_awaits(const tli_path *path, const tli_version *version);
+bool tli_has_journal_aside(const tli_path *path, const tli_version *version);
 
 // Gives that journal a name under which it is kept, but never replayed.
 tl_status tli_journal_retire(const tli_path *path, uint64_t checksum);
 
-// Notes after `records` that they are all in `next`, in case the writer dies before it has emptied the
-// journal.
+// Notes after `records` that they are all in the version `next`, in case the writer dies before it has
+// emptied the journal.
 tl_status tli_journal_note_successor(const tli_journal_file *journal, const tli_journal_extent *records,
                                      const tli_version *next);
 
-// The calls from here on need only the journal's own lock.
+/* ---- journal_file.c: writing. These need only the journal's own lock. ---- */
 
 // Leaves just the head for this version, and syncs it.
 tl_status tli_journal_start(const tli_journal_file *journal, const tli_version *version,
@@ -95,65 +132,68 @@ tl_status tli_journal_start(const tli_journal_file *journal, const tli_version *
 // Truncates and syncs.
 tl_status tli_journal_cut(const tli_journal_file *journal, uint64_t size);
 
-// Whether the open file ends with the last frame of `records`, so that an append damages nothing.
+// Whether the journal is open and ends with the last frame of `records`, so that an append damages nothing.
 bool tli_journal_ends_with(const tli_journal_file *journal, const tli_journal_extent *records);
 
-// Whether a reader of its name finds the last frames from `before` and `after` an append.
-bool tli_journal_shows(const tli_journal_file *journal, const tli_journal_extent *before,
-                       const tli_journal_extent *after);
+// Whether a reader that opens the journal by its name finds the last frames from `before` and `after` an
+// append.
+bool tli_journal_is_visible(const tli_journal_file *journal, const tli_journal_extent *before,
+                            const tli_journal_extent *after);
 
-// Closes it, and removes it if it has no records.
+// Closes it if it is open, and removes it if it has no records. Leaves the last error alone.
 void tli_journal_release(tli_journal_file *journal);
 
-/* ---- seen.c: what the database last saw under each path ---- */
+/* ---- files.c: what the database last saw under each path ---- */
 
-// A row of `db->files`.
+// A row of `db->persist.files`.
 typedef struct tli_seen {
     bool known; // the file has been loaded or saved, and not forgotten since
     tli_version file;
     tli_journal_extent records;
-    tli_journal_extent doubtful; // with the last that the database tried to add, which may be there or not
-    tli_stamp journal;           // of PATH.journal, when it was last seen to agree with `records`
-    tl_id spelling;              // of the path as the program last gave it
+    tli_journal_extent attempted; // `records` and the last that was appended, which may be there or not
+    tli_stamp journal;            // of PATH.journal, when it was last seen to agree with `records`
+    tl_id spelling;               // a hash of the path as the program last gave it
 } tli_seen;
 
 // A path that a program has given.
 typedef struct tli_location {
     tli_path path; // resolved
-    tl_id key;     // of its row
+    tl_id key;     // of its tli_seen
 } tli_location;
 
-// Resolves the path, and gives it a row unless it has one.
+// Resolves the path, and gives it a tli_seen unless it has one.
 tl_status tli_locate(tl_db *db, const char *path, tli_location *location);
 
 // Good until the next tli_locate().
 TLI_INLINE tli_seen *tli_seen_at(const tl_db *db, const tli_location *location) {
-    return tl_table_get_mut(db->persist.files, location->key);
+    tli_seen *seen = tl_table_get_mut(db->persist.files, location->key);
+    TLI_ASSUME(seen);
+    return seen;
 }
 
-// The records that a load of this version would replay.
-tl_status tli_find_records(const tl_db *db, const tli_path *path, uint64_t checksum,
-                           tli_journal_extent *records);
+// TL_ERR_CONFLICT unless the file is the version that was last seen. So a file that has been removed is a
+// conflict too.
+tl_status tli_check_file_unchanged(const tl_db *db, const tli_location *location);
 
-// For the result of tli_version_check(), where a file that has been removed is a conflict too.
-tl_status tli_conflict_if_changed(const char *path, tl_status status);
+// TL_ERR_CONFLICT if the journal has records, and they are not the ones that were last seen.
+tl_status tli_check_records(const tl_db *db, const tli_location *location, const tli_journal_extent *found);
 
-// TL_ERR_CONFLICT if the journal has records, and they are not the ones that were seen.
-tl_status tli_check_records(const tli_location *location, const tli_seen *seen,
-                            const tli_journal_extent *found);
+/* ---- files.c: loading and saving by path ---- */
 
-/* ---- open.c: loading by path ---- */
+// Whether a load that returned this status has changed the database.
+TLI_INLINE bool tli_load_took_effect(tl_status status) {
+    return status == TL_OK || status == TL_ERR_UNSETTLED;
+}
 
-// TL_ERR_NOT_FOUND, with no error set, if there is no such file.
+// Loads a file and its journal. TL_ERR_NOT_FOUND, with no error set, if there is no such file.
 tl_status tli_load_file(tl_db *db, const tli_location *location, tli_loaded *loaded);
 
 // Sets that error.
 tl_status tli_fail_absent(const char *path);
 
-// Git changes the line ends of a file that it takes for text, which would ruin a binary one.
+// Refuses a name that ends in ".json". Git changes the line ends of a file that it takes for text, which
+// would ruin a binary one.
 tl_status tli_check_binary_name(const char *path);
-
-/* ---- replace.c: saving by path ---- */
 
 typedef struct tli_save {
     const tli_location *location;
@@ -165,18 +205,19 @@ typedef struct tli_save {
     bool replaced;      // the result: the new file is in place, even if a failure followed
 } tli_save;
 
+// Every save and every checkpoint, in any format, goes through this.
 tl_status tli_save_file(tl_db *db, tli_save *save);
 
-/* ---- journal.c ---- */
+/* ---- journal.c: the journal that a database has open ---- */
 
-// Whether the database has the journal of this file open, and whether it has written records there too.
-bool tli_journal_is_of(const tl_db *db, const tli_location *location);
+// Whether that is the journal of this file, and whether the database has appended to it since the load.
+bool tli_journal_is_open_for(const tl_db *db, const tli_location *location);
 bool tli_journal_has_appended(const tl_db *db, const tli_location *location);
 
-// A checkpoint, even if nothing has changed.
+// Makes a checkpoint, even if nothing has changed.
 tl_status tli_journal_save(tl_db *db);
 
-// Loads the file of the open journal again, and goes on from there.
+// Loads the journal's file again, and goes on from there.
 tl_status tli_journal_reload(tl_db *db);
 
 #endif

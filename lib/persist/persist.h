@@ -55,43 +55,10 @@ typedef struct tli_loaded {
 tl_status tli_load_bytes(tl_db *db, const void *data, size_t size, const unsigned char *journal,
                          size_t journal_size, tli_loaded *loaded);
 
-/* ---- changes.c ---- */
-
-typedef enum tli_audience { TLI_FOR_TAKING, TLI_FOR_JOURNAL } tli_audience;
-
-// Writes the persistent records of the log from `first` on. A store is described once for each `series`; with
-// `restart`, the reader is told to forget those of an earlier one. Returns how many records it wrote.
-size_t tli_put_changes(tli_writer *out, tl_db *db, size_t first, tli_audience audience, uint64_t series,
-                       bool restart);
-
-/* ---- replay.c ---- */
-
-// Applies change sets one after another, inside a transaction.
-typedef struct tli_replayer {
-    tli_schema_map map; // from a database of the tables and links that have been described
-    tl_table *numbered; // those, by their numbers
-} tli_replayer;
-
-tli_replayer tli_replayer_for(tl_db *db);
-tl_status tli_replay_changes(tli_replayer *own, tli_reader *in, bool backward);
-tl_status tli_replayer_end(tli_replayer *own, tl_status status);
-
-/* ---- journal.c ---- */
+/* ---- journal_file.c ---- */
 
 // Inside a transaction, applies those records of a journal that are whole, and stores where they end.
 tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, uint64_t snapshot_checksum,
                              size_t *end);
-
-// The records of change sets; see docs/formats.md.
-typedef enum tli_opcode {
-    TLI_OP_FORGET,
-    TLI_OP_DESCRIBE,
-    TLI_OP_CREATE,
-    TLI_OP_DESTROY,
-    TLI_OP_ADD,
-    TLI_OP_CHANGE,
-    TLI_OP_REMOVE,
-    TLI_OP_MOVE
-} tli_opcode;
 
 #endif
