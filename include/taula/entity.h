@@ -95,6 +95,10 @@ TL_API tl_cascade *tl_cascade_new(tl_db *db, const tl_id *ids, size_t count);
 /// between calls, and then those writes may or may not show.
 TL_API bool tl_cascade_next(tl_cascade *cascade, tl_effect *effect);
 
+/// Searches for the next effect, past at most `steps` entities and edges. True if tl_cascade_next() can now
+/// return at once. Alone, that may pass the whole cascade in one call, so use this to keep within a frame.
+TL_API bool tl_cascade_seek(tl_cascade *cascade, size_t steps);
+
 /// Frees a preview, which may be NULL. TL_ERR_NOMEM if it ended early for lack of memory.
 TL_API tl_status tl_cascade_end(tl_cascade *cascade);
 

@@ -44,6 +44,30 @@ DB_TEST(cascade, lists_what_goes_and_then_the_edges_of_what_stays) {
     LOOKS_LIKE(db, before);
 }
 
+DB_TEST(cascade, can_be_searched_a_step_at_a_time) {
+    spawn("abcde");
+    join(LINK("parent", .on_target_destroy = TL_CASCADE), "ba ca da");
+    join(LINK("likes"), "ed");
+    tl_cascade *cascade = tl_cascade_new(db, (tl_id[]){A}, 1);
+    cr_assert_not(tl_cascade_seek(cascade, 0));
+    tl_effect effect;
+    for (int i = 0; i < 4; i++)
+        cr_assert(tl_cascade_next(cascade, &effect) && effect.kind == TL_DESTROYS);
+
+    // Three edges that cascade, and three entities, lie before the next effect.
+    int seeks = 1;
+    while (!tl_cascade_seek(cascade, 1))
+        seeks++;
+    cr_assert_gt(seeks, 6);
+    cr_assert(tl_cascade_seek(cascade, 100));
+    cr_assert(tl_cascade_next(cascade, &effect) && effect.kind == TL_UNLINKS);
+    SAME(effect.referrer, E);
+    cr_assert(tl_cascade_seek(cascade, 100));
+    cr_assert_not(tl_cascade_next(cascade, &effect));
+    OK(tl_cascade_end(cascade));
+    cr_assert(tl_cascade_seek(NULL, 1));
+}
+
 DB_TEST(cascade, refuses_what_is_not_there) {
     REFUSED(tl_cascade_new(db, (tl_id[]){A}, 1), TL_ERR_NOT_FOUND, text_of(A));
     REFUSED(tl_cascade_new(db, NULL, 1), TL_ERR_ARG, "ids is NULL");

@@ -2,6 +2,8 @@
 #include "db/index/index.h"
 #include "db/write/write.h"
 
+typedef enum examination_stage { BEFORE_EDGES, AMONG_EDGES, AMONG_LAYERS } examination_stage;
+
 struct tl_cascade {
     tl_db *db;
     tli_cascade walk;
@@ -10,9 +12,13 @@ struct tl_cascade {
 
     // Once the walk is over, each visit in turn has its edges examined, and then its cells.
     size_t examined;
-    bool has_edges; // `edges` are those of that visit
+    examination_stage stage;
     tl_edge_iter edges;
     size_t layer; // the number of the next layer of references
+
+    bool has_effect; // `effect` has been found, and not yet given
+    tl_effect effect;
+    bool ended;
 
     size_t root_count, next_root;
     tl_id roots[];
@@ -46,64 +52,92 @@ tl_cascade *tl_cascade_new(tl_db *db, const tl_id *ids, size_t count) {
     return cascade;
 }
 
-static bool next_entity(tl_cascade *cascade, tl_effect *effect) {
-    tli_cascade *walk = &cascade->walk;
-    while (cascade->reported == tl_table_count(walk->visits)) {
-        if (walk->current != TLI_NONE) {
-            cascade->status = tli_cascade_step(walk);
-        } else if (cascade->next_root < cascade->root_count) {
-            cascade->status = tli_cascade_add_root(walk, cascade->roots[cascade->next_root++]);
-        } else {
-            return false;
-        }
-        if (cascade->status != TL_OK) return false;
-    }
-    *effect = (tl_effect){.kind = TL_DESTROYS, .id = tl_table_ids(walk->visits)[cascade->reported++]};
-    return true;
+static void found_effect(tl_cascade *cascade, tl_effect effect) {
+    TLI_ASSERT(!cascade->has_effect);
+    cascade->effect = effect;
+    cascade->has_effect = true;
 }
 
-// The next edge to `id` from an entity that would stay.
-static bool next_edge(tl_cascade *cascade, tl_id id, tl_effect *effect) {
-    if (!cascade->has_edges) cascade->edges = tl_entity_referrers(cascade->db, id);
-    cascade->has_edges = true;
-    while (tl_edge_next(&cascade->edges)) {
-        tl_link *link = cascade->edges.link;
-        const tl_id referrer = cascade->edges.target;
-        if (tli_refers_with(link, TL_CASCADE) || tl_table_has(cascade->walk.visits, referrer)) continue;
-        const tl_effect_kind kind = tli_refers_with(link, TL_RESTRICT) ? TL_FORBIDS : TL_UNLINKS;
-        *effect = (tl_effect){.kind = kind, .id = id, .referrer = referrer, .link = tli_inverse(link)};
-        return true;
+// Looks at one edge to `id`. It is an effect if it comes from an entity that would stay.
+static void examine_next_edge(tl_cascade *cascade, tl_id id) {
+    if (!tl_edge_next(&cascade->edges)) {
+        cascade->stage = AMONG_LAYERS;
+        return;
     }
-    return false;
+    tl_link *link = cascade->edges.link;
+    const tl_id referrer = cascade->edges.target;
+    if (tli_refers_with(link, TL_CASCADE) || tl_table_has(cascade->walk.visits, referrer)) return;
+    const tl_effect_kind kind = tli_refers_with(link, TL_RESTRICT) ? TL_FORBIDS : TL_UNLINKS;
+    found_effect(cascade,
+                 (tl_effect){.kind = kind, .id = id, .referrer = referrer, .link = tli_inverse(link)});
 }
 
-// The next layer that has `id` in a cell.
-static bool next_layer(tl_cascade *cascade, tl_id id, tl_effect *effect) {
+// Finds the next layer that has `id` in a cell. If there is none, moves on to the next visit.
+static void examine_next_layer(tl_cascade *cascade, tl_id id) {
     size_t number = 0;
     TLI_EACH_NODE (const tli_tiles, tiles, cascade->db->catalog.referring_tiles) {
-        if (number++ < cascade->layer) continue;
+        number++;
+        if (number <= cascade->layer) continue;
         cascade->layer = number;
         const size_t cells = tli_tiles_count_cells(tiles->table_state, id);
         if (!cells) continue;
-        *effect =
-            (tl_effect){.kind = TL_CLEARS, .id = id, .layer = tiles->table_state->table, .cells = cells};
-        return true;
+        const tl_table *layer = tiles->table_state->table;
+        found_effect(cascade, (tl_effect){.kind = TL_CLEARS, .id = id, .layer = layer, .cells = cells});
+        return;
     }
-    return false;
+    cascade->examined++;
+    cascade->stage = BEFORE_EDGES;
+    cascade->layer = 0;
+}
+
+static void examine_visit(tl_cascade *cascade, tl_id id) {
+    if (cascade->stage == BEFORE_EDGES) {
+        cascade->edges = tl_entity_referrers(cascade->db, id);
+        cascade->stage = AMONG_EDGES;
+    }
+    if (cascade->stage == AMONG_EDGES) examine_next_edge(cascade, id);
+    if (cascade->stage == AMONG_LAYERS) examine_next_layer(cascade, id);
+}
+
+// A step passes at most one entity or edge.
+static void take_preview_step(tl_cascade *cascade) {
+    tli_cascade *walk = &cascade->walk;
+    const tl_id *visited = tl_table_ids(walk->visits);
+    const size_t visits = tl_table_count(walk->visits);
+    if (cascade->reported < visits) {
+        found_effect(cascade, (tl_effect){.kind = TL_DESTROYS, .id = visited[cascade->reported]});
+        cascade->reported++;
+    } else if (walk->current != TLI_NONE) {
+        cascade->status = tli_cascade_step(walk);
+    } else if (cascade->next_root < cascade->root_count) {
+        cascade->status = tli_cascade_add_root(walk, cascade->roots[cascade->next_root]);
+        cascade->next_root++;
+    } else if (cascade->examined < visits) {
+        examine_visit(cascade, visited[cascade->examined]);
+    } else {
+        cascade->ended = true;
+    }
+}
+
+static bool is_searching(const tl_cascade *cascade) {
+    return !cascade->has_effect && !cascade->ended && cascade->status == TL_OK;
+}
+
+bool tl_cascade_seek(tl_cascade *cascade, size_t steps) {
+    if (!cascade) return true;
+    for (size_t taken = 0; taken < steps && is_searching(cascade); taken++)
+        take_preview_step(cascade);
+    return !is_searching(cascade);
 }
 
 bool tl_cascade_next(tl_cascade *cascade, tl_effect *effect) {
-    if (!cascade || !effect || cascade->status != TL_OK) return false;
-    if (next_entity(cascade, effect)) return true;
-    if (cascade->status != TL_OK) return false;
-    const tl_table *doomed = cascade->walk.visits;
-    for (; cascade->examined < tl_table_count(doomed); cascade->examined++) {
-        const tl_id id = tl_table_ids(doomed)[cascade->examined];
-        if (next_edge(cascade, id, effect) || next_layer(cascade, id, effect)) return true;
-        cascade->has_edges = false;
-        cascade->layer = 0;
-    }
-    return false;
+    if (!cascade || !effect) return false;
+    while (is_searching(cascade))
+        take_preview_step(cascade);
+    if (!cascade->has_effect) return false;
+    *effect = cascade->effect;
+    cascade->has_effect = false;
+    return true;
 }
 
 tl_status tl_cascade_end(tl_cascade *cascade) {
