@@ -117,6 +117,16 @@ Test(access, malformed_requests_are_told_what_is_wrong) {
     ANSWERS(post("batch", deep), 422, "nests more than 64");
 }
 
+Test(access, a_query_is_decoded_and_a_bad_escape_is_refused) {
+    OK(tl_table_set_text(shop.items, shop_id(ARROW), "name", "a+b c%&="));
+    ANSWERS(get("rows?&t%61ble=items&&filter=name:eq:a%2Bb+c%25%26=&search"), 200, "'total':1,");
+    ANSWERS(get("rows?table=items&filter=name:eq:a+b+c%25%26%3d"), 200, "'total':0,");
+    static const char *const routes[] = {"search?text=%",    "search?text=%4",   "search?text=%4g",
+                                         "search?text=a%00", "search?te%00xt=a", "search?text=%4&limit=1"};
+    for (size_t i = 0; i < sizeof routes / sizeof *routes; i++)
+        ANSWERS(get(routes[i]), 400, "must start a byte from %01 to %ff");
+}
+
 Test(access, what_is_not_http_is_refused_in_json_too) {
     ANSWERS(raw("GET /api/v1/search?text=two words", OURS), 400, "percent-encode");
     ANSWERS(raw("GET /api/v1/search?text=caf\xc3\xa9", OURS), 400, "percent-encode");

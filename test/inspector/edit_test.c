@@ -1,6 +1,7 @@
 // Edits, batches and the history.
 #include <stdio.h>
 
+#include "base/error.h"
 #include "inspector/shop.h"
 
 SHOP_SUITE(edit);
@@ -288,6 +289,58 @@ Test(edit, a_duplicate_keeps_the_order_of_edges_at_both_ends) {
             cr_assert_eq(tl_row_field(shop.parts, tl_table_get(shop.parts, parts[k]), 1).as.integer,
                          slots[i][k]);
     }
+}
+
+Test(edit, a_duplicate_keeps_the_order_of_its_edges_to_outsiders) {
+    OK(tl_link_add(shop.sells, shop_id(SMITH), shop_id(ARROW)));
+    OK(tl_link_move(shop.sells, shop_id(SMITH), shop_id(ARROW), shop_id(BOW)));
+    cr_assert_eq(post("duplicate", "{'id':'@4'}"), 200, "%s", answer);
+    char route[80];
+    snprintf(route, sizeof route, "edges?link=sells&id=%s", tli_id_text(answered_id("{'id':'")).text);
+    ANSWERS(get(route), 200, "'edges':[{'id':'@1'},{'id':'@3'},{'id':'@2'}]");
+}
+
+Test(edit, the_values_of_a_duplicate_never_mistake_the_copy_for_its_original) {
+    ANSWERS(post("duplicate", "{'id':'@2','values':{'name':'Bow'}}"), 409, "'field':'name'");
+    cr_assert_eq(tl_entity_count(shop.db), 5);
+    cr_assert_eq(post("duplicate", "{'id':'@2','texts':{'ammo':'Bow'}}"), 200, "%s", answer);
+    char text[256];
+    OK(tl_table_get_text(shop.items, answered_id("{'id':'"), "", text, sizeof text, NULL));
+    HAS(text, "{'name':'Bow 2','price':80,'rarity':'common','ammo':'@2'");
+}
+
+Test(edit, a_duplicate_gets_free_keys_in_its_attributes_and_parts_too) {
+    static const tl_field code[] = {{.name = "code", .type = TL_TEXT, .key = true}};
+    tl_table *codes = tl_db_add_attribute(shop.db, &(tl_table_desc){.name = "codes", TL_FIELDS(code)});
+    OK(tl_table_set(codes, shop_id(BOW), (const char *[]){"B"}));
+    OK(tl_table_set(codes, shop_id(STRING), (const char *[]){"S"}));
+    cr_assert_eq(post("duplicate", "{'id':'@2','values':{'name':'Longbow'}}"), 200, "%s", answer);
+    ANSWERS(get("rows?table=codes&sort=code"), 200, "'total':4");
+    HAS(answer, "'name':'Longbow','values':['B 2']");
+    HAS(answer, "'values':['S 2']");
+}
+
+// The ids are those that an import gives, so the row that is in use leaves a placeholder.
+Test(edit, a_batch_knows_of_the_first_placeholder_once_it_has_made_that) {
+    static const tl_field fields[] = {{.name = "name", .type = TL_TEXT, .key = true},
+                                      {.name = "after", .type = TL_REF, .target = "quests"}};
+    tl_table *quests = tl_db_add_table(shop.db, &(tl_table_desc){.name = "quests", TL_FIELDS(fields)});
+    const tl_id space = tl_id_from_name(tl_id_nil(), "quests");
+    const tl_id first = tl_id_from_name(space, "first");
+    const tl_id second = tl_id_from_name(space, "second");
+    OK(tl_table_set(quests, first, NULL));
+    OK(tl_table_set_text(quests, first, "name", "first"));
+    OK(tl_table_set(quests, second, NULL));
+    OK(tl_table_set_text(quests, second, "name", "second"));
+    OK(tl_table_set_value(quests, second, "after", tl_ref(first)));
+
+    char body[200];
+    snprintf(body, sizeof body,
+             "{'ops':[{'op':'delete','id':'%s'},{'op':'create','table':'quests','values':{'name':'first'}}]}",
+             tli_id_text(first).text);
+    cr_assert_eq(post("batch", body), 200, "%s", answer);
+    cr_assert(tl_id_equal(answered_id("'ids':[null,'"), first));
+    ANSWERS(get("rows?table=missing"), 200, "'total':0");
 }
 
 Test(edit, a_preview_counts_the_cells_that_a_delete_would_clear) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "inspector/follower.h"
-#include "inspector/poll/api.h"
+#include "inspector/inspector.h"
 #include "inspector/shop.h"
 #include "schema/text.h"
 
@@ -195,7 +195,7 @@ Test(events, a_client_that_stops_reading_holds_nothing_up_and_is_told_to_reload)
         OK(tl_table_set_text(shop.items, shop_id(SWORD), "drops[0].note", text));
         (void)tl_inspector_poll(shop.inspector, 10);
     }
-    cr_assert_leq(shop.inspector->http.events.bytes, TLI_RING_BYTES);
+    cr_assert_leq(shop.inspector->channel.events.bytes, TLI_RING_BYTES);
     ANSWERS(get("rows?table=people"), 200, "'seq':401}");
     while (!strstr(next(), "event: reload"))
         LACKS(event, "id: 401\n");
@@ -212,15 +212,15 @@ Test(events, nothing_is_watched_unless_someone_follows_or_has_a_view) {
     follow("events");
     cr_assert_gt(observers(), 6);
     client_close(&stream);
-    while (shop.inspector->http.events.followers)
+    while (shop.inspector->channel.events.followers)
         frames(2);
-    tli_events_expire(shop.inspector, tli_now() + 6);
-    tli_views_expire(shop.inspector, tli_now() + 6);
-    OK(tli_watch_sync(shop.inspector));
+    tli_events_expire(&shop.inspector->poller, tli_now() + 6);
+    tli_views_expire(&shop.inspector->poller.views, tli_now() + 6);
+    OK(tli_watch_sync(&shop.inspector->poller));
     cr_assert_eq(observers(), 0);
     cr_assert_gt(tl_inspector_poll(shop.inspector, 1), 1e9);
     char route[64];
     snprintf(route, sizeof route, "events?after=%llu",
-             (unsigned long long)shop.inspector->http.events.last);
+             (unsigned long long)shop.inspector->channel.events.last);
     cr_assert(strstr(follow(route), "event: reload"));
 }

@@ -1,23 +1,28 @@
-// A thread that frees what the poll has no time to.
+// A thread that frees large objects, for which the poll has no time.
 #include <stdlib.h>
 
-#include "inspector/channel/threads.h"
+#include "inspector/channel/channel.h"
 
-typedef struct chore {
+typedef struct garbage {
     tli_node node;
     void (*release)(void *);
     void *object;
-} chore;
+} garbage;
 
-static void *work(void *own) {
-    tli_janitor *janitor = own;
-    tli_thread_yield_to_host();
-    for (;;) {
-        pthread_mutex_lock(&janitor->lock);
-        while (!janitor->chores && janitor->running)
-            pthread_cond_wait(&janitor->called, &janitor->lock);
-        chore *next = tli_list_pop(&janitor->chores);
-        pthread_mutex_unlock(&janitor->lock);
+// NULL once the janitor has been stopped and nothing is left.
+static garbage *wait_for_garbage(tli_janitor *janitor) {
+    pthread_mutex_lock(&janitor->lock);
+    while (!janitor->garbage && janitor->running)
+        pthread_cond_wait(&janitor->woken, &janitor->lock);
+    garbage *next = tli_list_pop(&janitor->garbage);
+    pthread_mutex_unlock(&janitor->lock);
+    return next;
+}
+
+static void *run_janitor(void *janitor) {
+    tli_thread_enter_background();
+    while (true) {
+        garbage *next = wait_for_garbage(janitor);
         if (!next) return NULL;
         next->release(next->object);
         free(next);
@@ -25,23 +30,26 @@ static void *work(void *own) {
 }
 
 tl_status tli_janitor_start(tli_janitor *janitor) {
-    *janitor = (tli_janitor){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .running = true};
-    if (pthread_create(&janitor->thread, NULL, work, janitor) == 0) return TL_OK;
+    *janitor =
+        (tli_janitor){.lock = PTHREAD_MUTEX_INITIALIZER, .woken = PTHREAD_COND_INITIALIZER, .running = true};
+    if (pthread_create(&janitor->thread, NULL, run_janitor, janitor) == 0) return TL_OK;
     janitor->running = false;
     return TLI_FAIL(TL_ERR_NOMEM, "inspector: cannot start a thread");
 }
 
 void tli_janitor_discard(tli_janitor *janitor, void (*release)(void *), void *object) {
-    chore *added = object ? malloc(sizeof *added) : NULL;
+    TLI_ASSERT(tli_on_host_thread() && janitor->running);
+    if (!object) return;
+    garbage *added = malloc(sizeof *added);
     if (!added) {
-        if (object) release(object);
+        release(object);
         return;
     }
-    *added = (chore){.release = release, .object = object};
+    *added = (garbage){.release = release, .object = object};
     pthread_mutex_lock(&janitor->lock);
-    tli_list_append(&janitor->chores, &added->node);
+    tli_list_append(&janitor->garbage, &added->node);
     pthread_mutex_unlock(&janitor->lock);
-    pthread_cond_signal(&janitor->called);
+    pthread_cond_signal(&janitor->woken);
 }
 
 void tli_janitor_stop(tli_janitor *janitor) {
@@ -49,8 +57,9 @@ void tli_janitor_stop(tli_janitor *janitor) {
     pthread_mutex_lock(&janitor->lock);
     janitor->running = false;
     pthread_mutex_unlock(&janitor->lock);
-    pthread_cond_signal(&janitor->called);
+    pthread_cond_signal(&janitor->woken);
     pthread_join(janitor->thread, NULL);
-    pthread_cond_destroy(&janitor->called);
+    TLI_ASSERT(!janitor->garbage);
+    pthread_cond_destroy(&janitor->woken);
     pthread_mutex_destroy(&janitor->lock);
 }

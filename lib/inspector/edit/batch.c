@@ -1,107 +1,143 @@
-// Several operations as one transaction and one undo step.
-#include "inspector/edit/edit.h"
+// Running one or several operations as one transaction and one undo step.
+#include "inspector/edit/editor.h"
 
 #define MAX_OPS 100000
+#define MAX_LABEL_BYTES 1000
 
-typedef struct operation {
-    const char *name, *label, *takes;
-    tli_op_run *run;
-} operation;
+typedef struct edit_operation {
+    const char *name;
+    const char *label; // of its undo step, if it is posted alone
+    const char *takes; // the names of its arguments
+    tli_edit_run *run;
+} edit_operation;
 
-static const operation operations[] = {
-    {"create", "Add", "table id values texts", tli_op_create},
-    {"set", "Edit", "table id values texts expect", tli_op_set},
-    {"duplicate", "Duplicate", "id values texts", tli_op_duplicate},
-    {"delete", "Delete", "id ids expect", tli_op_delete},
-    {"attach", "Attach", "table id values texts", tli_op_attach},
-    {"detach", "Detach", "table id expect", tli_op_detach},
-    {"link", "Link", "link from to before expect", tli_op_link},
-    {"unlink", "Unlink", "link from to", tli_op_unlink},
-    {"paint", "Paint", "grid layer cells box value expect", tli_op_paint},
-    {0},
+static const edit_operation operations[] = {
+    {"create", "Add", "table id values texts", tli_edit_create},
+    {"set", "Edit", "table id values texts expect", tli_edit_set},
+    {"duplicate", "Duplicate", "id values texts", tli_edit_duplicate},
+    {"delete", "Delete", "id ids expect", tli_edit_delete},
+    {"attach", "Attach", "table id values texts", tli_edit_attach},
+    {"detach", "Detach", "table id expect", tli_edit_detach},
+    {"link", "Link", "link from to before expect", tli_edit_link},
+    {"unlink", "Unlink", "link from to", tli_edit_unlink},
+    {"paint", "Paint", "grid layer cells box value expect", tli_edit_paint},
 };
 
-static const operation *operation_called(const char *name) {
-    for (const operation *each = operations; each->name; each++)
-        if (strcmp(each->name, name) == 0) return each;
-    tli_set_error(TL_ERR_ARG, "there is no operation '%.*s'", tli_quotable(name, 80), name);
+// NULL if there is none.
+static const edit_operation *operation_called(const char *name) {
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
+        if (strcmp(operations[i].name, name) == 0) return &operations[i];
     return NULL;
 }
 
-// `others` are the members that the operation's object has beside its own.
-static tl_status run(tli_editor *edit, const operation *what, const tli_arg *op, const char *others) {
+// `others` are the members that the object may have beside the operation's own arguments.
+static tl_status check_members(const edit_operation *operation, const tli_arg *op, const char *others) {
     unsigned char buffer[128];
     tli_arena arena = TLI_ARENA_IN(*TLI_HEAP, buffer);
-    const char *takes = tli_arena_join(&arena, what->takes, " ", others);
-    const tl_status status = takes ? tli_args_allow(op, takes) : TL_ERR_NOMEM;
+    const char *names = tli_arena_join(&arena, operation->takes, " ", others);
+    tl_status status = TL_ERR_NOMEM;
+    if (names) status = tli_args_allow(op, names);
     tli_arena_free(&arena);
-    edit->op = op, edit->result = tl_id_nil();
-    return status == TL_OK ? what->run(edit) : status;
-}
-
-static void put_result(const tli_editor *edit, const char *key) {
-    tli_out_key(&edit->job->reply.out, key);
-    tli_out_value(&edit->job->reply.out, tl_id_is_nil(edit->result) ? tl_null() : tl_ref(edit->result),
-                  false);
-}
-
-static tl_status run_listed(tli_editor *edit, const tli_arg *op) {
-    const char *name = NULL;
-    TLI_TRY(tli_arg_text(op, "op", true, &name));
-    const operation *what = operation_called(name);
-    if (!what) return TL_ERR_ARG;
-    if (what->run != tli_op_set) TLI_TRY(tli_deferred_write(edit));
-    return run(edit, what, op, "op");
-}
-
-static tl_status run_each(tli_editor *edit, const tli_arg *ops) {
-    tli_out_open(&edit->job->reply.out, "ids", "[");
-    TLI_EACH_ARG (op, ops) {
-        TLI_TRY(run_listed(edit, op));
-        put_result(edit, NULL);
-        edit->number++;
-    }
-    tli_string_put(&edit->job->reply.out, "]");
-    return tli_deferred_write(edit);
-}
-
-static tl_status run_batch(tli_editor *edit, const tli_arg *ops) {
-    const tl_status status = run_each(edit, ops);
-    if (status != TL_OK) tli_out_count(&edit->job->blame, "op", edit->number);
     return status;
 }
 
-static tl_status run_single(tli_editor *edit, const operation *what) {
-    TLI_TRY(run(edit, what, edit->job->args, "label amend"));
-    put_result(edit, "id");
-    return tli_deferred_write(edit);
+// Writes the operation's result under `key`, which may be NULL.
+static tl_status run_operation(tli_editor *editor, const edit_operation *operation, const tli_arg *op,
+                               const char *key) {
+    TLI_ASSERT(tl_db_busy(editor->db) && !tli_models_outdated(editor->all));
+    editor->op = op;
+    editor->result = tl_id_nil();
+    TLI_TRY(operation->run(editor));
+    const tl_value result = tl_id_is_nil(editor->result) ? tl_null() : tl_ref(editor->result);
+    tli_out_member(&editor->job->reply.out, key, result);
+    return TL_OK;
 }
 
-// With no `ops`, the body is one operation.
-static tl_status transact(tl_inspector *inspector, tli_job *job, const operation *what, const tli_arg *ops) {
-    const char *label = what ? what->label : "Edit";
+// Frees all that refers to the table models.
+static void clear_editor(tli_editor *editor) {
+    tl_table_free(editor->draft);
+    tl_table_free(editor->names);
+    tl_table_free(editor->named_tables);
+    editor->model = NULL;
+    editor->draft = NULL;
+    editor->names = NULL;
+    editor->named_tables = NULL;
+    tli_deferred_free(&editor->deferred);
+}
+
+// A delete may add the table of placeholders, which the operations after it must know of.
+static tl_status refresh_models(tli_editor *editor) {
+    if (!tli_models_outdated(editor->all)) return TL_OK;
+    TLI_ASSERT(!editor->deferred.model);
+    clear_editor(editor);
+    return tli_watch_sync(editor->poller);
+}
+
+// Only consecutive "set"s can exchange keys, so any other operation first has the deferred rows written.
+static tl_status run_item(tli_editor *editor, const tli_arg *op) {
+    TLI_TRY(refresh_models(editor));
+    const char *name = NULL;
+    TLI_TRY(tli_arg_text(op, "op", true, &name));
+    const edit_operation *operation = operation_called(name);
+    if (!operation) return TLI_FAIL(TL_ERR_ARG, "there is no operation '%.*s'", tli_quotable(name, 80), name);
+    if (operation->run != tli_edit_set) TLI_TRY(tli_deferred_write(editor));
+    TLI_TRY(check_members(operation, op, "op"));
+    return run_operation(editor, operation, op, NULL);
+}
+
+static tl_status run_items(tli_editor *editor, const tli_arg *ops) {
+    tli_string *out = &editor->job->reply.out;
+    tli_out_open(out, "ids", "[");
+    TLI_EACH_ARG (op, ops) {
+        TLI_TRY(run_item(editor, op));
+        editor->op_number++;
+    }
+    tli_string_put(out, "]");
+    return tli_deferred_write(editor);
+}
+
+static tl_status run_batch(tli_editor *editor) {
+    const tl_status status = run_items(editor, tli_arg_called(editor->job->args, "ops"));
+    if (status != TL_OK) tli_out_count(&editor->job->error_details, "op", editor->op_number);
+    return status;
+}
+
+static const edit_operation *operation_of_route(const tli_job *job) {
+    const edit_operation *operation = operation_called(job->route->name);
+    TLI_ASSUME(operation);
+    return operation;
+}
+
+static tl_status run_single(tli_editor *editor) {
+    const edit_operation *operation = operation_of_route(editor->job);
+    TLI_TRY(check_members(operation, editor->job->args, "label amend"));
+    TLI_TRY(run_operation(editor, operation, editor->job->args, "id"));
+    return tli_deferred_write(editor);
+}
+
+// `label` is the default for the undo step.
+static tl_status run_in_transaction(tli_poller *poller, tli_job *job, const char *label, tli_edit_run *run) {
     TLI_TRY(tli_arg_text(job->args, "label", false, &label));
-    if (strlen(label) > 1000) return TLI_FAIL(TL_ERR_LIMIT, "'label' is longer than 1000 bytes");
-    TLI_TRY(tli_edit_begin(inspector, label));
-    tli_editor edit = {.inspector = inspector, .db = inspector->db, .job = job};
+    if (strlen(label) > MAX_LABEL_BYTES)
+        return TLI_FAIL(TL_ERR_LIMIT, "'label' is longer than %d bytes", MAX_LABEL_BYTES);
+    TLI_TRY(tli_begin_edit(poller, label));
+    tli_editor editor = {.poller = poller, .db = poller->db, .all = &poller->models, .job = job};
     bool amend = false;
-    tl_status status = tli_edit_amends(inspector, job->args, &amend);
-    if (status == TL_OK) status = what ? run_single(&edit, what) : run_batch(&edit, ops);
-    tl_table_free(edit.draft);
-    tl_table_free(edit.names);
-    tl_table_free(edit.indexed);
-    tli_deferred_free(&edit.deferred);
-    return tli_edit_end(inspector, job, status, amend);
+    tl_status status = tli_arg_amend(job->args, poller, &amend);
+    if (status == TL_OK) status = run(&editor);
+    TLI_ASSERT(status != TL_OK || !editor.deferred.model);
+    clear_editor(&editor);
+    return tli_end_edit(poller, job, status, amend);
 }
 
-tl_status tli_route_batch(tl_inspector *inspector, tli_job *job) {
+tl_status tli_route_batch(tli_poller *poller, tli_job *job) {
     const tli_arg *ops;
     TLI_TRY(tli_arg_group(job->args, "ops", TLI_ARG_ARRAY, &ops));
     if (!ops) return TLI_FAIL(TL_ERR_ARG, "'ops' is missing: give an array");
     if (ops->count > MAX_OPS) return TLI_FAIL(TL_ERR_LIMIT, "a batch has at most %d operations", MAX_OPS);
-    return transact(inspector, job, NULL, ops);
+    return run_in_transaction(poller, job, "Edit", run_batch);
 }
 
-tl_status tli_route_single(tl_inspector *inspector, tli_job *job) {
-    return transact(inspector, job, operation_called(job->route->name), NULL);
+tl_status tli_route_single(tli_poller *poller, tli_job *job) {
+    return run_in_transaction(poller, job, operation_of_route(job)->label, run_single);
 }

@@ -1,211 +1,208 @@
-// Putting a row together from JSON, and writing it.
-#include <ctype.h>
+// Putting a row together from an operation's "values", which are typed JSON, and its "texts", which are what
+// a person has typed or pasted from a spreadsheet.
+#include <strings.h>
 
-#include "inspector/edit/edit.h"
+#include "inspector/edit/editor.h"
 
-#define NEAR_TRIES 32
-#define MAX_KEY_TRIES 100000
+// Names have no index, so those of a table are collected once a batch, unless it has more rows than this.
+#define MAX_NAMED_ROWS 100000
 
-static const void *draft_row(const tli_editor *edit) {
-    return tl_table_get(edit->draft, tl_id_nil());
-}
-
-tl_status tli_draft_open(tli_editor *edit, const tli_table_model *model, const void *row) {
-    if (edit->model != model) {
+tl_status tli_draft_open(tli_editor *editor, const tli_table_model *model, const void *row) {
+    if (editor->model != model) {
         const tl_table_desc desc = tl_table_describe(model->info.table);
-        tl_table_free(edit->draft);
-        edit->model = NULL;
-        if (!(edit->draft = tl_table_new(&desc))) return tl_last_status();
-        edit->model = model;
+        tl_table_free(editor->draft);
+        editor->model = NULL;
+        editor->draft = tl_table_new(&desc);
+        if (!editor->draft) return tl_last_status();
+        editor->model = model;
     }
-    return tl_table_set(edit->draft, tl_id_nil(), row);
+    return tl_table_set(editor->draft, tl_id_nil(), row);
 }
 
-tl_status tli_text_form(tli_editor *edit, const tli_arg *value, const char **text) {
-    *text = value->kind == TLI_ARG_NULL ? NULL : value->text;
-    if (value->kind < TLI_ARG_ARRAY) return TL_OK;
-    return (*text = tli_arena_text(&edit->job->arena, value->text, value->length)) ? TL_OK : TL_ERR_NOMEM;
+const void *tli_draft_row(const tli_editor *editor) {
+    TLI_ASSERT(editor->model && tl_table_count(editor->draft) == 1);
+    return tl_table_get(editor->draft, tl_id_nil());
 }
 
-static tl_status put(tli_editor *edit, const tli_arg *value, bool pasted) {
-    const tli_table_model *model = edit->model;
-    tli_model_column column;
-    const char *text;
-    TLI_TRY(tli_column_called(model, value->name, &column));
-    if (model->read || column.number == TLI_NO_COLUMN)
-        return TLI_FAIL(TL_ERR_ARG, "table '%s': '%s' is not a field, and cannot be written", model->name,
-                        column.path);
-    const tl_type type = column.single ? column.field->type : TL_STRUCT;
-    if ((pasted || type == TL_TEXT || type == TL_CHARS) && value->kind != TLI_ARG_NULL &&
-        value->kind != TLI_ARG_STRING)
-        return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': a string is expected", model->name, column.path);
-    TLI_TRY(tli_text_form(edit, value, &text));
-    if (pasted && text) TLI_TRY(tli_pasted_form(edit, &column, &text));
-    TLI_TRY(tl_table_set_text(edit->draft, tl_id_nil(), column.path, text));
-    tl_value target = tl_null();
-    if (type == TL_REF) TLI_TRY(tl_row_get_value(edit->draft, draft_row(edit), column.path, &target));
-    if (!target.type || tl_entity_alive(edit->db, target.as.id)) return TL_OK;
-    return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s', field '%s': there is no entity %s", model->name,
-                    column.path, tli_id_text(target.as.id).text);
+/* ---- Finding the entity that a pasted reference means ---- */
+
+static tl_id name_key(const tli_table_model *model, const char *name, size_t length) {
+    return tl_id_from_data((tl_id){0, (uintptr_t)model}, name, length);
 }
 
-tl_status tli_draft_fill(tli_editor *edit) {
-    for (int pasted = 0; pasted < 2; pasted++) {
-        const tli_arg *values;
-        TLI_TRY(tli_arg_group(edit->op, pasted ? "texts" : "values", TLI_ARG_OBJECT, &values));
-        TLI_EACH_ARG (value, values)
-            TLI_TRY(tli_job_blame(edit->job, put(edit, value, pasted), "field", value->name));
+static tl_status collect_names(tli_editor *editor, const tli_table_model *model) {
+    const tl_id model_key = name_key(model, "", 0);
+    if (tl_table_has(editor->named_tables, model_key)) return TL_OK;
+    if (!editor->names) editor->names = tl_table_new(&(tl_table_desc){.size = sizeof(tl_id)});
+    if (!editor->named_tables) editor->named_tables = tl_table_new(&(tl_table_desc){0});
+    if (!editor->names || !editor->named_tables) return TL_ERR_NOMEM;
+
+    const tl_table *table = model->info.table;
+    for (size_t i = 0; i < tl_table_count(table); i++) {
+        tl_id id = tl_table_ids(table)[i];
+        const tl_value name = tli_entity_name(editor->all, id, &editor->job->reply.scratch);
+        if (!name.type) continue;
+        const tl_id key = name_key(model, name.as.text.chars, name.as.text.length);
+        if (tl_table_has(editor->names, key)) id = tl_id_nil();
+        TLI_TRY(tl_table_set(editor->names, key, &id));
+    }
+    return tl_table_insert(editor->named_tables, model_key, NULL);
+}
+
+typedef struct stand_in_search {
+    tl_id id;     // the last that was found
+    size_t count; // at most 2
+} stand_in_search;
+
+static bool count_stand_in(void *ctx, tl_id id) {
+    stand_in_search *search = ctx;
+    search->id = id;
+    search->count++;
+    return search->count < 2;
+}
+
+// Looks for the stand-ins with this key, of whichever table.
+static stand_in_search find_stand_ins(const tli_models *all, const char *key) {
+    stand_in_search search = {0};
+    tl_index *index = tli_missing_index(all->missing);
+    (void)tli_each_placeholder(all->missing, index, tl_text(key), count_stand_in, &search);
+    return search;
+}
+
+// Tries the text as a key or an id, then as a name, and then as the key of a stand-in.
+static tl_status find_referent(tli_editor *editor, const tli_model_column *column, const char *text,
+                               tl_id *id) {
+    const tli_table_model *target = tli_column_target(editor->model, column);
+    *id = tli_entity_of_key(editor->db, target ? target->info.table : NULL, tl_text(text));
+    if (!tl_id_is_nil(*id)) return TL_OK;
+
+    const char *table = editor->model->name;
+    const int quoted = tli_quotable(text, 80);
+    const bool tries_names = target && tl_table_count(target->info.table) <= MAX_NAMED_ROWS;
+    if (tries_names) {
+        TLI_TRY(collect_names(editor, target));
+        const tl_id *named = tl_table_get(editor->names, name_key(target, text, strlen(text)));
+        if (named && tl_id_is_nil(*named))
+            return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': '%.*s' is the name of several rows in '%s'",
+                            table, column->path, quoted, text, target->name);
+        if (named) {
+            *id = *named;
+            return TL_OK;
+        }
+    }
+    if (!column->field->target) {
+        const stand_in_search found = find_stand_ins(editor->all, text);
+        *id = found.id;
+        if (found.count == 1) return TL_OK;
+        if (found.count > 1)
+            return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': '%.*s' is the key of several stand-ins",
+                            table, column->path, quoted, text);
+    }
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s', field '%s': '%.*s' is the %s of no row in '%s'", table,
+                    column->path, quoted, text, tries_names ? "key, id or name" : "key or id",
+                    target ? target->name : "$entities");
+}
+
+/* ---- Text forms ---- */
+
+tl_status tli_text_form(tli_editor *editor, const tli_arg *value, const char **text) {
+    if (value->kind == TLI_ARG_NULL) {
+        *text = NULL;
+    } else if (tli_arg_is_scalar(value)) {
+        *text = value->text;
+    } else {
+        *text = tli_arena_text(&editor->job->arena, value->text, value->length);
+        if (!*text) return TL_ERR_NOMEM;
     }
     return TL_OK;
 }
 
-/* ---- Unique keys ---- */
-
-typedef struct key_part {
-    char path[1024];
-    tli_model_column column;
-} key_part;
-
-bool tli_op_gives(const tli_arg *op, const char *path) {
-    return tli_arg_called(tli_arg_called(op, "values"), path) ||
-           tli_arg_called(tli_arg_called(op, "texts"), path);
-}
-
-// The row other than `id` that has the draft's key in a unique index, or nil.
-static tl_id rival_in(const tli_editor *edit, tl_index *index, tl_id id) {
-    tl_value key[TL_MAX_KEY_FIELDS];
-    const tl_index_info info = tl_index_describe(index);
-    if (!info.unique) return tl_id_nil();
-    for (size_t i = 0; i < info.field_count; i++) {
-        char path[sizeof(((key_part *)0)->path)];
-        (void)tl_index_field(index, i, path, sizeof path);
-        if (tl_row_get_value(edit->draft, draft_row(edit), path, &key[i]) != TL_OK || !key[i].type)
-            return tl_id_nil();
+// Turns pasted text into the text form. A bool may be in capitals, and a reference may be a key or a name.
+static tl_status convert_pasted(tli_editor *editor, const tli_model_column *column, const char **text) {
+    if (column->single && column->field->type == TL_BOOL) {
+        if (strcasecmp(*text, "true") == 0) *text = "true";
+        if (strcasecmp(*text, "false") == 0) *text = "false";
     }
-    const tl_id holder = tl_index_find(index, key);
-    return tl_id_equal(holder, id) ? tl_id_nil() : holder;
-}
-
-tl_id tli_draft_rival(const tli_editor *edit, tl_id id) {
-    const tl_table_info *info = &edit->model->info;
-    tl_index *index;
-    for (size_t i = 0; info->kind <= TL_ATTRIBUTE_TABLE && (index = tl_table_index(info->table, i)); i++) {
-        const tl_id rival = rival_in(edit, index, id);
-        if (!tl_id_is_nil(rival)) return rival;
-    }
-    return tl_id_nil();
-}
-
-// A key that is made up for a fresh row also avoids the placeholders': the references to those mean other
-// rows.
-static bool is_taken(const tli_editor *edit, tl_index *index, tl_id id, bool fresh) {
-    if (!tl_id_is_nil(rival_in(edit, index, id))) return true;
-    const tl_table *table = edit->model->info.table;
-    const size_t key = fresh ? tli_key_field(table) : SIZE_MAX;
-    if (key == SIZE_MAX || index != tl_table_find_index(table, NULL)) return false;
-    if (tli_op_gives(edit->op, edit->model->fields[key].name)) return false;
-    const tl_id placeholder = tli_placeholder_for(edit, edit->model, draft_row(edit));
-    return !tl_id_is_nil(placeholder) && !tl_id_equal(placeholder, id);
-}
-
-tl_id tli_draft_placeholder(const tli_editor *edit) {
-    const size_t key = tli_key_field(edit->model->info.table);
-    if (key == SIZE_MAX || !tli_op_gives(edit->op, edit->model->fields[key].name)) return tl_id_nil();
-    return tli_placeholder_for(edit, edit->model, draft_row(edit));
-}
-
-static bool can_vary(const tl_field *field) {
-    return field->type != TL_BOOL && field->type != TL_ENUM && field->type != TL_FLAGS &&
-           field->type != TL_BYTES && field->type != TL_JSON;
-}
-
-// The last part of the key that was not given and can be varied. Failing that, false, and one to blame.
-static bool choose_part(const tli_editor *edit, const tl_index *index, bool fresh, key_part *part) {
-    size_t blamed = 0;
-    for (size_t i = tl_index_describe(index).field_count; i--;) {
-        (void)tl_index_field(index, i, part->path, sizeof part->path);
-        if (tli_op_gives(edit->op, part->path)) {
-            blamed = i;
-        } else if (fresh && tli_column_called(edit->model, part->path, &part->column) == TL_OK &&
-                   can_vary(part->column.field)) {
-            return true;
-        }
-    }
-    (void)tl_index_field(index, blamed, part->path, sizeof part->path);
-    return false;
-}
-
-// Writes `id` as `pattern` writes another: with the same dashes, braces and case.
-static void spell_like(tli_string *text, const char *pattern, tl_id id) {
+    if (!tli_column_is_reference(column) || **text == '\0') return TL_OK;
+    tl_id id;
+    TLI_TRY(find_referent(editor, column, *text, &id));
     const tli_id_string spelled = tli_id_text(id);
-    const bool capitals = strpbrk(pattern, "ABCDEF") && !strpbrk(pattern, "abcdef");
-    tli_string_put(text, pattern);
-    for (size_t at = text->count, digit = sizeof spelled.text - 1; at-- && digit;) {
-        if (!isxdigit((unsigned char)text->data[at])) continue;
-        digit -= spelled.text[digit - 1] == '-' ? 2 : 1;
-        text->data[at] = (char)(capitals ? toupper((unsigned char)spelled.text[digit]) : spelled.text[digit]);
-    }
+    *text = tli_arena_text(&editor->job->arena, spelled.text, strlen(spelled.text));
+    return *text ? TL_OK : TL_ERR_NOMEM;
 }
 
-// The first tries count on from what was there, and the others from the table's size: that is free in a table
-// that is numbered without gaps, so a batch of new rows does not try every number for each.
-static tl_status vary(tli_editor *edit, const key_part *part, tl_id id, tl_value old, size_t attempt) {
-    const tl_type type = part->column.field->type;
-    const size_t far =
-        attempt < NEAR_TRIES ? 0 : tl_table_count(edit->model->info.table) + attempt - NEAR_TRIES;
-    tl_value value = type == TL_REF ? tl_null() : type == TL_ID ? tl_ref(tl_id_new()) : tl_uint(far);
-    if (old.type == TL_TEXT) {
-        tli_string *text = &edit->job->reply.scratch;
-        text->count = 0;
-        if (tli_key_is_id(old.as.text.chars, old.as.text.length, &(tl_id){0})) {
-            spell_like(text, old.as.text.chars, attempt ? tl_id_new() : id);
-        } else {
-            tli_string_format(text, "%s%s%zu", old.as.text.chars, old.as.text.length ? " " : "",
-                              far ? far : attempt + 2);
-        }
-        value = tl_text(tli_string_text(text));
-    } else if (!far && (old.type == TL_I64 || old.type == TL_U64)) {
-        value = old, value.as.natural += attempt + 1;
-    }
-    return tl_table_set_value(edit->draft, tl_id_nil(), part->path, value);
+/* ---- Filling ---- */
+
+static bool holds_text(const tli_model_column *column) {
+    return column->single && (column->field->type == TL_TEXT || column->field->type == TL_CHARS);
 }
 
-static tl_status free_key(tli_editor *edit, tl_index *index, tl_id id, bool fresh) {
-    key_part part;
-    tl_value old;
-    if (!choose_part(edit, index, fresh, &part)) {
-        tli_out_text(&edit->job->blame, "field",
-                     part.path); // the write is about to fail, in the core's words
-        return TL_OK;
-    }
-    TLI_TRY(tl_row_get_value(edit->draft, draft_row(edit), part.path, &old));
-    if (old.type == TL_TEXT &&
-        !(old.as.text.chars = tli_arena_text(&edit->job->arena, old.as.text.chars, old.as.text.length)))
-        return TL_ERR_NOMEM;
-    for (size_t attempt = 0; attempt < MAX_KEY_TRIES; attempt++) {
-        const bool fits = vary(edit, &part, id, old, attempt) == TL_OK;
-        if (fits && !is_taken(edit, index, id, fresh)) return TL_OK;
-        if (!fits && attempt >= NEAR_TRIES) break;
-    }
-    tli_set_error(TL_ERR_EXISTS, "table '%s', field '%s': no unused key was found; give one",
-                  edit->model->name, part.path);
-    return tli_job_blame(edit->job, TL_ERR_EXISTS, "field", part.path);
+// A standalone table takes any id as a reference, so the draft's are checked here.
+static tl_status check_referent(const tli_editor *editor, const tli_model_column *column) {
+    tl_value target;
+    TLI_TRY(tl_row_get_value(editor->draft, tli_draft_row(editor), column->path, &target));
+    if (!target.type || tl_entity_alive(editor->db, target.as.id)) return TL_OK;
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s', field '%s': there is no entity %s", editor->model->name,
+                    column->path, tli_id_text(target.as.id).text);
 }
 
-tl_status tli_draft_store(tli_editor *edit, tl_id id, bool fresh) {
-    const tl_table_info *info = &edit->model->info;
-    tl_index *index;
-    for (size_t i = 0; !edit->job->blame.count && info->kind <= TL_ATTRIBUTE_TABLE &&
-                       (index = tl_table_index(info->table, i));
-         i++)
-        if (is_taken(edit, index, id, fresh)) TLI_TRY(free_key(edit, index, id, fresh));
-    const bool joins =
-        info->kind == TL_RECORD_TABLE && !tl_table_has(info->table, id) && tl_entity_alive(edit->db, id);
-    const tl_status status = joins ? tl_entity_move(edit->db, id, info->table, draft_row(edit))
-                                   : tl_table_set(info->table, id, draft_row(edit));
-    const tli_arg *values = tli_arg_called(edit->op, "values"), *texts = tli_arg_called(edit->op, "texts");
-    const tli_arg *only = values && texts ? NULL : tli_arg_first(values ? values : texts);
-    return only && !only->next && !edit->job->blame.count
-               ? tli_job_blame(edit->job, status, "field", only->name)
-               : status;
+// The value's name is a path. `*text` gets the text form that has been assigned.
+static tl_status assign(tli_editor *editor, const tli_arg *value, bool pasted, const char **text) {
+    const tli_table_model *model = editor->model;
+    tli_model_column column;
+    TLI_TRY(tli_column_called(model, value->name, &column));
+    if (model->read || column.number == TLI_NO_COLUMN)
+        return TLI_FAIL(TL_ERR_ARG, "table '%s': '%s' is not a field, and cannot be written", model->name,
+                        column.path);
+    const bool is_string_or_null = value->kind == TLI_ARG_STRING || value->kind == TLI_ARG_NULL;
+    if ((pasted || holds_text(&column)) && !is_string_or_null)
+        return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': a string is expected", model->name, column.path);
+
+    TLI_TRY(tli_text_form(editor, value, text));
+    if (pasted && *text) TLI_TRY(convert_pasted(editor, &column, text));
+    TLI_TRY(tl_table_set_text(editor->draft, tl_id_nil(), column.path, *text));
+    if (!tli_column_is_reference(&column)) return TL_OK;
+    return check_referent(editor, &column);
+}
+
+static tl_status assign_all(tli_editor *editor, const char *member, bool pasted, tli_assignments *applied) {
+    const tli_arg *values;
+    TLI_TRY(tli_arg_group(editor->op, member, TLI_ARG_OBJECT, &values));
+    TLI_EACH_ARG (value, values) {
+        const char *text = NULL;
+        TLI_TRY(tli_job_blame_field(editor->job, assign(editor, value, pasted, &text), value->name));
+        if (applied) applied->items[applied->count++] = (tli_assignment){value->name, text};
+    }
+    return TL_OK;
+}
+
+static size_t count_members(const tli_arg *op, const char *name) {
+    const tli_arg *group = tli_arg_called(op, name);
+    return group ? group->count : 0;
+}
+
+tl_status tli_draft_fill(tli_editor *editor, tli_assignments *applied) {
+    TLI_ASSERT(editor->model && editor->op);
+    if (applied) {
+        const size_t count = count_members(editor->op, "values") + count_members(editor->op, "texts");
+        applied->count = 0;
+        applied->items = tli_arena_array(&editor->job->arena, count, sizeof *applied->items);
+        if (!applied->items) return TL_ERR_NOMEM;
+    }
+    TLI_TRY(assign_all(editor, "values", false, applied));
+    return assign_all(editor, "texts", true, applied);
+}
+
+tl_status tli_draft_refill(tli_editor *editor, const tli_assignments *applied) {
+    for (size_t i = 0; i < applied->count; i++) {
+        const tli_assignment *item = &applied->items[i];
+        const tl_status status = tl_table_set_text(editor->draft, tl_id_nil(), item->path, item->text);
+        TLI_TRY(tli_job_blame_field(editor->job, status, item->path));
+    }
+    return TL_OK;
+}
+
+bool tli_editor_gives(const tli_editor *editor, const char *path) {
+    return tli_arg_called(tli_arg_called(editor->op, "values"), path) ||
+           tli_arg_called(tli_arg_called(editor->op, "texts"), path);
 }

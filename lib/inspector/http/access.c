@@ -1,4 +1,4 @@
-// Who may ask.
+// Who may ask: the checks of a request's host, origin and token.
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdio.h>
@@ -8,14 +8,14 @@
 #include <sys/random.h>
 #endif
 
-#include "inspector/http/http.h"
+#include "inspector/http/server.h"
 
-// Unlike an id, a token has no fallback: one from the clock could be guessed.
-tl_status tli_access_new_token(char token[33]) {
+// Unlike an id, a token has no fallback: one made from the clock could be guessed.
+tl_status tli_access_new_token(char token[TLI_TOKEN_SIZE]) {
     unsigned long long words[2];
     if (getentropy(words, sizeof words) != 0)
         return TLI_FAIL(TL_ERR_IO, "inspector: the system gives no random bytes: %s", strerror(errno));
-    (void)snprintf(token, 33, "%016llx%016llx", words[0], words[1]);
+    (void)snprintf(token, TLI_TOKEN_SIZE, "%016llx%016llx", words[0], words[1]);
     return TL_OK;
 }
 
@@ -23,33 +23,47 @@ static bool is_loopback(struct in_addr address) {
     return ntohl(address.s_addr) >> 24 == 127;
 }
 
-// Another site can make any name of its own lead here, but not an address in digits. The port is left free,
-// since a tunnel may change it.
+// Any port will do, since a tunnel may change it.
+static bool is_optional_port(const char *text) {
+    if (*text == ':') text++;
+    return text[strspn(text, "0123456789")] == '\0';
+}
+
+// Another site can make any name of its own resolve to this machine, so only "localhost" and addresses in
+// digits are accepted.
 bool tli_access_host_is_ours(const tli_http *http, const char *host) {
-    char name[16];
-    const bool six = host && strncmp(host, "[::1]", 5) == 0; // a tunnel's near end may be that
-    const size_t length = six ? 5 : host ? strcspn(host, ":") : sizeof name;
-    if (length >= sizeof name) return false;
-    const char *port = host + length + (host[length] == ':');
-    if (port[strspn(port, "0123456789")]) return false;
-    if (six) return true;
-    memcpy(name, host, length), name[length] = '\0';
+    static const char ipv6_loopback[] = "[::1]"; // the near end of a tunnel may be that
+    if (!host) return false;
+    if (strncmp(host, ipv6_loopback, strlen(ipv6_loopback)) == 0)
+        return is_optional_port(host + strlen(ipv6_loopback));
+
+    char name[INET_ADDRSTRLEN];
+    const size_t length = strcspn(host, ":");
+    if (length >= sizeof name || !is_optional_port(host + length)) return false;
+    memcpy(name, host, length);
+    name[length] = '\0';
     struct in_addr address;
     if (inet_pton(AF_INET, name, &address) != 1) return strcasecmp(name, "localhost") == 0;
     return is_loopback(address) || !is_loopback(http->bound.sin_addr);
 }
 
 bool tli_access_origin_is_ours(const char *origin, const char *host) {
-    return !origin || (strncmp(origin, "http://", 7) == 0 && strcasecmp(origin + 7, host) == 0);
+    static const char scheme[] = "http://";
+    TLI_ASSERT(host);
+    if (!origin) return true;
+    return strncmp(origin, scheme, strlen(scheme)) == 0 && strcasecmp(origin + strlen(scheme), host) == 0;
 }
 
-// Takes as long wherever the first wrong digit is.
+// It compares every digit, so that its time does not tell where the first wrong one is.
 bool tli_access_token_is_right(const tli_http *http, const char *authorization) {
-    if (!authorization || strncasecmp(authorization, "Bearer ", 7) != 0) return false;
-    const char *given = authorization + 7;
-    if (strlen(given) != sizeof http->token - 1) return false;
+    static const char scheme[] = "Bearer ";
+    const size_t length = TLI_TOKEN_SIZE - 1;
+    TLI_ASSERT(strlen(http->token) == length);
+    if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0) return false;
+    const char *given = authorization + strlen(scheme);
+    if (strlen(given) != length) return false;
     unsigned differences = 0;
-    for (size_t i = 0; given[i]; i++)
+    for (size_t i = 0; i < length; i++)
         differences |= (unsigned char)(given[i] ^ http->token[i]);
-    return !differences;
+    return differences == 0;
 }

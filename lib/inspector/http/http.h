@@ -1,4 +1,5 @@
-// The side of the inspector that runs on civetweb's threads. Nothing here touches the database.
+// The server: the side of the inspector that runs on civetweb's threads, one for each connection. It hands
+// requests to the host through the channel, and never touches the database.
 #ifndef TLI_HTTP_H
 #define TLI_HTTP_H
 
@@ -6,46 +7,35 @@
 
 #include <taula/inspector.h>
 
-#include "inspector/channel/threads.h"
+#include "inspector/channel/channel.h"
 
-struct mg_connection;
+// Hex digits, and a NUL.
+#define TLI_TOKEN_SIZE 33
 
 typedef struct tli_http {
-    tl_inspector_desc desc; // with the defaults filled in, and no address or title
+    // These do not change while it serves.
+    const tl_inspector_desc *desc;
+    tli_channel *channel;
     struct sockaddr_in bound;
-    char token[33], address[96];
-    tli_mailbox mailbox;
-    tli_event_ring events;
+    char token[TLI_TOKEN_SIZE];
+    char url[96]; // with the token
     struct mg_context *server;
-    atomic_uint started, accepted, serving; // threads, connections, and requests in hand
+
+    atomic_uint threads_started;
+    atomic_uint connections_accepted;
+    atomic_uint requests_in_hand;
     atomic_bool stopped;
 } tli_http;
 
 /* ---- listen.c ---- */
 
-// Stop it even if this fails.
-tl_status tli_http_start(tli_http *http, const tl_inspector_desc *desc);
+// Checks the settings. `http` starts as zeros, `desc` has its defaults filled in, and `address` may be NULL.
+tl_status tli_http_configure(tli_http *http, const tl_inspector_desc *desc, tli_channel *channel,
+                             const char *address);
+tl_status tli_http_start(tli_http *http);
+
+// Ends the threads, once the channel is closed. Call it even if configuring or starting has failed.
 void tli_http_stop(tli_http *http);
-
-/* ---- stack.c ---- */
-
-// Fails if civetweb's threads would have too little stack in this program.
-tl_status tli_stack_check(void);
-
-/* ---- access.c ---- */
-
-tl_status tli_access_new_token(char token[33]);
-bool tli_access_host_is_ours(const tli_http *http, const char *host);
-bool tli_access_origin_is_ours(const char *origin, const char *host);
-bool tli_access_token_is_right(const tli_http *http, const char *authorization);
-
-/* ---- http.c ---- */
-
-// Answers one request, and returns its status.
-int tli_http_serve(tli_http *http, struct mg_connection *connection);
-
-// Answers what civetweb could not make a request of.
-void tli_http_reject(tli_http *http, struct mg_connection *connection, int status);
 
 /* ---- Written by lib/package/embed.c ---- */
 

@@ -1,63 +1,68 @@
-// civetweb fixes the size of its threads' stacks when it is built, and glibc takes the program's thread-local
+// Checking that civetweb's threads have enough stack.
+//
+// civetweb fixes the size of their stacks when it is built, and glibc takes the program's thread-local
 // variables out of that. With enough of those, the first request would overflow a stack.
-#include <civetweb.h>
-
-#include "inspector/http/http.h"
+#include "inspector/http/server.h"
 
 #ifdef __GLIBC__
 
-#define NEEDED ((size_t)48 << 10)
+#define NEEDED_BYTES ((size_t)48 << 10)
 
-typedef enum stage { STARTING, STANDING, MEASURED, GONE } stage;
+typedef enum probe_stage { STARTING, WAITING, MEASURED, ENDED } probe_stage;
 
-typedef struct probe {
-    _Atomic stage stage;
+// A thread that is started only to have its stack measured.
+typedef struct stack_probe {
+    _Atomic probe_stage stage;
     pthread_t thread;
-    uintptr_t frame;
-} probe;
+    uintptr_t frame; // an address near the top of what it can use
+} stack_probe;
 
-static void await(const probe *own, stage wanted) {
-    while (own->stage != wanted)
-        tli_pause_briefly();
+static void await_stage(const stack_probe *probe, probe_stage stage) {
+    while (probe->stage != stage)
+        tli_sleep_briefly();
 }
 
-// It may have next to no stack, so another thread does the measuring.
-static void *stand(void *context) {
-    probe *own = context;
-    own->thread = pthread_self(), own->frame = (uintptr_t)__builtin_frame_address(0);
-    own->stage = STANDING;
-    await(own, MEASURED);
-    own->stage = GONE;
+// It may have next to no stack, so the other thread does the measuring.
+static void *run_probe(void *ctx) {
+    stack_probe *probe = ctx;
+    probe->thread = pthread_self();
+    probe->frame = (uintptr_t)__builtin_frame_address(0);
+    probe->stage = WAITING;
+    await_stage(probe, MEASURED);
+    probe->stage = ENDED;
     return NULL;
 }
 
-static size_t room_of(const probe *own) {
+// SIZE_MAX if the system does not tell.
+static size_t free_stack_of(const stack_probe *probe) {
+    TLI_ASSERT(probe->stage == WAITING);
     pthread_attr_t attributes;
-    void *end = NULL;
+    if (pthread_getattr_np(probe->thread, &attributes) != 0) return SIZE_MAX;
+    void *lowest = NULL;
     size_t size;
-    if (pthread_getattr_np(own->thread, &attributes) != 0) return SIZE_MAX;
-    (void)pthread_attr_getstack(&attributes, &end, &size);
+    (void)pthread_attr_getstack(&attributes, &lowest, &size);
     (void)pthread_attr_destroy(&attributes);
-    return own->frame - (uintptr_t)end;
+    return probe->frame - (uintptr_t)lowest;
 }
 
 tl_status tli_stack_check(void) {
     static const char advice[] =
         "have fewer thread-local bytes, or build civetweb with a larger USE_STACK_SIZE";
-    probe own = {STARTING, pthread_self(), 0};
-    tli_pause_briefly(); // binding a symbol at its first call takes kilobytes of stack, so that is done here
-    if (mg_start_thread(stand, &own) != 0)
+    stack_probe probe = {.stage = STARTING, .thread = pthread_self()};
+    // Binding a symbol at its first call takes kilobytes of stack, so that must not happen on the probe's.
+    tli_sleep_briefly();
+    if (mg_start_thread(run_probe, &probe) != 0)
         return TLI_FAIL(TL_ERR_LIMIT,
                         "inspector: civetweb cannot start a thread; if the system has some to spare, %s",
                         advice);
-    await(&own, STANDING);
-    const size_t room = room_of(&own);
-    own.stage = MEASURED;
-    await(&own, GONE);
-    if (room >= NEEDED) return TL_OK;
+    await_stage(&probe, WAITING);
+    const size_t room = free_stack_of(&probe);
+    probe.stage = MEASURED;
+    await_stage(&probe, ENDED);
+    if (room >= NEEDED_BYTES) return TL_OK;
     return TLI_FAIL(TL_ERR_LIMIT,
                     "inspector: civetweb's threads have %zu KiB of stack left, and need %zu; %s", room >> 10,
-                    NEEDED >> 10, advice);
+                    NEEDED_BYTES >> 10, advice);
 }
 
 #else

@@ -1,20 +1,19 @@
-#include "inspector/json/args.h"
-
+// A request's arguments: parsing a JSON body into a tree, and reading typed values from a tree.
+#include "inspector/json/json.h"
 #include "schema/text.h"
 
 #define MAX_DEPTH 64
 #define MAX_VALUES 1000000
 
-typedef struct parser {
-    tli_json json;
-    tli_arena *arena;
-    size_t values;
-} parser;
+/* ---- Bytes that are not UTF-8 ---- */
 
-// The code unit of the \u escape at `at`, or 0.
+#define UNICODE_ESCAPE_SIZE 6
+
+// The code unit of the \u escape that starts at `at`, or 0 if none does.
 static unsigned escaped_unit(const char *at, const char *end) {
+    if (end - at < UNICODE_ESCAPE_SIZE || at[0] != '\\' || at[1] != 'u') return 0;
     unsigned unit = 0;
-    for (int i = 2; end - at >= 6 && at[1] == 'u' && i < 6; i++) {
+    for (int i = 2; i < UNICODE_ESCAPE_SIZE; i++) {
         const int digit = tli_hex_digit(at[i]);
         if (digit < 0) return 0;
         unit = unit << 4 | (unsigned)digit;
@@ -22,27 +21,52 @@ static unsigned escaped_unit(const char *at, const char *end) {
     return unit;
 }
 
-// Done to the source, so that the lists and structs that the core parses have their bytes too.
+// Whether a code unit is one that tli_out_bytes() writes for a byte, and not the second half of a pair.
+static bool stands_for_byte(unsigned unit, unsigned previous) {
+    const bool ends_pair = previous >= 0xd800 && previous <= 0xdbff;
+    return unit >= 0xdc80 && unit <= 0xdcff && !ends_pair;
+}
+
+// Replaces those escapes by their bytes, and returns the new length. This is done to the source, because the
+// core parses lists and structs from there.
 static size_t restore_bytes(char *json, size_t length) {
     char *out = json;
+    const char *at = json;
+    const char *const end = json + length;
     unsigned previous = 0;
-    for (const char *at = json, *end = json + length; at < end;) {
-        const unsigned unit = *at == '\\' ? escaped_unit(at, end) : 0;
-        const size_t size = unit ? 6 : *at == '\\' && at + 1 < end ? 2 : 1;
-        const bool lone = unit >> 7 == 0xdc80 >> 7 && previous >> 10 != 0xd800 >> 10;
-        if (lone) *out++ = (char)(unit & 0xff);
-        for (size_t i = 0; i < size && !lone; i++)
-            *out++ = at[i];
-        at += size, previous = unit;
+    while (at < end) {
+        const unsigned unit = escaped_unit(at, end);
+        size_t size = 1;
+        if (unit) {
+            size = UNICODE_ESCAPE_SIZE;
+        } else if (*at == '\\' && at + 1 < end) {
+            size = 2;
+        }
+        if (stands_for_byte(unit, previous)) {
+            *out++ = (char)(unit & 0xff);
+        } else {
+            for (size_t i = 0; i < size; i++)
+                *out++ = at[i];
+        }
+        at += size;
+        previous = unit;
     }
     return (size_t)(out - json);
 }
+
+/* ---- Parsing ---- */
+
+typedef struct parser {
+    tli_json json;
+    tli_arena *arena;
+    size_t values;
+} parser;
 
 static tl_status parse_scalar(parser *own, tli_arg *arg) {
     tli_json source;
     TLI_TRY(tli_json_skip(&own->json, &source));
     if (*source.at != '"') {
-        arg->kind = *source.at == 'n' ? TLI_ARG_NULL : TLI_ARG_WORD;
+        arg->kind = *source.at == 'n' ? TLI_ARG_NULL : TLI_ARG_LITERAL;
         arg->length = (size_t)(source.end - source.at);
         return (arg->text = tli_arena_text(own->arena, source.at, arg->length)) ? TL_OK : TL_ERR_NOMEM;
     }
@@ -90,37 +114,7 @@ tl_status tli_args_parse_json(char *json, size_t length, tli_arena *arena, const
     return tli_json_finish(&own.json);
 }
 
-static tl_status decode(const char *at, size_t length, tli_arena *arena, const char **text) {
-    char *out = tli_arena_alloc(arena, length + 1, 1);
-    if (!(*text = out)) return TL_ERR_NOMEM;
-    for (const char *end = at + length; at < end; at++) {
-        *out++ = (char)(*at == '+' ? ' ' : *at);
-        if (*at != '%') continue;
-        const int high = end - at > 2 ? tli_hex_digit(at[1]) : -1, low = high < 0 ? -1 : tli_hex_digit(at[2]);
-        if (low < 0 || !(high | low))
-            return TLI_FAIL(TL_ERR_FORMAT, "a %% in the query must start a byte from %%01 to %%ff");
-        out[-1] = (char)(high << 4 | low), at += 2;
-    }
-    *out = '\0';
-    return TL_OK;
-}
-
-tl_status tli_args_parse_query(const char *query, tli_arena *arena, const tli_arg **root) {
-    tli_arg *object = tli_arena_array(arena, 1, sizeof *object);
-    if (!(*root = object)) return TL_ERR_NOMEM;
-    object->kind = TLI_ARG_OBJECT;
-    for (const tli_arg **link = &object->first; *(query += strspn(query, "&")); object->count++) {
-        const size_t whole = strcspn(query, "&"), name = strcspn(query, "&="), start = name + (name < whole);
-        tli_arg *member = tli_arena_array(arena, 1, sizeof *member);
-        if (!member) return TL_ERR_NOMEM;
-        TLI_TRY(decode(query, name, arena, &member->name));
-        TLI_TRY(decode(query + start, whole - start, arena, &member->text));
-        member->kind = TLI_ARG_STRING, member->length = strlen(member->text);
-        *link = member, link = &member->next;
-        query += whole;
-    }
-    return TL_OK;
-}
+/* ---- Reading ---- */
 
 const tli_arg *tli_arg_called(const tli_arg *object, const char *name) {
     TLI_EACH_ARG (member, object)
@@ -128,9 +122,15 @@ const tli_arg *tli_arg_called(const tli_arg *object, const char *name) {
     return NULL;
 }
 
-static bool is_among(const char *name, const char *names) {
-    for (size_t length; *names; names += length + (names[length] == ' '))
-        if ((length = strcspn(names, " ")) == strlen(name) && memcmp(names, name, length) == 0) return true;
+// Spaces separate the `words`.
+static bool is_among(const char *word, const char *words) {
+    const size_t wanted_length = strlen(word);
+    while (*words) {
+        const size_t length = strcspn(words, " ");
+        if (length == wanted_length && memcmp(words, word, length) == 0) return true;
+        words += length;
+        if (*words == ' ') words++;
+    }
     return false;
 }
 
@@ -146,23 +146,23 @@ tl_status tli_args_allow(const tli_arg *object, const char *names) {
     return TL_OK;
 }
 
+// `arg` is NULL if it is missing.
 static tl_status refuse(const tli_arg *arg, const char *name, const char *wanted) {
-    return TLI_FAIL(TL_ERR_ARG, arg ? "'%s' must be %s" : "'%s' is missing: give %s", name, wanted);
-}
-
-static bool is_scalar(const tli_arg *arg) {
-    return arg && (arg->kind == TLI_ARG_WORD || arg->kind == TLI_ARG_STRING);
+    if (!arg) return TLI_FAIL(TL_ERR_ARG, "'%s' is missing: give %s", name, wanted);
+    return TLI_FAIL(TL_ERR_ARG, "'%s' must be %s", name, wanted);
 }
 
 tl_status tli_arg_as_id(const tli_arg *arg, const char *name, tl_id *id) {
-    return is_scalar(arg) && tl_id_parse(arg->text, id) == TL_OK ? TL_OK : refuse(arg, name, "a UUID");
+    if (tli_arg_is_scalar(arg) && tl_id_parse(arg->text, id) == TL_OK) return TL_OK;
+    return refuse(arg, name, "a UUID");
 }
 
 tl_status tli_arg_as_integer(const tli_arg *arg, const char *name, int64_t least, int64_t most,
                              int64_t *number) {
+    TLI_ASSERT(least <= most);
     tl_value value;
-    if (!is_scalar(arg) || !tli_number_parse(arg->text, arg->length, false, &value) || value.type != TL_I64 ||
-        value.as.integer < least || value.as.integer > most)
+    const bool is_number = tli_arg_is_scalar(arg) && tli_number_parse(arg->text, arg->length, false, &value);
+    if (!is_number || value.type != TL_I64 || value.as.integer < least || value.as.integer > most)
         return TLI_FAIL(TL_ERR_ARG, "'%s' must be an integer from %lld to %lld", name, (long long)least,
                         (long long)most);
     *number = value.as.integer;
@@ -171,45 +171,60 @@ tl_status tli_arg_as_integer(const tli_arg *arg, const char *name, int64_t least
 
 tl_status tli_arg_text(const tli_arg *object, const char *name, bool needed, const char **text) {
     const tli_arg *arg = tli_arg_called(object, name);
-    if (arg && arg->kind == TLI_ARG_STRING) return *text = arg->text, TL_OK;
-    return arg || needed ? ((void)refuse(arg, name, "a string"), TL_ERR_ARG) : TL_OK;
+    if (!arg && !needed) return TL_OK;
+    if (!arg || arg->kind != TLI_ARG_STRING) return refuse(arg, name, "a string");
+    *text = arg->text;
+    return TL_OK;
 }
 
 tl_status tli_arg_id(const tli_arg *object, const char *name, bool needed, tl_id *id) {
     const tli_arg *arg = tli_arg_called(object, name);
-    return arg || needed ? tli_arg_as_id(arg, name, id) : TL_OK;
+    if (!arg && !needed) return TL_OK;
+    return tli_arg_as_id(arg, name, id);
+}
+
+tl_status tli_arg_integer(const tli_arg *object, const char *name, int64_t least, int64_t most,
+                          int64_t *number) {
+    const tli_arg *arg = tli_arg_called(object, name);
+    if (!arg) return TL_OK;
+    return tli_arg_as_integer(arg, name, least, most, number);
 }
 
 tl_status tli_arg_size(const tli_arg *object, const char *name, size_t most, size_t *number) {
-    const tli_arg *arg = tli_arg_called(object, name);
     int64_t given = (int64_t)*number;
-    if (arg) TLI_TRY(tli_arg_as_integer(arg, name, 0, (int64_t)most, &given));
+    TLI_TRY(tli_arg_integer(object, name, 0, (int64_t)most, &given));
     *number = (size_t)given;
     return TL_OK;
 }
 
 tl_status tli_arg_flag(const tli_arg *object, const char *name, bool *flag) {
     const tli_arg *arg = tli_arg_called(object, name);
-    if (arg && (!is_scalar(arg) || !is_among(arg->text, "true false")))
+    if (!arg) return TL_OK;
+    if (!tli_arg_is_scalar(arg) || !is_among(arg->text, "true false"))
         return refuse(arg, name, "true or false");
-    if (arg) *flag = *arg->text == 't';
+    *flag = strcmp(arg->text, "true") == 0;
     return TL_OK;
 }
 
 tl_status tli_arg_group(const tli_arg *object, const char *name, tli_arg_kind kind, const tli_arg **group) {
+    TLI_ASSERT(kind == TLI_ARG_ARRAY || kind == TLI_ARG_OBJECT);
     *group = tli_arg_called(object, name);
     if (!*group || (*group)->kind == kind) return TL_OK;
     return refuse(*group, name, kind == TLI_ARG_ARRAY ? "an array" : "an object");
 }
 
 tl_status tli_arg_ids(const tli_arg *object, tli_arena *arena, tl_id **ids, size_t *count) {
-    const tli_arg *many;
-    TLI_TRY(tli_arg_group(object, "ids", TLI_ARG_ARRAY, &many));
-    if (many && tli_arg_called(object, "id")) return TLI_FAIL(TL_ERR_ARG, "give 'id' or 'ids', not both");
-    *count = many ? many->count : 1;
-    tl_id *id = *ids = tli_arena_array(arena, *count, sizeof *id);
-    if (!id) return TL_ERR_NOMEM;
-    TLI_EACH_ARG (item, many)
-        TLI_TRY(tli_arg_as_id(item, "ids", id++));
-    return many ? TL_OK : tli_arg_id(object, "id", true, id);
+    const tli_arg *array;
+    TLI_TRY(tli_arg_group(object, "ids", TLI_ARG_ARRAY, &array));
+    if (array && tli_arg_called(object, "id")) return TLI_FAIL(TL_ERR_ARG, "give 'id' or 'ids', not both");
+    *count = array ? array->count : 1;
+    *ids = tli_arena_array(arena, *count, sizeof **ids);
+    if (!*ids) return TL_ERR_NOMEM;
+    if (!array) return tli_arg_id(object, "id", true, *ids);
+    tl_id *id = *ids;
+    TLI_EACH_ARG (item, array) {
+        TLI_TRY(tli_arg_as_id(item, "ids", id));
+        id++;
+    }
+    return TL_OK;
 }

@@ -1,4 +1,4 @@
-#include "inspector/json/output.h"
+#include "inspector/json/json.h"
 
 #include <math.h>
 

@@ -1,33 +1,44 @@
-// Every table as rows of named columns, whether it has fields, is opaque, or is one of the library's own.
+// The tables as the API shows them. A *table model* presents any table as rows of named columns, whether it
+// has fields, is opaque, or is one of the library's own. Only the host's thread may use this folder.
 #ifndef TLI_INSPECTOR_MODEL_H
 #define TLI_INSPECTOR_MODEL_H
 
-#include "inspector/json/output.h"
+#include "inspector/json/json.h"
 #include "tool/keys.h"
 
 #define TLI_NO_COLUMN SIZE_MAX
 
 typedef struct tli_table_model tli_table_model;
 
-// Text that is made up goes to `scratch`.
+// Reads the column `number` of a table that has no fields of its own. Any text that it makes is in `scratch`.
 typedef tl_value tli_cell_reader(const tli_table_model *model, tl_id id, const void *row, size_t number,
                                  tli_string *scratch);
 
-// Followers hear nothing of a table that is not awake, and afterwards that anything in it may differ.
-typedef enum tli_rest { TLI_AWAKE, TLI_RESTING, TLI_WAKING } tli_rest;
+// A table that changes too fast is left unobserved for a while. Followers are told nothing of it meanwhile,
+// and afterwards that any of its rows may differ.
+typedef enum tli_throttle {
+    TLI_UNTHROTTLED,
+    TLI_THROTTLED,
+    TLI_PROBING // observed again for one frame, whose changes show whether to throttle it once more
+} tli_throttle;
 
-// What is known of a table's changes since the last event.
+// The part of a table model that poll/ owns: its observer, and its changes since the last event.
 typedef struct tli_table_watch {
-    tl_id observer;    // nil: none
-    bool hears_values; // and not only of rows that come and go
-    tli_rest rest;
-    double rest_ends;
-    size_t changes, told_count;
-    tl_table *changed; // the first few, as tli_noted
-    tl_box box;        // around a layer's
-    size_t views;
-    size_t value_views; // those that sort, filter or search
+    tl_id observer;       // nil: none
+    bool observes_values; // and not only rows that come and go
+    tli_throttle throttle;
+    double throttle_ends;
+    size_t changes;
+    size_t reported_count; // of its rows, in the last event
+    tl_table *changed;     // the first few changed rows, as tli_changed_row
+    tl_box box;            // around the changed cells of a layer
 } tli_table_watch;
+
+// The part of a table model that view/ owns: how many views there are of it.
+typedef struct tli_view_counts {
+    size_t all;
+    size_t of_values; // those that sort, filter or search
+} tli_view_counts;
 
 struct tli_table_model {
     struct tli_models *all;
@@ -42,16 +53,18 @@ struct tli_table_model {
     tl_grid *grid;
     tl_layer *layer;
     const struct tli_system_column *const *system_columns; // of a table that tool/system_tables.h describes
+    tli_view_counts views;
     tli_table_watch watch;
 };
 
-// As of one version of the catalog: no pointer here may be followed once that has changed.
+// The models of all tables, as of one version of the catalog. Once that has changed they are *outdated*, and
+// none of their pointers into the database may be followed.
 typedef struct tli_models {
     tl_db *db;
-    uint64_t version;
-    tli_table_model *items; // by name
+    uint64_t version;       // 0 until they are read
+    tli_table_model *items; // sorted by name
     size_t count;
-    tl_table *by_table;
+    tl_table *by_table;      // from a table's address to its model
     const tl_table *missing; // the table of placeholders, or NULL
     tli_arena arena;
 } tli_models;
@@ -61,6 +74,7 @@ typedef struct tli_models {
 
 /* ---- table_model.c ---- */
 
+// `all` is empty but for its database. Clear it even if this fails.
 tl_status tli_models_read(tli_models *all);
 void tli_models_clear(tli_models *all);
 
@@ -68,47 +82,51 @@ TLI_INLINE bool tli_models_outdated(const tli_models *all) {
     return all->version != *tl_db_catalog_version(all->db);
 }
 
-// NULL, with an error, if there is none.
+// NULL, with an error set, if there is no such table.
 tli_table_model *tli_model_called(const tli_models *all, const char *name);
+
+// NULL if `table` is.
 tli_table_model *tli_model_of(const tli_models *all, const tl_table *table);
 
+// Whether it is one of the library's own tables.
 TLI_INLINE bool tli_model_is_system(const tli_table_model *model) {
     return *model->name == '$';
 }
 
-// Whether the ids of its rows are entities.
-TLI_INLINE bool tli_model_has_entities(const tli_table_model *model) {
-    return model->info.kind <= TL_ATTRIBUTE_TABLE || strcmp(model->name, "$entities") == 0;
+// Whether it is a record table or an attribute. Only those can have indexes.
+TLI_INLINE bool tli_model_is_record_or_attribute(const tli_table_model *model) {
+    return model->info.kind == TL_RECORD_TABLE || model->info.kind == TL_ATTRIBUTE_TABLE;
 }
 
-// Whether its rows can change with no observer hearing of it.
+// Whether the ids of its rows are entities.
+TLI_INLINE bool tli_model_has_entities(const tli_table_model *model) {
+    return tli_model_is_record_or_attribute(model) || strcmp(model->name, "$entities") == 0;
+}
+
+// Whether its rows can change without an observer being called.
 TLI_INLINE bool tli_model_is_unobservable(const tli_table_model *model) {
     return model->info.kind == TL_SYSTEM_TABLE || model->info.kind == TL_FEED_TABLE;
 }
 
-TLI_INLINE bool tli_model_is_saved_entity_layer(const tli_table_model *model) {
-    return model->layer && !model->info.transient && tl_layer_describe(model->layer)->type == TL_REF;
-}
-
-// The table whose reference keeps the link, or NULL.
-TLI_INLINE const tl_table *tli_link_holder(const tli_models *all, const tl_link *link) {
-    return tli_model_of(all, tl_link_table(link))->info.holder;
-}
-
-// A field, something inside one, or the row's "$id" or "$name".
+// What a path names: a field, something inside one, or the row's "$id" or "$name".
 typedef struct tli_model_column {
     const tl_field *field; // the innermost
-    size_t number;         // of the outermost; TLI_NO_COLUMN for "$id" and "$name"
+    size_t number;         // of the outermost field; TLI_NO_COLUMN for "$id" and "$name"
     const char *path;
-    bool inner, single;
+    bool inner;  // it is a member or an item, and not a whole field
+    bool single; // it is one value, and not a list, array or struct
 } tli_model_column;
+
+TLI_INLINE bool tli_column_is_reference(const tli_model_column *column) {
+    return column->single && column->field->type == TL_REF;
+}
 
 tli_model_column tli_column_at(const tli_table_model *model, size_t number);
 
-// Keeps `path`.
+// The column points to `path`, which must outlast it.
 tl_status tli_column_called(const tli_table_model *model, const char *path, tli_model_column *column);
 
-// A list or struct is only known to be there: read its text. An item that a list lacks is null.
+// For a list or struct, this only tells whether it is null: read its text. An item that a list lacks is null.
 tl_value tli_column_value(const tli_table_model *model, const tli_model_column *column, tl_id id,
                           const void *row, tli_string *scratch);
 
@@ -116,9 +134,35 @@ tl_value tli_column_value(const tli_table_model *model, const tli_model_column *
 tl_value tli_column_text(const tli_table_model *model, const tli_model_column *column, tl_id id,
                          const void *row, tli_string *scratch);
 
+// For an enum's number that has a name, that name as text. Any other value is returned as it is.
+tl_value tli_named_value(const tl_field *field, tl_value value);
+
 // The table that a reference's field names, or else the one that its first edge leads to, passing over
 // placeholders. May be NULL.
 const tli_table_model *tli_column_target(const tli_table_model *model, const tli_model_column *column);
+
+/* ---- cells.c: the cells of a grid's layer ---- */
+
+// The box with no cells, which tli_box_include() can grow from.
+#define TLI_NO_BOX ((tl_box){{INT32_MAX, INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN, INT32_MIN}})
+
+void tli_box_include(tl_box *box, tl_box other);
+
+// Writes null for an empty box.
+void tli_out_box(tli_string *out, const char *key, tl_box box);
+
+// The layer's type, but TL_BOOL for bits and TL_BYTES for opaque cells.
+tl_type tli_cell_type(const tl_layer_desc *desc);
+
+// A standalone table with one field, "value", whose rows are laid out like the layer's cells. Through it the
+// core converts cells to and from values. NULL on failure.
+tl_table *tli_cell_converter(const tl_layer *layer);
+
+// A cell as a row of the converter. Outside the grid it is NULL, except that a bit there is false.
+const void *tli_cell_bytes(const tl_layer *layer, const tl_layer_desc *desc, tl_cell cell);
+
+// Null if `bytes` is NULL.
+tl_value tli_cell_value(const tl_table *converter, const tl_layer_desc *desc, const void *bytes);
 
 /* ---- system_tables.c ---- */
 
@@ -150,19 +194,27 @@ bool tli_field_names(const tli_table_model *model, size_t number);
 
 /* ---- reply.c ---- */
 
-// An object that is being written, and the names of the entities that it mentions.
+// A JSON object that is being written. It ends with the names of the entities that it mentions, so that a
+// client need not ask for them.
 typedef struct tli_reply {
     const tli_models *all;
-    tli_string out, names, scratch;
-    tl_table *mentioned;
-    bool about_all; // and not only those whose names say nothing
+    tli_string out;
+    tli_string names; // the members of "names"
+    tli_string scratch;
+    tl_table *mentioned; // the entities that are in `names`
+    bool about_all;      // each entity gets an "about", and not only those whose names say nothing
 } tli_reply;
 
+// Starts the object, dropping whatever was written before. The reply starts as zeros.
 void tli_reply_open(tli_reply *reply, const tli_models *all);
+
+// Ends it with "names" and "seq". `out.failed` then tells whether memory ran out at any point.
 void tli_reply_close(tli_reply *reply, uint64_t seq);
+
+// Any thread may do this.
 void tli_reply_free(tli_reply *reply);
 
-// Adds to its names, if `id` is alive.
+// Adds an entity to the names, if it is alive.
 void tli_reply_mention(tli_reply *reply, tl_id id);
 
 // The same for each id that is written in `text`.
@@ -170,13 +222,21 @@ void tli_reply_mention_within(tli_reply *reply, const char *text);
 
 // Writes an id, and mentions it.
 void tli_reply_entity(tli_reply *reply, const char *key, tl_id id);
+
+// Writes one value of a row, without a key.
 void tli_reply_cell(tli_reply *reply, const tli_table_model *model, const tli_model_column *column, tl_id id,
                     const void *row);
 
-// The member "values".
+// Writes the member "values".
 void tli_reply_values(tli_reply *reply, const tli_table_model *model, tl_id id, const void *row);
 
-// The members "id", "name" and "values".
+// Writes the members "id", "name" and "values".
 void tli_reply_row(tli_reply *reply, const tli_table_model *model, tl_id id, const void *row);
+
+// Writes the members that describe the link whose edges are the rows of `model`.
+void tli_out_link(tli_string *out, const tli_table_model *model);
+
+// Writes the member "history".
+void tli_out_history(tli_string *out, const tl_db *db);
 
 #endif

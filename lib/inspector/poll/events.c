@@ -1,168 +1,237 @@
-// Turning what the observers have noted into events.
+// Turning the changes that the observers have recorded into events for the followers.
 #include <math.h>
 
-#include "inspector/poll/api.h"
+#include "inspector/poll/poll.h"
 
-#define MAX_EVENT ((size_t)128 << 10) // past this, tables are named without their rows
-#define LINGER 5.0                    // seconds for which a follower can still resume
+// Once an event is this large, further tables are named without their rows.
+#define MAX_EVENT_BYTES ((size_t)128 << 10)
 
-// A table with this many changes in a frame is left alone for a while. Its followers would only read it
-// again anyway, and the host is spared the copying and comparing.
-#define CHANGES_TO_REST 2000
-#define REST 0.1
+#define ROWS_PER_CLOCK_READ 16
 
-static void forget_changes(tli_table_model *model) {
+// Events go on for this long after the last follower has left, so that it can resume.
+#define RESUME_SECONDS 5.0
+
+// A table with this many changes in a frame is throttled. Its followers would only read it again anyway, and
+// the host is spared the copying and comparing.
+#define CHANGES_TO_THROTTLE 2000
+#define THROTTLE_SECONDS 0.1
+
+/* ---- What followers have been told ---- */
+
+static void mark_reported(tli_table_model *model) {
     tli_table_watch *watch = &model->watch;
-    if (watch->changed) (void)tl_table_clear(watch->changed);
+    if (watch->changed) TLI_CANNOT_FAIL(tl_table_clear(watch->changed));
     watch->changes = 0;
-    watch->told_count = tl_table_count(model->info.table);
+    watch->reported_count = tl_table_count(model->info.table);
     watch->box = TLI_NO_BOX;
 }
 
-// The bytes tell apart two steps with one label.
-static bool history_has_changed(tl_inspector *inspector) {
-    tli_string *now = &inspector->history, *told = &inspector->history_told;
+// Returns whether the history has changed since the last call. Its size in bytes tells apart two steps that
+// have the same label.
+static bool mark_history_reported(tli_poller *poller) {
+    tli_string *now = &poller->publisher.history;
+    tli_string *reported = &poller->publisher.reported_history;
     now->count = 0;
-    tli_history_summary(inspector->db, now);
-    tli_out_count(now, NULL, tl_db_history(inspector->db).bytes);
-    if (strcmp(tli_string_text(now), tli_string_text(told)) == 0) return false;
-    told->count = 0, tli_string_put(told, tli_string_text(now));
+    tli_out_history(now, poller->db);
+    tli_out_count(now, NULL, tl_db_history(poller->db).bytes);
+    if (strcmp(tli_string_text(now), tli_string_text(reported)) == 0) return false;
+    reported->count = 0;
+    tli_string_put(reported, tli_string_text(now));
     return true;
 }
 
-static void start_afresh(tl_inspector *inspector) {
-    TLI_EACH_MODEL (model, &inspector->models)
-        forget_changes(model);
-    (void)history_has_changed(inspector);
-    inspector->outdated = false;
+static void mark_all_reported(tli_poller *poller) {
+    TLI_EACH_MODEL (model, &poller->models)
+        mark_reported(model);
+    (void)mark_history_reported(poller);
+    poller->publisher.reload_due = false;
 }
 
-tl_status tli_route_events(tl_inspector *inspector, tli_job *job) {
-    inspector->followed = tli_now();
-    if (inspector->following) return TL_OK;
-    inspector->following = inspector->unreviewed = true;
-    const tl_status status = tli_watch_sync(inspector);
-    start_afresh(inspector);
-    tli_event_ring_add(&inspector->http.events, NULL,
-                       0); // no one knows what has changed since the last number
-    job->seq = inspector->http.events.last;
+/* ---- Starting and stopping ---- */
+
+tl_status tli_route_events(tli_poller *poller, tli_job *job) {
+    tli_publisher *publisher = &poller->publisher;
+    publisher->last_followed = tli_now();
+    if (publisher->active) return TL_OK;
+    publisher->active = true;
+    poller->observers_outdated = true;
+    const tl_status status = tli_watch_sync(poller);
+    mark_all_reported(poller);
+    // The changes since the last event are unknown, so a gap keeps clients from resuming there.
+    tli_event_ring_add(&poller->channel->events, NULL, 0);
+    tli_job_mark_current(poller, job);
     return status;
 }
 
-void tli_events_expire(tl_inspector *inspector, double now) {
-    if (inspector->http.events.followers) inspector->followed = now;
-    if (!inspector->following || now < inspector->followed + LINGER) return;
-    inspector->following = false, inspector->unreviewed = true;
-    inspector->rest_ends = INFINITY;
-    TLI_EACH_MODEL (model, &inspector->models)
-        model->watch.rest = TLI_AWAKE;
+void tli_events_expire(tli_poller *poller, double now) {
+    tli_publisher *publisher = &poller->publisher;
+    if (poller->channel->events.followers) publisher->last_followed = now;
+    if (!publisher->active || now < publisher->last_followed + RESUME_SECONDS) return;
+    publisher->active = false;
+    publisher->throttle_ends = INFINITY;
+    poller->observers_outdated = true;
+    TLI_EACH_MODEL (model, &poller->models)
+        model->watch.throttle = TLI_UNTHROTTLED;
 }
 
-static void list_change(tli_reply *event, const tli_table_model *model, const tli_noted *noted) {
-    const tl_edge *ends = &noted->ends;
-    const tl_link *link = model->info.link;
-    const void *row =
-        link ? tl_link_get(link, ends->from, ends->to) : tl_table_get(model->info.table, ends->from);
-    if (!row && !noted->was_there) return;
-    tli_out_open(&event->out, NULL, "{");
-    tli_out_text(&event->out, "kind",
-                 tli_event_name(!row               ? TL_REMOVED
-                                : noted->was_there ? TL_CHANGED
-                                                   : TL_ADDED));
-    if (link) {
-        tli_out_id(&event->out, "from", ends->from), tli_out_id(&event->out, "to", ends->to);
-    } else if (row && !tli_model_is_unobservable(model)) {
-        tli_reply_row(event, model, ends->from, row);
-    } else {
-        tli_out_id(&event->out, "id", ends->from);
-    }
-    tli_string_put(&event->out, "}");
+/* ---- Throttling ---- */
+
+static void wake_by(tli_publisher *publisher, double time) {
+    if (time < publisher->throttle_ends) publisher->throttle_ends = time;
 }
 
-static void tell(tli_reply *event, const tli_table_model *model, double deadline) {
-    const tli_table_watch *watch = &model->watch;
-    tli_string *out = &event->out;
-    bool known = watch->changes && watch->changes <= TLI_LISTED_CHANGES;
-    tli_out_open(out, NULL, "{");
-    tli_out_text(out, "table", model->name);
-    tli_out_count(out, "count", tl_table_count(model->info.table));
-    tli_out_key(out, model->layer ? "box" : model->info.link ? "edges" : "rows");
-    const size_t mark = out->count;
-    if (model->layer) {
-        tli_out_box(out, NULL, watch->box);
-    } else {
-        const tli_noted *noted = tl_table_rows(watch->changed);
-        tli_out_open(out, NULL, "[");
-        for (size_t i = 0; known && i < tl_table_count(watch->changed); i++) {
-            list_change(event, model, &noted[i]);
-            known = out->count + event->names.count <= MAX_EVENT && (i % 16 != 15 || tli_now() < deadline);
+static void throttle(tli_poller *poller, tli_table_watch *watch, double now) {
+    TLI_ASSERT(watch->throttle == TLI_UNTHROTTLED);
+    watch->throttle = TLI_THROTTLED;
+    watch->throttle_ends = now + THROTTLE_SECONDS;
+    wake_by(&poller->publisher, watch->throttle_ends);
+    poller->observers_outdated = true;
+}
+
+static void end_throttles(tli_poller *poller, double now) {
+    poller->publisher.throttle_ends = INFINITY;
+    poller->observers_outdated = true;
+    TLI_EACH_MODEL (model, &poller->models) {
+        tli_table_watch *watch = &model->watch;
+        if (watch->throttle == TLI_PROBING) {
+            watch->throttle = TLI_UNTHROTTLED;
+            watch->changes += TLI_LISTED_CHANGES + 1; // it was unobserved, so its changes cannot be listed
+        } else if (watch->throttle == TLI_THROTTLED && watch->throttle_ends <= now) {
+            watch->throttle = TLI_PROBING;
+            watch->changes = 0;
         }
-        tli_string_put(out, "]");
+        if (watch->throttle != TLI_UNTHROTTLED) wake_by(&poller->publisher, watch->throttle_ends);
     }
-    if (!known) out->count = mark, tli_out_raw(out, "null");
+}
+
+/* ---- Writing an event ---- */
+
+static tl_event_kind net_change(bool existed, bool exists) {
+    TLI_ASSERT(existed || exists);
+    if (!exists) return TL_REMOVED;
+    return existed ? TL_CHANGED : TL_ADDED;
+}
+
+static const void *current_row(const tli_table_model *model, const tli_changed_row *changed) {
+    if (model->info.link) return tl_link_get(model->info.link, changed->id, changed->target);
+    return tl_table_get(model->info.table, changed->id);
+}
+
+static void write_change(tli_reply *event, const tli_table_model *model, const tli_changed_row *changed) {
+    const void *row = current_row(model, changed);
+    if (!row && !changed->existed) return;
+    tli_string *out = &event->out;
+    tli_out_open(out, NULL, "{");
+    tli_out_text(out, "kind", tli_event_name(net_change(changed->existed, row != NULL)));
+    if (model->info.link) {
+        tli_out_id(out, "from", changed->id);
+        tli_out_id(out, "to", changed->target);
+    } else if (row && !tli_model_is_unobservable(model)) {
+        tli_reply_row(event, model, changed->id, row);
+    } else {
+        tli_out_id(out, "id", changed->id);
+    }
     tli_string_put(out, "}");
 }
 
-static void post(tl_inspector *inspector, const char *kind) {
-    tli_event_ring *ring = &inspector->http.events;
-    tli_reply *event = &inspector->event;
-    tli_reply_close(event, ring->last + 1);
-    tli_string *text = &event->scratch;
-    text->count = 0;
-    tli_string_format(text, "id: %llu\nevent: %s\ndata: ", (unsigned long long)ring->last + 1, kind);
-    tli_string_put(text, tli_string_text(&event->out));
-    tli_string_put(text, "\n\n");
-    tli_event_ring_add(ring, event->out.failed || text->failed ? NULL : text->data, text->count);
-}
-
-// A table is observed again for one frame before it is told of, which shows whether it should rest again.
-static void end_rests(tl_inspector *inspector, double now) {
-    inspector->rest_ends = INFINITY, inspector->unreviewed = true;
-    TLI_EACH_MODEL (model, &inspector->models) {
-        tli_table_watch *watch = &model->watch;
-        if (watch->rest == TLI_WAKING) watch->rest = TLI_AWAKE, watch->changes += TLI_LISTED_CHANGES + 1;
-        if (watch->rest == TLI_RESTING && watch->rest_ends <= now)
-            watch->rest = TLI_WAKING, watch->changes = 0;
-        if (watch->rest != TLI_AWAKE && watch->rest_ends < inspector->rest_ends)
-            inspector->rest_ends = watch->rest_ends;
+// Writes the array of a table's changes, or a layer's box. If it returns false, they are too many or there is
+// no time, and what it has written must be dropped.
+static bool write_changes(tli_reply *event, const tli_table_model *model, double deadline) {
+    const tli_table_watch *watch = &model->watch;
+    if (!watch->changes || watch->changes > TLI_LISTED_CHANGES) return false;
+    tli_string *out = &event->out;
+    if (model->layer) {
+        tli_out_box(out, NULL, watch->box);
+        return true;
     }
+    const tli_changed_row *changed = tl_table_rows(watch->changed);
+    const size_t count = tl_table_count(watch->changed);
+    TLI_ASSERT(count <= watch->changes);
+    tli_out_open(out, NULL, "[");
+    for (size_t i = 0; i < count; i++) {
+        write_change(event, model, &changed[i]);
+        if (out->count + event->names.count > MAX_EVENT_BYTES) return false;
+        if ((i + 1) % ROWS_PER_CLOCK_READ == 0 && tli_now() >= deadline) return false;
+    }
+    tli_string_put(out, "]");
+    return true;
 }
 
-static bool tell_tables(tl_inspector *inspector, double now, double deadline, bool by_host) {
+static const char *key_of_changes(const tli_table_model *model) {
+    if (model->layer) return "box";
+    return model->info.link ? "edges" : "rows";
+}
+
+static void write_table(tli_reply *event, const tli_table_model *model, double deadline) {
+    tli_string *out = &event->out;
+    tli_out_open(out, NULL, "{");
+    tli_out_text(out, "table", model->name);
+    tli_out_count(out, "count", tl_table_count(model->info.table));
+    tli_out_key(out, key_of_changes(model));
+    const size_t start = out->count;
+    if (!write_changes(event, model, deadline)) {
+        out->count = start;
+        tli_out_raw(out, "null");
+    }
+    tli_string_put(out, "}");
+}
+
+// A table without an observer is still reported if its number of rows has changed.
+static bool has_news(const tli_table_model *model) {
+    const tli_table_watch *watch = &model->watch;
+    if (watch->throttle != TLI_UNTHROTTLED) return false;
+    return watch->changes || watch->reported_count != tl_table_count(model->info.table);
+}
+
+// Returns whether any has changed.
+static bool write_tables(tli_poller *poller, double now, double deadline, bool may_throttle) {
+    tli_reply *event = &poller->publisher.event;
     bool any = false;
-    tli_out_open(&inspector->event.out, "tables", "[");
-    TLI_EACH_MODEL (model, &inspector->models) {
-        tli_table_watch *watch = &model->watch;
-        if (watch->rest != TLI_AWAKE ||
-            (!watch->changes && watch->told_count == tl_table_count(model->info.table)))
-            continue;
-        tell(&inspector->event, model, deadline), any = true;
-        if (by_host && watch->changes >= CHANGES_TO_REST) {
-            watch->rest = TLI_RESTING, watch->rest_ends = now + REST, inspector->unreviewed = true;
-            if (watch->rest_ends < inspector->rest_ends) inspector->rest_ends = watch->rest_ends;
-        }
-        forget_changes(model);
+    tli_out_open(&event->out, "tables", "[");
+    TLI_EACH_MODEL (model, &poller->models) {
+        if (!has_news(model)) continue;
+        any = true;
+        write_table(event, model, deadline);
+        if (may_throttle && model->watch.changes >= CHANGES_TO_THROTTLE) throttle(poller, &model->watch, now);
+        mark_reported(model);
     }
-    tli_string_put(&inspector->event.out, "]");
+    tli_string_put(&event->out, "]");
     return any;
 }
 
-void tli_events_publish(tl_inspector *inspector, double deadline, bool by_host) {
-    if (!inspector->following) return;
+// Adds the written event to the ring, as a server-sent event. If memory has run out, it adds a gap.
+static void post_event(tli_poller *poller, const char *kind) {
+    tli_event_ring *ring = &poller->channel->events;
+    tli_reply *event = &poller->publisher.event;
+    const uint64_t seq = ring->last + 1;
+    tli_reply_close(event, seq);
+    tli_string *text = &event->scratch;
+    text->count = 0;
+    tli_string_format(text, "id: %llu\nevent: %s\ndata: ", (unsigned long long)seq, kind);
+    tli_string_put(text, tli_string_text(&event->out));
+    tli_string_put(text, "\n\n");
+    const bool failed = event->out.failed || text->failed;
+    tli_event_ring_add(ring, failed ? NULL : text->data, text->count);
+}
+
+void tli_events_publish(tli_poller *poller, double deadline, bool may_throttle) {
+    tli_publisher *publisher = &poller->publisher;
+    if (!publisher->active) return;
     const double now = tli_now();
-    if (now >= inspector->rest_ends) end_rests(inspector, now);
-    if (tli_watch_sync(inspector) != TL_OK) return;
-    tli_reply *event = &inspector->event;
-    tli_reply_open(event, &inspector->models);
-    if (inspector->outdated) {
-        start_afresh(inspector);
+    if (now >= publisher->throttle_ends) end_throttles(poller, now);
+    if (tli_watch_sync(poller) != TL_OK) return;
+
+    tli_reply *event = &publisher->event;
+    tli_reply_open(event, &poller->models);
+    if (publisher->reload_due) {
+        mark_all_reported(poller);
         tli_out_text(&event->out, "reason", "schema");
-        post(inspector, "reload");
+        post_event(poller, "reload");
         return;
     }
-    const bool tables = tell_tables(inspector, now, deadline, by_host),
-               history = history_has_changed(inspector);
-    if (history) tli_history_summary(inspector->db, &event->out);
-    if (tables || history) post(inspector, "change");
-    (void)tli_watch_sync(inspector);
+    const bool tables_changed = write_tables(poller, now, deadline, may_throttle);
+    const bool history_changed = mark_history_reported(poller);
+    if (history_changed) tli_out_history(&event->out, poller->db);
+    if (tables_changed || history_changed) post_event(poller, "change");
+    (void)tli_watch_sync(poller); // stops observing the tables that have just been throttled
 }

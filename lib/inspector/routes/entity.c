@@ -1,35 +1,62 @@
-// One entity: its rows, and its edges both ways.
-#include "inspector/poll/api.h"
+// One entity: its rows, and its edges in both directions.
+#include "inspector/routes/routes.h"
 
-typedef struct walk {
+// The default numbers of edges to list, for each link and direction.
+#define ENTITY_LIMIT 20
+#define EDGES_LIMIT 100
+
+// How many edges are passed between two looks at the clock.
+#define EDGES_PER_STEP 32
+
+typedef struct edge_listing {
     tl_id id;
-    size_t skip, limit, left;
-    size_t side; // twice the number of a model, plus 1 for the edges that come in
-    bool listing;
-    tl_edge_iter edges; // it finds its place again after writes
-} walk;
+    size_t limit;
 
-static tl_status start(tl_inspector *inspector, tli_job *job, size_t limit) {
-    walk *own = tli_job_new_state(job, sizeof *own);
-    if (!own) return TL_ERR_NOMEM;
-    own->limit = limit;
-    TLI_TRY(tli_arg_id(job->args, "id", true, &own->id));
-    TLI_TRY(tli_arg_size(job->args, "offset", TL_MAX_ROWS, &own->skip));
-    TLI_TRY(tli_arg_size(job->args, "limit", TLI_MAX_PAGE, &own->limit));
-    return tl_entity_alive(inspector->db, own->id)
-               ? TL_OK
-               : TLI_FAIL(TL_ERR_NOT_FOUND, "there is no entity %s", tli_id_text(own->id).text);
+    // For "entity", which goes through every link: the one in hand.
+    size_t model_number;
+    bool incoming;
+
+    // The array of edges that is being written.
+    bool open;
+    size_t to_skip;
+    size_t to_write;
+    tl_edge_iter edges; // it finds its place again after the host has written
+} edge_listing;
+
+tl_status tli_require_entity(const tl_db *db, tl_id id) {
+    if (tl_entity_alive(db, id)) return TL_OK;
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "there is no entity %s", tli_id_text(id).text);
 }
 
-static void open_edges(tli_reply *reply, walk *own, const tl_link *link) {
-    tli_out_count(&reply->out, "count", tl_link_targets(link, own->id, NULL, 0));
-    tli_out_open(&reply->out, "edges", "[");
-    own->edges = tl_link_edges(link, own->id), own->left = own->limit, own->listing = true;
+static tl_status start_listing(tli_poller *poller, tli_job *job, size_t default_limit) {
+    edge_listing *listing = tli_job_new_state(job, sizeof *listing);
+    if (!listing) return TL_ERR_NOMEM;
+    listing->limit = default_limit;
+    TLI_TRY(tli_arg_id(job->args, "id", true, &listing->id));
+    TLI_TRY(tli_arg_size(job->args, "offset", TL_MAX_ROWS, &listing->to_skip));
+    TLI_TRY(tli_arg_size(job->args, "limit", TLI_MAX_PAGE, &listing->limit));
+    return tli_require_entity(poller->db, listing->id);
 }
 
-static void list_joined(tli_reply *reply, tl_id neighbour, tl_id end) {
+/* ---- The edges of one link ---- */
+
+static size_t count_edges(const tl_link *link, tl_id id) {
+    return tl_link_targets(link, id, NULL, 0);
+}
+
+static void open_edges(tli_string *out, edge_listing *listing, const tl_link *link) {
+    TLI_ASSERT(!listing->open);
+    tli_out_count(out, "count", count_edges(link, listing->id));
+    tli_out_open(out, "edges", "[");
+    listing->edges = tl_link_edges(link, listing->id);
+    listing->to_write = listing->limit;
+    listing->open = true;
+}
+
+// If the neighbour is only a row that joins `id` to other entities, this writes those.
+static void write_joined(tli_reply *reply, tl_id neighbour, tl_id id) {
     tl_id others[TLI_MAX_JOINED];
-    const size_t count = tli_entity_joins(reply->all, neighbour, end, others, &reply->scratch);
+    const size_t count = tli_entity_joins(reply->all, neighbour, id, others, &reply->scratch);
     if (!count) return;
     tli_out_open(&reply->out, "joins", "[");
     for (size_t i = 0; i < count; i++)
@@ -37,31 +64,57 @@ static void list_joined(tli_reply *reply, tl_id neighbour, tl_id end) {
     tli_string_put(&reply->out, "]");
 }
 
-// False if it has paused.
-static bool list_edges(tli_job *job, walk *own) {
-    tli_string *out = &job->reply.out;
-    for (size_t steps = 1; own->left && tl_edge_next(&own->edges); steps++) {
-        if (own->skip) {
-            own->skip--;
-        } else {
-            const size_t size = tl_link_describe(own->edges.link)->data_size;
-            tli_out_open(out, NULL, "{");
-            tli_reply_entity(&job->reply, "id", own->edges.target);
-            list_joined(&job->reply, own->edges.target, own->id);
-            if (size)
-                tli_out_key(out, "data"),
-                    tli_out_value(out, (tl_value){TL_BYTES, {.list = {own->edges.data, size}}}, false);
-            tli_string_put(out, "}");
-            own->left--;
-        }
-        if (steps % 32 == 0 && tli_job_pause(job)) return false;
-    }
-    tli_string_put(out, "]");
-    own->listing = false;
-    return true;
+static void write_edge(tli_reply *reply, tl_id id, const tl_edge_iter *edge) {
+    const size_t size = tl_link_describe(edge->link)->data_size;
+    tli_out_open(&reply->out, NULL, "{");
+    tli_reply_entity(reply, "id", edge->target);
+    write_joined(reply, edge->target, id);
+    if (size) tli_out_member(&reply->out, "data", (tl_value){TL_BYTES, {.list = {edge->data, size}}});
+    tli_string_put(&reply->out, "}");
 }
 
-static void list_rows(tli_reply *reply, tl_id id) {
+// Closes the array, unless the job pauses first.
+static void write_edges(tli_job *job, edge_listing *listing) {
+    TLI_ASSERT(listing->open);
+    size_t steps = 0;
+    while (listing->to_write && tl_edge_next(&listing->edges)) {
+        if (listing->to_skip) {
+            listing->to_skip--;
+        } else {
+            write_edge(&job->reply, listing->id, &listing->edges);
+            listing->to_write--;
+        }
+        steps++;
+        if (steps % EDGES_PER_STEP == 0 && tli_job_pause(job)) return;
+    }
+    tli_string_put(&job->reply.out, "]");
+    listing->open = false;
+}
+
+static tl_status start_edges(tli_poller *poller, tli_job *job) {
+    const char *name = NULL;
+    const char *direction = "out";
+    TLI_TRY(tli_arg_text(job->args, "link", true, &name));
+    TLI_TRY(tli_arg_text(job->args, "direction", false, &direction));
+    const bool incoming = strcmp(direction, "in") == 0;
+    if (!incoming && strcmp(direction, "out") != 0)
+        return TLI_FAIL(TL_ERR_ARG, "'direction' must be in or out");
+    tl_link *link = tl_db_find_link(poller->db, name);
+    if (!link) return TL_ERR_NOT_FOUND;
+    TLI_TRY(start_listing(poller, job, EDGES_LIMIT));
+    open_edges(&job->reply.out, job->state, incoming ? tl_link_inverse(link) : link);
+    return TL_OK;
+}
+
+tl_status tli_route_edges(tli_poller *poller, tli_job *job) {
+    if (!job->state) TLI_TRY(start_edges(poller, job));
+    write_edges(job, job->state);
+    return TL_OK;
+}
+
+/* ---- The whole entity ---- */
+
+static void write_entity_rows(tli_reply *reply, tl_id id) {
     const tl_archetype *archetype = tl_entity_archetype(reply->all->db, id);
     tli_reply_entity(reply, "id", id);
     tli_out_open(&reply->out, "rows", "[");
@@ -75,48 +128,45 @@ static void list_rows(tli_reply *reply, tl_id id) {
     tli_string_put(&reply->out, "]");
 }
 
-tl_status tli_route_entity(tl_inspector *inspector, tli_job *job) {
+// Opens the object for a link and direction, if the table is a link's and the entity has such edges.
+static void open_link(tli_string *out, edge_listing *listing, const tli_table_model *model) {
+    tl_link *link = model->info.link;
+    if (!link) return;
+    if (listing->incoming) link = tl_link_inverse(link);
+    if (!count_edges(link, listing->id)) return;
+    tli_out_open(out, NULL, "{");
+    tli_out_link(out, model);
+    tli_out_text(out, "direction", listing->incoming ? "in" : "out");
+    open_edges(out, listing, link);
+}
+
+// A link's outgoing edges come before its incoming ones.
+static void next_direction(edge_listing *listing) {
+    if (listing->incoming) listing->model_number++;
+    listing->incoming = !listing->incoming;
+}
+
+tl_status tli_route_entity(tli_poller *poller, tli_job *job) {
     tli_string *out = &job->reply.out;
-    if (!job->state) {
-        TLI_TRY(start(inspector, job, 20));
-        list_rows(&job->reply, ((walk *)job->state)->id);
+    const bool is_new = !job->state;
+    if (is_new) TLI_TRY(start_listing(poller, job, ENTITY_LIMIT));
+    edge_listing *listing = job->state;
+    if (is_new) {
+        write_entity_rows(&job->reply, listing->id);
         tli_out_open(out, "links", "[");
     }
-    for (walk *own = job->state; own->side < 2 * inspector->models.count;) {
-        const tl_table_info *info = &inspector->models.items[own->side / 2].info;
-        const tl_link *link = info->link && own->side % 2 ? tl_link_inverse(info->link) : info->link;
-        if (!own->listing && (!link || !tl_link_targets(link, own->id, NULL, 0))) {
-            own->side++;
+    while (listing->model_number < poller->models.count) {
+        if (!listing->open) open_link(out, listing, &poller->models.items[listing->model_number]);
+        if (!listing->open) {
+            next_direction(listing);
             continue;
         }
-        if (!own->listing) {
-            tli_out_open(out, NULL, "{");
-            tli_link_summary(info->link, out);
-            tli_out_text(out, "holder", info->holder ? tl_table_name(info->holder) : NULL);
-            tli_out_text(out, "direction", own->side % 2 ? "in" : "out");
-            open_edges(&job->reply, own, link);
-        }
-        if (!list_edges(job, own)) return TL_OK;
+        write_edges(job, listing);
+        if (job->again) return TL_OK;
         tli_string_put(out, "}");
-        own->side++;
+        next_direction(listing);
         if (tli_job_pause(job)) return TL_OK;
     }
     tli_string_put(out, "]");
-    return TL_OK;
-}
-
-tl_status tli_route_edges(tl_inspector *inspector, tli_job *job) {
-    if (!job->state) {
-        const char *name = NULL, *direction = "out";
-        TLI_TRY(tli_arg_text(job->args, "link", true, &name));
-        TLI_TRY(tli_arg_text(job->args, "direction", false, &direction));
-        if (strcmp(direction, "in") != 0 && strcmp(direction, "out") != 0)
-            return TLI_FAIL(TL_ERR_ARG, "'direction' must be in or out");
-        tl_link *link = tl_db_find_link(inspector->db, name);
-        if (!link) return TL_ERR_NOT_FOUND;
-        TLI_TRY(start(inspector, job, 100));
-        open_edges(&job->reply, job->state, *direction == 'i' ? tl_link_inverse(link) : link);
-    }
-    (void)list_edges(job, job->state);
     return TL_OK;
 }

@@ -1,159 +1,184 @@
-// What a delete would do, found by reading alone: a trial that is rolled back could not be sliced, would
-// reorder rows, and would stop at the first edge that forbids it.
-#include "inspector/poll/api.h"
+// What a delete would do: the effects that the core's tl_cascade finds, added up by table, link and layer.
+#include "inspector/routes/routes.h"
 #include "tool/placeholders.h"
 
-typedef enum effect { DELETED, UNLINKED, FORBIDDEN, CLEARED, EFFECTS } effect;
+// How many examples each group has.
+#define DEFAULT_LIMIT 10
+#define MAX_LIMIT 100
 
-// For one table or link.
-typedef struct tally {
-    size_t count;
-    tl_edge *samples;
-} tally;
+// How much of the cascade is searched between two looks at the clock: so many effects, or so many steps
+// without one.
+#define EFFECTS_PER_CLOCK_READ 32
+#define STEPS_PER_SEEK 32
 
-// The job's table holds those that would go.
-typedef struct preview {
-    size_t limit, next;
-    bool gathered, walking;
-    tl_edge_iter edges;
-    tally (*tallies)[EFFECTS]; // by model
-    size_t layer, chunk;       // the next to be searched: a model, and a row of it
-} preview;
+#define EFFECT_KINDS (TL_CLEARS + 1)
 
-static tl_status count(tli_job *job, const tl_table *table, effect what, tl_edge sample) {
-    const preview *own = job->state;
-    const tli_models *all = job->reply.all;
-    tally *sum = &own->tallies[(table ? tli_model_of(all, table) : tli_model_called(all, "$entities")) -
-                               all->items][what];
-    if (!sum->samples && !(sum->samples = tli_arena_array(&job->arena, own->limit, sizeof sample)))
-        return TL_ERR_NOMEM;
-    if (sum->count++ < own->limit) sum->samples[sum->count - 1] = sample;
+// The effects of one kind on one table.
+typedef struct effect_group {
+    size_t count;      // of entities, edges or cells
+    tl_edge *examples; // `to` is the entity that would go, and `from` its referrer if there is one
+} effect_group;
+
+typedef struct delete_preview {
+    const tli_models *all;
+    tl_cascade *cascade; // the poller holds it until the last effect
+    size_t limit;
+    size_t deleted;
+    effect_group (*groups)[EFFECT_KINDS]; // for each model
+} delete_preview;
+
+static effect_group *group_of(const delete_preview *preview, const tli_table_model *model,
+                              tl_effect_kind kind) {
+    TLI_ASSERT(model && model->all == preview->all && kind < EFFECT_KINDS);
+    return &preview->groups[model - preview->all->items][kind];
+}
+
+/* ---- Adding up ---- */
+
+static tl_status add_example(tli_job *job, effect_group *group, const tl_effect *effect) {
+    const delete_preview *preview = job->state;
+    if (!group->examples) group->examples = tli_arena_array(&job->arena, preview->limit, sizeof(tl_edge));
+    if (!group->examples) return TL_ERR_NOMEM;
+    if (group->count < preview->limit)
+        group->examples[group->count] = (tl_edge){.from = effect->referrer, .to = effect->id};
+    group->count++;
     return TL_OK;
 }
 
-static tl_status doom(tli_job *job, tl_id id) {
-    if (tl_table_has(job->work, id)) return TL_OK;
-    const tl_archetype *archetype = tl_entity_archetype(job->reply.all->db, id);
-    if (!archetype) return TLI_FAIL(TL_ERR_NOT_FOUND, "there is no entity %s", tli_id_text(id).text);
-    TLI_TRY(tl_table_insert(job->work, id, NULL));
-    return count(job, archetype->record, DELETED, (tl_edge){id, id});
+// Entities without a record are counted under "$entities".
+static const tli_table_model *record_model(const tli_models *all, tl_id id) {
+    const tl_table *record = tli_record_table_of(all->db, id);
+    if (record) return tli_model_of(all, record);
+    return tli_model_called(all, "$entities");
 }
 
-static tl_status start(tl_inspector *inspector, tli_job *job) {
-    preview *own = tli_job_new_state(job, sizeof *own);
-    if (!own ||
-        !(own->tallies = tli_arena_array(&job->arena, inspector->models.count, sizeof *own->tallies)) ||
-        !(job->work = tl_table_new(&(tl_table_desc){0})))
-        return TL_ERR_NOMEM;
-    tl_id *ids;
-    size_t id_count;
-    own->limit = 10;
-    TLI_TRY(tli_arg_size(job->args, "limit", 100, &own->limit));
-    TLI_TRY(tli_arg_ids(job->args, &job->arena, &ids, &id_count));
-    for (size_t i = 0; i < id_count; i++)
-        TLI_TRY(doom(job, ids[i]));
-    return TL_OK;
+// The tools' delete also refuses to destroy a placeholder that an imported edge still leads to.
+static tl_effect_kind kind_for_tools(const tli_models *all, const tl_effect *effect) {
+    if (effect->kind != TL_UNLINKS || !tl_table_has(all->missing, effect->id)) return effect->kind;
+    const bool imported = tli_is_imported_edge(NULL, all->db, effect->link, effect->referrer, effect->id);
+    return imported ? TL_FORBIDS : TL_UNLINKS;
 }
 
-// The first pass follows the cascades, and the second sees what is left pointing at them.
-static tl_status step(tl_db *db, tli_job *job, preview *own) {
-    const tl_id id = tl_table_ids(job->work)[own->next];
-    if (!own->walking) own->edges = tl_entity_referrers(db, id);
-    if (!(own->walking = tl_edge_next(&own->edges))) {
-        if (++own->next == tl_table_count(job->work) && !own->gathered) own->gathered = true, own->next = 0;
+static tl_status add_effect(tli_job *job, const tl_effect *effect) {
+    delete_preview *preview = job->state;
+    const tli_models *all = preview->all;
+    if (effect->kind == TL_DESTROYS) {
+        preview->deleted++;
+        return add_example(job, group_of(preview, record_model(all, effect->id), TL_DESTROYS), effect);
+    }
+    if (effect->kind == TL_CLEARS) {
+        const tli_table_model *layer = tli_model_of(all, effect->layer);
+        if (!layer->info.transient) group_of(preview, layer, TL_CLEARS)->count += effect->cells;
         return TL_OK;
     }
-    const tl_on_destroy policy = tl_link_describe(own->edges.link)->on_target_destroy;
-    const tl_id referrer = own->edges.target;
-    if (!own->gathered) return policy == TL_CASCADE ? doom(job, referrer) : TL_OK;
-    if (policy == TL_CASCADE || tl_table_has(job->work, referrer)) return TL_OK;
-    const bool needed = tl_table_has(job->reply.all->missing, id) &&
-                        tli_is_imported_edge(NULL, db, own->edges.link, referrer, id);
-    return count(job, tl_link_table(own->edges.link), policy == TL_RESTRICT || needed ? FORBIDDEN : UNLINKED,
-                 (tl_edge){referrer, id});
+    const tli_table_model *edges = tli_model_of(all, tl_link_table(effect->link));
+    return add_example(job, group_of(preview, edges, kind_for_tools(all, effect)), effect);
 }
 
-static size_t count_doomed_cells(const tli_table_model *model, size_t chunk, const tl_table *doomed) {
-    const tl_id id = tl_table_ids(model->info.table)[chunk];
-    const tl_box box = tl_layer_changed(model->layer, id, NULL, tl_table_get(model->info.table, id));
-    size_t found = 0;
-    for (int64_t y = box.min.y; y <= box.max.y; y++) {
-        for (int64_t x = box.min.x; x <= box.max.x; x++) {
-            const tl_id *entity = tl_layer_get(model->layer, (tl_cell){(int32_t)x, (int32_t)y, box.min.z});
-            found += entity && tl_table_has(doomed, *entity);
+/* ---- Searching ---- */
+
+static void end_cascade(void *cascade) {
+    (void)tl_cascade_end(cascade);
+}
+
+static tl_status start_preview(tli_poller *poller, tli_job *job) {
+    delete_preview *preview = tli_job_new_state(job, sizeof *preview);
+    if (!preview) return TL_ERR_NOMEM;
+    preview->all = &poller->models;
+    preview->groups = tli_arena_array(&job->arena, poller->models.count, sizeof *preview->groups);
+    if (!preview->groups) return TL_ERR_NOMEM;
+
+    tl_id *ids;
+    size_t count;
+    preview->limit = DEFAULT_LIMIT;
+    TLI_TRY(tli_arg_size(job->args, "limit", MAX_LIMIT, &preview->limit));
+    TLI_TRY(tli_arg_ids(job->args, &job->arena, &ids, &count));
+    for (size_t i = 0; i < count; i++)
+        TLI_TRY(tli_require_entity(poller->db, ids[i]));
+    preview->cascade = tl_cascade_new(poller->db, ids, count);
+    if (!preview->cascade) return tl_last_status();
+    return tli_job_hold(poller, job, end_cascade, preview->cascade);
+}
+
+// Goes on until the last effect, or until the job pauses.
+static tl_status add_effects(tli_poller *poller, tli_job *job, delete_preview *preview) {
+    do {
+        for (int i = 0; i < EFFECTS_PER_CLOCK_READ; i++) {
+            if (!tl_cascade_seek(preview->cascade, STEPS_PER_SEEK)) break;
+            tl_effect effect;
+            if (!tl_cascade_next(preview->cascade, &effect)) {
+                tli_job_take_back(poller, preview->cascade);
+                return tl_cascade_end(preview->cascade);
+            }
+            TLI_TRY(add_effect(job, &effect));
         }
-    }
-    return found;
+    } while (!tli_job_pause(job));
+    return TL_OK;
 }
 
-// False if it has paused.
-static bool search_layers(tli_job *job, preview *own) {
-    const tli_models *all = job->reply.all;
-    for (; own->layer < all->count; own->layer++) {
-        const tli_table_model *model = &all->items[own->layer];
-        if (!tli_model_is_saved_entity_layer(model)) continue;
-        while (own->chunk < tl_table_count(model->info.table)) {
-            own->tallies[own->layer][CLEARED].count += count_doomed_cells(model, own->chunk++, job->work);
-            if (tli_job_pause(job)) return false;
-        }
-        own->chunk = 0;
-    }
-    return true;
-}
+/* ---- The answer ---- */
 
-static void report_cleared(tli_reply *reply, const preview *own) {
+// Entities are written as ids, and edges as objects.
+static void write_examples(tli_reply *reply, const effect_group *group, size_t limit, tl_effect_kind kind) {
     tli_string *out = &reply->out;
-    tli_out_open(out, "cleared", "[");
-    TLI_EACH_MODEL (model, reply->all) {
-        const size_t cells = own->tallies[model - reply->all->items][CLEARED].count;
-        if (!cells) continue;
+    tli_out_open(out, kind == TL_DESTROYS ? "ids" : "edges", "[");
+    for (size_t i = 0; i < group->count && i < limit; i++) {
+        const tl_edge *example = &group->examples[i];
+        if (kind == TL_DESTROYS) {
+            tli_reply_entity(reply, NULL, example->to);
+            continue;
+        }
         tli_out_open(out, NULL, "{");
-        tli_out_text(out, "grid", tl_grid_describe(model->grid)->name);
-        tli_out_text(out, "layer", tl_layer_describe(model->layer)->name);
-        tli_out_count(out, "count", cells);
+        tli_reply_entity(reply, "from", example->from);
+        tli_reply_entity(reply, "to", example->to);
         tli_string_put(out, "}");
     }
     tli_string_put(out, "]");
 }
 
+static void write_group_name(tli_string *out, const tli_table_model *model, tl_effect_kind kind) {
+    if (kind == TL_DESTROYS) {
+        tli_out_text(out, "table", tli_model_is_system(model) ? NULL : model->name);
+    } else if (kind == TL_CLEARS) {
+        tli_out_text(out, "grid", tl_grid_describe(model->grid)->name);
+        tli_out_text(out, "layer", tl_layer_describe(model->layer)->name);
+    } else {
+        tli_out_text(out, "link", tl_link_describe(model->info.link)->name);
+    }
+}
+
 // Returns whether there is any.
-static bool report(tli_reply *reply, const preview *own, const char *key, effect what) {
+static bool write_groups(tli_reply *reply, const delete_preview *preview, const char *key,
+                         tl_effect_kind kind) {
     tli_string *out = &reply->out;
     bool any = false;
     tli_out_open(out, key, "[");
-    TLI_EACH_MODEL (model, reply->all) {
-        const tally *sum = &own->tallies[model - reply->all->items][what];
-        if (!sum->count) continue;
+    TLI_EACH_MODEL (model, preview->all) {
+        const effect_group *group = group_of(preview, model, kind);
+        if (!group->count) continue;
         any = true;
         tli_out_open(out, NULL, "{");
-        if (what == DELETED) tli_out_text(out, "table", tli_model_is_system(model) ? NULL : model->name);
-        if (what != DELETED) tli_out_text(out, "link", tl_link_describe(model->info.link)->name);
-        tli_out_count(out, "count", sum->count);
-        tli_out_open(out, what == DELETED ? "ids" : "edges", "[");
-        for (size_t i = 0; i < sum->count && i < own->limit; i++) {
-            if (what != DELETED) tli_out_open(out, NULL, "{");
-            tli_reply_entity(reply, what == DELETED ? NULL : "from", sum->samples[i].from);
-            if (what != DELETED) tli_reply_entity(reply, "to", sum->samples[i].to), tli_string_put(out, "}");
-        }
-        tli_string_put(out, "]}");
+        write_group_name(out, model, kind);
+        tli_out_count(out, "count", group->count);
+        if (kind != TL_CLEARS) write_examples(reply, group, preview->limit, kind);
+        tli_string_put(out, "}");
     }
     tli_string_put(out, "]");
     return any;
 }
 
-tl_status tli_route_preview(tl_inspector *inspector, tli_job *job) {
-    if (!job->state) TLI_TRY(start(inspector, job));
-    preview *own = job->state;
-    for (size_t steps = 1; own->next < tl_table_count(job->work); steps++) {
-        TLI_TRY(step(inspector->db, job, own));
-        if (steps % 32 == 0 && tli_job_pause(job)) return TL_OK;
-    }
-    if (!search_layers(job, own)) return TL_OK;
-    tli_out_count(&job->reply.out, "count", tl_table_count(job->work));
-    (void)report(&job->reply, own, "deleted", DELETED);
-    (void)report(&job->reply, own, "unlinked", UNLINKED);
-    const bool forbidden = report(&job->reply, own, "forbidden", FORBIDDEN);
-    tli_out_flag(&job->reply.out, "allowed", !forbidden);
-    report_cleared(&job->reply, own);
+tl_status tli_route_preview(tli_poller *poller, tli_job *job) {
+    if (!job->state) TLI_TRY(start_preview(poller, job));
+    delete_preview *preview = job->state;
+    TLI_TRY(add_effects(poller, job, preview));
+    if (job->again) return TL_OK;
+
+    tli_reply *reply = &job->reply;
+    tli_out_count(&reply->out, "count", preview->deleted);
+    (void)write_groups(reply, preview, "deleted", TL_DESTROYS);
+    (void)write_groups(reply, preview, "unlinked", TL_UNLINKS);
+    const bool forbidden = write_groups(reply, preview, "forbidden", TL_FORBIDS);
+    tli_out_flag(&reply->out, "allowed", !forbidden);
+    (void)write_groups(reply, preview, "cleared", TL_CLEARS);
     return TL_OK;
 }

@@ -1,161 +1,230 @@
-// Pages of rows or of their ids, rows by id, and a row's place among them.
-#include "inspector/poll/api.h"
+// Pages of rows or of their ids, rows by id, and a row's position among them.
+#include "inspector/routes/routes.h"
 
-#define IDS_PER_STEP 4096
+#define DEFAULT_LIMIT 100
 #define MAX_IDS 200000
 
-typedef struct page {
-    const tli_table_model *model;
-    tl_id *ids;
-    const void **rows;
-    size_t count, done;
-} page;
+#define ROWS_PER_FETCH 32
 
-static size_t read_ids(const tl_table *table, const tli_order *order, size_t offset, tl_id *ids,
-                       size_t count) {
-    if (!order) {
-        if (count) memcpy(ids, tl_table_ids(table) + offset, count * sizeof *ids);
-        return count;
-    }
-    size_t done = 0;
-    for (size_t got = 1; got && done < count; done += got) {
-        const size_t left = count - done;
-        got = tli_order_read(order, offset + done, ids + done, left < TLI_MAX_PAGE ? left : TLI_MAX_PAGE);
-    }
-    return done;
+// How much is done between two looks at the clock.
+#define IDS_WRITTEN_PER_STEP 256
+#define IDS_COMPARED_PER_STEP 4096
+
+/* ---- A table, or a view of it ---- */
+
+typedef struct row_source {
+    tli_table_model *model;
+    const tli_order *order; // NULL: the table's own
+} row_source;
+
+// Fills in the order for the model. If that is not ready yet, this sets `job->again`.
+static tl_status find_order(tli_poller *poller, tli_job *job, row_source *source) {
+    const tli_view_request request = {.model = source->model,
+                                      .args = job->args,
+                                      .started = job->started,
+                                      .deadline = job->deadline,
+                                      .error_details = &job->error_details};
+    return tli_views_get(&poller->views, &request, &source->order, &job->again);
 }
 
-// Takes the page's ids all at one moment, and opens the array `key`. Until the view is built, the job gets no
-// state.
-static tl_status choose_page(tl_inspector *inspector, tli_job *job, size_t most, const char *key) {
-    tli_table_model *model;
-    const tli_order *order;
-    size_t offset = 0, limit = 100;
-    TLI_TRY(tli_job_table(inspector, job->args, &model));
+static size_t count_rows(const row_source *source) {
+    if (source->order) return tli_order_count(source->order);
+    return tl_table_count(source->model->info.table);
+}
+
+static bool is_settled(const row_source *source) {
+    return !source->order || tli_order_is_settled(source->order);
+}
+
+static void read_ids(const row_source *source, size_t offset, tl_id *ids, size_t count) {
+    if (!count) return;
+    TLI_ASSERT(offset + count <= count_rows(source));
+    if (source->order) {
+        tli_order_read(source->order, offset, ids, count);
+    } else {
+        memcpy(ids, tl_table_ids(source->model->info.table) + offset, count * sizeof *ids);
+    }
+}
+
+/* ---- Pages ---- */
+
+typedef struct row_page {
+    const tli_table_model *model;
+    tl_id *ids;
+    size_t count;
+    size_t done;
+} row_page;
+
+// Takes the page's ids all at one moment, and opens the array `key`. Until the view is ready, it only sets
+// `job->again`, and the job gets no state.
+static tl_status choose_page(tli_poller *poller, tli_job *job, size_t max_limit, const char *key) {
+    row_source source;
+    size_t offset = 0;
+    size_t limit = DEFAULT_LIMIT;
+    TLI_TRY(tli_arg_table(job->args, &poller->models, &source.model));
     TLI_TRY(tli_arg_size(job->args, "offset", TL_MAX_ROWS, &offset));
-    TLI_TRY(tli_arg_size(job->args, "limit", most, &limit));
-    TLI_TRY(tli_view_get(inspector, job, model, &order));
+    TLI_TRY(tli_arg_size(job->args, "limit", max_limit, &limit));
+    TLI_TRY(find_order(poller, job, &source));
     if (job->again) return TL_OK;
-    const size_t total = order ? tli_order_count(order) : tl_table_count(model->info.table);
+
+    const size_t total = count_rows(&source);
     const size_t left = offset < total ? total - offset : 0;
-    if (limit > left) limit = left;
-    page *own = tli_job_new_state(job, sizeof *own);
-    if (!own || !(own->ids = tli_arena_array(&job->arena, limit, sizeof(tl_id)))) return TL_ERR_NOMEM;
-    own->model = model;
-    own->count = read_ids(model->info.table, order, offset, own->ids, limit);
+    row_page *page = tli_job_new_state(job, sizeof *page);
+    if (!page) return TL_ERR_NOMEM;
+    page->model = source.model;
+    page->count = limit < left ? limit : left;
+    page->ids = tli_arena_array(&job->arena, page->count, sizeof(tl_id));
+    if (!page->ids) return TL_ERR_NOMEM;
+    read_ids(&source, offset, page->ids, page->count);
+    tli_job_mark_current(poller, job);
+
+    // A filter may give an entity by its id, and the client wants to show its name.
     TLI_EACH_ARG (arg, job->args)
         if (strcmp(arg->name, "filter") == 0) tli_reply_mention_within(&job->reply, arg->text);
     tli_string *out = &job->reply.out;
     tli_out_count(out, "total", total);
     tli_out_count(out, "offset", offset);
-    tli_out_flag(out, "settled", !order || tli_order_is_settled(order));
+    tli_out_flag(out, "settled", is_settled(&source));
     tli_out_open(out, key, "[");
-    job->seq = inspector->http.events.last;
     return TL_OK;
 }
 
-// In a large table each row, and each text in it, is a cache miss. Asked for together, they overlap.
-static void fetch_rows(page *own, size_t end) {
-    const tli_table_model *model = own->model;
-    (void)tl_table_get_many(model->info.table, own->ids + own->done, end - own->done, own->rows + own->done);
-    for (size_t i = own->done; i < end; i++)
-        tli_prefetch(own->rows[i]);
-    for (const tl_field *field = model->fields; !model->read && field < model->fields + model->field_count;
-         field++) {
-        for (size_t i = own->done; field->type == TL_TEXT && tli_field_is_single(field) && i < end; i++) {
-            const char *text = NULL;
-            if (own->rows[i]) memcpy((void *)&text, (const char *)own->rows[i] + field->offset, sizeof text);
-            tli_prefetch(text);
+static void prefetch_texts(const tl_field *field, const void *const *rows, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!rows[i]) continue;
+        const char *text;
+        memcpy((void *)&text, (const char *)rows[i] + field->offset, sizeof text);
+        tli_prefetch(text);
+    }
+}
+
+// In a large table each row, and each text in it, is a cache miss. Asked for together, the misses overlap.
+static void fetch_rows(const tli_table_model *model, const tl_id *ids, size_t count, const void **rows) {
+    (void)tl_table_get_many(model->info.table, ids, count, rows);
+    for (size_t i = 0; i < count; i++)
+        tli_prefetch(rows[i]);
+    if (model->read) return;
+    for (size_t number = 0; number < model->field_count; number++) {
+        const tl_field *field = &model->fields[number];
+        if (field->type == TL_TEXT && tli_field_is_single(field)) prefetch_texts(field, rows, count);
+    }
+}
+
+// Rows that have gone are left out. Pointers to rows do not outlast a slice, so each slice fetches its own.
+static void write_rows(tli_job *job, row_page *page) {
+    tli_string *out = &job->reply.out;
+    while (page->done < page->count) {
+        const tl_id *ids = page->ids + page->done;
+        const size_t left = page->count - page->done;
+        const size_t count = left < ROWS_PER_FETCH ? left : ROWS_PER_FETCH;
+        const void *rows[ROWS_PER_FETCH];
+        fetch_rows(page->model, ids, count, rows);
+        for (size_t i = 0; i < count; i++) {
+            page->done++;
+            if (!rows[i]) continue;
+            tli_out_open(out, NULL, "{");
+            tli_reply_row(&job->reply, page->model, ids[i], rows[i]);
+            tli_string_put(out, "}");
+            if (page->done < page->count && tli_job_pause(job)) return;
         }
     }
+    tli_string_put(out, "]");
 }
 
-// Those that have gone are left out.
-static tl_status list_rows(tli_job *job) {
-    page *own = job->state;
-    if (!own->rows && !(own->rows = tli_arena_array(&job->arena, own->count, sizeof(void *))))
-        return TL_ERR_NOMEM;
-    for (size_t fetched = own->done; own->done < own->count;) {
-        if (own->done == fetched)
-            fetch_rows(own, fetched = own->count - fetched > 32 ? fetched + 32 : own->count);
-        const size_t i = own->done++;
-        if (!own->rows[i]) continue;
-        tli_out_open(&job->reply.out, NULL, "{");
-        tli_reply_row(&job->reply, own->model, own->ids[i], own->rows[i]);
-        tli_string_put(&job->reply.out, "}");
-        if (own->done < own->count && tli_job_pause(job)) return TL_OK;
+static void write_ids(tli_job *job, row_page *page) {
+    while (page->done < page->count) {
+        tli_out_id(&job->reply.out, NULL, page->ids[page->done]);
+        page->done++;
+        if (page->done % IDS_WRITTEN_PER_STEP == 0 && tli_job_pause(job)) return;
     }
     tli_string_put(&job->reply.out, "]");
+}
+
+tl_status tli_route_rows(tli_poller *poller, tli_job *job) {
+    if (!job->state) TLI_TRY(choose_page(poller, job, TLI_MAX_PAGE, "rows"));
+    if (job->state) write_rows(job, job->state);
     return TL_OK;
 }
 
-tl_status tli_route_rows(tl_inspector *inspector, tli_job *job) {
-    if (!job->state) TLI_TRY(choose_page(inspector, job, TLI_MAX_PAGE, "rows"));
-    return job->state ? list_rows(job) : TL_OK;
-}
-
-tl_status tli_route_ids(tl_inspector *inspector, tli_job *job) {
-    if (!job->state) TLI_TRY(choose_page(inspector, job, MAX_IDS, "ids"));
-    page *own = job->state;
-    if (!own) return TL_OK;
-    while (own->done < own->count) {
-        tli_out_id(&job->reply.out, NULL, own->ids[own->done++]);
-        if (own->done % 256 == 0 && tli_job_pause(job)) return TL_OK;
-    }
-    tli_string_put(&job->reply.out, "]");
+tl_status tli_route_ids(tli_poller *poller, tli_job *job) {
+    if (!job->state) TLI_TRY(choose_page(poller, job, MAX_IDS, "ids"));
+    if (job->state) write_ids(job, job->state);
     return TL_OK;
 }
 
-static tl_status choose_by_id(tl_inspector *inspector, tli_job *job) {
+static tl_status choose_by_id(tli_poller *poller, tli_job *job) {
     tli_table_model *model;
-    TLI_TRY(tli_job_table(inspector, job->args, &model));
-    page *own = tli_job_new_state(job, sizeof *own);
-    if (!own) return TL_ERR_NOMEM;
-    own->model = model;
-    TLI_TRY(tli_arg_ids(job->args, &job->arena, &own->ids, &own->count));
-    if (own->count > TLI_MAX_PAGE) return TLI_FAIL(TL_ERR_LIMIT, "'ids' has at most %d ids", TLI_MAX_PAGE);
+    TLI_TRY(tli_arg_table(job->args, &poller->models, &model));
+    row_page *page = tli_job_new_state(job, sizeof *page);
+    if (!page) return TL_ERR_NOMEM;
+    page->model = model;
+    TLI_TRY(tli_arg_ids(job->args, &job->arena, &page->ids, &page->count));
+    if (page->count > TLI_MAX_PAGE) return TLI_FAIL(TL_ERR_LIMIT, "'ids' has at most %d ids", TLI_MAX_PAGE);
     tli_out_open(&job->reply.out, "rows", "[");
     return TL_OK;
 }
 
-tl_status tli_route_lookup(tl_inspector *inspector, tli_job *job) {
-    if (!job->state) TLI_TRY(choose_by_id(inspector, job));
-    return list_rows(job);
+tl_status tli_route_lookup(tli_poller *poller, tli_job *job) {
+    if (!job->state) TLI_TRY(choose_by_id(poller, job));
+    write_rows(job, job->state);
+    return TL_OK;
 }
 
-// A tag has no row whose address would tell, so its id is looked for.
-static tl_status place_in_table(tli_job *job, const tl_table *table, tl_id id, size_t *position) {
-    const char *row = tl_table_get(table, id);
-    const size_t size = tl_table_row_size(table), count = tl_table_count(table);
-    *position = row && size ? (size_t)(row - (const char *)tl_table_rows(table)) / size : SIZE_MAX;
-    if (!row || size) return TL_OK;
-    size_t *cursor = job->state ? job->state : tli_job_new_state(job, sizeof *cursor);
-    if (!cursor) return TL_ERR_NOMEM;
+/* ---- Positions ---- */
+
+// The table has the id. It may move between slices, so the search wraps around. The job's state is its
+// cursor.
+static tl_status search_ids(tli_job *job, const tl_table *table, tl_id id, size_t *position) {
+    TLI_ASSERT(tl_table_has(table, id));
+    if (!job->state && !tli_job_new_state(job, sizeof(size_t))) return TL_ERR_NOMEM;
+    size_t *cursor = job->state;
     const tl_id *ids = tl_table_ids(table);
+    const size_t count = tl_table_count(table);
     do {
-        for (int i = 0; i < IDS_PER_STEP; i++, ++*cursor) {
+        for (int i = 0; i < IDS_COMPARED_PER_STEP; i++) {
             if (*cursor >= count) *cursor = 0;
-            if (tl_id_equal(ids[*cursor], id)) return *position = *cursor, TL_OK;
+            if (tl_id_equal(ids[*cursor], id)) {
+                *position = *cursor;
+                return TL_OK;
+            }
+            *cursor += 1;
         }
     } while (!tli_job_pause(job));
     return TL_OK;
 }
 
-tl_status tli_route_position(tl_inspector *inspector, tli_job *job) {
-    tli_table_model *model;
-    const tli_order *order;
+// Leaves `*position` alone if the row is absent, or if the job has paused.
+static tl_status find_position(tli_job *job, const row_source *source, tl_id id, size_t *position) {
+    if (source->order) {
+        *position = tli_order_position(source->order, id);
+        return TL_OK;
+    }
+    const tl_table *table = source->model->info.table;
+    const char *row = tl_table_get(table, id);
+    if (!row) return TL_OK;
+    // The rows of a tag have no size, so their addresses tell nothing.
+    const size_t size = tl_table_row_size(table);
+    if (!size) return search_ids(job, table, id, position);
+    *position = (size_t)(row - (const char *)tl_table_rows(table)) / size;
+    TLI_ASSERT(tl_id_equal(tl_table_ids(table)[*position], id));
+    return TL_OK;
+}
+
+tl_status tli_route_position(tli_poller *poller, tli_job *job) {
+    row_source source;
     tl_id id;
-    TLI_TRY(tli_job_table(inspector, job->args, &model));
+    TLI_TRY(tli_arg_table(job->args, &poller->models, &source.model));
     TLI_TRY(tli_arg_id(job->args, "id", true, &id));
-    TLI_TRY(tli_view_get(inspector, job, model, &order));
-    size_t position = order ? tli_order_position(order, id) : SIZE_MAX;
-    if (!order && !job->again) TLI_TRY(place_in_table(job, model->info.table, id, &position));
+    TLI_TRY(find_order(poller, job, &source));
     if (job->again) return TL_OK;
+    size_t position = SIZE_MAX;
+    TLI_TRY(find_position(job, &source, id, &position));
+    if (job->again) return TL_OK;
+
     tli_string *out = &job->reply.out;
-    tli_out_key(out, "position"),
-        tli_out_value(out, position == SIZE_MAX ? tl_null() : tl_uint(position), false);
-    tli_out_count(out, "total", order ? tli_order_count(order) : tl_table_count(model->info.table));
-    tli_out_flag(out, "settled", !order || tli_order_is_settled(order));
-    job->seq = inspector->http.events.last;
+    tli_out_member(out, "position", position == SIZE_MAX ? tl_null() : tl_uint(position));
+    tli_out_count(out, "total", count_rows(&source));
+    tli_out_flag(out, "settled", is_settled(&source));
+    tli_job_mark_current(poller, job);
     return TL_OK;
 }

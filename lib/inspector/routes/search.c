@@ -1,125 +1,191 @@
 // Finding entities by their names, for a picker.
-#include "inspector/poll/api.h"
+#include "inspector/routes/routes.h"
 
-#define MAX_FOUND 100
+#define DEFAULT_LIMIT 20
+#define MAX_LIMIT 100
 
-typedef enum fit { IS_KEY, STARTS, HAS_TEXT, HAS_WORDS, IS_ABOUT, UNFIT } fit;
+// How many rows are read between two looks at the clock.
+#define ROWS_PER_STEP 32
 
-// The lower the better: how well it fits, and then the length of its name.
-typedef struct match {
-    uint64_t score;
+// How an entity matches the text, from the best to the worst.
+typedef enum match_quality {
+    IS_KEY,      // the text is its key or id
+    NAME_STARTS, // its name starts with the text, or the last part of that does if it is a path
+    NAME_HAS_TEXT,
+    NAME_HAS_WORDS,  // its name has each word of the text
+    ABOUT_HAS_WORDS, // each word is in its name, or in the names of what it refers to
+    NO_MATCH
+} match_quality;
+
+typedef struct name_match {
+    uint64_t score; // the lower the better: its quality, and then the length of its name
     tl_id id;
-} match;
+} name_match;
 
-typedef struct search {
-    const char *text, *folded;
-    const tli_table_model *at, *end;
-    bool records_only;
-    size_t row, limit, count, total;
-    tl_id keyed;
-    match best[MAX_FOUND + 1];
-} search;
+typedef struct name_search {
+    const char *wanted; // the text, in lower case
+    size_t limit;
+    bool all_tables; // it goes through every record table, and not just one table
+    tl_id keyed;     // the entity whose key is the text, or nil
 
-static void offer(search *own, match found) {
-    size_t at = own->count;
-    own->total++;
-    if (at == own->limit && (!at || own->best[at - 1].score <= found.score)) return;
-    for (size_t i = 0; i < own->count; i++) // a row that has moved may be met twice
-        if (tl_id_equal(own->best[i].id, found.id)) return;
-    for (; at && own->best[at - 1].score > found.score; at--)
-        own->best[at] = own->best[at - 1];
-    own->best[at] = found;
-    own->count += own->count < own->limit;
+    const tli_table_model *model, *end;
+    size_t row;
+
+    size_t total; // of matches
+    size_t count; // of those in `best`
+    name_match best[MAX_LIMIT + 1];
+} name_search;
+
+static bool is_among_best(const name_search *search, tl_id id) {
+    for (size_t i = 0; i < search->count; i++)
+        if (tl_id_equal(search->best[i].id, id)) return true;
+    return false;
 }
 
+// Keeps `best` sorted. When that is full, its worst match is pushed into the spare place at its end.
+static void add_match(name_search *search, name_match match) {
+    TLI_ASSERT(search->count <= search->limit && search->limit <= MAX_LIMIT);
+    search->total++;
+    const bool is_full = search->count == search->limit;
+    if (is_full && (!search->count || search->best[search->count - 1].score <= match.score)) return;
+    if (is_among_best(search, match.id)) return; // a row that has moved may be seen twice
+    size_t at = search->count;
+    while (at > 0 && search->best[at - 1].score > match.score) {
+        search->best[at] = search->best[at - 1];
+        at--;
+    }
+    search->best[at] = match;
+    if (!is_full) search->count++;
+}
+
+// Spaces separate the `words`.
 static bool has_words(const char *text, const char *words) {
     const size_t size = strlen(text);
-    for (size_t length; *(words += strspn(words, " ")); words += length)
-        if (!memmem(text, size, words, length = strcspn(words, " "))) return false;
+    words += strspn(words, " ");
+    while (*words) {
+        const size_t length = strcspn(words, " ");
+        if (!memmem(text, size, words, length)) return false;
+        words += length;
+        words += strspn(words, " ");
+    }
     return true;
 }
 
-// A path is known by its last part.
-static fit fit_of(const char *name, const char *wanted) {
-    if (!has_words(name, wanted)) return UNFIT;
-    const char *found = strstr(name, wanted), *slash = strrchr(name, '/');
-    if (!found) return HAS_WORDS;
-    return found == name || (slash && strncmp(slash + 1, wanted, strlen(wanted)) == 0) ? STARTS : HAS_TEXT;
+static match_quality match_name(const char *name, const char *wanted) {
+    if (!has_words(name, wanted)) return NO_MATCH;
+    const char *found = strstr(name, wanted);
+    if (!found) return NAME_HAS_WORDS;
+    if (found == name) return NAME_STARTS;
+    const char *slash = strrchr(name, '/');
+    if (slash && strncmp(slash + 1, wanted, strlen(wanted)) == 0) return NAME_STARTS;
+    return NAME_HAS_TEXT;
 }
 
-static void add_folded(tli_string *folded, tl_value text) {
+static void append_folded(tli_string *folded, tl_value text) {
     if (text.type) tli_fold(folded, text.as.text.chars, text.as.text.length);
 }
 
-static void consider(tli_reply *reply, search *own, tl_id id, tli_string *folded) {
+// `folded` is scratch text.
+static void examine(tli_reply *reply, name_search *search, tl_id id, tli_string *folded) {
+    if (tl_id_equal(id, search->keyed)) return;
     folded->count = 0;
-    add_folded(folded, tli_entity_name(reply->all, id, &reply->scratch));
-    const size_t length = folded->count;
-    fit found = fit_of(tli_string_text(folded), own->folded);
-    // Among all tables, this would bring everything that refers to a match.
-    if (found == UNFIT && !own->records_only) {
+    append_folded(folded, tli_entity_name(reply->all, id, &reply->scratch));
+    const size_t name_length = folded->count;
+    match_quality quality = match_name(tli_string_text(folded), search->wanted);
+    // Across all tables, this would bring in everything that refers to a match.
+    if (quality == NO_MATCH && !search->all_tables) {
         tli_string_put(folded, " ");
-        add_folded(folded, tli_entity_about(reply->all, id, &reply->scratch));
-        if (has_words(tli_string_text(folded), own->folded)) found = IS_ABOUT;
+        append_folded(folded, tli_entity_about(reply->all, id, &reply->scratch));
+        if (has_words(tli_string_text(folded), search->wanted)) quality = ABOUT_HAS_WORDS;
     }
-    if (found == UNFIT || tl_id_equal(id, own->keyed)) return;
-    offer(own, (match){(uint64_t)found << 32 | (uint32_t)(*own->text ? length : 0), id});
+    if (quality == NO_MATCH) return;
+    uint64_t score = (uint64_t)quality << 32;
+    if (*search->wanted) score |= (uint32_t)name_length;
+    add_match(search, (name_match){score, id});
 }
 
-static tl_status start(tl_inspector *inspector, tli_job *job) {
-    search *own = tli_job_new_state(job, sizeof *own);
-    if (!own) return TL_ERR_NOMEM;
-    own->text = "", own->limit = 20;
-    TLI_TRY(tli_arg_text(job->args, "text", false, &own->text));
-    TLI_TRY(tli_arg_size(job->args, "limit", MAX_FOUND, &own->limit));
-    tli_table_model *only = NULL;
-    if (tli_arg_called(job->args, "table")) TLI_TRY(tli_job_table(inspector, job->args, &only));
-    if (only && !tli_model_has_entities(only))
-        return TLI_FAIL(TL_ERR_ARG, "the rows of table '%s' are not entities", only->name);
-    own->records_only = !only;
-    own->at = only ? only : inspector->models.items;
-    own->end = own->at + (only ? 1 : inspector->models.count);
-    tli_string *folded = &job->reply.scratch;
-    folded->count = 0, tli_fold(folded, own->text, strlen(own->text));
-    if (!(own->folded = tli_arena_text(&job->arena, tli_string_text(folded), folded->count)))
-        return TL_ERR_NOMEM;
-    own->keyed = tli_entity_of_key(inspector->db, only ? only->info.table : NULL, tl_text(own->text));
-    if (!tl_id_is_nil(own->keyed)) offer(own, (match){IS_KEY, own->keyed});
-    job->again = tli_models_outdated(&inspector->models); // a look-up may run the host's callbacks
+static tl_status choose_tables(const tli_models *all, const tli_arg *args, name_search *search) {
+    search->all_tables = !tli_arg_called(args, "table");
+    if (search->all_tables) {
+        search->model = all->items;
+        search->end = all->items + all->count;
+        return TL_OK;
+    }
+    tli_table_model *model;
+    TLI_TRY(tli_arg_table(args, all, &model));
+    if (!tli_model_has_entities(model))
+        return TLI_FAIL(TL_ERR_ARG, "the rows of table '%s' are not entities", model->name);
+    search->model = model;
+    search->end = model + 1;
     return TL_OK;
 }
 
-// With no text everything fits equally well, so the first rows will do.
-static void scan(tli_job *job, search *own) {
-    tli_string folded = {0};
-    while (own->at < own->end) {
-        const tl_table *table = own->at->info.table;
-        const size_t count =
-            own->records_only && own->at->info.kind != TL_RECORD_TABLE ? 0 : tl_table_count(table);
-        if (own->row < count && !*own->text && own->count == own->limit)
-            own->total += count - own->row, own->row = count;
-        if (own->row >= count) {
-            own->at++, own->row = 0;
-            continue;
+static tl_status start_search(tli_poller *poller, tli_job *job) {
+    name_search *search = tli_job_new_state(job, sizeof *search);
+    if (!search) return TL_ERR_NOMEM;
+    const char *text = "";
+    search->limit = DEFAULT_LIMIT;
+    TLI_TRY(tli_arg_text(job->args, "text", false, &text));
+    TLI_TRY(tli_arg_size(job->args, "limit", MAX_LIMIT, &search->limit));
+    TLI_TRY(choose_tables(&poller->models, job->args, search));
+
+    tli_string *folded = &job->reply.scratch;
+    folded->count = 0;
+    tli_fold(folded, text, strlen(text));
+    search->wanted = tli_arena_text(&job->arena, tli_string_text(folded), folded->count);
+    if (!search->wanted) return TL_ERR_NOMEM;
+
+    const tl_table *table = search->all_tables ? NULL : search->model->info.table;
+    search->keyed = tli_entity_of_key(poller->db, table, tl_text(text));
+    if (!tl_id_is_nil(search->keyed)) add_match(search, (name_match){IS_KEY, search->keyed});
+    // That look-up may have run the host's callbacks. If they have changed the catalog, the job starts
+    // afresh.
+    job->again = tli_models_outdated(&poller->models);
+    return TL_OK;
+}
+
+// Goes on through the table in hand, until its end or until the job pauses.
+static void scan_table(tli_job *job, name_search *search, tli_string *folded) {
+    const tl_table *table = search->model->info.table;
+    if (search->all_tables && search->model->info.kind != TL_RECORD_TABLE) return;
+    const size_t count = tl_table_count(table);
+    while (search->row < count) {
+        // With no text everything matches equally well, so the first rows will do.
+        if (!*search->wanted && search->count == search->limit) {
+            search->total += count - search->row;
+            return;
         }
-        consider(&job->reply, own, tl_table_ids(table)[own->row++], &folded);
-        if (own->row % 32 == 0 && tli_job_pause(job)) break;
+        examine(&job->reply, search, tl_table_ids(table)[search->row], folded);
+        search->row++;
+        if (search->row % ROWS_PER_STEP == 0 && tli_job_pause(job)) return;
     }
-    job->reply.out.failed |= folded.failed;
+}
+
+static void scan_tables(tli_job *job, name_search *search) {
+    tli_string folded = {0};
+    while (search->model < search->end) {
+        scan_table(job, search, &folded);
+        if (job->again) break;
+        search->model++;
+        search->row = 0;
+    }
+    if (folded.failed) job->reply.out.failed = true;
     tli_string_free(&folded);
 }
 
-tl_status tli_route_search(tl_inspector *inspector, tli_job *job) {
-    if (!job->state) TLI_TRY(start(inspector, job));
-    search *own = job->state;
-    if (!job->again) scan(job, own);
+tl_status tli_route_search(tli_poller *poller, tli_job *job) {
+    if (!job->state) TLI_TRY(start_search(poller, job));
+    name_search *search = job->state;
+    if (!job->again) scan_tables(job, search);
     if (job->again) return TL_OK;
-    job->reply.about_all = true;
-    tli_out_count(&job->reply.out, "total", own->total);
-    tli_out_open(&job->reply.out, "ids", "[");
-    for (size_t i = 0; i < own->count; i++)
-        if (tl_entity_alive(inspector->db, own->best[i].id))
-            tli_reply_entity(&job->reply, NULL, own->best[i].id);
-    tli_string_put(&job->reply.out, "]");
+
+    tli_reply *reply = &job->reply;
+    reply->about_all = true;
+    tli_out_count(&reply->out, "total", search->total);
+    tli_out_open(&reply->out, "ids", "[");
+    for (size_t i = 0; i < search->count; i++)
+        if (tl_entity_alive(poller->db, search->best[i].id))
+            tli_reply_entity(reply, NULL, search->best[i].id);
+    tli_string_put(&reply->out, "]");
     return TL_OK;
 }

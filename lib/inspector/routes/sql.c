@@ -4,65 +4,41 @@
 
 #include <taula/sql.h>
 
-#include "inspector/poll/api.h"
+#include "inspector/routes/routes.h"
+#include "schema/text.h"
 #include "sql/session.h"
 
-#define MAX_ROWS 100000
-#define MAX_RESULT ((size_t)16 << 20)
-#define MAX_MEMORY ((int64_t)256 << 20)
+// Of the rows in each statement's result.
+#define DEFAULT_LIMIT 1000
+#define MAX_LIMIT 100000
 
-typedef struct query {
-    tl_inspector *inspector;
+// No further row is written once the answer is this large.
+#define MAX_RESULT_BYTES ((size_t)16 << 20)
+#define MAX_MEMORY_BYTES ((int64_t)256 << 20)
+
+#define INSTRUCTIONS_PER_CHECK 100
+
+// What may stand between two statements.
+#define SEPARATORS " \t\r\n;"
+
+typedef struct sql_request {
+    tli_poller *poller;
     tli_job *job;
-    const char *label, *denied;
-    const tli_arg *param; // the next
+    sqlite3 *sql;
+    tli_sql_session *session;
+    const char *label;
+    const tli_arg *next_param;
     size_t limit;
     double deadline;
-    tli_sql_session *session;
     int64_t memory_before;
-    bool begun, too_large;
-} query;
+    bool in_edit;       // a statement has written, so a transaction is open
+    bool over_memory;   // it has passed MAX_MEMORY_BYTES
+    const char *denial; // why the authorizer has refused a statement, or NULL
+} sql_request;
 
-// SQLite's own limits on its heap hold for the whole process, and would fail the host's allocations too. So
-// the heap is only watched.
-static int64_t memory_in_use(const query *own) {
-    return sqlite3_memory_used() + (int64_t)own->session->growth;
-}
+/* ---- The connection and its limits ---- */
 
-static int on_progress(void *context) {
-    query *own = context;
-    if (memory_in_use(own) - own->memory_before > MAX_MEMORY) own->too_large = true;
-    return own->too_large || tli_now() > own->deadline;
-}
-
-static int authorize(void *context, int action, const char *first, const char *second, const char *schema,
-                     const char *view) {
-    query *own = context;
-    (void)schema, (void)view;
-    switch (action) {
-    case SQLITE_SELECT:
-    case SQLITE_READ:
-    case SQLITE_RECURSIVE:
-    case SQLITE_INSERT:
-    case SQLITE_UPDATE:
-    case SQLITE_DELETE: return SQLITE_OK;
-    case SQLITE_FUNCTION:
-        if (sqlite3_stricmp(second, "load_extension") != 0 && sqlite3_stricmp(second, "fts3_tokenizer") != 0)
-            return SQLITE_OK;
-        return own->denied = "that function is not allowed", SQLITE_DENY;
-    case SQLITE_PRAGMA:
-        if (sqlite3_stricmp(first, "table_info") == 0 || sqlite3_stricmp(first, "table_xinfo") == 0)
-            return SQLITE_OK;
-        break;
-    case SQLITE_TRANSACTION:
-    case SQLITE_SAVEPOINT: return own->denied = "a request is one transaction already", SQLITE_DENY;
-    default: break;
-    }
-    own->denied = "only SELECT, INSERT, UPDATE and DELETE are allowed";
-    return SQLITE_DENY;
-}
-
-static tl_status open_connection(tl_inspector *inspector) {
+static tl_status open_connection(tli_route_state *state) {
     sqlite3 *sql = NULL;
     int code = sqlite3_open_v2(":memory:", &sql, SQLITE_OPEN_READWRITE, NULL);
     // SQLite can be told not to count its heap. Large sorts must then go to files, to stay within the limit.
@@ -77,160 +53,279 @@ static tl_status open_connection(tl_inspector *inspector) {
     // The clock and the heap are read only between instructions, and these bound what a single one can do.
     (void)sqlite3_limit(sql, SQLITE_LIMIT_LENGTH, 1 << 20);
     (void)sqlite3_limit(sql, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000);
-    inspector->sql = sql;
+    state->sql = sql;
     return TL_OK;
 }
 
-void tli_sql_route_close(tl_inspector *inspector) {
-    (void)sqlite3_close(inspector->sql);
-    inspector->sql = NULL;
+void tli_route_state_clear(tli_route_state *state) {
+    const int code = sqlite3_close(state->sql);
+    TLI_ASSERT(code == SQLITE_OK); // no statement outlasts its request
+    *state = (tli_route_state){0};
 }
 
-static tl_status refuse(query *own, int status, const char *code, const char *message) {
-    own->job->refusal = (tli_refusal){status, code};
+// SQLite's own limits on its heap hold for the whole process, and would fail the host's allocations too. So
+// the heap is only watched.
+static int64_t memory_in_use(const sql_request *request) {
+    return sqlite3_memory_used() + (int64_t)request->session->growth;
+}
+
+static bool is_over_limit(sql_request *request) {
+    if (memory_in_use(request) - request->memory_before > MAX_MEMORY_BYTES) request->over_memory = true;
+    return request->over_memory || tli_now() > request->deadline;
+}
+
+static int on_progress(void *request) {
+    return is_over_limit(request);
+}
+
+static bool is_either(const char *name, const char *first, const char *second) {
+    return sqlite3_stricmp(name, first) == 0 || sqlite3_stricmp(name, second) == 0;
+}
+
+// NULL if the action is allowed.
+static const char *reason_to_deny(int action, const char *first, const char *second) {
+    static const char only_data[] = "only SELECT, INSERT, UPDATE and DELETE are allowed";
+    switch (action) {
+    case SQLITE_SELECT:
+    case SQLITE_READ:
+    case SQLITE_RECURSIVE:
+    case SQLITE_INSERT:
+    case SQLITE_UPDATE:
+    case SQLITE_DELETE: return NULL;
+    case SQLITE_FUNCTION:
+        return is_either(second, "load_extension", "fts3_tokenizer") ? "that function is not allowed" : NULL;
+    case SQLITE_PRAGMA: return is_either(first, "table_info", "table_xinfo") ? NULL : only_data;
+    case SQLITE_TRANSACTION:
+    case SQLITE_SAVEPOINT: return "a request is one transaction already";
+    default: return only_data;
+    }
+}
+
+static int authorize(void *ctx, int action, const char *first, const char *second, const char *schema,
+                     const char *view) {
+    (void)schema;
+    (void)view;
+    sql_request *request = ctx;
+    const char *reason = reason_to_deny(action, first, second);
+    if (!reason) return SQLITE_OK;
+    request->denial = reason;
+    return SQLITE_DENY;
+}
+
+/* ---- Failures ---- */
+
+static tl_status fail_with_code(sql_request *request, int status, const char *word, const char *message) {
+    request->job->code = (tli_response_code){status, word};
     return TLI_FAIL(TL_ERR_ARG, "%s", message);
 }
 
-static tl_status fail_at_limit(query *own) {
-    if (own->too_large)
+static tl_status fail_at_limit(sql_request *request) {
+    if (request->over_memory)
         return TLI_FAIL(TL_ERR_LIMIT,
                         "the SQL was stopped at its limit of %d MiB of memory, and changed nothing",
-                        (int)(MAX_MEMORY >> 20));
-    own->job->refusal = (tli_refusal){422, "timeout"};
+                        (int)(MAX_MEMORY_BYTES >> 20));
+    request->job->code = (tli_response_code){422, "timeout"};
     return TLI_FAIL(TL_ERR_LIMIT, "the SQL was stopped after %d ms, and changed nothing",
-                    (int)(own->inspector->http.desc.sql_seconds * 1000));
+                    (int)(request->poller->desc->sql_seconds * 1000));
 }
 
-static tl_status fail(query *own) {
-    sqlite3 *sql = own->inspector->sql;
-    if (own->denied) return refuse(own, 403, "sql_denied", own->denied);
+// Reports the connection's last error.
+static tl_status fail_in_sqlite(sql_request *request) {
+    sqlite3 *sql = request->sql;
+    if (request->denial) return fail_with_code(request, 403, "sql_denied", request->denial);
     switch (sqlite3_errcode(sql)) {
-    case SQLITE_INTERRUPT: return fail_at_limit(own);
-    case SQLITE_CONSTRAINT: return refuse(own, 409, "constraint", sqlite3_errmsg(sql));
+    case SQLITE_INTERRUPT: return fail_at_limit(request);
+    case SQLITE_CONSTRAINT: return fail_with_code(request, 409, "constraint", sqlite3_errmsg(sql));
     case SQLITE_NOMEM: return TLI_FAIL(TL_ERR_NOMEM, "%s", sqlite3_errmsg(sql));
     case SQLITE_TOOBIG: return TLI_FAIL(TL_ERR_LIMIT, "a value in SQL has at most 1 MiB");
-    default: return refuse(own, 400, "sql", sqlite3_errmsg(sql));
+    default: return fail_with_code(request, 400, "sql", sqlite3_errmsg(sql));
     }
 }
 
-static int bind_value(sqlite3_stmt *statement, int number, const tli_arg *param) {
-    tl_value value;
+// Has the error name the byte at fault, in the statement that starts at `start`. `within` is the offset that
+// SQLite gives there, or -1 for the statement's first word.
+static void blame_offset(sql_request *request, const char *text, const char *start, int within) {
+    const size_t skipped = within >= 0 ? (size_t)within : strspn(start, SEPARATORS);
+    tli_out_count(&request->job->error_details, "offset", (size_t)(start - text) + skipped);
+}
+
+/* ---- Parameters ---- */
+
+// An array or an object is bound as its JSON, and a bool as 1 or 0.
+static int bind_param(sqlite3_stmt *statement, int number, const tli_arg *param) {
     if (param->kind == TLI_ARG_NULL) return sqlite3_bind_null(statement, number);
-    if (param->kind != TLI_ARG_WORD)
+    if (param->kind != TLI_ARG_LITERAL)
         return sqlite3_bind_text(statement, number, param->text, (int)param->length, SQLITE_STATIC);
-    if (!tli_number_parse(param->text, param->length, false, &value)) value = tl_int(*param->text == 't');
+    tl_value value;
+    if (!tli_number_parse(param->text, param->length, false, &value))
+        return sqlite3_bind_int64(statement, number, strcmp(param->text, "true") == 0 ? 1 : 0);
     if (value.type == TL_I64) return sqlite3_bind_int64(statement, number, value.as.integer);
-    return sqlite3_bind_double(statement, number,
-                               value.type == TL_F64 ? value.as.real : (double)value.as.natural);
+    if (value.type == TL_U64) return sqlite3_bind_double(statement, number, (double)value.as.natural);
+    return sqlite3_bind_double(statement, number, value.as.real);
 }
 
-static void put_column(tli_reply *reply, sqlite3_stmt *statement, int column) {
-    const int type = sqlite3_column_type(statement, column);
-    tl_value value = type == SQLITE_INTEGER ? tl_int(sqlite3_column_int64(statement, column))
-                     : type == SQLITE_FLOAT ? tl_real(sqlite3_column_double(statement, column))
-                                            : tl_null();
-    if (type == SQLITE_TEXT)
-        value = (tl_value){TL_TEXT, {.text = {(const char *)sqlite3_column_text(statement, column), 0}}};
-    if (type == SQLITE_BLOB)
-        value = (tl_value){TL_BYTES, {.list = {sqlite3_column_blob(statement, column), 0}}};
-    if (type == SQLITE_TEXT && value.as.text.chars)
-        value.as.text.length = (size_t)sqlite3_column_bytes(statement, column);
-    if (type == SQLITE_BLOB && value.as.list.items)
-        value.as.list.count = (size_t)sqlite3_column_bytes(statement, column);
+// Each statement takes as many of the request's values as it has parameters.
+static tl_status bind_params(sql_request *request, sqlite3_stmt *statement) {
+    for (int number = 1; number <= sqlite3_bind_parameter_count(statement); number++) {
+        const tli_arg *param = request->next_param;
+        if (!param) return TLI_FAIL(TL_ERR_ARG, "the SQL has more parameters than 'params' has values");
+        if (bind_param(statement, number, param) != SQLITE_OK) return fail_in_sqlite(request);
+        request->next_param = param->next;
+    }
+    return TL_OK;
+}
+
+/* ---- Results ---- */
+
+static tl_value column_value(sqlite3_stmt *statement, int column) {
+    switch (sqlite3_column_type(statement, column)) {
+    case SQLITE_INTEGER: return tl_int(sqlite3_column_int64(statement, column));
+    case SQLITE_FLOAT: return tl_real(sqlite3_column_double(statement, column));
+    case SQLITE_TEXT: {
+        const char *text = (const char *)sqlite3_column_text(statement, column);
+        const size_t length = text ? (size_t)sqlite3_column_bytes(statement, column) : 0;
+        return (tl_value){TL_TEXT, {.text = {text, length}}};
+    }
+    case SQLITE_BLOB: {
+        const void *bytes = sqlite3_column_blob(statement, column);
+        const size_t count = bytes ? (size_t)sqlite3_column_bytes(statement, column) : 0;
+        return (tl_value){TL_BYTES, {.list = {bytes, count}}};
+    }
+    default: return tl_null();
+    }
+}
+
+static void write_column(tli_reply *reply, sqlite3_stmt *statement, int column) {
+    const tl_value value = column_value(statement, column);
     tli_out_value(&reply->out, value, false);
+    if (value.type != TL_TEXT || value.as.text.length != sizeof(tli_id_string) - 1) return;
     tl_id id;
-    if (type == SQLITE_TEXT && value.as.text.length == 36 && tl_id_parse(value.as.text.chars, &id) == TL_OK)
-        tli_reply_mention(reply, id);
+    if (tl_id_parse(value.as.text.chars, &id) == TL_OK) tli_reply_mention(reply, id);
 }
 
-static tl_status put_result(query *own, sqlite3_stmt *statement) {
-    tli_string *out = &own->job->reply.out;
+static tl_status write_row(sql_request *request, sqlite3_stmt *statement, int columns) {
+    tli_reply *reply = &request->job->reply;
+    // The step may have run the host's callbacks, and naming entities needs the models.
+    if (tli_models_outdated(reply->all)) TLI_TRY(tli_watch_sync(request->poller));
+    tli_out_open(&reply->out, NULL, "[");
+    for (int column = 0; column < columns; column++) {
+        write_column(reply, statement, column);
+        if (reply->out.count > 2 * MAX_RESULT_BYTES)
+            return TLI_FAIL(TL_ERR_LIMIT, "a row of the result is larger than 16 MiB");
+    }
+    tli_string_put(&reply->out, "]");
+    if (is_over_limit(request)) return fail_at_limit(request);
+    return TL_OK;
+}
+
+// Sets `*cut` if it leaves rows out. A statement that writes is run to its end even then.
+static tl_status write_rows(sql_request *request, sqlite3_stmt *statement, int columns, bool *cut) {
+    const bool only_reads = sqlite3_stmt_readonly(statement);
+    size_t written = 0;
+    while (true) {
+        const int code = sqlite3_step(statement);
+        if (code == SQLITE_DONE) return TL_OK;
+        if (code != SQLITE_ROW) return fail_in_sqlite(request);
+        if (written == request->limit || request->job->reply.out.count > MAX_RESULT_BYTES) {
+            *cut = true;
+            if (only_reads) return TL_OK;
+        } else {
+            TLI_TRY(write_row(request, statement, columns));
+            written++;
+        }
+    }
+}
+
+static tl_status write_result(sql_request *request, sqlite3_stmt *statement) {
+    tli_string *out = &request->job->reply.out;
     const int columns = sqlite3_column_count(statement);
-    const bool reads = sqlite3_stmt_readonly(statement);
-    const sqlite3_int64 before = sqlite3_total_changes64(own->inspector->sql);
+    const sqlite3_int64 changes_before = sqlite3_total_changes64(request->sql);
     tli_out_open(out, NULL, "{");
     tli_out_open(out, "columns", "[");
-    for (int i = 0; i < columns; i++)
-        tli_out_text(out, NULL, sqlite3_column_name(statement, i));
+    for (int column = 0; column < columns; column++)
+        tli_out_text(out, NULL, sqlite3_column_name(statement, column));
     tli_string_put(out, "]");
-    tli_out_open(out, "rows", "[");
-    int result = SQLITE_DONE;
+
     bool cut = false;
-    for (size_t rows = 0; !(cut && reads) && (result = sqlite3_step(statement)) == SQLITE_ROW; rows++) {
-        if ((cut = cut || rows == own->limit || out->count > MAX_RESULT)) continue;
-        if (tli_models_outdated(own->job->reply.all)) TLI_TRY(tli_watch_sync(own->inspector));
-        tli_out_open(out, NULL, "[");
-        for (int i = 0; i < columns && out->count <= 2 * MAX_RESULT; i++)
-            put_column(&own->job->reply, statement, i);
-        if (out->count > 2 * MAX_RESULT)
-            return TLI_FAIL(TL_ERR_LIMIT, "a row of the result is larger than 16 MiB");
-        tli_string_put(out, "]");
-        if (on_progress(own)) return fail_at_limit(own);
-    }
-    if (result != SQLITE_DONE && result != SQLITE_ROW) return fail(own);
+    tli_out_open(out, "rows", "[");
+    TLI_TRY(write_rows(request, statement, columns, &cut));
     tli_string_put(out, "]");
     tli_out_flag(out, "cut", cut);
-    tli_out_count(out, "changes", (uint64_t)(sqlite3_total_changes64(own->inspector->sql) - before));
+    tli_out_count(out, "changes", (uint64_t)(sqlite3_total_changes64(request->sql) - changes_before));
     tli_string_put(out, "}");
     return TL_OK;
 }
 
-static tl_status execute(query *own, sqlite3_stmt *statement) {
-    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++, own->param = own->param->next) {
-        if (!own->param) return TLI_FAIL(TL_ERR_ARG, "the SQL has more parameters than 'params' has values");
-        if (bind_value(statement, i, own->param) != SQLITE_OK) return fail(own);
+/* ---- Running ---- */
+
+// The first statement that writes opens the request's transaction.
+static tl_status run_statement(sql_request *request, sqlite3_stmt *statement) {
+    TLI_TRY(bind_params(request, statement));
+    if (!sqlite3_stmt_readonly(statement) && !request->in_edit) {
+        if (request->poller->desc->read_only) return fail_with_code(request, 403, "read_only", TLI_READ_ONLY);
+        TLI_TRY(tli_begin_edit(request->poller, request->label));
+        request->in_edit = true;
     }
-    if (!sqlite3_stmt_readonly(statement) && !own->begun) {
-        if (own->inspector->http.desc.read_only) return refuse(own, 403, "read_only", TLI_READ_ONLY);
-        TLI_TRY(tli_edit_begin(own->inspector, own->label));
-        own->begun = true;
-    }
-    return put_result(own, statement);
+    return write_result(request, statement);
 }
 
-// Names the byte at fault: the one that SQLite gives within the statement at `at`, or else its start.
-static void blame_offset(query *own, const char *text, const char *at, int within) {
-    const size_t skipped = within >= 0 ? (size_t)within : strspn(at, " \t\r\n;");
-    tli_out_count(&own->job->blame, "offset", (size_t)(at - text) + skipped);
-}
-
-static tl_status execute_all(query *own, const char *const text) {
-    sqlite3 *sql = own->inspector->sql;
-    tli_out_open(&own->job->reply.out, "results", "[");
-    for (const char *at = text, *rest; *at; at = rest) {
-        sqlite3_stmt *statement;
-        if (sqlite3_prepare_v2(sql, at, -1, &statement, &rest) != SQLITE_OK) {
-            blame_offset(own, text, at, sqlite3_error_offset(sql));
-            return fail(own);
-        }
-        const tl_status status = statement ? execute(own, statement) : TL_OK;
-        (void)sqlite3_finalize(statement);
-        if (status != TL_OK) blame_offset(own, text, at, -1);
-        TLI_TRY(status);
-        if (rest[strspn(rest, " \t\r\n;")] && on_progress(own)) return fail_at_limit(own);
+// Runs the statement of `text` that starts at `*rest`, and moves that past it.
+static tl_status run_next(sql_request *request, const char *text, const char **rest) {
+    const char *start = *rest;
+    sqlite3_stmt *statement;
+    if (sqlite3_prepare_v2(request->sql, start, -1, &statement, rest) != SQLITE_OK) {
+        blame_offset(request, text, start, sqlite3_error_offset(request->sql));
+        return fail_in_sqlite(request);
     }
-    tli_string_put(&own->job->reply.out, "]");
-    return own->param ? TLI_FAIL(TL_ERR_ARG, "'params' has more values than the SQL has parameters") : TL_OK;
+    if (!statement) return TL_OK; // only a comment or white space
+    const tl_status status = run_statement(request, statement);
+    (void)sqlite3_finalize(statement);
+    if (status != TL_OK) blame_offset(request, text, start, -1);
+    return status;
 }
 
-tl_status tli_route_sql(tl_inspector *inspector, tli_job *job) {
-    query own = {.inspector = inspector, .job = job, .label = "SQL", .limit = 1000};
+static tl_status run_all(sql_request *request, const char *text) {
+    tli_string *out = &request->job->reply.out;
+    tli_out_open(out, "results", "[");
+    const char *rest = text;
+    while (*rest) {
+        TLI_TRY(run_next(request, text, &rest));
+        const bool has_more = rest[strspn(rest, SEPARATORS)] != '\0';
+        if (has_more && is_over_limit(request)) return fail_at_limit(request);
+    }
+    tli_string_put(out, "]");
+    if (request->next_param)
+        return TLI_FAIL(TL_ERR_ARG, "'params' has more values than the SQL has parameters");
+    return TL_OK;
+}
+
+static tl_status connect_to_db(sql_request *request) {
+    tli_route_state *state = request->poller->routes;
+    if (!state->sql) TLI_TRY(open_connection(state));
+    request->sql = state->sql;
+    TLI_TRY(tl_sql_attach(request->poller->db, request->sql));
+    if (tli_sql_find_session(request->sql, &request->session) != SQLITE_OK) return fail_in_sqlite(request);
+    return TL_OK;
+}
+
+tl_status tli_route_sql(tli_poller *poller, tli_job *job) {
+    sql_request request = {.poller = poller, .job = job, .label = "SQL", .limit = DEFAULT_LIMIT};
     const char *text = NULL;
     const tli_arg *params;
     TLI_TRY(tli_arg_text(job->args, "sql", true, &text));
-    TLI_TRY(tli_arg_text(job->args, "label", false, &own.label));
-    TLI_TRY(tli_arg_size(job->args, "limit", MAX_ROWS, &own.limit));
+    TLI_TRY(tli_arg_text(job->args, "label", false, &request.label));
+    TLI_TRY(tli_arg_size(job->args, "limit", MAX_LIMIT, &request.limit));
     TLI_TRY(tli_arg_group(job->args, "params", TLI_ARG_ARRAY, &params));
-    if (!inspector->sql) TLI_TRY(open_connection(inspector));
-    TLI_TRY(tl_sql_attach(inspector->db, inspector->sql));
-    if (tli_sql_find_session(inspector->sql, &own.session) != SQLITE_OK) return fail(&own);
-    own.memory_before = memory_in_use(&own);
-    own.param = tli_arg_first(params);
-    own.deadline = tli_now() + inspector->http.desc.sql_seconds;
-    (void)sqlite3_set_authorizer(inspector->sql, authorize, &own);
-    sqlite3_progress_handler(inspector->sql, 100, on_progress, &own);
-    const tl_status status = execute_all(&own, text);
-    sqlite3_progress_handler(inspector->sql, 0, NULL, NULL);
-    (void)sqlite3_set_authorizer(inspector->sql, NULL, NULL);
-    return own.begun ? tli_edit_end(inspector, job, status, false) : status;
+    request.next_param = tli_arg_first(params);
+    TLI_TRY(connect_to_db(&request));
+    request.memory_before = memory_in_use(&request);
+    request.deadline = tli_now() + poller->desc->sql_seconds;
+
+    (void)sqlite3_set_authorizer(request.sql, authorize, &request);
+    sqlite3_progress_handler(request.sql, INSTRUCTIONS_PER_CHECK, on_progress, &request);
+    const tl_status status = run_all(&request, text);
+    sqlite3_progress_handler(request.sql, 0, NULL, NULL);
+    (void)sqlite3_set_authorizer(request.sql, NULL, NULL);
+    if (!request.in_edit) return status;
+    return tli_end_edit(poller, job, status, false);
 }

@@ -1,117 +1,139 @@
 // The list of tables, with their schemas.
-#include "inspector/poll/api.h"
+#include "inspector/routes/routes.h"
 #include "tool/words.h"
 
-void tli_link_summary(const tl_link *link, tli_string *out) {
-    const tl_link_desc *desc = tl_link_describe(link);
-    tli_out_text(out, "link", desc->name);
-    tli_out_text(out, "inverse_name", desc->inverse_name && *desc->inverse_name ? desc->inverse_name : NULL);
-    tli_out_text(out, "kind", tli_link_kind_words[desc->kind]);
-    tli_out_text(out, "on_target_destroy", tli_on_destroy_words[desc->on_target_destroy]);
-    tli_out_flag(out, "acyclic", desc->acyclic);
+tl_status tli_arg_table(const tli_arg *args, const tli_models *all, tli_table_model **model) {
+    TLI_ASSERT(!tli_models_outdated(all));
+    const char *name = NULL;
+    TLI_TRY(tli_arg_text(args, "table", true, &name));
+    *model = tli_model_called(all, name);
+    return *model ? TL_OK : TL_ERR_NOT_FOUND;
 }
 
-static void describe_names(const tl_field *field, tli_string *out) {
+/* ---- Fields ---- */
+
+// The names of an enum or of flags.
+static void describe_names(tli_string *out, const tl_field *field) {
     tli_out_open(out, "names", "[");
-    for (const tl_name *name = field->names; name < field->names + field->name_count; name++) {
+    for (size_t i = 0; i < field->name_count; i++) {
+        const tl_name *name = &field->names[i];
+        const tl_value value = field->type == TL_FLAGS ? tl_uint((uint64_t)name->value) : tl_int(name->value);
         tli_out_open(out, NULL, "{");
         tli_out_text(out, "name", name->name);
-        tli_out_key(out, "value");
-        tli_out_value(out, field->type == TL_FLAGS ? tl_uint((uint64_t)name->value) : tl_int(name->value),
-                      false);
+        tli_out_member(out, "value", value);
         tli_string_put(out, "}");
     }
     tli_string_put(out, "]");
 }
 
-// Leaves its object open.
-static void describe_field(const tl_field *field, tli_string *out) {
-    const bool single = tli_field_is_single(field);
-    tli_out_open(out, NULL, "{");
-    tli_out_text(out, "name", field->name);
-    tli_out_text(out, "type", tli_type_word(field->type));
-    if (field->list) tli_out_flag(out, "list", true);
-    if (field->count) tli_out_count(out, "count", field->count);
-    if (field->nullable ||
-        (single && (field->type == TL_TEXT || field->type == TL_JSON || field->type == TL_REF)))
-        tli_out_flag(out, "nullable", true);
-    if (field->key) tli_out_flag(out, "key", true);
-    if (field->min != 0 || field->max != 0) {
-        tli_out_key(out, "min"), tli_out_value(out, tl_real(field->min), false);
-        tli_out_key(out, "max"), tli_out_value(out, tl_real(field->max), false);
-    }
-    if (field->type == TL_CHARS && single) tli_out_count(out, "max_bytes", field->size - 1);
-    if (field->description) tli_out_text(out, "description", field->description);
-    if (field->name_count) describe_names(field, out);
-    if (field->type == TL_REF)
-        tli_out_text(out, "on_target_destroy", tli_on_destroy_words[field->on_target_destroy]);
-    if (field->type != TL_STRUCT) return;
+static bool can_be_null(const tl_field *field) {
+    if (field->nullable) return true;
+    const tl_type type = field->type;
+    return tli_field_is_single(field) && (type == TL_TEXT || type == TL_JSON || type == TL_REF);
+}
+
+static void describe_field(tli_string *out, const tl_field *field);
+
+static void describe_members(tli_string *out, const tl_field *field) {
     tli_out_open(out, "fields", "[");
-    for (const tl_field *member = field->fields; member < field->fields + field->field_count; member++) {
-        describe_field(member, out);
+    for (size_t i = 0; i < field->field_count; i++) {
+        const tl_field *member = &field->fields[i];
+        tli_out_open(out, NULL, "{");
+        describe_field(out, member);
         if (member->type == TL_REF) tli_out_text(out, "target", member->target);
         tli_string_put(out, "}");
     }
     tli_string_put(out, "]");
 }
 
-static void describe_indexes(const tl_table *table, tli_string *out) {
-    tli_out_open(out, "indexes", "[");
-    const tl_index *index;
-    for (size_t number = 0; (index = tl_table_index(table, number)); number++) {
-        const tl_index_info info = tl_index_describe(index);
-        tli_out_open(out, NULL, "{");
-        tli_out_open(out, "fields", "[");
-        for (size_t i = 0; i < info.field_count; i++) {
-            char path[1024];
-            (void)tl_index_field(index, i, path, sizeof path);
-            tli_out_text(out, NULL, path);
-        }
-        tli_string_put(out, "]");
-        tli_out_flag(out, "unique", info.unique);
-        tli_out_flag(out, "ordered", info.ordered);
-        tli_string_put(out, "}");
+// Writes the members that a table's field and a struct's have in common.
+static void describe_field(tli_string *out, const tl_field *field) {
+    tli_out_text(out, "name", field->name);
+    tli_out_text(out, "type", tli_type_word(field->type));
+    if (field->list) tli_out_flag(out, "list", true);
+    if (field->count) tli_out_count(out, "count", field->count);
+    if (can_be_null(field)) tli_out_flag(out, "nullable", true);
+    if (field->key) tli_out_flag(out, "key", true);
+    if (field->min != 0 || field->max != 0) {
+        tli_out_member(out, "min", tl_real(field->min));
+        tli_out_member(out, "max", tl_real(field->max));
     }
+    if (field->type == TL_CHARS && tli_field_is_single(field))
+        tli_out_count(out, "max_bytes", field->size - 1);
+    if (field->description) tli_out_text(out, "description", field->description);
+    if (field->name_count) describe_names(out, field);
+    if (field->type == TL_REF)
+        tli_out_text(out, "on_target_destroy", tli_on_destroy_words[field->on_target_destroy]);
+    if (field->type == TL_STRUCT) describe_members(out, field);
+}
+
+static void describe_column(tli_reply *reply, const tli_table_model *model, size_t number) {
+    const tli_model_column column = tli_column_at(model, number);
+    tli_string *out = &reply->out;
+    tli_out_open(out, NULL, "{");
+    describe_field(out, column.field);
+    if (column.field->type == TL_REF) {
+        const tli_table_model *target = tli_column_target(model, &column);
+        tli_out_text(out, "target", target ? target->name : NULL);
+    }
+    if (!model->read) {
+        tli_out_key(out, "default");
+        tli_reply_cell(reply, model, &column, tl_id_nil(), tl_table_describe(model->info.table).defaults);
+    }
+    tli_string_put(out, "}");
+}
+
+/* ---- Tables ---- */
+
+static void describe_index(tli_string *out, const tl_index *index) {
+    const tl_index_info info = tl_index_describe(index);
+    tli_out_open(out, NULL, "{");
+    tli_out_open(out, "fields", "[");
+    for (size_t i = 0; i < info.field_count; i++) {
+        char path[1024];
+        (void)tl_index_field(index, i, path, sizeof path);
+        tli_out_text(out, NULL, path);
+    }
+    tli_string_put(out, "]");
+    tli_out_flag(out, "unique", info.unique);
+    tli_out_flag(out, "ordered", info.ordered);
+    tli_string_put(out, "}");
+}
+
+static void describe_indexes(tli_string *out, const tl_table *table) {
+    tli_out_open(out, "indexes", "[");
+    for (size_t number = 0; tl_table_index(table, number); number++)
+        describe_index(out, tl_table_index(table, number));
     tli_string_put(out, "]");
 }
 
 static void describe_schema(tli_reply *reply, const tli_table_model *model, bool read_only) {
     const tl_table_info *info = &model->info;
+    const bool is_system = tli_model_is_system(model);
     tli_string *out = &reply->out;
     tli_out_flag(out, "transient", info->transient);
-    tli_out_flag(out, "writable", !read_only && !tli_model_is_system(model));
-    tli_out_flag(out, "opaque", model->read && model->field_count && !tli_model_is_system(model));
+    tli_out_flag(out, "writable", !read_only && !is_system);
+    tli_out_flag(out, "opaque", model->read && model->field_count && !is_system);
     tli_out_count(out, "row_size", tl_table_row_size(info->table));
     tli_out_text(out, "label", model->label == TLI_NO_COLUMN ? NULL : model->fields[model->label].name);
     tli_out_open(out, "fields", "[");
-    for (size_t i = 0; i < model->field_count; i++) {
-        const tli_model_column column = tli_column_at(model, i);
-        const tli_table_model *target =
-            column.field->type == TL_REF ? tli_column_target(model, &column) : NULL;
-        describe_field(column.field, out);
-        if (column.field->type == TL_REF) tli_out_text(out, "target", target ? target->name : NULL);
-        if (!model->read)
-            tli_out_key(out, "default"),
-                tli_reply_cell(reply, model, &column, tl_id_nil(), tl_table_describe(info->table).defaults);
-        tli_string_put(out, "}");
-    }
+    for (size_t i = 0; i < model->field_count; i++)
+        describe_column(reply, model, i);
     tli_string_put(out, "]");
-    if (info->kind <= TL_ATTRIBUTE_TABLE) describe_indexes(info->table, out);
+    if (tli_model_is_record_or_attribute(model)) describe_indexes(out, info->table);
     if (model->layer) {
         tli_out_text(out, "grid", tl_grid_describe(model->grid)->name);
         tli_out_text(out, "layer", tl_layer_describe(model->layer)->name);
     }
-    if (!info->link) return;
-    tli_out_open(out, "link", "{");
-    tli_link_summary(info->link, out);
-    tli_out_text(out, "holder", info->holder ? tl_table_name(info->holder) : NULL);
-    tli_string_put(out, "}");
+    if (info->link) {
+        tli_out_open(out, "link", "{");
+        tli_out_link(out, model);
+        tli_string_put(out, "}");
+    }
 }
 
-static void describe_size(const tli_table_model *model, tli_string *out) {
+static void describe_size(tli_string *out, const tli_table_model *model) {
     const tl_memory memory = tl_table_memory(model->info.table);
-    tli_out_text(out, "name", model->name);
-    tli_out_text(out, "kind", tli_table_kind_words[model->info.kind]);
     tli_out_count(out, "count", tl_table_count(model->info.table));
     tli_out_open(out, "memory", "{");
     tli_out_count(out, "total", memory.total);
@@ -122,37 +144,46 @@ static void describe_size(const tli_table_model *model, tli_string *out) {
     tli_string_put(out, "}");
 }
 
-typedef struct listing {
-    tli_table_model *at, *end;
-    bool schemas;
-} listing;
+/* ---- The route ---- */
 
-static tl_status start(tl_inspector *inspector, tli_job *job) {
-    listing *own = tli_job_new_state(job, sizeof *own);
-    if (!own) return TL_ERR_NOMEM;
-    *own = (listing){inspector->models.items, inspector->models.items + inspector->models.count, true};
-    TLI_TRY(tli_arg_flag(job->args, "schemas", &own->schemas));
+typedef struct table_listing {
+    tli_table_model *next, *end;
+    bool schemas;
+} table_listing;
+
+static tl_status start_listing(tli_poller *poller, tli_job *job) {
+    table_listing *listing = tli_job_new_state(job, sizeof *listing);
+    if (!listing) return TL_ERR_NOMEM;
+    const tli_models *all = &poller->models;
+    *listing = (table_listing){.next = all->items, .end = all->items + all->count, .schemas = true};
+    TLI_TRY(tli_arg_flag(job->args, "schemas", &listing->schemas));
     if (tli_arg_called(job->args, "table")) {
-        TLI_TRY(tli_job_table(inspector, job->args, &own->at));
-        own->end = own->at + 1;
+        TLI_TRY(tli_arg_table(job->args, all, &listing->next));
+        listing->end = listing->next + 1;
     }
-    tli_out_text(&job->reply.out, "title", inspector->title);
-    tli_out_flag(&job->reply.out, "read_only", inspector->http.desc.read_only);
-    tli_out_text(&job->reply.out, "warning", inspector->warning);
-    tli_history_summary(inspector->db, &job->reply.out);
-    tli_out_open(&job->reply.out, "tables", "[");
+    tli_string *out = &job->reply.out;
+    tli_out_text(out, "title", poller->desc->title);
+    tli_out_flag(out, "read_only", poller->desc->read_only);
+    tli_out_text(out, "warning", poller->warning);
+    tli_out_history(out, poller->db);
+    tli_out_open(out, "tables", "[");
     return TL_OK;
 }
 
-tl_status tli_route_tables(tl_inspector *inspector, tli_job *job) {
-    if (!job->state) TLI_TRY(start(inspector, job));
-    for (listing *own = job->state; own->at < own->end;) {
-        tli_out_open(&job->reply.out, NULL, "{");
-        describe_size(own->at, &job->reply.out);
-        if (own->schemas) describe_schema(&job->reply, own->at, inspector->http.desc.read_only);
-        tli_string_put(&job->reply.out, "}");
-        if (++own->at < own->end && tli_job_pause(job)) return TL_OK;
+tl_status tli_route_tables(tli_poller *poller, tli_job *job) {
+    if (!job->state) TLI_TRY(start_listing(poller, job));
+    table_listing *listing = job->state;
+    tli_string *out = &job->reply.out;
+    while (listing->next < listing->end) {
+        const tli_table_model *model = listing->next++;
+        tli_out_open(out, NULL, "{");
+        tli_out_text(out, "name", model->name);
+        tli_out_text(out, "kind", tli_table_kind_words[model->info.kind]);
+        describe_size(out, model);
+        if (listing->schemas) describe_schema(&job->reply, model, poller->desc->read_only);
+        tli_string_put(out, "}");
+        if (listing->next < listing->end && tli_job_pause(job)) return TL_OK;
     }
-    tli_string_put(&job->reply.out, "]");
+    tli_string_put(out, "]");
     return TL_OK;
 }

@@ -1,75 +1,105 @@
-// Its arrays never grow, since that would stall a frame: when they are full the order is spent. They come
-// from malloc(), whose small pages are paid for one at a time.
+// Building an order in phases, and then keeping it up to date.
+//
+// Its arrays never grow, since that would stall a frame: when they are full, the order is stale. They come
+// from malloc(), so the system maps their pages one at a time, as they are first used.
 #include "inspector/view/order.h"
 
 #include <stdlib.h>
 
 #include "inspector/view/ranking.h"
 
-#define STRIDE 32 // rows between looks at the clock
-#define KEY_BLOCK ((size_t)1 << 16)
+// How much is done between two looks at the clock.
+#define ROWS_PER_STEP 32
+#define SORTED_PER_STEP 1024
 
-typedef enum phase { INHERITING, SCANNING, SORTING, DEALING, FOLLOWING } phase;
+#define PREFETCH_DISTANCE 8
+#define KEY_BLOCK_BYTES ((size_t)1 << 16)
 
-// One for every row that has been met, so that a count shows whether any has been missed.
-typedef struct member {
+typedef enum order_phase {
+    INHERITING, // collects the rows that the inherited roster lists
+    SCANNING,   // collects the table's other rows
+    SORTING,
+    RANKING, // moves the sorted rows into the ranking
+    UPDATING // it is built, and applies changes
+} order_phase;
+
+// A row that the order has seen. Those that fail the criteria are members too, so that comparing counts shows
+// whether a row of the table has been missed.
+typedef struct order_member {
     tli_rank rank;
-    bool alive, shown;
-} member;
+    bool alive; // it was in the table when last seen
+    bool shown; // it is alive and meets the criteria, so its key is valid
+} order_member;
 
 struct tli_order {
     tli_criteria *criteria;
     const tl_table *table;
     tli_janitor *janitor;
-    phase phase;
-    bool spent;
-    member *members;
-    tli_roster *roster;  // the members' ids
-    tli_roster *earlier; // until it has been inherited
-    size_t capacity, alive;
-    uint32_t *slots; // by a hash of the id: a member's number plus 1
+    order_phase phase;
+    bool stale;
+    size_t initial_rows; // in the table
+    size_t cursor;       // in `inherited`, and then in the table
+
+    order_member *members;
+    tli_roster *roster;    // the members' ids
+    tli_roster *inherited; // NULL after the first phase
+    size_t capacity;       // of `members` and `roster`
+    size_t alive;          // members
+    uint32_t *slots;       // a hash table from an id to its member's number plus 1, with linear probing
     size_t slot_mask;
-    size_t cursor;      // in `earlier`, and then in the table
-    size_t first_count; // of the table
+
     tli_merge_sort sort;
     tli_ranking ranking;
-    TLI_VEC(tl_id) backlog; // first in, first out, so that new rows keep their order
+
+    TLI_VEC(tl_id) backlog; // changed rows; first in, first out, so that new rows keep their order
     size_t backlog_done;
-    tli_string key;
-    TLI_VEC(unsigned char *) key_blocks;
-    size_t key_room, key_block_limit;
+
+    tli_string key;                      // of the row in hand
+    TLI_VEC(unsigned char *) key_blocks; // hold the bytes of keys that do not fit their ranks
+    size_t key_room;                     // in the last block
+    size_t max_key_blocks;
 };
 
-tli_order *tli_order_new(tli_criteria *criteria, tli_roster *earlier, tli_janitor *janitor) {
-    const tl_table *table = criteria->model->info.table;
-    const size_t count = tl_table_count(table), capacity = count + count / 4 + 1024;
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static bool allocate_arrays(tli_order *order) {
+    const size_t capacity = order->capacity;
     size_t slots = 1;
     while (slots < capacity + capacity / 2)
         slots *= 2;
-    tli_order *order = malloc(sizeof *order);
-    if (order)
-        *order = (tli_order){
-            criteria,
-            table,
-            janitor,
-            .phase = earlier ? INHERITING : SCANNING,
-            .members = malloc(capacity * sizeof(member)),
-            .roster = tli_roster_new(capacity),
-            .earlier = tli_roster_share(earlier),
-            .capacity = capacity,
-            .slots = calloc(slots, sizeof(uint32_t)),
-            .slot_mask = slots - 1,
-            .first_count = count,
-            .key_block_limit = SIZE_MAX,
-            .sort = {.from = malloc(capacity * sizeof(tli_rank)), .to = malloc(capacity * sizeof(tli_rank))}};
-    if (order && order->members && order->roster && order->slots && order->sort.from && order->sort.to)
-        return order;
-    tli_order_free(order);
-    return tli_set_error(TL_ERR_NOMEM, "no memory to order %zu rows", count), NULL;
+    order->slot_mask = slots - 1;
+    order->slots = calloc(slots, sizeof *order->slots);
+    order->members = malloc(capacity * sizeof *order->members);
+    order->roster = tli_roster_new(capacity);
+    order->sort.from = malloc(capacity * sizeof(tli_rank));
+    order->sort.to = malloc(capacity * sizeof(tli_rank));
+    return order->slots && order->members && order->roster && order->sort.from && order->sort.to;
 }
 
-void tli_order_free(void *own) {
-    tli_order *order = own;
+tli_order *tli_order_new(tli_criteria *criteria, tli_roster *inherited, tli_janitor *janitor) {
+    const tl_table *table = criteria->model->info.table;
+    const size_t count = tl_table_count(table);
+    tli_order *order = malloc(sizeof *order);
+    if (order) {
+        *order = (tli_order){.criteria = criteria,
+                             .table = table,
+                             .janitor = janitor,
+                             .phase = inherited ? INHERITING : SCANNING,
+                             .initial_rows = count,
+                             .inherited = tli_roster_share(inherited),
+                             .capacity = count + count / 4 + 1024,
+                             .max_key_blocks = SIZE_MAX};
+        if (allocate_arrays(order)) return order;
+    }
+    tli_order_free(order);
+    tli_set_error(TL_ERR_NOMEM, "no memory to order %zu rows", count);
+    return NULL;
+}
+
+void tli_order_free(void *object) {
+    tli_order *order = object;
     if (!order) return;
     for (size_t i = 0; i < order->key_blocks.count; i++)
         free(order->key_blocks.data[i]);
@@ -78,218 +108,298 @@ void tli_order_free(void *own) {
     tli_string_free(&order->key);
     tli_ranking_free(&order->ranking);
     tli_roster_release(order->roster);
-    tli_roster_release(order->earlier);
-    free(order->sort.from), free(order->sort.to), free(order->slots), free(order->members), free(order);
+    tli_roster_release(order->inherited);
+    free(order->sort.from);
+    free(order->sort.to);
+    free(order->slots);
+    free(order->members);
+    free(order);
 }
 
-static size_t home_of(const tli_order *order, tl_id id) {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15), mixed = (id.hi ^ id.hi >> 32) * odd ^ id.lo;
-    return (size_t)((mixed ^ mixed >> 32) * odd >> 32) & order->slot_mask;
+/* ---- Members ---- */
+
+static size_t home_slot(const tli_order *order, tl_id id) {
+    const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t mixed = ((id.hi ^ id.hi >> 32) * multiplier) ^ id.lo;
+    const uint64_t hash = ((mixed ^ mixed >> 32) * multiplier) >> 32;
+    return (size_t)hash & order->slot_mask;
 }
 
-static uint32_t *slot_of(const tli_order *order, tl_id id) {
-    size_t at = home_of(order, id);
+// The slot that has `id`, or else the empty one where it belongs.
+static uint32_t *find_slot(const tli_order *order, tl_id id) {
+    size_t at = home_slot(order, id);
     while (order->slots[at] && !tl_id_equal(order->roster->ids[order->slots[at] - 1], id))
         at = (at + 1) & order->slot_mask;
     return &order->slots[at];
 }
 
-static member *enrol(tli_order *order, tl_id id, uint32_t *slot) {
-    if (*slot) return &order->members[*slot - 1];
-    tli_roster *roster = order->roster;
-    if (roster->count == order->capacity) {
-        order->spent = true;
-        return NULL;
-    }
-    roster->ids[roster->count] = id;
-    order->members[roster->count] = (member){.rank.member = (uint32_t)roster->count};
-    *slot = (uint32_t)++roster->count;
-    return &order->members[*slot - 1];
+// NULL for an empty slot.
+static order_member *member_in(const tli_order *order, const uint32_t *slot) {
+    TLI_ASSERT(*slot <= order->roster->count);
+    return *slot ? &order->members[*slot - 1] : NULL;
 }
 
-// The rests of keys that have been replaced are not reused, so too many of them spend the order.
-static tl_status keep_rest(tli_order *order, tli_rank *rank) {
-    const size_t length = order->key.count - TLI_RANK_BYTES;
-    if (order->key_room < length + 2) {
-        TLI_TRY(TLI_ROOM(TLI_HEAP, order->key_blocks, 1));
-        unsigned char *block = malloc(KEY_BLOCK);
-        if (!block) return TLI_FAIL(TL_ERR_NOMEM, "no memory to order %zu rows", order->first_count);
-        TLI_PUSH(order->key_blocks, block);
-        order->key_room = KEY_BLOCK;
-        order->spent |= order->key_blocks.count > order->key_block_limit;
+// If there is no room, this makes the order stale and returns NULL.
+static order_member *add_member(tli_order *order, tl_id id, uint32_t *slot) {
+    TLI_ASSERT(*slot == 0);
+    tli_roster *roster = order->roster;
+    if (roster->count == order->capacity) {
+        order->stale = true;
+        return NULL;
     }
-    unsigned char *rest = order->key_blocks.data[order->key_blocks.count - 1] + KEY_BLOCK - order->key_room;
-    rest[0] = (unsigned char)(length >> 8), rest[1] = (unsigned char)length;
-    memcpy(rest + 2, order->key.data + TLI_RANK_BYTES, length);
-    order->key_room -= length + 2;
+    const uint32_t number = (uint32_t)roster->count++;
+    roster->ids[number] = id;
+    order->members[number] = (order_member){.rank.member = number};
+    *slot = number + 1;
+    return &order->members[number];
+}
+
+// The bytes of keys that have been replaced are not reused, so too many blocks make the order stale.
+static tl_status add_key_block(tli_order *order) {
+    TLI_TRY(TLI_ROOM(TLI_HEAP, order->key_blocks, 1));
+    unsigned char *block = malloc(KEY_BLOCK_BYTES);
+    if (!block) return TLI_FAIL(TL_ERR_NOMEM, "no memory to order %zu rows", order->initial_rows);
+    TLI_PUSH(order->key_blocks, block);
+    order->key_room = KEY_BLOCK_BYTES;
+    if (order->key_blocks.count > order->max_key_blocks) order->stale = true;
+    return TL_OK;
+}
+
+static tl_status store_rest_of_key(tli_order *order, tli_rank *rank) {
+    const size_t length = order->key.count - TLI_RANK_BYTES;
+    const size_t size = TLI_REST_HEADER + length;
+    TLI_ASSERT(size <= KEY_BLOCK_BYTES);
+    if (order->key_room < size) TLI_TRY(add_key_block(order));
+    unsigned char *block = order->key_blocks.data[order->key_blocks.count - 1];
+    unsigned char *rest = block + KEY_BLOCK_BYTES - order->key_room;
+    rest[0] = (unsigned char)(length >> 8);
+    rest[1] = (unsigned char)length;
+    memcpy(rest + TLI_REST_HEADER, order->key.data + TLI_RANK_BYTES, length);
+    order->key_room -= size;
     rank->rest = rest;
     return TL_OK;
 }
 
-// A NULL `row` has gone.
-static tl_status judge(tli_order *order, member *own, const void *row) {
-    tli_criteria *criteria = order->criteria;
-    const tl_id id = order->roster->ids[own->rank.member];
-    order->alive += (size_t)((row != NULL) - own->alive);
-    own->alive = row != NULL;
-    own->shown = row && tli_criteria_match(criteria, id, row);
-    if (own->shown) tli_criteria_key(criteria, id, row, &order->key);
-    if (order->key.failed || criteria->scratch.failed || criteria->folded.failed)
-        return TLI_FAIL(TL_ERR_NOMEM, "no memory to compare rows");
-    if (!own->shown) return TL_OK;
+// Gives the rank the key that is in `order->key`.
+static tl_status store_key(tli_order *order, tli_rank *rank) {
     unsigned char start[TLI_RANK_BYTES] = {0};
-    tli_copy(start, order->key.data, order->key.count < sizeof start ? order->key.count : sizeof start);
-    tli_rank rank = {.member = own->rank.member};
-    for (size_t i = 0; i < 8; i++)
-        rank.high = rank.high << 8 | start[i];
-    for (size_t i = 8; i < sizeof start; i++)
-        rank.low = rank.low << 8 | start[i];
-    own->rank = rank;
-    return order->key.count > sizeof start ? keep_rest(order, &own->rank) : TL_OK;
+    tli_copy(start, order->key.data, least(order->key.count, sizeof start));
+    tli_rank filled = {.member = rank->member};
+    for (size_t i = 0; i < sizeof filled.high; i++)
+        filled.high = filled.high << 8 | start[i];
+    for (size_t i = sizeof filled.high; i < sizeof start; i++)
+        filled.low = filled.low << 8 | start[i];
+    *rank = filled;
+    if (order->key.count <= sizeof start) return TL_OK;
+    return store_rest_of_key(order, rank);
 }
 
-// Adds a row to those that are to be sorted, unless it has been met before.
-static tl_status gather(tli_order *order, tl_id id, const void *row) {
-    uint32_t *slot = slot_of(order, id);
-    member *own = *slot ? NULL : enrol(order, id, slot);
-    if (!own) return TL_OK;
-    TLI_TRY(judge(order, own, row));
-    if (own->shown) order->sort.from[order->sort.count++] = own->rank;
+// Applies the criteria to a member's row, which is NULL if it has gone.
+static tl_status evaluate(tli_order *order, order_member *member, const void *row) {
+    tli_criteria *criteria = order->criteria;
+    const tl_id id = order->roster->ids[member->rank.member];
+    if (member->alive) order->alive--;
+    if (row) order->alive++;
+    member->alive = row != NULL;
+    member->shown = row && tli_criteria_match(criteria, id, row);
+    if (member->shown) tli_criteria_key(criteria, id, row, &order->key);
+    if (order->key.failed || criteria->scratch.failed || criteria->converted.failed)
+        return TLI_FAIL(TL_ERR_NOMEM, "no memory to compare rows");
+    if (!member->shown) return TL_OK;
+    return store_key(order, &member->rank);
+}
+
+/* ---- Building ---- */
+
+// Adds a row to those that are to be sorted, unless it has been seen before.
+static tl_status collect(tli_order *order, tl_id id, const void *row) {
+    uint32_t *slot = find_slot(order, id);
+    if (*slot) return TL_OK;
+    order_member *member = add_member(order, id, slot);
+    if (!member) return TL_OK;
+    TLI_TRY(evaluate(order, member, row));
+    TLI_ASSERT(order->sort.count < order->capacity);
+    if (member->shown) order->sort.from[order->sort.count++] = member->rank;
     return TL_OK;
 }
 
-// Rows that have gone keep their places too, in case they come back, but may take only half the spare room.
-static tl_status inherit(tli_order *order) {
-    const tl_id *ids = order->earlier->ids + order->cursor;
-    const size_t left = order->earlier->count - order->cursor;
-    const size_t count = left < STRIDE ? left : STRIDE;
-    const size_t most_gone = (order->capacity - order->first_count) / 2;
-    const void *rows[STRIDE];
+// Rows that have gone keep their places too, in case they come back. They may take half of the spare room.
+static tl_status inherit_some(tli_order *order) {
+    const tl_id *ids = order->inherited->ids + order->cursor;
+    const size_t left = order->inherited->count - order->cursor;
+    const size_t count = least(left, ROWS_PER_STEP);
+    const size_t most_gone = (order->capacity - order->initial_rows) / 2;
+    const void *rows[ROWS_PER_STEP];
     for (size_t i = 0; i < count; i++)
-        tli_prefetch(&order->slots[home_of(order, ids[i])]);
+        tli_prefetch(&order->slots[home_slot(order, ids[i])]);
     (void)tl_table_get_many(order->table, ids, count, rows);
-    for (size_t i = 0; i < count; i++)
-        if (rows[i] || order->roster->count - order->alive < most_gone)
-            TLI_TRY(gather(order, ids[i], rows[i]));
+    for (size_t i = 0; i < count; i++) {
+        const size_t gone = order->roster->count - order->alive;
+        if (rows[i] || gone < most_gone) TLI_TRY(collect(order, ids[i], rows[i]));
+    }
     order->cursor += count;
     if (count < left) return TL_OK;
-    tli_janitor_discard(order->janitor, tli_roster_release, order->earlier);
-    order->earlier = NULL;
+
+    tli_janitor_discard(order->janitor, tli_roster_release, order->inherited);
+    order->inherited = NULL;
     order->cursor = 0;
     order->phase = SCANNING;
     return TL_OK;
 }
 
-static tl_status scan(tli_order *order) {
-    const size_t now = tl_table_count(order->table),
-                 count = now < order->first_count ? now : order->first_count;
+// Rows that are added meanwhile reach the order through its backlog.
+static tl_status scan_some(tli_order *order) {
+    const size_t table_rows = tl_table_count(order->table);
+    const size_t end = least(table_rows, order->initial_rows);
+    const size_t stop = least(end, order->cursor + ROWS_PER_STEP);
     const tl_id *ids = tl_table_ids(order->table);
     const unsigned char *rows = tl_table_rows(order->table);
     const size_t size = tl_table_row_size(order->table);
-    for (int i = 0; i < STRIDE && order->cursor < count; i++, order->cursor++) {
-        if (order->cursor + 8 < count) tli_prefetch(&order->slots[home_of(order, ids[order->cursor + 8])]);
-        const tl_id id = ids[order->cursor];
-        TLI_TRY(gather(order, id, size ? rows + order->cursor * size : tl_table_get(order->table, id)));
+    for (; order->cursor < stop; order->cursor++) {
+        const size_t at = order->cursor;
+        if (at + PREFETCH_DISTANCE < end)
+            tli_prefetch(&order->slots[home_slot(order, ids[at + PREFETCH_DISTANCE])]);
+        const void *row = size ? rows + at * size : tl_table_get(order->table, ids[at]);
+        TLI_TRY(collect(order, ids[at], row));
     }
-    if (order->cursor >= count || order->alive == now)
-        order->phase = order->criteria->sort_count ? SORTING : DEALING;
+    if (order->cursor >= end || order->alive == table_rows)
+        order->phase = order->criteria->sort_count ? SORTING : RANKING;
     return TL_OK;
 }
 
-static tl_status deal(tli_order *order) {
-    const size_t dealt = order->ranking.count;
-    if (dealt < order->sort.count)
-        return tli_ranking_append(&order->ranking, order->sort.from + dealt, order->sort.count - dealt);
+static tl_status rank_some(tli_order *order) {
+    const size_t done = order->ranking.count;
+    if (done < order->sort.count)
+        return tli_ranking_append(&order->ranking, order->sort.from + done, order->sort.count - done);
     tli_janitor_discard(order->janitor, free, order->sort.from);
     tli_janitor_discard(order->janitor, free, order->sort.to);
     order->sort = (tli_merge_sort){0};
-    order->key_block_limit = 2 * order->key_blocks.count + 16;
-    order->phase = FOLLOWING;
+    order->max_key_blocks = 2 * order->key_blocks.count + 16;
+    order->phase = UPDATING;
     return TL_OK;
 }
 
-static tl_status update(tli_order *order, tl_id id) {
+/* ---- Updating ---- */
+
+static tl_status update_row(tli_order *order, tl_id id) {
     const void *row = tl_table_get(order->table, id);
-    uint32_t *slot = slot_of(order, id);
-    member *own = row || *slot ? enrol(order, id, slot) : NULL;
-    if (!own) return TL_OK;
-    if (own->shown) tli_ranking_remove(&order->ranking, &own->rank);
-    TLI_TRY(judge(order, own, row));
-    return own->shown ? tli_ranking_insert(&order->ranking, &own->rank) : TL_OK;
+    uint32_t *slot = find_slot(order, id);
+    order_member *member = member_in(order, slot);
+    if (!member && row) member = add_member(order, id, slot);
+    if (!member) return TL_OK;
+    if (member->shown) tli_ranking_remove(&order->ranking, &member->rank);
+    TLI_TRY(evaluate(order, member, row));
+    if (!member->shown) return TL_OK;
+    return tli_ranking_insert(&order->ranking, &member->rank);
 }
 
-// Removals and packing move rows behind the scan's back, with no event. Those are looked for here.
-static tl_status follow(tli_order *order) {
+static tl_id pop_backlog(tli_order *order) {
+    TLI_ASSERT(order->backlog_done < order->backlog.count);
+    const tl_id id = order->backlog.data[order->backlog_done++];
+    if (order->backlog_done == order->backlog.count) {
+        order->backlog.count = 0;
+        order->backlog_done = 0;
+    }
+    return id;
+}
+
+// Removals and packing move rows without an event, so the scan can miss some. This checks the table's next
+// row.
+static tl_status look_for_missed_row(tli_order *order) {
     const size_t count = tl_table_count(order->table);
-    for (int i = 0; i < STRIDE && !order->spent && !tli_order_is_settled(order); i++) {
+    TLI_ASSUME(order->alive < count);
+    order->cursor = (order->cursor + 1) % count;
+    const tl_id id = tl_table_ids(order->table)[order->cursor];
+    const order_member *member = member_in(order, find_slot(order, id));
+    if (member && member->alive) return TL_OK;
+    return update_row(order, id);
+}
+
+static bool has_work(const tli_order *order) {
+    return order->phase != UPDATING || (!order->stale && !tli_order_is_settled(order));
+}
+
+static tl_status update_some(tli_order *order) {
+    for (int i = 0; i < ROWS_PER_STEP && has_work(order); i++) {
         if (order->backlog.count) {
-            TLI_TRY(update(order, order->backlog.data[order->backlog_done++]));
-            if (order->backlog_done == order->backlog.count) order->backlog_done = order->backlog.count = 0;
-            continue;
+            TLI_TRY(update_row(order, pop_backlog(order)));
+        } else if (order->alive > tl_table_count(order->table)) {
+            order->stale = true; // rows have gone without an event
+        } else {
+            TLI_TRY(look_for_missed_row(order));
         }
-        if ((order->spent = order->alive > count)) break;
-        order->cursor = (order->cursor + 1) % count;
-        const tl_id id = tl_table_ids(order->table)[order->cursor];
-        const uint32_t slot = *slot_of(order, id);
-        if (!slot || !order->members[slot - 1].alive) TLI_TRY(update(order, id));
     }
     return TL_OK;
 }
 
+static tl_status take_step(tli_order *order) {
+    switch (order->phase) {
+    case INHERITING: return inherit_some(order);
+    case SCANNING: return scan_some(order);
+    case SORTING:
+        if (tli_merge_sort_step(&order->sort, SORTED_PER_STEP)) order->phase = RANKING;
+        return TL_OK;
+    case RANKING: return rank_some(order);
+    default: return update_some(order);
+    }
+}
+
 tl_status tli_order_advance(tli_order *order, double deadline) {
+    TLI_ASSERT(tli_on_host_thread() && !tli_models_outdated(order->criteria->model->all));
     do {
-        switch (order->phase) {
-        case INHERITING: TLI_TRY(inherit(order)); break;
-        case SCANNING: TLI_TRY(scan(order)); break;
-        case SORTING:
-            order->phase = tli_merge_sort_step(&order->sort, 32 * STRIDE) ? DEALING : SORTING;
-            break;
-        case DEALING: TLI_TRY(deal(order)); break;
-        default: TLI_TRY(follow(order));
-        }
-    } while (!(order->phase == FOLLOWING && (order->spent || tli_order_is_settled(order))) &&
-             tli_now() < deadline);
+        TLI_TRY(take_step(order));
+    } while (has_work(order) && tli_now() < deadline);
     return TL_OK;
 }
 
-// Following a change costs about as much as building takes for eight rows.
-void tli_order_touch(tli_order *order, const tl_id *id) {
-    order->spent = order->spent || !id || order->backlog.count > 256 + order->first_count / 8 ||
-                   TLI_ROOM(TLI_HEAP, order->backlog, 1) != TL_OK;
-    if (!order->spent) TLI_PUSH(order->backlog, *id);
+// Applying one change costs about as much as building takes for eight rows.
+void tli_order_note_change(tli_order *order, tl_id id) {
+    if (order->stale) return;
+    const size_t longest_backlog = 256 + order->initial_rows / 8;
+    if (order->backlog.count > longest_backlog || TLI_ROOM(TLI_HEAP, order->backlog, 1) != TL_OK) {
+        order->stale = true;
+        return;
+    }
+    TLI_PUSH(order->backlog, id);
 }
+
+void tli_order_make_stale(tli_order *order) {
+    order->stale = true;
+}
+
+/* ---- Reading ---- */
 
 bool tli_order_is_built(const tli_order *order) {
-    return order->phase == FOLLOWING;
+    return order->phase == UPDATING;
 }
 
-bool tli_order_is_spent(const tli_order *order) {
-    return order->spent;
+bool tli_order_is_stale(const tli_order *order) {
+    return order->stale;
 }
 
 bool tli_order_is_settled(const tli_order *order) {
-    return order->phase == FOLLOWING && !order->spent && !order->backlog.count &&
+    return tli_order_is_built(order) && !order->stale && !order->backlog.count &&
            order->alive == tl_table_count(order->table);
 }
 
 tli_roster *tli_order_roster(const tli_order *order) {
+    TLI_ASSERT(tli_order_is_built(order));
     return order->roster;
 }
 
 size_t tli_order_count(const tli_order *order) {
+    TLI_ASSERT(tli_order_is_built(order) && order->ranking.count <= order->alive);
     return order->ranking.count;
 }
 
-size_t tli_order_read(const tli_order *order, size_t offset, tl_id *ids, size_t capacity) {
-    uint32_t members[TLI_MAX_PAGE];
-    const size_t count = tli_ranking_read(&order->ranking, offset, members, capacity);
-    for (size_t i = 0; i < count; i++)
-        ids[i] = order->roster->ids[members[i]];
-    return count;
+void tli_order_read(const tli_order *order, size_t offset, tl_id *ids, size_t count) {
+    TLI_ASSERT(tli_order_is_built(order));
+    tli_ranking_read(&order->ranking, offset, count, order->roster->ids, ids);
 }
 
 size_t tli_order_position(const tli_order *order, tl_id id) {
-    const uint32_t slot = *slot_of(order, id);
-    const member *own = slot ? &order->members[slot - 1] : NULL;
-    return own && own->shown ? tli_ranking_position(&order->ranking, &own->rank) : SIZE_MAX;
+    TLI_ASSERT(tli_order_is_built(order));
+    const order_member *member = member_in(order, find_slot(order, id));
+    if (!member || !member->shown) return SIZE_MAX;
+    return tli_ranking_position(&order->ranking, &member->rank);
 }

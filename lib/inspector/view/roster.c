@@ -1,12 +1,13 @@
+// Sharing rosters, and remembering the latest one of each table.
 #include "inspector/view/roster.h"
 
 #include <stdlib.h>
 
-typedef struct entry {
+typedef struct named_roster {
     tli_node node;
     tli_roster *roster;
     char table[];
-} entry;
+} named_roster;
 
 tli_roster *tli_roster_new(size_t capacity) {
     tli_roster *roster = malloc(sizeof *roster + capacity * sizeof(tl_id));
@@ -17,47 +18,50 @@ tli_roster *tli_roster_new(size_t capacity) {
 }
 
 tli_roster *tli_roster_share(tli_roster *roster) {
-    if (roster) atomic_fetch_add(&roster->owners, 1);
+    if (!roster) return NULL;
+    TLI_ASSERT(roster->owners > 0);
+    atomic_fetch_add(&roster->owners, 1);
     return roster;
 }
 
-void tli_roster_release(void *own) {
-    tli_roster *roster = own;
+void tli_roster_release(void *object) {
+    tli_roster *roster = object;
     if (roster && atomic_fetch_sub(&roster->owners, 1) == 1) free(roster);
 }
 
-static entry *find(tli_node *rosters, const char *table) {
-    TLI_EACH_NODE (entry, one, rosters)
-        if (strcmp(one->table, table) == 0) return one;
+static named_roster *find_named(tli_node *rosters, const char *table) {
+    TLI_EACH_NODE (named_roster, named, rosters)
+        if (strcmp(named->table, table) == 0) return named;
     return NULL;
 }
 
 tli_roster *tli_rosters_find(tli_node *rosters, const char *table) {
-    const entry *found = find(rosters, table);
-    return found ? found->roster : NULL;
+    const named_roster *named = find_named(rosters, table);
+    return named ? named->roster : NULL;
 }
 
 tl_status tli_rosters_set(tli_node **rosters, const char *table, tli_roster *roster, tli_janitor *janitor) {
-    entry *own = find(*rosters, table);
-    if (!own) {
+    named_roster *named = find_named(*rosters, table);
+    if (!named) {
         const size_t size = strlen(table) + 1;
-        own = calloc(1, sizeof *own + size);
-        if (!own) return TLI_FAIL(TL_ERR_NOMEM, "no memory for a view");
-        memcpy(own->table, table, size);
-        tli_list_append(rosters, &own->node);
+        named = calloc(1, sizeof *named + size);
+        if (!named) return TLI_FAIL(TL_ERR_NOMEM, "no memory for a view");
+        memcpy(named->table, table, size);
+        tli_list_append(rosters, &named->node);
     }
-    if (own->roster == roster) return TL_OK;
-    tli_janitor_discard(janitor, tli_roster_release, own->roster);
-    own->roster = tli_roster_share(roster);
+    if (named->roster == roster) return TL_OK;
+    tli_janitor_discard(janitor, tli_roster_release, named->roster);
+    named->roster = tli_roster_share(roster);
     return TL_OK;
 }
 
 void tli_rosters_free(tli_node **rosters) {
-    for (tli_node *node = *rosters; node;) {
-        entry *own = (entry *)(void *)node;
-        node = node->next;
-        tli_roster_release(own->roster);
-        free(own);
-    }
+    tli_node *node = *rosters;
     *rosters = NULL;
+    while (node) {
+        named_roster *named = (named_roster *)(void *)node;
+        node = node->next;
+        tli_roster_release(named->roster);
+        free(named);
+    }
 }
