@@ -1,246 +1,363 @@
-// Rows as Lua values. They are read a path at a time, and written by way of the library's text form.
-#include <math.h>
+// Converting between rows and Lua values. A row is read one path at a time, and written by way of the
+// library's text form, which is JSON.
 #include <stdio.h>
 
 #include "world.h"
 
-// On the stack, for a level of a row: three slots, and five that the auxiliary library may take.
-#define ROOM 8
+// The room on the stack that one level of a row needs: three slots, and five that the auxiliary library may
+// take.
+#define STACK_PER_LEVEL 8
 
 const char tll_null = 0;
 
-typedef struct reader {
+// A row's fields, as the members of one struct.
+static tl_field row_as_struct(const tl_table *table) {
+    tl_field whole = {.name = "", .type = TL_STRUCT};
+    whole.fields = tl_table_fields(table, &whole.field_count);
+    return whole;
+}
+
+/* ---- Reading ---- */
+
+typedef struct row_reader {
     const tl_table *table;
     tl_id id;
-    const void *row; // NULL: the present one, looked up anew for each value
-    char path[1024];
-} reader;
+    const void *row; // NULL: the present one. A finalizer may move that, so it is looked up for each value
+    char path[1024]; // of the value that is being read
+} row_reader;
 
-static size_t extend_path(lua_State *L, reader *own, size_t length, const char *name, size_t item) {
-    const size_t room = sizeof own->path - length;
-    const int added = name ? snprintf(own->path + length, room, "%s%s", length ? "." : "", name)
-                           : snprintf(own->path + length, room, "[%zu]", item);
-    if (added < 0 || (size_t)added >= room)
-        luaL_error(L, "table '%s': a field's path is too long", tl_table_name(own->table));
+// `added` is the result of an snprintf() after the first `length` bytes of the path. Returns the new length.
+static size_t check_path_fits(lua_State *L, const row_reader *reader, size_t length, int added) {
+    if (added < 0 || (size_t)added >= sizeof reader->path - length)
+        luaL_error(L, "table '%s': a field's path is too long", tl_table_name(reader->table));
     return length + (size_t)added;
 }
 
-static void push_names(lua_State *L, const tl_field *field, tl_value value) {
-    if (field->type == TL_ENUM) {
-        size_t i = 0;
-        while (i < field->name_count && field->names[i].value != value.as.integer)
-            i++;
-        if (i < field->name_count) lua_pushstring(L, field->names[i].name);
-        if (i == field->name_count) lua_pushinteger(L, value.as.integer);
+static void push_enum(lua_State *L, const tl_field *field, int64_t value) {
+    for (size_t i = 0; i < field->name_count; i++) {
+        if (field->names[i].value != value) continue;
+        lua_pushstring(L, field->names[i].name);
         return;
     }
+    lua_pushinteger(L, value);
+}
+
+// An array of the names of single bits, and last an integer for any bits that have no name.
+static void push_flags(lua_State *L, const tl_field *field, uint64_t bits) {
     lua_Integer count = 0;
-    uint64_t left = value.as.natural;
     lua_newtable(L);
     for (size_t i = 0; i < field->name_count; i++) {
         const uint64_t bit = (uint64_t)field->names[i].value;
-        if (!(bit & left) || bit & (bit - 1)) continue;
-        lua_pushstring(L, field->names[i].name), lua_rawseti(L, -2, ++count);
-        left &= ~bit;
+        const bool is_single = (bit & (bit - 1)) == 0;
+        if (!is_single || !(bits & bit)) continue;
+        count++;
+        lua_pushstring(L, field->names[i].name);
+        lua_rawseti(L, -2, count);
+        bits &= ~bit;
     }
-    if (left) lua_pushinteger(L, (lua_Integer)left), lua_rawseti(L, -2, ++count);
+    if (bits == 0) return;
+    lua_pushinteger(L, (lua_Integer)bits);
+    lua_rawseti(L, -2, count + 1);
 }
 
-static void push_value(lua_State *L, reader *own, const tl_field *field, size_t length) {
-    tl_value value;
-    const void *row = own->row ? own->row : tl_table_get(own->table, own->id);
-    luaL_checkstack(L, ROOM, NULL);
-    if (!row || tl_row_get_value(own->table, row, own->path, &value) != TL_OK)
-        value = tl_null(); // a finalizer took it
-    if (value.type == TL_STRUCT || value.type == TL_LIST) lua_newtable(L);
-    for (size_t i = 0; value.type == TL_STRUCT && i < field->field_count; i++) {
-        push_value(L, own, &field->fields[i], extend_path(L, own, length, field->fields[i].name, 0));
-        lua_setfield(L, -2, field->fields[i].name);
+static void push_integer(lua_State *L, const tl_field *field, tl_value value) {
+    if (field->name_count == 0) {
+        lua_pushinteger(L, value.as.integer);
+    } else if (field->type == TL_ENUM) {
+        push_enum(L, field, value.as.integer);
+    } else {
+        push_flags(L, field, value.as.natural);
     }
-    for (size_t i = 0; value.type == TL_LIST && i < value.as.list.count; i++) {
-        push_value(L, own, field, extend_path(L, own, length, NULL, i));
-        if (lua_isnil(L, -1)) lua_pop(L, 1), lua_pushlightuserdata(L, (void *)&tll_null);
+}
+
+static void push_value(lua_State *L, row_reader *reader, const tl_field *field, size_t length);
+
+static void push_struct(lua_State *L, row_reader *reader, const tl_field *field, size_t length) {
+    lua_newtable(L);
+    for (size_t i = 0; i < field->field_count; i++) {
+        const tl_field *member = &field->fields[i];
+        const int added = snprintf(reader->path + length, sizeof reader->path - length, "%s%s",
+                                   length ? "." : "", member->name);
+        push_value(L, reader, member, check_path_fits(L, reader, length, added));
+        lua_setfield(L, -2, member->name);
+    }
+}
+
+static void push_list(lua_State *L, row_reader *reader, const tl_field *field, size_t length, size_t count) {
+    lua_newtable(L);
+    for (size_t i = 0; i < count; i++) {
+        const int added = snprintf(reader->path + length, sizeof reader->path - length, "[%zu]", i);
+        push_value(L, reader, field, check_path_fits(L, reader, length, added));
+        if (lua_isnil(L, -1)) { // which would leave a hole in the array
+            lua_pop(L, 1);
+            lua_pushlightuserdata(L, (void *)&tll_null);
+        }
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
+}
+
+// Pushes the value at the reader's path, which is `length` bytes long.
+static void push_value(lua_State *L, row_reader *reader, const tl_field *field, size_t length) {
+    TLI_ASSERT(strlen(reader->path) == length);
+    const int mark = TLL_MARK_STACK(L);
+    const void *row = reader->row ? reader->row : tl_table_get(reader->table, reader->id);
+    luaL_checkstack(L, STACK_PER_LEVEL, NULL);
+    tl_value value;
+    // A finalizer may have removed the row, or the item.
+    if (!row || tl_row_get_value(reader->table, row, reader->path, &value) != TL_OK) value = tl_null();
     switch (value.type) {
-    case TL_STRUCT:
-    case TL_LIST: break;
+    case TL_STRUCT: push_struct(L, reader, field, length); break;
+    case TL_LIST: push_list(L, reader, field, length, value.as.list.count); break;
     case TL_BOOL: lua_pushboolean(L, value.as.boolean); break;
     case TL_I64:
-    case TL_U64:
-        if (field->name_count) push_names(L, field, value);
-        if (!field->name_count) lua_pushinteger(L, value.as.integer);
-        break;
+    case TL_U64: push_integer(L, field, value); break;
     case TL_F64: lua_pushnumber(L, value.as.real); break;
     case TL_ID: tll_push_id(L, value.as.id); break;
     case TL_TEXT: lua_pushlstring(L, value.as.text.chars, value.as.text.length); break;
     case TL_BYTES: lua_pushlstring(L, value.as.list.items, value.as.list.count); break;
     default: lua_pushnil(L);
     }
-}
-
-static tl_field whole_row(const tl_table *table) {
-    tl_field whole = {.name = "", .type = TL_STRUCT};
-    whole.fields = tl_table_fields(table, &whole.field_count);
-    return whole;
+    TLL_ASSERT_PUSHED(L, mark, 1);
 }
 
 void tll_push_row(lua_State *L, const tll_handle *handle, size_t term, tl_id id, const void *row) {
+    TLI_ASSERT(term < handle->count && handle->terms[term].table);
     const tl_table *table = handle->terms[term].table;
     const void *present = row ? row : tl_table_get(table, id);
-    if (present && handle->holds_values[term]) {
-        tll_bag_push(L, handle->world, id, *(const lua_Integer *)present);
-        return;
-    }
-    const tl_field whole = whole_row(table);
     if (!present) {
         lua_pushnil(L);
-    } else if (whole.field_count) {
-        push_value(L, &(reader){table, id, row, ""}, &whole, 0);
-    } else if (tl_table_row_size(table)) {
+        return;
+    }
+    if (handle->holds_values[term]) {
+        tll_value_push(L, handle->world, id, *(const lua_Integer *)present);
+        return;
+    }
+    const tl_field whole = row_as_struct(table);
+    if (whole.field_count > 0) {
+        row_reader reader = {.table = table, .id = id, .row = row};
+        push_value(L, &reader, &whole, 0);
+    } else if (tl_table_row_size(table) > 0) {
         lua_pushlstring(L, present, tl_table_row_size(table));
     } else {
-        lua_pushboolean(L, true);
+        lua_pushboolean(L, true); // a tag
     }
 }
 
-/* ---- Writing. Nothing here runs the collector. ---- */
+/* ---- Writing. These append the value on top to a buffer as JSON. Nothing here runs the collector. ---- */
 
-static void put(lua_State *L, tll_box *box, const char *text) {
-    memcpy(tll_box_extend(L, box, strlen(text)), text, strlen(text));
+static void put(lua_State *L, tll_buffer *json, const char *text) {
+    const size_t length = strlen(text);
+    memcpy(tll_buffer_extend(L, json, length), text, length);
 }
 
-static void put_chars(lua_State *L, tll_box *box, int index, bool as_hex) {
+// The content of a JSON string, for the Lua string at `index`.
+static void put_escaped(lua_State *L, tll_buffer *json, int index) {
+    TLI_ASSERT(lua_type(L, index) == LUA_TSTRING);
     size_t length;
     const unsigned char *bytes = (const unsigned char *)lua_tolstring(L, index, &length);
     for (size_t i = 0; i < length; i++) {
         char code[8] = {(char)bytes[i]};
-        if (as_hex || bytes[i] < ' ' || bytes[i] == '"' || bytes[i] == '\\')
-            (void)snprintf(code, sizeof code, as_hex ? "%02x" : "\\u%04x", bytes[i]);
-        put(L, box, code);
+        if (bytes[i] < ' ' || bytes[i] == '"' || bytes[i] == '\\')
+            (void)snprintf(code, sizeof code, "\\u%04x", bytes[i]);
+        put(L, json, code);
     }
 }
 
-// Whatever the locale's decimal point is, it is what is neither a letter, a digit nor a sign.
-static void put_number(lua_State *L, tll_box *box, int index, bool natural) {
+static void put_hexadecimal(lua_State *L, tll_buffer *json) {
+    size_t length;
+    const unsigned char *bytes = (const unsigned char *)lua_tolstring(L, -1, &length);
+    for (size_t i = 0; i < length; i++) {
+        char code[8];
+        (void)snprintf(code, sizeof code, "%02x", bytes[i]);
+        put(L, json, code);
+    }
+}
+
+static void put_number(lua_State *L, tll_buffer *json, bool is_unsigned) {
+    TLI_ASSERT(lua_type(L, -1) == LUA_TNUMBER);
     char text[64];
-    const long long integer = lua_tointeger(L, index);
-    if (!lua_isinteger(L, index)) {
-        (void)snprintf(text, sizeof text, "%.17g", (double)lua_tonumber(L, index));
-    } else if (natural) {
-        (void)snprintf(text, sizeof text, "%llu", (unsigned long long)integer);
+    if (!lua_isinteger(L, -1)) {
+        (void)snprintf(text, sizeof text, "%.17g", (double)lua_tonumber(L, -1));
+    } else if (is_unsigned) {
+        (void)snprintf(text, sizeof text, "%llu", (unsigned long long)lua_tointeger(L, -1));
     } else {
-        (void)snprintf(text, sizeof text, "%lld", integer);
+        (void)snprintf(text, sizeof text, "%lld", (long long)lua_tointeger(L, -1));
     }
-    bool pointed = false;
+    // The locale's decimal point may be any bytes, but is never a digit, a sign, or part of "e", "inf" or
+    // "nan".
+    bool has_point = false;
     for (const char *at = text; *at; at++) {
-        const bool point = !strchr("0123456789+-einfa", *at);
-        if (!point || !pointed) put(L, box, point ? "." : (char[]){*at, 0});
-        pointed |= point;
+        if (strchr("0123456789+-einfa", *at)) {
+            put(L, json, (const char[]){*at, '\0'});
+        } else if (!has_point) {
+            put(L, json, ".");
+            has_point = true;
+        }
     }
 }
 
-static void put_value(lua_State *L, tll_box *box, const tl_field *field, bool item);
-
-static int refuse(lua_State *L, const tl_field *field, const char *wanted) {
+static int raise_type_error(lua_State *L, const tl_field *field, const char *wanted) {
     return luaL_error(L, "field '%s': %s expected, got %s", field->name, wanted, luaL_typename(L, -1));
 }
 
-static void put_members(lua_State *L, tll_box *box, const tl_field *whole) {
-    const char *separator = "{\"";
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1), separator = ",\"") {
-        size_t i = 0;
-        const char *name = tll_to_text(L, -2);
-        while (name && i < whole->field_count && strcmp(whole->fields[i].name, name) != 0)
-            i++;
-        if (!name || i == whole->field_count)
-            luaL_error(L, "there is no field '%s'", luaL_tolstring(L, -2, NULL));
-        put(L, box, separator), put_chars(L, box, -2, false), put(L, box, "\":");
-        put_value(L, box, &whole->fields[i], false);
+// Of the value on top.
+static void check_type(lua_State *L, const tl_field *field, int type) {
+    if (lua_type(L, -1) != type) raise_type_error(L, field, lua_typename(L, type));
+}
+
+static void put_value(lua_State *L, tll_buffer *json, const tl_field *field, bool is_item);
+
+// NULL if there is none, or `name` is NULL.
+static const tl_field *member_called(const tl_field *whole, const char *name) {
+    for (size_t i = 0; name && i < whole->field_count; i++)
+        if (strcmp(whole->fields[i].name, name) == 0) return &whole->fields[i];
+    return NULL;
+}
+
+static int put_struct(lua_State *L, tll_buffer *json, const tl_field *whole) {
+    TLI_ASSERT(lua_istable(L, -1));
+    const char *separator = "\"";
+    put(L, json, "{");
+    lua_pushnil(L);
+    while (lua_next(L, -2)) {
+        const tl_field *member = member_called(whole, tll_to_text(L, -2));
+        if (!member) return luaL_error(L, "there is no field '%s'", luaL_tolstring(L, -2, NULL));
+        put(L, json, separator);
+        put_escaped(L, json, -2);
+        put(L, json, "\":");
+        put_value(L, json, member, false);
+        lua_pop(L, 1);
+        separator = ",\"";
     }
-    put(L, box, *separator == '{' ? "{}" : "}");
+    put(L, json, "}");
+    return 0;
 }
 
-static size_t count_keys(lua_State *L) {
-    size_t count = 0;
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1))
-        count++;
-    return count;
+// Returns the length of the table on top, which must have no other keys than an array has.
+static size_t check_array(lua_State *L, const tl_field *field) {
+    check_type(L, field, LUA_TTABLE);
+    size_t key_count = 0;
+    lua_pushnil(L);
+    while (lua_next(L, -2)) {
+        key_count++;
+        lua_pop(L, 1);
+    }
+    if (key_count != (size_t)lua_rawlen(L, -1)) raise_type_error(L, field, "an array");
+    return key_count;
 }
 
-static void put_items(lua_State *L, tll_box *box, const tl_field *field, bool flags) {
-    const size_t count = (size_t)lua_rawlen(L, -1);
-    if (count_keys(L) != count) refuse(L, field, "an array");
-    put(L, box, flags ? "\"" : "[");
-    for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
+static void put_list(lua_State *L, tll_buffer *json, const tl_field *field) {
+    const size_t count = check_array(L, field);
+    put(L, json, "[");
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) put(L, json, ",");
+        lua_rawgeti(L, -1, (lua_Integer)i + 1);
+        put_value(L, json, field, true);
+        lua_pop(L, 1);
+    }
+    put(L, json, "]");
+}
+
+// An array of names and numbers becomes a text such as "a|b|8".
+static void put_flags(lua_State *L, tll_buffer *json, const tl_field *field) {
+    const size_t count = check_array(L, field);
+    put(L, json, "\"");
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) put(L, json, "|");
         const int type = lua_rawgeti(L, -1, (lua_Integer)i + 1);
-        put(L, box, !i ? "" : flags ? "|" : ",");
-        if (flags && type != LUA_TSTRING && type != LUA_TNUMBER) refuse(L, field, "a flag's name");
-        if (!flags) put_value(L, box, field, true);
-        if (flags) (type == LUA_TSTRING ? put_chars : put_number)(L, box, -1, type == LUA_TNUMBER);
+        if (type == LUA_TSTRING) {
+            put_escaped(L, json, -1);
+        } else if (type == LUA_TNUMBER) {
+            put_number(L, json, true);
+        } else {
+            raise_type_error(L, field, "a flag's name");
+        }
+        lua_pop(L, 1);
     }
-    put(L, box, flags ? "\"" : "]");
+    put(L, json, "\"");
 }
 
-static bool takes_text(const tl_field *field) {
+static bool takes_string(const tl_field *field) {
     const tl_type type = field->type;
     return type == TL_TEXT || type == TL_JSON || type == TL_CHARS || type == TL_BYTES || type == TL_ID ||
            type == TL_REF;
 }
 
-// Of the value on top.
-static void put_value(lua_State *L, tll_box *box, const tl_field *field, bool item) {
-    const int type = lua_type(L, -1);
-    const bool sequence = !item && (field->list || field->count);
-    luaL_checkstack(L, ROOM, NULL);
-    if (lua_touserdata(L, -1) == &tll_null) {
-        put(L, box,
-            field->type == TL_ID && !sequence && (item || !field->nullable)
-                ? "\"00000000000000000000000000000000\""
-                : "null");
-    } else if (sequence || field->type == TL_STRUCT || (field->type == TL_FLAGS && type == LUA_TTABLE)) {
-        if (type != LUA_TTABLE) refuse(L, field, "table");
-        if (!sequence && field->type == TL_STRUCT) put_members(L, box, field);
-        if (sequence || field->type != TL_STRUCT) put_items(L, box, field, !sequence);
-    } else if (field->type == TL_BOOL) {
-        if (type != LUA_TBOOLEAN) refuse(L, field, "boolean");
-        put(L, box, lua_toboolean(L, -1) ? "true" : "false");
-    } else if (takes_text(field) || (field->name_count && type == LUA_TSTRING)) {
-        if (type != LUA_TSTRING) refuse(L, field, "string");
-        put(L, box, "\""), put_chars(L, box, -1, field->type == TL_BYTES), put(L, box, "\"");
+// A string or a number. A number is quoted too, since JSON has no "inf" or "nan".
+static void put_quoted(lua_State *L, tll_buffer *json, const tl_field *field) {
+    const bool is_name = field->name_count > 0 && lua_type(L, -1) == LUA_TSTRING;
+    const bool as_string = takes_string(field) || is_name;
+    check_type(L, field, as_string ? LUA_TSTRING : LUA_TNUMBER);
+    put(L, json, "\"");
+    if (field->type == TL_BYTES) {
+        put_hexadecimal(L, json);
+    } else if (as_string) {
+        put_escaped(L, json, -1);
     } else {
-        if (type != LUA_TNUMBER) refuse(L, field, "number");
-        put(L, box, "\""), put_number(L, box, -1, field->type == TL_U64 || field->type == TL_FLAGS),
-            put(L, box, "\"");
+        put_number(L, json, field->type == TL_U64 || field->type == TL_FLAGS);
     }
+    put(L, json, "\"");
 }
 
-const void *tll_build_row(lua_State *L, const tll_handle *handle, tl_id id, int index, tll_box *box) {
-    const tl_table *table = handle->terms->table;
-    const tl_field whole = whole_row(table);
+// `is_item`: the value is one item of a field that is a list or an array.
+static void put_value(lua_State *L, tll_buffer *json, const tl_field *field, bool is_item) {
+    const int mark = TLL_MARK_STACK(L);
+    const bool is_list = !is_item && (field->list || field->count);
+    luaL_checkstack(L, STACK_PER_LEVEL, NULL);
+    if (lua_touserdata(L, -1) == &tll_null) {
+        // The nil id reads as null, so null stands for it where an id cannot be null.
+        const bool is_nil_id = field->type == TL_ID && !is_list && (is_item || !field->nullable);
+        put(L, json, is_nil_id ? "\"00000000000000000000000000000000\"" : "null");
+    } else if (is_list) {
+        put_list(L, json, field);
+    } else if (field->type == TL_STRUCT) {
+        check_type(L, field, LUA_TTABLE);
+        (void)put_struct(L, json, field);
+    } else if (field->type == TL_FLAGS && lua_istable(L, -1)) {
+        put_flags(L, json, field);
+    } else if (field->type == TL_BOOL) {
+        check_type(L, field, LUA_TBOOLEAN);
+        put(L, json, lua_toboolean(L, -1) ? "true" : "false");
+    } else {
+        put_quoted(L, json, field);
+    }
+    TLL_ASSERT_PUSHED(L, mark, 0);
+}
+
+// Applies the JSON in the buffer to a copy of `base`, in a standalone table that the buffer owns.
+static tl_status apply_json(tll_buffer *buffer, const tl_table *table, tl_id id, const void *base) {
+    TLI_ASSERT(!buffer->table);
+    tl_table_desc desc = {.name = tl_table_name(table), .size = tl_table_row_size(table)};
+    desc.fields = tl_table_fields(table, &desc.field_count);
+    buffer->table = tl_table_new(&desc);
+    if (!buffer->table) return tl_last_status();
+    const tl_status status = tl_table_set(buffer->table, id, base);
+    if (status != TL_OK) return status;
+    return tl_table_set_text(buffer->table, id, "", buffer->bytes);
+}
+
+const void *tll_build_row(lua_State *L, const tll_handle *handle, tl_id id, int index, tll_buffer *buffer) {
+    TLI_ASSERT(index > 0 && buffer->size == 0);
+    const tl_table *table = handle->terms[0].table;
+    const tl_field whole = row_as_struct(table);
     const void *base = tl_table_get_or_default(table, id);
     const size_t size = tl_table_row_size(table);
     if (lua_isnil(L, index)) return base;
-    if (!size) {
+    if (size == 0) {
         luaL_argexpected(L, lua_isboolean(L, index) && lua_toboolean(L, index), index, "true or nothing");
         return base;
     }
-    if (!whole.field_count) {
+    if (whole.field_count == 0) {
         luaL_argexpected(L, lua_type(L, index) == LUA_TSTRING && lua_rawlen(L, index) == size, index,
                          "a string of the row's size");
         return lua_tostring(L, index);
     }
     luaL_checktype(L, index, LUA_TTABLE);
     lua_pushvalue(L, index);
-    put_members(L, box, &whole);
+    (void)put_struct(L, buffer, &whole);
     lua_pop(L, 1);
-    *(char *)tll_box_extend(L, box, 1) = '\0';
-    box->table = tl_table_new(&(tl_table_desc){.name = tl_table_name(table),
-                                               .size = size,
-                                               .fields = whole.fields,
-                                               .field_count = whole.field_count});
-    if (!box->table || tl_table_set(box->table, id, base) != TL_OK ||
-        tl_table_set_text(box->table, id, "", box->bytes) != TL_OK)
-        tll_fail(L);
-    return tl_table_get(box->table, id);
+    char *end = tll_buffer_extend(L, buffer, 1);
+    *end = '\0';
+    if (apply_json(buffer, table, id, base) != TL_OK) tll_fail(L);
+    return tl_table_get(buffer->table, id);
 }

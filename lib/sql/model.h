@@ -181,9 +181,9 @@ TLI_INLINE void tli_sql_prefetch_row(const tl_private_head *head, size_t row_siz
     // NOLINTEND(performance-no-int-to-ptr)
 }
 
-/* ---- read.c: rows. A layer's rows are its cells that are not zero, under ids that hold their positions.
- * ---- */
+/* ---- read.c: rows ---- */
 
+// A layer's rows are its cells that are not zero, under ids that hold their positions.
 TLI_INLINE tl_id tli_sql_id_of_cell(tl_cell cell) {
     return (tl_id){(uint64_t)(uint32_t)cell.x << 32 | (uint32_t)cell.y, (uint32_t)cell.z};
 }

@@ -42,8 +42,7 @@ static unsigned char *staged_row(const tli_sql_relation *relation) {
 /* ---- The keys that rows had before the running UPDATE changed them ----
  *
  * SQLite reads all the rows of an UPDATE before it writes one, and need not say which columns it leaves
- * alone. So a reference may come back as a key that its row has lost since, or that another row has by now.
- */
+ * alone. So a reference may come back as a key that its row has since lost, or that another row now has. */
 
 // A hash that is the same for an SQL value and for what SQLite hands back for it.
 static tl_id fingerprint(tl_value value) {
