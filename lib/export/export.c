@@ -10,54 +10,74 @@
 
 typedef struct exporter {
     const tl_db *db;
-    tl_export_desc desc;
-    tli_string out, cell;
-    size_t rows, column, filled; // so far; the last two in this row
-    tl_status status;
-
-    // Where it is, for a refusal.
     const tl_table_info *info;
+    tl_export_desc desc;
+    tl_status status; // of the first refusal
+    tli_string out;
+    tli_string cell;    // the text of the next cell
+    size_t row_count;   // so far
+    size_t column;      // of the next cell
+    bool row_has_value; // some cell of this row is not null
+
+    // What is being written, for the message of a refusal.
     bool in_header;
-    tl_edge at; // `from` is a row's id
-    tl_cell place;
+    tl_id row;
+    tl_edge edge;
+    tl_cell position;
 } exporter;
+
+/* ---- Refusals ---- */
 
 #define USE_SQLITE "export to an SQLite file, which keeps it"
 
-static void name_place(const exporter *out, tli_string *text) {
-    if (out->in_header) {
+static void describe_place(const exporter *job, tli_string *text) {
+    if (job->in_header) {
         tli_string_put(text, "the header");
-    } else if (out->info->kind == TL_GRID_TABLE) {
-        tli_string_format(text, "cell %ld,%ld,%ld", (long)out->place.x, (long)out->place.y,
-                          (long)out->place.z);
-    } else if (out->info->kind == TL_LINK_TABLE) {
+    } else if (job->info->kind == TL_GRID_TABLE) {
+        tli_string_format(text, "cell %ld,%ld,%ld", (long)job->position.x, (long)job->position.y,
+                          (long)job->position.z);
+    } else if (job->info->kind == TL_LINK_TABLE) {
         tli_string_put(text, "edge ");
-        tli_string_entity(text, out->db, out->at.from);
+        tli_string_entity(text, job->db, job->edge.from);
         tli_string_put(text, " -> ");
-        tli_string_entity(text, out->db, out->at.to);
-    } else if (out->info->kind == TL_RESOURCE_TABLE) {
+        tli_string_entity(text, job->db, job->edge.to);
+    } else if (job->info->kind == TL_RESOURCE_TABLE) {
         tli_string_put(text, "its row");
     } else {
         tli_string_put(text, "row ");
-        tli_string_entity(text, out->db, out->at.from);
+        tli_string_entity(text, job->db, job->row);
     }
 }
 
-// The first refusal counts. The key in its message may be the very text that is not UTF-8.
-static void refuse(exporter *out, const char *field, const char *cause, const char *way_out) {
-    if (out->status != TL_OK) return;
-    const char *table =
-        out->info->link ? tl_link_describe(out->info->link)->name : tl_table_name(out->info->table);
-    if (out->info->kind == TL_GRID_TABLE) table += strlen("$grid:");
-    tli_string place = {0}, where = {0};
-    name_place(out, &place);
-    const char *whole = tli_string_text(&place);
+// The name by which users know the table, link or layer.
+static const char *name_of_table(const tl_table_info *info) {
+    if (info->link) return tl_link_describe(info->link)->name;
+    const char *name = tl_table_name(info->table);
+    return info->kind == TL_GRID_TABLE ? name + strlen("$grid:") : name;
+}
+
+static void replace_non_utf8(tli_string *text) {
+    size_t at = 0;
+    while (at < text->count) {
+        at += tli_utf8_span(text->data + at, text->count - at);
+        if (at < text->count) text->data[at] = '?';
+    }
+}
+
+// Makes the export fail, unless it has failed already.
+static void refuse(exporter *job, const char *field, const char *cause, const char *advice) {
+    if (job->status != TL_OK) return;
+    const char *table = name_of_table(job->info);
+    tli_string place = {0};
+    describe_place(job, &place);
+    const char *place_text = tli_string_text(&place);
+    tli_string where = {0};
     tli_string_format(&where, "table '%.*s', %.*s, field '%.*s'", tli_quotable(table, 80), table,
-                      tli_quotable(whole, 120), whole, tli_quotable(field, 80), field);
-    for (size_t at = 0; (at += tli_utf8_span(tli_string_text(&where) + at, where.count - at)) < where.count;)
-        where.data[at] = '?';
-    out->status =
-        TLI_FAIL(TL_ERR_CONFLICT, "cannot export %s: %s; %s", tli_string_text(&where), cause, way_out);
+                      tli_quotable(place_text, 120), place_text, tli_quotable(field, 80), field);
+    // The row's key may be the very text that is not UTF-8.
+    replace_non_utf8(&where);
+    job->status =
+        TLI_FAIL(TL_ERR_CONFLICT, "cannot export %s: %s; %s", tli_string_text(&where), cause, advice);
     tli_string_free(&place);
     tli_string_free(&where);
 }
@@ -66,314 +86,403 @@ static bool is_utf8(const char *text, size_t length) {
     return tli_utf8_span(text, length) == length;
 }
 
-// What the text in `cell` is.
-typedef enum form { NOTHING, STRING, LITERAL } form;
-
-// Our own reader must not take the cell for a comment, nothing, or several with another separator.
-static void put_csv(exporter *out, bool safe) {
-    const char *text = tli_string_text(&out->cell);
-    const bool risky = strpbrk(text, ";\t|") || (!out->column && (*text == '#' || *text == '/')) ||
-                       (*text && tli_is_blank(text));
-    const bool wraps = risky && !strpbrk(text, ",\"\r\n");
-    tli_string_add(&out->out, "\"", wraps);
-    tli_string_csv(&out->out, text, out->cell.count, safe);
-    tli_string_add(&out->out, "\"", wraps);
+static void check_key_not_empty(exporter *job, const char *field, tl_value key) {
+    if (!job->desc.json && key.type == TL_TEXT && !key.as.text.length)
+        refuse(job, field, "its key is an empty text, which in CSV is no key", "export JSON, which keeps it");
 }
 
-static void end_cell(exporter *out, const char *name, form kind) {
-    if (!is_utf8(out->cell.data, out->cell.count))
-        refuse(out, name, "the text is not UTF-8", "mend it, or " USE_SQLITE);
-    if (out->column) tli_string_add(&out->out, ",", 1);
-    if (out->desc.json) {
-        if (!out->column) tli_string_put(&out->out, out->rows ? ",\n{" : "\n{");
-        tli_string_quote(&out->out, name, strlen(name));
-        tli_string_put(&out->out, kind ? ":" : ":null");
-        if (kind)
-            (kind == STRING ? tli_string_quote : tli_string_add)(&out->out, out->cell.data, out->cell.count);
-    } else if (kind) {
-        put_csv(out, !out->desc.raw);
-    }
-    out->column++, out->filled += kind != NOTHING;
-    out->out.failed |= out->cell.failed;
-    out->cell.count = 0;
+/* ---- Cells and rows ---- */
+
+// What the text in `job->cell` is to JSON. In CSV a string and a literal are alike.
+typedef enum cell_form { CELL_NULL, CELL_STRING, CELL_LITERAL } cell_form;
+
+// Whether an import could take a cell without quotes for a comment, for nothing, or for several cells with
+// another separator.
+static bool could_be_misread(const char *text, size_t column) {
+    if (strpbrk(text, ";\t|")) return true;
+    if (column == 0 && (*text == '#' || *text == '/')) return true;
+    return *text && tli_is_blank(text);
 }
 
-static void end_row(exporter *out) {
-    if (out->desc.json) tli_string_put(&out->out, out->column ? "}" : out->rows ? ",\n{}" : "\n{}");
-    // A row of nulls must not look blank.
-    if (!out->desc.json) tli_string_put(&out->out, out->filled ? "\n" : "\"\"\n");
-    out->rows++, out->column = out->filled = 0;
+static void put_csv_cell(exporter *job, cell_form form) {
+    if (form == CELL_NULL) return;
+    const char *text = tli_string_text(&job->cell);
+    // tli_string_csv() adds the quotes that CSV itself needs.
+    const bool add_quotes = could_be_misread(text, job->column) && !strpbrk(text, ",\"\r\n");
+    if (add_quotes) tli_string_put(&job->out, "\"");
+    tli_string_csv(&job->out, text, job->cell.count, !job->desc.raw);
+    if (add_quotes) tli_string_put(&job->out, "\"");
 }
 
-static void put_header(exporter *out, const char *const *names, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (!is_utf8(names[i], strlen(names[i])))
-            refuse(out, names[i], "the name is not UTF-8", "mend it, or " USE_SQLITE);
-        if (out->desc.json) continue;
-        tli_string_put(&out->cell, names[i]);
-        end_cell(out, names[i], STRING);
+static void open_json_row(exporter *job) {
+    tli_string_put(&job->out, job->row_count ? ",\n{" : "\n{");
+}
+
+static void put_json_member(exporter *job, const char *name, cell_form form) {
+    if (job->column == 0) open_json_row(job);
+    tli_string_quote(&job->out, name, strlen(name));
+    tli_string_put(&job->out, ":");
+    switch (form) {
+    case CELL_NULL: tli_string_put(&job->out, "null"); break;
+    case CELL_STRING: tli_string_quote(&job->out, job->cell.data, job->cell.count); break;
+    case CELL_LITERAL: tli_string_add(&job->out, job->cell.data, job->cell.count); break;
     }
 }
 
-static void end_header(exporter *out) {
-    if (!out->desc.json) end_row(out);
-    out->rows = 0;
-    out->in_header = false;
+// Writes what is in `job->cell` as the next cell, in the column `name`, and empties it.
+static void end_cell(exporter *job, const char *name, cell_form form) {
+    if (!is_utf8(job->cell.data, job->cell.count))
+        refuse(job, name, "the text is not UTF-8", "mend it, or " USE_SQLITE);
+    if (job->column) tli_string_add(&job->out, ",", 1);
+    if (job->desc.json) {
+        put_json_member(job, name, form);
+    } else {
+        put_csv_cell(job, form);
+    }
+    job->column++;
+    if (form != CELL_NULL) job->row_has_value = true;
+    if (job->cell.failed) job->out.failed = true;
+    job->cell.count = 0;
 }
 
-// A large whole real would be read back as another integer.
-static form form_of(exporter *out, tl_value value) {
-    if (value.type == TL_F64 && isfinite(value.as.real) && fabs(value.as.real) >= 0x1p53 &&
-        !strpbrk(tli_string_text(&out->cell), ".e"))
-        tli_string_put(&out->cell, ".0");
-    if (value.type == TL_F64) return isfinite(value.as.real) ? LITERAL : STRING;
-    return !value.type                                                              ? NOTHING
-           : value.type == TL_TEXT || value.type == TL_ID || value.type == TL_BYTES ? STRING
-                                                                                    : LITERAL;
+static void end_row(exporter *job) {
+    TLI_ASSERT(!job->cell.count);
+    if (job->desc.json) {
+        if (job->column == 0) open_json_row(job);
+        tli_string_put(&job->out, "}");
+    } else {
+        // A row of nulls must not look blank.
+        tli_string_put(&job->out, job->row_has_value ? "\n" : "\"\"\n");
+    }
+    job->row_count++;
+    job->column = 0;
+    job->row_has_value = false;
 }
 
-static void put_value(exporter *out, const char *name, tl_value value) {
-    tli_string_value(&out->cell, value);
-    end_cell(out, name, form_of(out, value));
+// JSON has no header, but its names are checked here too.
+static void put_column_name(exporter *job, const char *name) {
+    TLI_ASSERT(!job->row_count);
+    job->in_header = true;
+    if (!is_utf8(name, strlen(name))) refuse(job, name, "the name is not UTF-8", "mend it, or " USE_SQLITE);
+    if (job->desc.json) return;
+    tli_string_put(&job->cell, name);
+    end_cell(job, name, CELL_STRING);
 }
 
-// Without a `target`, `targets` has the tables that the column leads to.
-static void put_reference(exporter *out, const char *name, const tl_table *target, const tli_targets *targets,
-                          tl_id id) {
-    const tl_value key = tli_key_of_reference(out->db, target, id);
-    const tl_table *rival = tli_targets_with_same_key(targets, out->db, id, key);
-    if (rival) {
+static void end_header(exporter *job) {
+    if (!job->desc.json) end_row(job);
+    job->row_count = 0;
+    job->in_header = false;
+}
+
+/* ---- Values ---- */
+
+static cell_form form_of(tl_value value) {
+    if (!value.type) return CELL_NULL;
+    if (value.type == TL_F64 && !isfinite(value.as.real)) return CELL_STRING;
+    if (value.type == TL_TEXT || value.type == TL_ID || value.type == TL_BYTES) return CELL_STRING;
+    return CELL_LITERAL;
+}
+
+// Ends the text of a real with ".0" if it would otherwise be read back as an integer.
+static void mark_as_real(exporter *job) {
+    if (!strpbrk(tli_string_text(&job->cell), ".e")) tli_string_put(&job->cell, ".0");
+}
+
+// The shortest digits of such a real are those of another integer than the one that it is.
+static bool is_large_real(tl_value value) {
+    return value.type == TL_F64 && isfinite(value.as.real) && fabs(value.as.real) >= 0x1p53;
+}
+
+static void put_value(exporter *job, const char *name, tl_value value) {
+    tli_string_value(&job->cell, value);
+    if (is_large_real(value)) mark_as_real(job);
+    end_cell(job, name, form_of(value));
+}
+
+static void put_bytes(exporter *job, const char *name, const void *data, size_t size) {
+    put_value(job, name, (tl_value){TL_BYTES, {.list = {data, size}}});
+}
+
+// What is known of a column from all its rows.
+typedef struct column_facts {
+    bool only_whole_reals;  // so they would be read back as integers
+    const tl_table *target; // of a reference
+    tli_targets targets;    // of one without a `target`
+} column_facts;
+
+static void put_reference(exporter *job, const char *name, const column_facts *column, tl_id id) {
+    const tl_value key = tli_key_of_reference(job->db, column->target, id);
+    const tl_table *other = tli_targets_with_same_key(&column->targets, job->db, id, key);
+    if (other) {
         tli_string cause = {0};
         tli_string_format(&cause, "it would be written as a key that table '%.80s' has too",
-                          tl_table_name(rival));
-        refuse(out, name, tli_string_text(&cause), USE_SQLITE);
+                          tl_table_name(other));
+        refuse(job, name, tli_string_text(&cause), USE_SQLITE);
         tli_string_free(&cause);
     }
-    if (!out->desc.json && key.type == TL_TEXT && !key.as.text.length)
-        refuse(out, name, "its key is an empty text, which in CSV is no key", "export JSON, which keeps it");
-    put_value(out, name, key);
+    check_key_not_empty(job, name, key);
+    put_value(job, name, key);
 }
 
 static bool is_json_null(const char *json) {
     return json[strspn(json, " \t\r\n")] == 'n';
 }
 
-// What is known of a column from all its rows.
-typedef struct column {
-    bool point; // its reals are all whole, and would be read back as integers
-    const tl_table *target;
-    tli_targets targets;
-} column;
-
-static void put_field(exporter *out, const tl_table *table, const void *row, size_t number,
-                      const column *own) {
-    const tl_field *field = &tl_table_fields(table, NULL)[number];
-    const tl_value value = tl_row_field(table, row, number);
-    const bool single = tli_field_is_single(field);
-    if (single && field->type == TL_REF && value.type) {
-        put_reference(out, field->name, own->target, &own->targets, value.as.id);
+// Writes a field that is one value, and is not null.
+static void put_single(exporter *job, const tl_table *table, const void *row, const tl_field *field,
+                       tl_value value, const column_facts *column) {
+    if (field->type == TL_REF) {
+        put_reference(job, field->name, column, value.as.id);
         return;
     }
-    if (out->desc.json && single && field->type == TL_JSON && value.type && is_json_null(value.as.text.chars))
-        refuse(out, field->name, "in JSON, the value null cannot be told from a field that is null",
+    if (job->desc.json && field->type == TL_JSON && is_json_null(value.as.text.chars))
+        refuse(job, field->name, "in JSON, the value null cannot be told from a field that is null",
                "export CSV, which keeps it");
-    if (!out->desc.json && field->key && value.type == TL_TEXT && !value.as.text.length)
-        refuse(out, field->name, "its key is an empty text, which in CSV is no key",
-               "export JSON, which keeps it");
-    const bool named = single && (field->type == TL_ENUM || field->type == TL_FLAGS);
-    if (named || !single || field->type == TL_F32) {
-        tli_string_field(&out->cell, table, row, field->name);
+    if (field->key) check_key_not_empty(job, field->name, value);
+
+    // Only the field knows its names, or that a float needs fewer digits.
+    const bool has_names = field->type == TL_ENUM || field->type == TL_FLAGS;
+    if (has_names || field->type == TL_F32) {
+        tli_string_field(&job->cell, table, row, field->name);
     } else {
-        tli_string_value(&out->cell, value);
+        tli_string_value(&job->cell, value);
     }
-    if (own->point && value.type && !strchr(tli_string_text(&out->cell), 'e'))
-        tli_string_put(&out->cell, ".0");
-    end_cell(out, field->name,
-             !value.type              ? NOTHING
-             : named                  ? STRING
-             : field->type == TL_JSON ? LITERAL
-                                      : form_of(out, value));
+    if (column->only_whole_reals || is_large_real(value)) mark_as_real(job);
+    cell_form form = form_of(value);
+    if (has_names) form = CELL_STRING;
+    if (field->type == TL_JSON) form = CELL_LITERAL;
+    end_cell(job, field->name, form);
 }
 
-static tl_value bytes(const void *data, size_t size) {
-    return (tl_value){TL_BYTES, {.list = {data, size}}};
-}
-
-static bool needs_points(const tl_table *table, size_t field) {
-    const tl_field *own = &tl_table_fields(table, NULL)[field];
-    bool whole = (own->type == TL_F32 || own->type == TL_F64) && tli_field_is_single(own);
-    for (size_t i = 0; whole && i < tl_table_count(table); i++) {
-        tl_value value =
-            tl_row_field(table, (const char *)tl_table_rows(table) + i * tl_table_row_size(table), field);
-        whole = tli_make_integer(&value);
+static void put_field(exporter *job, const tl_table *table, const void *row, size_t number,
+                      const column_facts *column) {
+    const tl_field *field = tli_nth_field(table, number);
+    const tl_value value = tl_row_field(table, row, number);
+    if (!value.type) {
+        end_cell(job, field->name, CELL_NULL);
+    } else if (tli_field_is_single(field)) {
+        put_single(job, table, row, field, value, column);
+    } else {
+        // The text form of a list or a struct is JSON.
+        tli_string_field(&job->cell, table, row, field->name);
+        end_cell(job, field->name, CELL_LITERAL);
     }
-    return whole;
 }
 
-static tl_status survey_column(const tl_db *db, const tl_table *table, size_t number, column *own) {
-    const tl_field *field = &tl_table_fields(table, NULL)[number];
-    own->point = needs_points(table, number);
-    if (field->type != TL_REF || !tli_field_is_single(field)) return TL_OK;
-    const tl_table_info *target = field->target ? tli_info_called(db, field->target) : NULL;
-    own->target = target ? target->table : NULL;
-    const char *row = tl_table_rows(table);
-    for (size_t i = 0; !target && i < tl_table_count(table); i++, row += tl_table_row_size(table)) {
-        const tl_value value = tl_row_field(table, row, number);
-        if (value.type) TLI_TRY(tli_targets_add(&own->targets, db, value.as.id));
+/* ---- Tables ---- */
+
+static bool has_only_whole_reals(const tl_table *table, size_t number) {
+    for (size_t i = 0; i < tl_table_count(table); i++) {
+        tl_value value = tl_row_field(table, tli_nth_row(table, i), number);
+        if (!tli_make_integer(&value)) return false;
+    }
+    return true;
+}
+
+static tl_status survey_column(const tl_db *db, const tl_table *table, size_t number, column_facts *column) {
+    const tl_field *field = tli_nth_field(table, number);
+    if (!tli_field_is_single(field)) return TL_OK;
+    if (field->type == TL_F32 || field->type == TL_F64)
+        column->only_whole_reals = has_only_whole_reals(table, number);
+    if (field->type != TL_REF) return TL_OK;
+    column->target = tli_table_called(db, field->target);
+    if (column->target) return TL_OK;
+    for (size_t i = 0; i < tl_table_count(table); i++) {
+        const tl_value value = tl_row_field(table, tli_nth_row(table, i), number);
+        if (value.type) TLI_TRY(tli_targets_add(&column->targets, db, value.as.id));
     }
     return TL_OK;
 }
 
-static bool writes_ids(exporter *out, const tl_table_desc *desc) {
-    const tli_id_need need = tli_export_need_for_ids(out->db, out->info, &out->at.from);
-    if (tli_field_called(desc->fields, desc->field_count, "_id") == desc->field_count)
-        return need != TLI_IDS_NEEDLESS;
-    out->in_header = false;
+// Whether to write the column `_id`.
+static bool decide_on_ids(exporter *job, const tl_table_desc *desc) {
+    const tli_id_need need = tli_export_need_for_ids(job->db, job->info, &job->row);
+    const bool name_is_free = tli_field_called(desc->fields, desc->field_count, "_id") == desc->field_count;
+    if (name_is_free) return need != TLI_IDS_NEEDLESS;
     if (need == TLI_IDS_ESSENTIAL)
-        refuse(out, "_id", "the row's id is needed, and the field has the name of that column", USE_SQLITE);
-    out->in_header = true;
+        refuse(job, "_id", "the row's id is needed, and the field has the name of that column", USE_SQLITE);
     return false;
 }
 
-static tl_status put_rows_with(exporter *out, const tl_table_desc *desc, column *columns) {
-    const tl_table *table = out->info->table;
-    const bool ids = writes_ids(out, desc);
-    const bool opaque = desc->size && !desc->field_count;
+static tl_status put_rows(exporter *job, const tl_table_desc *desc, column_facts *columns) {
+    const tl_table *table = job->info->table;
+    const bool has_ids = decide_on_ids(job, desc);
+    const bool is_opaque = desc->size && !desc->field_count;
     for (size_t i = 0; i < desc->field_count; i++)
-        TLI_TRY(survey_column(out->db, table, i, &columns[i]));
-    put_header(out, (const char *[]){"_id"}, ids);
+        TLI_TRY(survey_column(job->db, table, i, &columns[i]));
+
+    if (has_ids) put_column_name(job, "_id");
     for (size_t i = 0; i < desc->field_count; i++)
-        put_header(out, &desc->fields[i].name, 1);
-    put_header(out, (const char *[]){TLI_OPAQUE_COLUMN}, opaque);
-    end_header(out);
-    for (size_t i = 0; i < tl_table_count(table) && out->status == TL_OK; i++) {
-        const char *row = (const char *)tl_table_rows(table) + i * desc->size;
-        out->at.from = tl_table_ids(table)[i];
-        if (ids) put_value(out, "_id", tl_ref(out->at.from));
-        for (size_t number = 0; number < desc->field_count && out->status == TL_OK; number++)
-            put_field(out, table, row, number, &columns[number]);
-        if (opaque) put_value(out, TLI_OPAQUE_COLUMN, bytes(row, desc->size));
-        end_row(out);
+        put_column_name(job, desc->fields[i].name);
+    if (is_opaque) put_column_name(job, TLI_OPAQUE_COLUMN);
+    end_header(job);
+
+    for (size_t i = 0; i < tl_table_count(table) && job->status == TL_OK; i++) {
+        const void *row = tli_nth_row(table, i);
+        job->row = tl_table_ids(table)[i];
+        if (has_ids) put_value(job, "_id", tl_ref(job->row));
+        for (size_t number = 0; number < desc->field_count && job->status == TL_OK; number++)
+            put_field(job, table, row, number, &columns[number]);
+        if (is_opaque) put_bytes(job, TLI_OPAQUE_COLUMN, row, desc->size);
+        end_row(job);
     }
-    return out->status;
+    return job->status;
 }
 
-static tl_status put_rows(exporter *out) {
-    const tl_table_desc desc = tl_table_describe(out->info->table);
+static tl_status export_table(exporter *job) {
+    const tl_table_desc desc = tl_table_describe(job->info->table);
     tli_arena arena = {0};
-    column *columns = tli_arena_array(&arena, desc.field_count + 1, sizeof *columns);
+    column_facts *columns = tli_arena_array(&arena, desc.field_count, sizeof *columns);
     if (!columns) return TL_ERR_NOMEM;
-    const tl_status status = put_rows_with(out, &desc, columns);
+    const tl_status status = put_rows(job, &desc, columns);
     for (size_t i = 0; i < desc.field_count; i++)
         tli_targets_free(&columns[i].targets);
     tli_arena_free(&arena);
     return status;
 }
 
-static tl_edge edge_at(const tl_table *edges, size_t number) {
-    tl_edge edge;
-    memcpy(&edge, (const char *)tl_table_rows(edges) + number * tl_table_row_size(edges), sizeof edge);
-    return edge;
-}
+/* ---- Links ---- */
 
-// Each source's edges come together and in order, at the place of its first.
-static tl_status put_edges_with(exporter *out, tli_targets *sources, tli_targets *targets) {
-    const tl_link *link = out->info->link;
-    const tl_table *edges = tl_link_table(link);
-    const size_t data_size = tl_link_describe(link)->data_size;
-    for (size_t i = 0; i < tl_table_count(edges); i++) {
-        TLI_TRY(tli_targets_add(sources, out->db, edge_at(edges, i).from));
-        TLI_TRY(tli_targets_add(targets, out->db, edge_at(edges, i).to));
-    }
-    put_header(out, (const char *[]){"source", "target", "data"}, data_size ? 3 : 2);
-    end_header(out);
-    for (size_t i = 0; i < tl_table_count(edges); i++) {
-        out->at = edge_at(edges, i);
-        if (!tl_id_equal(out->at.to, tl_link_target(link, out->at.from))) continue;
-        for (tl_edge_iter it = tl_link_edges(link, out->at.from); tl_edge_next(&it); end_row(out)) {
-            out->at.to = it.target;
-            put_reference(out, "source", NULL, sources, out->at.from);
-            TLI_TRY(out->status);
-            put_reference(out, "target", NULL, targets, it.target);
-            TLI_TRY(out->status);
-            if (data_size) put_value(out, "data", bytes(it.data, data_size));
-        }
+static tl_status put_edges_from(exporter *job, tl_id source, const column_facts *sources,
+                                const column_facts *targets) {
+    const size_t data_size = tl_link_describe(job->info->link)->data_size;
+    for (tl_edge_iter it = tl_link_edges(job->info->link, source); tl_edge_next(&it);) {
+        job->edge = (tl_edge){.from = source, .to = it.target};
+        put_reference(job, "source", sources, source);
+        TLI_TRY(job->status);
+        put_reference(job, "target", targets, it.target);
+        TLI_TRY(job->status);
+        if (data_size) put_bytes(job, "data", it.data, data_size);
+        end_row(job);
     }
     return TL_OK;
 }
 
-static tl_status put_edges(exporter *out) {
-    tli_targets sources = {0}, targets = {0};
-    const tl_status status = put_edges_with(out, &sources, &targets);
-    tli_targets_free(&sources);
-    tli_targets_free(&targets);
+static tl_status put_edges(exporter *job, column_facts *sources, column_facts *targets) {
+    const tl_link *link = job->info->link;
+    const size_t count = tl_table_count(tl_link_table(link));
+    for (size_t i = 0; i < count; i++) {
+        const tl_edge edge = tli_nth_edge(link, i);
+        TLI_TRY(tli_targets_add(&sources->targets, job->db, edge.from));
+        TLI_TRY(tli_targets_add(&targets->targets, job->db, edge.to));
+    }
+    put_column_name(job, "source");
+    put_column_name(job, "target");
+    if (tl_link_describe(link)->data_size) put_column_name(job, "data");
+    end_header(job);
+    // Each source's edges come together and in order, at the place of its first.
+    for (size_t i = 0; i < count; i++) {
+        const tl_edge edge = tli_nth_edge(link, i);
+        if (tl_id_equal(edge.to, tl_link_target(link, edge.from)))
+            TLI_TRY(put_edges_from(job, edge.from, sources, targets));
+    }
+    return TL_OK;
+}
+
+static tl_status export_link(exporter *job) {
+    column_facts sources = {0};
+    column_facts targets = {0};
+    const tl_status status = put_edges(job, &sources, &targets);
+    tli_targets_free(&sources.targets);
+    tli_targets_free(&targets.targets);
     return status;
 }
 
-static void put_place(exporter *out, tl_cell cell) {
-    out->place = cell;
-    put_value(out, "x", tl_int(cell.x));
-    put_value(out, "y", tl_int(cell.y));
-    put_value(out, "z", tl_int(cell.z));
+/* ---- Layers: a row for each cell that is not zero ---- */
+
+static void put_position(exporter *job, tl_cell cell) {
+    job->position = cell;
+    put_value(job, "x", tl_int(cell.x));
+    put_value(job, "y", tl_int(cell.y));
+    put_value(job, "z", tl_int(cell.z));
 }
 
-static tl_status put_cells_with(exporter *out, const tl_layer *layer, const tl_table *lens, column *own) {
+static void put_bits(exporter *job, const tl_layer *layer) {
+    for (tl_bit_iter it = tl_layer_bits(layer, NULL); tl_bit_next(&it);) {
+        put_position(job, it.cell);
+        put_value(job, "value", tl_bool(true));
+        end_row(job);
+    }
+}
+
+static tl_status survey_layer(const tl_db *db, const tl_layer *layer, column_facts *column) {
+    if (tl_layer_describe(layer)->type != TL_REF) return TL_OK;
+    for (tl_span it = tl_layer_stored_spans(layer, NULL); tl_span_next(&it);)
+        for (size_t i = 0; i < it.count; i++)
+            TLI_TRY(tli_targets_add(&column->targets, db, ((const tl_id *)it.cells)[i]));
+    return TL_OK;
+}
+
+// If the layer has a type, `layout` is a table with one field of that type, as whose row a cell is read.
+static tl_status put_cells(exporter *job, const tl_layer *layer, const tl_table *layout,
+                           const column_facts *column) {
     static const unsigned char zeros[TL_MAX_CELL_SIZE];
     const tl_layer_desc *desc = tl_layer_describe(layer);
-    for (tl_span it = tl_layer_stored_spans(layer, NULL); desc->type == TL_REF && tl_span_next(&it);)
-        for (size_t i = 0; i < it.count; i++)
-            TLI_TRY(tli_targets_add(&own->targets, out->db, ((const tl_id *)it.cells)[i]));
+    TLI_ASSERT(desc->size <= sizeof zeros && (!desc->type || tl_table_row_size(layout) == desc->size));
     for (tl_span it = tl_layer_stored_spans(layer, NULL); tl_span_next(&it);) {
         for (size_t i = 0; i < it.count; i++) {
             const char *cell = (const char *)it.cells + i * desc->size;
             if (memcmp(cell, zeros, desc->size) == 0) continue;
-            put_place(out, tl_span_cell(&it, i));
-            if (desc->type) put_field(out, lens, cell, 0, own);
-            if (!desc->type) put_value(out, "value", bytes(cell, desc->size));
-            end_row(out);
-            TLI_TRY(out->status);
+            put_position(job, tl_span_cell(&it, i));
+            if (desc->type) {
+                put_field(job, layout, cell, 0, column);
+            } else {
+                put_bytes(job, "value", cell, desc->size);
+            }
+            end_row(job);
+            TLI_TRY(job->status);
         }
     }
     return TL_OK;
 }
 
-// The cells that are not zero. A table of one field reads them.
-static tl_status put_cells(exporter *out, const tl_layer *layer) {
+static tl_status export_layer(exporter *job) {
+    const tl_layer *layer = tli_layer_of_table(job->db, job->info->table);
     if (!layer) return tl_last_status();
     const tl_layer_desc *desc = tl_layer_describe(layer);
-    put_header(out, (const char *[]){"x", "y", "z", "value"}, 4);
-    end_header(out);
+    put_column_name(job, "x");
+    put_column_name(job, "y");
+    put_column_name(job, "z");
+    put_column_name(job, "value");
+    end_header(job);
     if (!desc->size) {
-        for (tl_bit_iter it = tl_layer_bits(layer, NULL); tl_bit_next(&it); end_row(out)) {
-            put_place(out, it.cell);
-            put_value(out, "value", tl_bool(true));
-        }
+        put_bits(job, layer);
         return TL_OK;
     }
-    tl_table *lens = tl_table_new(&(tl_table_desc){.fields = &(tl_field){.name = "value", .type = desc->type},
-                                                   .field_count = desc->type != 0});
-    if (!lens) return tl_last_status();
-    column own = {0};
-    const tl_status status = put_cells_with(out, layer, lens, &own);
-    tli_targets_free(&own.targets);
-    tl_table_free(lens);
+    const tl_field field = {.name = "value", .type = desc->type};
+    tl_table *layout = tl_table_new(&(tl_table_desc){.fields = &field, .field_count = desc->type ? 1 : 0});
+    if (!layout) return tl_last_status();
+    column_facts column = {0};
+    tl_status status = survey_layer(job->db, layer, &column);
+    if (status == TL_OK) status = put_cells(job, layer, layout, &column);
+    tli_targets_free(&column.targets);
+    tl_table_free(layout);
     return status;
 }
 
+/* ---- The whole ---- */
+
+static tl_status export_content(exporter *job) {
+    if (job->info->kind == TL_GRID_TABLE) return export_layer(job);
+    if (job->info->kind == TL_LINK_TABLE) return export_link(job);
+    return export_table(job);
+}
+
 tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc *desc, tl_buffer *text) {
-    if (!db || !table || !text) return TLI_FAIL_NULL(!db ? "db" : !table ? "table" : "text");
+    if (!db) return TLI_FAIL_NULL("db");
+    if (!table) return TLI_FAIL_NULL("table");
+    if (!text) return TLI_FAIL_NULL("text");
     const tl_table_info *info = tli_info_called(db, tl_table_name(table));
     if (!info || info->table != table || info->kind == TL_SYSTEM_TABLE || info->kind == TL_FEED_TABLE)
         return TLI_FAIL(TL_ERR_ARG, "table '%s' is not part of this database's content",
                         tl_table_name(table));
-    exporter out = {.db = db, .desc = desc ? *desc : (tl_export_desc){0}, .info = info, .in_header = true};
-    tl_status status = TL_OK;
-    tli_string_put(&out.out, out.desc.bom ? "\xef\xbb\xbf" : "");
-    tli_string_put(&out.out, out.desc.json ? "[" : "");
-    if (info->kind == TL_GRID_TABLE) status = put_cells(&out, tli_layer_of_table(db, table));
-    if (info->kind == TL_LINK_TABLE) status = put_edges(&out);
-    if (info->kind <= TL_EVENT_TABLE) status = put_rows(&out);
-    tli_string_put(&out.out, out.desc.json ? "\n]\n" : "");
-    tli_string_free(&out.cell);
-    return tli_string_finish(&out.out, status, text);
+    exporter job = {.db = db, .info = info};
+    if (desc) job.desc = *desc;
+    if (job.desc.bom) tli_string_put(&job.out, "\xef\xbb\xbf");
+    if (job.desc.json) tli_string_put(&job.out, "[");
+    const tl_status status = export_content(&job);
+    if (job.desc.json) tli_string_put(&job.out, "\n]\n");
+    tli_string_free(&job.cell);
+    return tli_string_finish(&job.out, status, text);
 }

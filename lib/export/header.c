@@ -1,20 +1,27 @@
-// A database's tables as C. Initialisers name their members in order, as C++ requires.
+// Writing a C header that declares a database's tables. It compiles as C++ too, so initialisers name their
+// members in order.
 #include <math.h>
 
 #include <taula/export.h>
 
-#include "export/c_names.h"
-#include "tool/keys.h"
+#include "schema/text.h"
+#include "tool/buffer.h"
+#include "tool/catalog.h"
 
-typedef struct writer {
-    tli_string out, members, calls; // the last two are the bodies of the struct of tables and of the function
-    tli_c_names names;
+typedef struct header_writer {
+    tli_string out;
+    tli_string members; // the body of the struct of tables
+    tli_string calls;   // the body of the function that declares them
+    tli_arena arena;
+    tl_table *identifiers; // those that are taken, by the hash of their scope and text
+    bool failed;           // for lack of memory
     const char *prefix;
     bool all_nullable;
-} writer;
+} header_writer;
 
 static const struct {
-    const char *name, *member; // NULL: by its size, or its own fields
+    const char *name;
+    const char *member; // the C type; NULL if that depends on the size, or is a struct
 } types[] = {
     [TL_BOOL] = {"TL_BOOL", "bool "},        [TL_I32] = {"TL_I32", "int32_t "},
     [TL_I64] = {"TL_I64", "int64_t "},       [TL_U64] = {"TL_U64", "uint64_t "},
@@ -29,242 +36,433 @@ static const struct {
 };
 static const char *const policies[] = {"TL_UNLINK", "TL_CASCADE", "TL_RESTRICT"};
 
-// The C names of a struct and its fields.
-typedef struct declared {
-    const char *type, *fields;
-} declared;
+/* ---- Users' names and texts, as C and C++ can take them ---- */
 
-typedef struct member {
-    const char *name, *flag; // `flag` is NULL unless it can be null
-    declared inner;          // a struct's; or in `fields`, the array of an enum's names
-} member;
+// The scopes of identifiers, besides one for the members of each struct. A stem is the start of other names.
+#define FILE_SCOPE ""
+#define STEMS "stems"
+#define HANDLES "handles"
 
-static void put_text(tli_string *out, const char *name, const char *text) {
-    if (text && *text) tli_string_format(out, ", .%s = ", name), tli_string_literal(out, text);
+// Keywords of either language, and lower-case or common macros of their standard headers.
+static const char reserved[] = " alignas alignof and and_eq asm assert auto bitand bitor bool break case "
+                               "catch char class compl complex concept const consteval constexpr constinit "
+                               "const_cast continue co_await co_return co_yield decltype default delete do "
+                               "double dynamic_cast else enum errno explicit export extern false far float "
+                               "for friend goto i386 if imaginary inline int linux long mutable namespace "
+                               "near new noexcept noreturn not not_eq nullptr offsetof operator or or_eq "
+                               "private protected public register reinterpret_cast requires restrict return "
+                               "short signed sizeof static static_assert static_cast stderr stdin "
+                               "stdout struct switch template this thread_local throw true try typedef "
+                               "typeid typename typeof union unix unsigned using virtual void volatile "
+                               "while xor xor_eq BUFSIZ EOF I INFINITY NAN NULL ";
+
+static bool ends_with(const char *name, const char *suffix) {
+    const size_t length = strlen(name);
+    return length > strlen(suffix) && strcmp(name + length - strlen(suffix), suffix) == 0;
+}
+
+static bool is_reserved(const char *name) {
+    TLI_ASSERT(*name && !strchr(name, ' '));
+    for (const char *at = strstr(reserved, name); at; at = strstr(at + 1, name))
+        if (at[-1] == ' ' && at[strlen(name)] == ' ') return true;
+    return ends_with(name, "_MAX") || ends_with(name, "_MIN") || ends_with(name, "_t");
+}
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+// Appends the runs of ASCII letters and digits in a text, with one underscore between each and what is
+// before.
+static void add_words(tli_string *string, const char *text) {
+    bool in_word = false;
+    for (; *text; text++) {
+        const bool is_word = is_digit(*text) || ((*text | 0x20) >= 'a' && (*text | 0x20) <= 'z');
+        if (is_word && !in_word && string->count) tli_string_put(string, "_");
+        if (is_word) tli_string_add(string, text, 1);
+        in_word = is_word;
+    }
+}
+
+// `before` and `name`, made into an identifier that does not start with a digit or as Taula's own do.
+static void spell_start(tli_string *text, const char *before, const char *name) {
+    text->count = 0;
+    add_words(text, before);
+    add_words(text, name);
+    const char *start = tli_string_text(text);
+    if (!text->count) {
+        add_words(text, strcmp(name, "---") == 0 ? "row_name" : "field");
+    } else if (is_digit(*start) || strncmp(start, "tl_", 3) == 0 || strncmp(start, "TL_", 3) == 0) {
+        text->count = 0;
+        add_words(text, "n");
+        add_words(text, before);
+        add_words(text, name);
+    }
+}
+
+// An identifier that is like `before`, `name` and `after` joined by underscores, and new in `scope`. On
+// failure, "" with `failed` set.
+static const char *new_identifier(header_writer *writer, const char *scope, const char *before,
+                                  const char *name, const char *after) {
+    const tl_id space = tl_id_from_name(tl_id_nil(), scope);
+    tli_string text = {0};
+    const char *result = NULL;
+    for (size_t number = 1; !result && !writer->failed; number++) {
+        spell_start(&text, before, name);
+        if (number > 1) tli_string_format(&text, "_%zu", number);
+        add_words(&text, after);
+        const char *spelled = tli_string_text(&text);
+        if (!text.failed && is_reserved(spelled)) tli_string_put(&text, "_");
+        const tl_id id = tl_id_from_name(space, tli_string_text(&text));
+        if (!text.failed && tl_table_has(writer->identifiers, id)) continue;
+        if (!text.failed && tl_table_insert(writer->identifiers, id, NULL) == TL_OK)
+            result = tli_arena_text(&writer->arena, text.data, text.count);
+        writer->failed = !result;
+    }
+    tli_string_free(&text);
+    return result ? result : "";
+}
+
+static void put_literal(tli_string *out, const char *text) {
+    tli_string_put(out, "\"");
+    for (; *text; text++) {
+        const unsigned char byte = (unsigned char)*text;
+        if (byte < ' ' || byte > '~') {
+            tli_string_format(out, "\\%03o", byte);
+            continue;
+        }
+        // A question mark could start a trigraph.
+        if (strchr("\"\\?", byte)) tli_string_put(out, "\\");
+        tli_string_add(out, text, 1);
+    }
+    tli_string_put(out, "\"");
+}
+
+// A further member of an initialiser, unless the text is NULL or empty.
+static void put_text_option(tli_string *out, const char *name, const char *text) {
+    if (!text || !*text) return;
+    tli_string_format(out, ", .%s = ", name);
+    put_literal(out, text);
 }
 
 static void put_bound(tli_string *out, const char *name, double bound) {
     tli_string_format(out, ", .%s = %s", name, bound < 0 ? "-" : "");
-    const size_t start = out->count;
-    if (isinf(bound)) tli_string_put(out, "HUGE_VAL");
-    if (!isinf(bound)) tli_string_value(out, tl_real(fabs(bound)));
-    if (!isinf(bound) && !out->failed && !strpbrk(tli_string_text(out) + start, ".e"))
-        tli_string_put(out, ".0");
+    if (isinf(bound)) {
+        tli_string_put(out, "HUGE_VAL");
+        return;
+    }
+    const tl_value magnitude = tl_real(fabs(bound));
+    const tli_digits digits = tli_number_text(&magnitude, false);
+    tli_string_put(out, digits.text);
+    if (!strpbrk(digits.text, ".e")) tli_string_put(out, ".0");
 }
 
+// C has no literal for the least integer.
 static void put_integer(tli_string *out, int64_t value) {
-    tli_string_format(out, value == INT64_MIN ? "INT64_MIN" : "%lld", (long long)value);
+    if (value == INT64_MIN) {
+        tli_string_put(out, "INT64_MIN");
+    } else {
+        tli_string_format(out, "%lld", (long long)value);
+    }
 }
 
-static const char *put_names(writer *own, const char *stem, const tl_field *field) {
-    const char *array = tli_c_name(&own->names, "", stem, field->name, "names"),
-               *start = tli_c_name(&own->names, "stems", stem, field->name, "");
-    for (const tl_name *name = field->names; name < field->names + field->name_count; name++) {
-        tli_string_format(&own->out, "#define %s (", tli_c_name(&own->names, "", start, name->name, ""));
-        put_integer(&own->out, name->value), tli_string_put(&own->out, ")\n");
+/* ---- Structs and their fields ---- */
+
+// The identifiers of a struct and of its array of fields.
+typedef struct struct_names {
+    const char *type, *fields;
+} struct_names;
+
+// The identifiers that belong to one field.
+typedef struct member_names {
+    const char *member;
+    const char *flag;   // the member that tells whether it is null, or NULL
+    const char *values; // for an enum or flags, the array of their names
+    struct_names inner; // for a struct
+} member_names;
+
+// Writes a macro for each name of an enum or flags, and the array of them, whose identifier it returns.
+static const char *put_value_names(header_writer *writer, const char *stem, const tl_field *field) {
+    tli_string *out = &writer->out;
+    const char *array = new_identifier(writer, FILE_SCOPE, stem, field->name, "names");
+    const char *macro_stem = new_identifier(writer, STEMS, stem, field->name, "");
+    for (size_t i = 0; i < field->name_count; i++) {
+        const char *macro = new_identifier(writer, FILE_SCOPE, macro_stem, field->names[i].name, "");
+        tli_string_format(out, "#define %s (", macro);
+        put_integer(out, field->names[i].value);
+        tli_string_put(out, ")\n");
     }
-    tli_string_format(&own->out, "static const tl_name %s[] = {", array);
-    for (const tl_name *name = field->names; name < field->names + field->name_count; name++) {
-        tli_string_put(&own->out, name > field->names ? ", {" : "{"),
-            tli_string_literal(&own->out, name->name);
-        tli_string_put(&own->out, ", "), put_integer(&own->out, name->value), tli_string_put(&own->out, "}");
+    tli_string_format(out, "static const tl_name %s[] = {", array);
+    for (size_t i = 0; i < field->name_count; i++) {
+        tli_string_put(out, i ? ", {" : "{");
+        put_literal(out, field->names[i].name);
+        tli_string_put(out, ", ");
+        put_integer(out, field->names[i].value);
+        tli_string_put(out, "}");
     }
-    return tli_string_put(&own->out, "};\n\n"), array;
+    tli_string_put(out, "};\n\n");
+    return array;
 }
 
-static void put_type(tli_string *out, const tl_field *field, const member *own) {
-    bool is_signed = field->type == TL_ENUM && field->item_size == 8;
-    for (size_t i = 0; field->type == TL_ENUM && i < field->name_count; i++)
-        is_signed |= field->names[i].value < 0;
+static bool is_signed_enum(const tl_field *field) {
+    if (field->type != TL_ENUM) return false;
+    for (size_t i = 0; i < field->name_count; i++)
+        if (field->names[i].value < 0) return true;
+    return field->item_size == sizeof(int64_t);
+}
+
+// The C type of one item. It ends in a space or a star.
+static void put_item_type(tli_string *out, const tl_field *field, const member_names *names) {
+    TLI_ASSERT(field->type >= TL_BOOL && field->type <= TL_STRUCT);
     if (types[field->type].member) tli_string_put(out, types[field->type].member);
-    if (field->type == TL_STRUCT) tli_string_format(out, "%s ", own->inner.type);
-    if (field->names) tli_string_format(out, "%sint%zu_t ", is_signed ? "" : "u", 8 * field->item_size);
+    if (field->type == TL_STRUCT) tli_string_format(out, "%s ", names->inner.type);
+    if (field->names)
+        tli_string_format(out, "%sint%zu_t ", is_signed_enum(field) ? "" : "u", 8 * field->item_size);
 }
 
-static void put_member(tli_string *out, const tl_field *field, const member *own) {
+static void put_member(tli_string *out, const tl_field *field, const member_names *names) {
     tli_string_put(out, "    ");
-    if (field->list) tli_string_format(out, "tl_list %s; // of ", own->name);
-    put_type(out, field, own);
-    if (field->list) out->count -= !out->failed && out->data[out->count - 1] == ' ';
-    if (!field->list) tli_string_put(out, own->name);
+    if (field->list) {
+        tli_string_format(out, "tl_list %s; // of ", names->member);
+        put_item_type(out, field, names);
+        if (!out->failed && out->data[out->count - 1] == ' ') out->count--;
+    } else {
+        put_item_type(out, field, names);
+        tli_string_put(out, names->member);
+    }
     if (field->count) tli_string_format(out, "[%zu]", field->count);
     if (field->type == TL_CHARS) tli_string_format(out, "[%zu]", field->item_size);
     tli_string_put(out, field->list ? "\n" : ";\n");
 }
 
-static void put_field(tli_string *out, const char *type, const tl_field *field, const member *own) {
-    // TL_FIELD names a field after its member, and cannot see into arrays of arrays.
-    const bool plain = strcmp(own->name, field->name) == 0 && !(field->count && field->type == TL_CHARS);
-    if (plain) tli_string_format(out, "    TL_FIELD(%s, %s, %s", type, own->name, types[field->type].name);
-    if (!plain) {
-        tli_string_put(out, "    {.name = "), tli_string_literal(out, field->name);
-        tli_string_format(out, ", .offset = offsetof(%s, %s), .size = sizeof(((%s *)0)->%s), .type = %s",
-                          type, own->name, type, own->name, types[field->type].name);
-    }
+static void put_field_shape(tli_string *out, const tl_field *field, const member_names *names) {
     if (field->count) tli_string_format(out, ", .count = %zu", field->count);
     if (field->list) tli_string_put(out, ", .list = true");
     if (field->list && field->type == TL_STRUCT)
-        tli_string_format(out, ", .item_size = sizeof(%s)", own->inner.type);
+        tli_string_format(out, ", .item_size = sizeof(%s)", names->inner.type);
     if (field->list && (field->names || field->type == TL_CHARS))
         tli_string_format(out, ", .item_size = %zu", field->item_size);
-    if (own->inner.fields)
-        tli_string_format(out, ", %s(%s)", field->names ? "TL_NAMES" : "TL_FIELDS", own->inner.fields);
-    if (own->flag) tli_string_format(out, ", TL_NULLABLE(%s, %s)", type, own->flag);
+    if (names->values) tli_string_format(out, ", TL_NAMES(%s)", names->values);
+    if (names->inner.fields) tli_string_format(out, ", TL_FIELDS(%s)", names->inner.fields);
+}
+
+static void put_field_options(tli_string *out, const tl_field *field) {
     if (field->key) tli_string_put(out, ", .key = true");
-    if (field->min != 0 || field->max != 0)
-        put_bound(out, "min", field->min), put_bound(out, "max", field->max);
-    put_text(out, "default_text", field->default_text), put_text(out, "description", field->description);
-    put_text(out, "former_names", field->former_names), put_text(out, "target", field->target);
-    put_text(out, "inverse_name", field->inverse_name);
+    if (field->min != 0 || field->max != 0) {
+        put_bound(out, "min", field->min);
+        put_bound(out, "max", field->max);
+    }
+    put_text_option(out, "default_text", field->default_text);
+    put_text_option(out, "description", field->description);
+    put_text_option(out, "former_names", field->former_names);
+    put_text_option(out, "target", field->target);
+    put_text_option(out, "inverse_name", field->inverse_name);
     if (field->on_target_destroy)
         tli_string_format(out, ", .on_target_destroy = %s", policies[field->on_target_destroy]);
-    tli_string_format(out, "%s%s,\n", field->acyclic ? ", .acyclic = true" : "", plain ? ")" : "}");
+    if (field->acyclic) tli_string_put(out, ", .acyclic = true");
 }
 
-static bool needs_flag(const tl_table *table, size_t field) {
-    const char *rows = tl_table_rows(table);
+// One item of the array of the fields of the struct `type`.
+static void put_field(tli_string *out, const char *type, const tl_field *field, const member_names *names) {
+    // TL_FIELD names a field after its member, and cannot see into arrays of arrays.
+    const bool by_macro =
+        strcmp(names->member, field->name) == 0 && !(field->count && field->type == TL_CHARS);
+    if (by_macro) {
+        tli_string_format(out, "    TL_FIELD(%s, %s, %s", type, names->member, types[field->type].name);
+    } else {
+        tli_string_put(out, "    {.name = ");
+        put_literal(out, field->name);
+        tli_string_format(out, ", .offset = offsetof(%s, %s), .size = sizeof(((%s *)0)->%s), .type = %s",
+                          type, names->member, type, names->member, types[field->type].name);
+    }
+    put_field_shape(out, field, names);
+    if (names->flag) tli_string_format(out, ", TL_NULLABLE(%s, %s)", type, names->flag);
+    put_field_options(out, field);
+    tli_string_put(out, by_macro ? "),\n" : "},\n");
+}
+
+// Whether a nullable field of a table is to stay so. It is not if the table has rows, and none is null in it.
+static bool stays_nullable(const header_writer *writer, const tl_table *table, size_t field) {
+    if (writer->all_nullable || !table || !tl_table_count(table)) return true;
     for (size_t i = 0; i < tl_table_count(table); i++)
-        if (!tl_row_field(table, rows + i * tl_table_row_size(table), field).type) return true;
-    return !tl_table_count(table);
+        if (!tl_row_field(table, tli_nth_row(table, i), field).type) return true;
+    return false;
 }
 
-// `table` is NULL for a struct inside a row.
-static declared put_struct(writer *own, const char *stem, const tl_field *fields, size_t count,
-                           const tl_table *table) {
-    const declared names = {tli_c_name(&own->names, "", stem, "", table ? "row" : ""),
-                            tli_c_name(&own->names, "", stem, "", "fields")};
-    member *members = tli_arena_array(&own->names.arena, count, sizeof *members);
-    if (!members) return own->names.failed = true, names;
-    for (size_t i = 0; i < count; i++) {
-        members[i].name = tli_c_name(&own->names, names.type, "", fields[i].name, "");
-        if (fields[i].names) members[i].inner.fields = put_names(own, stem, &fields[i]);
-        if (fields[i].type == TL_STRUCT)
-            members[i].inner = put_struct(own, tli_c_name(&own->names, "stems", stem, fields[i].name, ""),
-                                          fields[i].fields, fields[i].field_count, NULL);
+// Writes a struct and its array of fields, after all that they use. `table` is NULL for a struct inside a
+// row.
+static struct_names put_struct(header_writer *writer, const char *stem, const tl_field *fields, size_t count,
+                               const tl_table *table) {
+    TLI_ASSERT(count > 0);
+    tli_string *out = &writer->out;
+    struct_names names;
+    names.type = new_identifier(writer, FILE_SCOPE, stem, "", table ? "row" : "");
+    names.fields = new_identifier(writer, FILE_SCOPE, stem, "", "fields");
+    member_names *members = tli_arena_array(&writer->arena, count, sizeof *members);
+    if (!members) {
+        writer->failed = true;
+        return names;
     }
-    tli_string_format(&own->out, "typedef struct %s {\n", names.type);
-    for (size_t i = 0; i < count; i++)
-        put_member(&own->out, &fields[i], &members[i]);
     for (size_t i = 0; i < count; i++) {
-        if (!fields[i].nullable || !(own->all_nullable || !table || needs_flag(table, i))) continue;
-        members[i].flag = tli_c_name(&own->names, names.type, "has", members[i].name, "");
-        tli_string_format(&own->out, "    bool %s;\n", members[i].flag);
+        members[i].member = new_identifier(writer, names.type, "", fields[i].name, "");
+        if (fields[i].names) members[i].values = put_value_names(writer, stem, &fields[i]);
+        if (fields[i].type != TL_STRUCT) continue;
+        const char *inner_stem = new_identifier(writer, STEMS, stem, fields[i].name, "");
+        members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, NULL);
     }
-    tli_string_format(&own->out, "} %s;\n\nstatic const tl_field %s[] = {\n", names.type, names.fields);
+
+    tli_string_format(out, "typedef struct %s {\n", names.type);
     for (size_t i = 0; i < count; i++)
-        put_field(&own->out, names.type, &fields[i], &members[i]);
-    tli_string_put(&own->out, "};\n\n");
+        put_member(out, &fields[i], &members[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (!fields[i].nullable || !stays_nullable(writer, table, i)) continue;
+        members[i].flag = new_identifier(writer, names.type, "has", members[i].member, "");
+        tli_string_format(out, "    bool %s;\n", members[i].flag);
+    }
+    tli_string_format(out, "} %s;\n\nstatic const tl_field %s[] = {\n", names.type, names.fields);
+    for (size_t i = 0; i < count; i++)
+        put_field(out, names.type, &fields[i], &members[i]);
+    tli_string_put(out, "};\n\n");
     return names;
 }
 
+/* ---- Tables and links ---- */
+
+// The paths of an index's fields, with commas between them.
+static void list_index_fields(tli_string *list, const tl_index *index) {
+    list->count = 0;
+    for (size_t i = 0; i < tl_index_describe(index).field_count; i++) {
+        if (i) tli_string_put(list, ",");
+        const size_t length = tl_index_field(index, i, NULL, 0);
+        char *room = tli_string_room(list, length);
+        if (room) list->count += tl_index_field(index, i, room, length + 1);
+    }
+}
+
 // A table that the program declares has only the indexes that it adds, also when it is saved again.
-static void put_indexes(writer *own, const tl_table *table, const char *handle) {
-    const tl_index *index;
+static void put_indexes(header_writer *writer, const tl_table *table, const char *handle) {
+    tli_string *calls = &writer->calls;
     tli_string fields = {0};
-    for (size_t number = 0; (index = tl_table_index(table, number)); number++) {
+    for (size_t number = 0; tl_table_index(table, number); number++) {
+        const tl_index *index = tl_table_index(table, number);
         const tl_index_info info = tl_index_describe(index);
         if (info.natural) continue;
-        fields.count = 0;
-        for (size_t i = 0; i < info.field_count; i++) {
-            const size_t length = tl_index_field(index, i, NULL, 0);
-            tli_string_add(&fields, ",", i != 0);
-            if (tli_string_room(&fields, length + 1))
-                fields.count += tl_index_field(index, i, fields.data + fields.count, length + 1);
-        }
-        tli_string_put(&own->calls, "    {\n        const tl_index_desc desc = {.fields = ");
-        tli_string_literal(&own->calls, tli_string_text(&fields));
-        tli_string_format(&own->calls,
-                          "%s%s};\n        if (!tl_table_add_index(tables->%s.raw, &desc)) return "
-                          "tl_last_status();\n    }\n",
-                          info.unique ? ", .unique = true" : "", info.ordered ? ", .ordered = true" : "",
-                          handle);
+        list_index_fields(&fields, index);
+        tli_string_put(calls, "    {\n        const tl_index_desc desc = {.fields = ");
+        put_literal(calls, tli_string_text(&fields));
+        if (info.unique) tli_string_put(calls, ", .unique = true");
+        if (info.ordered) tli_string_put(calls, ", .ordered = true");
+        tli_string_format(
+            calls,
+            "};\n        if (!tl_table_add_index(tables->%s.raw, &desc)) return tl_last_status();\n    }\n",
+            handle);
     }
-    own->calls.failed |= fields.failed;
+    if (fields.failed) writer->failed = true;
     tli_string_free(&fields);
 }
 
-static void put_table(writer *own, const tl_table_info *info) {
-    static const char *const adders[] = {"table", "attribute", "resource"};
-    const tl_table_desc desc = tl_table_describe(info->table);
-    const char *stem = tli_c_name(&own->names, "stems", own->prefix, desc.name, ""),
-               *handle = tli_c_name(&own->names, "handles", "", desc.name, "");
-    // TL_TABLE makes names of its own from this one.
-    const char *typed = tli_c_name(&own->names, "", stem, "", "table");
-    (void)tli_c_name(&own->names, "", typed, "", "row");
-    declared names = {0};
-    if (desc.field_count) names = put_struct(own, stem, desc.fields, desc.field_count, info->table);
-    if (desc.size && !desc.field_count) {
-        names.type = tli_c_name(&own->names, "", stem, "", "row");
-        tli_string_format(&own->out, "typedef struct %s {\n    unsigned char bytes[%zu];\n} %s;\n\n",
-                          names.type, desc.size, names.type);
-    }
-    if (names.type) tli_string_format(&own->out, "TL_TABLE(%s, %s)\n\n", typed, names.type);
-    tli_string_format(&own->members, "    %s%s%s;\n", names.type ? typed : "tl_table",
-                      names.type ? " " : " *", handle);
-    tli_string_put(&own->calls, "    {\n        const tl_table_desc desc = {.name = "),
-        tli_string_literal(&own->calls, desc.name);
-    if (names.type) tli_string_format(&own->calls, ", .size = sizeof(%s)", names.type);
-    if (names.fields) tli_string_format(&own->calls, ", TL_FIELDS(%s)", names.fields);
-    tli_string_format(
-        &own->calls,
-        "};\n        if (!(tables->%s%s = tl_db_add_%s(db, &desc))) return tl_last_status();\n    }\n",
-        handle, names.type ? ".raw" : "", adders[info->kind]);
-    put_indexes(own, info->table, handle);
+// Writes the struct of a table's rows. There is none if they have no size, and it has no fields if they are
+// opaque.
+static struct_names put_row_struct(header_writer *writer, const char *stem, const tl_table *table) {
+    const tl_table_desc desc = tl_table_describe(table);
+    if (desc.field_count) return put_struct(writer, stem, desc.fields, desc.field_count, table);
+    if (!desc.size) return (struct_names){0};
+    const char *type = new_identifier(writer, FILE_SCOPE, stem, "", "row");
+    tli_string_format(&writer->out, "typedef struct %s {\n    unsigned char bytes[%zu];\n} %s;\n\n", type,
+                      desc.size, type);
+    return (struct_names){.type = type};
 }
 
-static void put_link(writer *own, const tl_link *link) {
+static void put_table(header_writer *writer, const tl_table_info *info) {
+    static const char *const kinds[] = {
+        [TL_RECORD_TABLE] = "table", [TL_ATTRIBUTE_TABLE] = "attribute", [TL_RESOURCE_TABLE] = "resource"};
+    TLI_ASSERT(info->kind <= TL_RESOURCE_TABLE);
+    const char *name = tl_table_name(info->table);
+    const char *stem = new_identifier(writer, STEMS, writer->prefix, name, "");
+    const char *handle = new_identifier(writer, HANDLES, "", name, "");
+    const char *typed_table = new_identifier(writer, FILE_SCOPE, stem, "", "table");
+    // TL_TABLE makes this name itself, so nothing else may take it.
+    new_identifier(writer, FILE_SCOPE, typed_table, "", "row");
+
+    const struct_names row = put_row_struct(writer, stem, info->table);
+    if (row.type) {
+        tli_string_format(&writer->out, "TL_TABLE(%s, %s)\n\n", typed_table, row.type);
+        tli_string_format(&writer->members, "    %s %s;\n", typed_table, handle);
+    } else {
+        tli_string_format(&writer->members, "    tl_table *%s;\n", handle);
+    }
+    tli_string *calls = &writer->calls;
+    tli_string_put(calls, "    {\n        const tl_table_desc desc = {.name = ");
+    put_literal(calls, name);
+    if (row.type) tli_string_format(calls, ", .size = sizeof(%s)", row.type);
+    if (row.fields) tli_string_format(calls, ", TL_FIELDS(%s)", row.fields);
+    tli_string_format(
+        calls, "};\n        if (!(tables->%s%s = tl_db_add_%s(db, &desc))) return tl_last_status();\n    }\n",
+        handle, row.type ? ".raw" : "", kinds[info->kind]);
+    put_indexes(writer, info->table, handle);
+}
+
+static void put_link(header_writer *writer, const tl_link *link) {
     static const char *const kinds[] = {"TL_MANY_TO_MANY", "TL_MANY_TO_ONE", "TL_ONE_TO_MANY",
                                         "TL_ONE_TO_ONE"};
     const tl_link_desc *desc = tl_link_describe(link);
-    const char *handle = tli_c_name(&own->names, "handles", "", desc->name, "");
-    tli_string_format(&own->members, "    tl_link *%s;\n", handle);
-    tli_string_put(&own->calls, "    {\n        const tl_link_desc desc = {.name = "),
-        tli_string_literal(&own->calls, desc->name);
-    put_text(&own->calls, "inverse_name", desc->inverse_name);
-    tli_string_format(&own->calls, ", .kind = %s, .on_target_destroy = %s%s", kinds[desc->kind],
-                      policies[desc->on_target_destroy], desc->acyclic ? ", .acyclic = true" : "");
-    if (desc->data_size) tli_string_format(&own->calls, ", .data_size = %zu", desc->data_size);
+    TLI_ASSERT(desc->kind <= TL_ONE_TO_ONE && desc->on_target_destroy <= TL_RESTRICT);
+    const char *handle = new_identifier(writer, HANDLES, "", desc->name, "");
+    tli_string_format(&writer->members, "    tl_link *%s;\n", handle);
+    tli_string *calls = &writer->calls;
+    tli_string_put(calls, "    {\n        const tl_link_desc desc = {.name = ");
+    put_literal(calls, desc->name);
+    put_text_option(calls, "inverse_name", desc->inverse_name);
+    tli_string_format(calls, ", .kind = %s, .on_target_destroy = %s", kinds[desc->kind],
+                      policies[desc->on_target_destroy]);
+    if (desc->acyclic) tli_string_put(calls, ", .acyclic = true");
+    if (desc->data_size) tli_string_format(calls, ", .data_size = %zu", desc->data_size);
     tli_string_format(
-        &own->calls,
-        "};\n        if (!(tables->%s = tl_db_add_link(db, &desc))) return tl_last_status();\n    }\n",
+        calls, "};\n        if (!(tables->%s = tl_db_add_link(db, &desc))) return tl_last_status();\n    }\n",
         handle);
 }
 
-static tl_status put_all(writer *own, const tl_db *db) {
+static tl_status put_all(header_writer *writer, const tl_db *db, const char *prefix) {
+    writer->identifiers = tl_table_new(&(tl_table_desc){0});
     size_t count;
-    const tl_table_info *infos = tli_catalog_sorted(db, &own->names.arena, &count);
-    if (!infos || !own->names.taken) return TL_ERR_NOMEM;
-    const char *prefix = own->prefix = tli_c_name(&own->names, "stems", "", own->prefix, "");
-    const char *guard = tli_c_name(&own->names, "", "TAULA_HEADER", prefix, ""),
-               *tables = tli_c_name(&own->names, "", prefix, "", "tables"),
-               *declare = tli_c_name(&own->names, "", prefix, "", "declare");
-    tli_string_format(&own->out,
+    const tl_table_info *infos = tli_catalog_sorted(db, &writer->arena, &count);
+    if (!infos || !writer->identifiers) return TL_ERR_NOMEM;
+    writer->prefix = new_identifier(writer, STEMS, "", prefix, "");
+    const char *guard = new_identifier(writer, FILE_SCOPE, "TAULA_HEADER", writer->prefix, "");
+    const char *tables = new_identifier(writer, FILE_SCOPE, writer->prefix, "", "tables");
+    const char *declare = new_identifier(writer, FILE_SCOPE, writer->prefix, "", "declare");
+
+    tli_string *out = &writer->out;
+    tli_string_format(out,
                       "// Made by `taula header`. Call %s(), and then tl_db_load().\n#ifndef %s\n#define "
                       "%s\n\n#include <math.h>\n\n#include <taula/taula.h>\n\n",
                       declare, guard, guard);
-    for (const tl_table_info *info = infos; info < infos + count; info++) {
-        if (!tli_is_content(info) || info->kind == TL_GRID_TABLE) continue;
-        if (info->link) put_link(own, info->link);
-        if (!info->link) put_table(own, info);
+    for (size_t i = 0; i < count; i++) {
+        if (!tli_is_content(&infos[i]) || infos[i].kind == TL_GRID_TABLE) continue;
+        if (infos[i].link) {
+            put_link(writer, infos[i].link);
+        } else {
+            put_table(writer, &infos[i]);
+        }
     }
-    if (!own->members.count) return TLI_FAIL(TL_ERR_NOT_FOUND, "the database has no tables or links");
-    tli_string_format(&own->out, "typedef struct %s {\n%s} %s;\n\n", tables, tli_string_text(&own->members),
+    TLI_TRY(tli_string_status(&writer->members));
+    if (!writer->members.count) return TLI_FAIL(TL_ERR_NOT_FOUND, "the database has no tables or links");
+    tli_string_format(out, "typedef struct %s {\n%s} %s;\n\n", tables, tli_string_text(&writer->members),
                       tables);
-    tli_string_format(&own->out,
+    tli_string_format(out,
                       "TL_INLINE tl_status %s(tl_db *db, %s *tables) {\n%s    return TL_OK;\n}\n\n#endif\n",
-                      declare, tables, tli_string_text(&own->calls));
-    own->out.failed |= own->names.failed || own->members.failed || own->calls.failed;
+                      declare, tables, tli_string_text(&writer->calls));
+    if (writer->failed || writer->members.failed || writer->calls.failed) out->failed = true;
     return TL_OK;
 }
 
 tl_status tl_export_header(const tl_db *db, const tl_header_desc *desc, tl_buffer *text) {
     if (!db || !text) return TLI_FAIL_NULL(db ? "text" : "db");
-    writer own = {.names.taken = tl_table_new(&(tl_table_desc){0}),
-                  .prefix = desc && desc->prefix ? desc->prefix : "db",
-                  .all_nullable = desc && desc->nullable};
-    const tl_status status = put_all(&own, db);
-    tli_string_free(&own.members), tli_string_free(&own.calls);
-    tl_table_free(own.names.taken);
-    tli_arena_free(&own.names.arena);
-    return tli_string_finish(&own.out, status, text);
+    header_writer writer = {.all_nullable = desc && desc->nullable};
+    const tl_status status = put_all(&writer, db, desc && desc->prefix ? desc->prefix : "db");
+    tli_string_free(&writer.members);
+    tli_string_free(&writer.calls);
+    tl_table_free(writer.identifiers);
+    tli_arena_free(&writer.arena);
+    return tli_string_finish(&writer.out, status, text);
 }

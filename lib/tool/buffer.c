@@ -1,3 +1,4 @@
+// Strings that grow, and the text forms that the tools append to them.
 #include "tool/buffer.h"
 
 #include <stdio.h>
@@ -5,15 +6,25 @@
 #include "base/file_replace.h"
 #include "schema/text.h"
 
+// The room that is tried first for a text of unknown length.
+#define FIRST_TRY 64
+
 char *tli_string_room(tli_string *string, size_t more) {
-    string->failed =
-        string->failed || more == SIZE_MAX || TLI_ROOM(&string->allocator, *string, more + 1) != TL_OK;
-    return string->failed ? NULL : string->data + string->count;
+    TLI_ASSERT(string->count <= string->capacity);
+    if (string->failed) return NULL;
+    if (more == SIZE_MAX || TLI_ROOM(&string->allocator, *string, more + 1) != TL_OK) {
+        string->failed = true;
+        return NULL;
+    }
+    return string->data + string->count;
 }
 
 void tli_string_add(tli_string *string, const char *bytes, size_t count) {
+    TLI_ASSERT(bytes || !count);
     char *room = tli_string_room(string, count);
-    if (room) tli_copy(room, bytes, count), string->count += count;
+    if (!room) return;
+    tli_copy(room, bytes, count);
+    string->count += count;
 }
 
 void tli_string_put(tli_string *string, const char *text) {
@@ -21,7 +32,8 @@ void tli_string_put(tli_string *string, const char *text) {
 }
 
 void tli_string_vformat(tli_string *string, const char *format, va_list arguments) {
-    for (size_t wanted = 64; tli_string_room(string, wanted);) {
+    size_t wanted = FIRST_TRY;
+    while (tli_string_room(string, wanted)) {
         const size_t room = string->capacity - string->count;
         va_list copy;
         va_copy(copy, arguments);
@@ -58,57 +70,87 @@ static size_t count_digits(const char *text, size_t length) {
     return count;
 }
 
-// For a text that starts with a sign.
-static bool is_plain_number(const char *text, size_t length) {
-    size_t digits = count_digits(text + 1, length - 1), at = 1 + digits;
+// Whether the text is a sign and then a decimal number, which may have an exponent.
+static bool is_signed_number(const char *text, size_t length) {
+    if (!length || (*text != '+' && *text != '-')) return false;
+    size_t digits = count_digits(text + 1, length - 1);
+    size_t at = 1 + digits;
     if (at < length && text[at] == '.') {
         const size_t decimals = count_digits(text + at + 1, length - at - 1);
-        digits += decimals, at += 1 + decimals;
+        digits += decimals;
+        at += 1 + decimals;
     }
-    if (!digits || at == length || (text[at] != 'e' && text[at] != 'E')) return digits && at == length;
-    at += at + 1 < length && (text[at + 1] == '+' || text[at + 1] == '-') ? 2 : 1;
+    if (!digits) return false;
+    if (at == length) return true;
+    if (text[at] != 'e' && text[at] != 'E') return false;
+    at++;
+    if (at < length && (text[at] == '+' || text[at] == '-')) at++;
     return at < length && at + count_digits(text + at, length - at) == length;
 }
 
+// Whether the text is a formula after any apostrophes. One that has them already gets another, since an
+// import takes one off.
 static bool needs_apostrophe(const char *text, size_t length) {
     size_t at = 0;
     while (at < length && text[at] == '\'')
         at++;
-    if (at == length || !text[at] || !strchr("=+-@\t\r", text[at])) return false;
-    return at || (*text != '+' && *text != '-') || !is_plain_number(text, length);
+    if (at == length || !text[at] || !strchr(TLI_FORMULA_STARTS, text[at])) return false;
+    return !is_signed_number(text, length);
 }
 
-void tli_string_csv(tli_string *string, const char *text, size_t length, bool safe) {
-    bool quoted = !length;
-    for (size_t i = 0; i < length && !quoted; i++)
-        quoted = text[i] == ',' || text[i] == '"' || text[i] == '\n' || text[i] == '\r';
-    if (quoted) tli_string_add(string, "\"", 1);
-    if (safe && needs_apostrophe(text, length)) tli_string_add(string, "'", 1);
-    for (size_t at = 0; at < length;) {
-        const char *quote = quoted ? memchr(text + at, '"', length - at) : NULL;
+static bool needs_quotes(const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == ',' || text[i] == '"' || text[i] == '\n' || text[i] == '\r') return true;
+    return length == 0;
+}
+
+static void add_doubling_quotes(tli_string *string, const char *text, size_t length) {
+    size_t at = 0;
+    while (at < length) {
+        const char *quote = memchr(text + at, '"', length - at);
         const size_t end = quote ? (size_t)(quote - text) + 1 : length;
         tli_string_add(string, text + at, end - at);
         if (quote) tli_string_add(string, "\"", 1);
         at = end;
     }
+}
+
+void tli_string_csv(tli_string *string, const char *text, size_t length, bool safe) {
+    const bool quoted = needs_quotes(text, length);
     if (quoted) tli_string_add(string, "\"", 1);
+    if (safe && needs_apostrophe(text, length)) tli_string_add(string, "'", 1);
+    if (quoted) {
+        add_doubling_quotes(string, text, length);
+        tli_string_add(string, "\"", 1);
+    } else {
+        tli_string_add(string, text, length);
+    }
+}
+
+static void add_hex(tli_string *string, const unsigned char *bytes, size_t count) {
+    static const char digits[] = "0123456789abcdef";
+    for (size_t i = 0; i < count; i++) {
+        const char pair[] = {digits[bytes[i] >> 4], digits[bytes[i] & 15]};
+        tli_string_add(string, pair, sizeof pair);
+    }
 }
 
 void tli_string_value(tli_string *string, tl_value value) {
-    static const char hex[] = "0123456789abcdef";
-    if (value.type == TL_BOOL) tli_string_put(string, value.as.boolean ? "true" : "false");
-    if (value.type == TL_ID) tli_string_put(string, tli_id_text(value.as.id).text);
-    if (value.type == TL_TEXT) tli_string_add(string, value.as.text.chars, value.as.text.length);
-    if (value.type == TL_I64 || value.type == TL_U64 || value.type == TL_F64)
-        tli_string_put(string, tli_number_text(&value, false).text);
-    for (size_t i = 0; value.type == TL_BYTES && i < value.as.list.count; i++) {
-        const unsigned char byte = ((const unsigned char *)value.as.list.items)[i];
-        tli_string_add(string, (char[]){hex[byte >> 4], hex[byte & 15]}, 2);
+    switch (value.type) {
+    case TL_BOOL: tli_string_put(string, value.as.boolean ? "true" : "false"); break;
+    case TL_ID: tli_string_put(string, tli_id_text(value.as.id).text); break;
+    case TL_TEXT: tli_string_add(string, value.as.text.chars, value.as.text.length); break;
+    case TL_I64:
+    case TL_U64:
+    case TL_F64: tli_string_put(string, tli_number_text(&value, false).text); break;
+    case TL_BYTES: add_hex(string, value.as.list.items, value.as.list.count); break;
+    default: break;
     }
 }
 
 void tli_string_field(tli_string *string, const tl_table *table, const void *row, const char *path) {
-    for (size_t length = 64; tli_string_room(string, length);) {
+    size_t length = FIRST_TRY;
+    while (tli_string_room(string, length)) {
         const size_t room = string->capacity - string->count;
         const tl_status status =
             tl_row_get_text(table, row, path, string->data + string->count, room, &length);
@@ -119,12 +161,14 @@ void tli_string_field(tli_string *string, const tl_table *table, const void *row
 
 const char *tli_string_text(tli_string *string) {
     char *end = tli_string_room(string, 0);
-    return end ? (*end = '\0', string->data) : "";
+    if (!end) return "";
+    *end = '\0';
+    return string->data;
 }
 
 tl_status tli_string_status(const tli_string *string) {
-    return string->failed ? TLI_FAIL(TL_ERR_NOMEM, "no memory for a text of over %zu bytes", string->count)
-                          : TL_OK;
+    if (!string->failed) return TL_OK;
+    return TLI_FAIL(TL_ERR_NOMEM, "no memory for a text of over %zu bytes", string->count);
 }
 
 void tli_string_free(tli_string *string) {
@@ -133,9 +177,12 @@ void tli_string_free(tli_string *string) {
 }
 
 tl_status tli_string_finish(tli_string *string, tl_status status, tl_buffer *buffer) {
-    (void)tli_string_text(string);
+    tli_string_text(string);
     if (status == TL_OK) status = tli_string_status(string);
-    if (status != TL_OK) return tli_string_free(string), status;
+    if (status != TL_OK) {
+        tli_string_free(string);
+        return status;
+    }
     *buffer = (tl_buffer){string->data, string->count, {string->capacity, string->allocator}};
     *string = (tli_string){.allocator = string->allocator};
     return TL_OK;

@@ -21,7 +21,8 @@ typedef struct tli_string {
     tl_allocator allocator;
 } tli_string;
 
-// Room for `more` bytes and a NUL after `count`, or NULL.
+// Makes room for `more` bytes and a NUL after the first `count`, and returns where it starts. NULL on
+// failure.
 char *tli_string_room(tli_string *string, size_t more);
 
 void tli_string_add(tli_string *string, const char *bytes, size_t count);
@@ -35,8 +36,12 @@ void tli_string_add_piece(void *string, const char *bytes, size_t count);
 // A JSON string with its quotes. A byte that is not UTF-8 becomes U+FFFD.
 void tli_string_quote(tli_string *string, const char *bytes, size_t count);
 
-// One cell of a CSV file, quoted if it must be; empty text is `""`, which null is not. With `safe`, a text
-// that a spreadsheet would run as a formula gets an apostrophe first, as does one that looks made safe.
+// A spreadsheet runs a cell that starts with one of these as a formula.
+#define TLI_FORMULA_STARTS "=+-@\t\r"
+
+// One cell of a CSV file, quoted if it must be. Empty text is written as `""`, to tell it from null. With
+// `safe`, a text that a spreadsheet would run as a formula gets an apostrophe first, as does one that already
+// has apostrophes before such a start.
 void tli_string_csv(tli_string *string, const char *text, size_t length, bool safe);
 
 // The text form of a bool, number, id, text or bytes; nothing for null.
@@ -45,14 +50,15 @@ void tli_string_value(tli_string *string, tl_value value);
 // The text form of anything in a row.
 void tli_string_field(tli_string *string, const tl_table *table, const void *row, const char *path);
 
-// With a NUL, and good until the next write. "" if it has failed.
+// Puts a NUL after the bytes and returns them, good until the next write. "" if the string has failed.
 const char *tli_string_text(tli_string *string);
 
 // TL_OK, or TL_ERR_NOMEM with an error set.
 tl_status tli_string_status(const tli_string *string);
 void tli_string_free(tli_string *string);
 
-// Hands the bytes over if `status` and its own are TL_OK, and otherwise frees them. A NUL follows them.
+// Moves the bytes, with a NUL after them, to `buffer` if `status` is TL_OK and the string has not failed.
+// Otherwise it frees them, and returns the failure.
 tl_status tli_string_finish(tli_string *string, tl_status status, tl_buffer *buffer);
 
 // Replaces a file, as a save does: it is always the old one or the new one.

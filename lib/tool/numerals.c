@@ -1,131 +1,191 @@
+// Reading numbers and truth values as people and spreadsheets write them.
 #include "tool/numerals.h"
 
 #include <math.h>
 
 #include "schema/text.h"
 
-#define LONGEST 400 // a double written out in full
+#define LONGEST_NUMBER 400 // a double written out in full
 
-// The bytes of a plain, no-break or thin space at `text`.
-static size_t space_at(const char *text) {
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define NARROW_NO_BREAK_SPACE "\xe2\x80\xaf"
+#define THIN_SPACE "\xe2\x80\x89"
+#define MINUS_SIGN "\xe2\x88\x92"
+
+// The length of the space that `text` starts with, or 0.
+static size_t space_length(const char *text) {
     if (*text == ' ' || *text == '\t') return 1;
     if (!(*text & 0x80)) return 0;
-    return strncmp(text, "\xc2\xa0", 2) == 0                                                ? 2
-           : strncmp(text, "\xe2\x80\xaf", 3) == 0 || strncmp(text, "\xe2\x80\x89", 3) == 0 ? 3
-                                                                                            : 0;
+    if (strncmp(text, NO_BREAK_SPACE, 2) == 0) return 2;
+    if (strncmp(text, NARROW_NO_BREAK_SPACE, 3) == 0 || strncmp(text, THIN_SPACE, 3) == 0) return 3;
+    return 0;
 }
 
 static const char *past_spaces(const char *text) {
-    for (size_t size; (size = space_at(text));)
-        text += size;
-    return text;
+    for (;;) {
+        const size_t length = space_length(text);
+        if (!length) return text;
+        text += length;
+    }
 }
 
 bool tli_is_blank(const char *text) {
     return !*past_spaces(text);
 }
 
-static size_t digits_at(const char *text) {
+static size_t count_digits(const char *text) {
     return strspn(text, "0123456789");
 }
 
-static bool starts_with(const char **text, const char *word) {
-    size_t i = 0;
-    while (word[i] && ((*text)[i] | 0x20) == word[i])
-        i++;
-    if (!word[i]) *text += i;
-    return !word[i];
-}
-
-int tli_read_truth(const char *text) {
-    text = past_spaces(text);
-    const int truth = starts_with(&text, "true") ? 1 : starts_with(&text, "false") ? 0 : -1;
-    return tli_is_blank(text) ? truth : -1;
-}
-
-typedef struct spelling {
-    char text[LONGEST + 8];
-    size_t length;
-} spelling;
-
-static bool keep(spelling *plain, const char **text, size_t count) {
-    if (plain->length + count > LONGEST) return false;
-    memcpy(plain->text + plain->length, *text, count);
-    plain->length += count, *text += count;
+// If `*text` starts with the lower-case `word`, in any case, passes over it.
+static bool take_word(const char **text, const char *word) {
+    size_t length = 0;
+    for (; word[length]; length++)
+        if (((*text)[length] | 0x20) != word[length]) return false;
+    *text += length;
     return true;
 }
 
-// A plain space parts lists more often than thousands, so it counts only in a number with a decimal comma.
-static bool read_whole(const char **text, char decimal, spelling *plain, bool *grouped) {
-    const size_t first = digits_at(*text);
-    const bool may_group = first && first <= 3 && **text != '0';
-    if (!keep(plain, text, first)) return false;
-    const char *mark = *text;
-    const size_t size = *mark == (decimal == '.' ? ',' : '.') ? 1
-                        : *mark & 0x80 || (*mark == ' ' && decimal == ',' && strchr(mark, ','))
-                            ? space_at(mark)
-                            : 0;
-    while (may_group && size && strncmp(*text, mark, size) == 0 && digits_at(*text + size) == 3) {
-        *text += size, *grouped = true;
-        if (!keep(plain, text, 3)) return false;
+bool tli_read_bool(const char *text, bool *value) {
+    text = past_spaces(text);
+    *value = take_word(&text, "true");
+    if (!*value && !take_word(&text, "false")) return false;
+    return tli_is_blank(text);
+}
+
+// A numeral being copied into the form that tli_number_parse() reads.
+typedef struct numeral_reader {
+    const char *at;
+    char plain[LONGEST_NUMBER + 8];
+    size_t length;       // of `plain`
+    size_t whole_end;    // in `plain`, of the part before the point
+    size_t mantissa_end; // and of the part before the exponent
+} numeral_reader;
+
+// Copies the next `count` bytes. False, as for the functions below, if the numeral is too long.
+static bool copy_next(numeral_reader *in, size_t count) {
+    if (in->length + count > LONGEST_NUMBER) return false;
+    memcpy(in->plain + in->length, in->at, count);
+    in->length += count;
+    in->at += count;
+    return true;
+}
+
+// The length of the mark between thousands that `text` could start with, or 0. A plain space separates lists
+// more often than thousands, so it counts only in a number with a decimal comma.
+static size_t group_mark_length(const char *text, char decimal) {
+    const char other_mark = decimal == '.' ? ',' : '.';
+    if (*text == other_mark) return 1;
+    if (*text & 0x80) return space_length(text);
+    return *text == ' ' && decimal == ',' && strchr(text, ',') ? 1 : 0;
+}
+
+static bool read_whole_part(numeral_reader *in, char decimal, bool *grouped) {
+    const size_t first_group = count_digits(in->at);
+    const bool may_group = first_group >= 1 && first_group <= 3 && *in->at != '0';
+    if (!copy_next(in, first_group)) return false;
+    const char *mark = in->at;
+    const size_t mark_length = may_group ? group_mark_length(mark, decimal) : 0;
+    while (mark_length && strncmp(in->at, mark, mark_length) == 0 &&
+           count_digits(in->at + mark_length) == 3) {
+        in->at += mark_length;
+        *grouped = true;
+        if (!copy_next(in, 3)) return false;
     }
     return true;
 }
 
-static size_t significant_digits(const char *digits, size_t length) {
-    size_t count = 0, zeros = 0;
+static bool read_digits(numeral_reader *in, char decimal, bool *grouped) {
+    if (!read_whole_part(in, decimal, grouped)) return false;
+    in->whole_end = in->length;
+    if (*in->at == decimal) {
+        in->plain[in->length++] = '.';
+        in->at++;
+        if (!copy_next(in, count_digits(in->at))) return false;
+    }
+    in->mantissa_end = in->length;
+    if ((*in->at | 0x20) != 'e') return true;
+    const size_t prefix = in->at[1] == '-' || in->at[1] == '+' ? 2 : 1;
+    return copy_next(in, prefix + count_digits(in->at + prefix));
+}
+
+// Reads NaN or an infinity, if that is next.
+static bool read_word(numeral_reader *in) {
+    const char *end = in->at;
+    if (!take_word(&end, "nan") && !take_word(&end, "infinity") && !take_word(&end, "inf")) return false;
+    copy_next(in, 3);
+    in->at = end;
+    return true;
+}
+
+static void read_sign(numeral_reader *in) {
+    if (*in->at == '+') {
+        in->at++;
+    } else if (*in->at == '-') {
+        copy_next(in, 1);
+    } else if (strncmp(in->at, MINUS_SIGN, strlen(MINUS_SIGN)) == 0) {
+        in->plain[in->length++] = '-';
+        in->at += strlen(MINUS_SIGN);
+    }
+}
+
+// How many digits there are from the first that is not 0 to the last.
+static size_t significant_digits(const char *text, size_t length) {
+    size_t count = 0;
+    size_t zeros = 0;
     for (size_t i = 0; i < length; i++) {
-        if (digits[i] == '0') zeros += count != 0;
-        if (digits[i] > '0' && digits[i] <= '9') count += zeros + 1, zeros = 0;
+        if (text[i] == '0' && count) zeros++;
+        if (text[i] < '1' || text[i] > '9') continue;
+        count += zeros + 1;
+        zeros = 0;
     }
     return count;
 }
 
+// For a numeral that has been read. `start` is its text, and `digits` the same without its sign.
+static bool is_lossy(const numeral_reader *in, const char *start, const char *digits, tl_value value) {
+    if (*digits == '0' && count_digits(digits) > 1) return true;
+    // A GUID without dashes may happen to have no letter but an E.
+    if (in->at - start == 32 && strspn(start, "0123456789eE") == 32) return true;
+    // A telephone number.
+    if (value.type != TL_F64) return *start == '+' && in->whole_end > 7;
+    const size_t significant = significant_digits(in->plain, in->mantissa_end);
+    if (!significant) return false;
+    const bool is_too_large_integer = in->whole_end == in->length;
+    return is_too_large_integer || significant > 20 || value.as.real == 0;
+}
+
 tli_numeral tli_read_numeral(const char *text, char decimal) {
-    tli_numeral numeral = {0};
-    spelling plain;
-    const char *const start = text = past_spaces(text);
-    const bool minus = strncmp(text, "\xe2\x88\x92", 3) == 0, plus = *text == '+';
-    plain.text[0] = '-', plain.length = minus || *text == '-';
-    text += minus ? 3 : plus || plain.length;
-    const char *const body = text;
-    numeral.word = starts_with(&text, "nan") || starts_with(&text, "infinity") || starts_with(&text, "inf");
-    bool fits = numeral.word ? keep(&plain, &(const char *){body}, 3)
-                             : read_whole(&text, decimal, &plain, &numeral.grouped);
-    const size_t whole = plain.length;
-    if (fits && !numeral.word && *text == decimal) {
-        plain.text[plain.length++] = '.', text++;
-        fits = keep(&plain, &text, digits_at(text));
-    }
-    const size_t mantissa = plain.length;
-    if (fits && !numeral.word && (*text | 0x20) == 'e') {
-        const size_t sign = text[1] == '-' || text[1] == '+';
-        fits = keep(&plain, &text, 1 + sign + digits_at(text + 1 + sign));
-    }
-    if (!fits || !tli_is_blank(text) || !tli_number_parse(plain.text, plain.length, false, &numeral.value))
+    TLI_ASSERT(decimal == '.' || decimal == ',');
+    const char *const start = past_spaces(text);
+    numeral_reader in; // Not cleared, since this runs for every cell.
+    in.at = start;
+    in.length = 0;
+    read_sign(&in);
+    const char *const digits = in.at;
+    tli_numeral numeral = {.word = read_word(&in)};
+    if (!numeral.word && !read_digits(&in, decimal, &numeral.grouped)) return (tli_numeral){0};
+    if (!tli_is_blank(in.at) || !tli_number_parse(in.plain, in.length, false, &numeral.value))
         return (tli_numeral){0};
-    const size_t significant = significant_digits(plain.text, mantissa);
-    const bool real = numeral.value.type == TL_F64;
-    const bool hex = text - start == 32 && strspn(start, "0123456789eE") == 32;
-    numeral.odd =
-        (*body == '0' && digits_at(body) > 1) || (plus && !real && whole > 7) || hex ||
-        (real && significant && (whole == plain.length || significant > 20 || numeral.value.as.real == 0));
+    numeral.lossy = !numeral.word && is_lossy(&in, start, digits, numeral.value);
     return numeral;
 }
 
 bool tli_make_real(tl_value *number) {
     if (number->type == TL_F64) return true;
+    TLI_ASSERT(number->type == TL_I64 || number->type == TL_U64);
     const tl_value given = *number;
     const double real = given.type == TL_U64 ? (double)given.as.natural : (double)given.as.integer;
     *number = tl_real(real);
-    return real < 0x1p64 && (real < 0 ? (uint64_t)(int64_t)real : (uint64_t)real) == given.as.natural;
+    if (real < 0) return (int64_t)real == given.as.integer;
+    return real < 0x1p64 && (uint64_t)real == given.as.natural;
 }
 
-// From 2^53 on, a real may have been rounded from another integer.
 bool tli_make_integer(tl_value *number) {
     if (number->type != TL_F64) return true;
-    if (!(fabs(number->as.real) < 0x1p53) || (double)(int64_t)number->as.real != number->as.real)
-        return false;
+    // From 2^53 on, a real may have been rounded from another integer.
+    const bool in_range = fabs(number->as.real) < 0x1p53;
+    if (!in_range || (double)(int64_t)number->as.real != number->as.real) return false;
     *number = tl_int((int64_t)number->as.real);
     return true;
 }

@@ -1,4 +1,7 @@
+// The words for the core's enums.
 #include "tool/words.h"
+
+#include "base/assertion.h"
 
 const char *const tli_type_words[] = {"",      "bool",  "i32",  "i64",   "u64",    "f32", "f64", "text",
                                       "ref",   "i8",    "i16",  "u8",    "u16",    "u32", "id",  "enum",
@@ -12,5 +15,6 @@ _Static_assert(sizeof tli_type_words / sizeof(char *) == TL_STRUCT + 2, "every t
 _Static_assert(sizeof tli_table_kind_words / sizeof(char *) == TL_GRID_TABLE + 2, "every kind needs a word");
 
 const char *tli_type_word(tl_type type) {
+    TLI_ASSERT(type <= TL_STRUCT);
     return tli_type_words[type ? type : TL_BYTES];
 }

@@ -185,3 +185,10 @@ Test(forms, the_limits_hold_exactly) {
     OK(IMPORT("t.csv", text, PLAINLY));
     free(text);
 }
+
+Test(forms, a_separator_that_could_start_a_comment_only_ends_an_empty_cell) {
+    cr_assert_eq(IMPORT("hashes.csv", "a#b\n#2\n3#4\n", .separator = '#'), TL_OK, "%s", tl_last_error());
+    HOLDS("hashes", "[{'a':null,'b':2},{'a':3,'b':4}]");
+    cr_assert_eq(IMPORT("slashes.csv", "sep=/\na/b/c\n//3\n", PLAINLY), TL_OK, "%s", tl_last_error());
+    HOLDS("slashes", "[{'a':null,'b':null,'c':3}]");
+}

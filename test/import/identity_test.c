@@ -146,3 +146,19 @@ Test(identity, a_link_keeps_its_direction_when_its_columns_change_places) {
     OK(IMPORT("s.csv", "q,p\n2,1\n", .refs = TEXTS("p=a", "q=a")));
     WARNED("its sources are taken from the column 'q'");
 }
+
+Test(identity, the_column_of_ids_may_be_named_as_the_key) {
+    static const char text[] = "_id,hp\n01234567-89AB-CDEF-0123-456789ABCDEF,1\n";
+    for (int round = 0; round < 2; round++) {
+        cr_assert_eq(IMPORT("units.csv", text, .keys = TEXTS("units._id")), TL_OK, "%s", tl_last_error());
+        HOLDS("units", "[{'_id':'01234567-89ab-cdef-0123-456789abcdef','hp':1}]");
+    }
+}
+
+Test(identity, references_whose_names_differ_only_in_case_each_keep_their_target) {
+    cr_assert_eq(IMPORT("items.csv", "id\naxe\nbow\n", PLAINLY), TL_OK);
+    cr_assert_eq(IMPORT("kits.csv", "id,Ab,aB\n1,axe,bow\n", .refs = TEXTS("kits.Ab=items", "kits.aB=items")),
+                 TL_OK);
+    cr_assert_eq(IMPORT("kits.csv", "id,ab,AB\n1,bow,axe\n", PLAINLY), TL_OK, "%s", tl_last_error());
+    HOLDS("kits", "[{'id':1,'Ab':'bow','aB':'axe'}]");
+}

@@ -1,4 +1,4 @@
-// Finding the files, and reading each as what it is.
+// Finding the files to import, and reading each in its format.
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -9,151 +9,172 @@
 #include <sys/stat.h>
 
 #include "import/plan/importer.h"
-#include "schema/text.h"
 
-typedef TLI_VEC(const char *) paths;
+typedef TLI_VEC(const char *) path_list;
 
-typedef enum form { UNKNOWN, PLAIN, CSV, JSON, LINES } form;
+typedef enum file_format {
+    FORMAT_UNKNOWN,
+    FORMAT_TEXT,
+    FORMAT_CSV,
+    FORMAT_JSON,
+    FORMAT_JSON_LINES
+} file_format;
 
 static const char *name_of(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
 
+// With its dot. If there is none, the end of the path.
 static const char *extension_of(const char *path) {
-    const char *name = name_of(path), *dot = strrchr(name, '.');
+    const char *name = name_of(path);
+    const char *dot = strrchr(name, '.');
     return dot && dot > name ? dot : name + strlen(name);
 }
 
-static form form_of(const char *path) {
-    static const char *const extensions[] = {".txt",   ".csv", ".tsv",   ".tab",   ".json",
-                                             ".jsonc", ".tmj", ".jsonl", ".ndjson"};
-    static const form forms[] = {PLAIN, CSV, CSV, CSV, JSON, JSON, JSON, LINES, LINES, UNKNOWN};
-    return forms[tli_find_name(extensions, sizeof extensions / sizeof *extensions, extension_of(path))];
+static file_format format_by_name(const char *path) {
+    static const struct {
+        const char *extension;
+        file_format format;
+    } known[] = {{".txt", FORMAT_TEXT}, {".csv", FORMAT_CSV},          {".tsv", FORMAT_CSV},
+                 {".tab", FORMAT_CSV},  {".json", FORMAT_JSON},        {".jsonc", FORMAT_JSON},
+                 {".tmj", FORMAT_JSON}, {".jsonl", FORMAT_JSON_LINES}, {".ndjson", FORMAT_JSON_LINES}};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (tli_same_letters(known[i].extension, extension_of(path))) return known[i].format;
+    return FORMAT_UNKNOWN;
 }
 
-static bool is_file(const char *path, const struct stat *facts) {
-    struct stat own;
-    return path && stat(path, &own) == 0 && own.st_ino == facts->st_ino && own.st_dev == facts->st_dev;
+/* ---- Finding the files ---- */
+
+// `path` may be NULL.
+static bool is_same_file(const char *path, const struct stat *file) {
+    struct stat other;
+    return path && stat(path, &other) == 0 && other.st_ino == file->st_ino && other.st_dev == file->st_dev;
 }
 
+// Whether to import a file that was found in a folder.
 static bool is_wanted(const tli_import *import, const char *path) {
     const tl_import_desc *desc = import->reading.desc;
-    const form kind = form_of(path);
-    struct stat facts;
-    if (!kind) return false;
-    if (stat(path, &facts) != 0) return true; // and reading it says why not
+    const file_format format = format_by_name(path);
+    if (format == FORMAT_UNKNOWN) return false;
+    struct stat file;
+    if (stat(path, &file) != 0) return true; // Reading it will report the error.
     for (size_t i = 0; i < desc->ref_files.count; i++)
-        if (is_file(desc->ref_files.items[i], &facts)) return false;
-    if (!S_ISREG(facts.st_mode) || is_file(desc->except, &facts)) return false;
-    if (kind != PLAIN || tli_has_tabs(path)) return true;
-    // Names such as LICENSE.txt need no word.
-    if (name_of(path) + strspn(name_of(path), "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") == extension_of(path))
-        return false;
+        if (is_same_file(desc->ref_files.items[i], &file)) return false;
+    if (!S_ISREG(file.st_mode) || is_same_file(desc->except, &file)) return false;
+    if (format != FORMAT_TEXT || tli_has_tabs(path)) return true;
+    // Names such as LICENSE.txt need no warning.
+    const char *name = name_of(path);
+    if (name + strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") == extension_of(path)) return false;
     tli_warn(&import->reading,
              "%s: passed over, as its lines have no tabs; name the file itself to import it", path);
     return false;
 }
 
-static int by_bytes(const struct dirent **a, const struct dirent **b) {
+static tl_status add_path(path_list *found, const char *path) {
+    TLI_TRY(TLI_ROOM(TLI_HEAP, *found, 1));
+    TLI_PUSH(*found, path);
+    return TL_OK;
+}
+
+static tl_status list_folder(tli_import *import, const char *folder, path_list *found);
+
+// Hidden files, editors' lock files and links to folders are left alone.
+static tl_status list_entry(tli_import *import, const char *folder, const char *name, path_list *found) {
+    if (*name == '.' || strncmp(name, "~$", 2) == 0) return TL_OK;
+    const char *path = tli_arena_join(&import->reading.arena, folder, *name_of(folder) ? "/" : "", name);
+    if (!path) return TL_ERR_NOMEM;
+    struct stat file;
+    if (lstat(path, &file) == 0 && S_ISDIR(file.st_mode)) return list_folder(import, path, found);
+    if (!is_wanted(import, path)) return TL_OK;
+    return add_path(found, path);
+}
+
+// Not alphasort(), which follows the locale.
+static int compare_entries(const struct dirent **a, const struct dirent **b) {
     return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-// Hidden files, editors' lock files and links to folders are left alone.
-static tl_status list_folder(tli_import *import, const char *folder, paths *found) {
+static tl_status list_folder(tli_import *import, const char *folder, path_list *found) {
     struct dirent **entries;
-    const int count = scandir(folder, &entries, NULL, by_bytes);
+    const int count = scandir(folder, &entries, NULL, compare_entries);
     if (count < 0)
         return TLI_FAIL(TL_ERR_IO, "cannot list '%s': %s", tli_short_path(folder).text, strerror(errno));
     tl_status status = TL_OK;
-    for (int i = 0; i < count; free(entries[i++])) {
-        const char *name = entries[i]->d_name;
-        if (status != TL_OK || *name == '.' || strncmp(name, "~$", 2) == 0) continue;
-        const char *path = tli_arena_join(&import->reading.arena, folder, *name_of(folder) ? "/" : "", name);
-        struct stat facts;
-        if (!path) {
-            status = TL_ERR_NOMEM;
-        } else if (lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
-            status = list_folder(import, path, found);
-        } else if (is_wanted(import, path) && (status = TLI_ROOM(TLI_HEAP, *found, 1)) == TL_OK) {
-            TLI_PUSH(*found, path);
-        }
+    for (int i = 0; i < count; i++) {
+        if (status == TL_OK) status = list_entry(import, folder, entries[i]->d_name, found);
+        free(entries[i]);
     }
     free((void *)entries);
     return status;
 }
 
-static tl_status list_files(tli_import *import, paths *found) {
+static tl_status list_files(tli_import *import, path_list *found) {
     const tl_texts given = import->reading.desc->paths;
     for (size_t i = 0; i < given.count; i++) {
-        const size_t before = found->count;
-        struct stat facts;
-        if (stat(given.items[i], &facts) != 0 || !S_ISDIR(facts.st_mode)) {
-            TLI_TRY(TLI_ROOM(TLI_HEAP, *found, 1));
-            TLI_PUSH(*found, given.items[i]);
+        const char *path = given.items[i];
+        struct stat file;
+        if (stat(path, &file) != 0 || !S_ISDIR(file.st_mode)) {
+            TLI_TRY(add_path(found, path));
             continue;
         }
-        TLI_TRY(list_folder(import, given.items[i], found));
+        const size_t before = found->count;
+        TLI_TRY(list_folder(import, path, found));
         if (found->count == before)
-            return TLI_FAIL_FILE(TL_ERR_NOT_FOUND, given.items[i], "%s",
-                                 "this folder has no CSV, TSV or JSON files");
+            return TLI_FAIL_FILE(TL_ERR_NOT_FOUND, path, "%s", "this folder has no CSV, TSV or JSON files");
     }
     return TL_OK;
 }
 
-static tl_status take_sheet(tli_import *import, tli_sheet *sheet) {
-    tli_plan *plan = tli_plan_called(import, sheet->table);
-    if (plan && import->reading.desc->table && !sheet->whole)
-        return tli_sheet_append(&import->reading, &plan->sheet, sheet);
-    if (plan)
-        return TLI_FAIL(TL_ERR_EXISTS,
-                        "'%s' and '%s' would both be the table '%s'; import them one at a time with --table, "
-                        "or together under one --table",
-                        tli_short_path(plan->sheet.path).text, tli_short_path(sheet->path).text,
-                        sheet->table);
-    TLI_TRY(TLI_ROOM(TLI_HEAP, import->plans, 1));
-    TLI_PUSH(import->plans, ((tli_plan){.sheet = *sheet, .id_column = TLI_NO_PLACE}));
-    *sheet = (tli_sheet){0};
-    return TL_OK;
+/* ---- Reading them ---- */
+
+// CSV or one of the JSON formats. Where the name does not tell, the first character does.
+static file_format format_of(const char *path, const char *text) {
+    const file_format format = format_by_name(path);
+    if (format != FORMAT_UNKNOWN && format != FORMAT_TEXT) return format;
+    const char first = text[strspn(text, " \t\r\n")];
+    return first == '{' || first == '[' ? FORMAT_JSON : FORMAT_CSV;
 }
 
-tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet) {
-    const tl_status status = take_sheet(import, sheet);
-    tli_sheet_free(sheet);
-    return status;
+// NULL on failure.
+static const char *table_for_file(tli_reading *reading, const char *path) {
+    if (reading->desc->table) return reading->desc->table;
+    const char *name = name_of(path);
+    return tli_arena_text(&reading->arena, name, (size_t)(extension_of(path) - name));
 }
 
+// On failure, `sheet` is left for the caller to free.
 static tl_status read_file(tli_import *import, const char *path, tli_sheet *sheet) {
     tli_reading *reading = &import->reading;
-    const char *name = name_of(path), *table = reading->desc->table;
-    if (!table && !(table = tli_arena_text(&reading->arena, name, (size_t)(extension_of(path) - name))))
-        return TL_ERR_NOMEM;
+    const char *table = table_for_file(reading, path);
+    if (!table) return TL_ERR_NOMEM;
     char *text;
-    size_t size, values;
+    size_t size;
     TLI_TRY(tli_read_text(reading, path, &text, &size));
     if (!*table || *table == '$' || strcmp(table, TLI_MISSING) == 0)
         return TLI_FAIL_FILE(TL_ERR_ARG, path,
                              "a table cannot be called '%s'; give it another name with --table", table);
     *sheet = (tli_sheet){.table = table, .path = path};
-    const form kind = form_of(path);
-    const char *first = text + strspn(text, " \t\r\n");
-    if (kind == CSV || (kind < CSV && *first != '{' && *first != '['))
-        return tli_csv_sheet(reading, text, size, sheet);
-    TLI_TRY(tli_json_clean(path, text, size, &values));
-    const bool lines = kind == LINES || values > 1;
-    if (lines || !tli_is_tiled_map(text, size)) return tli_json_sheet(reading, text, size, lines, sheet);
-    sheet->table = NULL;
-    return tli_import_read_map(import, table, path, text, size);
+    const file_format format = format_of(path, text);
+    if (format == FORMAT_CSV) {
+        TLI_TRY(tli_csv_sheet(reading, text, size, sheet));
+        return tli_import_add_sheet(import, sheet);
+    }
+    size_t value_count;
+    TLI_TRY(tli_json_clean(path, text, size, &value_count));
+    const bool lines = format == FORMAT_JSON_LINES || value_count > 1;
+    if (!lines && tli_is_tiled_map(text, size)) return tli_import_read_map(import, table, path, text, size);
+    TLI_TRY(tli_json_sheet(reading, text, size, lines, sheet));
+    return tli_import_add_sheet(import, sheet);
 }
 
 tl_status tli_import_read(tli_import *import) {
-    paths found = {0};
+    path_list found = {0};
     tl_status status = list_files(import, &found);
     for (size_t i = 0; i < found.count && status == TL_OK; i++) {
-        tli_sheet sheet = {0};
         tli_import_progress(import, "reading", 0, 0.15, i, found.count);
+        tli_sheet sheet = {0};
         status = read_file(import, found.data[i], &sheet);
-        if (status == TL_OK && sheet.table) status = take_sheet(import, &sheet);
         tli_sheet_free(&sheet);
     }
     TLI_RELEASE(TLI_HEAP, found);

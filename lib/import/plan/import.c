@@ -1,38 +1,31 @@
-// The order of an import's stages.
+// tl_import(): its arguments, and the order of its stages.
 #include "import/plan/importer.h"
 
-void tli_import_progress(const tli_import *import, const char *stage, double from, double to, size_t done,
-                         size_t count) {
-    const tl_import_desc *desc = import->reading.desc;
-    if (desc->progress)
-        desc->progress(stage, from + (to - from) * (double)done / (double)(count ? count : 1), desc->ctx);
-}
-
-tli_plan *tli_plan_called(const tli_import *import, const char *table) {
-    TLI_EACH_PLAN (plan, import)
-        if (strcmp(plan->sheet.table, table) == 0) return plan;
-    return NULL;
+static bool has_null(tl_texts texts) {
+    for (size_t i = 0; i < texts.count; i++)
+        if (!texts.items || !texts.items[i]) return true;
+    return false;
 }
 
 static tl_status check_desc(const tl_db *db, const tl_import_desc *desc) {
     if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot import: %s is NULL", db ? "desc" : "db");
     const tl_texts lists[] = {desc->paths,     desc->keys,  desc->keyless, desc->refs,
                               desc->ref_files, desc->types, desc->links};
-    for (size_t list = 0; list < sizeof lists / sizeof *lists; list++)
-        for (size_t i = 0; i < lists[list].count; i++)
-            if (!lists[list].items || !lists[list].items[i])
-                return TLI_FAIL(TL_ERR_ARG, "cannot import: a path or a rule is NULL");
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        if (has_null(lists[i])) return TLI_FAIL(TL_ERR_ARG, "cannot import: a path or a rule is NULL");
     if (!desc->paths.count) return TLI_FAIL(TL_ERR_ARG, "cannot import: there are no paths");
     if (desc->decimal && desc->decimal != '.' && desc->decimal != ',')
         return TLI_FAIL(TL_ERR_ARG, "--decimal is a point or a comma");
     if (desc->separator && (desc->separator & 0x80 || strchr("\"\r\n", desc->separator)))
         return TLI_FAIL(TL_ERR_ARG, "--separator is an ASCII character, and not a quote or a line end");
-    return tl_db_busy(db) ? TLI_FAIL(TL_ERR_BUSY, "cannot import inside a transaction, loop or callback")
-                          : TL_OK;
+    if (tl_db_busy(db)) return TLI_FAIL(TL_ERR_BUSY, "cannot import inside a transaction, loop or callback");
+    return TL_OK;
 }
 
-static tl_status each_plan(tli_import *import, tl_status (*stage)(tli_import *, tli_plan *), double from,
-                           double to) {
+typedef tl_status stage_fn(tli_import *import, tli_table_plan *plan);
+
+// Takes every plan through one stage, whose progress goes from one fraction of the whole to another.
+static tl_status run_stage(tli_import *import, stage_fn *stage, double from, double to) {
     size_t done = 0;
     TLI_EACH_PLAN (plan, import) {
         tli_import_progress(import, "checking", from, to, done, import->counts.rows);
@@ -47,15 +40,16 @@ static tl_status run(tli_import *import) {
     import->placeholders = tl_table_new(&(tl_table_desc){.size = sizeof(tli_placeholder)});
     if (!import->given_ids || !import->placeholders) return TL_ERR_NOMEM;
     TLI_TRY(tli_import_read(import));
+    import->counts.tables = import->plans.count;
     TLI_EACH_PLAN (plan, import)
-        import->counts.tables++, import->counts.rows += plan->sheet.height;
+        import->counts.rows += plan->sheet.height;
     TLI_TRY(tli_import_apply_rules(import));
-    TLI_TRY(each_plan(import, tli_plan_fields, 0.15, 0.2));
-    TLI_TRY(each_plan(import, tli_plan_ids, 0.2, 0.3));
-    TLI_TRY(each_plan(import, tli_plan_rows, 0.3, 0.45));
-    const tl_status status = tli_import_write(import);
-    if (status == TL_OK) tli_index_placeholders(import->db);
-    return status;
+    TLI_TRY(run_stage(import, tli_plan_fields, 0.15, 0.2));
+    TLI_TRY(run_stage(import, tli_plan_ids, 0.2, 0.3));
+    TLI_TRY(run_stage(import, tli_plan_rows, 0.3, 0.45));
+    TLI_TRY(tli_import_write(import));
+    tli_index_placeholders(import->db);
+    return TL_OK;
 }
 
 static void release(tli_import *import) {
@@ -70,11 +64,11 @@ static void release(tli_import *import) {
         TLI_RELEASE(TLI_HEAP, import->maps.data[i].layers);
         TLI_RELEASE(TLI_HEAP, import->maps.data[i].patches);
     }
-    for (size_t i = 0; i < import->directories.count; i++)
-        tl_table_free(import->directories.data[i]->listings);
+    for (size_t i = 0; i < import->key_maps.count; i++)
+        tl_table_free(import->key_maps.data[i]->entries);
     TLI_RELEASE(TLI_HEAP, import->plans);
     TLI_RELEASE(TLI_HEAP, import->maps);
-    TLI_RELEASE(TLI_HEAP, import->directories);
+    TLI_RELEASE(TLI_HEAP, import->key_maps);
     tl_table_free(import->given_ids);
     tl_table_free(import->placeholders);
     tli_string_free(&import->scratch);
@@ -85,8 +79,8 @@ tl_status tl_import(tl_db *db, const tl_import_desc *desc, tl_import_counts *cou
     TLI_TRY(check_desc(db, desc));
     tli_import import = {.reading.desc = desc, .db = db};
     const tl_status status = run(&import);
-    if (counts)
-        *counts = status == TL_OK || status == TL_ERR_UNSETTLED ? import.counts : (tl_import_counts){0};
+    const bool written = status == TL_OK || status == TL_ERR_UNSETTLED;
+    if (counts) *counts = written ? import.counts : (tl_import_counts){0};
     release(&import);
     return status;
 }

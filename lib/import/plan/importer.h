@@ -1,4 +1,6 @@
 // One import. It reads the files into sheets, makes a plan for each table, and only then writes.
+//
+// A file calls only those that come before it in this header. import.c, which runs the stages, comes last.
 #ifndef TLI_IMPORTER_H
 #define TLI_IMPORTER_H
 
@@ -6,179 +8,204 @@
 #include "tool/numerals.h"
 #include "tool/placeholders.h"
 
-#define TLI_NO_PLACE SIZE_MAX
-#define TLI_AWAITED (SIZE_MAX - 1)
+// In place of the number of a row, column or field.
+#define TLI_NO_POSITION SIZE_MAX
 
-typedef struct tli_column {
-    size_t field;       // TLI_NO_PLACE for the column of ids
-    tl_type asked;      // by a rule, or 0
-    const char *target; // of a reference
-    char decimal;
-    bool retyped; // its field is there, with another type
-    bool fresh;   // and all the old values are to be replaced, so they need not convert
-} tli_column;
+typedef struct tli_column_plan {
+    size_t field;       // TLI_NO_POSITION for the column of ids
+    tl_type asked_type; // by a rule, or 0
+    const char *target; // of a reference; "" if it may lead to any table
+    char decimal;       // its decimal mark, if it may hold numbers
+    bool retyped;       // its field exists, with another type
+    bool drops_values;  // retyped, and all the old values are to be replaced, so they need not convert
+} tli_column_plan;
 
-// What the files say of one table.
-typedef struct tli_plan {
-    tli_sheet sheet;
-    tli_column *columns;
-    size_t keys[TL_MAX_KEY_FIELDS], key_count; // columns
-    size_t id_column;
-    bool keyed; // by a rule
+// What is to become of one table or link. Each group of members is filled in by one stage.
+typedef struct tli_table_plan {
+    tli_sheet sheet; // its cells are freed once the rows are made
+
+    // rules.c
+    tli_column_plan *columns;
+    size_t keys[TL_MAX_KEY_FIELDS], key_count; // the columns of the key
+    bool key_decided;                          // by a rule or by the table, perhaps as no key at all
+    size_t id_column;                          // the column `_id`, or TLI_NO_POSITION
+    tl_table *table;                           // NULL until it exists
+    bool is_attribute;                         // some of its ids are rows of another table
+    bool is_target;                            // of a reference in this import
     bool is_link;
-    size_t source; // the column of a link that has its sources
+    tl_link *link;        // NULL until it exists
+    size_t source_column; // of a link
 
-    tl_table *table; // NULL until it is there
-    tl_link *link;
-    bool attribute; // some of its ids are rows of another table
-    bool targeted;
-    bool reshaped; // its fields are to change
-    tl_field *fields;
+    // fields.c
+    tl_field *fields; // those that the table has, and then the new ones
     size_t field_count;
+    bool changes_fields;
 
-    tl_id *ids;        // for a link, two a row
-    tl_table *claimed; // those ids, with their rows' numbers, if the table had rows or the file has ids
-    tl_table *layout;  // has the fields; owns the values that the core has parsed
-    TLI_VEC(unsigned char) rows; // borrowed
-    TLI_VEC(tl_id) stale;        // rows to remove
-} tli_plan;
+    // ids.c
+    tl_id *ids;        // one for each row; for a link two, the source and the target
+    tl_table *claimed; // from those ids to their rows; NULL if the table was empty and the file has no ids
 
-// A table's rows by their keys, as they will be: from tli_listing_id() to a tli_listing.
-typedef struct tli_directory {
-    const char *name;
-    tl_id space;
-    tl_table *listings;
-    bool refers;      // its key is one reference
-    tl_type key_type; // in the end, if its key is a reference; 0 if it has no key of one field
-} tli_directory;
+    // rows.c
+    tl_table *layout;            // has the new fields, and owns the values that the core has parsed
+    TLI_VEC(unsigned char) rows; // their texts belong to `layout` and to the sheet
 
-typedef struct tli_listing {
+    // prune.c
+    TLI_VEC(tl_id) stale; // the rows to remove
+} tli_table_plan;
+
+// A table's rows by their keys, as they will be after the import.
+typedef struct tli_key_map {
+    const char *table;
+    tl_id space;       // the table's namespace of ids
+    tl_table *entries; // from tli_key_map_id() to a tli_key_entry
+    bool key_is_reference;
+    tl_type key_type; // after following references; 0 if the table has no key of one field
+} tli_key_map;
+
+typedef struct tli_key_entry {
     tl_id id;
-    size_t row; // in the sheet; TLI_NO_PLACE if it is only in the table, and TLI_AWAITED for a placeholder
-} tli_listing;
+    enum { TLI_KEY_IN_SHEET, TLI_KEY_ONLY_IN_TABLE, TLI_KEY_OF_PLACEHOLDER } where;
+    uint32_t row; // if it is in the sheet
+} tli_key_entry;
 
-// A rectangle of a map's layer.
-typedef struct tli_patch {
+// A rectangle of a Tiled map's layer.
+typedef struct tli_tile_patch {
     size_t layer;
     int32_t x, y;
     size_t width, count;
     const uint32_t *cells;
-} tli_patch;
+} tli_tile_patch;
 
-typedef struct tli_map {
-    const char *name, *path, *layer_table;
+typedef struct tli_tiled_map {
+    const char *name, *path;
+    const char *layer_table; // the name of the table that describes its layers
     TLI_VEC(const char *) layers;
-    TLI_VEC(tli_patch) patches;
-} tli_map;
+    TLI_VEC(tli_tile_patch) patches;
+} tli_tiled_map;
 
 typedef struct tli_import {
     tli_reading reading;
     tl_db *db;
-    TLI_VEC(tli_plan) plans;
-    TLI_VEC(tli_map) maps;
-    TLI_VEC(tli_directory *) directories;
+    TLI_VEC(tli_table_plan) plans;
+    TLI_VEC(tli_tiled_map) maps;
+    TLI_VEC(tli_key_map *) key_maps;
     tl_table *given_ids;    // those that the files spell out, each with the number of its plan
-    tl_table *placeholders; // of tli_placeholder
+    tl_table *placeholders; // of tli_placeholder: those that are to be written
     tli_string scratch;
     tl_import_counts counts;
 } tli_import;
 
 #define TLI_EACH_PLAN(plan, import)                                                                          \
-    for (tli_plan *plan = (import)->plans.data; plan && plan < (import)->plans.data + (import)->plans.count; \
-         plan++)
+    for (tli_table_plan *plan = (import)->plans.data;                                                        \
+         plan && plan < (import)->plans.data + (import)->plans.count; plan++)
 
-TLI_INLINE const char *tli_plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
+/* ---- plan.c: what several stages need ---- */
 
-/* ---- import.c ---- */
-
-// `done` of `count`, in a stage that goes from one fraction of the whole to another.
+// Reports `done` of `count`, in a stage that goes from one fraction of the whole to another.
 void tli_import_progress(const tli_import *import, const char *stage, double from, double to, size_t done,
                          size_t count);
 
-tli_plan *tli_plan_called(const tli_import *import, const char *table);
+// A copy of a text that lasts to the end of the import. NULL on failure.
+char *tli_import_copy(tli_import *import, const char *text);
+
+// The same for the text in `import->scratch`.
+tl_status tli_import_keep_scratch(tli_import *import, const char **text);
+
+// Makes a plan for a sheet, or adds its rows to one. Takes the sheet over, also on failure.
+tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet);
+
+// NULL if the import has no such table.
+tli_table_plan *tli_plan_called(const tli_import *import, const char *table);
+
+// Whether one of the sheet's columns fills this field.
+bool tli_plan_fills_field(const tli_table_plan *plan, size_t field);
+
+// Whether the table has a row with this id, and that row has a value in each field of the planned key.
+bool tli_plan_row_has_key(const tli_table_plan *plan, tl_id id);
+
+// Whether the import is to remove a row that the table has now.
+bool tli_plan_removes(const tli_import *import, const tli_table_plan *plan, tl_id id);
+
+// A cell that is not null as a number, by its column's decimal mark.
+tli_numeral tli_cell_numeral(const tli_table_plan *plan, size_t row, size_t column);
+
+// Warns, unless `count` is 0, of rows or edges that stay though the file lacks them.
+void tli_warn_of_unpruned(const tli_import *import, const tli_table_plan *plan, size_t count);
+
+/* ---- tiled.c ---- */
+
+// These two take JSON that has been cleaned.
+bool tli_is_tiled_map(const char *text, size_t size);
+tl_status tli_import_read_map(tli_import *import, const char *name, const char *path, const char *text,
+                              size_t size);
 
 /* ---- files.c ---- */
 
+// Reads all the files into plans and maps.
 tl_status tli_import_read(tli_import *import);
 
-// Takes the sheet over, also on failure.
-tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet);
+/* ---- links.c ---- */
+
+// Finds which column is the source, and which tables the two refer to.
+tl_status tli_plan_link(tli_import *import, tli_table_plan *plan);
+
+tl_status tli_write_edges(tli_import *import, const tli_table_plan *plan);
 
 /* ---- rules.c ---- */
 
 // Finds each plan's table, and gives its columns what the rules and that table say of them.
 tl_status tli_import_apply_rules(tli_import *import);
 
-/* ---- types.c ---- */
+/* ---- fields.c ---- */
 
-// Chooses the fields.
-tl_status tli_plan_fields(tli_import *import, tli_plan *plan);
+tl_status tli_plan_fields(tli_import *import, tli_table_plan *plan);
 
-// A cell as a number; null if it is none.
-tli_numeral tli_cell_numeral(const tli_plan *plan, size_t row, size_t column);
+/* ---- key_map.c ---- */
 
-/* ---- directory.c ---- */
+// Made on first use, from the table's rows and placeholders, once every plan has its fields. The table need
+// not exist. NULL on failure.
+tli_key_map *tli_key_map_of(tli_import *import, const char *table);
 
-tl_id tli_listing_id(const tli_directory *directory, const char *key, size_t length);
+// The id under which a key's text is in the map. A new row with that key gets this id too, unless it is
+// taken.
+TLI_INLINE tl_id tli_key_map_id(const tli_key_map *map, const char *key, size_t length) {
+    return tli_id_in_namespace(map->space, map->key_is_reference, key, length);
+}
 
 // The id to try when this one is taken.
 TLI_INLINE tl_id tli_next_id(tl_id id) {
     return (tl_id){id.hi, tl_id_from_name(id, "").lo};
 }
 
-// Adds the text that a cell's value has once it is stored as `type`, so that " 7" and "7.0" are the key 7. A
-// type of 0 is not known yet. False for null.
-bool tli_add_canonical(tli_string *text, const tli_plan *plan, size_t row, size_t column, tl_type type);
+// Appends the text that a cell's value has once it is stored as `type`, so that " 7" and "7.0" are the key 7.
+// A type of 0 is not known yet. False, with nothing appended, for null.
+bool tli_add_canonical(tli_string *text, const tli_table_plan *plan, size_t row, size_t column, tl_type type);
 
-// Made on first use, from the table's rows and placeholders. NULL on failure.
-tli_directory *tli_directory_of(tli_import *import, const char *table);
-
-// The id that a reference's cell names, which may be a new placeholder's. Nil for Unreal's `None`.
-tl_status tli_resolve(tli_import *import, const tli_directory *target, const tli_plan *plan, size_t row,
-                      size_t column, tl_id *id);
-
-// The text of a row's key, from the fields with these numbers. False if one is null.
-bool tli_row_key(tli_import *import, const tl_table *table, const void *row, const size_t *fields,
-                 size_t count);
+// The id that a reference's cell names, or nil for Unreal's `None`. If no row has that key, it is the id of a
+// placeholder, which is listed for writing, and `*is_missing` is set.
+tl_status tli_resolve_reference(tli_import *import, const tli_key_map *target, const tli_table_plan *plan,
+                                size_t row, size_t column, tl_id *id, bool *is_missing);
 
 /* ---- ids.c ---- */
 
-tl_status tli_plan_ids(tli_import *import, tli_plan *plan);
-
-// Whether the import is to remove a row that the table has now.
-bool tli_plan_removes(const tli_import *import, const tli_plan *plan, tl_id id);
+tl_status tli_plan_ids(tli_import *import, tli_table_plan *plan);
 
 /* ---- rows.c ---- */
 
-tl_status tli_plan_rows(tli_import *import, tli_plan *plan);
+// Makes the rows, or a link's pairs of ids, once every plan has its ids.
+tl_status tli_plan_rows(tli_import *import, tli_table_plan *plan);
 
-/* ---- links.c ---- */
+/* ---- prune.c ---- */
 
-// Finds which column is the source, and what the two refer to.
-tl_status tli_plan_link(tli_import *import, tli_plan *plan);
-tl_status tli_write_edges(tli_import *import, tli_plan *plan);
-
-/* ---- missing.c ---- */
-
+// Writes those of `import->placeholders`.
 tl_status tli_write_placeholders(tli_import *import);
 
 // Removes the rows that the files no longer have, making placeholders of those that are still in use, and
-// ends the placeholders that are no longer needed.
-tl_status tli_settle_absent_rows(tli_import *import);
-
-// Of rows or edges that stay, though the file lacks them.
-void tli_warn_of_others(const tli_import *import, const tli_plan *plan, size_t count);
+// removes the placeholders that are no longer needed.
+tl_status tli_import_prune(tli_import *import);
 
 /* ---- write.c ---- */
 
 tl_status tli_import_write(tli_import *import);
-
-/* ---- tiled.c ---- */
-
-bool tli_is_tiled_map(const char *text, size_t size);
-tl_status tli_import_read_map(tli_import *import, const char *name, const char *path, const char *text,
-                              size_t size);
 
 #endif

@@ -1,124 +1,166 @@
-// Keys, references and types, from the options and from the tables that are there.
+// Deciding each sheet's table, key and references: from the options, which are called rules here, then from
+// the table that exists, and last from the columns' names.
 #include "import/plan/importer.h"
 
-static tl_status fail_column(const char *rule, const tli_plan *plan, const char *column) {
+// How many bytes of columns' names a message lists.
+#define NAMES_SHOWN 160
+
+/* ---- Reading the rules ---- */
+
+static tl_status find_column(const char *rule, const tli_table_plan *plan, const char *name, size_t *column) {
+    *column = tli_find_column(&plan->sheet, name);
+    if (*column < plan->sheet.width) return TL_OK;
     tli_string names = {0};
-    for (size_t i = 0; i < plan->sheet.width && names.count < 160; i++)
+    for (size_t i = 0; i < plan->sheet.width && names.count < NAMES_SHOWN; i++)
         tli_string_format(&names, "%s%s", i ? ", " : "", plan->sheet.names[i]);
     tl_set_error(TL_ERR_NOT_FOUND, "%s: table '%s' has no column '%s'; it has %s%s", rule, plan->sheet.table,
-                 column, tli_string_text(&names), names.count < 160 ? "" : " ...");
+                 name, tli_string_text(&names), names.count < NAMES_SHOWN ? "" : " ...");
     tli_string_free(&names);
     return TL_ERR_NOT_FOUND;
 }
 
-static tl_status find_column(const char *rule, const tli_plan *plan, const char *name, size_t *column) {
-    *column = tli_find_name(plan->sheet.names, plan->sheet.width, name);
-    return *column < plan->sheet.width ? TL_OK : fail_column(rule, plan, name);
-}
-
-// A rule taken apart. Names may hold dots, so the table is the longest that fits.
-typedef struct rule {
+// "TABLE.COLUMNS" or "TABLE.COLUMN=VALUE", taken apart.
+typedef struct parsed_rule {
     const char *whole; // with its option, for messages
-    tli_plan *plan;
-    char *columns, *value;
-} rule;
+    tli_table_plan *plan;
+    char *columns;
+    const char *value;
+} parsed_rule;
 
-static tl_status read_rule(tli_import *import, const char *option, const char *text, const char *value,
-                           rule *own) {
-    *own = (rule){tli_arena_join(&import->reading.arena, option, " ", text), NULL,
-                  tli_arena_join(&import->reading.arena, text, "", ""), NULL};
-    if (!own->whole || !own->columns) return TL_ERR_NOMEM;
-    if (value && (!(own->value = strrchr(own->columns, '=')) || !own->value[1]))
-        return TLI_FAIL(TL_ERR_ARG, "%s: the form is TABLE.COLUMN=%s", own->whole, value);
-    if (value) *own->value++ = '\0';
-    size_t longest = 0;
+// The plan whose table's name and a dot start the text, or NULL. Names may hold dots, so it is the longest.
+static tli_table_plan *plan_by_prefix(const tli_import *import, const char *text) {
+    tli_table_plan *found = NULL;
     TLI_EACH_PLAN (plan, import) {
         const size_t length = strlen(plan->sheet.table);
-        if (length >= longest && strncmp(own->columns, plan->sheet.table, length) == 0 &&
-            own->columns[length] == '.')
-            own->plan = plan, longest = length + 1;
+        if (strncmp(text, plan->sheet.table, length) != 0 || text[length] != '.') continue;
+        if (!found || length > strlen(found->sheet.table)) found = plan;
     }
-    own->columns += longest;
-    if (!own->plan && import->plans.count == 1) own->plan = import->plans.data;
-    return own->plan
-               ? TL_OK
-               : TLI_FAIL(TL_ERR_NOT_FOUND,
-                          "%s: it does not start with a table that is being imported, and a dot", own->whole);
+    return found;
+}
+
+// `value_name` is what a message calls the value, or NULL for a rule that has none.
+static tl_status parse_rule(tli_import *import, const char *option, const char *text, const char *value_name,
+                            parsed_rule *rule) {
+    *rule = (parsed_rule){.whole = tli_arena_join(&import->reading.arena, option, " ", text)};
+    rule->columns = tli_import_copy(import, text);
+    if (!rule->whole || !rule->columns) return TL_ERR_NOMEM;
+    if (value_name) {
+        char *equals = strrchr(rule->columns, '=');
+        if (!equals || !equals[1])
+            return TLI_FAIL(TL_ERR_ARG, "%s: the form is TABLE.COLUMN=%s", rule->whole, value_name);
+        *equals = '\0';
+        rule->value = equals + 1;
+    }
+    rule->plan = plan_by_prefix(import, rule->columns);
+    if (rule->plan) {
+        rule->columns += strlen(rule->plan->sheet.table) + 1;
+        return TL_OK;
+    }
+    if (import->plans.count != 1)
+        return TLI_FAIL(TL_ERR_NOT_FOUND,
+                        "%s: it does not start with a table that is being imported, and a dot", rule->whole);
+    rule->plan = &import->plans.data[0];
+    return TL_OK;
+}
+
+// A column that is named twice counts once.
+static tl_status add_key_column(const parsed_rule *rule, const char *name) {
+    tli_table_plan *plan = rule->plan;
+    if (plan->key_count == TL_MAX_KEY_FIELDS)
+        return TLI_FAIL(TL_ERR_LIMIT, "%s: a key has at most %d columns", rule->whole, TL_MAX_KEY_FIELDS);
+    size_t column;
+    TLI_TRY(find_column(rule->whole, plan, name, &column));
+    for (size_t i = 0; i < plan->key_count; i++)
+        if (plan->keys[i] == column) return TL_OK;
+    plan->keys[plan->key_count++] = column;
+    return TL_OK;
 }
 
 static tl_status read_key(tli_import *import, const char *text) {
-    rule own;
-    TLI_TRY(read_rule(import, "--key", text, NULL, &own));
-    tli_plan *plan = own.plan;
-    if (plan->keyed)
+    parsed_rule rule;
+    TLI_TRY(parse_rule(import, "--key", text, NULL, &rule));
+    if (rule.plan->key_decided)
         return TLI_FAIL(TL_ERR_ARG, "%s: the table has a key already; part the columns of one key by commas",
-                        own.whole);
-    const bool one = tli_find_name(plan->sheet.names, plan->sheet.width, own.columns) < plan->sheet.width;
-    plan->keyed = true;
-    for (char *name = own.columns, *comma; name; name = comma) {
-        if ((comma = one ? NULL : strchr(name, ','))) *comma++ = '\0';
-        if (plan->key_count == TL_MAX_KEY_FIELDS)
-            return TLI_FAIL(TL_ERR_LIMIT, "%s: a key has at most %d columns", own.whole, TL_MAX_KEY_FIELDS);
-        size_t column, at = 0;
-        TLI_TRY(find_column(own.whole, plan, name, &column));
-        while (at < plan->key_count && plan->keys[at] != column)
-            at++;
-        if (at == plan->key_count) plan->keys[plan->key_count++] = column;
+                        rule.whole);
+    rule.plan->key_decided = true;
+    // One column's name may have a comma in it.
+    if (tli_find_column(&rule.plan->sheet, rule.columns) < rule.plan->sheet.width)
+        return add_key_column(&rule, rule.columns);
+    char *name = rule.columns;
+    for (;;) {
+        char *comma = strchr(name, ',');
+        if (!comma) return add_key_column(&rule, name);
+        *comma = '\0';
+        TLI_TRY(add_key_column(&rule, name));
+        name = comma + 1;
     }
-    return TL_OK;
 }
 
 static tl_status read_type(tli_import *import, const char *text) {
-    static const char *const names[] = {"int", "integer", "real", "float", "bool", "text", "json"};
-    static const tl_type types[] = {TL_I64, TL_I64, TL_F64, TL_F64, TL_BOOL, TL_TEXT, TL_JSON, 0};
-    rule own;
+    static const struct {
+        const char *name;
+        tl_type type;
+    } types[] = {{"int", TL_I64},   {"integer", TL_I64}, {"real", TL_F64}, {"float", TL_F64},
+                 {"bool", TL_BOOL}, {"text", TL_TEXT},   {"json", TL_JSON}};
+    parsed_rule rule;
+    TLI_TRY(parse_rule(import, "--type", text, "TYPE", &rule));
     size_t column;
-    TLI_TRY(read_rule(import, "--type", text, "TYPE", &own));
-    TLI_TRY(find_column(own.whole, own.plan, own.columns, &column));
-    const tl_type type = types[tli_find_name(names, sizeof names / sizeof *names, own.value)];
-    own.plan->columns[column].asked = type;
-    return type ? TL_OK : TLI_FAIL(TL_ERR_ARG, "%s: the types are int, real, bool, text and json", own.whole);
+    TLI_TRY(find_column(rule.whole, rule.plan, rule.columns, &column));
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        if (!tli_same_letters(types[i].name, rule.value)) continue;
+        rule.plan->columns[column].asked_type = types[i].type;
+        return TL_OK;
+    }
+    return TLI_FAIL(TL_ERR_ARG, "%s: the types are int, real, bool, text and json", rule.whole);
 }
 
 static tl_status read_ref(tli_import *import, const char *text) {
-    rule own;
+    parsed_rule rule;
+    TLI_TRY(parse_rule(import, "--ref", text, "TARGET", &rule));
     size_t column;
-    TLI_TRY(read_rule(import, "--ref", text, "TARGET", &own));
-    TLI_TRY(find_column(own.whole, own.plan, own.columns, &column));
-    own.plan->columns[column].target = own.value;
+    TLI_TRY(find_column(rule.whole, rule.plan, rule.columns, &column));
+    rule.plan->columns[column].target = rule.value;
     return TL_OK;
 }
 
-// One such file serves every import of a project, so tables that are not in this one are passed over.
+// One file of references serves every import of a project, so tables that are not in this one are passed
+// over.
 static tl_status read_ref_rows(tli_import *import, const tli_sheet *sheet) {
-    static const char *const wanted[] = {"table", "column", "target"};
-    size_t at[3], column;
-    for (size_t i = 0; i < 3; i++)
-        if ((at[i] = tli_find_name(sheet->names, sheet->width, wanted[i])) == sheet->width)
+    enum { TABLE, COLUMN, TARGET, PART_COUNT };
+    static const char *const names[PART_COUNT] = {"table", "column", "target"};
+    size_t columns[PART_COUNT];
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        columns[i] = tli_find_column(sheet, names[i]);
+        if (columns[i] == sheet->width)
             return TLI_FAIL_FILE(
                 TL_ERR_FORMAT, sheet->path,
                 "--refs takes a table with the columns table, column and target, and this has no '%s'",
-                wanted[i]);
+                names[i]);
+    }
     for (size_t row = 0; row < sheet->height; row++) {
-        for (size_t i = 0; i < 3; i++)
-            if (!tli_cell(sheet, row, at[i]))
-                return TLI_FAIL_CELL(TL_ERR_FORMAT, sheet, row, at[i], "%s", "the cell is empty");
-        tli_plan *plan = tli_plan_called(import, tli_cell(sheet, row, at[0]));
+        const char *cells[PART_COUNT];
+        for (size_t i = 0; i < PART_COUNT; i++) {
+            cells[i] = tli_cell(sheet, row, columns[i]);
+            if (!cells[i])
+                return TLI_FAIL_CELL(TL_ERR_FORMAT, sheet, row, columns[i], "%s", "the cell is empty");
+        }
+        tli_table_plan *plan = tli_plan_called(import, cells[TABLE]);
         if (!plan) continue;
-        TLI_TRY(
-            find_column(tli_cell_place(sheet, row, at[1]).text, plan, tli_cell(sheet, row, at[1]), &column));
-        plan->columns[column].target = tli_cell(sheet, row, at[2]);
+        size_t column;
+        TLI_TRY(find_column(tli_cell_place(sheet, row, columns[COLUMN]).text, plan, cells[COLUMN], &column));
+        plan->columns[column].target = cells[TARGET];
     }
     return TL_OK;
 }
 
 static tl_status read_ref_file(tli_import *import, const char *path) {
     // The options for the data's own files do not describe this one.
-    const tl_import_desc *desc = import->reading.desc, plain = {.warn = desc->warn, .ctx = desc->ctx};
+    const tl_import_desc *desc = import->reading.desc;
+    const tl_import_desc defaults = {.warn = desc->warn, .ctx = desc->ctx};
+    import->reading.desc = &defaults;
     tli_sheet sheet = {.path = path};
     char *text;
     size_t size;
-    import->reading.desc = &plain;
     tl_status status = tli_read_text(&import->reading, path, &text, &size);
     if (status == TL_OK) status = tli_csv_sheet(&import->reading, text, size, &sheet);
     import->reading.desc = desc;
@@ -128,25 +170,44 @@ static tl_status read_ref_file(tli_import *import, const char *path) {
 }
 
 static tl_status read_keyless(tli_import *import, const char *table) {
-    tli_plan *plan = tli_plan_called(import, table);
-    if (!plan || plan->key_count)
-        return TLI_FAIL(TL_ERR_ARG, "--no-key %s: %s", table,
-                        plan ? "it has a --key too" : "no such table is being imported");
-    return plan->keyed = true, TL_OK;
+    tli_table_plan *plan = tli_plan_called(import, table);
+    if (!plan) return TLI_FAIL(TL_ERR_ARG, "--no-key %s: no such table is being imported", table);
+    if (plan->key_count) return TLI_FAIL(TL_ERR_ARG, "--no-key %s: it has a --key too", table);
+    plan->key_decided = true;
+    return TL_OK;
 }
 
 static tl_status read_link(tli_import *import, const char *table) {
-    tli_plan *plan = tli_plan_called(import, table);
+    tli_table_plan *plan = tli_plan_called(import, table);
     if (!plan) return TLI_FAIL(TL_ERR_NOT_FOUND, "--link %s: no such table is being imported", table);
-    return plan->is_link = true, TL_OK;
+    plan->is_link = true;
+    return TL_OK;
+}
+
+static tl_status read_each(tli_import *import, tl_texts rules,
+                           tl_status (*read)(tli_import *, const char *)) {
+    for (size_t i = 0; i < rules.count; i++)
+        TLI_TRY(read(import, rules.items[i]));
+    return TL_OK;
+}
+
+// The order matters: --no-key checks for a --key, and a --ref overrides a file of references.
+static tl_status read_rules(tli_import *import) {
+    const tl_import_desc *desc = import->reading.desc;
+    TLI_TRY(read_each(import, desc->keys, read_key));
+    TLI_TRY(read_each(import, desc->keyless, read_keyless));
+    TLI_TRY(read_each(import, desc->ref_files, read_ref_file));
+    TLI_TRY(read_each(import, desc->refs, read_ref));
+    TLI_TRY(read_each(import, desc->types, read_type));
+    return read_each(import, desc->links, read_link);
 }
 
 /* ---- What the rules leave open ---- */
 
-static void warn_of_namesake(const tli_import *import, const tli_sheet *sheet) {
+static void warn_of_name_in_other_case(const tli_import *import, const tli_sheet *sheet) {
     const tl_table *catalog = tl_db_find_table(import->db, "$catalog");
     for (size_t i = 0; i < tl_table_count(catalog); i++) {
-        const tl_table_info *info = tl_table_get(catalog, tl_table_ids(catalog)[i]);
+        const tl_table_info *info = tli_nth_row(catalog, i);
         if (tli_same_letters(tl_table_name(info->table), sheet->table))
             tli_warn(&import->reading,
                      "%s: '%s' is a new table beside '%s'; --table puts the file into that one", sheet->path,
@@ -154,108 +215,147 @@ static void warn_of_namesake(const tli_import *import, const tli_sheet *sheet) {
     }
 }
 
-static tl_status find_table(tli_import *import, tli_plan *plan) {
+static tl_status find_table(tli_import *import, tli_table_plan *plan) {
     const tli_sheet *sheet = &plan->sheet;
     const tl_table_info *info = tli_info_called(import->db, sheet->table);
     plan->link = tl_db_find_link(import->db, sheet->table);
-    plan->is_link |= plan->link && !info;
-    if (plan->is_link) {
-        if (info)
-            return TLI_FAIL_FILE(TL_ERR_EXISTS, sheet->path,
-                                 "'%s' is a table already; give the link another name with --table",
-                                 sheet->table);
-        return tli_plan_link(import, plan);
+    if (plan->link && !info) plan->is_link = true;
+    if (plan->is_link && info)
+        return TLI_FAIL_FILE(TL_ERR_EXISTS, sheet->path,
+                             "'%s' is a table already; give the link another name with --table",
+                             sheet->table);
+    if (plan->is_link) return tli_plan_link(import, plan);
+    if (!info) {
+        warn_of_name_in_other_case(import, sheet);
+        return TL_OK;
     }
-    if (!info) return warn_of_namesake(import, sheet), TL_OK;
-    size_t count;
-    (void)tl_table_fields(plan->table = info->table, &count);
-    plan->attribute = info->kind == TL_ATTRIBUTE_TABLE;
-    if (info->kind <= TL_ATTRIBUTE_TABLE && (count || !tl_table_row_size(plan->table))) return TL_OK;
+    plan->table = info->table;
+    plan->is_attribute = info->kind == TL_ATTRIBUTE_TABLE;
+    const bool has_entities = info->kind <= TL_ATTRIBUTE_TABLE;
+    const bool is_opaque = tl_table_row_size(plan->table) && !tli_count_fields(plan->table);
+    if (has_entities && !is_opaque) return TL_OK;
     return TLI_FAIL_FILE(TL_ERR_CONFLICT, sheet->path, "table '%s' %s, so nothing can be imported into it",
-                         sheet->table,
-                         info->kind <= TL_ATTRIBUTE_TABLE ? "has no fields" : "does not hold entities");
+                         sheet->table, has_entities ? "has no fields" : "does not hold entities");
 }
 
-static tl_status inherit(tli_plan *plan) {
+static void inherit_references(tli_table_plan *plan) {
+    size_t count;
+    const tl_field *fields = tl_table_fields(plan->table, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (fields[i].type != TL_REF || !tli_field_is_single(&fields[i])) continue;
+        const size_t number = tli_find_column(&plan->sheet, fields[i].name);
+        if (number == plan->sheet.width) continue;
+        tli_column_plan *column = &plan->columns[number];
+        if (!column->target && !column->asked_type) column->target = fields[i].target ? fields[i].target : "";
+    }
+}
+
+static tl_status inherit_key(tli_table_plan *plan) {
     const tli_sheet *sheet = &plan->sheet;
     size_t count;
     const tl_field *fields = tl_table_fields(plan->table, &count);
-    for (const tl_field *field = fields; fields && field < fields + count; field++) {
-        const size_t column = tli_find_name(sheet->names, sheet->width, field->name);
-        const bool found = column < sheet->width;
-        if (found && field->type == TL_REF && tli_field_is_single(field) && !plan->columns[column].target &&
-            !plan->columns[column].asked)
-            plan->columns[column].target = field->target ? field->target : "";
-        if (!field->key || plan->keyed) continue;
-        if (found) plan->keys[plan->key_count++] = column;
-        if (!found && sheet->height)
+    if (plan->key_decided || !count) return TL_OK;
+    TLI_ASSERT(!plan->key_count);
+    plan->key_decided = true;
+    size_t numbers[TL_MAX_KEY_FIELDS];
+    const size_t parts = tli_key_fields(fields, count, numbers);
+    for (size_t i = 0; i < parts; i++) {
+        const char *name = fields[numbers[i]].name;
+        const size_t column = tli_find_column(sheet, name);
+        if (column < sheet->width) {
+            plan->keys[plan->key_count++] = column;
+        } else if (sheet->height) {
             return TLI_FAIL_FILE(TL_ERR_NOT_FOUND, sheet->path,
-                                 "it has no column '%s', which is the key of table '%s'", field->name,
-                                 sheet->table);
+                                 "it has no column '%s', which is the key of table '%s'", name, sheet->table);
+        }
     }
-    plan->keyed |= count != 0;
     return TL_OK;
 }
 
-static void choose_key(tli_plan *plan) {
+static void guess_key(tli_table_plan *plan) {
+    TLI_ASSERT(!plan->key_decided && !plan->key_count);
+    // Unreal calls the column of its rows' names "---".
     const char *const usual[] = {plan->sheet.key ? plan->sheet.key : "---", "id", "guid", "uuid"};
-    for (size_t i = 0; i < sizeof usual / sizeof *usual && !plan->keyed; i++) {
-        plan->keys[0] = tli_find_name(plan->sheet.names, plan->sheet.width, usual[i]);
-        plan->key_count = plan->keyed = plan->keys[0] < plan->sheet.width;
-    }
-    for (size_t i = 0; i < plan->sheet.width; i++)
-        if (strcmp(plan->sheet.names[i], "_id") == 0) plan->id_column = i;
-    // Other programs have ids of their own by that name.
-    for (size_t row = 0; row < plan->sheet.height && plan->id_column != TLI_NO_PLACE; row++) {
-        const char *cell = tli_cell(&plan->sheet, row, plan->id_column);
-        tl_id id;
-        if (cell && (tl_id_parse(cell, &id) != TL_OK || tl_id_is_nil(id))) plan->id_column = TLI_NO_PLACE;
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        const size_t column = tli_find_column(&plan->sheet, usual[i]);
+        if (column == plan->sheet.width) continue;
+        plan->keys[0] = column;
+        plan->key_count = 1;
+        plan->key_decided = true;
+        return;
     }
 }
 
-// "items.id" means "items", if that is its key.
-static tl_status check_target(tli_import *import, const tli_plan *plan, size_t column) {
-    const char *name = plan->columns[column].target, *dot = strrchr(name, '.'), *key = NULL;
-    if (dot && !tli_plan_called(import, name) && !tli_info_called(import->db, name)) {
-        key = dot + 1;
-        if (!(name = plan->columns[column].target =
-                  tli_arena_text(&import->reading.arena, name, (size_t)(dot - name))))
-            return TL_ERR_NOMEM;
+static bool holds_only_ids(const tli_sheet *sheet, size_t column) {
+    for (size_t row = 0; row < sheet->height; row++) {
+        const char *cell = tli_cell(sheet, row, column);
+        tl_id id;
+        if (cell && (tl_id_parse(cell, &id) != TL_OK || tl_id_is_nil(id))) return false;
     }
-    tli_plan *target = tli_plan_called(import, name);
-    const tl_table_info *info = tli_info_called(import->db, name);
-    const char *own = NULL;
-    if (target)
-        target->targeted = true, own = target->key_count == 1 ? target->sheet.names[*target->keys] : NULL;
-    if (!target && info && tli_key_field(info->table) != SIZE_MAX)
-        own = tl_table_fields(info->table, NULL)[tli_key_field(info->table)].name;
-    if (!key || (own ? tli_same_letters(own, key) : !target && !info)) return TL_OK;
+    return true;
+}
+
+// Other programs have ids of their own by that name, so the column counts only if all its cells are UUIDs.
+static void find_id_column(tli_table_plan *plan) {
+    for (size_t i = 0; i < plan->sheet.width; i++)
+        if (strcmp(plan->sheet.names[i], "_id") == 0 && holds_only_ids(&plan->sheet, i)) plan->id_column = i;
+}
+
+static bool is_known_table(const tli_import *import, const char *name) {
+    return tli_plan_called(import, name) || tli_info_called(import->db, name);
+}
+
+// The name of the one column or field that is a table's key, or NULL.
+static const char *name_of_key(const tli_import *import, const char *name) {
+    const tli_table_plan *plan = tli_plan_called(import, name);
+    if (plan) return plan->key_count == 1 ? plan->sheet.names[plan->keys[0]] : NULL;
+    const tl_table *table = tli_table_called(import->db, name);
+    const size_t number = tli_key_field(table);
+    return number == SIZE_MAX ? NULL : tli_nth_field(table, number)->name;
+}
+
+// The target "items.id" means "items", if `id` is its key or it is not a table yet.
+static tl_status strip_key_from_target(tli_import *import, tli_table_plan *plan, size_t column) {
+    const char *target = plan->columns[column].target;
+    const char *dot = strrchr(target, '.');
+    if (!dot || is_known_table(import, target)) return TL_OK;
+    const char *table = tli_arena_text(&import->reading.arena, target, (size_t)(dot - target));
+    if (!table) return TL_ERR_NOMEM;
+    plan->columns[column].target = table;
+    if (!is_known_table(import, table)) return TL_OK;
+    const char *key = name_of_key(import, table);
+    if (key && tli_same_letters(key, dot + 1)) return TL_OK;
     return TLI_FAIL(
         TL_ERR_ARG,
         "--ref %s.%s: a reference names a row by its key, and '%s' is not that of '%s'; see --key",
-        plan->sheet.table, plan->sheet.names[column], key, name);
+        plan->sheet.table, plan->sheet.names[column], dot + 1, table);
+}
+
+static tl_status resolve_targets(tli_import *import, tli_table_plan *plan) {
+    for (size_t i = 0; i < plan->sheet.width; i++) {
+        if (!plan->columns[i].target) continue;
+        TLI_TRY(strip_key_from_target(import, plan, i));
+        tli_table_plan *target = tli_plan_called(import, plan->columns[i].target);
+        if (target) target->is_target = true;
+    }
+    return TL_OK;
 }
 
 tl_status tli_import_apply_rules(tli_import *import) {
-    const tl_import_desc *desc = import->reading.desc;
-    const struct {
-        tl_texts texts;
-        tl_status (*read)(tli_import *import, const char *text);
-    } kinds[] = {{desc->keys, read_key}, {desc->keyless, read_keyless}, {desc->ref_files, read_ref_file},
-                 {desc->refs, read_ref}, {desc->types, read_type},      {desc->links, read_link}};
-    TLI_EACH_PLAN (plan, import)
-        if (!(plan->columns = tli_arena_array(&import->reading.arena, plan->sheet.width, sizeof(tli_column))))
-            return TL_ERR_NOMEM;
-    for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++)
-        for (size_t i = 0; i < kinds[kind].texts.count; i++)
-            TLI_TRY(kinds[kind].read(import, kinds[kind].texts.items[i]));
+    TLI_EACH_PLAN (plan, import) {
+        plan->columns = tli_arena_array(&import->reading.arena, plan->sheet.width, sizeof *plan->columns);
+        if (!plan->columns) return TL_ERR_NOMEM;
+    }
+    TLI_TRY(read_rules(import));
     TLI_EACH_PLAN (plan, import) {
         TLI_TRY(find_table(import, plan));
-        TLI_TRY(inherit(plan));
-        if (!plan->is_link) choose_key(plan);
+        if (plan->is_link) continue;
+        inherit_references(plan);
+        TLI_TRY(inherit_key(plan));
+        if (!plan->key_decided) guess_key(plan);
+        find_id_column(plan);
     }
     TLI_EACH_PLAN (plan, import)
-        for (size_t i = 0; i < plan->sheet.width; i++)
-            if (plan->columns[i].target) TLI_TRY(check_target(import, plan, i));
+        TLI_TRY(resolve_targets(import, plan));
     return TL_OK;
 }

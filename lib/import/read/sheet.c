@@ -1,56 +1,81 @@
+// What is done to a sheet whatever its format: describing places in it, naming its columns, and adding rows.
 #include "import/read/sheet.h"
 
 #include <stdio.h>
 
 #include <taula/table.h>
 
+// How many bytes a message quotes.
 #define PATH_SHOWN 120
 #define CELL_SHOWN 48
 
+// A sheet may have this many cells, and so many more for each byte of its file.
+#define FREE_CELLS (UINT64_C(1) << 24)
+#define CELLS_PER_BYTE 4
+
+/* ---- Messages ---- */
+
+static bool continues_character(char byte) {
+    return (byte & 0xc0) == 0x80;
+}
+
 tli_phrase tli_short_path(const char *path) {
     const size_t length = strlen(path);
-    const char *start = length > PATH_SHOWN ? path + length - PATH_SHOWN : path;
-    while ((*start & 0xc0) == 0x80 && start > path)
-        start++;
+    const char *start = path;
+    if (length > PATH_SHOWN) {
+        start = path + length - PATH_SHOWN;
+        while (continues_character(*start))
+            start++;
+    }
     tli_phrase phrase;
     (void)snprintf(phrase.text, sizeof phrase.text, "%s%.*s", start > path ? "..." : "", PATH_SHOWN, start);
     return phrase;
 }
 
 tli_phrase tli_excerpt(const char *text) {
-    int length = tli_quotable(text, CELL_SHOWN);
-    for (int i = length; i--;)
-        if (text[i] == '\r' || text[i] == '\n') length = i;
+    const int most = tli_quotable(text, CELL_SHOWN);
+    int length = 0;
+    while (length < most && text[length] != '\r' && text[length] != '\n')
+        length++;
     tli_phrase phrase;
     (void)snprintf(phrase.text, sizeof phrase.text, "%.*s%s", length, text, text[length] ? "..." : "");
     return phrase;
 }
 
 size_t tli_count_lines(const char *text, const char *end) {
+    TLI_ASSERT(text <= end);
     size_t count = 0;
     for (; text < end; text++)
-        count += *text == '\n' || (*text == '\r' && text[1] != '\n');
+        if (*text == '\n' || (*text == '\r' && text[1] != '\n')) count++;
     return count;
 }
 
-tli_phrase tli_cell_place(const tli_sheet *sheet, size_t row, size_t column) {
-    const size_t marked = sheet->marks ? sheet->marks[row * sheet->width + column] >> 2 : 0;
-    size_t line = marked ? marked : sheet->origins.data[row].line;
-    for (size_t i = 0; sheet->separator && !marked && i < column; i++) {
+static size_t line_of_cell(const tli_sheet *sheet, size_t row, size_t column) {
+    const size_t tagged = sheet->tags ? sheet->tags[row * sheet->width + column] >> TLI_CELL_KIND_BITS : 0;
+    if (tagged) return tagged;
+    size_t line = sheet->sources.data[row].line;
+    if (!sheet->separator) return line;
+    // In CSV, the cells before it may span lines.
+    for (size_t i = 0; i < column; i++) {
         const char *cell = tli_cell(sheet, row, i);
         if (cell) line += tli_count_lines(cell, cell + strlen(cell));
     }
+    return line;
+}
+
+tli_phrase tli_cell_place(const tli_sheet *sheet, size_t row, size_t column) {
+    TLI_ASSERT(row < sheet->sources.count && column < sheet->width);
     tli_phrase phrase;
     (void)snprintf(phrase.text, sizeof phrase.text, "%.124s: line %zu, column %zu (%.52s)",
-                   tli_short_path(sheet->origins.data[row].path).text, line, sheet->places[column],
-                   tli_excerpt(sheet->names[column]).text);
+                   tli_short_path(sheet->sources.data[row].path).text, line_of_cell(sheet, row, column),
+                   sheet->file_columns[column], tli_excerpt(sheet->names[column]).text);
     return phrase;
 }
 
 tli_phrase tli_text_place(const char *path, const char *text, const char *at) {
     size_t column = 1;
     for (const char *back = at; back > text && back[-1] != '\n' && back[-1] != '\r'; back--)
-        column += (back[-1] & 0xc0) != 0x80;
+        if (!continues_character(back[-1])) column++;
     tli_phrase phrase;
     (void)snprintf(phrase.text, sizeof phrase.text, "%.124s: line %zu, column %zu", tli_short_path(path).text,
                    tli_count_lines(text, at) + 1, column);
@@ -68,60 +93,86 @@ void tli_warn(const tli_reading *reading, const char *format, ...) {
     tli_string_free(&text);
 }
 
-static int lower(char c) {
+/* ---- Names ---- */
+
+// Not tolower(), which follows the locale.
+static int ascii_lower(char c) {
     return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
 bool tli_same_letters(const char *a, const char *b) {
-    while (*a && lower(*a) == lower(*b))
-        a++, b++;
-    return !*a && !*b;
+    size_t i = 0;
+    while (a[i] && ascii_lower(a[i]) == ascii_lower(b[i]))
+        i++;
+    return !a[i] && !b[i];
 }
 
-size_t tli_find_name(const char *const *names, size_t count, const char *name) {
-    for (int exact = 1; exact >= 0; exact--)
-        for (size_t i = 0; i < count; i++)
-            if (exact ? strcmp(names[i], name) == 0 : tli_same_letters(names[i], name)) return i;
+static size_t find_exact_name(const char *const *names, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0) return i;
     return count;
 }
 
-// The file's own names are taken first, so that one that is made up never displaces them.
+size_t tli_find_name(const char *const *names, size_t count, const char *name) {
+    const size_t exact = find_exact_name(names, count, name);
+    if (exact < count) return exact;
+    for (size_t i = 0; i < count; i++)
+        if (tli_same_letters(names[i], name)) return i;
+    return count;
+}
+
+static tl_id id_of_name(const char *name) {
+    return tl_id_from_name(tl_id_nil(), name);
+}
+
+// "STEM_NUMBER", with the first number from `number` on that makes a name that is not taken. NULL on failure.
+static const char *unused_name(tli_arena *arena, const tl_table *taken, const char *stem, size_t number) {
+    for (;; number++) {
+        char digits[24];
+        (void)snprintf(digits, sizeof digits, "%zu", number);
+        const char *name = tli_arena_join(arena, stem, "_", digits);
+        if (!name || !tl_table_has(taken, id_of_name(name))) return name;
+    }
+}
+
+// `taken` maps each name to its column. The file's own names are entered first, so that one that is made up
+// never displaces them.
 static tl_status name_columns(tli_reading *reading, tli_sheet *sheet, tl_table *taken) {
     for (size_t i = 0; i < sheet->width; i++) {
-        const tl_id id = tl_id_from_name(tl_id_nil(), sheet->names[i]);
+        const tl_id id = id_of_name(sheet->names[i]);
         if (*sheet->names[i] && !tl_table_has(taken, id)) TLI_TRY(tl_table_insert(taken, id, &i));
     }
     for (size_t i = 0; i < sheet->width; i++) {
         const char *given = sheet->names[i];
-        const size_t *owner = tl_table_get(taken, tl_id_from_name(tl_id_nil(), given));
+        const size_t *owner = tl_table_get(taken, id_of_name(given));
         if (owner && *owner == i) continue;
-        for (size_t number = *given ? 2 : sheet->places[i];; number++) {
-            char digits[24];
-            (void)snprintf(digits, sizeof digits, "%zu", number);
-            if (!(sheet->names[i] = tli_arena_join(&reading->arena, *given ? given : "column", "_", digits)))
-                return TL_ERR_NOMEM;
-            if (!tl_table_has(taken, tl_id_from_name(tl_id_nil(), sheet->names[i]))) break;
-        }
-        TLI_TRY(tl_table_insert(taken, tl_id_from_name(tl_id_nil(), sheet->names[i]), &i));
+        const char *stem = *given ? given : "column";
+        const char *name = unused_name(&reading->arena, taken, stem, *given ? 2 : sheet->file_columns[i]);
+        if (!name) return TL_ERR_NOMEM;
+        sheet->names[i] = name;
+        TLI_TRY(tl_table_insert(taken, id_of_name(name), &i));
         if (*given)
             tli_warn(reading, "%s: column %zu has the name of an earlier one, and is now '%s'", sheet->path,
-                     sheet->places[i], sheet->names[i]);
+                     sheet->file_columns[i], name);
     }
     return TL_OK;
 }
 
 tl_status tli_sheet_name_columns(tli_reading *reading, tli_sheet *sheet) {
     tl_table *taken = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
-    const tl_status status = taken ? name_columns(reading, sheet, taken) : TL_ERR_NOMEM;
+    if (!taken) return TL_ERR_NOMEM;
+    const tl_status status = name_columns(reading, sheet, taken);
     tl_table_free(taken);
     return status;
 }
 
-tl_status tli_sheet_fits(const char *path, size_t width, size_t height, size_t file_size) {
+/* ---- Adding the rows of another sheet ---- */
+
+tl_status tli_sheet_check_size(const char *path, size_t width, size_t height, size_t file_size) {
     if (width > TL_MAX_IMPORT_COLUMNS)
         return TLI_FAIL_FILE(TL_ERR_LIMIT, path, "it has more than the limit of %d columns",
                              TL_MAX_IMPORT_COLUMNS);
-    if ((uint64_t)width * height > (UINT64_C(1) << 24) + 4 * (uint64_t)file_size)
+    if ((uint64_t)width * height > FREE_CELLS + CELLS_PER_BYTE * (uint64_t)file_size)
         return TLI_FAIL_FILE(
             TL_ERR_LIMIT, path,
             "%zu rows of %zu columns, nearly all absent, are past the limit for a file of this size", height,
@@ -129,85 +180,103 @@ tl_status tli_sheet_fits(const char *path, size_t width, size_t height, size_t f
     return TL_OK;
 }
 
+// `to` has room for them. `columns` gives the column in `to` of each column of `from`.
 static void copy_rows(tli_sheet *to, const tli_sheet *from, const size_t *columns) {
-    for (size_t row = 0; row < from->height; row++, to->height++) {
-        TLI_PUSH(to->origins, from->origins.data[row]);
+    TLI_ASSERT(to->cells.capacity - to->cells.count >= from->height * to->width);
+    TLI_ASSERT(to->sources.capacity - to->sources.count >= from->height);
+    for (size_t row = 0; row < from->height; row++) {
+        TLI_PUSH(to->sources, from->sources.data[row]);
         memset((void *)(to->cells.data + to->cells.count), 0, to->width * sizeof(char *));
         for (size_t i = 0; i < from->width; i++) {
-            const size_t at = to->cells.count + (columns ? columns[i] : i);
+            const size_t at = to->cells.count + columns[i];
             to->cells.data[at] = tli_cell(from, row, i);
-            if (from->marks) to->marks[at] = from->marks[row * from->width + i];
+            if (from->tags) to->tags[at] = from->tags[row * from->width + i];
         }
         to->cells.count += to->width;
+        to->height++;
     }
 }
 
-static tl_status join(tli_reading *reading, const tli_sheet *sheet, const tli_sheet *more, tli_sheet *both) {
-    const size_t room = sheet->width + more->width, height = sheet->height + more->height;
-    size_t *columns = tli_arena_array(&reading->arena, room, sizeof *columns);
-    both->names = tli_arena_array(&reading->arena, room, sizeof(char *));
-    both->places = tli_arena_array(&reading->arena, room, sizeof(size_t));
-    if (!columns || !both->names || !both->places) return TL_ERR_NOMEM;
-    for (size_t i = 0; i < room; i++) {
-        const tli_sheet *from = i < sheet->width ? sheet : more;
-        const size_t own = from == sheet ? i : i - sheet->width;
-        size_t at = 0;
-        while (at < both->width && strcmp(both->names[at], from->names[own]) != 0)
-            at++;
-        if (at == both->width)
-            both->names[at] = from->names[own], both->places[at] = from->places[own], both->width++;
-        columns[i] = at;
+// Gives `to` those columns of `from` that it lacks. `columns` gets the column in `to` of each.
+static void add_columns(tli_sheet *to, const tli_sheet *from, size_t *columns) {
+    for (size_t i = 0; i < from->width; i++) {
+        columns[i] = find_exact_name(to->names, to->width, from->names[i]);
+        if (columns[i] < to->width) continue;
+        to->names[to->width] = from->names[i];
+        to->file_columns[to->width] = from->file_columns[i];
+        to->width++;
     }
-    TLI_TRY(tli_sheet_fits(more->path, both->width, height, sheet->cells.count + more->cells.count));
+}
+
+// Fills the empty sheet `both` with the columns and rows of the other two.
+static tl_status join(tli_reading *reading, const tli_sheet *sheet, const tli_sheet *more, tli_sheet *both) {
+    const size_t most_columns = sheet->width + more->width;
+    const size_t height = sheet->height + more->height;
+    size_t *columns = tli_arena_array(&reading->arena, most_columns, sizeof *columns);
+    both->names = tli_arena_array(&reading->arena, most_columns, sizeof(char *));
+    both->file_columns = tli_arena_array(&reading->arena, most_columns, sizeof(size_t));
+    if (!columns || !both->names || !both->file_columns) return TL_ERR_NOMEM;
+    add_columns(both, sheet, columns);
+    add_columns(both, more, columns + sheet->width);
+
+    TLI_TRY(tli_sheet_check_size(more->path, both->width, height, sheet->cells.count + more->cells.count));
     TLI_TRY(TLI_ROOM(TLI_HEAP, both->cells, both->width * height + 1));
-    TLI_TRY(TLI_ROOM(TLI_HEAP, both->origins, height));
-    if ((sheet->marks || more->marks) &&
-        !(both->marks = tli_arena_array(&reading->arena, both->width * height, sizeof(uint32_t))))
-        return TL_ERR_NOMEM;
-    copy_rows(both, sheet, NULL);
+    TLI_TRY(TLI_ROOM(TLI_HEAP, both->sources, height));
+    if (sheet->tags || more->tags) {
+        both->tags = tli_arena_array(&reading->arena, both->width * height, sizeof *both->tags);
+        if (!both->tags) return TL_ERR_NOMEM;
+    }
+    copy_rows(both, sheet, columns);
     copy_rows(both, more, columns + sheet->width);
     return TL_OK;
 }
 
-// Whether `sheet` has every column of `more`. `columns` gets their places.
+// Whether `sheet` has columns, and among them every one of `more`. `columns` gets where each is.
 static bool find_columns(const tli_sheet *sheet, const tli_sheet *more, size_t *columns) {
     for (size_t i = 0; i < more->width; i++) {
-        size_t at = i < sheet->width && strcmp(sheet->names[i], more->names[i]) == 0 ? i : 0;
-        while (at < sheet->width && strcmp(sheet->names[at], more->names[i]) != 0)
-            at++;
-        if ((columns[i] = at) == sheet->width) return false;
+        const bool in_order = i < sheet->width && strcmp(sheet->names[i], more->names[i]) == 0;
+        columns[i] = in_order ? i : find_exact_name(sheet->names, sheet->width, more->names[i]);
+        if (columns[i] == sheet->width) return false;
     }
     return sheet->width != 0;
 }
 
-// Without copying the rows so far, as a folder may have a file for each row.
+// Adds rows without copying the earlier ones each time, since a folder may have a file for each row.
 static tl_status extend(tli_reading *reading, tli_sheet *sheet, const tli_sheet *more,
                         const size_t *columns) {
-    const size_t height = sheet->height + more->height, count = height * sheet->width;
-    TLI_TRY(tli_sheet_fits(more->path, sheet->width, height, sheet->cells.count + more->cells.count));
+    const size_t height = sheet->height + more->height;
+    const size_t count = height * sheet->width;
+    TLI_TRY(tli_sheet_check_size(more->path, sheet->width, height, sheet->cells.count + more->cells.count));
     TLI_TRY(TLI_ROOM(TLI_HEAP, sheet->cells, count - sheet->cells.count));
-    TLI_TRY(TLI_ROOM(TLI_HEAP, sheet->origins, more->height));
-    if ((sheet->marks || more->marks) && count > sheet->mark_room) {
-        uint32_t *marks = tli_arena_array(&reading->arena, 2 * count, sizeof *marks);
-        if (!marks) return TL_ERR_NOMEM;
-        if (sheet->marks) tli_copy(marks, sheet->marks, sheet->cells.count * sizeof *marks);
-        sheet->marks = marks, sheet->mark_room = 2 * count;
+    TLI_TRY(TLI_ROOM(TLI_HEAP, sheet->sources, more->height));
+    if ((sheet->tags || more->tags) && count > sheet->tag_capacity) {
+        uint32_t *tags = tli_arena_array(&reading->arena, 2 * count, sizeof *tags);
+        if (!tags) return TL_ERR_NOMEM;
+        if (sheet->tags) tli_copy(tags, sheet->tags, sheet->cells.count * sizeof *tags);
+        sheet->tags = tags;
+        sheet->tag_capacity = 2 * count;
     }
-    return copy_rows(sheet, more, columns), TL_OK;
+    copy_rows(sheet, more, columns);
+    return TL_OK;
 }
 
 tl_status tli_sheet_append(tli_reading *reading, tli_sheet *sheet, const tli_sheet *more) {
+    TLI_ASSERT(more->width <= TL_MAX_IMPORT_COLUMNS);
     size_t columns[TL_MAX_IMPORT_COLUMNS];
     if (find_columns(sheet, more, columns)) return extend(reading, sheet, more, columns);
     tli_sheet both = {
         .table = sheet->table, .path = sheet->path, .separator = sheet->separator, .key = sheet->key};
     const tl_status status = join(reading, sheet, more, &both);
-    tli_sheet_free(status == TL_OK ? sheet : &both);
-    if (status == TL_OK) *sheet = both;
-    return status;
+    if (status != TL_OK) {
+        tli_sheet_free(&both);
+        return status;
+    }
+    tli_sheet_free(sheet);
+    *sheet = both;
+    return TL_OK;
 }
 
 void tli_sheet_free(tli_sheet *sheet) {
     TLI_RELEASE(TLI_HEAP, sheet->cells);
-    TLI_RELEASE(TLI_HEAP, sheet->origins);
+    TLI_RELEASE(TLI_HEAP, sheet->sources);
 }

@@ -1,0 +1,87 @@
+// Making plans, and what several stages of an import ask of them.
+#include "import/plan/importer.h"
+
+void tli_import_progress(const tli_import *import, const char *stage, double from, double to, size_t done,
+                         size_t count) {
+    TLI_ASSERT(from <= to && done <= count);
+    const tl_import_desc *desc = import->reading.desc;
+    if (!desc->progress) return;
+    const double advance = count ? (to - from) * (double)done / (double)count : 0;
+    desc->progress(stage, from + advance, desc->ctx);
+}
+
+char *tli_import_copy(tli_import *import, const char *text) {
+    return tli_arena_text(&import->reading.arena, text, strlen(text));
+}
+
+tl_status tli_import_keep_scratch(tli_import *import, const char **text) {
+    TLI_TRY(tli_string_status(&import->scratch));
+    *text = tli_arena_text(&import->reading.arena, import->scratch.data, import->scratch.count);
+    return *text ? TL_OK : TL_ERR_NOMEM;
+}
+
+tli_table_plan *tli_plan_called(const tli_import *import, const char *table) {
+    TLI_EACH_PLAN (plan, import)
+        if (strcmp(plan->sheet.table, table) == 0) return plan;
+    return NULL;
+}
+
+// Empties `sheet` if a new plan takes its cells.
+static tl_status take_sheet(tli_import *import, tli_sheet *sheet) {
+    tli_table_plan *plan = tli_plan_called(import, sheet->table);
+    if (plan && import->reading.desc->table && !sheet->replaces_rows)
+        return tli_sheet_append(&import->reading, &plan->sheet, sheet);
+    if (plan)
+        return TLI_FAIL(TL_ERR_EXISTS,
+                        "'%s' and '%s' would both be the table '%s'; import them one at a time with --table, "
+                        "or together under one --table",
+                        tli_short_path(plan->sheet.path).text, tli_short_path(sheet->path).text,
+                        sheet->table);
+    TLI_TRY(TLI_ROOM(TLI_HEAP, import->plans, 1));
+    TLI_PUSH(import->plans, ((tli_table_plan){.sheet = *sheet, .id_column = TLI_NO_POSITION}));
+    *sheet = (tli_sheet){0};
+    return TL_OK;
+}
+
+tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet) {
+    TLI_ASSERT(sheet->cells.count == sheet->width * sheet->height && sheet->sources.count == sheet->height);
+    const tl_status status = take_sheet(import, sheet);
+    tli_sheet_free(sheet);
+    return status;
+}
+
+bool tli_plan_fills_field(const tli_table_plan *plan, size_t field) {
+    TLI_ASSERT(field < plan->field_count);
+    for (size_t i = 0; i < plan->sheet.width; i++)
+        if (plan->columns[i].field == field) return true;
+    return false;
+}
+
+bool tli_plan_row_has_key(const tli_table_plan *plan, tl_id id) {
+    const void *row = plan->key_count ? tl_table_get(plan->table, id) : NULL;
+    return row && tli_row_has_key(plan->table, row, plan->fields, plan->field_count);
+}
+
+bool tli_plan_removes(const tli_import *import, const tli_table_plan *plan, tl_id id) {
+    TLI_ASSERT(plan->claimed);
+    if (tl_table_has(plan->claimed, id)) return false;
+    if (import->reading.desc->prune || plan->sheet.replaces_rows) return true;
+    // An imported row without a key is replaced whenever its content changes. But a row may have got a key
+    // since its id was made.
+    return tli_is_content_id(plan->sheet.table, id) && !tli_plan_row_has_key(plan, id);
+}
+
+tli_numeral tli_cell_numeral(const tli_table_plan *plan, size_t row, size_t column) {
+    const char *cell = tli_cell(&plan->sheet, row, column);
+    TLI_ASSERT(cell);
+    // JSON's own numbers always have a point.
+    const bool comma = plan->columns[column].decimal == ',' &&
+                       tli_kind_of_cell(&plan->sheet, row, column) != TLI_CELL_JSON_SOURCE;
+    return tli_read_numeral(cell, comma ? ',' : '.');
+}
+
+void tli_warn_of_unpruned(const tli_import *import, const tli_table_plan *plan, size_t count) {
+    if (!count) return;
+    tli_warn(&import->reading, "%s: '%s' also has %zu %s%s that the file lacks; --prune removes such",
+             plan->sheet.path, plan->sheet.table, count, plan->is_link ? "edge" : "row", tli_plural(count));
+}
