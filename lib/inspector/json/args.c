@@ -56,62 +56,84 @@ static size_t restore_bytes(char *json, size_t length) {
 
 /* ---- Parsing ---- */
 
-typedef struct parser {
+typedef struct args_parser {
     tli_json json;
     tli_arena *arena;
-    size_t values;
-} parser;
+    size_t values; // so far
+} args_parser;
 
-static tl_status parse_scalar(parser *own, tli_arg *arg) {
-    tli_json source;
-    TLI_TRY(tli_json_skip(&own->json, &source));
-    if (*source.at != '"') {
-        arg->kind = *source.at == 'n' ? TLI_ARG_NULL : TLI_ARG_LITERAL;
-        arg->length = (size_t)(source.end - source.at);
-        return (arg->text = tli_arena_text(own->arena, source.at, arg->length)) ? TL_OK : TL_ERR_NOMEM;
-    }
-    tl_value text;
-    TLI_TRY(tli_json_unquote(source, own->arena, &text));
-    arg->kind = TLI_ARG_STRING, arg->length = text.as.text.length;
-    if (!(arg->text = tli_arena_text(own->arena, text.as.text.chars, arg->length))) return TL_ERR_NOMEM;
-    return strlen(arg->text) == arg->length ? TL_OK : TLI_FAIL(TL_ERR_ARG, "text cannot hold a NUL");
-}
+static tl_status parse_value(args_parser *parser, tli_arg *arg, int depth);
 
-static tl_status parse_name(parser *own, tli_arg *member) {
-    tli_json ahead = own->json;
-    TLI_TRY(tli_json_expect(&ahead, '"'));
-    TLI_TRY(parse_scalar(own, member));
-    member->name = member->text;
-    return tli_json_expect(&own->json, ':');
-}
-
-static tl_status parse_value(parser *own, tli_arg *arg, int depth) {
-    if (++own->values > MAX_VALUES) return TLI_FAIL(TL_ERR_LIMIT, "the body has over %d values", MAX_VALUES);
-    const bool object = tli_json_take(&own->json, '{');
-    if (!object && !tli_json_take(&own->json, '[')) return parse_scalar(own, arg);
-    if (depth == MAX_DEPTH) return TLI_FAIL(TL_ERR_LIMIT, "the body nests more than %d deep", MAX_DEPTH);
-    arg->kind = object ? TLI_ARG_OBJECT : TLI_ARG_ARRAY;
-    arg->text = own->json.at - 1;
-    const tli_arg **link = &arg->first;
-    for (bool more = !tli_json_take(&own->json, object ? '}' : ']'); more; arg->count++) {
-        tli_arg *item = tli_arena_array(own->arena, 1, sizeof *item);
-        if (!item) return TL_ERR_NOMEM;
-        if (object) TLI_TRY(parse_name(own, item));
-        TLI_TRY(parse_value(own, item, depth + 1));
-        *link = item, link = &item->next;
-        if (!(more = tli_json_take(&own->json, ',')))
-            TLI_TRY(tli_json_expect(&own->json, object ? '}' : ']'));
-    }
-    arg->length = (size_t)(own->json.at - arg->text);
+// Arguments are used as C strings, so a NUL inside one is refused.
+static tl_status unquote(args_parser *parser, tli_json source, const char **text, size_t *length) {
+    tl_value content;
+    TLI_TRY(tli_json_unquote(source, parser->arena, &content));
+    *text = content.as.text.chars;
+    *length = content.as.text.length;
+    if (strlen(*text) != *length) return TLI_FAIL(TL_ERR_ARG, "text cannot hold a NUL");
     return TL_OK;
 }
 
+static tl_status parse_scalar(args_parser *parser, tli_arg *arg) {
+    tli_json source;
+    TLI_TRY(tli_json_skip(&parser->json, &source));
+    if (*source.at == '"') {
+        arg->kind = TLI_ARG_STRING;
+        return unquote(parser, source, &arg->text, &arg->length);
+    }
+    arg->kind = *source.at == 'n' ? TLI_ARG_NULL : TLI_ARG_LITERAL;
+    arg->length = (size_t)(source.end - source.at);
+    arg->text = tli_arena_text(parser->arena, source.at, arg->length);
+    return arg->text ? TL_OK : TL_ERR_NOMEM;
+}
+
+static tl_status parse_name(args_parser *parser, tli_arg *member) {
+    tli_json source;
+    size_t length;
+    TLI_TRY(tli_json_name(&parser->json, &source));
+    return unquote(parser, source, &member->name, &length);
+}
+
+// The opening bracket has been read.
+static tl_status parse_group(args_parser *parser, tli_arg *group, tli_arg_kind kind, int depth) {
+    if (depth == MAX_DEPTH) return TLI_FAIL(TL_ERR_LIMIT, "the body nests more than %d deep", MAX_DEPTH);
+    group->kind = kind;
+    group->text = parser->json.at - 1;
+    const char close = kind == TLI_ARG_OBJECT ? '}' : ']';
+    const tli_arg **end_of_list = &group->first;
+    bool more;
+    TLI_TRY(tli_json_step(&parser->json, close, true, &more));
+    while (more) {
+        tli_arg *item = tli_arena_array(parser->arena, 1, sizeof *item);
+        if (!item) return TL_ERR_NOMEM;
+        if (kind == TLI_ARG_OBJECT) TLI_TRY(parse_name(parser, item));
+        TLI_TRY(parse_value(parser, item, depth + 1));
+        *end_of_list = item;
+        end_of_list = &item->next;
+        group->count++;
+        TLI_TRY(tli_json_step(&parser->json, close, false, &more));
+    }
+    group->length = (size_t)(parser->json.at - group->text);
+    return TL_OK;
+}
+
+static tl_status parse_value(args_parser *parser, tli_arg *arg, int depth) {
+    TLI_ASSERT(depth <= MAX_DEPTH);
+    parser->values++;
+    if (parser->values > MAX_VALUES) return TLI_FAIL(TL_ERR_LIMIT, "the body has over %d values", MAX_VALUES);
+    if (tli_json_take(&parser->json, '{')) return parse_group(parser, arg, TLI_ARG_OBJECT, depth);
+    if (tli_json_take(&parser->json, '[')) return parse_group(parser, arg, TLI_ARG_ARRAY, depth);
+    return parse_scalar(parser, arg);
+}
+
 tl_status tli_args_parse_json(char *json, size_t length, tli_arena *arena, const tli_arg **root) {
-    parser own = {{json, json, json + restore_bytes(json, length)}, arena, 0};
+    length = restore_bytes(json, length);
+    args_parser parser = {.json = {json, json, json + length}, .arena = arena};
     tli_arg *arg = tli_arena_array(arena, 1, sizeof *arg);
-    if (!(*root = arg)) return TL_ERR_NOMEM;
-    TLI_TRY(parse_value(&own, arg, 0));
-    return tli_json_finish(&own.json);
+    if (!arg) return TL_ERR_NOMEM;
+    *root = arg;
+    TLI_TRY(parse_value(&parser, arg, 0));
+    return tli_json_finish(&parser.json);
 }
 
 /* ---- Reading ---- */

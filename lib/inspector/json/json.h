@@ -93,11 +93,7 @@ void tli_out_text(tli_string *out, const char *key, const char *text);
 void tli_out_count(tli_string *out, const char *key, uint64_t count);
 void tli_out_flag(tli_string *out, const char *key, bool flag);
 void tli_out_id(tli_string *out, const char *key, tl_id id);
-
-TLI_INLINE void tli_out_member(tli_string *out, const char *key, tl_value value) {
-    tli_out_key(out, key);
-    tli_out_value(out, value, false);
-}
+void tli_out_member(tli_string *out, const char *key, tl_value value);
 
 /* ---- errors.c ---- */
 

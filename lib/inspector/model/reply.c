@@ -95,8 +95,11 @@ static void mention(void *reply, tl_id id) {
 static void write_list_or_struct(tli_reply *reply, const tl_table *table, const void *row, const char *path) {
     tli_string text = {0};
     tli_string_field(&text, table, row, path);
-    if (text.count) tli_out_nested(&reply->out, text.data, text.count, mention, reply);
-    if (text.failed) reply->out.failed = true;
+    if (text.failed) {
+        reply->out.failed = true;
+    } else if (text.count) {
+        tli_out_nested(&reply->out, text.data, text.count, mention, reply);
+    }
     tli_string_free(&text);
 }
 
