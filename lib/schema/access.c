@@ -1,5 +1,124 @@
-// The calls that get and set a field by its path.
+// Following a path into a row, and the public calls that get and set a field by its path.
 #include "schema/text.h"
+
+/* ---- From a path to a value ---- */
+
+static tl_status no_such_field(const char *path) {
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "there is no field '%.*s'", tli_quotable(path, 200), path);
+}
+
+// Before a step into the target's members or items. If it is null, a write fills it and a read loses its
+// base.
+static tl_status pass_null_flag(tli_target *target, tli_arena *arena) {
+    if (target->shape->present == TLI_ALWAYS) return TL_OK;
+    target->fixed = false;
+    if (!target->base || !tli_is_flagged_null(target->shape, target->base)) return TL_OK;
+    if (arena) return tli_fill_null(target->shape, target->base, arena);
+    target->base = NULL;
+    return TL_OK;
+}
+
+static tl_status enter_member(tli_target *target, size_t number, tli_arena *arena) {
+    const tli_shape *shape = target->shape;
+    TLI_ASSERT(shape->type == TL_STRUCT && number < shape->count);
+    TLI_TRY(pass_null_flag(target, arena));
+    target->shape = &shape->inner[number];
+    if (target->base) target->base += shape->offset;
+    return TL_OK;
+}
+
+// A write goes to a copy of a list, and may name the item just past its end, to append one.
+static tl_status enter_item(tli_target *target, size_t index, tli_arena *arena) {
+    const tli_shape *shape = target->shape;
+    TLI_TRY(pass_null_flag(target, arena));
+    TLI_ASSERT(target->base || !arena);
+    const size_t count = target->base ? tli_items(shape, target->base).count : shape->count;
+    const bool writes_list = arena && shape->type == TL_LIST;
+    const bool appends = writes_list && index == count;
+    if (index >= count && !appends)
+        return TLI_FAIL_FIELD(TL_ERR_NOT_FOUND, shape, "there is no item %zu among its %zu", index, count);
+    if (writes_list) TLI_TRY(tli_resize_list(shape, target->base, count, appends ? count + 1 : count, arena));
+    if (shape->type == TL_LIST) target->fixed = false;
+    target->shape = shape->inner;
+    if (target->base) target->base = tli_item(shape, tli_items(shape, target->base), index);
+    return TL_OK;
+}
+
+// Takes one name or index off `*path`, which is the rest of `whole`.
+static tl_status take_step(const char *whole, const char **path, tli_arena *arena, tli_target *target) {
+    const bool first = *path == whole;
+    if (!first && **path == '[') {
+        size_t index;
+        if (!tli_is_sequence(target->shape) || !tli_path_take_index(path, &index))
+            return no_such_field(whole);
+        return enter_item(target, index, arena);
+    }
+    if (target->shape->type != TL_STRUCT || (!first && **path != '.')) return no_such_field(whole);
+    if (!first) (*path)++;
+    const size_t number = tli_path_take_member(target->shape->field, path);
+    if (number == SIZE_MAX) return no_such_field(whole);
+    return enter_member(target, number, arena);
+}
+
+tl_status tli_follow(const tl_table *table, const void *row, const char **path, tli_arena *arena,
+                     tli_target *target) {
+    if (!table->schema) return TLI_FAIL(TL_ERR_NOT_FOUND, "it has no fields");
+    const char *const whole = *path;
+    *target = (tli_target){&table->schema->row, (unsigned char *)row, true};
+    // A comma at the very start is part of a name.
+    while (**path && (**path != ',' || *path == whole))
+        TLI_TRY(take_step(whole, path, arena, target));
+    return TL_OK;
+}
+
+static tl_status follow_whole_path(const tl_table *table, const void *row, const char *path, tli_arena *arena,
+                                   tli_target *target) {
+    const char *rest = path;
+    TLI_TRY(tli_follow(table, row, &rest, arena, target));
+    if (*rest) return no_such_field(path);
+    return TL_OK;
+}
+
+/* ---- From an offset to a path ---- */
+
+static const tli_shape *member_around(const tli_shape *shape, size_t offset) {
+    for (const tli_shape *member = shape->inner; member < shape->inner + shape->count; member++)
+        if (offset >= member->offset && offset - member->offset < member->size) return member;
+    return NULL;
+}
+
+bool tli_shape_at(const tli_schema *schema, size_t offset, tli_shape *found, tli_sink *path) {
+    if (!schema) return false;
+    tli_sink unwanted = {0};
+    if (!path) path = &unwanted;
+    const tli_shape *shape = &schema->row;
+    size_t base = 0; // the offset in the row of what holds `shape`
+    while (!tli_is_single(shape)) {
+        if (shape->type == TL_LIST || shape->present != TLI_ALWAYS) return false;
+        base += shape->offset;
+        if (shape->type == TL_STRUCT) {
+            if (shape != &schema->row) tli_sink_put(path, ".");
+            shape = member_around(shape, offset - base);
+            if (!shape) return false;
+            tli_sink_put(path, shape->field->name);
+        } else {
+            shape = shape->inner;
+            const size_t index = (offset - base) / shape->size;
+            const tl_value number = tl_uint(index);
+            tli_sink_put(path, "[");
+            tli_sink_put(path, tli_number_text(&number, false).text);
+            tli_sink_put(path, "]");
+            base += index * shape->size;
+        }
+    }
+    if (base + shape->offset != offset) return false;
+    *found = *shape;
+    found->offset = offset;
+    if (shape->present != TLI_ALWAYS) found->present += base;
+    return true;
+}
+
+/* ---- Getting ---- */
 
 const tl_field *tl_table_fields(const tl_table *table, size_t *count) {
     const tl_field *whole = table && table->schema ? table->schema->row.field : NULL;
@@ -7,25 +126,22 @@ const tl_field *tl_table_fields(const tl_table *table, size_t *count) {
     return whole ? whole->fields : NULL;
 }
 
-static tl_status follow(const tl_table *table, const void *row, const char *path, tli_arena *arena,
-                        tli_target *target) {
-    const char *rest = path;
-    TLI_TRY(tli_follow(table, row, &rest, arena, target));
-    return *rest ? TLI_FAIL(TL_ERR_NOT_FOUND, "there is no field '%.*s'", tli_quotable(path, 200), path)
-                 : TL_OK;
-}
-
 static tl_status find_row(const tl_table *table, tl_id id, const char *path, const void **row) {
     if (!table || !path)
         return TLI_FAIL(TL_ERR_ARG, "cannot reach a field: %s is NULL", table ? "path" : "table");
-    return (*row = tl_table_get(table, id)) ? TL_OK : tli_table_fail_absent(table, id);
+    *row = tl_table_get(table, id);
+    if (!*row) return tli_table_fail_absent(table, id);
+    return TL_OK;
 }
 
 tl_status tl_row_get_value(const tl_table *table, const void *row, const char *path, tl_value *value) {
-    if (!table || !row || !path || !value)
-        return TLI_FAIL_NULL(!table ? "table" : !row ? "row" : !path ? "path" : "value");
+    if (!table) return TLI_FAIL_NULL("table");
+    if (!row) return TLI_FAIL_NULL("row");
+    if (!path) return TLI_FAIL_NULL("path");
+    if (!value) return TLI_FAIL_NULL("value");
     tli_target target;
-    if (follow(table, row, path, NULL, &target) != TL_OK) return tli_in_table(tli_table_label(table));
+    if (follow_whole_path(table, row, path, NULL, &target) != TL_OK)
+        return tli_in_table(tli_table_label(table));
     *value = target.base ? tli_read(target.shape, target.base) : tl_null();
     return TL_OK;
 }
@@ -38,21 +154,27 @@ tl_status tl_table_get_value(const tl_table *table, tl_id id, const char *path, 
 }
 
 tl_value tl_row_field(const tl_table *table, const void *row, size_t number) {
-    const bool there = table && table->schema && row && number < table->schema->row.count;
-    return there ? tli_read(&table->schema->row.inner[number], row) : tl_null();
+    if (!table || !table->schema || !row || number >= table->schema->row.count) return tl_null();
+    return tli_read(&table->schema->row.inner[number], row);
 }
 
 tl_status tl_row_get_text(const tl_table *table, const void *row, const char *path, char *text,
                           size_t capacity, size_t *length) {
-    if (!table || !row || !path || (!text && capacity))
-        return TLI_FAIL_NULL(!table ? "table" : !row ? "row" : !path ? "path" : "text");
+    if (!table) return TLI_FAIL_NULL("table");
+    if (!row) return TLI_FAIL_NULL("row");
+    if (!path) return TLI_FAIL_NULL("path");
+    if (!text && capacity) return TLI_FAIL_NULL("text");
     tli_target target;
+    if (follow_whole_path(table, row, path, NULL, &target) != TL_OK)
+        return tli_in_table(tli_table_label(table));
     tli_sink sink = {text, capacity, 0};
-    if (follow(table, row, path, NULL, &target) != TL_OK) return tli_in_table(tli_table_label(table));
     if (target.base) tli_format(target.shape, target.base, &sink);
     if (length) *length = sink.length;
-    if (capacity) text[sink.length < capacity ? sink.length : 0] = '\0';
-    if (sink.length < capacity) return TL_OK;
+    if (sink.length < capacity) {
+        text[sink.length] = '\0';
+        return TL_OK;
+    }
+    if (capacity) text[0] = '\0';
     return TLI_FAIL(TL_ERR_LIMIT,
                     "table '%s', field '%s': the text needs %zu bytes, but there is room for %zu",
                     tli_table_label(table), path, sink.length + 1, capacity);
@@ -65,26 +187,33 @@ tl_status tl_table_get_text(const tl_table *table, tl_id id, const char *path, c
     return tl_row_get_text(table, row, path, text, capacity, length);
 }
 
-static tl_status edit(const tl_table *table, unsigned char *row, const char *path, const tl_value *value,
-                      bool parse, tli_arena *arena) {
+/* ---- Setting. With `parse`, the value is a text form, or null. ---- */
+
+// Makes a borrowed copy of `row` that has the new value.
+static tl_status edit_copy(const tl_table *table, const void *row, const char *path, const tl_value *value,
+                           bool parse, tli_arena *arena, void **copy) {
+    TLI_ASSERT(!parse || !value->type || value->type == TL_TEXT);
+    *copy = tli_arena_alloc(arena, table->size, 16);
+    if (!*copy) return TL_ERR_NOMEM;
+    memcpy(*copy, row, table->size);
     tli_target target;
-    TLI_TRY(follow(table, row, path, arena, &target));
-    if (!parse || !value->type) return tli_write_value(target.shape, target.base, *value, TLI_BY_HAND, arena);
-    return tli_parse(target.shape, target.base, value->as.text.chars, value->as.text.length, TLI_BY_HAND,
+    TLI_TRY(follow_whole_path(table, *copy, path, arena, &target));
+    if (!parse || !value->type)
+        return tli_write_value(target.shape, target.base, *value, TLI_USER_INPUT, arena);
+    return tli_parse(target.shape, target.base, value->as.text.chars, value->as.text.length, TLI_USER_INPUT,
                      arena);
 }
 
-// The row is edited in a borrowed copy, and then set like any other. The program's own hooks are not run: no
-// field describes what they look after.
-static tl_status set(tl_table *table, tl_id id, const char *path, const tl_value *value, bool parse) {
+// The edited copy is set like any other row. The program's own hooks are not run, since no field describes
+// what they look after.
+static tl_status set_field(tl_table *table, tl_id id, const char *path, const tl_value *value, bool parse) {
     const void *row;
     TLI_TRY(find_row(table, id, path, &row));
     if (table->ops && table->ops->settle) TLI_TRY(table->ops->settle(table, id));
     unsigned char buffer[1024];
     tli_arena arena = TLI_ARENA_IN(table->allocator, buffer);
-    unsigned char *copy = tli_arena_alloc(&arena, table->size, 16);
-    tl_status status =
-        copy ? edit(table, memcpy(copy, row, table->size), path, value, parse, &arena) : TL_ERR_NOMEM;
+    void *copy;
+    tl_status status = edit_copy(table, row, path, value, parse, &arena, &copy);
     if (status != TL_OK) {
         (void)tli_in_table(tli_table_label(table));
     } else if (table->ops == &tli_hook_ops && !tli_owns(table)) {
@@ -98,10 +227,10 @@ static tl_status set(tl_table *table, tl_id id, const char *path, const tl_value
 
 tl_status tl_table_set_value(tl_table *table, tl_id id, const char *path, tl_value value) {
     if (value.type == TL_TEXT && !value.as.text.chars) value = tl_null();
-    return set(table, id, path, &value, false);
+    return set_field(table, id, path, &value, false);
 }
 
 tl_status tl_table_set_text(tl_table *table, tl_id id, const char *path, const char *text) {
     const tl_value value = tl_text(text);
-    return set(table, id, path, &value, true);
+    return set_field(table, id, path, &value, true);
 }

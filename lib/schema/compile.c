@@ -1,51 +1,36 @@
-// Checking fields, laying them out, and building their shapes.
-#include <stdio.h>
-
+// Checking a table's fields, laying them out if the program has no struct for them, and building their
+// shapes.
 #include "schema/schema.h"
 
-// `size` 0: the field gives it. `kinds` are those of TL_PRIVATE_KIND that fit.
+// `kinds` are the letters of TL_PRIVATE_KIND for the C types that a member of this type may have.
 static const struct type_facts {
     const char *name, *kinds;
-    size_t size;
-    bool is_signed;
 } facts[] = {
-    [TL_BOOL] = {"TL_BOOL", "b", 1, false},
-    [TL_I8] = {"TL_I8", "sc", 1, true},
-    [TL_I16] = {"TL_I16", "sn", 2, true},
-    [TL_I32] = {"TL_I32", "sn", 4, true},
-    [TL_I64] = {"TL_I64", "sn", 8, true},
-    [TL_U8] = {"TL_U8", "unc", 1, false},
-    [TL_U16] = {"TL_U16", "un", 2, false},
-    [TL_U32] = {"TL_U32", "un", 4, false},
-    [TL_U64] = {"TL_U64", "un", 8, false},
-    [TL_F32] = {"TL_F32", "f", 4, false},
-    [TL_F64] = {"TL_F64", "f", 8, false},
-    [TL_ENUM] = {"TL_ENUM", "sunc", 0, false},
-    [TL_FLAGS] = {"TL_FLAGS", "sunc", 0, false},
-    [TL_ID] = {"TL_ID", "i", sizeof(tl_id), false},
-    [TL_REF] = {"TL_REF", "i", sizeof(tl_id), false},
-    [TL_TEXT] = {"TL_TEXT", "t", sizeof(char *), false},
-    [TL_JSON] = {"TL_JSON", "t", sizeof(char *), false},
-    [TL_BYTES] = {"TL_BYTES", "l", sizeof(tl_list), false},
-    [TL_CHARS] = {"TL_CHARS", "co", 0, false},
-    [TL_STRUCT] = {"TL_STRUCT", "o", 0, false},
-    [TL_LIST] = {"TL_LIST", "l", sizeof(tl_list), false},
+    [TL_BOOL] = {"TL_BOOL", "b"},      [TL_I8] = {"TL_I8", "sc"},        [TL_I16] = {"TL_I16", "sn"},
+    [TL_I32] = {"TL_I32", "sn"},       [TL_I64] = {"TL_I64", "sn"},      [TL_U8] = {"TL_U8", "unc"},
+    [TL_U16] = {"TL_U16", "un"},       [TL_U32] = {"TL_U32", "un"},      [TL_U64] = {"TL_U64", "un"},
+    [TL_F32] = {"TL_F32", "f"},        [TL_F64] = {"TL_F64", "f"},       [TL_ENUM] = {"TL_ENUM", "sunc"},
+    [TL_FLAGS] = {"TL_FLAGS", "sunc"}, [TL_ID] = {"TL_ID", "i"},         [TL_REF] = {"TL_REF", "i"},
+    [TL_TEXT] = {"TL_TEXT", "t"},      [TL_JSON] = {"TL_JSON", "t"},     [TL_BYTES] = {"TL_BYTES", "l"},
+    [TL_CHARS] = {"TL_CHARS", "co"},   [TL_STRUCT] = {"TL_STRUCT", "o"}, [TL_LIST] = {"TL_LIST", "l"},
 };
 
 const char *tli_type_name(tl_type type) {
+    if (!type) return "null";
     if (type == TLI_ARRAY) return "array";
-    return !type ? "null" : (unsigned)type <= TL_LIST ? facts[type].name : "an unknown type";
+    return (unsigned)type <= TL_LIST ? facts[type].name : "an unknown type";
 }
 
 typedef struct compiler {
     tli_arena *arena;
-    bool lay_out;
-    size_t depth;
+    bool lay_out; // the fields have no offsets yet
+    size_t depth; // how many structs are open, counting the row
 } compiler;
 
-#define REFUSE(field, ...) (tli_set_error(TL_ERR_ARG, __VA_ARGS__), in_field(field, TL_ERR_ARG))
+// Fails with "field 'NAME': " and a message.
+#define REFUSE(field, ...) refuse_field(field, TLI_FAIL(TL_ERR_ARG, __VA_ARGS__))
 
-static tl_status in_field(const tl_field *field, tl_status status) {
+static tl_status refuse_field(const tl_field *field, tl_status status) {
     return TLI_FAIL(status, "field '%s': %s", field->name, tl_last_error());
 }
 
@@ -54,88 +39,102 @@ static tl_status too_large(const tl_field *field) {
                     field->name, TL_MAX_FIELDED_SIZE);
 }
 
+// Replaces a text of the program's, unless it is NULL, by a copy.
 static tl_status keep_text(const compiler *own, const char **text) {
-    return !*text || (*text = tli_arena_text(own->arena, *text, strlen(*text))) ? TL_OK : TL_ERR_NOMEM;
-}
-
-// As in a struct of the same members. With 32 bits, a list takes 8 bytes but is aligned as a pointer.
-static size_t align_of(const tli_shape *shape) {
-    if (shape->type == TLI_ARRAY) return align_of(shape->inner);
-    if (shape->type == TL_LIST || shape->type == TL_BYTES) return _Alignof(tl_list);
-    size_t align = shape->type == TL_CHARS || shape->type == TL_STRUCT ? 1
-                   : shape->size < 8                                   ? shape->size
-                                                                       : _Alignof(tl_id);
-    for (size_t i = 0; shape->type == TL_STRUCT && i < shape->count; i++) {
-        const size_t inner = align_of(&shape->inner[i]);
-        if (inner > align) align = inner;
-    }
-    return align;
+    if (!*text) return TL_OK;
+    *text = tli_arena_text(own->arena, *text, strlen(*text));
+    return *text ? TL_OK : TL_ERR_NOMEM;
 }
 
 /* ---- Names of enums and flags ---- */
 
-static bool name_fits(const tli_shape *shape, int64_t value) {
-    const unsigned bits = (unsigned)shape->size * 8;
-    if (bits == 64) return true;
-    const int64_t half = INT64_C(1) << (bits - 1);
-    return shape->is_signed ? value >= -half && value < half : value >= 0 && value < 2 * half;
+// A name must not look like a number, and must survive the trimming and splitting of a text form.
+static bool is_valid_name(const tl_field *field, const char *text) {
+    const size_t length = strlen(text);
+    if (!length || tli_chars_trim((tli_chars){text, length}).length != length) return false;
+    if (strchr("0123456789-", *text)) return false;
+    return field->type != TL_FLAGS || !strchr(text, '|');
 }
 
-static tl_status compile_names(const compiler *own, tl_field *field, tli_shape *shape) {
-    if (shape->size > 8 || shape->size & (shape->size - 1))
-        return REFUSE(field, "%s takes 1, 2, 4 or 8 bytes, not %zu", facts[field->type].name, shape->size);
-    if (!field->names || !field->name_count) return REFUSE(field, "%s needs names", facts[field->type].name);
+static bool name_fits(const tli_shape *shape, int64_t value) {
+    if (shape->size == 8) return true; // the highest of 64 flags is a negative value
+    const tl_value number = tl_int(value);
+    uint64_t bits;
+    return tli_scalar_from_number(tli_scalar_of(shape), &number, false, &bits);
+}
+
+// `seen` has the ids of the names before it.
+static tl_status compile_name(const compiler *own, const tli_shape *shape, tl_name *name, tl_table *seen) {
+    const tl_field *field = shape->field;
+    const char *text = name->name ? name->name : "";
+    if (!is_valid_name(field, text)) return REFUSE(field, "'%s' cannot be the name of a value", text);
+    if (!name_fits(shape, name->value))
+        return REFUSE(field, "the value of '%s' does not fit %zu bytes", text, shape->size);
+    const tl_status status = tl_table_insert(seen, tl_id_from_name(tl_id_nil(), text), NULL);
+    if (status == TL_ERR_EXISTS) return REFUSE(field, "the name '%s' is there twice", text);
+    TLI_TRY(status);
+    return keep_text(own, &name->name);
+}
+
+static tl_status compile_names(const compiler *own, tl_field *field, const tli_shape *shape) {
     tl_name *names = tli_arena_array(own->arena, field->name_count, sizeof *names);
-    tl_table *seen = names ? tli_table_new(&(tl_table_desc){.allocator = own->arena->allocator}, NULL) : NULL;
+    if (!names) return TL_ERR_NOMEM;
+    tl_table *seen = tli_table_new(&(tl_table_desc){.allocator = own->arena->allocator}, NULL);
     if (!seen) return TL_ERR_NOMEM;
-    field->names = memcpy(names, field->names, field->name_count * sizeof *names);
-    shape->is_signed = field->type == TL_ENUM && shape->size == 8;
-    for (size_t i = 0; i < field->name_count; i++)
-        shape->is_signed |= field->type == TL_ENUM && names[i].value < 0;
+    memcpy(names, field->names, field->name_count * sizeof *names);
+    field->names = names;
     tl_status status = TL_OK;
-    for (tl_name *name = names; name < names + field->name_count && status == TL_OK; name++) {
-        const char *text = name->name ? name->name : "";
-        if (!*text || strchr("0123456789- \t\r\n", *text) || strchr(" \t\r\n", text[strlen(text) - 1]) ||
-            (field->type == TL_FLAGS && strchr(text, '|'))) {
-            status = REFUSE(field, "'%s' cannot be the name of a value", text);
-        } else if (!name_fits(shape, name->value)) {
-            status = REFUSE(field, "the value of '%s' does not fit %zu bytes", text, shape->size);
-        } else if ((status = tl_table_insert(seen, tl_id_from_name(tl_id_nil(), text), NULL)) == TL_OK) {
-            status = keep_text(own, &name->name);
-        } else if (status == TL_ERR_EXISTS) {
-            status = REFUSE(field, "the name '%s' is there twice", text);
-        }
-    }
+    for (size_t i = 0; i < field->name_count && status == TL_OK; i++)
+        status = compile_name(own, shape, &names[i], seen);
     tli_table_free(seen);
     return status;
+}
+
+static tl_status check_named(const tl_field *field, size_t size) {
+    const char *type = facts[field->type].name;
+    if (size != 1 && size != 2 && size != 4 && size != 8)
+        return REFUSE(field, "%s takes 1, 2, 4 or 8 bytes, not %zu", type, size);
+    if (!field->names || !field->name_count) return REFUSE(field, "%s needs names", type);
+    return TL_OK;
 }
 
 /* ---- One field ---- */
 
 static tl_status compile_struct(compiler *own, tl_field *field, tli_shape *shape);
 
+// The size of one value of the field, or 0 if nothing tells it.
 static size_t item_size_of(const compiler *own, const tl_field *field) {
-    if (facts[field->type].size) return facts[field->type].size;
+    if (field->type == TL_TEXT || field->type == TL_JSON) return sizeof(char *);
+    if (field->type == TL_BYTES) return sizeof(tl_list);
+    if (tli_type_width(field->type)) return tli_type_width(field->type);
     if (field->item_size) return field->item_size;
-    if (field->size && !field->list) return field->size / (field->count ? field->count : 1);
-    return !own->lay_out ? 0 : field->type == TL_ENUM ? 4 : field->type == TL_FLAGS ? 8 : 0;
+    if (field->size && !field->list) return field->count ? field->size / field->count : field->size;
+    return own->lay_out ? tli_type_default_width(field->type) : 0;
 }
 
+// The shape of one value of the field: the field's own, unless that is a list or array.
 static tl_status compile_item(compiler *own, tl_field *field, tli_shape *item) {
-    *item = (tli_shape){.field = field,
-                        .type = field->type,
-                        .size = item_size_of(own, field),
-                        .present = TLI_ALWAYS,
-                        .is_signed = facts[field->type].is_signed};
+    *item = (tli_shape){
+        .field = field, .type = field->type, .size = item_size_of(own, field), .present = TLI_ALWAYS};
     item->owns = tli_is_pointer(item) || item->type == TL_BYTES;
     item->stored = item->owns ? 1 : item->size;
     if (!item->size && !(own->lay_out && item->type == TL_STRUCT))
         return REFUSE(field, "%s needs an item_size here", facts[field->type].name);
     if (item->size > TL_MAX_FIELDED_SIZE) return too_large(field);
+    if (tli_is_named(item)) {
+        TLI_TRY(check_named(field, item->size));
+    } else {
+        field->names = NULL;
+        field->name_count = 0;
+    }
+    item->is_signed = tli_field_is_signed(field, item->size);
     if (tli_is_named(item)) TLI_TRY(compile_names(own, field, item));
-    if (item->type == TL_STRUCT) TLI_TRY(compile_struct(own, field, item));
-    if (!tli_is_named(item)) field->names = NULL, field->name_count = 0;
-    if (item->type != TL_STRUCT) field->fields = NULL, field->field_count = 0;
+    if (item->type == TL_STRUCT) {
+        TLI_TRY(compile_struct(own, field, item));
+    } else {
+        field->fields = NULL;
+        field->field_count = 0;
+    }
     field->item_size = item->size;
     return TL_OK;
 }
@@ -161,6 +160,25 @@ static tl_status check_field(const compiler *own, const tl_field *field) {
     return TL_OK;
 }
 
+static tli_shape sequence_of(const tl_field *field, const tli_shape *item) {
+    TLI_ASSERT(field->list != (field->count > 0));
+    tli_shape shape = {.field = field, .present = TLI_ALWAYS, .inner = item, .has_gaps = item->has_gaps};
+    if (field->list) {
+        shape.type = TL_LIST;
+        shape.size = sizeof(tl_list);
+        shape.stored = 1;
+        shape.owns = true;
+    } else {
+        shape.type = TLI_ARRAY;
+        shape.count = field->count;
+        shape.size = field->count * item->size;
+        shape.stored = field->count * item->stored;
+        shape.owns = item->owns;
+    }
+    return shape;
+}
+
+// `field` is the schema's own copy. The struct that holds it sets the shape's `offset` and `present`.
 static tl_status compile_field(compiler *own, tl_field *field, tli_shape *shape) {
     TLI_TRY(check_field(own, field));
     field->private_kind = 0;
@@ -168,43 +186,43 @@ static tl_status compile_field(compiler *own, tl_field *field, tli_shape *shape)
                             &field->former_names, &field->target,       &field->inverse_name};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         TLI_TRY(keep_text(own, texts[i]));
-    tli_shape *item = field->list || field->count ? tli_arena_array(own->arena, 1, sizeof *item) : shape;
+    const bool is_sequence = field->list || field->count;
+    tli_shape *item = shape;
+    if (is_sequence) item = tli_arena_array(own->arena, 1, sizeof *item);
     if (!item) return TL_ERR_NOMEM;
     TLI_TRY(compile_item(own, field, item));
+    TLI_ASSUME(item->size > 0);
     if (field->count > TL_MAX_FIELDED_SIZE / item->size) return too_large(field);
-    if (item != shape)
-        *shape = (tli_shape){.field = field,
-                             .type = field->list ? TL_LIST : TLI_ARRAY,
-                             .size = field->list ? sizeof(tl_list) : field->count * item->size,
-                             .present = TLI_ALWAYS,
-                             .count = field->count,
-                             .inner = item,
-                             .stored = field->list ? 1 : field->count * item->stored,
-                             .owns = field->list || item->owns,
-                             .has_gaps = item->has_gaps};
-    field->nullable = field->nullable && !tli_can_be_null(shape);
-    shape->stored += field->nullable;
+    if (is_sequence) *shape = sequence_of(field, item);
+    if (tli_type_has_null(shape->type)) field->nullable = false;
+    if (field->nullable) shape->stored++;
     if (own->lay_out || field->size == shape->size) return TL_OK;
     return REFUSE(field, "%s%s takes %zu bytes, but the member has %zu",
-                  item == shape ? "" : "this list or array of ", facts[field->type].name, shape->size,
+                  is_sequence ? "this list or array of " : "", facts[field->type].name, shape->size,
                   field->size);
 }
 
-/* ---- Structs ---- */
+/* ---- The layout of a struct ---- */
 
+// An offset of TLI_ALWAYS is a null flag that is not there.
 static bool overlap(size_t a, size_t a_size, size_t b, size_t b_size) {
     return a != TLI_ALWAYS && b != TLI_ALWAYS && a < b + b_size && b < a + a_size;
 }
 
-static tl_status check_place(const tli_shape *whole, const tli_shape *members, size_t number) {
-    const tli_shape *own = &members[number];
+static bool overlap_at_flag(const tli_shape *a, const tli_shape *b) {
+    if (overlap(a->present, 1, b->offset, b->size)) return true;
+    if (a == b) return false;
+    return overlap(a->offset, a->size, b->present, 1) || overlap(a->present, 1, b->present, 1);
+}
+
+// Checks where the program has put a member, against the struct and the members before it.
+static tl_status check_place(const tli_shape *whole, size_t number) {
+    const tli_shape *own = &whole->inner[number];
     if (own->size > whole->size || own->offset > whole->size - own->size ||
         (own->field->nullable && own->present >= whole->size))
         return REFUSE(own->field, "it lies outside the %zu bytes of its struct", whole->size);
-    for (const tli_shape *other = members; other <= own; other++) {
-        if (overlap(own->present, 1, other->offset, other->size) ||
-            (other != own && (overlap(own->offset, own->size, other->present, 1) ||
-                              overlap(own->present, 1, other->present, 1))))
+    for (const tli_shape *other = whole->inner; other <= own; other++) {
+        if (overlap_at_flag(own, other))
             return REFUSE(own->field, "it and '%s' overlap at a null flag; see TL_NULLABLE",
                           other->field->name);
         if (other != own && overlap(own->offset, own->size, other->offset, other->size))
@@ -213,24 +231,46 @@ static tl_status check_place(const tli_shape *whole, const tli_shape *members, s
     return TL_OK;
 }
 
-// `align` is a power of two.
+// As in a C struct of the same members. With 32 bits, a list takes 8 bytes but is aligned as a pointer.
+static size_t align_of(const tli_shape *shape) {
+    if (shape->type == TLI_ARRAY) return align_of(shape->inner);
+    if (shape->type == TL_LIST || shape->type == TL_BYTES) return _Alignof(tl_list);
+    if (shape->type == TL_CHARS) return 1;
+    if (shape->type != TL_STRUCT) return shape->size < 8 ? shape->size : _Alignof(tl_id);
+    size_t align = 1;
+    for (size_t i = 0; i < shape->count; i++) {
+        const size_t inner = align_of(&shape->inner[i]);
+        if (inner > align) align = inner;
+    }
+    return align;
+}
+
 static size_t round_up(size_t size, size_t align) {
+    TLI_ASSERT(align && !(align & (align - 1)));
     return (size + align - 1) & ~(align - 1);
 }
 
-static tl_status lay_out(tl_field *fields, const tli_shape *members, tli_shape *whole) {
+// The members in their order, and then their null flags.
+static tl_status lay_out(tl_field *fields, tli_shape *whole) {
     whole->size = 0;
     for (size_t i = 0; i < whole->count; i++) {
-        fields[i].size = members[i].size;
-        fields[i].offset = round_up(whole->size, align_of(&members[i]));
+        fields[i].size = whole->inner[i].size;
+        fields[i].offset = round_up(whole->size, align_of(&whole->inner[i]));
         whole->size = fields[i].offset + fields[i].size;
         if (whole->size > TL_MAX_FIELDED_SIZE) return too_large(&fields[i]);
     }
-    for (size_t i = 0; i < whole->count; i++)
-        fields[i].present_offset = fields[i].nullable ? whole->size++ : 0;
+    for (size_t i = 0; i < whole->count; i++) {
+        fields[i].present_offset = 0;
+        if (!fields[i].nullable) continue;
+        fields[i].present_offset = whole->size;
+        whole->size++;
+    }
     whole->size = round_up(whole->size, align_of(whole));
-    return whole->size > TL_MAX_FIELDED_SIZE ? too_large(fields) : TL_OK;
+    if (whole->size > TL_MAX_FIELDED_SIZE) return too_large(fields);
+    return TL_OK;
 }
+
+/* ---- Structs ---- */
 
 static tl_status check_name(const tl_field *fields, size_t number) {
     if (!fields[number].name || !*fields[number].name)
@@ -241,101 +281,151 @@ static tl_status check_name(const tl_field *fields, size_t number) {
     return TL_OK;
 }
 
+static tl_status compile_members(compiler *own, tl_field *fields, tli_shape *members, tli_shape *whole) {
+    size_t described = 0; // bytes
+    whole->stored = 0;
+    for (size_t i = 0; i < whole->count; i++) {
+        TLI_TRY(check_name(fields, i));
+        TLI_TRY(compile_field(own, &fields[i], &members[i]));
+        if (members[i].owns) whole->owns = true;
+        if (members[i].has_gaps) whole->has_gaps = true;
+        if (fields[i].former_names) whole->has_renames = true;
+        whole->stored += members[i].stored;
+        described += members[i].size;
+        if (fields[i].nullable) described++;
+    }
+    if (own->lay_out) TLI_TRY(lay_out(fields, whole));
+    for (size_t i = 0; i < whole->count; i++) {
+        members[i].offset = fields[i].offset;
+        if (fields[i].nullable) members[i].present = fields[i].present_offset;
+        if (!own->lay_out) TLI_TRY(check_place(whole, i));
+    }
+    TLI_ASSERT(described <= whole->size);
+    if (described < whole->size) whole->has_gaps = true;
+    return TL_OK;
+}
+
 static tl_status compile_struct(compiler *own, tl_field *field, tli_shape *shape) {
     if (!field->fields || !field->field_count) return REFUSE(field, "TL_STRUCT needs fields");
     if (field->field_count > TL_MAX_FIELDS)
         return TLI_FAIL(TL_ERR_LIMIT, "%zu fields are over the limit of %d", field->field_count,
                         TL_MAX_FIELDS);
-    if (own->depth++ > TL_MAX_NESTING)
+    if (own->depth > TL_MAX_NESTING)
         return TLI_FAIL(TL_ERR_LIMIT, "field '%s': structs nest more than %d deep", field->name,
                         TL_MAX_NESTING);
     shape->count = field->field_count;
     tl_field *fields = tli_arena_array(own->arena, shape->count, sizeof *fields);
-    tli_shape *members = fields ? tli_arena_array(own->arena, shape->count, sizeof *members) : NULL;
+    if (!fields) return TL_ERR_NOMEM;
+    tli_shape *members = tli_arena_array(own->arena, shape->count, sizeof *members);
     if (!members) return TL_ERR_NOMEM;
-    field->fields = memcpy(fields, field->fields, shape->count * sizeof *fields);
+    memcpy(fields, field->fields, shape->count * sizeof *fields);
+    field->fields = fields;
     shape->inner = members;
-    shape->stored = 0;
-    size_t described = 0;
-    for (size_t i = 0; i < shape->count; i++) {
-        TLI_TRY(check_name(fields, i));
-        TLI_TRY(compile_field(own, &fields[i], &members[i]));
-        shape->owns |= members[i].owns;
-        shape->has_gaps |= members[i].has_gaps;
-        shape->has_renames |= fields[i].former_names != NULL;
-        shape->stored += members[i].stored;
-        described += members[i].size + fields[i].nullable;
-    }
-    if (own->lay_out) TLI_TRY(lay_out(fields, members, shape));
-    for (size_t i = 0; i < shape->count; i++) {
-        members[i].offset = fields[i].offset;
-        if (fields[i].nullable) members[i].present = fields[i].present_offset;
-        if (!own->lay_out) TLI_TRY(check_place(shape, members, i));
-    }
-    shape->has_gaps |= described != shape->size;
+    own->depth++;
+    const tl_status status = compile_members(own, fields, members, shape);
     own->depth--;
-    return TL_OK;
+    return status;
 }
 
 /* ---- References ---- */
 
-// Stops counting soon after the limit.
-static size_t count_refs(tli_schema *schema, const tli_shape *shape, bool hidden) {
-    size_t count = shape->type == TL_REF;
-    hidden |= shape->type == TL_LIST || shape->present != TLI_ALWAYS;
-    if (hidden && count && !schema->hidden_ref) schema->hidden_ref = shape->field;
-    for (size_t i = 0; i < (shape->type == TL_STRUCT ? shape->count : shape->inner != NULL); i++)
-        count += count_refs(schema, &shape->inner[i], hidden);
-    count = hidden ? 0 : count * (shape->type == TLI_ARRAY ? shape->count : 1);
+// Whether some rows may lack what is inside it.
+static bool may_be_absent(const tli_shape *shape) {
+    return shape->type == TL_LIST || shape->present != TLI_ALWAYS;
+}
+
+// The first TL_REF that not every row has, or NULL.
+static const tl_field *first_hidden_ref(const tli_shape *shape, bool hidden) {
+    if (may_be_absent(shape)) hidden = true;
+    if (shape->type == TL_REF) return hidden ? shape->field : NULL;
+    for (size_t i = 0; i < tli_inner_count(shape); i++) {
+        const tl_field *found = first_hidden_ref(&shape->inner[i], hidden);
+        if (found) return found;
+    }
+    return NULL;
+}
+
+// How many TL_REFs every such value has, but no more than TL_MAX_REFS + 1.
+static size_t count_refs(const tli_shape *shape) {
+    if (may_be_absent(shape)) return 0;
+    if (shape->type == TL_REF) return 1;
+    size_t count = 0;
+    for (size_t i = 0; i < tli_inner_count(shape); i++)
+        count += count_refs(&shape->inner[i]);
+    if (shape->type == TLI_ARRAY) count *= shape->count;
     return count > TL_MAX_REFS ? TL_MAX_REFS + 1 : count;
 }
 
-static tl_status list_refs(tli_schema *schema, const tli_shape *shape, size_t base, const char *path) {
+// Appends those references to `refs`. `base` is an offset in the row, and a NULL `path` is a failure to make
+// it.
+static tl_status list_refs(tli_schema *schema, tli_ref *refs, const tli_shape *shape, size_t base,
+                           const char *path) {
     if (!path) return TL_ERR_NOMEM;
-    base += shape->offset;
-    if (shape->type == TL_REF)
-        ((tli_ref *)schema->refs)[schema->ref_count++] = (tli_ref){path, base, shape->field};
-    for (size_t i = 0; i < shape->count; i++) {
-        const bool member = shape->type == TL_STRUCT;
-        const tli_shape *inner = &shape->inner[member ? i : 0];
-        if (!count_refs(schema, inner, false)) continue;
-        char index[24];
-        (void)snprintf(index, sizeof index, "[%zu]", i);
-        TLI_TRY(list_refs(schema, inner, member ? base : base + i * inner->size,
-                          tli_arena_join(&schema->arena, path, member && *path ? "." : "",
-                                         member ? inner->field->name : index)));
+    const size_t offset = base + shape->offset;
+    if (shape->type == TL_REF) {
+        refs[schema->ref_count++] = (tli_ref){path, offset, shape->field};
+    } else if (shape->type == TL_STRUCT) {
+        for (const tli_shape *member = shape->inner; member < shape->inner + shape->count; member++) {
+            if (!count_refs(member)) continue;
+            const char *longer = tli_path_of_member(&schema->arena, path, member->field->name);
+            TLI_TRY(list_refs(schema, refs, member, offset, longer));
+        }
+    } else {
+        TLI_ASSERT(shape->type == TLI_ARRAY);
+        for (size_t i = 0; i < shape->count; i++) {
+            const char *longer = tli_path_of_item(&schema->arena, path, i);
+            TLI_TRY(list_refs(schema, refs, shape->inner, offset + i * shape->inner->size, longer));
+        }
     }
     return TL_OK;
 }
 
+static tl_status compile_refs(tli_schema *schema) {
+    const size_t count = count_refs(&schema->row);
+    if (count > TL_MAX_REFS) return TLI_FAIL(TL_ERR_LIMIT, "a row has more than %d references", TL_MAX_REFS);
+    tli_ref *refs = tli_arena_array(&schema->arena, count, sizeof *refs);
+    if (!refs) return TL_ERR_NOMEM;
+    schema->refs = refs;
+    schema->hidden_ref = first_hidden_ref(&schema->row, false);
+    TLI_TRY(list_refs(schema, refs, &schema->row, 0, ""));
+    TLI_ASSERT(schema->ref_count == count);
+    return TL_OK;
+}
+
+/* ---- The whole ---- */
+
 static tl_status compile(tli_schema *schema, const tl_table_desc *desc) {
     tl_field *whole = tli_arena_array(&schema->arena, 1, sizeof *whole);
     if (!whole) return TL_ERR_NOMEM;
+    if (!desc->fields)
+        return TLI_FAIL(TL_ERR_ARG, "field_count is %zu, but fields is NULL", desc->field_count);
     *whole = (tl_field){.name = "",
                         .size = desc->size,
                         .type = TL_STRUCT,
                         .fields = desc->fields,
                         .field_count = desc->field_count};
-    if (!desc->fields)
-        return TLI_FAIL(TL_ERR_ARG, "field_count is %zu, but fields is NULL", desc->field_count);
-    TLI_TRY(compile_item(&(compiler){&schema->arena, !desc->size, 0}, whole, &schema->row));
-    const size_t refs = count_refs(schema, &schema->row, false);
-    if (refs > TL_MAX_REFS) return TLI_FAIL(TL_ERR_LIMIT, "a row has more than %d references", TL_MAX_REFS);
-    if (!(schema->refs = tli_arena_array(&schema->arena, refs, sizeof *schema->refs))) return TL_ERR_NOMEM;
-    return list_refs(schema, &schema->row, 0, "");
+    compiler own = {.arena = &schema->arena, .lay_out = !desc->size};
+    TLI_TRY(compile_item(&own, whole, &schema->row));
+    return compile_refs(schema);
 }
 
 tl_status tli_schema_new(const tl_table_desc *desc, tli_schema **schema) {
+    TLI_ASSERT(desc->field_count > 0);
     tli_arena arena = {.allocator = desc->allocator};
-    if (!(*schema = tli_arena_array(&arena, 1, sizeof **schema))) return TL_ERR_NOMEM;
+    *schema = tli_arena_array(&arena, 1, sizeof **schema);
+    if (!*schema) return TL_ERR_NOMEM;
     (*schema)->arena = arena;
     const tl_status status = compile(*schema, desc);
-    if (status != TL_OK) tli_schema_free(*schema), *schema = NULL;
+    if (status != TL_OK) {
+        tli_schema_free(*schema);
+        *schema = NULL;
+    }
     return status;
 }
 
 void tli_schema_free(tli_schema *schema) {
     if (!schema) return;
+    // The schema is in its own arena.
     tli_arena arena = schema->arena;
     tli_arena_free(&arena);
 }

@@ -1,84 +1,117 @@
 // The text and lists that rows own. Each is an immutable block with a count of its owners, so that a change
 // record or an undo step keeps a row alive without allocating. Counts are not atomic: `const` calls leave
 // them alone, and no block is shared between databases.
-#include "schema/text.h"
+#include "schema/schema.h"
 
-// A block that is cut from a slab has only the last two members, and a slab starts with a whole header.
+/* ---- Blocks and slabs ---- */
+
+// Comes just before a block. One that is cut from a slab has only the last two members. A slab is itself a
+// block, whose owners are the texts in it and the load that is still filling it.
 typedef struct header {
     _Alignas(16) uint64_t size;
-    uint32_t owners;
-    uint32_t place; // of the block in its slab; 0 if it has its own memory
+    uint32_t owners; // an owner is a row or a record, so there are never 2^32 of them
+    uint32_t place;  // the block's offset in its slab; 0 if it has its own memory
 } header;
 
-#define SLAB_SIZE ((size_t)2 << 20)
-#define SHARED_SAMPLES 16
 #define SHORT_HEADER (2 * sizeof(uint32_t))
+#define SLAB_SIZE ((size_t)2 << 20)
 
-// An owner is a row or a record, so there are never 2^32 of them.
+_Static_assert(offsetof(header, owners) == sizeof(header) - SHORT_HEADER,
+               "the short header ends a whole one");
+
 static uint32_t *owners_of(const void *block) {
     return (uint32_t *)block - 2;
 }
 
-static uint32_t place_of(const void *block) {
-    return ((const uint32_t *)block)[-1];
+static uint32_t *place_of(const void *block) {
+    return (uint32_t *)block - 1;
 }
 
 static header *header_of(const void *block) {
+    TLI_ASSERT(*place_of(block) == 0);
     return (header *)block - 1;
 }
 
+TLI_INLINE void add_owner(const void *block) {
+    TLI_ASSERT(*owners_of(block) > 0 && *owners_of(block) < UINT32_MAX);
+    ++*owners_of(block);
+}
+
+// Returns whether that was the last.
+TLI_INLINE bool drop_owner(const void *block) {
+    TLI_ASSERT(*owners_of(block) > 0);
+    --*owners_of(block);
+    return *owners_of(block) == 0;
+}
+
 void *tli_block_new(const tl_allocator *allocator, size_t size) {
-    header *made =
-        tli_array_fits(2, size) ? tli_alloc(allocator, sizeof *made + size, _Alignof(header)) : NULL;
-    if (!made) return tli_set_error(TL_ERR_NOMEM, "no memory for %zu bytes of text or items", size), NULL;
-    *made = (header){sizeof *made + size, 1, 0};
+    header *made = NULL;
+    if (tli_array_fits(2, size)) made = tli_alloc(allocator, sizeof *made + size, _Alignof(header));
+    if (!made) {
+        tli_set_error(TL_ERR_NOMEM, "no memory for %zu bytes of text or items", size);
+        return NULL;
+    }
+    *made = (header){.size = sizeof *made + size, .owners = 1};
     return made + 1;
 }
 
 static void block_free(const tl_allocator *allocator, const void *block) {
-    if (place_of(block) && --*owners_of(block = (const char *)block - place_of(block))) return;
+    TLI_ASSERT(*owners_of(block) == 0);
+    if (*place_of(block)) {
+        const char *slab = (const char *)block - *place_of(block);
+        if (!drop_owner(slab)) return;
+        block = slab;
+    }
     tli_free(allocator, header_of(block), (size_t)header_of(block)->size, _Alignof(header));
 }
 
 void tli_slab_close(tli_slab *slab) {
-    if (slab->start && !--*owners_of(slab->start)) block_free(slab->allocator, slab->start);
+    if (slab->start && drop_owner(slab->start)) block_free(slab->allocator, slab->start);
     slab->start = NULL;
-    slab->used = slab->size = 0;
+    slab->used = 0;
+    slab->size = 0;
 }
 
 char *tli_slab_text(tli_slab *slab, size_t size, size_t to_come) {
+    TLI_ASSERT(slab->used <= slab->size);
     const size_t taken = SHORT_HEADER + (size + 3) / 4 * 4;
     if (TLI_UNLIKELY(taken > slab->size - slab->used)) {
+        // A long text, or the last few, would waste much of a slab.
         if (size > SLAB_SIZE / 64 || to_come < SLAB_SIZE) return tli_block_new(slab->allocator, size);
         tli_slab_close(slab);
-        if (!(slab->start = tli_block_new(slab->allocator, SLAB_SIZE - sizeof(header)))) return NULL;
+        slab->start = tli_block_new(slab->allocator, SLAB_SIZE - sizeof(header));
+        if (!slab->start) return NULL;
         slab->size = SLAB_SIZE - sizeof(header);
     }
     char *text = slab->start + slab->used + SHORT_HEADER;
-    owners_of(text)[0] = 1;
-    owners_of(text)[1] = (uint32_t)(slab->used + SHORT_HEADER);
-    ++*owners_of(slab->start);
+    *owners_of(text) = 1;
+    *place_of(text) = (uint32_t)(slab->used + SHORT_HEADER);
+    add_owner(slab->start);
     slab->used += taken;
     return text;
 }
 
+/* ---- Finding the blocks in a value ---- */
+
+// Whether a shape that owns something is itself a text or list, and not a struct or array with some inside.
 static bool is_block(const tli_shape *shape) {
+    TLI_ASSERT(shape->owns || shape->type == TL_STRUCT);
     return shape->type != TL_STRUCT && shape->type != TLI_ARRAY;
 }
 
-// A tl_list starts with its pointer, too.
+// NULL if there is none. A tl_list starts with its pointer, so it is read as a text is.
 static const void *block_in(const tli_shape *shape, const unsigned char *base) {
     return tli_text_at(base + shape->offset);
 }
 
-// The parts of a struct, array or list, each as a shape and a base.
+// The *parts* of a value are its members, or its items if those own anything. Each is a shape and a base.
 static size_t part_count(const tli_shape *shape, const unsigned char *base) {
     if (shape->type == TL_STRUCT) return shape->count;
     return shape->inner && shape->inner->owns ? tli_items(shape, base).count : 0;
 }
 
 static const tli_shape *part_shape(const tli_shape *shape, size_t number) {
-    return shape->inner + (shape->type == TL_STRUCT ? number : 0);
+    return shape->type == TL_STRUCT ? &shape->inner[number] : shape->inner;
 }
 
 static unsigned char *part_base(const tli_shape *shape, const unsigned char *base, size_t number) {
@@ -90,13 +123,15 @@ static unsigned char *part_base(const tli_shape *shape, const unsigned char *bas
     for (size_t i = 0, parts = part_count(shape, base); i < parts; i++)                                      \
         if (part_shape(shape, i)->owns)
 
-// Every record of a row retains and releases it, so a struct's own texts and lists take no further call.
+// Every change record retains and releases its rows. With this, a struct's own texts and lists need no call.
 #define EACH_OWNING_MEMBER(member, shape)                                                                    \
     for (const tli_shape *member = (shape)->inner, *end = member + (shape)->count; member < end; member++)   \
         if (member->owns)
 
+/* ---- Counting owners ---- */
+
 TLI_INLINE void retain_block(const void *block) {
-    if (block) ++*owners_of(block);
+    if (block) add_owner(block);
 }
 
 TLI_NOINLINE void tli_retain(const tli_shape *shape, const unsigned char *base) {
@@ -118,8 +153,11 @@ TLI_NOINLINE void tli_retain(const tli_shape *shape, const unsigned char *base) 
 
 TLI_NOINLINE static void release(const tli_shape *shape, const tl_allocator *allocator,
                                  const unsigned char *base) {
-    const void *block = is_block(shape) ? block_in(shape, base) : NULL;
-    if (is_block(shape) && (!block || --*owners_of(block))) return;
+    const void *block = NULL;
+    if (is_block(shape)) {
+        block = block_in(shape, base);
+        if (!block || !drop_owner(block)) return;
+    }
     EACH_OWNING_PART (i, shape, base)
         release(part_shape(shape, i), allocator, part_base(shape, base, i));
     if (block) block_free(allocator, block);
@@ -145,22 +183,33 @@ void tli_fetch_blocks(const tli_shape *row, const unsigned char *base) {
         if (is_block(member) && block_in(member, base)) tli_prefetch(owners_of(block_in(member, base)));
 }
 
-// Of a list with more than `samples` items, only about that many are weighed, and stand for the rest.
-static size_t weigh(const tli_shape *shape, const unsigned char *base, size_t samples) {
+/* ---- Measuring ---- */
+
+// How many items of a shared list are measured.
+#define SHARED_SAMPLES 16
+
+static size_t block_size(const void *block) {
+    if (!block) return 0;
+    if (*place_of(block)) return SHORT_HEADER + strlen(block) + 1;
+    return (size_t)header_of(block)->size;
+}
+
+// Of a list with more than `samples` items, only about that many are measured, and stand for the rest.
+static size_t measure(const tli_shape *shape, const unsigned char *base, size_t samples) {
     const void *block = is_block(shape) ? block_in(shape, base) : NULL;
-    size_t bytes = !block            ? 0
-                   : place_of(block) ? SHORT_HEADER + strlen(block) + 1
-                                     : (size_t)header_of(block)->size;
-    const size_t parts = part_count(shape, base), stride = block ? parts / samples + 1 : 1;
-    for (size_t i = 0; i < parts; i += stride)
-        if (part_shape(shape, i)->owns)
-            bytes += weigh(part_shape(shape, i), part_base(shape, base, i), samples) *
-                     (parts - i < stride ? parts - i : stride);
+    const size_t parts = part_count(shape, base);
+    const size_t stride = block ? parts / samples + 1 : 1;
+    size_t bytes = block_size(block);
+    for (size_t i = 0; i < parts; i += stride) {
+        if (!part_shape(shape, i)->owns) continue;
+        const size_t stands_for = parts - i < stride ? parts - i : stride;
+        bytes += stands_for * measure(part_shape(shape, i), part_base(shape, base, i), samples);
+    }
     return bytes;
 }
 
 size_t tli_owned_bytes(const tli_shape *shape, const unsigned char *base) {
-    return weigh(shape, base, SIZE_MAX);
+    return measure(shape, base, SIZE_MAX);
 }
 
 size_t tli_changed_bytes(const tli_shape *shape, const unsigned char *before, const unsigned char *after,
@@ -176,9 +225,11 @@ size_t tli_changed_bytes(const tli_shape *shape, const unsigned char *before, co
     if (block != block_in(shape, after))
         return tli_owned_bytes(shape, before) + tli_owned_bytes(shape, after);
     // An estimate, so that an edit does not pay for the length of a list that it leaves alone.
-    if (block) *shared += 2 * weigh(shape, before, SHARED_SAMPLES) / *owners_of(block);
+    if (block) *shared += 2 * measure(shape, before, SHARED_SAMPLES) / *owners_of(block);
     return 0;
 }
+
+/* ---- Undoing a write to a pointer ---- */
 
 const tl_field *tli_restore_pointers(const tli_shape *shape, unsigned char *base, const unsigned char *old) {
     if (is_block(shape)) {
@@ -202,7 +253,8 @@ static tl_status copy_text(const tli_shape *shape, const tl_allocator *allocator
     const size_t length = strlen(text);
     if (shape->type == TL_JSON && tli_json_check(text, length) != TL_OK)
         return TLI_FAIL_FIELD(tl_last_status(), shape, "%s", tl_last_error());
-    if (!(*copy = tli_block_new(allocator, length + 1))) return TL_ERR_NOMEM;
+    *copy = tli_block_new(allocator, length + 1);
+    if (!*copy) return TL_ERR_NOMEM;
     memcpy(*copy, text, length + 1);
     return TL_OK;
 }
@@ -213,51 +265,65 @@ static tl_status copy_items(const tli_shape *shape, const tl_allocator *allocato
     if (!list.items) return TLI_FAIL_FIELD(TL_ERR_ARG, shape, "count is %zu, but items is NULL", list.count);
     if (!tli_array_fits(list.count, 2 * size))
         return TLI_FAIL_FIELD(TL_ERR_LIMIT, shape, "%zu items overflow the address space", list.count);
-    if (!(*copy = tli_block_new(allocator, list.count * size))) return TL_ERR_NOMEM;
+    *copy = tli_block_new(allocator, list.count * size);
+    if (!*copy) return TL_ERR_NOMEM;
     memcpy(*copy, list.items, list.count * size);
     return TL_OK;
 }
 
-static tl_status copy_block(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base,
-                            bool wanted) {
-    const tl_list list = tli_is_pointer(shape) ? (tl_list){block_in(shape, base), 0} : tli_items(shape, base);
+// Replaces a borrowed text or list by a block with a copy of it. On failure it leaves none.
+static tl_status copy_block(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base) {
     void *copy = NULL;
     tl_status status = TL_OK;
-    if (wanted && tli_is_pointer(shape) && list.items)
-        status = copy_text(shape, allocator, list.items, &copy);
-    if (wanted && list.count) status = copy_items(shape, allocator, list, &copy);
-    memcpy(base + shape->offset, &(tl_list){copy, copy ? list.count : 0}, shape->size);
+    if (tli_is_pointer(shape)) {
+        const char *text = block_in(shape, base);
+        if (text) status = copy_text(shape, allocator, text, &copy);
+        memcpy(base + shape->offset, (const void *)&copy, sizeof copy);
+    } else {
+        const tl_list list = tli_items(shape, base);
+        if (list.count) status = copy_items(shape, allocator, list, &copy);
+        memcpy(base + shape->offset, &(tl_list){copy, copy ? list.count : 0}, sizeof(tl_list));
+    }
     return status;
 }
 
-// Structs that are equal may still differ in members that no field describes.
 static bool can_share(const tli_shape *shape, const unsigned char *base, const unsigned char *old) {
+    const void *block = block_in(shape, base);
+    if (!block) return false;
+    // Structs that are equal may still differ in members that no field describes.
     const bool of_structs = shape->inner && shape->inner->type == TL_STRUCT;
-    return block_in(shape, base) && (!of_structs || block_in(shape, base) == block_in(shape, old)) &&
-           tli_equal(shape, base, old);
+    if (of_structs && block != block_in(shape, old)) return false;
+    return tli_equal(shape, base, old);
 }
 
-// After a failure the remaining pointers are cleared, so that the whole can be released.
-static void own(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base,
-                const unsigned char *old, bool wanted, tl_status *status) {
-    wanted = wanted && *status == TL_OK && !tli_is_flagged_null(shape, base);
-    if (is_block(shape) && wanted && old && can_share(shape, base, old)) {
-        tli_copy_value(shape, base, old);
-        tli_retain(shape, base);
-        return;
+// Pointers that are not `wanted` are cleared: those inside a null, and all that come after a failure, so that
+// the whole can then be released.
+static void take_ownership(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base,
+                           const unsigned char *old, bool wanted, tl_status *status) {
+    if (*status != TL_OK || tli_is_flagged_null(shape, base)) wanted = false;
+    if (is_block(shape)) {
+        if (!wanted) {
+            memset(base + shape->offset, 0, shape->size);
+            return;
+        }
+        if (old && can_share(shape, base, old)) {
+            tli_copy_value(shape, base, old);
+            tli_retain(shape, base);
+            return;
+        }
+        *status = copy_block(shape, allocator, base);
     }
-    const tl_status copied = is_block(shape) ? copy_block(shape, allocator, base, wanted) : TL_OK;
-    if (copied != TL_OK) *status = copied;
     const size_t old_parts = old ? part_count(shape, old) : 0;
-    EACH_OWNING_PART (i, shape, base)
-        own(part_shape(shape, i), allocator, part_base(shape, base, i),
-            i < old_parts ? part_base(shape, old, i) : NULL, wanted, status);
+    EACH_OWNING_PART (i, shape, base) {
+        const unsigned char *old_part = i < old_parts ? part_base(shape, old, i) : NULL;
+        take_ownership(part_shape(shape, i), allocator, part_base(shape, base, i), old_part, wanted, status);
+    }
 }
 
 tl_status tli_own(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base,
                   const unsigned char *old) {
     tl_status status = TL_OK;
-    own(shape, allocator, base, old, true, &status);
+    take_ownership(shape, allocator, base, old, true, &status);
     if (status != TL_OK) tli_release(shape, allocator, base);
     return status;
 }

@@ -1,23 +1,26 @@
-// Fields, compiled into a tree of shapes.
+// A table's fields, compiled into a tree of *shapes*: one for the row, and one for each member and item in
+// it.
 //
-// A call on a shape takes `base`, the struct or item that holds the value. A row is either *owned*, and then
-// each of its texts and lists is a counted block, or *borrowed*, and then they are anyone's.
+// A call on a shape takes `base`, the address of the struct or item that holds the value. A row is either
+// *owned*, and then each of its texts and lists is a reference-counted block, or *borrowed*, and then they
+// point at memory that is someone else's.
 #ifndef TLI_SCHEMA_H
 #define TLI_SCHEMA_H
 
 #include <taula/value.h>
 
 #include "base/arena.h"
+#include "schema/types.h"
 #include "table/table.h"
 
-#define TLI_ARRAY ((tl_type)(TL_LIST + 1))
+// As `present`: the value has no null flag.
 #define TLI_ALWAYS SIZE_MAX
 
 typedef struct tli_shape {
     const tl_field *field; // an item has that of its list or array; the row has one with no name
     tl_type type;
     size_t offset, size;
-    size_t present;                // the offset of its flag, or TLI_ALWAYS
+    size_t present;                // the offset of the flag that is false for null, or TLI_ALWAYS
     size_t count;                  // of members, or of an array's items
     const struct tli_shape *inner; // the members, or the item
     size_t stored;                 // the fewest bytes that it takes in a file
@@ -27,6 +30,7 @@ typedef struct tli_shape {
     bool is_signed;
 } tli_shape;
 
+// A TL_REF that every row has at the same place.
 typedef struct tli_ref {
     const char *path;
     size_t offset; // in the row
@@ -38,7 +42,7 @@ typedef struct tli_schema {
     tli_shape row;
     const tli_ref *refs;
     size_t ref_count;
-    const tl_field *hidden_ref; // the first in a list or a nullable struct, all of which `refs` leaves out
+    const tl_field *hidden_ref; // the first TL_REF in a list or a nullable struct; `refs` has none of those
 } tli_schema;
 
 /* ---- compile.c ---- */
@@ -54,33 +58,46 @@ TLI_INLINE bool tli_is_sequence(const tli_shape *shape) {
     return shape->type == TL_LIST || shape->type == TLI_ARRAY;
 }
 
+// Whether it has neither members nor items.
 TLI_INLINE bool tli_is_single(const tli_shape *shape) {
     return shape->type != TL_STRUCT && !tli_is_sequence(shape);
 }
 
+// Whether the row holds a `const char *` for it.
 TLI_INLINE bool tli_is_pointer(const tli_shape *shape) {
     return shape->type == TL_TEXT || shape->type == TL_JSON;
 }
 
 TLI_INLINE bool tli_is_textual(const tli_shape *shape) {
-    return tli_is_pointer(shape) || shape->type == TL_CHARS;
+    return tli_type_is_textual(shape->type);
 }
 
 TLI_INLINE bool tli_is_named(const tli_shape *shape) {
-    return shape->type == TL_ENUM || shape->type == TL_FLAGS;
+    return tli_type_is_named(shape->type);
 }
 
-// For an item: whether it is its bytes and nothing else.
+// For an item: whether it can be copied and compared as its bytes.
 TLI_INLINE bool tli_is_plain(const tli_shape *shape) {
     return tli_is_single(shape) && !shape->owns && shape->type != TL_BOOL && shape->type != TL_CHARS;
 }
 
 TLI_INLINE bool tli_can_be_null(const tli_shape *shape) {
-    return shape->present != TLI_ALWAYS || tli_is_pointer(shape) || shape->type == TL_REF;
+    return shape->present != TLI_ALWAYS || tli_type_has_null(shape->type);
 }
 
 TLI_INLINE bool tli_is_flagged_null(const tli_shape *shape, const unsigned char *base) {
     return shape->present != TLI_ALWAYS && !base[shape->present];
+}
+
+// How many shapes `inner` points at.
+TLI_INLINE size_t tli_inner_count(const tli_shape *shape) {
+    if (shape->type == TL_STRUCT) return shape->count;
+    return shape->inner ? 1 : 0;
+}
+
+TLI_INLINE tli_scalar tli_scalar_of(const tli_shape *shape) {
+    TLI_ASSERT(tli_is_single(shape) && !shape->owns && shape->size <= 8);
+    return (tli_scalar){shape->field, shape->type, shape->size, shape->is_signed};
 }
 
 // Members need not be aligned, so they are read and written as bytes.
@@ -98,24 +115,27 @@ TLI_INLINE tl_id tli_id_at(const unsigned char *at) {
 
 // The items of a list, an array or bytes.
 TLI_INLINE tl_list tli_items(const tli_shape *shape, const unsigned char *base) {
+    TLI_ASSERT(tli_is_sequence(shape) || shape->type == TL_BYTES);
     tl_list list = {base + shape->offset, shape->count};
     if (shape->type != TLI_ARRAY) memcpy(&list, base + shape->offset, sizeof list);
     return list;
 }
 
+// The base of one item of a list or array.
 TLI_INLINE unsigned char *tli_item(const tli_shape *shape, tl_list list, size_t number) {
+    TLI_ASSERT(tli_is_sequence(shape) && number < list.count);
     return (unsigned char *)list.items + number * shape->inner->size;
 }
 
-// Copies a value and its flag, without what it points at.
+// Copies a value and its null flag, without what it points at.
 TLI_INLINE void tli_copy_value(const tli_shape *shape, unsigned char *to, const unsigned char *from) {
     tli_copy(to + shape->offset, from + shape->offset, shape->size);
     if (shape->present != TLI_ALWAYS) to[shape->present] = from[shape->present];
 }
 
-/* ---- owned.c ---- */
+/* ---- owned.c: the blocks of text and lists that rows own ---- */
 
-// A counted block with one owner. NULL, and an error, on failure.
+// A block with one owner. NULL, and an error, on failure.
 void *tli_block_new(const tl_allocator *allocator, size_t size);
 
 // A large load cuts its texts from slabs, each of which lasts until the last of them is released.
@@ -134,13 +154,19 @@ void tli_slab_close(tli_slab *slab);
 // it owns nothing.
 tl_status tli_own(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base,
                   const unsigned char *old);
+
+// These add an owner to each block of an owned value, and take one away.
 void tli_retain(const tli_shape *shape, const unsigned char *base);
 void tli_release(const tli_shape *shape, const tl_allocator *allocator, const unsigned char *base);
-// Asks for the counts of a row's own texts and lists, which a record of it is going to need.
+
+// Prefetches the reference counts of a row's top-level texts and lists, ahead of a tli_retain().
 void tli_fetch_blocks(const tli_shape *row, const unsigned char *base);
+
+// The memory that a value's blocks take.
 size_t tli_owned_bytes(const tli_shape *shape, const unsigned char *base);
-// Those of two versions of a row together. Where both have one block, it is left out, and their part of it
-// among all its owners is added to `*shared`.
+
+// The same for two versions of a row together. A block that both have is left out of the result. Instead its
+// size is divided among all its owners, and the two versions' share is added to `*shared`.
 size_t tli_changed_bytes(const tli_shape *shape, const unsigned char *before, const unsigned char *after,
                          size_t *shared);
 
@@ -161,38 +187,44 @@ TLI_INLINE void tli_row_release(const tl_table *table, const void *row) {
     if (row && tli_owns(table)) tli_release(&table->schema->row, &table->allocator, row);
 }
 
+// tli_own() for any table's rows. The error names the table.
 tl_status tli_row_own(const tl_table *table, const tl_allocator *allocator, void *row, const void *old);
 
 /* ---- compare.c ---- */
 
+// Compares what the fields describe, and nothing else.
 bool tli_equal(const tli_shape *shape, const unsigned char *a, const unsigned char *b);
 
 TLI_INLINE bool tli_rows_equal(const tl_table *table, const void *a, const void *b) {
     return tli_same_bytes(a, b, table->size) || (table->schema && tli_equal(&table->schema->row, a, b));
 }
 
-// The order of an index, for single values that are both numbers or of one type, or null.
-int tli_value_order(const tl_value *a, const tl_value *b);
+// Whether values of these types have an order: both are numbers, or of one type, or one is null.
 bool tli_values_comparable(tl_type a, tl_type b);
 
-/* ---- overlay.c. The result is borrowed, from the source and from `arena`. ---- */
-
-// Gives `base` the value that `from` has, and leaves alone the members that no field describes.
-tl_status tli_overlay(const tli_shape *shape, unsigned char *base, const unsigned char *from,
-                      tli_arena *arena);
-// For any table's rows.
-tl_status tli_row_overlay(const tl_table *table, void *row, const void *from, tli_arena *arena);
-
-// Likewise makes in `base` the change from `before` to `after`, member by member. TL_ERR_CONFLICT, with no
-// error text, if the change touches a field that is not as `before` has it; `*clash` is then that field.
-tl_status tli_merge(const tli_shape *shape, unsigned char *base, const unsigned char *before,
-                    const unsigned char *after, tli_arena *arena, const tl_field **clash);
+// The order of an index, for single values that are comparable. Null comes first.
+int tli_value_order(const tl_value *a, const tl_value *b);
 
 // Whether two shapes have values of the same types in the same places, whatever they are called.
 bool tli_same_layout(const tli_shape *a, const tli_shape *b);
 
+/* ---- overlay.c. The result is borrowed, from the source and from `arena`. ---- */
+
+// Gives `row` the values that `from` has, and leaves alone the members that no field describes. It takes any
+// table's rows.
+tl_status tli_row_overlay(const tl_table *table, void *row, const void *from, tli_arena *arena);
+
+// Replaces `*row` by a copy that has its fields, and the undescribed members of `old`.
+tl_status tli_keep_undescribed(const tl_table *table, const void *old, void **row, tli_arena *arena);
+
+// Makes in `base` the change from `before` to `after`, member by member. TL_ERR_CONFLICT, with no error text,
+// if the change touches a field that is not as `before` has it; `*clash` is then that field.
+tl_status tli_merge(const tli_shape *shape, unsigned char *base, const unsigned char *before,
+                    const unsigned char *after, tli_arena *arena, const tl_field **clash);
+
 /* ---- value.c ---- */
 
+// An unsigned integer of 1, 2, 4 or 8 bytes, in the machine's order and at any address.
 uint64_t tli_load_bits(const unsigned char *at, size_t size);
 void tli_store_bits(unsigned char *at, size_t size, uint64_t value);
 
@@ -201,13 +233,14 @@ tl_value tli_read(const tli_shape *shape, const unsigned char *base);
 // The type of what tli_read() gives, unless that is null.
 tl_type tli_read_type(const tli_shape *shape);
 
-typedef enum tli_rigour {
-    TLI_EXACT,  // for stored data
-    TLI_BY_HAND // a real is rounded to a float, and ranges hold
-} tli_rigour;
+// Where a value that is being written comes from.
+typedef enum tli_write_mode {
+    TLI_EXACT,     // stored data: it must stay the same number, and may lie outside the field's range
+    TLI_USER_INPUT // a real is rounded for a float, and the field's range must hold
+} tli_write_mode;
 
 // Writes a borrowed value, with text that lives in `arena`. The error names the field.
-tl_status tli_write_value(const tli_shape *shape, unsigned char *base, tl_value value, tli_rigour rigour,
+tl_status tli_write_value(const tli_shape *shape, unsigned char *base, tl_value value, tli_write_mode mode,
                           tli_arena *arena);
 
 #define TLI_FAIL_FIELD(status, shape, format, ...)                                                           \
@@ -216,8 +249,9 @@ tl_status tli_write_value(const tli_shape *shape, unsigned char *base, tl_value 
 // Puts "table 'NAME', " ahead of the last error, and returns its status.
 TLI_COLD tl_status tli_in_table(const char *name);
 
-/* ---- path.c ---- */
+/* ---- access.c ---- */
 
+// The value that a path leads to.
 typedef struct tli_target {
     const tli_shape *shape;
     unsigned char *base; // NULL: the way there led through a null
@@ -229,7 +263,7 @@ typedef struct tli_target {
 tl_status tli_follow(const tl_table *table, const void *row, const char **path, tli_arena *arena,
                      tli_target *target);
 
-// Text that is being put together. It counts on past its capacity.
+// Text that is being put together in a fixed buffer. `length` counts on past `capacity`, as snprintf() does.
 typedef struct tli_sink {
     char *text;
     size_t capacity, length;
@@ -245,12 +279,6 @@ bool tli_shape_at(const tli_schema *schema, size_t offset, tli_shape *found, tli
 // program has `declared` that table, and the layout stays, the rows keep the members that no field describes.
 tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, bool declared,
                               tl_table **converted);
-
-// Whether both have fields, in the same layout.
-bool tli_tables_alike(const tl_table *a, const tl_table *b);
-
-// Replaces `*row`, which is borrowed, by one that has its fields, and the other members of `old`.
-tl_status tli_keep_undescribed(const tl_table *table, const void *old, void **row, tli_arena *arena);
 
 // `row` is borrowed.
 tl_status tli_table_set_defaults(tl_table *table, void *row);

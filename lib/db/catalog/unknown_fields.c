@@ -148,7 +148,7 @@ static void list_unknown_fields(unknown_list *list, const tli_table_state *state
     const tli_schema *schema = state->table->schema;
     for (size_t i = 0; i < unknown->count; i++) {
         const tli_shape *member = &unknown->inner[i];
-        const tli_shape *known = schema ? tli_heir_of(&schema->row, unknown, member) : NULL;
+        const tli_shape *known = schema ? tli_destination_of(&schema->row, unknown, member) : NULL;
         if (known && known->field->type != TL_STRUCT) continue;
         const char *name = known ? known->field->name : member->field->name;
         list_unknown(list, (tl_unknown){.table = state->table, .field = name});
