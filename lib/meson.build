@@ -26,7 +26,7 @@ plain_sources = files(
   'schema/json.c',
   'schema/number.c',
   'schema/types.c',
-  'wire/fields.c',
+  'wire/snapshot.c',
   'wire/wire.c',
 )
 core_sources = plain_sources + files(

@@ -1,14 +1,27 @@
 // Reading a snapshot's content into an empty database, in bulk and with no change records. An entity's number
-// in the file is its row number there.
+// in the file is also that of its row in the entity table.
 #include "db/storage/storage.h"
 #include "persist/persist.h"
 
-// In a smaller table a slab could be mostly waste.
+// A table with fewer rows gives each text its own memory, since a slab could be mostly waste.
 #define SLAB_ROWS 50000
 
-static tl_status get_entities(tli_reader *in, tl_db *db) {
+typedef struct filler {
+    tli_reader *in;
+    tl_db *db;
+    tli_table_state *const *states; // for each entry
+    size_t kept_archetypes;         // how many the last sweep left
+} filler;
+
+/* ---- Entities ---- */
+
+// The ids are hashed a batch ahead of their insertion, so that the cache misses overlap.
+static tl_status get_entities(void *ctx) {
+    const filler *own = ctx;
+    tli_reader *in = own->in;
+    tl_db *db = own->db;
     tl_table *entities = db->entities->table;
-    const size_t count = tli_get_count(in, sizeof(tl_id));
+    const size_t count = tli_get_entity_count(in);
     const tl_entity_info bare = {&db->storage.bare->info, 0, TLI_NONE};
     TLI_TRY(tli_table_grow(entities, count, NULL));
     tli_note_all_moved(db->entities);
@@ -17,25 +30,33 @@ static tl_status get_entities(tli_reader *in, tl_db *db) {
         tl_id ids[TLI_BATCH];
         uint64_t hashes[TLI_BATCH];
         for (size_t i = 0; i < length; i++) {
-            hashes[i] = tli_table_hash(entities, ids[i] = tli_get_id(in));
+            ids[i] = tli_get_id(in);
+            hashes[i] = tli_table_hash(entities, ids[i]);
             tli_prefetch(tli_index_home(&entities->index, hashes[i]));
         }
-        for (size_t i = 0; i < length; i++, db->storage.bare->info.entity_count++) {
+        for (size_t i = 0; i < length; i++) {
             if (tl_id_is_nil(ids[i]) || tli_table_find(entities, ids[i], hashes[i]).group)
                 return tli_malformed(in, "an entity is nil, or is there twice");
             tli_table_append(entities, ids[i], hashes[i], &bare);
+            db->storage.bare->info.entity_count++;
         }
     }
     return in->status;
 }
 
-// TLI_NONE at the end of a list, or on failure.
-static uint32_t get_entity(tli_reader *in, const tl_db *db) {
-    const uint32_t number = (uint32_t)tli_get_fixed(in, 4);
-    if (number != TLI_NONE && number >= db->entities->table->head.count)
-        (void)tli_malformed(in, "an entity's number is too large");
-    return in->status == TL_OK ? number : TLI_NONE;
+// An entity passes through an archetype for each table that it gains, and keeping all those would take memory
+// by the square of the number of tables. So the empty ones are swept, once they may outweigh the cost of a
+// sweep.
+static void sweep_passed_archetypes(filler *own, size_t entries_read) {
+    const tl_table *archetypes = own->db->storage.archetypes->table;
+    const size_t count = tl_table_count(archetypes);
+    TLI_ASSERT(count >= own->kept_archetypes);
+    if ((uint64_t)(count - own->kept_archetypes) * entries_read <= (uint64_t)count * 64) return;
+    tli_archetypes_sweep_all(own->db);
+    own->kept_archetypes = tl_table_count(archetypes);
 }
+
+/* ---- Rows ---- */
 
 static bool can_gain(const tl_archetype *archetype, const tli_table_state *state) {
     for (size_t i = 0; i < archetype->table_count; i++)
@@ -43,30 +64,35 @@ static bool can_gain(const tl_archetype *archetype, const tli_table_state *state
     return state->kind != TL_RECORD_TABLE || !archetype->record;
 }
 
-// The table's own index is left to the caller.
+// The table has room for them. Its hash index is left to the caller.
 static tl_status append_rows(tli_reader *in, tli_table_state *state, size_t count, tli_slab *slab) {
     tl_db *db = state->db;
     tl_table *table = state->table;
+    const tl_table *entities = db->entities->table;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t number = get_entity(in, db);
-        if (number == TLI_NONE || !can_gain(tli_entity_at(db, number)->archetype, state))
+        uint32_t number;
+        if (!tli_get_entity(in, entities->head.count, &number) ||
+            !can_gain(tli_entity_at(db, number)->archetype, state))
             return tli_malformed(in, "an entity has a row twice, or is in two record tables");
         TLI_TRY(tli_change_archetype(db, tli_entity_at(db, number), state, NULL));
-        unsigned char *row =
-            tli_table_row(table, tli_table_push_id(table, db->entities->table->head.ids[number]));
+        unsigned char *row = tli_table_row(table, tli_table_push_id(table, entities->head.ids[number]));
         tli_copy(row, table->defaults, table->size);
         tli_get_row_into(in, table, row, slab);
     }
     return in->status;
 }
 
-static tl_status get_rows(tli_reader *in, tli_table_state *state) {
+static tl_status get_rows(void *ctx, size_t entry) {
+    const filler *own = ctx;
+    tli_table_state *state = own->states[entry];
     tl_table *table = state->table;
-    const size_t count = tli_get_count(in, 4 + tli_stored_size(table));
+    TLI_ASSERT(table->head.count == 0);
+    const size_t count = tli_get_row_count(own->in, tli_stored_size(table));
     TLI_TRY(tli_table_grow(table, count, NULL));
-    tli_slab slab = {&state->db->allocator, .wanted = count >= SLAB_ROWS};
-    const tl_status status = append_rows(in, state, count, &slab);
+    tli_slab slab = {&own->db->allocator, .wanted = count >= SLAB_ROWS};
+    const tl_status status = append_rows(own->in, state, count, &slab);
     tli_slab_close(&slab);
+    // Also after a failure, since tli_wipe() has to find the rows.
     tli_index_fill(&table->index, table->head.ids, table->head.count);
     tli_note_all_moved(state);
     TLI_TRY(status);
@@ -77,10 +103,12 @@ static tl_status get_rows(tli_reader *in, tli_table_state *state) {
     return TL_OK;
 }
 
-/* ---- Edges. Cycles are looked for once, at the end. ---- */
+/* ---- Edges. Cycles are looked for once, when a link has all its edges. ---- */
 
+// `ends` are the source and the target.
 static tl_status append_edge(tli_reader *in, tl_link *link, tl_entity_info *const ends[2],
                              const tl_edge *row) {
+    TLI_ASSERT(ends[0] && ends[1]);
     const tl_id id = tli_edge_id(*row);
     if (tli_table_stored(link->edges->table_state->table, id))
         return tli_malformed(in, "an edge is there twice");
@@ -95,78 +123,103 @@ static tl_status append_edge(tli_reader *in, tl_link *link, tl_entity_info *cons
 static tl_status check_cycles(const tl_link *link) {
     if (!link->edges->desc.acyclic || !link->edges->nodes.count) return TL_OK;
     const tl_status status = tli_check_acyclic(link);
-    return status == TL_ERR_FORMAT
-               ? TLI_FAIL(TL_ERR_CONFLICT, "link '%s' is acyclic, but comes with a cycle", link->name)
-               : status;
+    if (status != TL_ERR_FORMAT) return status;
+    return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' is acyclic, but comes with a cycle", link->name);
 }
 
-static tl_status get_edges(tli_reader *in, tl_link *link) {
-    tl_db *db = link->edges->db;
+static tl_status get_edges(void *ctx, size_t entry) {
+    const filler *own = ctx;
+    tli_reader *in = own->in;
+    tl_db *db = own->db;
+    tl_link *link = own->states[entry]->link;
+    TLI_ASSERT(link->edges->nodes.count == 0);
     const tl_id *ids = db->entities->table->head.ids;
+    const size_t entities = db->entities->table->head.count;
     const size_t data_size = link->edges->desc.data_size;
     tl_edge *row = (tl_edge *)(void *)link->edges->table_state->scratch;
-    for (uint32_t from; (from = get_entity(in, db)) != TLI_NONE;) {
-        const uint32_t to = get_entity(in, db);
-        const void *data = tli_get(in, data_size);
-        if (to == TLI_NONE || !data) return tli_malformed(in, "an edge has one end");
-        *row = (tl_edge){ids[from], ids[to]};
-        tli_copy(row + 1, data, data_size);
-        TLI_TRY(
-            append_edge(in, link, (tl_entity_info *[]){tli_entity_at(db, from), tli_entity_at(db, to)}, row));
+    tli_stored_edge edge;
+    while (tli_get_edge(in, entities, data_size, &edge)) {
+        *row = (tl_edge){ids[edge.from], ids[edge.to]};
+        tli_copy(row + 1, edge.data, data_size);
+        tl_entity_info *const ends[2] = {tli_entity_at(db, edge.from), tli_entity_at(db, edge.to)};
+        TLI_TRY(append_edge(in, link, ends, row));
     }
-    for (uint32_t to; (to = get_entity(in, db)) != TLI_NONE;) {
-        const uint32_t from = get_entity(in, db),
-                       edge = from == TLI_NONE ? from : tli_edge_find(link, ids[from], ids[to]);
-        if (edge == TLI_NONE) return tli_malformed(in, "it orders an edge that is not there");
+    return in->status;
+}
+
+// Each edge in turn moves to the end of its target's list.
+static tl_status get_edge_places(void *ctx, size_t entry) {
+    const filler *own = ctx;
+    tl_link *link = own->states[entry]->link;
+    const tl_table *entities = own->db->entities->table;
+    tli_stored_edge place;
+    while (tli_get_edge_place(own->in, entities->head.count, &place)) {
+        const uint32_t edge =
+            tli_edge_find(link, entities->head.ids[place.from], entities->head.ids[place.to]);
+        if (edge == TLI_NONE) return tli_refuse_edge_place(own->in);
         tli_edge_reorder(tli_inverse(link), edge, TLI_NONE);
     }
-    return in->status == TL_OK ? check_cycles(link) : in->status;
+    TLI_TRY(own->in->status);
+    return check_cycles(link);
 }
 
 static tl_status add_reference(tli_reader *in, tl_link *link, tl_id from, tl_id to) {
     tl_entity_info *const ends[2] = {tli_entity(link->edges->db, from), tli_entity(link->edges->db, to)};
-    return ends[1] ? append_edge(in, link, ends, &(tl_edge){from, to})
-                   : tli_malformed(in, "a reference is to no entity");
+    if (!ends[1]) return tli_malformed(in, "a reference is to no entity");
+    return append_edge(in, link, ends, &(tl_edge){from, to});
 }
 
-// The file gives the order of the edges, and the rows give the edges.
-static tl_status get_references(tli_reader *in, tl_link *link) {
-    const tl_table *table = link->edges->holder->table, *entities = link->edges->db->entities->table;
-    size_t wanted = 0;
+static size_t count_references(const tl_link *link, const tl_table *table) {
+    size_t count = 0;
     for (size_t i = 0; i < table->head.count; i++)
-        wanted += !tl_id_is_nil(tli_ref_in(link, tli_table_row(table, i)));
+        if (!tl_id_is_nil(tli_ref_in(link, tli_table_row(table, i)))) count++;
+    return count;
+}
+
+// The rows say which edges a reference has. This section only gives their order.
+static tl_status get_referrers(void *ctx, size_t entry, size_t ref) {
+    const filler *own = ctx;
+    tli_reader *in = own->in;
+    const tl_table *table = own->states[entry]->table;
+    const tl_table *entities = own->db->entities->table;
+    tl_link *link = own->states[entry]->refs.data[ref];
+    TLI_ASSERT(link->edges->holder == own->states[entry]);
+    const size_t wanted = count_references(link, table);
     TLI_TRY(tli_table_grow(link->edges->table_state->table, wanted, NULL));
-    for (uint32_t from; (from = get_entity(in, link->edges->db)) != TLI_NONE;)
-        TLI_TRY(
-            add_reference(in, link, entities->head.ids[from], tli_ref_of(link, entities->head.ids[from])));
-    for (size_t i = 0; i < table->head.count && link->edges->nodes.count < wanted && in->status == TL_OK;
-         i++) {
-        const tl_id from = table->head.ids[i], to = tli_ref_in(link, tli_table_row(table, i));
+    uint32_t number;
+    while (tli_get_entity(in, entities->head.count, &number)) {
+        const tl_id from = entities->head.ids[number];
+        TLI_TRY(add_reference(in, link, from, tli_ref_of(link, from)));
+    }
+    TLI_TRY(in->status);
+    for (size_t i = 0; i < table->head.count && link->edges->nodes.count < wanted; i++) {
+        const tl_id from = table->head.ids[i];
+        const tl_id to = tli_ref_in(link, tli_table_row(table, i));
         if (!tl_id_is_nil(to) && !tl_link_has(link, from, to)) TLI_TRY(add_reference(in, link, from, to));
     }
-    return in->status == TL_OK ? check_cycles(link) : in->status;
+    TLI_ASSERT(link->edges->nodes.count == wanted);
+    return check_cycles(link);
 }
 
-// An entity passes through an archetype for each table that it gains, which would take memory by the square
-// of their number. They are swept once they may outweigh the cost of a sweep. Returns how many were last
-// kept.
-static size_t sweep_passed_archetypes(tl_db *db, size_t kept, size_t tables) {
-    const size_t count = tl_table_count(db->storage.archetypes->table);
-    if ((uint64_t)(count - kept) * tables <= (uint64_t)count * 64) return kept;
-    tli_archetypes_sweep_all(db);
-    return tl_table_count(db->storage.archetypes->table);
+/* ---- The whole ---- */
+
+static tli_entry_outline begin_entry(void *ctx, size_t entry) {
+    filler *own = ctx;
+    const tli_table_state *state = own->states[entry];
+    TLI_ASSERT(state->db == own->db);
+    TLI_ASSERT(tli_holds_entities(state) || !state->refs.count);
+    sweep_passed_archetypes(own, entry);
+    return (tli_entry_outline){state->kind, state->refs.count};
 }
 
 tl_status tli_fill(tli_reader *in, tl_db *db, tli_table_state *const *states, size_t count) {
-    TLI_TRY(get_entities(in, db));
-    for (size_t i = 0, kept = 0; i < count; i++) {
-        kept = sweep_passed_archetypes(db, kept, i);
-        if (states[i]->link) TLI_TRY(get_edges(in, states[i]->link));
-        if (tli_holds_entities(states[i])) TLI_TRY(get_rows(in, states[i]));
-        for (size_t ref = 0; ref < states[i]->refs.count; ref++)
-            TLI_TRY(get_references(in, states[i]->refs.data[ref]));
-    }
-    return tli_left(in) ? tli_malformed(in, "there are bytes after its content") : in->status;
+    static const tli_content_sections sections = {begin_entry,     get_entities, get_edges,
+                                                  get_edge_places, get_rows,     get_referrers};
+    TLI_ASSERT(tl_entity_count(db) == 0);
+    filler own = {.in = in, .db = db, .states = states};
+    TLI_TRY(tli_walk_content(&sections, &own, count));
+    if (tli_left(in)) return tli_malformed(in, "there are bytes after its content");
+    return in->status;
 }
 
 void tli_wipe(tl_db *db) {

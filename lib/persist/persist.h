@@ -1,9 +1,10 @@
-// Snapshots, change sets and the journal.
+// Saving and loading a database: snapshots, which hold all of it; change sets; and the journal, which is a
+// series of change sets that continues a snapshot.
 #ifndef TLI_PERSIST_H
 #define TLI_PERSIST_H
 
 #include "db/exchange/exchange.h"
-#include "wire/wire.h"
+#include "wire/snapshot.h"
 
 /* ---- row.c ---- */
 
@@ -13,30 +14,30 @@ void tli_put_row(tli_writer *out, const tl_table *table, const void *row);
 // released.
 void tli_get_row(tli_reader *in, const tl_table *table, void *row, const tl_allocator *allocator);
 
+// The same, with the texts from a slab.
 void tli_get_row_into(tli_reader *in, const tl_table *table, void *row, tli_slab *slab);
 
+// The fewest bytes that a row takes in a file.
 TLI_INLINE size_t tli_stored_size(const tl_table *table) {
     return table->schema ? table->schema->row.stored : table->size;
 }
 
-/* ---- entry.c: the description of a table or link ---- */
+/* ---- entry.c: the description of a table, link or layer ---- */
 
 // `layout` is the table's own table, or one that has its unknown fields too.
 void tli_put_entry(tli_writer *out, const tli_table_state *state, const tl_table *layout);
 
-// Adds it to `db`. NULL on failure.
+// Adds it to `db`. NULL on failure, which the reader then has.
 tli_table_state *tli_get_entry(tli_reader *in, tl_db *db);
 
 /* ---- save.c ---- */
 
-#define TLI_MAX_PADDING 4
-
-// Each `padding` gives other bytes for the same content.
+// Each `padding`, up to TLI_MAX_PADDING, gives other bytes for the same content.
 tl_status tli_write_snapshot(tl_db *db, const tli_file *file, unsigned padding, tli_frame *frame);
 
 /* ---- fill.c ---- */
 
-// Reads a snapshot's content into a database that has no entities and no listeners. `stores` take the
+// Reads a snapshot's content into a database that has no entities and no observers. `states` take the
 // entries' content, in their order. After a failure, tli_wipe() it.
 tl_status tli_fill(tli_reader *in, tl_db *db, tli_table_state *const *states, size_t count);
 void tli_wipe(tl_db *db);
@@ -46,9 +47,10 @@ void tli_wipe(tl_db *db);
 // What a load found.
 typedef struct tli_loaded {
     tli_frame snapshot;
-    size_t
-        journal_size; // of the part that is whole; 0 if the journal is absent or belongs to another snapshot
-    bool alike;       // the file describes the database as it now is
+    // How much of the journal is whole; 0 if it is absent, or belongs to another snapshot.
+    size_t journal_size;
+    // Whether the file describes the database as it now is. Only a database with a journal finds that out.
+    bool alike;
 } tli_loaded;
 
 // Loads a snapshot, and then the records of `journal`, which may be NULL. The error names no file.

@@ -1,23 +1,28 @@
-// Writing a snapshot. It streams, and rows and edges name entities by number.
+// Writing a database as a snapshot. It streams, so a save to a file needs little memory of its own.
 #include "db/upkeep/upkeep.h"
 #include "persist/persist.h"
 
-// A table as the file has it.
-typedef struct entry {
-    const tli_table_state *table_state;
-    tl_table *joined; // not NULL: the layout, which has the unknown fields too
+// A table, link or layer that is saved.
+typedef struct saved_table {
+    const tli_table_state *state;
+    // If the table has unknown fields: an empty table with the fields of both, which is what the file
+    // describes, and the conversions to it. Otherwise NULL.
+    tl_table *joined;
     tli_conversion known, unknown;
-} entry;
+} saved_table;
 
 typedef struct saver {
     tli_writer *out;
     tl_db *db;
-    tli_arena arena, row_arena;
-    entry *entries;
+    tli_arena arena;
+    tli_arena row_arena;  // for one joined row
+    saved_table *entries; // in the order of the file
     size_t count;
-    uint64_t *skipped; // a bit for each transient entity; NULL if there are none
-    uint32_t *before;  // how many of those come before each word
+    uint64_t *transient;        // a bit for each row of the entity table; NULL if no entity is transient
+    uint32_t *transient_before; // for each word of those: how many bits are set in the words before it
 } saver;
+
+/* ---- Entities. One's number in the file is that of its row, less the transient ones before it. ---- */
 
 static uint32_t count_bits(uint64_t bits) {
     uint32_t count = 0;
@@ -26,50 +31,80 @@ static uint32_t count_bits(uint64_t bits) {
     return count;
 }
 
-static tl_status number_entities(saver *own) {
-    const tl_table *fleeting = own->db->storage.transient;
+static uint32_t row_of_entity(const saver *own, tl_id id) {
+    return tli_entity_number(own->db, tli_entity(own->db, id));
+}
+
+static tl_status mark_transient_entities(saver *own) {
+    const tl_table *transient = own->db->storage.transient;
+    if (!tl_table_count(transient)) return TL_OK;
     const size_t words = tl_entity_count(own->db) / 64 + 1;
-    if (!tl_table_count(fleeting)) return TL_OK;
-    own->skipped = tli_arena_array(&own->arena, words, sizeof *own->skipped);
-    own->before = tli_arena_array(&own->arena, words, sizeof *own->before);
-    if (!own->skipped || !own->before) return TL_ERR_NOMEM;
-    for (size_t i = 0; i < fleeting->head.count; i++) {
-        const uint32_t row = tli_entity_number(own->db, tli_entity(own->db, fleeting->head.ids[i]));
-        own->skipped[row / 64] |= UINT64_C(1) << row % 64;
+    own->transient = tli_arena_array(&own->arena, words, sizeof *own->transient);
+    own->transient_before = tli_arena_array(&own->arena, words, sizeof *own->transient_before);
+    if (!own->transient || !own->transient_before) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < transient->head.count; i++) {
+        const uint32_t row = row_of_entity(own, transient->head.ids[i]);
+        own->transient[row / 64] |= UINT64_C(1) << row % 64;
     }
     for (size_t word = 1; word < words; word++)
-        own->before[word] = own->before[word - 1] + count_bits(own->skipped[word - 1]);
+        own->transient_before[word] = own->transient_before[word - 1] + count_bits(own->transient[word - 1]);
     return TL_OK;
 }
 
 // TLI_NONE for an entity that is not saved.
 static uint32_t number_of_row(const saver *own, uint32_t row) {
-    if (!own->skipped) return row;
-    const uint64_t word = own->skipped[row / 64], bit = UINT64_C(1) << row % 64;
-    return word & bit ? TLI_NONE : row - own->before[row / 64] - count_bits(word & (bit - 1));
+    TLI_ASSERT(row < own->db->entities->table->head.count);
+    if (!own->transient) return row;
+    const uint64_t word = own->transient[row / 64];
+    const uint64_t bit = UINT64_C(1) << row % 64;
+    if (word & bit) return TLI_NONE;
+    return row - own->transient_before[row / 64] - count_bits(word & (bit - 1));
 }
 
-static uint32_t number_of(const saver *own, tl_id id) {
-    return number_of_row(own, tli_entity_number(own->db, tli_entity(own->db, id)));
+static tl_status put_entities(void *ctx) {
+    const saver *own = ctx;
+    const tl_table *entities = own->db->entities->table;
+    tli_put_count(own->out, entities->head.count - tl_table_count(own->db->storage.transient));
+    for (uint32_t row = 0; row < entities->head.count; row++)
+        if (number_of_row(own, row) != TLI_NONE) tli_put_id(own->out, entities->head.ids[row]);
+    return TL_OK;
 }
 
-/* ---- Rows ---- */
+/* ---- Joining a table's unknown fields on again ---- */
 
-static tl_status join_row(saver *own, const entry *table, tl_id id, const void *known, const void *unknown,
-                          void **row) {
+// The table whose description the file has.
+static const tl_table *layout_of(const saved_table *table) {
+    return table->joined ? table->joined : table->state->table;
+}
+
+// `*row` lasts until the next call.
+static tl_status join_row(saver *own, const saved_table *table, tl_id id, const void *known,
+                          const void *unknown, void **row) {
     tli_arena_reset(&own->row_arena);
-    if (!(*row = tli_arena_array(&own->row_arena, 1, table->joined->size))) return TL_ERR_NOMEM;
+    *row = tli_arena_array(&own->row_arena, 1, table->joined->size);
+    if (!*row) return TL_ERR_NOMEM;
     TLI_TRY(tli_convert(&table->unknown, id, *row, unknown, &own->row_arena));
     return tli_convert(&table->known, id, *row, known, &own->row_arena);
 }
 
-static const tl_link *link_at(const tli_table_state *state, const tli_conversion *conversion, size_t wanted) {
+// The link of that reference of `state` which lies at `wanted` after `conversion`, which may be NULL. NULL if
+// it has none there.
+static const tl_link *ref_link_at(const tli_table_state *state, const tli_conversion *conversion,
+                                  size_t wanted) {
     for (size_t i = 0; i < state->refs.count; i++) {
         size_t offset = state->refs.data[i]->edges->offset;
-        if ((!conversion || tli_convert_offset(conversion, &offset)) && offset == wanted)
-            return tli_inverse(state->refs.data[i]);
+        if (conversion && !tli_convert_offset(conversion, &offset)) continue;
+        if (offset == wanted) return state->refs.data[i];
     }
     return NULL;
+}
+
+// The same for the reference at `offset` in a row of the file, which may be a known or an unknown field.
+static const tl_link *saved_ref_link(const saved_table *table, size_t offset) {
+    if (!table->joined) return ref_link_at(table->state, NULL, offset);
+    const tl_link *link = ref_link_at(table->state, &table->known, offset);
+    if (link) return link;
+    return ref_link_at(table->state->unknown_fields, &table->unknown, offset);
 }
 
 static const tli_table_state *link_named(const tl_db *db, const char *name) {
@@ -77,15 +112,16 @@ static const tli_table_state *link_named(const tl_db *db, const char *name) {
     return link ? (*link)->edges->table_state : NULL;
 }
 
-// The link of an unknown reference holds no names here, but a reader will need them free. An inverse can do
-// without.
-static tl_status part_link_names(saver *own, const entry *table) {
+// In this database the link of an unknown reference has no names, so others may have taken them. A reader of
+// the file will need them. An inverse name that is taken is left out; the reference's own name cannot be.
+static tl_status check_unknown_ref_names(saver *own, const saved_table *table) {
     const tli_schema *schema = table->joined->schema;
-    for (const tli_ref *ref = schema->refs; ref && ref < schema->refs + schema->ref_count; ref++) {
-        if (link_at(table->table_state, &table->known, ref->offset)) continue;
+    for (size_t i = 0; i < schema->ref_count; i++) {
+        const tli_ref *ref = &schema->refs[i];
+        if (ref_link_at(table->state, &table->known, ref->offset)) continue;
         if (ref->field->inverse_name && link_named(own->db, ref->field->inverse_name))
             ((tl_field *)ref->field)->inverse_name = NULL;
-        const char *name = tli_arena_join(&own->arena, tli_name(table->table_state), ".", ref->path);
+        const char *name = tli_arena_join(&own->arena, tli_name(table->state), ".", ref->path);
         if (!name) return TL_ERR_NOMEM;
         const tli_table_state *rival = link_named(own->db, name);
         if (rival && tli_is_saved(rival))
@@ -95,148 +131,201 @@ static tl_status part_link_names(saver *own, const entry *table) {
     return TL_OK;
 }
 
-static tl_status join_layout(saver *own, entry *table) {
-    const tl_table *known = table->table_state->table, *unknown = table->table_state->unknown_fields->table;
+static tl_status join_layout(saver *own, saved_table *table) {
+    const tl_table *known = table->state->table;
+    const tl_table *unknown = table->state->unknown_fields->table;
     tl_table_desc desc;
-    void *defaults;
     TLI_TRY(tli_fields_joined(known, unknown, &own->arena, &desc));
-    if (!(table->joined = tl_table_new(&desc))) return tl_last_status();
+    table->joined = tl_table_new(&desc);
+    if (!table->joined) return tl_last_status();
     TLI_TRY(tli_conversion_new(table->joined, known, &own->arena, &table->known));
     TLI_TRY(tli_conversion_new(table->joined, unknown, &own->arena, &table->unknown));
-    TLI_TRY(part_link_names(own, table));
+    if (table->joined->schema) TLI_TRY(check_unknown_ref_names(own, table));
+    void *defaults;
     TLI_TRY(join_row(own, table, tl_id_nil(), known->defaults, unknown->defaults, &defaults));
     return tli_table_set_defaults(table->joined, defaults);
 }
 
-static tl_status put_row(saver *own, const entry *table, size_t number) {
-    const tl_table *rows = table->table_state->table;
+/* ---- Rows ---- */
+
+static tl_status put_joined_row(saver *own, const saved_table *table, size_t number) {
+    const tl_table *rows = table->state->table;
     const tl_id id = rows->head.ids[number];
-    void *row = tli_table_row(rows, number);
-    if (table->joined)
-        TLI_TRY(join_row(own, table, id, row,
-                         tl_table_get_or_default(table->table_state->unknown_fields->table, id), &row));
-    tli_put_row(own->out, table->joined ? table->joined : rows, row);
+    const void *unknown = tl_table_get_or_default(table->state->unknown_fields->table, id);
+    void *row;
+    TLI_TRY(join_row(own, table, id, tli_table_row(rows, number), unknown, &row));
+    tli_put_row(own->out, table->joined, row);
     return TL_OK;
 }
 
-static tl_status put_rows(saver *own, const entry *table) {
-    const tl_table *rows = table->table_state->table;
-    size_t saved = rows->head.count;
-    for (size_t i = 0; own->skipped && i < rows->head.count; i++)
-        saved -= tli_is_transient(own->db, rows->head.ids[i]);
-    tli_put_count(own->out, saved);
+TLI_INLINE tl_status put_row(saver *own, const saved_table *table, size_t number) {
+    const tl_table *rows = table->state->table;
+    TLI_ASSERT(number < rows->head.count);
+    if (table->joined) return put_joined_row(own, table, number);
+    tli_put_row(own->out, rows, tli_table_row(rows, number));
+    return TL_OK;
+}
+
+static size_t count_saved_rows(const saver *own, const tl_table *rows) {
+    if (!own->transient) return rows->head.count;
+    size_t count = 0;
+    for (size_t i = 0; i < rows->head.count; i++)
+        if (!tli_is_transient(own->db, rows->head.ids[i])) count++;
+    return count;
+}
+
+// The entities are looked up in batches, so that their cache misses overlap.
+static tl_status put_rows(void *ctx, size_t entry) {
+    saver *own = ctx;
+    const saved_table *table = &own->entries[entry];
+    const tl_table *rows = table->state->table;
+    tli_put_count(own->out, count_saved_rows(own, rows));
     for (size_t start = 0; start < rows->head.count && own->out->status == TL_OK; start += TLI_BATCH) {
         const size_t count = rows->head.count - start < TLI_BATCH ? rows->head.count - start : TLI_BATCH;
-        uint32_t entities[TLI_BATCH];
-        tli_table_find_many(own->db->entities->table, rows->head.ids + start, count, entities);
+        uint32_t entity_rows[TLI_BATCH];
+        tli_table_find_many(own->db->entities->table, rows->head.ids + start, count, entity_rows);
         for (size_t i = 0; i < count; i++) {
-            const uint32_t number = number_of_row(own, entities[i]);
+            const uint32_t number = number_of_row(own, entity_rows[i]);
             if (number == TLI_NONE) continue;
-            tli_put_fixed(own->out, number, 4);
+            tli_put_entity(own->out, number);
             TLI_TRY(put_row(own, table, start + i));
         }
     }
     return TL_OK;
 }
 
-// Chunks of zeros are left out.
-static void put_chunks(const saver *own, const tl_table *table) {
-    for (size_t i = 0; i < table->head.count; i++) {
-        if (memcmp(tli_table_row(table, i), table->defaults, table->size) == 0) continue;
-        tli_put_id(own->out, table->head.ids[i]);
-        tli_put_row(own->out, table, tli_table_row(table, i));
-    }
-    tli_put_id(own->out, tl_id_nil());
-}
-
 /* ---- Edges, a list at a time ---- */
 
-typedef enum edge_form { WHOLE_EDGES, ORDER_OF_SOURCES, HOLDERS } edge_form;
+// The section that lists are written for. The first takes the lists of sources, and the others those of
+// targets.
+typedef enum list_section { SECTION_EDGES, SECTION_EDGE_PLACES, SECTION_REFERRERS } list_section;
 
-static void put_list(const saver *own, const tl_link *link, uint32_t edge, edge_form form) {
-    if (form == ORDER_OF_SOURCES && tli_edge_after(link, edge) == TLI_NONE) return;
-    const uint32_t owner = number_of(own, tli_target_at(tli_inverse(link), edge));
-    while (owner != TLI_NONE && edge != TLI_NONE) {
-        uint32_t edges[TLI_BATCH], rows[TLI_BATCH];
+// `owner` is the entity whose list it is, and `other` the edge's other end.
+TLI_INLINE void put_listed_edge(tli_writer *out, const tl_link *link, uint32_t edge, uint32_t owner,
+                                uint32_t other, list_section section) {
+    if (section == SECTION_EDGES) {
+        const void *data = tli_edge_at(link->edges, edge) + 1;
+        tli_put_edge(out, (tli_stored_edge){owner, other, data}, link->edges->desc.data_size);
+    } else if (section == SECTION_EDGE_PLACES) {
+        tli_put_edge_place(out, (tli_stored_edge){.from = other, .to = owner});
+    } else {
+        tli_put_entity(out, other);
+    }
+}
+
+// `edge` is the first of a list.
+static void put_list(const saver *own, const tl_link *link, uint32_t edge, list_section section) {
+    if (section == SECTION_EDGE_PLACES && tli_edge_after(link, edge) == TLI_NONE) return;
+    const uint32_t owner = number_of_row(own, row_of_entity(own, tli_target_at(tli_inverse(link), edge)));
+    if (owner == TLI_NONE) return;
+    while (edge != TLI_NONE) {
+        uint32_t edges[TLI_BATCH];
         tl_id others[TLI_BATCH];
         size_t count = 0;
-        for (; count < TLI_BATCH && edge != TLI_NONE; edge = tli_edge_after(link, edge))
-            edges[count] = edge, others[count++] = tli_target_at(link, edge);
-        tli_table_find_many(own->db->entities->table, others, count, rows);
+        while (count < TLI_BATCH && edge != TLI_NONE) {
+            edges[count] = edge;
+            others[count] = tli_target_at(link, edge);
+            count++;
+            edge = tli_edge_after(link, edge);
+        }
+        uint32_t entity_rows[TLI_BATCH];
+        tli_table_find_many(own->db->entities->table, others, count, entity_rows);
         for (size_t i = 0; i < count; i++) {
-            const uint32_t other = number_of_row(own, rows[i]);
-            if (other == TLI_NONE) continue;
-            if (form != HOLDERS) tli_put_fixed(own->out, owner, 4);
-            tli_put_fixed(own->out, other, 4);
-            if (form == WHOLE_EDGES)
-                tli_put(own->out, tli_edge_at(link->edges, edges[i]) + 1, link->edges->desc.data_size);
+            const uint32_t other = number_of_row(own, entity_rows[i]);
+            if (other != TLI_NONE) put_listed_edge(own->out, link, edges[i], owner, other, section);
         }
     }
 }
 
-static void put_lists(const saver *own, const tl_link *link, edge_form form) {
-    for (uint32_t edge = 0; link && edge < link->edges->nodes.count; edge++)
-        if (tli_edge_is_first(link, edge)) put_list(own, link, edge, form);
-    tli_put_fixed(own->out, TLI_NONE, 4);
+static void put_lists(const saver *own, const tl_link *link, list_section section) {
+    for (uint32_t edge = 0; edge < link->edges->nodes.count; edge++)
+        if (tli_edge_is_first(link, edge)) put_list(own, link, edge, section);
 }
 
-static void put_refs(const saver *own, const entry *table) {
-    const tli_schema *schema = (table->joined ? table->joined : table->table_state->table)->schema;
-    for (size_t i = 0; schema && i < schema->ref_count; i++) {
-        const tl_link *link =
-            link_at(table->table_state, table->joined ? &table->known : NULL, schema->refs[i].offset);
-        put_lists(own,
-                  link || !table->joined
-                      ? link
-                      : link_at(table->table_state->unknown_fields, &table->unknown, schema->refs[i].offset),
-                  HOLDERS);
+static tl_status put_edges(void *ctx, size_t entry) {
+    const saver *own = ctx;
+    put_lists(own, own->entries[entry].state->link, SECTION_EDGES);
+    tli_put_list_end(own->out);
+    return TL_OK;
+}
+
+static tl_status put_edge_places(void *ctx, size_t entry) {
+    const saver *own = ctx;
+    put_lists(own, tli_inverse(own->entries[entry].state->link), SECTION_EDGE_PLACES);
+    tli_put_list_end(own->out);
+    return TL_OK;
+}
+
+static tl_status put_referrers(void *ctx, size_t entry, size_t ref) {
+    const saver *own = ctx;
+    const saved_table *table = &own->entries[entry];
+    const tl_link *link = saved_ref_link(table, layout_of(table)->schema->refs[ref].offset);
+    if (link) put_lists(own, tli_inverse(link), SECTION_REFERRERS);
+    tli_put_list_end(own->out);
+    return TL_OK;
+}
+
+/* ---- Entries ---- */
+
+static tl_status list_entries(saver *own) {
+    const size_t states = tli_catalog_count(own->db);
+    own->entries = tli_arena_array(&own->arena, states, sizeof *own->entries);
+    if (!own->entries) return TL_ERR_NOMEM;
+    for (size_t number = 0; number < states; number++) {
+        const tli_table_state *state = tli_state_at(own->db, number);
+        if (!tli_is_saved(state)) continue;
+        saved_table *table = &own->entries[own->count++];
+        table->state = state;
+        if (state->unknown_fields) TLI_TRY(join_layout(own, table));
     }
+    return TL_OK;
+}
+
+static tl_status put_description(void *ctx, size_t entry, tl_table_kind *kind) {
+    const saver *own = ctx;
+    const saved_table *table = &own->entries[entry];
+    tli_put_entry(own->out, table->state, layout_of(table));
+    *kind = table->state->kind;
+    return TL_OK;
+}
+
+static tl_status put_resource_row(void *ctx, size_t entry) {
+    saver *own = ctx;
+    return put_row(own, &own->entries[entry], 0);
+}
+
+static tl_status put_chunks(void *ctx, size_t entry) {
+    const saver *own = ctx;
+    const tl_table *table = own->entries[entry].state->table;
+    for (size_t i = 0; i < table->head.count; i++) {
+        const bool all_zeros = memcmp(tli_table_row(table, i), table->defaults, table->size) == 0;
+        if (all_zeros) continue;
+        tli_put_id(own->out, table->head.ids[i]);
+        tli_put_row(own->out, table, tli_table_row(table, i));
+    }
+    tli_put_chunks_end(own->out);
+    return TL_OK;
+}
+
+static tli_entry_outline outline_of(void *ctx, size_t entry) {
+    const saver *own = ctx;
+    const saved_table *table = &own->entries[entry];
+    const tli_schema *schema = layout_of(table)->schema;
+    return (tli_entry_outline){table->state->kind, schema ? schema->ref_count : 0};
 }
 
 /* ---- The whole ---- */
 
-static tl_status list_entries(saver *own) {
-    const size_t states = tli_catalog_count(own->db);
-    if (!(own->entries = tli_arena_array(&own->arena, states, sizeof *own->entries))) return TL_ERR_NOMEM;
-    for (size_t number = 0; number < states; number++) {
-        const tli_table_state *state = tli_state_at(own->db, number);
-        if (!tli_is_saved(state)) continue;
-        own->entries[own->count++].table_state = state;
-        if (state->unknown_fields) TLI_TRY(join_layout(own, &own->entries[own->count - 1]));
-    }
-    return TL_OK;
-}
-
-// LEB128 allows leading zeros.
-static void put_padded_count(tli_writer *out, uint64_t count, unsigned padding) {
-    for (; padding; padding--, count >>= 7)
-        tli_put_fixed(out, count | 0x80, 1);
-    tli_put_count(out, count);
-}
-
 static tl_status put_body(saver *own, unsigned padding) {
-    const tl_table *entities = own->db->entities->table;
+    static const tli_entry_sections entries = {put_description, put_resource_row, put_chunks};
+    static const tli_content_sections content = {outline_of,      put_entities, put_edges,
+                                                 put_edge_places, put_rows,     put_referrers};
     TLI_TRY(tli_ensure_loadable(own->db));
-    TLI_TRY(number_entities(own));
+    TLI_TRY(mark_transient_entities(own));
     TLI_TRY(list_entries(own));
-    const entry *const end = own->entries + own->count;
-    put_padded_count(own->out, own->count, padding);
-    for (const entry *at = own->entries; at < end; at++) {
-        tli_put_entry(own->out, at->table_state, at->joined ? at->joined : at->table_state->table);
-        if (at->table_state->kind == TL_RESOURCE_TABLE) TLI_TRY(put_row(own, at, 0));
-        if (at->table_state->tiles) put_chunks(own, at->table_state->table);
-    }
-    tli_put_count(own->out, entities->head.count - tl_table_count(own->db->storage.transient));
-    for (uint32_t row = 0; row < entities->head.count; row++)
-        if (number_of_row(own, row) != TLI_NONE) tli_put_id(own->out, entities->head.ids[row]);
-    for (const entry *at = own->entries; at < end; at++) {
-        const tl_link *link = at->table_state->link;
-        if (link) put_lists(own, link, WHOLE_EDGES), put_lists(own, tli_inverse(link), ORDER_OF_SOURCES);
-        if (!tli_holds_entities(at->table_state)) continue;
-        TLI_TRY(put_rows(own, at));
-        put_refs(own, at);
-    }
-    return TL_OK;
+    tli_put_entry_count(own->out, own->count, padding);
+    TLI_TRY(tli_walk_entries(&entries, own, own->count));
+    return tli_walk_content(&content, own, own->count);
 }
 
 static tl_status put_snapshot(tli_writer *out, tl_db *db, unsigned padding, tli_frame *frame) {
@@ -246,7 +335,8 @@ static tl_status put_snapshot(tli_writer *out, tl_db *db, unsigned padding, tli_
         tl_table_free(own.entries[i].joined);
     tli_arena_free(&own.arena);
     tli_arena_free(&own.row_arena);
-    return status == TL_OK ? tli_write_frame(out, TLI_SNAPSHOT, 0, frame) : status;
+    TLI_TRY(status);
+    return tli_write_frame(out, TLI_SNAPSHOT, 0, frame);
 }
 
 // Not inlined, so that its buffer is off the stack while the rest of a save runs.

@@ -1,13 +1,17 @@
-// A database's saved content as plain arrays in one canonical order. The text format, diff and merge all work
-// on this. It comes from a snapshot and goes back to one, so the core alone decides what is saved, converts
-// values to a program's fields, and makes a load all or nothing.
+// A *document* is a database's saved content as plain arrays in one canonical order. It has a *part* for each
+// table, link and layer, and a part has *lines*. The text format, diff and merge all work on this.
+//
+// It comes from a snapshot and goes back to one, so the core alone decides what is saved, converts values to
+// a program's fields, and makes a load all or nothing.
 #ifndef TLI_DOCUMENT_H
 #define TLI_DOCUMENT_H
 
 #include <taula/taula.h>
 
 #include "text/document/form.h"
+#include "wire/snapshot.h"
 
+// In the place of the number of a line or an entity.
 #define TLI_ABSENT UINT32_MAX
 
 // What takes one line of text: a row, an edge, a chunk, or an entity that has no record.
@@ -18,20 +22,16 @@ typedef struct tli_line {
     const char *source; // where it was read, or NULL
 } tli_line;
 
-typedef struct tli_key {
-    const char **paths;
-    size_t count;
-    bool unique, ordered;
-} tli_key;
-
 typedef struct tli_part tli_part;
 
 // One of the references in each row.
 typedef struct tli_column_ref {
     const char *path;
     const tl_field *field;
-    size_t member;   // the field of the row that it is in
-    tli_part *order; // with an inverse name: its edges, for the order of the referrers
+    size_t member; // the field of the row that it is in
+    // If it has an inverse name: a link part with an edge for each row that refers to something, which holds
+    // the order of each target's referrers. That part is not among the document's `parts`.
+    tli_part *order;
 } tli_column_ref;
 
 // A table, link or layer. The entities that have no record are a TL_SYSTEM_TABLE.
@@ -47,18 +47,18 @@ struct tli_part {
     tl_link_desc link;
     tl_grid_desc grid;
     tl_layer_desc layer;
-    size_t place; // orders the layers of a grid
-    const char *source;
+    size_t place;       // orders the layers of a grid
+    const char *source; // where it was read, or NULL
 
     // Set by tli_part_finish().
     tli_form row; // a struct, whose one member is the opaque bytes if there are some; for a layer, a cell
     tli_column_ref *refs;
-    tli_key key;
-    const tli_part *holder; // of the reference that this is the order of
+    tli_key key;            // the natural key, which may have no fields
+    const tli_part *holder; // if this part is the `order` of a reference: the table that has the reference
 
     TLI_VEC(tli_line) lines;
-    tl_table *numbers; // of the lines, once tli_part_index() has made it
-    tli_part *older;   // among all that its document must free
+    tl_table *numbers; // from the lines' ids to their numbers, once tli_part_index() has made it
+    tli_part *older;   // the part that its document made before it
 };
 
 typedef struct tli_document {
@@ -67,10 +67,11 @@ typedef struct tli_document {
     TLI_VEC(tli_part *) parts;
     tli_part *loose;    // the entities that have no record; not among `parts`
     tl_table *entities; // their numbers, in the order of the file
-    tli_part *newest;
-    const tl_db *db; // that it came from, which names its entities; or NULL
+    tli_part *newest;   // starts the chain of all the parts that it must free
+    const tl_db *db;    // that it came from, which names its entities; or NULL
 } tli_document;
 
+// Whether it is a table whose rows belong to entities.
 TLI_INLINE bool tli_part_has_rows(const tli_part *part) {
     return part->kind == TL_RECORD_TABLE || part->kind == TL_ATTRIBUTE_TABLE;
 }
@@ -84,7 +85,9 @@ TLI_INLINE bool tli_part_is_single(const tli_part *part, int side) {
     return part->link.kind == TL_ONE_TO_ONE || part->link.kind == (side ? TL_ONE_TO_MANY : TL_MANY_TO_ONE);
 }
 
+// An edge's source (side 0) or target.
 TLI_INLINE tl_id tli_line_end(const tli_line *line, int side) {
+    TLI_ASSERT(side == 0 || side == 1);
     return side ? line->to : line->id;
 }
 
@@ -114,14 +117,21 @@ const char *tli_part_word(tl_table_kind kind);
 // The part of the same name; tables, links and layers each have their own names. NULL if there is none.
 tli_part *tli_document_find(const tli_document *document, const tli_part *like);
 
-// The order of the same reference as that of `like`, which is an order in another document.
+// `like` is the `order` of a reference in another document. This gives that of the same reference in
+// `holder`; NULL if it has none, or is NULL.
 tli_part *tli_part_order(const tli_part *holder, const tli_part *like);
+
+// The target of one of a row's references, by its number.
+tl_id tli_line_ref(const tli_part *part, const tli_line *row, size_t ref);
 
 // A table from ids to uint32_t numbers. NULL on failure.
 tl_table *tli_numbers_new(const tli_document *document, size_t room);
+
+// TLI_ABSENT if it has none.
 uint32_t tli_number_of(const tl_table *numbers, tl_id id);
 
-// For tli_part_find(), until the lines change. Of two with one id, the first counts. `part` may be NULL.
+// tli_part_find() gives the line with the ids of `like`, or NULL; of two, the first. It needs
+// tli_part_index() to have run since the lines last changed. For both, `part` may be NULL.
 tl_status tli_part_index(const tli_document *document, tli_part *part);
 tli_line *tli_part_find(const tli_part *part, const tli_line *like);
 
@@ -134,6 +144,13 @@ TLI_INLINE size_t tli_chunk_cells(const tli_part *layer) {
     return tli_part_is_bits(layer) ? 64 : 256;
 }
 
+// The width and height of a layer's chunks, in cells or bits.
+TLI_INLINE size_t tli_chunk_side(const tli_part *layer) {
+    TLI_ASSERT(layer->kind == TL_GRID_TABLE);
+    return tli_part_is_bits(layer) ? 64 : 16;
+}
+
+// The position of a chunk's first cell, and the id of the chunk that starts there.
 tl_cell tli_line_corner(const tli_line *chunk);
 tl_id tli_corner_id(tl_cell corner);
 
@@ -143,13 +160,16 @@ tl_cell tli_line_cell(const tli_part *layer, const tli_line *chunk, size_t numbe
 // Whether a position is inside the layer's grid.
 bool tli_layer_holds(const tli_part *layer, tl_cell cell);
 
-// A NULL chunk is zeros.
+// One of a chunk's cells. A NULL chunk is zeros.
 tli_datum tli_chunk_datum(const tli_part *layer, const tli_line *chunk, size_t number);
 
 /* ---- arrange.c ---- */
 
 // Appends bytes that sort as a row's key does. Returns false if there is a null in it.
 bool tli_emit_key(tli_string *out, const tli_part *part, const tli_key *key, const tli_line *line);
+
+// How many lines stand for an entity: the rows of record tables, and the loose entities.
+size_t tli_entity_line_count(const tli_document *document);
 
 // Sorts the parts, and their lines, and numbers the entities.
 tl_status tli_document_arrange(tli_document *document);
@@ -160,7 +180,7 @@ const tli_line **tli_part_lists(const tli_part *part, int side, tli_arena *arena
 // How many edges from `first` on have the same end.
 size_t tli_list_length(const tli_line *const *first, const tli_line *const *end, int side);
 
-/* ---- unpack.c and pack.c ---- */
+/* ---- from_snapshot.c and to_snapshot.c ---- */
 
 // Starts a document with the saved content of `db`.
 tl_status tli_document_of(tli_document *document, tl_db *db);
@@ -183,12 +203,13 @@ typedef enum tli_rule {
     TLI_INSIDE_GRID
 } tli_rule;
 
+// Some lines that break a rule.
 typedef struct tli_breach {
     tli_rule rule;
     const tli_part *part, *first_part; // of the lines; for TLI_ONE_LINE the first may be in another
     const tli_line *const *lines;
     size_t count;
-    const tli_key *key;
+    const tli_key *key;        // for TLI_UNIQUE_KEY
     const tli_column_ref *ref; // of a cycle that is not a link's
     tl_id entity;
     int side;
@@ -197,29 +218,29 @@ typedef struct tli_breach {
 // Anything but TL_OK ends the search.
 typedef tl_status (*tli_on_breach)(void *ctx, const tli_breach *breach);
 
-// For an arranged document. Unless `thorough`, it finds only what a load would not refuse.
+// For an arranged document. Unless `thorough`, it leaves out the rules that a load checks anyway.
 tl_status tli_document_check(tli_document *document, bool thorough, tli_on_breach found, void *ctx);
 
 // A sentence about the rule.
 void tli_emit_breach(tli_string *out, const tli_breach *breach);
 
-/* ---- properties.c: the plain members of descriptions ---- */
+/* ---- properties.c: the members of descriptions that are single values ---- */
 
 typedef enum tli_property_kind {
-    TLI_A_TEXT,
-    TLI_A_FLAG,
-    TLI_A_SIZE,
-    TLI_A_SIDE,
-    TLI_A_REAL,
-    TLI_A_CHOICE
+    TLI_A_TEXT,  // const char *
+    TLI_A_FLAG,  // bool
+    TLI_A_SIZE,  // size_t
+    TLI_A_SIDE,  // uint32_t: a grid's width, height or depth
+    TLI_A_REAL,  // double
+    TLI_A_CHOICE // an enum, written as one of `choices`
 } tli_property_kind;
 
-// For a merge: whether a property decides the stored form.
+// For a merge: TLI_SHAPE if a property decides what bytes the values have.
 typedef enum tli_property_role { TLI_REMARK, TLI_SHAPE } tli_property_role;
 
 typedef struct tli_property {
-    const char *key;
-    size_t offset;
+    const char *key; // in the text
+    size_t offset;   // in the tl_field or tli_part
     tli_property_kind kind;
     tli_property_role role;
     const char *const *choices; // ends with NULL

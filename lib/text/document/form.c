@@ -1,81 +1,128 @@
-// Building forms from fields, and finding the way through stored values.
+// Building forms from fields, comparing them, and finding the way through the values that they describe.
 #include "text/document/form.h"
+
+/* ---- Bytes ---- */
+
+void tli_emit_count(tli_string *out, size_t count) {
+    if (TLI_UNLIKELY(out->capacity - out->count <= TLI_LONGEST_COUNT) &&
+        !tli_string_room(out, TLI_LONGEST_COUNT))
+        return;
+    out->count += tli_encode_count((unsigned char *)out->data + out->count, count);
+}
+
+void tli_emit_zeros(tli_string *out, size_t size) {
+    char *room = tli_string_room(out, size);
+    if (!room) return;
+    memset(room, 0, size);
+    out->count += size;
+}
+
+// They are if the first is zero, and each equals the next.
+bool tli_all_zeros(tli_slice bytes) {
+    return !bytes.size || (!*bytes.data && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
+}
 
 /* ---- Building ---- */
 
-static size_t size_of(const tl_field *field) {
-    static const unsigned char sizes[] = {
-        [TL_BOOL] = 1, [TL_I8] = 1,   [TL_U8] = 1,   [TL_I16] = 2,  [TL_U16] = 2, [TL_I32] = 4,
-        [TL_U32] = 4,  [TL_F32] = 4,  [TL_I64] = 8,  [TL_U64] = 8,  [TL_F64] = 8, [TL_ID] = 16,
-        [TL_REF] = 16, [TL_TEXT] = 1, [TL_JSON] = 1, [TL_BYTES] = 1};
-    if ((size_t)field->type < sizeof sizes && sizes[field->type]) return sizes[field->type];
-    if (field->item_size || field->type == TL_CHARS) return field->item_size;
-    return field->type == TL_ENUM ? 4 : field->type == TL_FLAGS ? 8 : 0;
+// Whether it is stored as a count and then that many bytes.
+static bool is_counted(tl_type type) {
+    return type == TL_TEXT || type == TL_JSON || type == TL_BYTES;
 }
 
-// Keys that start with `$` are the format's own. JavaScript loses `__proto__` when it copies an object.
-static tl_status name_member(tli_form *form, tli_arena *arena) {
-    const char *name = form->field->name;
+static size_t fewest_bytes(const tl_field *field) {
+    if (is_counted(field->type)) return 1;
+    if (tli_type_width(field->type)) return tli_type_width(field->type);
+    return field->item_size ? field->item_size : tli_type_default_width(field->type);
+}
+
+// Keys that start with `$` are the format's own, so a name that does gets another. One that is not UTF-8 goes
+// in hexadecimal, as does `__proto__`, which JavaScript loses when it copies an object.
+static void emit_key(tli_string *out, const tli_form *member) {
+    const char *name = member->field->name;
     const size_t length = strlen(name);
-    tli_string key = {.allocator = arena->allocator}, label = key;
-    const bool awkward = tli_utf8_span(name, length) < length || strcmp(name, "__proto__") == 0;
-    if (awkward || (*name == '$' && form->type != TLI_RAW)) tli_emit_text(&key, "$");
-    tli_string_value(&key, awkward ? (tl_value){TL_BYTES, {.list = {name, length}}} : tl_text(name));
+    if (tli_utf8_span(name, length) < length || strcmp(name, "__proto__") == 0) {
+        tli_emit_text(out, "$");
+        tli_value_format(&(tl_value){TL_BYTES, {.list = {name, length}}}, false, tli_string_add_piece, out);
+        return;
+    }
+    if (*name == '$' && member->type != TLI_RAW) tli_emit_text(out, "$");
+    tli_emit(out, name, length);
+}
+
+static tl_status keep_string(const tli_string *string, tli_arena *arena, const char **text, size_t *length) {
+    TLI_TRY(tli_string_status(string));
+    *length = string->count;
+    *text = tli_arena_text(arena, string->data, string->count);
+    return *text ? TL_OK : TL_ERR_NOMEM;
+}
+
+static tl_status name_member(tli_form *member, tli_arena *arena) {
+    tli_string key = {.allocator = arena->allocator};
+    tli_string label = {.allocator = arena->allocator};
+    emit_key(&key, member);
     tli_string_quote(&label, key.data, key.count);
     tli_emit_text(&label, ": ");
-    tl_status status = tli_string_status(key.failed ? &key : &label);
-    form->key = tli_arena_text(arena, key.data, form->key_length = key.count);
-    form->label = tli_arena_text(arena, label.data, form->label_length = label.count);
-    if (!form->key || !form->label) status = TL_ERR_NOMEM;
+    tl_status status = keep_string(&key, arena, &member->key, &member->key_length);
+    if (status == TL_OK) status = keep_string(&label, arena, &member->label, &member->label_length);
     tli_string_free(&key);
     tli_string_free(&label);
     return status;
 }
 
+// Opaque bytes have no such limit. A whole row, which has no name, is left to the core.
 static tl_status check_size(const tl_field *field, uint64_t size) {
     if (size <= TL_MAX_FIELDED_SIZE || field->type == TLI_RAW || !*field->name) return TL_OK;
     return TLI_FAIL(TL_ERR_FORMAT, "field '%s' takes more than %zu bytes", field->name, TL_MAX_FIELDED_SIZE);
 }
 
-static tl_status build_item(const tl_field *field, tli_arena *arena, tli_form *form) {
-    const tl_type type = field->type;
-    *form = (tli_form){field, type, .size = size_of(field), .refs = type == TL_REF};
-    form->varies = type == TL_TEXT || type == TL_JSON || type == TL_BYTES;
-    form->is_signed = type == TL_I8 || type == TL_I16 || type == TL_I32 || type == TL_I64 ||
-                      (type == TL_ENUM && form->size == 8);
-    for (size_t i = 0; type == TL_ENUM && i < field->name_count; i++)
-        form->is_signed |= field->names[i].value < 0;
-    if (type != TL_STRUCT) return check_size(field, form->size);
+static tl_status build_struct(const tl_field *field, tli_arena *arena, tli_form *form) {
     tli_form *members = tli_arena_array(arena, field->field_count, sizeof *members);
-    if (!(form->inner = members)) return TL_ERR_NOMEM;
-    for (form->size = 0; form->count < field->field_count; form->count++) {
-        tli_form *member = &members[form->count];
-        TLI_TRY(tli_form_build(&field->fields[form->count], arena, member));
+    if (!members) return TL_ERR_NOMEM;
+    *form = (tli_form){.field = field, .type = TL_STRUCT, .inner = members};
+    for (size_t i = 0; i < field->field_count; i++) {
+        tli_form *member = &members[i];
+        TLI_TRY(tli_form_build(&field->fields[i], arena, member));
         TLI_TRY(name_member(member, arena));
-        form->size += member->nullable + member->size;
-        form->varies |= member->varies;
+        form->count++;
+        form->size += tli_flag_size(member) + member->size;
         form->refs += member->refs;
+        if (member->varies) form->varies = true;
         TLI_TRY(check_size(field, form->size));
     }
     return TL_OK;
 }
 
+// The form of one value of the field: the field's own, unless that is a list or array.
+static tl_status build_item(const tl_field *field, tli_arena *arena, tli_form *form) {
+    if (field->type == TL_STRUCT) return build_struct(field, arena, form);
+    const size_t size = fewest_bytes(field);
+    *form = (tli_form){.field = field,
+                       .type = field->type,
+                       .is_signed = tli_field_is_signed(field, size),
+                       .varies = is_counted(field->type),
+                       .size = size,
+                       .refs = field->type == TL_REF ? 1 : 0};
+    return check_size(field, size);
+}
+
 tl_status tli_form_build(const tl_field *field, tli_arena *arena, tli_form *form) {
-    tli_form *item = field->list || field->count ? tli_arena_array(arena, 1, sizeof *item) : form;
+    tli_form *item = form;
+    if (field->list || field->count) item = tli_arena_array(arena, 1, sizeof *item);
     if (!item) return TL_ERR_NOMEM;
     TLI_TRY(build_item(field, arena, item));
     TLI_TRY(check_size(field, (uint64_t)field->count * item->size));
-    if (field->count)
-        *form = (tli_form){field,
-                           TLI_ARRAY,
+    if (field->list) {
+        *form = (tli_form){.field = field, .type = TL_LIST, .varies = true, .size = 1, .inner = item};
+    } else if (field->count) {
+        *form = (tli_form){.field = field,
+                           .type = TLI_ARRAY,
                            .varies = item->varies,
                            .size = field->count * item->size,
                            .count = field->count,
                            .inner = item,
                            .refs = field->count * item->refs};
-    if (field->list) *form = (tli_form){field, TL_LIST, .varies = true, .size = 1, .inner = item};
-    form->nullable =
-        field->nullable && form->type != TL_TEXT && form->type != TL_JSON && form->type != TL_REF;
+    }
+    form->nullable = field->nullable && !tli_type_has_null(form->type);
     if (form->refs <= TL_MAX_REFS) return TL_OK;
     return TLI_FAIL(TL_ERR_FORMAT, "a row has more than %d references", TL_MAX_REFS);
 }
@@ -84,20 +131,20 @@ tl_status tli_form_build(const tl_field *field, tli_arena *arena, tli_form *form
 
 bool tli_forms_alike(const tli_form *a, const tli_form *b) {
     if (a == b) return true;
-    bool alike = a->type == b->type && a->nullable == b->nullable && a->size == b->size &&
-                 a->count == b->count && a->field->name_count == b->field->name_count;
-    for (size_t i = 0; alike && tli_form_is_named(a) && i < a->field->name_count; i++)
-        alike = a->field->names[i].value == b->field->names[i].value &&
-                strcmp(a->field->names[i].name, b->field->names[i].name) == 0;
-    if (a->type != TL_STRUCT) return alike && (!a->inner || tli_forms_alike(a->inner, b->inner));
-    for (size_t i = 0; alike && i < a->count; i++)
-        alike = tli_field_identity(a->inner[i].field) == tli_field_identity(b->inner[i].field) &&
-                tli_forms_alike(&a->inner[i], &b->inner[i]);
-    return alike;
+    if (a->type != b->type || a->nullable != b->nullable || a->size != b->size || a->count != b->count)
+        return false;
+    if (tli_form_is_named(a)) return tli_same_names(a->field, b->field);
+    if (a->type != TL_STRUCT) return !a->inner || tli_forms_alike(a->inner, b->inner);
+    for (size_t i = 0; i < a->count; i++) {
+        if (tli_field_identity(a->inner[i].field) != tli_field_identity(b->inner[i].field)) return false;
+        if (!tli_forms_alike(&a->inner[i], &b->inner[i])) return false;
+    }
+    return true;
 }
 
 // Members mostly keep their places, so the search starts there.
 size_t tli_field_match(const tl_field *whole, const tl_field *other, size_t number) {
+    TLI_ASSERT(number < other->field_count);
     for (size_t i = 0; i < whole->field_count; i++) {
         const size_t at = (number + i) % whole->field_count;
         if (tli_field_identity(&whole->fields[at]) == tli_field_identity(&other->fields[number])) return at;
@@ -106,87 +153,97 @@ size_t tli_field_match(const tl_field *whole, const tl_field *other, size_t numb
 }
 
 const tli_form *tli_form_match(const tli_form *whole, const tli_form *other, const tli_form *member) {
+    TLI_ASSERT(other->type == TL_STRUCT);
     const size_t number = tli_field_match(whole->field, other->field, (size_t)(member - other->inner));
     return number == SIZE_MAX ? NULL : &whole->inner[number];
 }
 
 /* ---- Walking ---- */
 
-const unsigned char *tli_stored_count(const unsigned char *data, size_t *count) {
-    *count = *data & 0x7f;
-    for (unsigned shift = 7; *data++ & 0x80; shift += 7)
-        *count |= (size_t)(*data & 0x7f) << shift;
-    return data;
-}
-
 const unsigned char *tli_form_open(const tli_form *form, const unsigned char *data, size_t *count) {
+    TLI_ASSERT(form->inner);
+    data += tli_flag_size(form);
+    if (form->type == TL_LIST) return tli_stored_count(data, count);
     *count = form->count;
-    data += form->nullable;
-    return form->type == TL_STRUCT || form->type == TLI_ARRAY ? data : tli_stored_count(data, count);
+    return data;
 }
 
 const unsigned char *tli_form_skip_slowly(const tli_form *form, const unsigned char *data) {
     size_t count;
+    if (!form->inner) {
+        TLI_ASSERT(is_counted(form->type));
+        data = tli_stored_count(data + tli_flag_size(form), &count);
+        // A text's count is its length plus 1, or 0 for null.
+        return form->type == TL_BYTES || !count ? data + count : data + count - 1;
+    }
     data = tli_form_open(form, data, &count);
-    if (!form->inner) return data + count - (count && form->type != TL_BYTES);
     for (size_t i = 0; i < count; i++)
-        data = tli_form_skip(&form->inner[form->type == TL_STRUCT ? i : 0], data);
+        data = tli_form_skip(tli_form_inner(form, i), data);
     return data;
 }
 
 const unsigned char **tli_datum_split(tli_datum whole, tli_arena *arena) {
-    const unsigned char **places = tli_arena_array(arena, whole.form->count, sizeof *places),
-                        *at = whole.data + whole.form->nullable;
-    for (size_t i = 0; places && i < whole.form->count; i++)
-        at = tli_form_skip(&whole.form->inner[i], places[i] = at);
+    TLI_ASSERT(whole.form->type == TL_STRUCT || !whole.form->inner);
+    const unsigned char **places = tli_arena_array(arena, whole.form->count, sizeof *places);
+    if (!places) return NULL;
+    const unsigned char *at = whole.data + tli_flag_size(whole.form);
+    for (size_t i = 0; i < whole.form->count; i++) {
+        places[i] = at;
+        at = tli_form_skip(&whole.form->inner[i], at);
+    }
     return places;
 }
 
 size_t tli_form_refs(const tli_form *form, const unsigned char *data, const unsigned char **refs) {
-    if (form->type == TL_REF) return *refs = data, 1;
+    if (form->type == TL_REF) {
+        *refs = data;
+        return 1;
+    }
     size_t found = 0;
     for (size_t i = 0; found < form->refs; i++) {
-        const tli_form *inner = &form->inner[form->type == TL_STRUCT ? i : 0];
+        const tli_form *inner = tli_form_inner(form, i);
         if (inner->refs) found += tli_form_refs(inner, data, refs + found);
         data = tli_form_skip(inner, data);
     }
     return found;
 }
 
-// A name may hold dots and brackets itself, so the longest that fits is taken.
+// A path that names nothing here gives 0, and stays as it is.
 size_t tli_form_step(const tli_form *form, const char **path) {
-    size_t best = 0, longest = 0;
-    if (form->type == TLI_ARRAY) {
-        while (*++*path != ']')
-            best = best * 10 + (size_t)(**path - '0');
-        return ++*path, best;
-    }
-    for (size_t i = 0; i < form->count; i++) {
-        const char *name = form->inner[i].field->name;
-        const size_t length = strlen(name);
-        if (length > longest && strncmp(name, *path, length) == 0 && strchr(".[,", (*path)[length]))
-            best = i, longest = length;
-    }
-    return *path += longest, best;
+    size_t number;
+    if (form->type == TLI_ARRAY) return **path == '[' && tli_path_take_index(path, &number) ? number : 0;
+    number = tli_path_take_member(form->field, path);
+    return number == SIZE_MAX ? 0 : number;
 }
 
+// A member of a struct, or an item of an array.
+static tli_datum datum_inside(tli_datum whole, size_t number) {
+    const unsigned char *at = whole.data + tli_flag_size(whole.form);
+    for (size_t i = 0; i < number; i++)
+        at = tli_form_skip(tli_form_inner(whole.form, i), at);
+    return (tli_datum){tli_form_inner(whole.form, number), at};
+}
+
+// A path that ends at a struct or array stands for the first single value in it.
 tli_datum tli_datum_follow(tli_datum row, const char *path, size_t *member) {
-    for (bool first = true; row.form->count; first = false) {
-        const bool in_struct = row.form->type == TL_STRUCT, more = *path && (first || *path != ',');
-        path += more && in_struct && !first;
-        const size_t number = more ? tli_form_step(row.form, &path) : 0;
-        if (first) *member = number;
-        row.data += row.form->nullable;
-        for (size_t i = 0; i < number; i++)
-            row.data = tli_form_skip(&row.form->inner[in_struct ? i : 0], row.data);
-        row.form = &row.form->inner[in_struct ? number : 0];
+    if (!row.form->count) return row;
+    *member = *path ? tli_form_step(row.form, &path) : 0;
+    tli_datum value = datum_inside(row, *member);
+    while (value.form->count) {
+        size_t number = 0;
+        if (*path && *path != ',') {
+            if (value.form->type == TL_STRUCT) path++; // the dot
+            number = tli_form_step(value.form, &path);
+        }
+        value = datum_inside(value, number);
     }
-    return row;
+    return value;
 }
 
 tli_datum tli_datum_find(tli_datum whole, const tl_field *field) {
-    const unsigned char *at = whole.data + whole.form->nullable;
-    for (size_t i = 0; whole.form->type == TL_STRUCT && i < whole.form->count; i++) {
+    if (whole.form->type != TL_STRUCT) return (tli_datum){0};
+    const unsigned char *at = whole.data + tli_flag_size(whole.form);
+    for (size_t i = 0; i < whole.form->count; i++) {
         const tli_datum member = {&whole.form->inner[i], at};
         if (tli_field_identity(member.form->field) == tli_field_identity(field)) return member;
         const tli_datum inner = tli_datum_find(member, field);
@@ -194,19 +251,4 @@ tli_datum tli_datum_find(tli_datum whole, const tl_field *field) {
         at = tli_form_skip(member.form, at);
     }
     return (tli_datum){0};
-}
-
-bool tli_all_zeros(tli_slice bytes) {
-    return !bytes.size || (!*bytes.data && memcmp(bytes.data, bytes.data + 1, bytes.size - 1) == 0);
-}
-
-void tli_emit_zeros(tli_string *out, size_t size) {
-    char *room = tli_string_room(out, size);
-    if (room) memset(room, 0, size), out->count += size;
-}
-
-void tli_emit_count(tli_string *out, size_t count) {
-    for (; count >= 0x80; count >>= 7)
-        tli_emit_fixed(out, count | 0x80, 1);
-    tli_emit_fixed(out, count, 1);
 }

@@ -1,13 +1,16 @@
-// Values in the bytes that the binary format gives them, which no struct layout affects and in which equal
-// values are equal bytes. A *form* says how to read them.
+// Values as the bytes that a snapshot has for them. No struct layout affects those, and equal values are
+// equal bytes. A *form* says how to read them, as a shape does for a row in memory, and a *datum* is a form
+// with some bytes. The bytes are always valid: they come from the core, or from the calls here.
+//
+// The tli_emit calls append to a string, which keeps its own failure to find memory.
 #ifndef TLI_FORM_H
 #define TLI_FORM_H
 
-#include "schema/text.h"
+#include "schema/types.h"
 #include "tool/buffer.h"
 #include "wire/wire.h"
 
-// A fixed number of opaque bytes.
+// The type of a fixed number of opaque bytes.
 #define TLI_RAW ((tl_type)(TLI_ARRAY + 1))
 
 typedef struct tli_slice {
@@ -18,12 +21,12 @@ typedef struct tli_slice {
 typedef struct tli_form {
     const tl_field *field; // an item has that of its list or array
     tl_type type;
-    bool nullable; // a flag byte comes first
+    bool nullable; // a null flag, of one byte, comes first
     bool is_signed;
-    bool varies;                  // in size
-    size_t size;                  // the fewest bytes, without the flag: all zeros, they are a value
+    bool varies;                  // its values differ in size
+    size_t size;                  // the fewest bytes, without the flag. That many zeros are a valid value.
     size_t count;                 // of members, or of an array's items
-    const struct tli_form *inner; // the members, or the item
+    const struct tli_form *inner; // the members, or the item; NULL for a single value
     size_t refs;                  // how many references are in it
     const char *key, *label;      // a member's name in the text; the same as JSON, with its colon
     size_t key_length, label_length;
@@ -46,42 +49,80 @@ TLI_INLINE void tli_emit_text(tli_string *out, const char *text) {
     tli_emit(out, text, strlen(text));
 }
 
+// The low `size` bytes of `value`.
 TLI_INLINE void tli_emit_fixed(tli_string *out, uint64_t value, size_t size) {
-    unsigned char bytes[8];
+    TLI_ASSERT(size <= 8);
     if (TLI_UNLIKELY(out->capacity - out->count <= 8) && !tli_string_room(out, 8)) return;
-    for (size_t i = 0; i < 8; i++)
-        bytes[i] = (unsigned char)(value >> 8 * i);
+    unsigned char bytes[8];
+    tli_encode_fixed(bytes, value);
     memcpy(out->data + out->count, bytes, 8);
     out->count += size;
 }
 
-TLI_INLINE tl_id tli_stored_id(const unsigned char *data) {
-    return (tl_id){tli_fixed_at(data, 8), tli_fixed_at(data + 8, 8)};
-}
+void tli_emit_count(tli_string *out, size_t count);
+void tli_emit_zeros(tli_string *out, size_t size);
+
+/* ---- Small questions ---- */
 
 TLI_INLINE bool tli_slices_equal(tli_slice a, tli_slice b) {
     return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
+// Either may be NULL.
 TLI_INLINE bool tli_texts_equal(const char *a, const char *b) {
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
+bool tli_all_zeros(tli_slice bytes);
+
+TLI_INLINE bool tli_form_can_be_null(const tli_form *form) {
+    return form->nullable || tli_type_has_null(form->type);
+}
+
 TLI_INLINE bool tli_form_is_null(const tli_form *form, const unsigned char *data) {
     if (form->type == TL_REF) return tl_id_is_nil(tli_stored_id(data));
-    return (form->nullable || form->type == TL_TEXT || form->type == TL_JSON) && !*data;
+    return tli_form_can_be_null(form) && !*data;
 }
 
 TLI_INLINE bool tli_form_is_textual(const tli_form *form) {
-    return form->type == TL_TEXT || form->type == TL_JSON || form->type == TL_CHARS;
+    return tli_type_is_textual(form->type);
 }
 
 TLI_INLINE bool tli_form_is_named(const tli_form *form) {
-    return form->type == TL_ENUM || form->type == TL_FLAGS;
+    return tli_type_is_named(form->type);
 }
 
 TLI_INLINE bool tli_form_is_real(const tli_form *form) {
-    return form->type == TL_F32 || form->type == TL_F64;
+    return tli_type_is_real(form->type);
+}
+
+TLI_INLINE bool tli_form_is_id(const tli_form *form) {
+    return form->type == TL_ID || form->type == TL_REF;
+}
+
+TLI_INLINE bool tli_form_is_bytes(const tli_form *form) {
+    return form->type == TL_BYTES || form->type == TLI_RAW;
+}
+
+// Whether it is a bool, a number, an enum or flags.
+TLI_INLINE bool tli_form_is_scalar(const tli_form *form) {
+    return !form->inner && !tli_form_is_textual(form) && !tli_form_is_id(form) && !tli_form_is_bytes(form);
+}
+
+TLI_INLINE tli_scalar tli_form_scalar(const tli_form *form) {
+    TLI_ASSERT(tli_form_is_scalar(form) && form->size <= 8);
+    return (tli_scalar){form->field, form->type, form->size, form->is_signed};
+}
+
+// The bytes that its null flag takes.
+TLI_INLINE size_t tli_flag_size(const tli_form *form) {
+    return form->nullable ? 1 : 0;
+}
+
+// The form of a struct's member, or of any item.
+TLI_INLINE const tli_form *tli_form_inner(const tli_form *form, size_t number) {
+    TLI_ASSERT(form->inner && (form->type == TL_LIST || number < form->count));
+    return form->type == TL_STRUCT ? &form->inner[number] : form->inner;
 }
 
 // A number that is the same for every version of one field, once tli_identify_fields() has run. A document's
@@ -98,15 +139,18 @@ tl_status tli_form_build(const tl_field *field, tli_arena *arena, tli_form *form
 // Whether the same bytes mean the same in both.
 bool tli_forms_alike(const tli_form *a, const tli_form *b);
 
-// The member of `whole` that is `member` of `other`, by identity; NULL if none.
+// The member of `whole` that has the identity of `member` of `other`; NULL if none.
 const tli_form *tli_form_match(const tli_form *whole, const tli_form *other, const tli_form *member);
+
+// The same for fields, by their numbers; SIZE_MAX if none.
 size_t tli_field_match(const tl_field *whole, const tl_field *other, size_t number);
 
-const unsigned char *tli_stored_count(const unsigned char *data, size_t *count);
 const unsigned char *tli_form_skip_slowly(const tli_form *form, const unsigned char *data);
 
+// The end of a value.
 TLI_INLINE const unsigned char *tli_form_skip(const tli_form *form, const unsigned char *data) {
-    return form->varies ? tli_form_skip_slowly(form, data) : data + form->nullable + form->size;
+    if (form->varies) return tli_form_skip_slowly(form, data);
+    return data + tli_flag_size(form) + form->size;
 }
 
 TLI_INLINE tli_slice tli_datum_bytes(tli_datum datum) {
@@ -116,44 +160,43 @@ TLI_INLINE tli_slice tli_datum_bytes(tli_datum datum) {
 // Where the members or items of a value start, and how many there are.
 const unsigned char *tli_form_open(const tli_form *form, const unsigned char *data, size_t *count);
 
-// Where each member of a struct is. NULL on failure.
+// Where each member of a struct is; a single value has none. NULL on failure.
 const unsigned char **tli_datum_split(tli_datum whole, tli_arena *arena);
 
 // Stores where each reference is, and returns how many there are.
 size_t tli_form_refs(const tli_form *form, const unsigned char *data, const unsigned char **refs);
 
-// The single value at an index's path. `*member` gets the number of the field that it is in.
-tli_datum tli_datum_follow(tli_datum row, const char *path, size_t *member);
-
 // Takes a member's name, or an item's "[N]", off the start of a path, and returns its number.
 size_t tli_form_step(const tli_form *form, const char **path);
+
+// The single value at an index's path. `*member` gets the number of the row's field that it is in.
+tli_datum tli_datum_follow(tli_datum row, const char *path, size_t *member);
 
 // The value of another version of `field`, among the members of a struct and of those inside it; or absent.
 tli_datum tli_datum_find(tli_datum whole, const tl_field *field);
 
-bool tli_all_zeros(tli_slice bytes);
-void tli_emit_zeros(tli_string *out, size_t size);
-void tli_emit_count(tli_string *out, size_t count);
-
-// Null if the form can be.
+// Appends the value that is all zeros, which is null if the form can be.
 TLI_INLINE void tli_emit_blank(tli_string *out, const tli_form *form) {
-    tli_emit_zeros(out, form->nullable + form->size);
+    tli_emit_zeros(out, tli_flag_size(form) + form->size);
 }
 
-/* ---- leaf.c: single values that are not null, without their flags, as exact text ---- */
+/* ---- leaf.c: single values that are not null. Their `data` starts after any null flag. ---- */
+
+// As the core would read it from a row. Opaque bytes are TL_BYTES.
+tl_value tli_leaf_value(const tli_form *form, const unsigned char *data);
 
 // The characters of a text, JSON or chars value.
 tli_slice tli_leaf_chars(const tli_form *form, const unsigned char *data);
 
 // An integer, enum or flags, with its sign extended.
 uint64_t tli_leaf_integer(const tli_form *form, const unsigned char *data);
-double tli_leaf_real(const tli_form *form, const unsigned char *data);
 
-// Returns whether the text is a JSON value as it is, and one that JavaScript keeps exactly.
+// Appends text from which every bit can be read back. Returns whether that is a JSON value as it is, and one
+// that JavaScript keeps exactly.
 bool tli_leaf_format(tli_string *out, const tli_form *form, const unsigned char *data);
 void tli_emit_id(tli_string *out, tl_id id);
 
-// These return NULL, or what the text should have been.
+// These read such text. They return NULL, or for a message what the text should have been.
 const char *tli_leaf_parse(tli_string *out, const tli_form *form, tli_slice text);
 const char *tli_leaf_id(tli_slice text, tl_id *id);
 

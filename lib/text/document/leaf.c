@@ -1,110 +1,103 @@
-// Single values to and from text, bit for bit.
-#include <math.h>
-
+// Single values between their stored bytes and the text format's text. The rules are those of schema/types.h.
+// The format adds one of its own: a NaN keeps its sign and its payload.
 #include "text/document/form.h"
 
-// JavaScript keeps the integers below this.
-#define SAFE (UINT64_C(1) << 53)
-
-static const char hex[] = "0123456789abcdef";
+/* ---- Reading the bytes ---- */
 
 tli_slice tli_leaf_chars(const tli_form *form, const unsigned char *data) {
+    TLI_ASSERT(tli_form_is_textual(form));
+    if (form->type == TL_CHARS) {
+        const unsigned char *end = memchr(data, 0, form->size);
+        return (tli_slice){data, end ? (size_t)(end - data) : form->size};
+    }
     size_t count;
-    if (form->type != TL_CHARS) return data = tli_stored_count(data, &count), (tli_slice){data, count - 1};
-    const unsigned char *end = memchr(data, 0, form->size);
-    return (tli_slice){data, end ? (size_t)(end - data) : form->size};
+    data = tli_stored_count(data, &count);
+    TLI_ASSERT(count > 0);
+    return (tli_slice){data, count - 1};
 }
 
 uint64_t tli_leaf_integer(const tli_form *form, const unsigned char *data) {
-    TLI_ASSUME(form->size && form->size <= 8);
-    const uint64_t bits = tli_fixed_at(data, form->size),
-                   sign = form->is_signed ? UINT64_C(1) << (8 * form->size - 1) : 0;
-    return (bits ^ sign) - sign;
+    return tli_scalar_extend(tli_form_scalar(form), tli_fixed_at(data, form->size));
 }
 
-double tli_leaf_real(const tli_form *form, const unsigned char *data) {
-    const uint64_t bits = tli_fixed_at(data, form->size);
-    float single;
-    double real;
-    memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
-    memcpy(&real, &bits, sizeof real);
-    return form->type == TL_F32 ? (double)single : real;
+tl_value tli_leaf_value(const tli_form *form, const unsigned char *data) {
+    TLI_ASSERT(!form->inner);
+    if (tli_form_is_id(form)) return (tl_value){TL_ID, {.id = tli_stored_id(data)}};
+    if (tli_form_is_textual(form)) {
+        const tli_slice chars = tli_leaf_chars(form, data);
+        return (tl_value){TL_TEXT, {.text = {(const char *)chars.data, chars.size}}};
+    }
+    if (tli_form_is_bytes(form)) {
+        size_t count = form->size;
+        if (form->type == TL_BYTES) data = tli_stored_count(data, &count);
+        return (tl_value){TL_BYTES, {.list = {data, count}}};
+    }
+    return tli_scalar_value(tli_form_scalar(form), tli_fixed_at(data, form->size));
 }
 
-static unsigned fraction_bits(const tli_form *form) {
-    return form->type == TL_F32 ? 23 : 52;
+/* ---- NaNs: "nan" or "-nan", and then ":" and the fraction in hexadecimal, unless that is the quiet bit ----
+ */
+
+// Masks of a float's or double's bits.
+typedef struct real_masks {
+    uint64_t sign, exponent, fraction;
+    uint64_t quiet; // the highest bit of the fraction
+} real_masks;
+
+static real_masks masks_of(const tli_form *form) {
+    TLI_ASSERT(tli_form_is_real(form));
+    const uint64_t sign = UINT64_C(1) << (form->type == TL_F32 ? 31 : 63);
+    const uint64_t lowest_of_exponent = UINT64_C(1) << (form->type == TL_F32 ? 23 : 52);
+    return (real_masks){sign, sign - lowest_of_exponent, lowest_of_exponent - 1, lowest_of_exponent / 2};
+}
+
+static void format_nan(tli_string *out, const tli_form *form, uint64_t bits) {
+    const real_masks masks = masks_of(form);
+    tli_emit_text(out, bits & masks.sign ? "-nan" : "nan");
+    const uint64_t fraction = bits & masks.fraction;
+    if (fraction != masks.quiet) tli_string_format(out, ":%llx", (unsigned long long)fraction);
+}
+
+// `rest` is what follows "nan".
+static bool parse_nan(const tli_form *form, bool negative, tli_chars rest, uint64_t *bits) {
+    const real_masks masks = masks_of(form);
+    uint64_t fraction = masks.quiet;
+    if (rest.length) {
+        const size_t digits = rest.length - 1;
+        fraction = 0;
+        if (*rest.start != ':' || digits > 16 || tli_hex_scan(rest.start + 1, digits, &fraction) != digits)
+            return false;
+    }
+    *bits = masks.exponent | fraction;
+    if (negative) *bits |= masks.sign;
+    return fraction && fraction <= masks.fraction;
 }
 
 /* ---- Formatting ---- */
+
+static void emit_piece(void *out, const char *bytes, size_t count) {
+    tli_emit(out, bytes, count);
+}
 
 void tli_emit_id(tli_string *out, tl_id id) {
     tli_emit(out, tli_id_text(id).text, TLI_ID_LENGTH);
 }
 
-static void emit_hex(tli_string *out, const unsigned char *data, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        tli_emit(out, (char[]){hex[data[i] >> 4], hex[data[i] & 15]}, 2);
-}
-
-static bool format_integer(tli_string *out, uint64_t bits, bool is_signed) {
-    const tl_value number = {is_signed ? TL_I64 : TL_U64, {.natural = bits}};
-    tli_emit_text(out, tli_number_text(&number, false).text);
-    return (is_signed && number.as.integer < 0 ? 0 - bits : bits) < SAFE;
-}
-
-static bool format_real(tli_string *out, const tli_form *form, const unsigned char *data) {
-    const tl_value number = {TL_F64, {.real = tli_leaf_real(form, data)}};
-    const uint64_t bits = tli_fixed_at(data, form->size), quiet = UINT64_C(1) << (fraction_bits(form) - 1),
-                   payload = bits & (2 * quiet - 1);
-    const bool negative = data[form->size - 1] >> 7;
-    if (isnan(number.as.real)) {
-        tli_emit_text(out, negative ? "-nan" : "nan");
-        if (payload != quiet) tli_string_format(out, ":%llx", (unsigned long long)payload);
+bool tli_leaf_format(tli_string *out, const tli_form *form, const unsigned char *data) {
+    const tl_value value = tli_leaf_value(form, data);
+    if (value.type == TL_F64 && isnan(value.as.real)) {
+        format_nan(out, form, tli_fixed_at(data, form->size));
         return false;
     }
-    tli_emit_text(out, tli_number_text(&number, form->type == TL_F32).text);
-    return isfinite(number.as.real) && !(negative && number.as.real == 0);
-}
-
-static bool format_names(tli_string *out, const tli_form *form, uint64_t left) {
-    const size_t start = out->count;
-    for (const tl_name *name = form->field->names; name < form->field->names + form->field->name_count;
-         name++) {
-        const uint64_t bits = (uint64_t)name->value;
-        if (form->type == TL_ENUM ? bits != left : !bits || bits & ~left) continue;
-        tli_emit_text(out, name->name);
-        if (!(left &= ~bits)) return false;
-        tli_emit_text(out, "|");
+    if (!tli_form_is_named(form)) {
+        tli_value_format(&value, form->type == TL_F32, emit_piece, out);
+    } else if (tli_names_format(tli_form_scalar(form), &value, TLI_FILE_NOTATION, emit_piece, out)) {
+        return false;
     }
-    const bool alone = out->count == start;
-    return format_integer(out, left, form->is_signed) && alone;
-}
-
-bool tli_leaf_format(tli_string *out, const tli_form *form, const unsigned char *data) {
-    tli_slice bytes = {data, form->size};
-    switch ((int)form->type) {
-    case TL_BOOL: return tli_emit_text(out, *data ? "true" : "false"), true;
-    case TL_F32:
-    case TL_F64: return format_real(out, form, data);
-    case TL_ENUM:
-    case TL_FLAGS: return format_names(out, form, tli_leaf_integer(form, data));
-    case TL_ID:
-    case TL_REF: return tli_emit_id(out, tli_stored_id(data)), false;
-    case TL_TEXT:
-    case TL_JSON:
-    case TL_CHARS: return bytes = tli_leaf_chars(form, data), tli_emit(out, bytes.data, bytes.size), false;
-    case TL_BYTES:
-        return bytes.data = tli_stored_count(data, &bytes.size), emit_hex(out, bytes.data, bytes.size), false;
-    case TLI_RAW: return emit_hex(out, data, form->size), false;
-    default: return format_integer(out, tli_leaf_integer(form, data), form->is_signed);
-    }
+    return value.type == TL_BOOL || (tli_is_number(value.type) && tli_number_fits_json(&value));
 }
 
 /* ---- Parsing ---- */
-
-static bool read_hex(const unsigned char *text, size_t count, uint64_t *bits) {
-    return tli_hex_scan((const char *)text, count, bits) == count;
-}
 
 const char *tli_leaf_id(tli_slice text, tl_id *id) {
     *id = tl_id_nil();
@@ -113,111 +106,91 @@ const char *tli_leaf_id(tli_slice text, tl_id *id) {
     return "a UUID with dashes";
 }
 
-static const char *parse_bytes(tli_string *out, const tli_form *form, tli_slice text) {
-    if (form->type == TLI_RAW && text.size != 2 * form->size)
+static const char *parse_bytes(tli_string *out, const tli_form *form, tli_chars text) {
+    if (form->type == TLI_RAW && text.length != 2 * form->size)
         return "two hexadecimal digits for each of its bytes";
-    if (form->type == TL_BYTES) tli_emit_count(out, text.size / 2);
-    for (size_t i = 0; i < text.size; i += 2) {
-        uint64_t byte = 0;
-        if (text.size % 2 || !read_hex(text.data + i, 2, &byte)) return "pairs of hexadecimal digits";
-        tli_emit_fixed(out, byte, 1);
+    if (form->type == TL_BYTES) tli_emit_count(out, text.length / 2);
+    char *room = tli_string_room(out, text.length / 2);
+    if (!room) return NULL; // the string has the failure
+    if (!tli_hex_parse(text, (unsigned char *)room)) return "pairs of hexadecimal digits";
+    out->count += text.length / 2;
+    return NULL;
+}
+
+static const char *parse_chars(tli_string *out, const tli_form *form, tli_chars text) {
+    if (text.length && memchr(text.start, 0, text.length)) return "text without a NUL";
+    if (form->type == TL_CHARS) {
+        if (text.length > form->size) return "text that fits the field's item_size";
+        tli_emit(out, text.start, text.length);
+        tli_emit_zeros(out, form->size - text.length);
+        return NULL;
     }
+    if (form->type == TL_JSON && tli_json_check(text.start, text.length) != TL_OK) return "text that is JSON";
+    tli_emit_count(out, text.length + 1);
+    tli_emit(out, text.start, text.length);
     return NULL;
 }
 
-static const char *parse_chars(tli_string *out, const tli_form *form, tli_slice text) {
-    if (text.size && memchr(text.data, 0, text.size)) return "text without a NUL";
-    if (form->type == TL_CHARS && text.size > form->size) return "text that fits the field's item_size";
-    if (form->type == TL_JSON && tli_json_check((const char *)text.data, text.size) != TL_OK)
-        return "text that is JSON";
-    if (form->type != TL_CHARS) tli_emit_count(out, text.size + 1);
-    tli_emit(out, text.data, text.size);
-    if (form->type == TL_CHARS) tli_emit_zeros(out, form->size - text.size);
-    return NULL;
-}
-
-// Other programs may write 1000 as 1e3 or 1000.0.
-static bool parse_integer(const tli_form *form, tli_slice text, uint64_t *bits) {
+static bool parse_real(const tli_form *form, tli_chars text, uint64_t *bits) {
+    const bool negative = text.length && *text.start == '-';
+    const size_t nan_length = strlen(negative ? "-nan" : "nan");
+    if (text.length >= nan_length && memcmp(text.start + nan_length - 3, "nan", 3) == 0)
+        return parse_nan(form, negative, (tli_chars){text.start + nan_length, text.length - nan_length},
+                         bits);
     tl_value number;
-    if (!tli_number_parse((const char *)text.data, text.size, false, &number)) return false;
-    if (number.type == TL_F64) {
-        if (!(fabs(number.as.real) < (double)SAFE) || (double)(int64_t)number.as.real != number.as.real)
-            return false;
-        number = tl_int((int64_t)number.as.real);
-    }
-    const uint64_t most = UINT64_MAX >> (64 - 8 * form->size + form->is_signed);
-    *bits = number.as.natural;
-    return number.type == TL_I64 && number.as.integer < 0 ? form->is_signed && ~*bits <= most : *bits <= most;
-}
-
-static bool parse_name(const tli_form *form, tli_slice text, uint64_t *bits) {
-    for (const tl_name *name = form->field->names; name < form->field->names + form->field->name_count;
-         name++)
-        if (tli_slices_equal(text, (tli_slice){(const unsigned char *)name->name, strlen(name->name)}))
-            return *bits = (uint64_t)name->value, true;
-    return parse_integer(form, text, bits);
-}
-
-static bool parse_flags(const tli_form *form, tli_slice text, uint64_t *bits) {
-    for (size_t start = 0, end = 0; end <= text.size; end++) {
-        uint64_t more;
-        if (end < text.size && text.data[end] != '|') continue;
-        if (!parse_name(form, (tli_slice){text.data + start, end - start}, &more)) return false;
-        *bits |= more, start = end + 1;
-    }
+    if (!tli_number_parse(text.start, text.length, form->type == TL_F32, &number)) return false;
+    *bits = tli_real_to_bits(tli_number_as_real(&number), form->size);
     return true;
 }
 
-static bool parse_real(const tli_form *form, tli_slice text, uint64_t *bits) {
-    const size_t negative = text.size && *text.data == '-', length = text.size - negative;
-    const uint64_t sign = UINT64_C(1) << (8 * form->size - 1), one = UINT64_C(1) << fraction_bits(form);
-    if (length >= 3 && memcmp(text.data + negative, "nan", 3) == 0) {
-        uint64_t payload = length == 3 ? one / 2 : 0;
-        if (length > 3 && (length > 20 || text.data[negative + 3] != ':' ||
-                           !read_hex(text.data + negative + 4, length - 4, &payload)))
-            return false;
-        *bits = negative * sign | (sign - one) | payload;
-        return payload && payload < one;
-    }
-    tl_value number;
-    if (!tli_number_parse((const char *)text.data, text.size, form->type == TL_F32, &number)) return false;
-    const double real = number.type == TL_I64   ? (double)number.as.integer
-                        : number.type == TL_U64 ? (double)number.as.natural
-                                                : number.as.real;
-    uint32_t single = 0;
-    if (form->type == TL_F64) return memcpy(bits, &real, sizeof real), true;
-    memcpy(&single, &(float){(float)real}, sizeof single);
-    return *bits = single, true;
+static const char *range_of(const tli_form *form) {
+    static const char *const of_unsigned[] = {[1] = "an integer from 0 to 255",
+                                              [2] = "an integer from 0 to 65535",
+                                              [4] = "an integer from 0 to 2^32 - 1",
+                                              [8] = "an integer from 0 to 2^64 - 1"};
+    static const char *const of_signed[] = {[1] = "an integer from -128 to 127",
+                                            [2] = "an integer from -32768 to 32767",
+                                            [4] = "an integer from -2^31 to 2^31 - 1",
+                                            [8] = "an integer from -2^63 to 2^63 - 1"};
+    TLI_ASSERT(form->size == tli_type_width(form->type));
+    return form->is_signed ? of_signed[form->size] : of_unsigned[form->size];
 }
 
-static const char *parse_fixed(const tli_form *form, tli_slice text, uint64_t *bits) {
-    static const char *const ranges[2][4] = {
-        {"an integer from 0 to 255", "an integer from 0 to 65535", "an integer from 0 to 2^32 - 1",
-         "an integer from 0 to 2^64 - 1"},
-        {"an integer from -128 to 127", "an integer from -32768 to 32767",
-         "an integer from -2^31 to 2^31 - 1", "an integer from -2^63 to 2^63 - 1"}};
-    switch (form->type) {
-    case TL_BOOL:
-        *bits = text.size == 4;
-        return text.size == 5 - *bits && memcmp(text.data, *bits ? "true" : "false", text.size) == 0
-                   ? NULL
-                   : "true or false";
-    case TL_F32:
-    case TL_F64: return parse_real(form, text, bits) ? NULL : "a number within the type's range";
-    case TL_ENUM: return parse_name(form, text, bits) ? NULL : "one of the field's names";
-    case TL_FLAGS: return parse_flags(form, text, bits) ? NULL : "some of the field's names, joined by '|'";
-    default:
-        return parse_integer(form, text, bits) ? NULL : ranges[form->is_signed][tli_lowest_bit(form->size)];
+static const char *parse_names(const tli_form *form, tli_chars text, uint64_t *bits) {
+    tl_value number;
+    if (!tli_names_parse(tli_form_scalar(form), &text, TLI_FILE_NOTATION, &number))
+        return form->type == TL_ENUM ? "one of the field's names"
+                                     : "some of the field's names, joined by '|'";
+    *bits = number.as.natural;
+    return NULL;
+}
+
+static const char *parse_scalar(const tli_form *form, tli_chars text, uint64_t *bits) {
+    if (tli_form_is_named(form)) return parse_names(form, text, bits);
+    if (form->type == TL_BOOL) {
+        *bits = tli_chars_are(text, "true");
+        if (!*bits && !tli_chars_are(text, "false")) return "true or false";
+    } else if (tli_form_is_real(form)) {
+        if (!parse_real(form, text, bits)) return "a number within the type's range";
+    } else if (!tli_scalar_parse_integer(tli_form_scalar(form), text.start, text.length, bits)) {
+        return range_of(form);
     }
+    return NULL;
 }
 
 const char *tli_leaf_parse(tli_string *out, const tli_form *form, tli_slice text) {
-    if (tli_form_is_textual(form)) return parse_chars(out, form, text);
-    if (form->type == TL_BYTES || form->type == TLI_RAW) return parse_bytes(out, form, text);
-    tl_id id = {0};
-    const bool is_id = form->type == TL_ID || form->type == TL_REF;
-    const char *wanted = is_id ? tli_leaf_id(text, &id) : parse_fixed(form, text, &id.hi);
-    tli_emit_fixed(out, id.hi, is_id ? 8 : form->size);
-    if (is_id) tli_emit_fixed(out, id.lo, 8);
+    const tli_chars chars = {(const char *)text.data, text.size};
+    if (tli_form_is_textual(form)) return parse_chars(out, form, chars);
+    if (tli_form_is_bytes(form)) return parse_bytes(out, form, chars);
+    if (tli_form_is_id(form)) {
+        tl_id id;
+        const char *wanted = tli_leaf_id(text, &id);
+        tli_emit_fixed(out, id.hi, 8);
+        tli_emit_fixed(out, id.lo, 8);
+        return wanted;
+    }
+    uint64_t bits = 0;
+    const char *wanted = parse_scalar(form, chars, &bits);
+    tli_emit_fixed(out, bits, form->size);
     return wanted;
 }

@@ -1,4 +1,4 @@
-// The plain members of descriptions, listed once for the writer, the reader and the merge.
+// The members of descriptions that are single values, listed once for the writer, the reader and the merge.
 #include "text/document/document.h"
 #include "tool/words.h"
 
@@ -52,20 +52,25 @@ static const tli_property of_layers[] = {
 };
 
 const tli_property *tli_part_properties(tl_table_kind kind) {
-    return kind == TL_LINK_TABLE ? of_links : kind == TL_GRID_TABLE ? of_layers : of_tables;
+    if (kind == TL_LINK_TABLE) return of_links;
+    if (kind == TL_GRID_TABLE) return of_layers;
+    return of_tables;
 }
 
 size_t tli_property_size(const tli_property *property) {
-    static const size_t sizes[] = {sizeof(char *),   sizeof(bool),   sizeof(size_t),
-                                   sizeof(uint32_t), sizeof(double), sizeof(unsigned)};
+    static const size_t sizes[] = {
+        [TLI_A_TEXT] = sizeof(char *),   [TLI_A_FLAG] = sizeof(bool),   [TLI_A_SIZE] = sizeof(size_t),
+        [TLI_A_SIDE] = sizeof(uint32_t), [TLI_A_REAL] = sizeof(double), [TLI_A_CHOICE] = sizeof(unsigned)};
+    TLI_ASSERT(property->key);
     return sizes[property->kind];
 }
 
 bool tli_property_equal(const tli_property *property, const void *a, const void *b) {
-    const unsigned char *first = (const unsigned char *)a + property->offset,
-                        *second = (const unsigned char *)b + property->offset;
-    return property->kind == TLI_A_TEXT ? tli_texts_equal(tli_text_at(first), tli_text_at(second))
-                                        : memcmp(first, second, tli_property_size(property)) == 0;
+    const void *first = (const unsigned char *)a + property->offset;
+    const void *second = (const unsigned char *)b + property->offset;
+    if (property->kind == TLI_A_TEXT)
+        return tli_texts_equal(*(const char *const *)first, *(const char *const *)second);
+    return memcmp(first, second, tli_property_size(property)) == 0;
 }
 
 static const tl_field nameless = {.name = ""};

@@ -1,110 +1,139 @@
 // Carrying a value from one version of a field to another, for diffs and merges across a change of type.
+//
+// A field's type changes in one of two ways: a program loads the file and saves it again, or someone edits
+// the type in the text. So a single value converts by the core's rules, or else if its text reads back
+// unchanged as the new type. By the second, the f64 0.1 is the f32 0.1.
 #include "text/document/form.h"
 
-static bool is_numeric(const tli_form *form) {
-    return !tli_form_is_textual(form) && form->type != TL_ID && form->type != TL_REF &&
-           form->type != TL_BYTES && form->type != TLI_RAW;
+/* ---- Single values. Their `data` starts after any null flag. ---- */
+
+// Appends nothing if it fails.
+static bool by_core_rules(tli_string *out, const tli_form *to, tli_datum from) {
+    const tli_scalar target = tli_form_scalar(to);
+    tl_value number = tli_leaf_value(from.form, from.data);
+    if (number.type == TL_BOOL) number = tl_int(number.as.boolean);
+    if (tli_form_is_named(to) && tli_form_is_named(from.form) &&
+        tli_names_convert(target, tli_form_scalar(from.form), &number) != TL_OK)
+        return false;
+    uint64_t bits;
+    if (!tli_scalar_from_number(target, &number, false, &bits)) return false;
+    tli_emit_fixed(out, bits, to->size);
+    return true;
 }
 
-static tli_form as_integer(tli_form form) {
-    if (form.type == TL_BOOL || tli_form_is_named(&form)) form.type = TL_U64;
-    return form;
-}
-
-// A value goes by its text, and must give the same text afterwards. Flags may list their names in another
-// order.
-static bool through_text(tli_string *out, const tli_form *to, tli_datum from) {
+static bool by_text(tli_string *out, const tli_form *to, tli_datum from) {
     const size_t start = out->count;
     tli_string text = {.allocator = out->allocator};
     (void)tli_leaf_format(&text, from.form, from.data);
     const size_t length = text.count;
-    const char *chars = tli_string_text(&text);
-    bool exact = !text.failed && !tli_leaf_parse(out, to, (tli_slice){(const unsigned char *)chars, length});
-    if (exact && !out->failed && !(to->type == TL_FLAGS && from.form->type == TL_FLAGS)) {
+    const tli_slice before = {(const unsigned char *)tli_string_text(&text), length};
+    bool exact = !text.failed && !tli_leaf_parse(out, to, before);
+    // Flags that read back at all are the same, though their names may come in another order.
+    const bool both_flags = to->type == TL_FLAGS && from.form->type == TL_FLAGS;
+    if (exact && !out->failed && !both_flags) {
+        // The new text goes after the old.
         (void)tli_leaf_format(&text, to, (const unsigned char *)out->data + start);
         exact = text.count == 2 * length && memcmp(text.data, text.data + length, length) == 0;
     }
-    out->failed |= text.failed;
+    if (text.failed) out->failed = true;
     tli_string_free(&text);
     return exact && !out->failed;
 }
 
 static bool retype_leaf(tli_string *out, const tli_form *to, tli_datum from) {
-    if (to->type == TL_F64 && from.form->type == TL_F32) {
-        uint64_t bits;
-        memcpy(&bits, &(double){tli_leaf_real(from.form, from.data)}, sizeof bits);
-        return tli_emit_fixed(out, bits, 8), true;
+    if (!tli_form_is_scalar(to) || !tli_form_is_scalar(from.form)) return by_text(out, to, from);
+    if (to->type == from.form->type && !tli_form_is_named(to)) {
+        // Only the null flag differs. A copy keeps every bit of a NaN.
+        tli_emit(out, from.data, to->size);
+        return true;
     }
-    if (tli_form_is_real(to) && to->type == from.form->type) return tli_emit(out, from.data, to->size), true;
-    if (to->type == TL_F32 && from.form->type == TL_F64) {
-        const double real = tli_leaf_real(from.form, from.data);
-        uint32_t bits;
-        memcpy(&bits, &(float){(float)real}, sizeof bits);
-        if ((double)(float)real == real) return tli_emit_fixed(out, bits, 4), true;
+    if (by_core_rules(out, to, from)) return true;
+    // A name and a plain number have no text in common, but by accident.
+    return tli_form_is_named(to) == tli_form_is_named(from.form) && by_text(out, to, from);
+}
+
+/* ---- Structs and lists. What the new form has no place for must be zeros, and what it adds is. ---- */
+
+static bool is_blank(tli_datum value) {
+    return tli_all_zeros(tli_datum_bytes(value));
+}
+
+// `places` says where each member of `from` is.
+static bool retype_split(tli_string *out, const tli_form *to, const tli_form *from,
+                         const unsigned char *const *places) {
+    for (size_t i = 0; i < from->count; i++) {
+        const tli_form *member = &from->inner[i];
+        if (!tli_form_match(to, from, member) && !is_blank((tli_datum){member, places[i]})) return false;
     }
-    if (!is_numeric(to) || !is_numeric(from.form) || (tli_form_is_named(to) && tli_form_is_named(from.form)))
-        return through_text(out, to, from);
-    const tli_form target = as_integer(*to), source = as_integer(*from.form);
-    return through_text(out, &target, (tli_datum){&source, from.data}) &&
-           (to->type != TL_BOOL || (unsigned char)out->data[out->count - 1] <= 1);
+    for (size_t i = 0; i < to->count; i++) {
+        const tli_form *member = &to->inner[i];
+        const tli_form *source = tli_form_match(from, to, member);
+        if (!source) {
+            tli_emit_blank(out, member);
+        } else if (!tli_datum_retype(out, member, (tli_datum){source, places[source - from->inner]})) {
+            return false;
+        }
+    }
+    return true;
 }
 
 static bool retype_members(tli_string *out, const tli_form *to, tli_datum from) {
     unsigned char buffer[512];
     tli_arena arena = TLI_ARENA_IN(out->allocator, buffer);
     const unsigned char **places = tli_datum_split(from, &arena);
-    bool exact = places != NULL;
-    out->failed |= !places;
-    for (size_t i = 0; exact && i < from.form->count; i++)
-        exact = tli_form_match(to, from.form, &from.form->inner[i]) ||
-                tli_all_zeros(tli_datum_bytes((tli_datum){&from.form->inner[i], places[i]}));
-    for (size_t i = 0; exact && i < to->count; i++) {
-        const tli_form *source = tli_form_match(from.form, to, &to->inner[i]);
-        if (!source) tli_emit_blank(out, &to->inner[i]);
-        if (source)
-            exact =
-                tli_datum_retype(out, &to->inner[i], (tli_datum){source, places[source - from.form->inner]});
-    }
+    if (!places) out->failed = true;
+    const bool exact = places && retype_split(out, to, from.form, places);
     tli_arena_free(&arena);
     return exact;
 }
 
 static bool retype_items(tli_string *out, const tli_form *to, tli_datum from) {
     size_t count;
-    const unsigned char *at = tli_form_open(from.form, from.data, &count);
+    tli_datum item = {from.form->inner, tli_form_open(from.form, from.data, &count)};
     if (to->type == TL_LIST) tli_emit_count(out, count);
-    for (size_t i = 0; i < count; i++, at = tli_form_skip(from.form->inner, at)) {
-        const tli_datum item = {from.form->inner, at};
-        if (to->type == TL_LIST || i < to->count ? !tli_datum_retype(out, to->inner, item)
-                                                 : !tli_all_zeros(tli_datum_bytes(item)))
-            return false;
+    for (size_t i = 0; i < count; i++) {
+        const bool has_place = to->type == TL_LIST || i < to->count;
+        if (has_place && !tli_datum_retype(out, to->inner, item)) return false;
+        if (!has_place && !is_blank(item)) return false;
+        item.data = tli_form_skip(item.form, item.data);
     }
     for (size_t i = count; i < to->count; i++)
         tli_emit_blank(out, to->inner);
     return true;
 }
 
+/* ---- Any value ---- */
+
+// It may have appended part of the value when it fails.
 static bool retype(tli_string *out, const tli_form *to, tli_datum from) {
-    if (tli_forms_alike(to, from.form)) return tli_emit(out, from.data, tli_datum_bytes(from).size), true;
-    if (tli_form_is_null(from.form, from.data))
-        return tli_emit_blank(out, to), tli_form_is_null(to, (const unsigned char[16]){0}) ||
-                                            (to->type == TL_ID && from.form->type == TL_REF);
+    if (tli_forms_alike(to, from.form)) {
+        tli_emit(out, from.data, tli_datum_bytes(from).size);
+        return true;
+    }
+    if (tli_form_is_null(from.form, from.data)) {
+        tli_emit_blank(out, to);
+        // A null reference is the nil id, which an id can hold.
+        return tli_form_can_be_null(to) || (to->type == TL_ID && from.form->type == TL_REF);
+    }
     if (to->nullable) tli_emit_fixed(out, 1, 1);
-    if (!to->inner != !from.form->inner || (to->type == TL_STRUCT) != (from.form->type == TL_STRUCT))
-        return false;
-    if (to->inner) return (to->type == TL_STRUCT ? retype_members : retype_items)(out, to, from);
-    return retype_leaf(out, to, (tli_datum){from.form, from.data + from.form->nullable});
+    if (to->type == TL_STRUCT || from.form->type == TL_STRUCT)
+        return to->type == from.form->type && retype_members(out, to, from);
+    if (to->inner || from.form->inner) return to->inner && from.form->inner && retype_items(out, to, from);
+    return retype_leaf(out, to, (tli_datum){from.form, from.data + tli_flag_size(from.form)});
 }
 
 bool tli_datum_retype(tli_string *out, const tli_form *to, tli_datum from) {
+    TLI_ASSERT(to && from.form);
     const size_t start = out->count;
-    return retype(out, to, from) || (out->count = start, false);
+    if (retype(out, to, from)) return true;
+    out->count = start;
+    return false;
 }
 
 static bool becomes(tli_datum from, tli_datum to, tli_string *scratch) {
     scratch->count = 0;
-    return tli_datum_retype(scratch, to.form, from) &&
-           tli_slices_equal(tli_datum_bytes(to), (tli_slice){(unsigned char *)scratch->data, scratch->count});
+    if (!tli_datum_retype(scratch, to.form, from)) return false;
+    return tli_slices_equal(tli_datum_bytes(to), (tli_slice){(unsigned char *)scratch->data, scratch->count});
 }
 
 bool tli_datums_same(tli_datum a, tli_datum b, tli_string *scratch) {

@@ -1,51 +1,66 @@
-// Finding the lines that break a database's rules. The core would only refuse the whole.
+// Finding the lines of a document that break a database's rules. The core would only refuse the whole.
 #include "text/document/document.h"
+
+// A line and its part.
+typedef struct placed_line {
+    const tli_line *line;
+    const tli_part *part;
+} placed_line;
 
 typedef struct checker {
     tli_document *document;
     tli_on_breach found;
     void *ctx;
-    tli_arena arena; // for one search
-    tl_table *seen;
+    // These last for one search.
+    tli_arena arena;
+    tl_table *seen; // from ids to placed_lines
     tli_string key;
 } checker;
 
-static tl_status restart(checker *own) {
+static tl_status start_search(checker *own) {
     tli_arena_reset(&own->arena);
     tl_table_free(own->seen);
-    own->seen = tl_table_new(&(tl_table_desc){.size = 2 * sizeof(void *), .allocator = own->arena.allocator});
+    own->seen =
+        tl_table_new(&(tl_table_desc){.size = sizeof(placed_line), .allocator = own->arena.allocator});
     return own->seen ? TL_OK : TL_ERR_NOMEM;
 }
 
-// Reports `breach` if another line has claimed `id` since the restart.
+/* ---- What must be unique ---- */
+
+// Reports `breach`, with both lines, if another line has claimed `id` in this search.
 static tl_status claim(checker *own, tl_id id, const tli_line *line, tli_breach breach) {
-    const void *const *first = tl_table_get(own->seen, id);
-    if (!first) return tl_table_insert(own->seen, id, (const void *[]){line, breach.part});
-    const tli_line *lines[] = {first[0], line};
-    breach.first_part = first[1], breach.lines = lines, breach.count = 2;
+    const placed_line *first = tl_table_get(own->seen, id);
+    if (!first) return tl_table_insert(own->seen, id, &(placed_line){line, breach.part});
+    const tli_line *lines[] = {first->line, line};
+    breach.first_part = first->part;
+    breach.lines = lines;
+    breach.count = 2;
     return own->found(own->ctx, &breach);
 }
 
-static tl_status check_entities(checker *own) {
-    const tli_document *document = own->document;
-    size_t count = document->loose->lines.count;
-    for (size_t i = 0; i < document->parts.count && document->parts.data[i]->kind == TL_RECORD_TABLE; i++)
-        count += document->parts.data[i]->lines.count;
-    if (count == tl_table_count(document->entities)) return TL_OK;
-    TLI_TRY(restart(own));
-    for (size_t i = 0; i <= document->parts.count; i++) {
-        const tli_part *part = i < document->parts.count ? document->parts.data[i] : document->loose;
-        for (size_t n = 0;
-             (part == document->loose || part->kind == TL_RECORD_TABLE) && n < part->lines.count; n++)
-            TLI_TRY(claim(own, part->lines.data[n].id, &part->lines.data[n],
-                          (tli_breach){TLI_ONE_LINE, .part = part}));
+static tl_status claim_entities(checker *own, const tli_part *part) {
+    for (size_t i = 0; i < part->lines.count; i++) {
+        const tli_line *line = &part->lines.data[i];
+        TLI_TRY(claim(own, line->id, line, (tli_breach){TLI_ONE_LINE, .part = part}));
     }
     return TL_OK;
 }
 
+// No id may be in two record tables, or twice in one.
+static tl_status check_entities(checker *own) {
+    const tli_document *document = own->document;
+    if (tli_entity_line_count(document) == tl_table_count(document->entities)) return TL_OK;
+    TLI_TRY(start_search(own));
+    for (size_t i = 0; i < document->parts.count; i++)
+        if (document->parts.data[i]->kind == TL_RECORD_TABLE)
+            TLI_TRY(claim_entities(own, document->parts.data[i]));
+    return claim_entities(own, document->loose);
+}
+
 static tl_status check_repeats(checker *own, tli_part *part) {
     TLI_TRY(tli_part_index(own->document, part));
-    for (size_t i = 0; tl_table_count(part->numbers) < part->lines.count && i < part->lines.count; i++) {
+    if (tl_table_count(part->numbers) == part->lines.count) return TL_OK;
+    for (size_t i = 0; i < part->lines.count; i++) {
         const tli_line *lines[] = {tli_part_find(part, &part->lines.data[i]), &part->lines.data[i]};
         if (lines[0] != lines[1])
             TLI_TRY(own->found(own->ctx, &(tli_breach){TLI_ONE_LINE, part, part, lines, .count = 2}));
@@ -53,133 +68,213 @@ static tl_status check_repeats(checker *own, tli_part *part) {
     return TL_OK;
 }
 
-static tl_status check_alive(const checker *own, const tli_part *part, const tli_line *line, tl_id id) {
-    if (tl_id_is_nil(id) || tl_table_has(own->document->entities, id)) return TL_OK;
-    return own->found(own->ctx, &(tli_breach){TLI_NO_DANGLING, part, part, &line, 1, .entity = id});
-}
-
-static tl_status check_ends(const checker *own, const tli_part *part, const tli_line *line) {
-    const unsigned char *refs[TL_MAX_REFS];
-    TLI_TRY(check_alive(own, part, line, line->id));
-    TLI_TRY(check_alive(own, part, line, line->to));
-    for (size_t i = 0, count = tli_form_refs(&part->row, line->value.data, refs); i < count; i++)
-        TLI_TRY(check_alive(own, part, line, tli_stored_id(refs[i])));
-    return TL_OK;
-}
-
-static tl_status check_chunk(const checker *own, const tli_part *part, const tli_line *chunk) {
-    const bool bits = tli_part_is_bits(part);
-    const size_t count = bits ? 64 * 64 : 256;
-    if (!part->row.refs && tli_layer_holds(part, tli_line_cell(part, chunk, count - 1))) return TL_OK;
-    for (size_t i = 0; i < count; i++) {
-        const tli_datum cell = tli_chunk_datum(part, chunk, bits ? 0 : i);
-        if (bits ? !(cell.data[i / 8] >> i % 8 & 1) : tli_all_zeros(tli_datum_bytes(cell))) continue;
-        if (!tli_layer_holds(part, tli_line_cell(part, chunk, i)))
-            return own->found(own->ctx, &(tli_breach){TLI_INSIDE_GRID, part, part, &chunk, .count = 1});
-        if (part->row.refs) TLI_TRY(check_alive(own, part, chunk, tli_stored_id(cell.data)));
-    }
-    return TL_OK;
-}
-
 static tl_status check_key(checker *own, const tli_part *part, const tli_key *key) {
     if (!key->unique || !key->count) return TL_OK;
-    TLI_TRY(restart(own));
+    TLI_TRY(start_search(own));
     for (size_t i = 0; i < part->lines.count; i++) {
+        const tli_line *line = &part->lines.data[i];
         own->key.count = 0;
-        const bool whole = tli_emit_key(&own->key, part, key, &part->lines.data[i]);
+        const bool all_present = tli_emit_key(&own->key, part, key, line);
         TLI_TRY(tli_string_status(&own->key));
-        if (whole)
-            TLI_TRY(claim(own, tl_id_from_data(tl_id_nil(), own->key.data, own->key.count),
-                          &part->lines.data[i], (tli_breach){TLI_UNIQUE_KEY, part, .key = key}));
+        if (!all_present) continue; // a key with a null in it equals no other
+        const tl_id digest = tl_id_from_data(tl_id_nil(), own->key.data, own->key.count);
+        TLI_TRY(claim(own, digest, line, (tli_breach){TLI_UNIQUE_KEY, part, .key = key}));
     }
     return TL_OK;
 }
 
 static tl_status check_single(checker *own, const tli_part *part, int side) {
     if (!tli_part_is_single(part, side)) return TL_OK;
-    TLI_TRY(restart(own));
-    for (size_t i = 0; i < part->lines.count; i++)
-        TLI_TRY(claim(own, tli_line_end(&part->lines.data[i], side), &part->lines.data[i],
-                      (tli_breach){TLI_ONE_EDGE, part, .side = side}));
+    TLI_TRY(start_search(own));
+    for (size_t i = 0; i < part->lines.count; i++) {
+        const tli_line *edge = &part->lines.data[i];
+        TLI_TRY(claim(own, tli_line_end(edge, side), edge, (tli_breach){TLI_ONE_EDGE, part, .side = side}));
+    }
     return TL_OK;
 }
 
-/* ---- Cycles: a depth-first search with a stack of its own. An entity goes by the number of its first line.
- * ---- */
+/* ---- What must exist ---- */
 
-static tl_id target_of(const tli_part *part, const tli_column_ref *ref, const tli_line *line) {
+static tl_status check_alive(const checker *own, const tli_part *part, const tli_line *line, tl_id id) {
+    if (tl_id_is_nil(id) || tl_table_has(own->document->entities, id)) return TL_OK;
+    return own->found(own->ctx, &(tli_breach){TLI_NO_DANGLING, part, part, &line, 1, .entity = id});
+}
+
+// Every entity that a row or edge names.
+static tl_status check_ends(const checker *own, const tli_part *part, const tli_line *line) {
+    TLI_TRY(check_alive(own, part, line, line->id));
+    TLI_TRY(check_alive(own, part, line, line->to));
     const unsigned char *refs[TL_MAX_REFS];
-    if (!ref) return line->to;
-    (void)tli_form_refs(&part->row, line->value.data, refs);
-    return tli_stored_id(refs[ref - part->refs]);
+    const size_t count = tli_form_refs(&part->row, line->value.data, refs);
+    for (size_t i = 0; i < count; i++)
+        TLI_TRY(check_alive(own, part, line, tli_stored_id(refs[i])));
+    return TL_OK;
+}
+
+// `number` is that of a cell, or of a bit.
+static bool is_set(const tli_part *layer, const tli_line *chunk, size_t number) {
+    if (tli_part_is_bits(layer)) return (chunk->value.data[number / 8] >> number % 8) & 1;
+    return !tli_all_zeros(tli_datum_bytes(tli_chunk_datum(layer, chunk, number)));
+}
+
+static tl_status check_chunk(const checker *own, const tli_part *layer, const tli_line *chunk) {
+    const size_t count = tli_chunk_side(layer) * tli_chunk_side(layer);
+    const bool holds_refs = layer->row.refs > 0;
+    // If its last cell is inside the grid, all are.
+    if (!holds_refs && tli_layer_holds(layer, tli_line_cell(layer, chunk, count - 1))) return TL_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_set(layer, chunk, i)) continue;
+        if (!tli_layer_holds(layer, tli_line_cell(layer, chunk, i)))
+            return own->found(own->ctx, &(tli_breach){TLI_INSIDE_GRID, layer, layer, &chunk, .count = 1});
+        if (holds_refs)
+            TLI_TRY(check_alive(own, layer, chunk, tli_stored_id(tli_chunk_datum(layer, chunk, i).data)));
+    }
+    return TL_OK;
+}
+
+/* ---- Cycles ----
+ *
+ * A depth-first search, with a stack of its own since a chain may be long. The lines of one source are
+ * together, and an entity goes by the number of its first line. For a reference, each row is an edge. */
+
+#define UNVISITED 0
+#define FINISHED SIZE_MAX
+
+typedef struct cycle_search {
+    const tli_part *part;
+    const tli_column_ref *ref; // NULL for a link
+    size_t depth;
+    size_t *entities;      // the stack
+    const tli_line **path; // for each entity on the stack: the edge that is being followed
+    size_t *states;        // for each entity: UNVISITED, FINISHED, or its place on the stack counting from 1
+} cycle_search;
+
+static void push(cycle_search *search, size_t entity) {
+    TLI_ASSERT(search->states[entity] == UNVISITED && search->depth < search->part->lines.count);
+    search->entities[search->depth] = entity;
+    search->path[search->depth] = &search->part->lines.data[entity];
+    search->depth++;
+    search->states[entity] = search->depth;
+}
+
+static tl_id target_of(const cycle_search *search, const tli_line *edge) {
+    if (!search->ref) return edge->to;
+    return tli_line_ref(search->part, edge, (size_t)(search->ref - search->part->refs));
+}
+
+// Deals with the current edge of the entity on top of the stack, or takes that off if it has no more.
+static tl_status step(checker *own, cycle_search *search) {
+    const tli_part *part = search->part;
+    const tli_line *const lines = part->lines.data;
+    const size_t top = search->depth - 1;
+    const tli_line *edge = search->path[top];
+    if (edge == lines + part->lines.count || !tl_id_equal(edge->id, lines[search->entities[top]].id)) {
+        search->states[search->entities[top]] = FINISHED;
+        search->depth--;
+        return TL_OK;
+    }
+    // A target that has no lines leads nowhere.
+    const placed_line *target = tl_table_get(own->seen, target_of(search, edge));
+    const size_t state = target ? search->states[target->line - lines] : FINISHED;
+    if (state == UNVISITED) {
+        // The edge stays current. When the search comes back to it, its target is finished.
+        push(search, (size_t)(target->line - lines));
+        return TL_OK;
+    }
+    if (state != FINISHED) {
+        const size_t first = state - 1;
+        TLI_TRY(own->found(own->ctx, &(tli_breach){TLI_NO_CYCLE, part, part, search->path + first,
+                                                   search->depth - first, .ref = search->ref}));
+    }
+    search->path[top]++;
+    return TL_OK;
 }
 
 static tl_status check_cycles(checker *own, const tli_part *part, const tli_column_ref *ref) {
     const tli_line *const lines = part->lines.data;
-    const size_t count = part->lines.count, done = SIZE_MAX;
-    TLI_TRY(restart(own));
-    const tli_line **path = tli_arena_array(&own->arena, count, sizeof *path);
-    size_t *depths = tli_arena_array(&own->arena, count, sizeof *depths),
-           *firsts = tli_arena_array(&own->arena, count, sizeof *firsts);
-    if (!path || !depths || !firsts) return TL_ERR_NOMEM;
-    for (size_t i = count; i--;)
-        TLI_TRY(tl_table_set(own->seen, lines[i].id, (const void *[]){&lines[i], NULL}));
-    for (size_t start = 0, depth = 0; start < count; start++) {
-        if (depths[start] || (start && tl_id_equal(lines[start].id, lines[start - 1].id))) continue;
-        for (path[0] = &lines[firsts[0] = start], depths[start] = depth = 1; depth;) {
-            const tli_line *edge = path[depth - 1];
-            if (edge == lines + count || !tl_id_equal(edge->id, lines[firsts[depth - 1]].id)) {
-                depths[firsts[--depth]] = done;
-                continue;
-            }
-            const tli_line *const *found = tl_table_get(own->seen, target_of(part, ref, edge));
-            const size_t next = found ? (size_t)(*found - lines) : 0, met = found ? depths[next] : done;
-            if (!met) path[depth] = *found, firsts[depth] = next, depths[next] = ++depth;
-            if (met && met != done)
-                TLI_TRY(own->found(own->ctx, &(tli_breach){TLI_NO_CYCLE, part, part, path + met - 1,
-                                                           depth - met + 1, .ref = ref}));
-            if (met) path[depth - 1]++;
+    const size_t count = part->lines.count;
+    TLI_TRY(start_search(own));
+    cycle_search search = {.part = part, .ref = ref};
+    search.entities = tli_arena_array(&own->arena, count, sizeof *search.entities);
+    search.path = tli_arena_array(&own->arena, count, sizeof *search.path);
+    search.states = tli_arena_array(&own->arena, count, sizeof *search.states);
+    if (!search.entities || !search.path || !search.states) return TL_ERR_NOMEM;
+    // From the end, so that each id is left with its first line.
+    for (size_t left = count; left > 0; left--)
+        TLI_TRY(tl_table_set(own->seen, lines[left - 1].id, &(placed_line){&lines[left - 1], part}));
+    for (size_t start = 0; start < count; start++) {
+        const bool is_first_line = start == 0 || !tl_id_equal(lines[start].id, lines[start - 1].id);
+        if (!is_first_line || search.states[start] != UNVISITED) continue;
+        push(&search, start);
+        while (search.depth)
+            TLI_TRY(step(own, &search));
+    }
+    return TL_OK;
+}
+
+/* ---- The whole ---- */
+
+static tl_status check_layer(checker *own, tli_part *layer) {
+    TLI_TRY(check_repeats(own, layer));
+    for (size_t i = 0; i < layer->lines.count; i++)
+        TLI_TRY(check_chunk(own, layer, &layer->lines.data[i]));
+    return TL_OK;
+}
+
+static tl_status check_table_or_link(checker *own, tli_part *part) {
+    if (part->kind != TL_RECORD_TABLE) TLI_TRY(check_repeats(own, part));
+    for (size_t i = 0; i < part->lines.count; i++)
+        TLI_TRY(check_ends(own, part, &part->lines.data[i]));
+    TLI_TRY(check_key(own, part, &part->key));
+    for (size_t i = 0; i < part->index_count; i++)
+        TLI_TRY(check_key(own, part, &part->indexes[i]));
+    for (size_t i = 0; i < part->row.refs; i++)
+        if (part->refs[i].field->acyclic) TLI_TRY(check_cycles(own, part, &part->refs[i]));
+    TLI_TRY(check_single(own, part, 0));
+    TLI_TRY(check_single(own, part, 1));
+    if (part->link.acyclic) TLI_TRY(check_cycles(own, part, NULL));
+    return TL_OK;
+}
+
+static tl_status check_all(checker *own, bool thorough) {
+    TLI_TRY(check_entities(own));
+    for (size_t i = 0; i < own->document->parts.count; i++) {
+        tli_part *part = own->document->parts.data[i];
+        if (part->kind == TL_GRID_TABLE) {
+            TLI_TRY(check_layer(own, part));
+        } else if (thorough) {
+            TLI_TRY(check_table_or_link(own, part));
         }
     }
     return TL_OK;
 }
 
-static tl_status check_part(checker *own, tli_part *part) {
-    TLI_TRY(part->kind == TL_RECORD_TABLE ? TL_OK : check_repeats(own, part));
-    for (size_t i = 0; i < part->lines.count; i++)
-        TLI_TRY((part->kind == TL_GRID_TABLE ? check_chunk : check_ends)(own, part, &part->lines.data[i]));
-    TLI_TRY(check_key(own, part, &part->key));
-    for (size_t i = 0; i < part->index_count; i++)
-        TLI_TRY(check_key(own, part, &part->indexes[i]));
-    for (size_t i = 0; part->refs && i < part->row.refs; i++)
-        if (part->refs[i].field->acyclic) TLI_TRY(check_cycles(own, part, &part->refs[i]));
-    TLI_TRY(check_single(own, part, 0));
-    TLI_TRY(check_single(own, part, 1));
-    return part->link.acyclic ? check_cycles(own, part, NULL) : TL_OK;
-}
-
 tl_status tli_document_check(tli_document *document, bool thorough, tli_on_breach found, void *ctx) {
+    TLI_ASSERT(document->entities);
     checker own = {document, found, ctx, .arena.allocator = document->arena.allocator,
                    .key.allocator = document->arena.allocator};
-    tl_status status = check_entities(&own);
-    for (size_t i = 0; i < document->parts.count && status == TL_OK; i++)
-        if (thorough || document->parts.data[i]->kind == TL_GRID_TABLE)
-            status = check_part(&own, document->parts.data[i]);
+    const tl_status status = check_all(&own, thorough);
     tli_arena_free(&own.arena);
     tl_table_free(own.seen);
     tli_string_free(&own.key);
     return status;
 }
 
-void tli_emit_breach(tli_string *out, const tli_breach *breach) {
+static void emit_repeat(tli_string *out, const tli_breach *breach) {
     const tli_part *part = breach->part;
-    const char *thing = part->kind == TL_LINK_TABLE ? "edge" : part->kind == TL_GRID_TABLE ? "chunk" : NULL;
+    if (part->kind == TL_LINK_TABLE || part->kind == TL_GRID_TABLE) {
+        tli_string_format(out, "'%s' has the same %s twice", part->name,
+                          part->kind == TL_LINK_TABLE ? "edge" : "chunk");
+    } else {
+        tli_string_format(out, "the id %s is there twice", tli_id_text(breach->lines[0]->id).text);
+    }
+}
+
+void tli_emit_breach(tli_string *out, const tli_breach *breach) {
+    TLI_ASSERT(breach->count > 0);
+    const tli_part *part = breach->part;
     switch (breach->rule) {
-    case TLI_ONE_LINE:
-        if (thing) tli_string_format(out, "'%s' has the same %s twice", part->name, thing);
-        if (!thing)
-            tli_string_format(out, "the id %s is there twice", tli_id_text((*breach->lines)->id).text);
-        break;
+    case TLI_ONE_LINE: emit_repeat(out, breach); break;
     case TLI_NO_DANGLING:
         tli_string_format(out, "there is no entity %s", tli_id_text(breach->entity).text);
         break;

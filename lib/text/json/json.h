@@ -21,12 +21,6 @@ TLI_INLINE const char *tli_lines_key(tl_table_kind kind) {
     return kind == TL_GRID_TABLE ? "chunks" : "rows";
 }
 
-// The width and height of a layer's chunks, in cells or bits.
-TLI_INLINE size_t tli_chunk_side(const tli_part *layer) {
-    TLI_ASSERT(layer->kind == TL_GRID_TABLE);
-    return tli_part_is_bits(layer) ? 64 : 16;
-}
-
 /* ---- write_value.c ---- */
 
 // A string, or for bytes that are not UTF-8 an array of strings and of those bytes' numbers.

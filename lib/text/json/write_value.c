@@ -1,17 +1,15 @@
-// Values as JSON.
+// Writing a document's values as JSON.
 #include "text/json/json.h"
 #include "tool/keys.h"
 
-static bool is_plain(const char *text, size_t size) {
+// Whether it can go between quotes as it is.
+static bool needs_no_escapes(const char *text, size_t size) {
     return tli_json_plain_end(text, text + size) == text + size && tli_utf8_span(text, size) == size;
 }
 
-void tli_emit_string(tli_string *out, const void *bytes, size_t size) {
-    const char *text = bytes;
-    if (tli_utf8_span(text, size) == size) {
-        tli_string_quote(out, text, size);
-        return;
-    }
+// An array of strings, for the stretches that are UTF-8, and of the numbers of the other bytes.
+static void emit_pieces(tli_string *out, const char *text, size_t size) {
+    TLI_ASSERT(size > 0);
     size_t at = 0;
     while (at < size) {
         tli_emit_text(out, at ? ", " : "[");
@@ -27,22 +25,71 @@ void tli_emit_string(tli_string *out, const void *bytes, size_t size) {
     tli_emit_text(out, "]");
 }
 
-// Whether it needs quotes shows only once it is written. Only names can need escapes.
+void tli_emit_string(tli_string *out, const void *bytes, size_t size) {
+    if (needs_no_escapes(bytes, size)) {
+        // Nearly all text is like this, and then takes no further call.
+        tli_emit_text(out, "\"");
+        tli_emit(out, bytes, size);
+        tli_emit_text(out, "\"");
+    } else if (tli_utf8_span(bytes, size) == size) {
+        tli_string_quote(out, bytes, size);
+    } else {
+        emit_pieces(out, bytes, size);
+    }
+}
+
+// Puts quotes round the end of the output, from `start` on.
+static void quote_in_place(tli_string *out, size_t start) {
+    TLI_ASSERT(start <= out->count);
+    if (!tli_string_room(out, 2)) return;
+    const size_t length = out->count - start;
+    memmove(out->data + start + 1, out->data + start, length);
+    out->data[start] = '"';
+    out->data[start + 1 + length] = '"';
+    out->count += 2;
+}
+
+// The same for text that needs escapes.
+static void quote_by_copy(tli_string *out, size_t start) {
+    tli_string copy = {.allocator = out->allocator};
+    tli_emit(&copy, out->data + start, out->count - start);
+    out->count = start;
+    if (copy.failed) {
+        out->failed = true;
+    } else {
+        tli_emit_string(out, copy.data, copy.count);
+    }
+    tli_string_free(&copy);
+}
+
+// For any single value but text. Whether it needs quotes shows only once it is written, and only the names of
+// an enum or flags can need escapes.
 static void emit_leaf(tli_string *out, const tli_form *form, const unsigned char *data) {
     const size_t start = out->count;
-    if (tli_leaf_format(out, form, data) || !tli_string_room(out, 2)) return;
-    const size_t length = out->count - start;
-    if (!tli_form_is_named(form) || is_plain(out->data + start, length)) {
-        memmove(out->data + start + 1, out->data + start, length);
-        out->data[start] = out->data[out->count + 1] = '"';
-        out->count += 2;
-        return;
+    const bool is_json = tli_leaf_format(out, form, data);
+    if (is_json || out->failed) return;
+    if (tli_form_is_named(form) && !needs_no_escapes(out->data + start, out->count - start)) {
+        quote_by_copy(out, start);
+    } else {
+        quote_in_place(out, start);
     }
-    tli_string name = {.allocator = out->allocator};
-    tli_emit(&name, out->data + start, length);
-    out->count = start, out->failed |= name.failed;
-    if (!name.failed) tli_emit_string(out, name.data, name.count);
-    tli_string_free(&name);
+}
+
+// A struct, list or array. Returns its end.
+static const unsigned char *emit_compound(tli_string *out, const tli_form *form, const unsigned char *data,
+                                          const tl_db *names) {
+    const bool is_struct = form->type == TL_STRUCT;
+    size_t count;
+    data = tli_form_open(form, data, &count);
+    tli_emit(out, is_struct ? "{" : "[", 1);
+    for (size_t i = 0; i < count; i++) {
+        const tli_form *inner = tli_form_inner(form, i);
+        if (i > 0) tli_emit_text(out, ", ");
+        if (is_struct) tli_emit(out, inner->label, inner->label_length);
+        data = tli_emit_value(out, inner, data, names);
+    }
+    tli_emit(out, is_struct ? "}" : "]", 1);
+    return data;
 }
 
 const unsigned char *tli_emit_value(tli_string *out, const tli_form *form, const unsigned char *data,
@@ -50,23 +97,14 @@ const unsigned char *tli_emit_value(tli_string *out, const tli_form *form, const
     if (tli_form_is_null(form, data)) {
         tli_emit_text(out, "null");
     } else if (form->inner) {
-        const bool members = form->type == TL_STRUCT;
-        size_t count;
-        data = tli_form_open(form, data, &count);
-        tli_emit(out, members ? "{" : "[", 1);
-        for (size_t i = 0; i < count; i++) {
-            if (i) tli_emit_text(out, ", ");
-            if (members) tli_emit(out, form->inner[i].label, form->inner[i].label_length);
-            data = tli_emit_value(out, &form->inner[members ? i : 0], data, names);
-        }
-        return tli_emit(out, members ? "}" : "]", 1), data;
+        return emit_compound(out, form, data, names);
     } else if (tli_form_is_textual(form)) {
-        const tli_slice chars = tli_leaf_chars(form, data + form->nullable);
+        const tli_slice chars = tli_leaf_chars(form, data + tli_flag_size(form));
         tli_emit_string(out, chars.data, chars.size);
     } else if (form->type == TL_REF && names) {
         tli_string_entity(out, names, tli_stored_id(data));
     } else {
-        emit_leaf(out, form, data + form->nullable);
+        emit_leaf(out, form, data + tli_flag_size(form));
     }
     return tli_form_skip(form, data);
 }
