@@ -135,7 +135,7 @@ static uint32_t *find_slot(const tli_order *order, tl_id id) {
 
 // NULL for an empty slot.
 static order_member *member_in(const tli_order *order, const uint32_t *slot) {
-    TLI_ASSERT(*slot <= order->roster->count);
+    TLI_ASSERT(order->members && *slot <= order->roster->count);
     return *slot ? &order->members[*slot - 1] : NULL;
 }
 
