@@ -127,25 +127,8 @@ void tli_string_csv(tli_string *string, const char *text, size_t length, bool sa
     }
 }
 
-static void add_hex(tli_string *string, const unsigned char *bytes, size_t count) {
-    static const char digits[] = "0123456789abcdef";
-    for (size_t i = 0; i < count; i++) {
-        const char pair[] = {digits[bytes[i] >> 4], digits[bytes[i] & 15]};
-        tli_string_add(string, pair, sizeof pair);
-    }
-}
-
 void tli_string_value(tli_string *string, tl_value value) {
-    switch (value.type) {
-    case TL_BOOL: tli_string_put(string, value.as.boolean ? "true" : "false"); break;
-    case TL_ID: tli_string_put(string, tli_id_text(value.as.id).text); break;
-    case TL_TEXT: tli_string_add(string, value.as.text.chars, value.as.text.length); break;
-    case TL_I64:
-    case TL_U64:
-    case TL_F64: tli_string_put(string, tli_number_text(&value, false).text); break;
-    case TL_BYTES: add_hex(string, value.as.list.items, value.as.list.count); break;
-    default: break;
-    }
+    tli_value_format(&value, false, tli_string_add_piece, string);
 }
 
 void tli_string_field(tli_string *string, const tl_table *table, const void *row, const char *path) {

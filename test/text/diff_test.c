@@ -27,6 +27,34 @@ TEXT_TEST(diff, a_change_of_type_shows_once) {
             "'i32'", "'f64'", "'price': 3", "'price': 3.5");
 }
 
+// A table with one row, whose one field has this description and this value.
+static tl_db *one_value(const char *field, const char *value) {
+    static const char model[] = "{'taula': 1, 'content': [{'table': 't', 'fields': [{'name': 'v', FIELD}], "
+                                "'rows': [{'v': VALUE, '$id': @a}]}]}";
+    return db_of(CHANGED(model, "FIELD", field, "VALUE", value));
+}
+
+static bool value_differs(tl_db *before, tl_db *after) {
+    return strstr(differences(before, after), "].v: ") != NULL;
+}
+
+TEXT_TEST(diff, a_value_is_the_same_as_what_a_load_would_make_of_it) {
+    tl_db *integer = one_value("'type': 'i64'", "1099511627776");
+    cr_assert(!value_differs(integer, one_value("'type': 'f32'", "1099511627776")));
+    cr_assert(value_differs(integer, one_value("'type': 'f32'", "1099511800000")));
+
+    tl_db *unnamed = one_value("'type': 'enum', 'names': [['a', 1]]", "0");
+    const char *with_none = "'type': 'enum', 'names': [['none', 0], ['a', 1]]";
+    cr_assert(!value_differs(unnamed, one_value(with_none, "'none'")));
+    cr_assert(value_differs(unnamed, one_value(with_none, "'a'")));
+}
+
+TEXT_TEST(diff, a_value_is_the_same_if_only_its_type_was_edited) {
+    tl_db *wide = one_value("'type': 'f64'", "0.1");
+    cr_assert(!value_differs(wide, one_value("'type': 'f32'", "0.1")));
+    cr_assert(value_differs(wide, one_value("'type': 'f32'", "0.2")));
+}
+
 TEXT_TEST(diff, a_new_field_shows_where_it_is_not_the_default) {
     DIFFERS("field items.mass: none -> {'name': 'mass', 'type': 'u8', 'default': 2}\n"
             "index of items: none -> {'fields': ['mass']}\n"

@@ -1,11 +1,8 @@
 // Writing JSON that JavaScript can read without losing digits or bytes.
-#include <math.h>
-
 #include "inspector/json/json.h"
 #include "schema/text.h"
 
-// A double holds every integer up to this one, and so any of at most that many digits.
-#define SAFE_INTEGER ((INT64_C(1) << 53) - 1)
+// A double holds every integer of at most this many digits.
 #define SAFE_DIGITS 15
 
 static void put_comma_if_due(tli_string *out) {
@@ -33,18 +30,9 @@ void tli_out_bytes(tli_string *out, const char *bytes, size_t count) {
 
 /* ---- Values ---- */
 
-// Whether JavaScript would read it as a number, and write it back unchanged. It writes -0 as 0.
-static bool is_safe_number(tl_value number) {
-    if (number.type == TL_U64) return number.as.natural <= SAFE_INTEGER;
-    if (number.type == TL_I64) return number.as.integer <= SAFE_INTEGER && number.as.integer >= -SAFE_INTEGER;
-    TLI_ASSERT(number.type == TL_F64);
-    const bool is_negative_zero = number.as.real == 0 && signbit(number.as.real);
-    return isfinite(number.as.real) && !is_negative_zero;
-}
-
 static void write_number(tli_string *out, tl_value number, bool single) {
     const tli_digits digits = tli_number_text(&number, single);
-    if (is_safe_number(number)) {
+    if (tli_number_fits_json(&number)) {
         tli_out_raw(out, digits.text);
     } else {
         tli_out_bytes(out, digits.text, strlen(digits.text));
@@ -73,7 +61,7 @@ void tli_out_value(tli_string *out, tl_value value, bool single) {
 static void copy_number(tli_string *out, const char *source, size_t size) {
     const bool may_be_unsafe = size > SAFE_DIGITS || *source == '-';
     tl_value number;
-    if (may_be_unsafe && tli_number_parse(source, size, false, &number) && !is_safe_number(number)) {
+    if (may_be_unsafe && tli_number_parse(source, size, false, &number) && !tli_number_fits_json(&number)) {
         tli_out_bytes(out, source, size);
     } else {
         tli_string_add(out, source, size);

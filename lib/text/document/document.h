@@ -190,7 +190,7 @@ tl_status tli_document_load(tli_document *document, tl_db *db);
 
 // Has the core check the descriptions of the parts, in their present order. TL_ERR_FORMAT, with the first
 // that it refuses in `*culprit`, unless that is NULL.
-tl_status tli_document_vet(tli_document *document, const tli_part **culprit);
+tl_status tli_document_check_descriptions(tli_document *document, const tli_part **culprit);
 
 /* ---- rules.c ---- */
 
@@ -204,7 +204,7 @@ typedef enum tli_rule {
 } tli_rule;
 
 // Some lines that break a rule.
-typedef struct tli_breach {
+typedef struct tli_violation {
     tli_rule rule;
     const tli_part *part, *first_part; // of the lines; for TLI_ONE_LINE the first may be in another
     const tli_line *const *lines;
@@ -213,16 +213,16 @@ typedef struct tli_breach {
     const tli_column_ref *ref; // of a cycle that is not a link's
     tl_id entity;
     int side;
-} tli_breach;
+} tli_violation;
 
 // Anything but TL_OK ends the search.
-typedef tl_status (*tli_on_breach)(void *ctx, const tli_breach *breach);
+typedef tl_status (*tli_on_violation)(void *ctx, const tli_violation *violation);
 
 // For an arranged document. Unless `thorough`, it leaves out the rules that a load checks anyway.
-tl_status tli_document_check(tli_document *document, bool thorough, tli_on_breach found, void *ctx);
+tl_status tli_document_check(tli_document *document, bool thorough, tli_on_violation found, void *ctx);
 
 // A sentence about the rule.
-void tli_emit_breach(tli_string *out, const tli_breach *breach);
+void tli_emit_violation(tli_string *out, const tli_violation *violation);
 
 /* ---- properties.c: the members of descriptions that are single values ---- */
 
@@ -236,7 +236,7 @@ typedef enum tli_property_kind {
 } tli_property_kind;
 
 // For a merge: TLI_SHAPE if a property decides what bytes the values have.
-typedef enum tli_property_role { TLI_REMARK, TLI_SHAPE } tli_property_role;
+typedef enum tli_property_role { TLI_ANNOTATION, TLI_SHAPE } tli_property_role;
 
 typedef struct tli_property {
     const char *key; // in the text

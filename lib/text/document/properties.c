@@ -21,7 +21,7 @@ const tli_property tli_field_properties[] = {
     OF_FIELD(max, TLI_A_REAL),
     OF_FIELD(target, TLI_A_TEXT),
     OF_FIELD(inverse_name, TLI_A_TEXT),
-    OF_FIELD(on_target_destroy, TLI_A_CHOICE, TLI_REMARK, tli_on_destroy_words),
+    OF_FIELD(on_target_destroy, TLI_A_CHOICE, TLI_ANNOTATION, tli_on_destroy_words),
     OF_FIELD(acyclic, TLI_A_FLAG),
     OF_FIELD(former_names, TLI_A_TEXT),
     OF_FIELD(description, TLI_A_TEXT),
@@ -33,8 +33,8 @@ static const tli_property of_tables[] = {OF_PART("size", raw, TLI_A_SIZE, TLI_SH
 
 static const tli_property of_links[] = {
     OF_PART("inverse_name", link.inverse_name, TLI_A_TEXT),
-    OF_PART("kind", link.kind, TLI_A_CHOICE, TLI_REMARK, tli_link_kind_words),
-    OF_PART("on_target_destroy", link.on_target_destroy, TLI_A_CHOICE, TLI_REMARK, tli_on_destroy_words),
+    OF_PART("kind", link.kind, TLI_A_CHOICE, TLI_ANNOTATION, tli_link_kind_words),
+    OF_PART("on_target_destroy", link.on_target_destroy, TLI_A_CHOICE, TLI_ANNOTATION, tli_on_destroy_words),
     OF_PART("acyclic", link.acyclic, TLI_A_FLAG),
     OF_PART("data_size", raw, TLI_A_SIZE, TLI_SHAPE),
     {0},

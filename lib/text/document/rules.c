@@ -9,7 +9,7 @@ typedef struct placed_line {
 
 typedef struct checker {
     tli_document *document;
-    tli_on_breach found;
+    tli_on_violation found;
     void *ctx;
     // These last for one search.
     tli_arena arena;
@@ -27,21 +27,21 @@ static tl_status start_search(checker *own) {
 
 /* ---- What must be unique ---- */
 
-// Reports `breach`, with both lines, if another line has claimed `id` in this search.
-static tl_status claim(checker *own, tl_id id, const tli_line *line, tli_breach breach) {
+// Reports `violation`, with both lines, if another line has claimed `id` in this search.
+static tl_status claim(checker *own, tl_id id, const tli_line *line, tli_violation violation) {
     const placed_line *first = tl_table_get(own->seen, id);
-    if (!first) return tl_table_insert(own->seen, id, &(placed_line){line, breach.part});
+    if (!first) return tl_table_insert(own->seen, id, &(placed_line){line, violation.part});
     const tli_line *lines[] = {first->line, line};
-    breach.first_part = first->part;
-    breach.lines = lines;
-    breach.count = 2;
-    return own->found(own->ctx, &breach);
+    violation.first_part = first->part;
+    violation.lines = lines;
+    violation.count = 2;
+    return own->found(own->ctx, &violation);
 }
 
 static tl_status claim_entities(checker *own, const tli_part *part) {
     for (size_t i = 0; i < part->lines.count; i++) {
         const tli_line *line = &part->lines.data[i];
-        TLI_TRY(claim(own, line->id, line, (tli_breach){TLI_ONE_LINE, .part = part}));
+        TLI_TRY(claim(own, line->id, line, (tli_violation){TLI_ONE_LINE, .part = part}));
     }
     return TL_OK;
 }
@@ -63,7 +63,7 @@ static tl_status check_repeats(checker *own, tli_part *part) {
     for (size_t i = 0; i < part->lines.count; i++) {
         const tli_line *lines[] = {tli_part_find(part, &part->lines.data[i]), &part->lines.data[i]};
         if (lines[0] != lines[1])
-            TLI_TRY(own->found(own->ctx, &(tli_breach){TLI_ONE_LINE, part, part, lines, .count = 2}));
+            TLI_TRY(own->found(own->ctx, &(tli_violation){TLI_ONE_LINE, part, part, lines, .count = 2}));
     }
     return TL_OK;
 }
@@ -78,7 +78,7 @@ static tl_status check_key(checker *own, const tli_part *part, const tli_key *ke
         TLI_TRY(tli_string_status(&own->key));
         if (!all_present) continue; // a key with a null in it equals no other
         const tl_id digest = tl_id_from_data(tl_id_nil(), own->key.data, own->key.count);
-        TLI_TRY(claim(own, digest, line, (tli_breach){TLI_UNIQUE_KEY, part, .key = key}));
+        TLI_TRY(claim(own, digest, line, (tli_violation){TLI_UNIQUE_KEY, part, .key = key}));
     }
     return TL_OK;
 }
@@ -88,7 +88,8 @@ static tl_status check_single(checker *own, const tli_part *part, int side) {
     TLI_TRY(start_search(own));
     for (size_t i = 0; i < part->lines.count; i++) {
         const tli_line *edge = &part->lines.data[i];
-        TLI_TRY(claim(own, tli_line_end(edge, side), edge, (tli_breach){TLI_ONE_EDGE, part, .side = side}));
+        TLI_TRY(
+            claim(own, tli_line_end(edge, side), edge, (tli_violation){TLI_ONE_EDGE, part, .side = side}));
     }
     return TL_OK;
 }
@@ -97,7 +98,7 @@ static tl_status check_single(checker *own, const tli_part *part, int side) {
 
 static tl_status check_alive(const checker *own, const tli_part *part, const tli_line *line, tl_id id) {
     if (tl_id_is_nil(id) || tl_table_has(own->document->entities, id)) return TL_OK;
-    return own->found(own->ctx, &(tli_breach){TLI_NO_DANGLING, part, part, &line, 1, .entity = id});
+    return own->found(own->ctx, &(tli_violation){TLI_NO_DANGLING, part, part, &line, 1, .entity = id});
 }
 
 // Every entity that a row or edge names.
@@ -125,7 +126,7 @@ static tl_status check_chunk(const checker *own, const tli_part *layer, const tl
     for (size_t i = 0; i < count; i++) {
         if (!is_set(layer, chunk, i)) continue;
         if (!tli_layer_holds(layer, tli_line_cell(layer, chunk, i)))
-            return own->found(own->ctx, &(tli_breach){TLI_INSIDE_GRID, layer, layer, &chunk, .count = 1});
+            return own->found(own->ctx, &(tli_violation){TLI_INSIDE_GRID, layer, layer, &chunk, .count = 1});
         if (holds_refs)
             TLI_TRY(check_alive(own, layer, chunk, tli_stored_id(tli_chunk_datum(layer, chunk, i).data)));
     }
@@ -183,8 +184,8 @@ static tl_status step(checker *own, cycle_search *search) {
     }
     if (state != FINISHED) {
         const size_t first = state - 1;
-        TLI_TRY(own->found(own->ctx, &(tli_breach){TLI_NO_CYCLE, part, part, search->path + first,
-                                                   search->depth - first, .ref = search->ref}));
+        TLI_TRY(own->found(own->ctx, &(tli_violation){TLI_NO_CYCLE, part, part, search->path + first,
+                                                      search->depth - first, .ref = search->ref}));
     }
     search->path[top]++;
     return TL_OK;
@@ -249,7 +250,7 @@ static tl_status check_all(checker *own, bool thorough) {
     return TL_OK;
 }
 
-tl_status tli_document_check(tli_document *document, bool thorough, tli_on_breach found, void *ctx) {
+tl_status tli_document_check(tli_document *document, bool thorough, tli_on_violation found, void *ctx) {
     TLI_ASSERT(document->entities);
     checker own = {document, found, ctx, .arena.allocator = document->arena.allocator,
                    .key.allocator = document->arena.allocator};
@@ -260,36 +261,37 @@ tl_status tli_document_check(tli_document *document, bool thorough, tli_on_breac
     return status;
 }
 
-static void emit_repeat(tli_string *out, const tli_breach *breach) {
-    const tli_part *part = breach->part;
+static void emit_repeat(tli_string *out, const tli_violation *violation) {
+    const tli_part *part = violation->part;
     if (part->kind == TL_LINK_TABLE || part->kind == TL_GRID_TABLE) {
         tli_string_format(out, "'%s' has the same %s twice", part->name,
                           part->kind == TL_LINK_TABLE ? "edge" : "chunk");
     } else {
-        tli_string_format(out, "the id %s is there twice", tli_id_text(breach->lines[0]->id).text);
+        tli_string_format(out, "the id %s is there twice", tli_id_text(violation->lines[0]->id).text);
     }
 }
 
-void tli_emit_breach(tli_string *out, const tli_breach *breach) {
-    TLI_ASSERT(breach->count > 0);
-    const tli_part *part = breach->part;
-    switch (breach->rule) {
-    case TLI_ONE_LINE: emit_repeat(out, breach); break;
+void tli_emit_violation(tli_string *out, const tli_violation *violation) {
+    TLI_ASSERT(violation->count > 0);
+    const tli_part *part = violation->part;
+    switch (violation->rule) {
+    case TLI_ONE_LINE: emit_repeat(out, violation); break;
     case TLI_NO_DANGLING:
-        tli_string_format(out, "there is no entity %s", tli_id_text(breach->entity).text);
+        tli_string_format(out, "there is no entity %s", tli_id_text(violation->entity).text);
         break;
     case TLI_UNIQUE_KEY:
         tli_string_format(out, "two rows of '%s' have the same unique key (", part->name);
-        for (size_t i = 0; i < breach->key->count; i++)
-            tli_string_format(out, "%s%s", breach->key->paths[i], i + 1 < breach->key->count ? ", " : ")");
+        for (size_t i = 0; i < violation->key->count; i++)
+            tli_string_format(out, "%s%s", violation->key->paths[i],
+                              i + 1 < violation->key->count ? ", " : ")");
         break;
     case TLI_ONE_EDGE:
         tli_string_format(out, "an entity has two %s in '%s', which allows one",
-                          breach->side ? "sources" : "targets", part->name);
+                          violation->side ? "sources" : "targets", part->name);
         break;
     case TLI_NO_CYCLE:
-        tli_string_format(out, "'%s%s%s' is acyclic, but has a cycle", part->name, breach->ref ? "." : "",
-                          breach->ref ? breach->ref->path : "");
+        tli_string_format(out, "'%s%s%s' is acyclic, but has a cycle", part->name, violation->ref ? "." : "",
+                          violation->ref ? violation->ref->path : "");
         break;
     case TLI_INSIDE_GRID: tli_string_format(out, "'%s' has cells outside its grid", part->name); break;
     }

@@ -214,7 +214,7 @@ static tl_status try_descriptions(const tli_document *document, size_t count) {
     return TLI_FAIL(TL_ERR_FORMAT, "%s", tl_last_error());
 }
 
-tl_status tli_document_vet(tli_document *document, const tli_part **culprit) {
+tl_status tli_document_check_descriptions(tli_document *document, const tli_part **culprit) {
     tl_status status = try_descriptions(document, document->parts.count);
     if (status != TL_ERR_FORMAT || !culprit) return status;
     // A binary search: the first `good` parts are taken, and the first `bad` are not.

@@ -115,7 +115,7 @@ static tl_status parse_document(tli_parser *parser, section_list *sections) {
     TLI_TRY(parse_outermost(parser, sections));
 
     const tli_part *culprit = NULL;
-    const tl_status status = tli_document_vet(&parser->document, &culprit);
+    const tl_status status = tli_document_check_descriptions(&parser->document, &culprit);
     if (status != TL_OK) {
         parser->fault = culprit ? culprit->source : NULL;
         return status;
@@ -215,17 +215,17 @@ static text_position position_of(const tli_parser *parser, const char *place) {
     return position;
 }
 
-// Blames the later of the first and the last line of the breach, and mentions the other.
-static tl_status refuse_breach(void *ctx, const tli_breach *breach) {
+// Blames the later of the first and the last line of the violation, and mentions the other.
+static tl_status refuse_violation(void *ctx, const tli_violation *violation) {
     tli_parser *parser = ctx;
-    const char *first = breach->lines[0]->source;
-    const char *last = breach->lines[breach->count - 1]->source;
+    const char *first = violation->lines[0]->source;
+    const char *last = violation->lines[violation->count - 1]->source;
     const char *earlier = first < last ? first : last;
     const char *later = first < last ? last : first;
     tli_string *message = &parser->value;
     TLI_ASSERT(!message->count);
-    tli_emit_breach(message, breach);
-    if (breach->count > 1 && breach->rule != TLI_NO_CYCLE) {
+    tli_emit_violation(message, violation);
+    if (violation->count > 1 && violation->rule != TLI_NO_CYCLE) {
         const text_position other = position_of(parser, earlier);
         tli_string_format(message, ": here and at line %zu, column %zu", other.line, other.column);
     }
@@ -277,10 +277,10 @@ static tl_status parse_and_load(tli_parser *parser, tl_db *db) {
 
     // The core checks most rules, and faster. So the search for the lines that break those waits until it has
     // refused the content.
-    TLI_TRY(tli_document_check(&parser->document, false, refuse_breach, parser));
+    TLI_TRY(tli_document_check(&parser->document, false, refuse_violation, parser));
     status = tli_document_load(&parser->document, db);
     if (status != TL_ERR_FORMAT && status != TL_ERR_CONFLICT) return status;
-    TLI_TRY(tli_document_check(&parser->document, true, refuse_breach, parser));
+    TLI_TRY(tli_document_check(&parser->document, true, refuse_violation, parser));
     parser->fault = place_named_in(parser, tl_last_error());
     return status;
 }

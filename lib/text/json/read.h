@@ -78,8 +78,8 @@ tl_status tli_parse_value(tli_parser *parser, tli_json *json, const tli_form *fo
 
 // What a row has besides its fields.
 typedef struct tli_row_extras {
-    const unsigned char **presets; // for the fields that it leaves out
-    tli_json id, leaders;          // all zeros if absent
+    const unsigned char **defaults; // for the fields that it leaves out
+    tli_json id, after;             // all zeros if absent
 } tli_row_extras;
 
 // `extras` is NULL for a struct inside a row.

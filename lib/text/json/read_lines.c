@@ -163,7 +163,7 @@ static tl_status parse_row_predecessor(tli_parser *parser, tli_json *json, const
 // `defaults` has the start of each field's default.
 static tl_status parse_row(tli_parser *parser, tli_json *json, tli_part *table,
                            const unsigned char **defaults, predecessor_list *predecessors) {
-    tli_row_extras extras = {.presets = defaults};
+    tli_row_extras extras = {.defaults = defaults};
     tli_line row = {.source = json->at};
     TLI_TRY(tli_parse_members(parser, json, &table->row, &extras));
     TLI_TRY(tli_keep_value(parser, row.source, &row.value));
@@ -178,7 +178,7 @@ static tl_status parse_row(tli_parser *parser, tli_json *json, tli_part *table,
     TLI_TRY(tli_part_add(&parser->document, table, &row));
     TLI_TRY(add_referrer_edges(parser, table, &row));
 
-    tli_json *after = &extras.leaders;
+    tli_json *after = &extras.after;
     if (!after->at) return TL_OK;
     TLI_TRY(tli_enter(parser, after, '[', "\"$after\""));
     while (tli_json_more(after))

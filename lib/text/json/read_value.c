@@ -196,7 +196,7 @@ static size_t member_keyed(const tli_form *form, tli_slice key, size_t expected)
 static tli_json *extra_keyed(tli_row_extras *extras, tli_slice key) {
     if (!extras) return NULL;
     if (tli_slice_is(key, "$id")) return &extras->id;
-    if (tli_slice_is(key, "$after")) return &extras->leaders;
+    if (tli_slice_is(key, "$after")) return &extras->after;
     return NULL;
 }
 
@@ -238,7 +238,7 @@ static tl_status put_in_order(tli_parser *parser, const struct_reader *own) {
             if (!tli_string_room(out, given.size)) return tli_string_status(out);
             tli_emit(out, out->data + given.start, given.size);
         } else if (own->extras) {
-            const tli_slice bytes = tli_datum_bytes((tli_datum){member, own->extras->presets[i]});
+            const tli_slice bytes = tli_datum_bytes((tli_datum){member, own->extras->defaults[i]});
             tli_emit(out, bytes.data, bytes.size);
             TLI_TRY(tli_string_status(out));
         } else {

@@ -62,8 +62,8 @@ static void quote_by_copy(tli_string *out, size_t start) {
     tli_string_free(&copy);
 }
 
-// For any single value but text. Whether it needs quotes shows only once it is written, and only the names of
-// an enum or flags can need escapes.
+// For any single value but text and ids. Whether it needs quotes shows only once it is written, and only the
+// names of an enum or flags can need escapes.
 static void emit_leaf(tli_string *out, const tli_form *form, const unsigned char *data) {
     const size_t start = out->count;
     const bool is_json = tli_leaf_format(out, form, data);
@@ -103,6 +103,11 @@ const unsigned char *tli_emit_value(tli_string *out, const tli_form *form, const
         tli_emit_string(out, chars.data, chars.size);
     } else if (form->type == TL_REF && names) {
         tli_string_entity(out, names, tli_stored_id(data));
+    } else if (tli_form_is_id(form)) {
+        // Ids are much of a file, and always need quotes.
+        tli_emit_text(out, "\"");
+        tli_emit_id(out, tli_stored_id(data + tli_flag_size(form)));
+        tli_emit_text(out, "\"");
     } else {
         emit_leaf(out, form, data + tli_flag_size(form));
     }

@@ -33,7 +33,7 @@ static tl_status try_descriptions(tli_merger *merger, const tl_db *into) {
     TLI_ASSERT(merger->part_count == merger->result.parts.count);
     TLI_TRY(tli_merge_layer_order(merger));
     if (merger->accepted_incomplete) return TLI_FAIL(TL_ERR_NOMEM, "no memory to merge the descriptions");
-    return tli_document_vet(&merger->result, NULL);
+    return tli_document_check_descriptions(&merger->result, NULL);
 }
 
 static tl_status run_trial(tli_merger *merger, const tl_db *into, size_t first, size_t end) {

@@ -61,18 +61,18 @@ static void show_line(tli_merger *merger, int side, const tli_part *result, cons
     }
 }
 
-static tl_status report_breach(tli_merger *merger, const tli_breach *breach) {
-    const bool with_ids = breach->rule == TLI_UNIQUE_KEY; // the rows have the same name
+static tl_status report_violation(tli_merger *merger, const tli_violation *violation) {
+    const bool with_ids = violation->rule == TLI_UNIQUE_KEY; // the rows have the same name
     for (int s = 0; s < TLI_SIDES; s++) {
-        for (size_t i = 0; i < breach->count; i++) {
-            const tli_part *part = i == 0 ? breach->first_part : breach->part;
-            show_line(merger, s, part, breach->lines[i], with_ids);
+        for (size_t i = 0; i < violation->count; i++) {
+            const tli_part *part = i == 0 ? violation->first_part : violation->part;
+            show_line(merger, s, part, violation->lines[i], with_ids);
         }
     }
-    if (breach->rule == TLI_ONE_LINE)
-        return tli_report_conflict(merger, "it would be in both '%s' and '%s'", breach->first_part->name,
-                                   breach->part->name);
-    tli_emit_breach(&merger->cause, breach);
+    if (violation->rule == TLI_ONE_LINE)
+        return tli_report_conflict(merger, "it would be in both '%s' and '%s'", violation->first_part->name,
+                                   violation->part->name);
+    tli_emit_violation(&merger->cause, violation);
     return tli_report_conflict(merger, ", once both sides' changes are made");
 }
 
@@ -129,13 +129,13 @@ static tl_status resolve_duplicate(key_repair *repair, size_t key, tli_line *hol
     tli_merger *merger = repair->merger;
     const tli_part *result = repair->table->result;
     const tl_id shared = digest_of(repair, key, holder);
-    const tli_breach breach = {.rule = TLI_UNIQUE_KEY,
-                               .part = result,
-                               .first_part = result,
-                               .lines = (const tli_line *[]){holder, claimant},
-                               .count = 2,
-                               .key = repair->keys[key]};
-    TLI_TRY(report_breach(merger, &breach));
+    const tli_violation violation = {.rule = TLI_UNIQUE_KEY,
+                                     .part = result,
+                                     .first_part = result,
+                                     .lines = (const tli_line *[]){holder, claimant},
+                                     .count = 2,
+                                     .key = repair->keys[key]};
+    TLI_TRY(report_violation(merger, &violation));
 
     tli_line *const rows[] = {claimant, holder};
     for (size_t i = 0; i < 2; i++) {
@@ -219,13 +219,13 @@ static tl_status undo_losers_edges(end_repair *repair, tli_edge_list list, const
 
         const tli_line *rival = returning;
         if (!rival) rival = list.edges[i == 0 ? 1 : 0];
-        const tli_breach breach = {.rule = TLI_ONE_EDGE,
-                                   .part = result,
-                                   .first_part = result,
-                                   .lines = (const tli_line *[]){edge, rival},
-                                   .count = 2,
-                                   .side = end};
-        TLI_TRY(report_breach(merger, &breach));
+        const tli_violation violation = {.rule = TLI_ONE_EDGE,
+                                         .part = result,
+                                         .first_part = result,
+                                         .lines = (const tli_line *[]){edge, rival},
+                                         .count = 2,
+                                         .side = end};
+        TLI_TRY(report_violation(merger, &violation));
         if (result->link.kind == TL_ONE_TO_ONE) TLI_TRY(push_line(merger, &repair->pending, edge));
     }
     return TL_OK;
@@ -349,13 +349,13 @@ static tl_status add_to_graph(const cycle_repair *repair, tl_id from, tl_id to) 
 static tl_status undo_edge(cycle_repair *repair, const tli_line *line) {
     tli_merger *merger = repair->merger;
     const tli_part *result = repair->part->result;
-    const tli_breach breach = {.rule = TLI_NO_CYCLE,
-                               .part = result,
-                               .first_part = result,
-                               .lines = &line,
-                               .count = 1,
-                               .ref = repair->ref};
-    TLI_TRY(report_breach(merger, &breach));
+    const tli_violation violation = {.rule = TLI_NO_CYCLE,
+                                     .part = result,
+                                     .first_part = result,
+                                     .lines = &line,
+                                     .count = 1,
+                                     .ref = repair->ref};
+    TLI_TRY(report_violation(merger, &violation));
     if (repair->ref) {
         TLI_TRY(pin_path(merger, result, line, repair->ref->path));
     } else {
@@ -465,30 +465,30 @@ typedef struct needed_repairs {
 typedef struct result_check {
     tli_merger *merger;
     needed_repairs *repairs; // for each of `merger->parts`
-    bool any_breach;
+    bool any_violation;
     bool any_rule_rejected;
 } result_check;
 
 // If the broken rule is one that the loser brought in, rejects it and sets `*rejected`.
 static tl_status reject_losers_rule(tli_merger *merger, const tli_part_versions *part,
-                                    const tli_breach *breach, bool *rejected) {
+                                    const tli_violation *violation, bool *rejected) {
     const tli_part *winner = part->sides[merger->winner];
     tli_schema_change change = {.part = part->result};
     *rejected = false;
-    switch (breach->rule) {
+    switch (violation->rule) {
     case TLI_UNIQUE_KEY: {
         bool is_winners;
-        TLI_TRY(tli_winner_enforces_key(merger, part, breach->key, &is_winners));
+        TLI_TRY(tli_winner_enforces_key(merger, part, violation->key, &is_winners));
         if (is_winners) return TL_OK;
         *rejected = true;
-        return tli_reject_key(merger, part, breach->key);
+        return tli_reject_key(merger, part, violation->key);
     }
     case TLI_ONE_EDGE:
-        if (winner && tli_part_is_single(winner, breach->side)) return TL_OK;
+        if (winner && tli_part_is_single(winner, violation->side)) return TL_OK;
         change.topic = "kind";
         break;
     case TLI_NO_CYCLE:
-        change.field = breach->ref ? breach->ref->field : NULL;
+        change.field = violation->ref ? violation->ref->field : NULL;
         change.topic = "acyclic";
         break;
     case TLI_INSIDE_GRID: change.topic = TLI_TOPIC_SIZE; break;
@@ -505,28 +505,28 @@ static const tli_part_versions *versions_of(const tli_merger *merger, const tli_
     return NULL;
 }
 
-static tl_status on_breach(void *ctx, const tli_breach *breach) {
+static tl_status on_violation(void *ctx, const tli_violation *violation) {
     result_check *check = ctx;
     tli_merger *merger = check->merger;
-    const tli_part_versions *part = versions_of(merger, breach->part);
-    check->any_breach = true;
-    if (!tli_settles_conflicts(merger) || !part) return report_breach(merger, breach);
+    const tli_part_versions *part = versions_of(merger, violation->part);
+    check->any_violation = true;
+    if (!tli_settles_conflicts(merger) || !part) return report_violation(merger, violation);
 
     bool rejected;
-    TLI_TRY(reject_losers_rule(merger, part, breach, &rejected));
+    TLI_TRY(reject_losers_rule(merger, part, violation, &rejected));
     if (rejected) {
         check->any_rule_rejected = true;
-        return report_breach(merger, breach);
+        return report_violation(merger, violation);
     }
     // The three repairs report for themselves.
     needed_repairs *needed = &check->repairs[part - merger->parts];
-    switch (breach->rule) {
+    switch (violation->rule) {
     case TLI_UNIQUE_KEY: needed->keys = true; return TL_OK;
     case TLI_ONE_EDGE: needed->ends = true; return TL_OK;
     case TLI_NO_CYCLE: needed->cycles = true; return TL_OK;
     default:
-        TLI_TRY(report_breach(merger, breach));
-        return tli_pin(merger, breach->part, breach->lines[0], NULL);
+        TLI_TRY(report_violation(merger, violation));
+        return tli_pin(merger, violation->part, violation->lines[0], NULL);
     }
 }
 
@@ -549,8 +549,8 @@ tl_status tli_check_and_repair(tli_merger *merger) {
     result_check check = {.merger = merger};
     check.repairs = tli_arena_array(&merger->result.arena, merger->part_count, sizeof *check.repairs);
     if (!check.repairs) return TL_ERR_NOMEM;
-    TLI_TRY(tli_document_check(&merger->result, true, on_breach, &check));
-    if (!check.any_breach || !tli_settles_conflicts(merger)) return TL_OK;
+    TLI_TRY(tli_document_check(&merger->result, true, on_violation, &check));
+    if (!check.any_violation || !tli_settles_conflicts(merger)) return TL_OK;
     // Once a rule has been rejected, the next round may need fewer repairs, so they wait.
     if (!check.any_rule_rejected)
         for (size_t i = 0; i < merger->part_count; i++)
