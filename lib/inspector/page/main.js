@@ -2,7 +2,7 @@
 import { showUnsaved } from "./edit/unsaved.js";
 import { warned } from "./model/edits.js";
 import { moved, route } from "./model/route.js";
-import { gridNames, hear, holdsEntities, reshaped, shapeOf, store, tablesWhere } from "./model/store.js";
+import { gridNames, handleEvent, holdsEntities, reshaped, shapeOf, store, tablesWhere } from "./model/store.js";
 import { connection, follow } from "./net/stream.js";
 import { offerEntities, panel } from "./panel/panel.js";
 import { buildConnection } from "./shell/connection.js";
@@ -16,15 +16,15 @@ import { TableView } from "./table/view.js";
 import { showTiles } from "./tiles/view.js";
 import { loading, notice } from "./ui/controls.js";
 import { fill, h } from "./ui/dom.js";
-import { complain } from "./ui/toast.js";
+import { showError } from "./ui/toast.js";
 import { abandonKeys, refuseKeys } from "./ui/typeahead.js";
 
 const main = h("main", {}, loading("Connecting…"));
-let life = new AbortController();
+let lifetime = new AbortController();
 let shown = "";
 
-/** What the view is built from. A change to other tables need not disturb it. */
-function basis() {
+/** The schemas that the view is built from, as text. A change to other tables need not rebuild it. */
+function viewSchemas() {
   if (route.view === "sql") return "";
   const { table, grid } = route;
   return tablesWhere((one) => (table ? one.name === table : !grid || one.grid === grid))
@@ -32,7 +32,7 @@ function basis() {
     .join();
 }
 
-function entitle() {
+function setTitle() {
   const { view, grid, table } = route;
   document.title = `${table ?? grid ?? (view === "sql" ? "SQL" : "Overview")} · ${store.title ?? "Taula"}`;
 }
@@ -41,26 +41,26 @@ function show() {
   if (!store.loaded) return;
   const { view, grid, table: name } = route;
   const table = name === undefined ? undefined : store.tables.get(name);
-  life.abort();
-  life = new AbortController();
-  shown = basis();
-  entitle();
+  lifetime.abort();
+  lifetime = new AbortController();
+  shown = viewSchemas();
+  setTitle();
   fill(main);
   offerEntities(Boolean(table && (holdsEntities(table) || table.link)));
-  if (table) new TableView(main, table, life.signal);
-  else if (grid && gridNames().includes(grid)) showTiles(main, grid, life.signal);
+  if (table) new TableView(main, table, lifetime.signal);
+  else if (grid && gridNames().includes(grid)) showTiles(main, grid, lifetime.signal);
   else if (name || grid)
     fill(
       main,
       notice(`There is no ${name ? "table" : "grid"} “${name ?? grid}”`, h("a", { href: "#" }, "See all tables")),
     );
-  else if (view === "sql") showConsole(main, life.signal);
-  else showOverview(main, life.signal);
+  else if (view === "sql") showConsole(main, lifetime.signal);
+  else showOverview(main, lifetime.signal);
 }
 
 /** Follows a change of the tables. The cursor starts afresh then, so keys that were meant for its cell are refused. */
 function rebuild() {
-  if (main.querySelector(".toolbar") && basis() === shown) return;
+  if (main.querySelector(".toolbar") && viewSchemas() === shown) return;
   if (document.activeElement?.matches("main [role=grid]")) {
     abandonKeys();
     refuseKeys("The table’s fields have changed");
@@ -76,11 +76,13 @@ document.body.prepend(
   h("div", { class: "workspace" }, sidebar, splitter(sidebar, "sidebar", 1), main, splitter(panel, "panel", -1), panel),
 );
 main.addEventListener("mousedown", () => document.body.classList.remove("drawer"));
-connection.on(() => store.loaded || fill(main));
+connection.on(() => {
+  if (!store.loaded) fill(main);
+});
 moved.on(show);
 reshaped.on(takeCarriedDrafts);
-reshaped.on(entitle);
+reshaped.on(setTitle);
 reshaped.on(rebuild);
 showUnsaved();
-warned.on((warning) => complain(warning));
-follow(hear);
+warned.on((warning) => showError(warning));
+follow(handleEvent);

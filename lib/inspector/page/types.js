@@ -45,12 +45,14 @@
  * @property {string} id
  * @property {string} [name]
  * @property {Value[]} values
- * @property {number} asked When it was requested.
+ * @property {number} asked When it was requested, as counted by `tick` in net/api.js.
  * @property {boolean} [kept] The page shows it where it was, though the sort and filters would not.
  * @property {boolean} [deleted] It is kept though the table no longer has it.
  */
 
-/** @typedef {{name: string | null, about?: string, table: string | null, key?: Value, missing_from?: string | null}} Name */
+/**
+ * @typedef {{name: string | null, about?: string, table: string | null, key?: Value, missing_from?: string | null}} Name
+ */
 /** @typedef {{columns: string[], rows: Value[][], cut: boolean, changes: number}} Result Of one SQL statement. */
 /** @typedef {{steps: number, done: number, undo: string | null, redo: string | null}} History */
 /** @typedef {{id: string, rows: {table: string, values: Value[]}[], links: Edges[], asked: number}} Entity */

@@ -10,9 +10,14 @@ export default [
     rules: {
       eqeqeq: "error",
       "no-alert": "error",
+      "no-cond-assign": ["error", "always"],
       "no-eval": "error",
       "no-implied-eval": "error",
+      "no-multi-assign": "error",
+      "no-nested-ternary": "error",
+      "no-sequences": ["error", { allowInParentheses: false }],
       "no-shadow": "error",
+      "no-unused-expressions": "error",
       "no-var": "error",
       "prefer-const": "error",
       "no-restricted-properties": [
@@ -21,7 +26,11 @@ export default [
       ],
     },
   },
-  { files: ["lib/inspector/page/**"], languageOptions: { globals: globals.browser }, rules: { "no-console": "error" } },
+  {
+    files: ["lib/inspector/page/**"],
+    languageOptions: { globals: globals.browser },
+    rules: { "no-console": "error", "no-return-assign": ["error", "always"] },
+  },
   // Some of a test's functions run in the browser.
   { files: ["test/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -18,7 +18,9 @@ import { tellDone } from "./undo.js";
 /** @typedef {{link: string, count: number, edges: {from: string, to: string}[]}} Cut */
 /** @typedef {{table: string | null, count: number, ids: string[]}} Loss */
 /** @typedef {{grid: string, layer: string, count: number}} Cleared */
-/** @typedef {{count: number, allowed: boolean, deleted: Loss[], unlinked: Cut[], forbidden: Cut[], cleared: Cleared[]}} Preview */
+/**
+ * @typedef {{count: number, allowed: boolean, deleted: Loss[], unlinked: Cut[], forbidden: Cut[], cleared: Cleared[]}} Preview
+ */
 
 /** @param {string} title @param {number} count @param {string[]} examples @param {number} listed */
 const group = (title, count, examples, listed) =>
@@ -75,7 +77,10 @@ function consequences(preview, ids) {
   ];
 }
 
-/** Names the first field that differs, if any does. @param {string} table @param {Map<string, Row>} before @param {Map<string, Row>} after */
+/**
+ * Names the first field that differs, if any does.
+ * @param {string} table @param {Map<string, Row>} before @param {Map<string, Row>} after
+ */
 function firstChange(table, before, after) {
   for (const [id, row] of after) {
     const at = row.values.findIndex((value, index) => !sameValue(value, before.get(id)?.values[index]));
@@ -99,7 +104,7 @@ export async function confirmDelete(table, ids, abandoned, name = nameOf(ids[0])
   const destroy = async () => tellDone(`Deleted ${what}`, await commit(`Delete ${what}`, [{ op: "delete", ids }]));
   let [preview, rows] = await inTurn(() => Promise.all([ask(), read()]));
   if (abandoned.aborted) return false;
-  // An Enter that came before the question answers it, unless the question has something to tell.
+  // An Enter that was typed before the question appeared answers it, unless something else would be affected.
   if (standsAlone(preview, ids) && takeKey("Enter")) {
     await destroy();
     return true;
@@ -111,7 +116,12 @@ export async function confirmDelete(table, ids, abandoned, name = nameOf(ids[0])
   let edited = false;
 
   const title = h("h2", { tabindex: -1 });
-  const body = h("div", { class: "consequences", onclick: (event) => within(event, "a") && dialog.close() });
+  const body = h("div", {
+    class: "consequences",
+    onclick: (event) => {
+      if (within(event, "a")) dialog.close();
+    },
+  });
   const problem = h("div", { class: "problem", role: "alert" });
   const show = () => {
     fill(title, preview.allowed ? `Delete ${what}?` : `${what} cannot be deleted`);
@@ -133,7 +143,8 @@ export async function confirmDelete(table, ids, abandoned, name = nameOf(ids[0])
   };
   // The dialog may have been open for long, and the user has agreed only to what was there when it was shown.
   const mustBeAsShown = async () => {
-    const [seen, seenRows] = [tally(preview), rows];
+    const seen = tally(preview);
+    const seenRows = rows;
     [preview, rows] = await Promise.all([ask(), read()]);
     const change = edited && table && firstChange(table, seenRows, rows);
     edited = false;
@@ -163,13 +174,16 @@ export async function confirmDelete(table, ids, abandoned, name = nameOf(ids[0])
   const proceed = button("Delete", remove, { look: "danger" });
   const dialog = openDialog("Delete", "sheet", title, body, problem, h("footer", {}, answers(cancel, proceed)));
   const closed = new Promise((resolve) => dialog.addEventListener("close", resolve));
-  const life = new AbortController();
-  historyMoved.on(() => (edited = true), life.signal);
+  const lifetime = new AbortController();
+  historyMoved.on(() => {
+    edited = true;
+  }, lifetime.signal);
   dialog.addEventListener("keydown", screenKey);
   show();
   if (early.length) disarm();
-  else (preview.allowed ? proceed : cancel).focus();
+  else if (preview.allowed) proceed.focus();
+  else cancel.focus();
   await closed;
-  life.abort();
+  lifetime.abort();
   return deleted;
 }

@@ -3,7 +3,7 @@
 /** @import {Conflict} from "../model/drafts.js" */
 import { inTurn, setCell, settingOf, takeSteps } from "../model/edits.js";
 import { forgetAction, stepsToTake } from "../model/own.js";
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { conflictOf } from "./saving.js";
 
 export class Drag {
@@ -14,7 +14,7 @@ export class Drag {
   #wanted;
   #written;
   #stopped = false;
-  #send = paced(() => this.#write(), 30);
+  #send = throttled(() => this.#write(), 30);
 
   /** @param {Cell} cell @param {Value} original @param {(error: unknown) => void} refused */
   constructor(cell, original, refused) {
@@ -22,7 +22,9 @@ export class Drag {
     this.original = original;
     this.refused = refused;
     this.action = settingOf(cell);
-    this.expect = this.#wanted = this.#written = original;
+    this.expect = original;
+    this.#wanted = original;
+    this.#written = original;
   }
 
   async #write() {
@@ -47,7 +49,8 @@ export class Drag {
 
   /** Goes on after a conflict. @param {Value} expect */
   resume(expect) {
-    this.expect = this.#written = expect;
+    this.expect = expect;
+    this.#written = expect;
     this.#stopped = false;
     this.#send();
   }

@@ -4,7 +4,8 @@
 import { characterOf, chordOf, isTyping } from "../ui/keys.js";
 import { holdKeys, refuseKeys } from "../ui/typeahead.js";
 
-// A step to the side is not among these, since it is how a typist gets to the start of the next row.
+// Keys that show that the user means to go back. A step to the side is not among them, since it is how a typist
+// gets to the start of the next row.
 const TURNS_BACK = /^(Escape|(Mod\+)?(Shift\+)?(ArrowUp|PageUp)|Mod\+(Home|Shift\+z|[fgkyz]))$/;
 
 const fresh = (id = "") => ({ id, saved: new Set(), stuck: false });
@@ -35,5 +36,17 @@ export function stopAtEdge(event, cell, isLast) {
   holdKeys(() => refuseKeys("The cursor has reached the end"), event);
 }
 
-addEventListener("mousedown", (event) => isTyping(event) || (line = fresh()), true);
-addEventListener("keydown", (event) => !isTyping(event) && TURNS_BACK.test(chordOf(event)) && (line = fresh()), true);
+addEventListener(
+  "mousedown",
+  (event) => {
+    if (!isTyping(event)) line = fresh();
+  },
+  true,
+);
+addEventListener(
+  "keydown",
+  (event) => {
+    if (!isTyping(event) && TURNS_BACK.test(chordOf(event))) line = fresh();
+  },
+  true,
+);

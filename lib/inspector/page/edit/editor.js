@@ -1,10 +1,10 @@
-// Editing one cell. The editor closes before the server answers, so that typing can go on. It never stays open over
-// a refusal, nor comes back by itself, because the next value would be typed into it.
+// Editing one cell. The editor closes before the server answers, so that typing can go on. If the edit is refused,
+// it does not stay open or open again by itself, because the next value would be typed into it.
 /** @import {Cell, Value} from "../types.js" */
 /** @import {Draft} from "../model/drafts.js" */
 import { draftsOf, dropDrafts, keepDrafts } from "../model/drafts.js";
 import { cellTitle, valueOf } from "../model/edits.js";
-import { isOne, sameValue, shownText, typeText } from "../model/values.js";
+import { isScalarOf, sameValue, shownText, typeText } from "../model/values.js";
 import { actualOf, messageOf } from "../net/api.js";
 import { button } from "../ui/controls.js";
 import { fill, h, within } from "../ui/dom.js";
@@ -43,7 +43,7 @@ export function edit(cell, anchor, options = {}) {
   const { editable, field } = cell.column;
   if (open) {
     open.input.focus();
-  } else if (editable && isOne(field, "bool") && options.typed === undefined && !options.draft) {
+  } else if (editable && isScalarOf(field, "bool") && options.typed === undefined && !options.draft) {
     const expect = valueOf(cell);
     saveCell(cell, { value: !expect, text: String(!expect), expect });
   } else {
@@ -221,7 +221,10 @@ class Editor {
   #dismiss(cause) {
     const drag = this.#drag;
     if (cause === "moved") return this.setAside("You went to another view while editing");
-    if (cause === "click") return void this.#closeWith(this.input.readLater ?? this.input.read);
+    if (cause === "click") {
+      this.#closeWith(this.input.readLater ?? this.input.read);
+      return;
+    }
     this.close();
     if (drag) holdKeys(() => attempt(() => drag.cancel()));
   }

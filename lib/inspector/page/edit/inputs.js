@@ -13,7 +13,7 @@ import { limitsOf, parseNumber } from "./numbers.js";
  * @property {HTMLElement} element
  * @property {() => void} focus
  * @property {() => Value} read Throws an Error that says what is wrong with it.
- * @property {() => Promise<Value>} [readLater] A list's `read` for when no key has chosen its marked line.
+ * @property {() => Promise<Value>} [readLater] A list's `read` after a click elsewhere. It ignores the marked line.
  * @property {() => string} text What has been typed.
  * @property {() => boolean} touched
  * @property {string} [hint]
@@ -114,6 +114,16 @@ function jsonInput(start) {
   return { ...input, hint: "JSON; Shift+Enter for a new line" };
 }
 
+/**
+ * How far an arrow key or the slider moves a number. A range gets at least 100 steps, of a power of ten.
+ * @param {Field} field @param {number | undefined} span Of its range, if it has one.
+ */
+function stepOf(field, span) {
+  if (isInteger(field)) return 1;
+  if (span === undefined) return 0.1;
+  return 10 ** Math.floor(Math.log10(span / 100 || 1));
+}
+
 /** @param {Start} start @returns {Input} */
 function numberInput(start) {
   const { field, value, drag } = start;
@@ -121,7 +131,7 @@ function numberInput(start) {
   const box = input.element;
   const [min, max] = limitsOf(field).map(Number);
   const ranged = field.min !== undefined && Number.isSafeInteger(Math.ceil(max - min));
-  const unit = isInteger(field) ? 1 : ranged ? 10 ** Math.floor(Math.log10((max - min) / 100 || 1)) : 0.1;
+  const unit = stepOf(field, ranged ? max - min : undefined);
   const slider = h("input", {
     type: "range",
     min,
@@ -130,7 +140,9 @@ function numberInput(start) {
     tabindex: -1,
     "aria-label": `${field.name} slider`,
   });
-  const follow = () => (slider.value = box.value);
+  const follow = () => {
+    slider.value = box.value;
+  };
   const nudge = (/** @type {number} */ steps) => () => {
     const next = Math.min(max, Math.max(min, Number((Number(box.value) + steps * unit).toFixed(10))));
     if (Number.isSafeInteger(Math.round(next))) box.value = String(next);
@@ -142,7 +154,10 @@ function numberInput(start) {
     "keydown",
     keymap({ ArrowUp: nudge(1), ArrowDown: nudge(-1), "Shift+ArrowUp": nudge(10), "Shift+ArrowDown": nudge(-10) }),
   );
-  slider.addEventListener("input", () => drag(Number((box.value = slider.value))));
+  slider.addEventListener("input", () => {
+    box.value = slider.value;
+    drag(Number(box.value));
+  });
   follow();
   return {
     ...input,

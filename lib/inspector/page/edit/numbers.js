@@ -17,7 +17,8 @@ export function parseNumber(field, typed) {
   if (!text && field.nullable) return null;
   const whole = isInteger(field);
   if (!whole && /^(nan|-?inf|-0)$/.test(text)) return text;
-  if (!(whole ? /^[+-]?\d+$/ : /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/).test(text))
+  const pattern = whole ? /^[+-]?\d+$/ : /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/;
+  if (!pattern.test(text))
     throw new Error(`${text ? `“${typed.trim()}” is not` : "This field needs"} a ${whole ? "whole " : ""}number`);
   const number = whole ? BigInt(text) : Number(text);
   const [min, max] = limitsOf(field);

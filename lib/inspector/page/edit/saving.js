@@ -11,7 +11,7 @@ import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 
 /** The codes of failures that are not the value's fault. */
-const PASSING = ["offline", "token", "busy", "io", "no_memory", "conflict"];
+const TEMPORARY_FAILURES = ["offline", "token", "busy", "io", "no_memory", "conflict"];
 
 /** @param {Cell} cell @param {string} text @param {Value} expect @param {unknown} cause @returns {Draft} */
 export const draftOf = (cell, text, expect, cause) => ({
@@ -61,10 +61,10 @@ export async function saveCell(cell, { value, text, expect, conflict, action }) 
     return true;
   } catch (error) {
     if (sameValue(actualOf(error), value)) return true;
-    const passing = error instanceof ApiError && PASSING.includes(error.code);
+    const isTemporary = error instanceof ApiError && TEMPORARY_FAILURES.includes(error.code);
     const draft = draftOf(cell, text, expect, error);
     draft.conflict = conflictOf(cell, error, conflict);
-    if (passing) draft.value = value;
+    if (isTemporary) draft.value = value;
     if (error instanceof ApiError && error.code === "conflict" && !draft.conflict && error.details.op !== undefined)
       draft.reason = "The row has been deleted";
     keepDrafts(draft);

@@ -1,11 +1,11 @@
-// Undo and redo of this tab's own steps, with a word on what they did: the change may be out of sight.
+// Undo and redo of this tab's own steps, with a message that says what they did: the change may be out of sight.
 /** @import {Action, Way} from "../model/own.js" */
 import { inTurn, takeSteps } from "../model/edits.js";
 import { lost, nextAction, ownSteps, passOver, reconcile, stepsToTake } from "../model/own.js";
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { historyMoved, store } from "../model/store.js";
 import { get, hasCode } from "../net/api.js";
-import { attempt, complain, tell } from "../ui/toast.js";
+import { attempt, showError, tell } from "../ui/toast.js";
 
 let dismissObstacle = () => {};
 
@@ -13,7 +13,7 @@ async function catchUp() {
   for (const { label } of reconcile(await get("history", { limit: 1000 }))) tell(`Someone else undid: ${label}`);
 }
 
-/** While others only add steps, this tab's stay as they are. */
+/** Whether someone may have undone or dropped a step of this tab's. Only adding steps does neither. */
 function mayBeBehind() {
   const own = ownSteps();
   const { done, steps } = store.history;
@@ -21,7 +21,11 @@ function mayBeBehind() {
 }
 
 // A failure here shows as a lost connection.
-historyMoved.on(paced(() => mayBeBehind() && inTurn(catchUp).catch(() => {}), 300));
+historyMoved.on(
+  throttled(async () => {
+    if (mayBeBehind()) await inTurn(catchUp).catch(() => {});
+  }, 300),
+);
 
 /** @param {Way} way */
 function tellNothingLeft(way) {
@@ -40,7 +44,7 @@ function offerToPass(way, action, cause) {
     const next = nextAction(way);
     tell(next ? `Next to ${way}: ${next.label}` : `This tab has nothing more to ${way}`);
   };
-  dismissObstacle = complain(cause, { label: "Pass over", run });
+  dismissObstacle = showError(cause, { label: "Pass over", run });
 }
 
 /** @param {Way} way @param {Action} action */
@@ -61,7 +65,7 @@ async function take(way, action) {
 }
 
 /** @param {Way} way @param {Action} [chosen] By default, this tab's next. */
-export const travel = (way, chosen) =>
+export const undoOrRedo = (way, chosen) =>
   attempt(() =>
     inTurn(async () => {
       dismissObstacle();
@@ -73,5 +77,5 @@ export const travel = (way, chosen) =>
 
 /** Reports a write, and offers to undo just that. @param {string} text @param {{action: Action}} written */
 export function tellDone(text, { action }) {
-  tell(text, action.steps.length ? { label: "Undo", run: () => travel("undo", action) } : undefined);
+  tell(text, action.steps.length ? { label: "Undo", run: () => undoOrRedo("undo", action) } : undefined);
 }

@@ -68,7 +68,7 @@ export function onClipboard(grid, type, handle) {
     event.preventDefault();
     holdKeys((abandoned) => attempt(() => handle(event, abandoned)));
   };
-  document.addEventListener(type, listener, { signal: grid.life });
+  document.addEventListener(type, listener, { signal: grid.lifetime });
 }
 
 /** @param {Grid} grid */

@@ -1,7 +1,7 @@
 // A grid of any number of rows, of which it asks for and draws only those in sight.
 /** @import {Column, Row, Value} from "../types.js" */
 /** @import {Place} from "./selection.js" */
-import { framed } from "../model/pace.js";
+import { oncePerFrame } from "../model/pace.js";
 import { Signal } from "../model/signal.js";
 import { countText } from "../model/values.js";
 import { h, setText } from "../ui/dom.js";
@@ -16,7 +16,7 @@ import { gutterWidth } from "./widths.js";
  * @property {number} total
  * @property {(index: number) => Row | undefined} at Undefined until it has come.
  * @property {(first: number, count: number) => void} show Says which rows are in sight.
- * @property {(id: string) => number} indexOf -1 unless it is at hand.
+ * @property {(id: string) => number} indexOf -1 unless it is loaded.
  * @property {(first: Place, last: Place) => Promise<string[]>} idsBetween With both ends.
  * @property {(ids: string[]) => Promise<Row[]>} read Leaves out those that have been deleted.
  */
@@ -27,7 +27,7 @@ import { gutterWidth } from "./widths.js";
  * @property {Source} source
  * @property {Column[]} columns
  * @property {import("./sheet.js").Heading[]} headings
- * @property {AbortSignal} life
+ * @property {AbortSignal} lifetime
  * @property {(row: Row, column: Column) => Value} [valueAt]
  * @property {(row: Row, column: Column) => boolean} [isUnsaved]
  * @property {Selection} [selection] That of the grid which this one replaces.
@@ -41,17 +41,17 @@ export class Grid {
   selected = new Signal();
   /** These cells have been put on the clipboard. @type {Signal<{rows: Row[], columns: Column[]}>} */
   copied = new Signal();
-  draw = framed(() => this.drawNow());
+  draw = oncePerFrame(() => this.drawNow());
   scroller = new Scroller(this.draw);
   #id = `grid${++grids}`;
   /** What each row's element shows. @type {WeakMap<Element, {row: number, id?: string}>} */
   #drawn = new WeakMap();
 
   /** It builds itself in `parent`, which must be on the page. @param {HTMLElement} parent @param {Options} options */
-  constructor(parent, { label, source, columns, headings, life, valueAt, isUnsaved, selection, resized }) {
+  constructor(parent, { label, source, columns, headings, lifetime, valueAt, isUnsaved, selection, resized }) {
     this.source = source;
     this.columns = columns;
-    this.life = life;
+    this.lifetime = lifetime;
     this.isUnsaved = isUnsaved;
     this.selection = selection ?? new Selection(source);
     this.selection.set(this.selection.cursor, this.selection.corner, columns.length);
@@ -73,7 +73,7 @@ export class Grid {
     this.sheet.body.addEventListener("scroll", this.draw);
     const sizes = new ResizeObserver(this.draw);
     sizes.observe(this.sheet.body);
-    life.addEventListener("abort", () => sizes.disconnect());
+    lifetime.addEventListener("abort", () => sizes.disconnect());
     this.drawNow();
   }
 
@@ -86,8 +86,8 @@ export class Grid {
   }
 
   drawNow() {
-    if (this.life.aborted) return;
-    this.sheet.cover();
+    if (this.lifetime.aborted) return;
+    this.sheet.addSlots();
     this.sheet.widen(-1, gutterWidth(this.source.total));
     this.#measure();
     const { slots } = this.sheet;
@@ -136,8 +136,10 @@ export class Grid {
     const top = row * ROW_HEIGHT;
     const least = top + ROW_HEIGHT - body.clientHeight;
     this.#measure();
-    if (this.scroller.top > top || this.scroller.top < least)
-      this.scroller.scrollTo(centre ? (top + least) / 2 : this.scroller.top > top ? top : least);
+    if (this.scroller.top > top || this.scroller.top < least) {
+      const nearest = this.scroller.top > top ? top : least;
+      this.scroller.scrollTo(centre ? (top + least) / 2 : nearest);
+    }
     const left = Math.max(body.scrollLeft, edges[column + 1] - body.clientWidth);
     body.scrollLeft = Math.min(left, edges[column] - edges[frozen]);
   }
@@ -167,7 +169,7 @@ export class Grid {
   boxAt(row, column) {
     const { slots } = this.sheet;
     const first = Math.floor(this.scroller.top / ROW_HEIGHT);
-    if (this.life.aborted || row < first || row >= first + slots.length) return undefined;
+    if (this.lifetime.aborted || row < first || row >= first + slots.length) return undefined;
     return slots[row % slots.length].cells[column].getBoundingClientRect();
   }
 
@@ -190,7 +192,10 @@ export class Grid {
     };
   }
 
-  /** The row is the one that was drawn there, even if the rows have moved since. @param {MouseEvent} click @returns {Place} */
+  /**
+   * The row is the one that was drawn there, even if the rows have moved since.
+   * @param {MouseEvent} click @returns {Place}
+   */
   placeOf(click) {
     const slot = this.sheet.slots.find(({ element }) => element.contains(/** @type {Node} */ (click.target)));
     return { ...this.placeAt(click), ...(slot && this.#drawn.get(slot.element)) };

@@ -1,7 +1,7 @@
 // The selected cells: some columns of some rows. The rows are held by id, so that the selection never takes in
 // another row when others come, go or move. Positions serve only until the ids are known.
 /** @import {Source} from "./grid.js" */
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { countText } from "../model/values.js";
 
 /** @typedef {{row: number, column: number, id?: string}} Place With an `id`, `row` is where that was last seen. */
@@ -18,7 +18,9 @@ export class Selection {
   /** @type {Promise<string[]> | null} */
   #reading = null;
   // A failure is reported by whatever needs the rows.
-  #readSoon = paced(() => !this.#ids && this.height > 1 && this.ids().catch(() => {}), 100);
+  #readSoon = throttled(async () => {
+    if (!this.#ids && this.height > 1) await this.ids().catch(() => {});
+  }, 100);
 
   /** @param {Source} source */
   constructor(source) {
@@ -77,7 +79,7 @@ export class Selection {
       column: Math.max(0, Math.min(column, columns - 1)),
       id,
     }));
-    if (!sameRows) this.#ids = this.#reading = null;
+    if (!sameRows) this.#forgetIds();
     if (ids) this.#ids = new Set(ids);
     this.follow([]);
     this.#readSoon();
@@ -87,7 +89,7 @@ export class Selection {
   follow(vanished) {
     const { cursor, corner, source } = this;
     for (const id of vanished) this.#ids?.delete(id);
-    if (this.#ids?.size === 0) this.#ids = this.#reading = null;
+    if (this.#ids?.size === 0) this.#forgetIds();
     const [first, last] = this.ends;
     if (first.id && vanished.includes(first.id)) first.id = [...(this.#ids ?? [])].at(0);
     if (last.id && vanished.includes(last.id)) last.id = [...(this.#ids ?? [])].at(-1);
@@ -96,15 +98,21 @@ export class Selection {
       place.row = index >= 0 ? index : Math.max(0, Math.min(place.row, source.total - 1));
       place.id ??= source.at(place.row)?.id;
     }
-    this.#ids ??= this.#idsAtHand();
+    this.#ids ??= this.#loadedIds();
     if (cursor.id && source.at(cursor.row)?.deleted && this.height > 1) this.#ids?.delete(cursor.id);
   }
 
-  #idsAtHand() {
+  #forgetIds() {
+    this.#ids = null;
+    this.#reading = null;
+  }
+
+  /** Null unless both ends of the selection are loaded. */
+  #loadedIds() {
     const [first, last] = this.ends;
     if (first.id && first.id === last.id) return new Set([first.id]);
-    const isAtHand = (/** @type {Place} */ { row, id }) => id && this.source.at(row)?.id === id;
-    if (!isAtHand(first) || !isAtHand(last)) return null;
+    const isLoaded = (/** @type {Place} */ { row, id }) => id && this.source.at(row)?.id === id;
+    if (!isLoaded(first) || !isLoaded(last)) return null;
     return new Set(
       Array.from({ length: last.row - first.row + 1 }, (_, at) => this.source.at(first.row + at)?.id ?? ""),
     );
@@ -127,7 +135,8 @@ export class Selection {
     const known = this.knownIds();
     if (known) return known;
     const [first, last] = this.ends;
-    const reading = (this.#reading ??= this.source.idsBetween({ ...first }, { ...last }));
+    this.#reading ??= this.source.idsBetween({ ...first }, { ...last });
+    const reading = this.#reading;
     const ids = await reading;
     if (reading === this.#reading && ids.length) this.#ids ??= new Set(ids);
     return ids;

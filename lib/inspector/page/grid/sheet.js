@@ -20,7 +20,7 @@ export class Sheet {
   /** @type {Slot[]} */
   slots = [];
   #rows = h("div", { class: "grid-rows", role: "rowgroup" });
-  /** What scrolls sideways, and whose inside is the room for rows. */
+  /** It scrolls sideways, and its inner size is the room for rows. */
   body = h("div", { class: "grid-body", tabindex: -1 }, this.#rows);
   /** The gutter is first. @type {SheetColumn[]} */
   #columns;
@@ -53,7 +53,7 @@ export class Sheet {
     head.addEventListener("wheel", (event) => this.body.scrollBy(event.deltaX, 0), { passive: true });
   }
 
-  /** Of each column's right side, after the gutter's. */
+  /** The offset of each column's right side, the gutter's first. */
   get edges() {
     const edges = [];
     let edge = 0;
@@ -78,7 +78,7 @@ export class Sheet {
   }
 
   /** Makes enough slots to fill the body, with one cut at each end. */
-  cover() {
+  addSlots() {
     const count = Math.ceil(this.body.clientHeight / ROW_HEIGHT) + 1;
     if (count <= this.slots.length) return;
     while (this.slots.length < count) this.#addSlot();

@@ -17,20 +17,24 @@ function press(grid, down) {
   if (down.button !== 0 && selection.hasRow(start.row) && selection.hasColumn(Math.max(0, start.column))) return;
   const wholeRows = start.column < 0;
   /** @param {Place} to */
-  const stretch = (to, from = selection.cursor) =>
-    wholeRows ? grid.select({ ...from, column: 0 }, { ...to, column: Infinity }) : grid.select(from, to);
+  const stretch = (to, from = selection.cursor) => {
+    if (wholeRows) grid.select({ ...from, column: 0 }, { ...to, column: Infinity });
+    else grid.select(from, to);
+  };
   stretch(start, down.shiftKey ? selection.cursor : start);
   if (down.button !== 0) return;
 
   const drag = new AbortController();
-  const signal = AbortSignal.any([drag.signal, grid.life]);
+  const signal = AbortSignal.any([drag.signal, grid.lifetime]);
   let pointer = down;
   const track = () => {
     stretch(grid.placeAt(pointer));
     grid.reveal(wholeRows ? { ...grid.selection.corner, column: 0 } : grid.selection.corner);
   };
   // A pointer that rests outside the grid keeps it scrolling.
-  const timer = setInterval(() => pointer !== down && track(), 50);
+  const timer = setInterval(() => {
+    if (pointer !== down) track();
+  }, 50);
   signal.addEventListener("abort", () => clearInterval(timer));
   addEventListener("mouseup", () => drag.abort(), { signal });
   addEventListener(
@@ -73,6 +77,7 @@ export function steer(grid) {
     "Shift+ ": () =>
       grid.select({ ...grid.selection.cursor, column: 0 }, { ...grid.selection.corner, column: Infinity }),
   };
+  // These use up the key even if there is no room to move, so they return nothing.
   for (const [chord, by] of Object.entries(moves)) {
     actions[chord] = () => void grid.move(...by());
     actions[chord.replace(/\w+$/, "Shift+$&")] = () => void grid.move(...by(), true);
@@ -80,5 +85,7 @@ export function steer(grid) {
   grid.element.addEventListener("keydown", keymap(actions));
   grid.element.addEventListener("mousedown", (event) => press(grid, event));
   grid.element.addEventListener("mouseover", (event) => explainValue(within(event, ".grid-cell")));
-  grid.element.addEventListener("focusin", (event) => event.target === grid.sheet.body && grid.focus());
+  grid.element.addEventListener("focusin", (event) => {
+    if (event.target === grid.sheet.body) grid.focus();
+  });
 }

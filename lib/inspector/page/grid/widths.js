@@ -1,10 +1,13 @@
 // First widths for columns, from a sample of their rows.
 /** @import {Column, Row} from "../types.js" */
-import { countText, isNumber, isOne, numberText, shownText, typeText } from "../model/values.js";
+import { countText, isNumber, isScalarOf, numberText, shownText, typeText } from "../model/values.js";
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
-/** A number that is cut would be misread. @param {Column} column @param {Row[]} rows */
+/**
+ * Wide enough for all these rows, since a number that is cut would be misread.
+ * @param {Column} column @param {Row[]} rows
+ */
 export const numberWidth = ({ field, read }, rows) =>
   22 + Math.ceil(8.5 * Math.max(0, ...rows.map((row) => numberText(field, read(row)).length)));
 
@@ -18,7 +21,7 @@ export function fittingWidths(columns, rows, room) {
       .map((row) => shownText(field, read(row)))
       .sort((a, b) => b.length - a.length)
       .slice(0, 4);
-    if (isOne(field, "enum")) texts.push(...(field.names ?? []).map(({ name }) => name));
+    if (isScalarOf(field, "enum")) texts.push(...(field.names ?? []).map(({ name }) => name));
     const trim = ["ref", "enum", "flags", "id", "json", "bytes"].includes(field.type) ? 44 : 28;
     // Digits are drawn all alike, as wide as a 0, and each flag has a tag around it.
     const content =

@@ -44,7 +44,10 @@ export const fieldColumns = (table) =>
     }),
   );
 
-/** With the row's name first where no field tells whose row it is, and its id last. @param {Table} table */
+/**
+ * The fields' columns, and the id last. The entity's name comes first if no field tells whose row it is.
+ * @param {Table} table
+ */
 export function tableColumns(table) {
   const columns = fieldColumns(table);
   const named = table.kind === "record" && columns.length > 0 && !table.opaque;

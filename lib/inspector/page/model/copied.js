@@ -20,7 +20,7 @@ import { recall, recallInTab, remember, rememberInTab } from "./prefs.js";
 
 const MOST_ORIGINS = 8;
 const MOST_REMEMBERED_ROWS = 200_000;
-// Across a reload. The drafts share that storage, and must find room in it.
+// These limit what is kept across a reload. The drafts share that storage, and must find room in it.
 const MOST_STORED_ROWS = 10_000;
 const MOST_STORED_TEXT = 1_000_000;
 
@@ -32,7 +32,7 @@ function fingerprint(text) {
   return `${plain.length}:${hash}`;
 }
 
-/** For every tab. @param {string} text @param {Layout} layout */
+/** Stores the layout where every tab can find it. @param {string} text @param {Layout} layout */
 export const noteLayout = (text, layout) => remember("copy", { ...layout, fingerprint: fingerprint(text) });
 
 /** @param {string} text @returns {Layout | undefined} Undefined unless the text is the page's last copy. */
@@ -41,7 +41,10 @@ export function layoutOf(text) {
   return last.fingerprint === fingerprint(text) ? last : undefined;
 }
 
-/** By table and row, and then by path: what cells held when this tab copied them. @type {Map<string, Map<string, Value>>} */
+/**
+ * By table and row, and then by path: what cells held when this tab copied them.
+ * @type {Map<string, Map<string, Value>>}
+ */
 const copiedValues = new Map();
 /** Of this tab's last copies, the newest last. @type {Origin[]} */
 export let origins = recallInTab("copy:origins", []);
@@ -64,7 +67,9 @@ export function noteCopied(cells, from) {
   origins = [...origins, from].slice(-MOST_ORIGINS);
   for (const cell of cells) {
     const key = keyOf(cell.table.name, cell.row.id);
-    copiedValues.set(key, (copiedValues.get(key) ?? new Map()).set(cell.column.path, valueOf(cell)));
+    const values = copiedValues.get(key) ?? new Map();
+    values.set(cell.column.path, valueOf(cell));
+    copiedValues.set(key, values);
   }
 }
 

@@ -19,9 +19,9 @@ export const wrote = new Signal();
 /** This tab has made these operations. @type {Signal<Op[]>} */
 export const committed = new Signal();
 /** This tab is about to undo or redo. @type {Signal} */
-export const travelling = new Signal();
-/** A cell shows something else, before the server has spoken. @type {Signal} */
-export const foreseen = new Signal();
+export const beforeUndoOrRedo = new Signal();
+/** A cell has begun or ceased to show a value that the server has not yet confirmed. @type {Signal} */
+export const unconfirmedChanged = new Signal();
 /** @type {Signal<string>} */
 export const warned = new Signal();
 
@@ -89,7 +89,7 @@ export function runSql(label, sql, limit) {
 
 /** Call it within `inTurn`. @param {Way} way @param {string[]} ids Of the steps. */
 export async function takeSteps(way, ids) {
-  travelling.emit();
+  beforeUndoOrRedo.emit();
   try {
     await send(way, { ids });
     noteTaken(way, ids);
@@ -110,7 +110,7 @@ export const cellTitle = ({ table, row, column }) =>
 /** @param {Cell} cell */
 export const settingOf = (cell) => newAction(`Set ${cellTitle(cell)}`);
 
-/** What a cell holds, counting an edit that its row is too old to have. @param {Cell} cell */
+/** What a cell holds. An edit of this tab's counts if the row was read before it was made. @param {Cell} cell */
 export function valueOf(cell) {
   const edit = sent.size ? sent.get(keyOf(cell)) : undefined;
   return edit && cell.row.asked < edit.done ? edit.value : cell.column.read(cell.row);
@@ -125,7 +125,9 @@ export async function setCell(cell, value, expect, action = settingOf(cell)) {
   const { table, row, column } = cell;
   const key = keyOf(cell);
   const edit = { value, done: Infinity };
-  const forget = () => sent.get(key) === edit && sent.delete(key);
+  const forget = () => {
+    if (sent.get(key) === edit) sent.delete(key);
+  };
   // As `values`, a struct would keep the members that were left out.
   const whole = isCompound(column.field) && value !== null;
   const op = {
@@ -136,7 +138,7 @@ export async function setCell(cell, value, expect, action = settingOf(cell)) {
     expect: expect === undefined ? undefined : { [column.path]: expect },
   };
   sent.set(key, edit);
-  foreseen.emit();
+  unconfirmedChanged.emit();
   try {
     await commit(action, [op]);
     edit.done = tick();
@@ -144,7 +146,7 @@ export async function setCell(cell, value, expect, action = settingOf(cell)) {
     setTimeout(forget, 60_000);
   } catch (error) {
     forget();
-    foreseen.emit();
+    unconfirmedChanged.emit();
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 // The names of entities, gathered from every answer.
 /** @import {Name} from "../types.js" */
 
-// Two generations bound the memory, and a name that is still in use moves to the newer.
+// The names are in two maps. When the newer is full the older is dropped, and a name that is used moves to the newer.
 const GENERATION = 200_000;
 /** @type {Map<string, Name>} */
 let newer = new Map();
@@ -10,7 +10,10 @@ let older = new Map();
 
 /** @param {string} id @param {Name} name */
 function keep(id, name) {
-  if (newer.size >= GENERATION) [older, newer] = [newer, new Map()];
+  if (newer.size >= GENERATION) {
+    older = newer;
+    newer = new Map();
+  }
   newer.set(id, name);
 }
 
@@ -26,7 +29,7 @@ export function about(id) {
   return name;
 }
 
-/** The end of an id, since ids that are made in a row may begin alike. @param {string} id */
+/** The end of an id, since ids that are made one after another may begin alike. @param {string} id */
 export const shortId = (id) => `#${id.slice(-8)}`;
 
 /** Whether it is a placeholder for a row that is absent. @param {string} id */

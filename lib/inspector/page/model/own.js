@@ -20,7 +20,10 @@ addEventListener("pagehide", () => rememberInTab("actions", actions));
 
 /** @type {Signal} */
 export const ownMoved = new Signal();
-/** For each way, the label of the last action that has dropped out of the history. @type {Record<Way, string | null>} */
+/**
+ * For each way, the label of the last action that has dropped out of the history.
+ * @type {Record<Way, string | null>}
+ */
 export const lost = { undo: null, redo: null };
 
 /** @param {string} label @returns {Action} */
@@ -47,7 +50,10 @@ function moveToEnd(action) {
   actions = [...actions.filter((other) => other !== action), action].slice(-MOST_ACTIONS);
 }
 
-/** An action goes with the last of its steps. @param {(step: Action["steps"][0], action: Action) => boolean} goes */
+/**
+ * An action is dropped with the last of its steps.
+ * @param {(step: Action["steps"][0], action: Action) => boolean} goes
+ */
 function dropSteps(goes) {
   actions = actions.filter((action) => {
     const hadSteps = action.steps.length > 0;
@@ -60,12 +66,17 @@ function dropSteps(goes) {
 export function noteStep(action, id) {
   dropSteps((step) => !step.done);
   action.steps.push({ id, done: true });
-  lost.undo = lost.redo = null;
+  lost.undo = null;
+  lost.redo = null;
   moveToEnd(action);
   ownMoved.emit();
 }
 
-/** An undo must stop at it, or it would take back something older than the user means. @param {Action} action */
+/**
+ * Notes an action that wrote only transient data, and so has no step. An undo must stop at it, or it would take back
+ * something older than the user means.
+ * @param {Action} action
+ */
 export function noteTransient(action) {
   moveToEnd(action);
   ownMoved.emit();
@@ -85,8 +96,13 @@ export function noteTaken(way, ids) {
 /** A run of writes to transient data is passed over as one. @param {Action} action */
 export function passOver(action) {
   action.passed = true;
-  if (!action.steps.length)
-    for (let next = nextAction("undo"); next && !next.steps.length; next = nextAction("undo")) next.passed = true;
+  if (!action.steps.length) {
+    let next = nextAction("undo");
+    while (next && !next.steps.length) {
+      next.passed = true;
+      next = nextAction("undo");
+    }
+  }
   ownMoved.emit();
 }
 

@@ -1,4 +1,4 @@
-// Doing work no more often than it is worth, however often it is asked for.
+// Throttling: many calls that ask for the same work share one run of it.
 
 /** @param {number} milliseconds @returns {Promise<void>} */
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -6,10 +6,10 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 /**
  * Calls that come during a run of `work`, or within `gap` milliseconds after it, share one further run. So a
  * program that changes a table every frame never has a queue of requests from the page.
- * @param {() => unknown} work @param {number} [gap] @param {AbortSignal} [life]
+ * @param {() => unknown} work @param {number} [gap] @param {AbortSignal} [lifetime]
  * @returns {() => Promise<void>} Settles after a run that began later than the call.
  */
-export function paced(work, gap = 0, life = undefined) {
+export function throttled(work, gap = 0, lifetime = undefined) {
   let rested = Promise.resolve();
   /** @type {Promise<void> | null} */
   let next = null;
@@ -18,7 +18,7 @@ export function paced(work, gap = 0, life = undefined) {
     if (next) return next;
     next = rested.then(async () => {
       next = null;
-      if (!life?.aborted) await work();
+      if (!lifetime?.aborted) await work();
     });
     rested = next.then(rest, rest);
     return next;
@@ -26,7 +26,7 @@ export function paced(work, gap = 0, life = undefined) {
 }
 
 /** @param {() => void} draw @returns {() => void} Has it run once before the next frame. */
-export function framed(draw) {
+export function oncePerFrame(draw) {
   let due = false;
   return () => {
     if (due) return;

@@ -1,5 +1,5 @@
 // Where the user is, kept in the address's fragment so that it can be bookmarked.
-import { paced } from "./pace.js";
+import { throttled } from "./pace.js";
 import { Signal } from "./signal.js";
 
 /**
@@ -46,14 +46,14 @@ let written = location.hash;
 /** @param {Route} to */
 export const hrefOf = (to) => `#${queryOf(to)}`;
 
-// Browsers ration writes to the history, and a held arrow key would use them up.
-const write = paced(() => {
+// Browsers limit how often a page may write to the history, and a held arrow key would exceed that.
+const write = throttled(() => {
   if (location.hash !== written) return; // a link has been followed, and its event is still to come
   history.replaceState(null, "", hrefOf(route));
   written = location.hash;
 }, 120);
 
-/** Notes a move within the present view, which Back passes over. @param {Route} change */
+/** Notes a move within the present view, with no new entry in the history. @param {Route} change */
 export function amendRoute(change) {
   route = { ...route, ...change };
   write();

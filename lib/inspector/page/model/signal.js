@@ -1,14 +1,17 @@
+// An event with one value, which any number of modules can listen to.
 /** @template [T=void] */
 export class Signal {
   /** @type {Set<(value: T) => unknown>} */
   #listeners = new Set();
 
-  /** @param {(value: T) => unknown} listener @param {AbortSignal} [life] Until when it listens. */
-  on(listener, life) {
-    if (life?.aborted) return;
-    const own = (/** @type {T} */ value) => life?.aborted || listener(value);
+  /** @param {(value: T) => unknown} listener @param {AbortSignal} [lifetime] Until when it listens. */
+  on(listener, lifetime) {
+    if (lifetime?.aborted) return;
+    const own = (/** @type {T} */ value) => {
+      if (!lifetime?.aborted) listener(value);
+    };
     this.#listeners.add(own);
-    life?.addEventListener("abort", () => this.#listeners.delete(own));
+    lifetime?.addEventListener("abort", () => this.#listeners.delete(own));
   }
 
   /** @param {T} value */

@@ -2,7 +2,7 @@
 /** @import {History, Table, TableChange} from "../types.js" */
 import { get } from "../net/api.js";
 import { learnNames } from "./names.js";
-import { paced } from "./pace.js";
+import { throttled } from "./pace.js";
 import { Signal } from "./signal.js";
 
 export const store = {
@@ -18,7 +18,7 @@ export const store = {
   history: { steps: 0, done: 0, undo: null, redo: null },
 };
 
-/** The tables or their fields are other than they were. @type {Signal} */
+/** The set of tables, or their fields, have changed. @type {Signal} */
 export const reshaped = new Signal();
 /** Counts or memory have changed. @type {Signal} */
 export const resized = new Signal();
@@ -45,7 +45,7 @@ function learnSizes(tables) {
 }
 
 // Events tell counts but not memory. A failure here shows as a lost connection.
-const readSizes = paced(
+const readSizes = throttled(
   () =>
     get("tables", { schemas: false }).then(
       ({ tables }) => learnSizes(tables),
@@ -54,7 +54,7 @@ const readSizes = paced(
   2000,
 );
 
-/** Leaves out what changes with the rows. @param {Table | undefined} table */
+/** A table's schema as text, without what changes with the rows. @param {Table | undefined} table */
 export const shapeOf = (table) => JSON.stringify({ ...table, count: 0, memory: 0 });
 
 async function reload() {
@@ -75,8 +75,8 @@ async function reload() {
   changed.emit(null);
 }
 
-/** @param {string} kind @param {any} event */
-export async function hear(kind, event) {
+/** Takes in one of the server's events. @param {string} kind @param {any} event */
+export async function handleEvent(kind, event) {
   if (kind !== "change") return reload();
   learnNames(event.names);
   if (event.seq > historySeq) learnHistory(event);

@@ -31,15 +31,17 @@ export function parseTsv(text) {
   /** @type {string[][]} */
   const rows = [[]];
   const separator = /\t|\r\n?|\n|$/g;
-  for (let at = 0; ; at = separator.lastIndex) {
+  let at = 0;
+  while (true) {
     const closed = quotedEnd(text, at);
     separator.lastIndex = closed || at;
     const end = /** @type {RegExpExecArray} */ (separator.exec(text));
     rows[rows.length - 1].push(
       closed ? text.slice(at + 1, closed - 1).replaceAll('""', '"') : text.slice(at, end.index),
     );
+    at = separator.lastIndex;
     if (end[0] === "\t") continue;
-    if (separator.lastIndex === text.length) return rows;
+    if (at === text.length) return rows;
     rows.push([]);
   }
 }

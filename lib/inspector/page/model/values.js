@@ -9,24 +9,27 @@ export const isInteger = (field) => !isCompound(field) && /^[iu]\d/.test(field.t
 /** @param {Field} field */
 export const isNumber = (field) => !isCompound(field) && /^[iuf]\d/.test(field.type);
 /** @param {Field} field @param {string} type */
-export const isOne = (field, type) => !isCompound(field) && field.type === type;
+export const isScalarOf = (field, type) => !isCompound(field) && field.type === type;
 
 /** @param {Field} field */
 export function typeText(field) {
   const type = field.type === "ref" && field.target ? `→ ${field.target}` : field.type;
-  return type + (field.list ? "[]" : field.count ? `[${field.count}]` : "");
+  if (field.list) return `${type}[]`;
+  return field.count ? `${type}[${field.count}]` : type;
 }
 
 /** @param {Value} value */
-export const plainText = (value) =>
-  value === null ? "" : typeof value === "object" ? JSON.stringify(value) : String(value);
+export function plainText(value) {
+  if (value === null) return "";
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
 
 /** @param {Value} one @param {Value} other */
 export const sameValue = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 /** The form that the server reads back as the same value. @param {Field} field @param {Value} value */
 export function exactText(field, value) {
-  if (value === null || !isOne(field, "ref")) return plainText(value);
+  if (value === null || !isScalarOf(field, "ref")) return plainText(value);
   const target = about(value);
   // A key is looked up in the field's own target, and only an id finds an entity elsewhere.
   const isInTarget = field.target && (target?.missing_from ?? target?.table) === field.target;
@@ -50,8 +53,9 @@ export function shownText(field, value) {
 
 /** A float shows six digits, so that a live column holds still. @param {Field} field @param {Value} value */
 export function numberText(field, value) {
-  const exact = isInteger(field) || typeof value !== "number" || Number.isInteger(value);
-  return String(exact ? value : Math.abs(value) >= 1e5 ? Number(value.toFixed(1)) : Number(value.toPrecision(6)));
+  if (isInteger(field) || typeof value !== "number" || Number.isInteger(value)) return String(value);
+  const rounded = Math.abs(value) >= 1e5 ? value.toFixed(1) : value.toPrecision(6);
+  return String(Number(rounded));
 }
 
 const numbers = new Intl.NumberFormat("en");

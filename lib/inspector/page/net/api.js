@@ -19,8 +19,8 @@ export class ApiError extends Error {
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 /** @param {unknown} error @param {string} code */
 export const hasCode = (error, code) => error instanceof ApiError && error.code === code;
-/** The banner explains these, so a view can go on showing what it has. @param {unknown} error */
-export const isCutOff = (error) => hasCode(error, "offline") || hasCode(error, "token");
+/** The banner explains these errors, so a view can go on showing what it has. @param {unknown} error */
+export const isDisconnected = (error) => hasCode(error, "offline") || hasCode(error, "token");
 /** @param {unknown} error @returns {any} What someone else has put in place of what was expected, or undefined. */
 export const actualOf = (error) =>
   error instanceof ApiError && error.code === "conflict" ? error.details.actual : undefined;
@@ -39,7 +39,8 @@ async function request(route, init) {
   let late = false;
   const timer = setTimeout(() => {
     late = true;
-    stalled.emit(++overdue > 0);
+    overdue++;
+    stalled.emit(true);
   }, 1500);
   let answer;
   try {
@@ -51,7 +52,10 @@ async function request(route, init) {
     throw new ApiError({ code: "offline", message: `the server does not answer${doubt}` });
   } finally {
     clearTimeout(timer);
-    if (late) stalled.emit(--overdue > 0);
+    if (late) {
+      overdue--;
+      stalled.emit(overdue > 0);
+    }
   }
   learnNames(answer.names);
   if (answer.error?.code === "token")

@@ -13,13 +13,14 @@ let attempt = new AbortController();
 /** Gives up the present stream or wait, and tries afresh. */
 export const reconnect = () => attempt.abort();
 
-/** @param {ReadableStream<BufferSource>} body @param {Handler} handle @param {() => void} heard */
-async function readEvents(body, handle, heard) {
+/** @param {ReadableStream<BufferSource>} body @param {Handler} handle @param {() => void} restartTimeout */
+async function readEvents(body, handle, restartTimeout) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ;) {
+  let rest = "";
+  while (true) {
     const { value, done } = await reader.read();
     if (done) return;
-    heard();
+    restartTimeout();
     const blocks = (rest + value).split("\n\n");
     rest = blocks.pop() ?? "";
     for (const [, kind, data] of blocks.map((block) => block.split("\n")))
@@ -32,7 +33,7 @@ async function listen(handle) {
   const tried = token();
   const silence = new AbortController();
   let timer = 0;
-  const heard = () => {
+  const restartTimeout = () => {
     clearTimeout(timer);
     timer = setTimeout(() => silence.abort(), SILENCE);
   };
@@ -44,8 +45,8 @@ async function listen(handle) {
     if (response.status === 401) return judgeToken(tried, false) ? "connecting" : "locked";
     if (!response.ok || !response.body) return "lost";
     judgeToken(tried, true);
-    heard();
-    await readEvents(response.body, handle, heard);
+    restartTimeout();
+    await readEvents(response.body, handle, restartTimeout);
   } catch {
     if (attempt.signal.aborted) return "connecting";
   } finally {
@@ -68,10 +69,11 @@ const wait = (milliseconds) =>
  * @param {Handler} handle
  */
 export async function follow(handle) {
-  // A browser has six connections to a server for all its tabs, so a hidden tab gives its own back.
+  // A browser has six connections to a server for all its tabs, so a hidden tab closes its stream.
   document.addEventListener("visibilitychange", reconnect);
   tokenOffered.on(reconnect);
-  for (let failures = 0; ;) {
+  let failures = 0;
+  while (true) {
     attempt = new AbortController();
     if (document.hidden) {
       await wait(Infinity);
@@ -85,6 +87,11 @@ export async function follow(handle) {
     });
     if (ending === "connecting") continue;
     connection.emit(ending);
-    await wait(ending === "locked" ? Infinity : Math.min(200 * 2 ** failures++, 3000));
+    if (ending === "locked") {
+      await wait(Infinity);
+    } else {
+      await wait(Math.min(200 * 2 ** failures, 3000));
+      failures++;
+    }
   }
 }

@@ -6,7 +6,7 @@ import { Signal } from "../model/signal.js";
 
 /** There is another token to try. @type {Signal} */
 export const tokenOffered = new Signal();
-/** One that the user has given, until the server has judged it: an old address must not oust a good token. */
+/** A token that the user has given is kept apart until the server accepts it, so that an old one replaces nothing. */
 const offered = () => /** @type {string} */ (recall("offered", ""));
 
 export const token = () => offered() || recall("token", "");
@@ -36,4 +36,6 @@ function takeFromAddress() {
 
 takeFromAddress();
 addEventListener("hashchange", takeFromAddress);
-addEventListener("storage", (event) => event.key === "taula:token" && tokenOffered.emit());
+addEventListener("storage", (event) => {
+  if (event.key === "taula:token") tokenOffered.emit();
+});

@@ -6,13 +6,13 @@ import { edit } from "../edit/editor.js";
 import { tellDone } from "../edit/undo.js";
 import { fieldColumns } from "../model/columns.js";
 import { draftsChanged, draftsOf } from "../model/drafts.js";
-import { commit, foreseen, valueOf, wrote } from "../model/edits.js";
+import { commit, unconfirmedChanged, valueOf, wrote } from "../model/edits.js";
 import { about, nameOf } from "../model/names.js";
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { hrefOf } from "../model/route.js";
 import { changed, reshaped, shapeOf, store, tablesWhere } from "../model/store.js";
 import { typeText } from "../model/values.js";
-import { get, hasCode, isCutOff, messageOf } from "../net/api.js";
+import { get, hasCode, isDisconnected, messageOf } from "../net/api.js";
 import { once } from "../ui/clicks.js";
 import { button, entityName, iconButton, notice, transientBadge } from "../ui/controls.js";
 import { fill, h, refill, within } from "../ui/dom.js";
@@ -53,7 +53,9 @@ function fieldSection(table, id, row) {
       tabindex: 0,
       class: column.editable && "editable",
       "aria-label": column.title,
-      onclick: (event) => within(event, "a") || open(),
+      onclick: (event) => {
+        if (!within(event, "a")) open();
+      },
       onkeydown: keymap({ Enter: open, " ": open, F2: open }),
       onmouseover: () => explainValue(value),
     });
@@ -131,9 +133,9 @@ const title = (id) => [
 
 /**
  * What `parent` has stays until the entity has come, so that nothing flickers.
- * @param {HTMLElement} parent @param {string} id @param {AbortSignal} life
+ * @param {HTMLElement} parent @param {string} id @param {AbortSignal} lifetime
  */
-export function showEntity(parent, id, life) {
+export function showEntity(parent, id, lifetime) {
   const [head, fields, picture, links] = ["title", "fields", "graph", "links"].map((look) => h("div", { class: look }));
   const element = h("div", { class: "entity" }, head, fields, picture, links);
   /** @type {Entity} */
@@ -143,6 +145,11 @@ export function showEntity(parent, id, life) {
   /** How many edges have been asked for, by direction and link. @type {Map<string, number>} */
   const opened = new Map();
 
+  /** @type {import("./links.js").Expand} */
+  const expand = (key, count) => {
+    opened.set(key, count);
+    read();
+  };
   const draw = () => {
     const tables = entity.rows.flatMap(({ table }) => store.tables.get(table) ?? []);
     const rowIn =
@@ -157,23 +164,23 @@ export function showEntity(parent, id, life) {
     const neighbours = entity.links.flatMap(({ edges }) => edges.flatMap((edge) => [edge.id, ...(edge.joins ?? [])]));
     const state = [nameOf(id), entity.links, neighbours.map(about)];
     refill(picture, state, () => graph(entity));
-    refill(links, state, () => linkSections(entity, (key, count) => opened.set(key, count) && read()));
+    refill(links, state, () => linkSections(entity, expand));
     if (!element.isConnected) fill(parent, element);
   };
-  const read = paced(
+  const read = throttled(
     async () => {
       try {
         /** @type {Entity} */
-        const answer = await get("entity", { id, limit: EXAMPLES }, life);
+        const answer = await get("entity", { id, limit: EXAMPLES }, lifetime);
         for (const group of answer.links) {
           const { link, direction } = group;
           const limit = opened.get(`${direction} ${link}`);
-          if (limit) group.edges = (await get("edges", { id, link, direction, limit }, life)).edges;
+          if (limit) group.edges = (await get("edges", { id, link, direction, limit }, lifetime)).edges;
         }
         entity = answer;
-        if (!life.aborted) draw();
+        if (!lifetime.aborted) draw();
       } catch (error) {
-        if (life.aborted || (isCutOff(error) && element.isConnected)) return;
+        if (lifetime.aborted || (isDisconnected(error) && element.isConnected)) return;
         fill(
           parent,
           hasCode(error, "not_found")
@@ -183,11 +190,14 @@ export function showEntity(parent, id, life) {
       }
     },
     0,
-    life,
+    lifetime,
   );
-  changed.on(paced(read, 120, life), life);
-  reshaped.on(read, life);
-  wrote.on(read, life);
-  for (const signal of [foreseen, draftsChanged]) signal.on(() => element.isConnected && draw(), life);
+  changed.on(throttled(read, 120, lifetime), lifetime);
+  reshaped.on(read, lifetime);
+  wrote.on(read, lifetime);
+  for (const signal of [unconfirmedChanged, draftsChanged])
+    signal.on(() => {
+      if (element.isConnected) draw();
+    }, lifetime);
   read();
 }

@@ -24,7 +24,7 @@ function sample(groups) {
   return { nodes, rest: groups.reduce((sum, { count }) => sum + count, 0) - nodes.length };
 }
 
-/** Paths differ at their ends. @param {string} id */
+/** The name without the folders of a path. @param {string} id */
 function brief(id) {
   const [name, more] = namePartsOf(id);
   return name.replace(/.*\/(?=.)/, "") + more;
@@ -66,7 +66,9 @@ export function graph({ id, links }) {
       text,
     );
   // With neighbours on one side only, that side has all the room.
-  const left = !users.nodes.length ? 40 : !used.nodes.length ? WIDTH - 40 : WIDTH / 2;
+  let left = WIDTH / 2;
+  if (!users.nodes.length) left = 40;
+  else if (!used.nodes.length) left = WIDTH - 40;
   const length = left === WIDTH / 2 ? 16 : 34;
   return svg(
     "svg",

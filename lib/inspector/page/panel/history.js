@@ -2,20 +2,23 @@
 /** @import {Way} from "../model/own.js" */
 import { inTurn, takeSteps } from "../model/edits.js";
 import { ownMoved, ownSteps } from "../model/own.js";
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { historyMoved, store } from "../model/store.js";
 import { counted } from "../model/values.js";
 import { ApiError, get, messageOf } from "../net/api.js";
 import { once } from "../ui/clicks.js";
 import { iconButton, notice } from "../ui/controls.js";
 import { fill, h, refill } from "../ui/dom.js";
-import { complain, tell } from "../ui/toast.js";
+import { showError, tell } from "../ui/toast.js";
 
 /** @typedef {{id: string, label: string, changes: number}} Step */
 
 const AROUND = 100;
 
-/** Takes the steps that the user saw in the list, whatever has been added since. @param {Way} way @param {Step[]} steps */
+/**
+ * Takes the steps that the user saw in the list, whatever has been added since.
+ * @param {Way} way @param {Step[]} steps
+ */
 async function take(way, steps) {
   if (!steps.length) return;
   const ids = steps.map(({ id }) => id);
@@ -25,16 +28,20 @@ async function take(way, steps) {
   } catch (error) {
     const taken = error instanceof ApiError ? error.details.taken : undefined;
     const rest = taken === undefined ? [] : steps.slice(taken + 1);
-    complain(error, rest.length ? { label: "Pass over", run: () => take(way, rest) } : undefined);
+    showError(error, rest.length ? { label: "Pass over", run: () => take(way, rest) } : undefined);
   }
 }
 
-/** @param {Step[]} steps @param {number} done How many of them are. @param {string} start What comes before them. */
+/**
+ * @param {Step[]} steps @param {number} done How many of them are done. @param {string} start What comes before them.
+ */
 function list(steps, done, start) {
   const own = new Set(ownSteps().map(({ id }) => id));
   /** @param {number} count How many steps are to be done. */
-  const goTo = (count) =>
-    count < done ? take("undo", steps.slice(count, done).reverse()) : take("redo", steps.slice(done, count));
+  const goTo = (count) => {
+    if (count < done) take("undo", steps.slice(count, done).reverse());
+    else take("redo", steps.slice(done, count));
+  };
   /** @param {string} label @param {string} note @param {number} count */
   const place = (label, note, count) =>
     h(
@@ -69,16 +76,16 @@ function list(steps, done, start) {
   return h("ol", { class: "history" }, steps.map(entry).reverse(), h("li", {}, place(start, "", 0)));
 }
 
-/** @param {HTMLElement} parent @param {AbortSignal} life */
-export function showHistory(parent, life) {
+/** @param {HTMLElement} parent @param {AbortSignal} lifetime */
+export function showHistory(parent, lifetime) {
   const element = h("div");
   fill(parent, element);
-  const read = paced(
+  const read = throttled(
     async () => {
       try {
         const offset = Math.max(0, store.history.done - AROUND);
         /** @type {{steps: Step[], history: {done: number}}} */
-        const { steps, history } = await get("history", { offset, limit: 2 * AROUND }, life);
+        const { steps, history } = await get("history", { offset, limit: 2 * AROUND }, lifetime);
         const focused = element.contains(document.activeElement);
         const start = offset ? counted(offset, "earlier step") : "The start";
         refill(element, [steps, history.done, ownSteps().length], () =>
@@ -93,9 +100,9 @@ export function showHistory(parent, life) {
       }
     },
     150,
-    life,
+    lifetime,
   );
-  historyMoved.on(read, life);
-  ownMoved.on(read, life);
+  historyMoved.on(read, lifetime);
+  ownMoved.on(read, lifetime);
   read();
 }

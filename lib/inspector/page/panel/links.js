@@ -21,7 +21,8 @@ const MORE = 100;
 /** @param {string} op @param {string} link @param {string} direction @param {string} id @param {string} other */
 async function change(op, link, direction, id, other) {
   const [from, to] = direction === "out" ? [id, other] : [other, id];
-  const [verb, pair] = [op === "link" ? "Link" : "Unlink", `${nameOf(from)} and ${nameOf(to)}`];
+  const verb = op === "link" ? "Link" : "Unlink";
+  const pair = `${nameOf(from)} and ${nameOf(to)}`;
   tellDone(`${verb}ed ${pair}`, await commit(`${verb} ${pair}`, [{ op, link, from, to }]));
 }
 
@@ -56,10 +57,12 @@ export function sideOf({ link, holder, direction, edges }) {
 }
 
 /** A reference is called by its field, seen from the row that has it. @param {Edges} group */
-export const linkTitle = ({ link, inverse_name, holder, direction }) =>
-  direction === "in" ? (holder ? link : (inverse_name ?? link)) : link.slice(holder ? holder.length + 1 : 0);
+export function linkTitle({ link, inverse_name, holder, direction }) {
+  if (holder) return direction === "in" ? link : link.slice(holder.length + 1);
+  return direction === "in" ? (inverse_name ?? link) : link;
+}
 
-/** All of them as a table, to sort and search. @param {string} id @param {Edges} group */
+/** The address of all the group's edges as a table, to sort and search. @param {string} id @param {Edges} group */
 const tableOf = (id, { link, holder, direction }) =>
   hrefOf(
     holder && direction === "in"

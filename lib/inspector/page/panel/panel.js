@@ -1,5 +1,5 @@
 // The panel beside the view: the chosen entity, or the history.
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { recall, remember } from "../model/prefs.js";
 import { iconButton, notice } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -16,7 +16,7 @@ let tab = "entity";
 let entity = null;
 let offered = false;
 let shown = "";
-let life = new AbortController();
+let lifetime = new AbortController();
 
 const content = h("div", { class: "content" });
 const tabs = /** @type {const} */ ([
@@ -35,16 +35,22 @@ export const panel = h(
   content,
 );
 
+/** Differs whenever the panel should show something else. */
+function contentKey() {
+  if (panel.hidden) return "";
+  return tab === "history" ? tab : String(entity);
+}
+
 // A held arrow key passes many rows, and only some are worth a request.
-const fillPanel = paced(() => {
-  const wanted = panel.hidden ? "" : tab === "history" ? tab : String(entity);
+const fillPanel = throttled(() => {
+  const wanted = contentKey();
   if (wanted === shown) return;
   shown = wanted;
-  life.abort();
-  life = new AbortController();
+  lifetime.abort();
+  lifetime = new AbortController();
   if (panel.hidden) fill(content);
-  else if (tab === "history") showHistory(content, life.signal);
-  else if (entity) showEntity(content, entity, life.signal);
+  else if (tab === "history") showHistory(content, lifetime.signal);
+  else if (entity) showEntity(content, entity, lifetime.signal);
   else fill(content, notice("No entity is selected", "Choose a row to see its fields, what it uses and what uses it."));
 }, 60);
 
@@ -56,7 +62,8 @@ function update() {
 
 /** @param {boolean} wanted @param {Tab} name */
 function setPanel(wanted, name) {
-  [open, tab] = [wanted, name];
+  open = wanted;
+  tab = name;
   if (roomy()) remember("panel", open);
   offered ||= open && name === "entity";
   update();

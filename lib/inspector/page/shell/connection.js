@@ -27,7 +27,7 @@ function addressForm() {
     if (!tokenIn(text)) return fill(problem, "That has no token in it.");
     fill(problem);
     const address = /^https?:/.test(text) && URL.canParse(text) ? new URL(text) : null;
-    // A server that was given no port has another one at each start.
+    // A server that was given no port may have another one at each start.
     if (address && address.origin !== location.origin) moveTo(address);
     else offered = offerToken(text);
   };

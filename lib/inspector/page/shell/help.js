@@ -1,3 +1,4 @@
+// The dialog that lists the keys.
 import { button } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";

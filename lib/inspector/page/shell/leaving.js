@@ -21,7 +21,10 @@ export function moveTo(address) {
   location.assign(`${address.origin}${address.pathname}#${fragment}`);
 }
 
-/** Call it once the server has accepted a token. Any site can link here, but only the user knows that token. */
+/**
+ * Takes the drafts that came in the address. Call it once the server has accepted a token: any site can link here, so
+ * they count only if they came with that token.
+ */
 export function takeCarriedDrafts() {
   const text = new URLSearchParams(arrival.slice(1)).get("carried");
   const trusted = tokenIn(arrival) === token();

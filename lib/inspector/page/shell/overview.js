@@ -1,6 +1,6 @@
 // Every table with its rows and memory.
 /** @import {Table} from "../types.js" */
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { recall, remember } from "../model/prefs.js";
 import { hrefOf } from "../model/route.js";
 import { resized, store, tablesWhere } from "../model/store.js";
@@ -8,9 +8,14 @@ import { bytesText, countText } from "../model/values.js";
 import { fill, h, setText } from "../ui/dom.js";
 import { icon, kindIcon } from "../ui/icons.js";
 
+/** @param {Table} table */
+const hasSystemName = (table) => table.name.startsWith("$");
+/** The program's own tables come first. @param {Table} table */
+const rankOf = (table) => (hasSystemName(table) ? 1 : 0);
+
 /** @type {Record<string, (a: Table, b: Table) => number>} */
 const ORDERS = {
-  Table: (a, b) => Number(a.name.startsWith("$")) - Number(b.name.startsWith("$")),
+  Table: (a, b) => rankOf(a) - rankOf(b),
   Kind: (a, b) => a.kind.localeCompare(b.kind),
   Rows: (a, b) => b.count - a.count,
   Memory: (a, b) => b.memory.total - a.memory.total,
@@ -40,14 +45,13 @@ function line(table) {
   return { table, element, update };
 }
 
-/** @param {HTMLElement} element @param {AbortSignal} life */
-export function showOverview(element, life) {
+/** @param {HTMLElement} element @param {AbortSignal} lifetime */
+export function showOverview(element, lifetime) {
   const tables = tablesWhere(() => true);
   const lines = tables.map(line);
   const sum = (/** @type {(table: Table) => number} */ part) => tables.reduce((total, table) => total + part(table), 0);
-  const own = (/** @type {Table} */ table) => Number(!table.name.startsWith("$"));
   const figures = Object.entries({
-    tables: () => countText(sum(own)),
+    tables: () => countText(tables.filter((table) => !hasSystemName(table)).length),
     entities: () => countText(store.tables.get("$entities")?.count ?? 0),
     "links and references": () => countText(sum((table) => (table.link ? table.count : 0))),
     "in memory, without text and lists": () => bytesText(sum((table) => table.memory.total)),
@@ -86,5 +90,5 @@ export function showOverview(element, life) {
   );
   sort(recall("overview", "Table"));
   update();
-  resized.on(paced(update, 500, life), life);
+  resized.on(throttled(update, 500, lifetime), lifetime);
 }

@@ -1,7 +1,7 @@
 // The list of tables and grids.
 /** @import {Table} from "../types.js" */
 /** @import {Route} from "../model/route.js" */
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { recall, remember } from "../model/prefs.js";
 import { hrefOf, moved, route } from "../model/route.js";
 import { gridNames, reshaped, resized, store, tablesWhere } from "../model/store.js";
@@ -19,7 +19,7 @@ function groupOf({ kind, link }) {
 /** @param {Route} to */
 const placeOf = ({ view, grid, table }) => hrefOf({ view, grid, table });
 
-/** Long names differ at their ends, so they wrap, between their words. @param {string} name */
+/** Long names differ at their ends, so they are not cut, but wrap between their words. @param {string} name */
 const breakable = (name) => name.split(/(?<=[_.:/])/).flatMap((word) => [word, h("wbr")]);
 
 export function buildSidebar() {
@@ -102,7 +102,9 @@ export function buildSidebar() {
     {
       "aria-label": "Tables",
       onkeydown: keymap({ ArrowDown: move(1), ArrowUp: move(-1) }),
-      onclick: (event) => within(event, "a") && document.body.classList.remove("drawer"),
+      onclick: (event) => {
+        if (within(event, "a")) document.body.classList.remove("drawer");
+      },
     },
     entry({}, icon("overview"), "Overview"),
     entry({ view: "sql" }, icon("sql"), "SQL"),
@@ -110,7 +112,7 @@ export function buildSidebar() {
     list,
   );
   reshaped.on(rebuild);
-  resized.on(paced(showCounts, 250));
+  resized.on(throttled(showCounts, 250));
   moved.on(showPlace);
   return nav;
 }

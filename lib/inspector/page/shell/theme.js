@@ -16,10 +16,13 @@ function apply() {
 export function toggleTheme() {
   const dark = chosen() ? chosen() === "dark" : system.matches;
   // Coming back to what the system has means following it again.
-  remember("theme", dark !== system.matches ? "" : dark ? "light" : "dark");
+  const other = dark ? "light" : "dark";
+  remember("theme", dark === system.matches ? other : "");
   apply();
 }
 
 system.addEventListener("change", apply);
-addEventListener("storage", (event) => event.key === "taula:theme" && apply());
+addEventListener("storage", (event) => {
+  if (event.key === "taula:theme") apply();
+});
 apply();

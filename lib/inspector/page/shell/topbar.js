@@ -1,5 +1,5 @@
 // The bar across the top, and the keys that work everywhere.
-import { travel } from "../edit/undo.js";
+import { undoOrRedo } from "../edit/undo.js";
 import { nextAction, ownMoved } from "../model/own.js";
 import { historyMoved, store } from "../model/store.js";
 import { togglePanel } from "../panel/panel.js";
@@ -15,8 +15,8 @@ import { toggleTheme } from "./theme.js";
 
 /** @param {HTMLElement} light Shows the state of the connection. */
 export function buildTopbar(light) {
-  const undo = iconButton("undo", "Undo", () => travel("undo"));
-  const redo = iconButton("redo", "Redo", () => travel("redo"));
+  const undo = iconButton("undo", "Undo", () => undoOrRedo("undo"));
+  const redo = iconButton("redo", "Redo", () => undoOrRedo("redo"));
   const fixed = h("span", { class: "badge" }, "Read-only");
   const brand = h("span");
   const update = () => {
@@ -33,7 +33,7 @@ export function buildTopbar(light) {
 
   // A box of text has an undo of its own.
   const step = (/** @type {"undo" | "redo"} */ way) => (/** @type {Event} */ event) =>
-    !isTyping(event) && !document.querySelector("dialog, .floating") && travel(way);
+    !isTyping(event) && !document.querySelector("dialog, .floating") && undoOrRedo(way);
   addEventListener(
     "keydown",
     keymap({

@@ -47,8 +47,8 @@ function placeText(text, at) {
   return ` (line ${lines.length}, column ${lines[lines.length - 1].length + 1})`;
 }
 
-/** @param {HTMLElement} element @param {AbortSignal} life */
-export function showConsole(element, life) {
+/** @param {HTMLElement} element @param {AbortSignal} lifetime */
+export function showConsole(element, lifetime) {
   const output = h(
     "div",
     { class: "body results" },
@@ -76,7 +76,7 @@ export function showConsole(element, life) {
       : `${counted(result.changes, "row")} changed`;
     fill(summary, `${result.cut ? "The first " : ""}${rows} · ${Math.round(milliseconds)} ms`);
     if (!result.rows.length) return fill(output, notice(result.columns.length ? "No rows" : rows));
-    grid = showResult(output, result, AbortSignal.any([life, shown.signal]));
+    grid = showResult(output, result, AbortSignal.any([lifetime, shown.signal]));
     copy.hidden = false;
   };
   const run = async () => {
@@ -95,12 +95,12 @@ export function showConsole(element, life) {
       const taken = performance.now() - began;
       remember("sql:recent", [...new Set([sql, ...recent()])].slice(0, 50));
       if (changes) tellDone(`Changed ${counted(changes, "row")}`, written);
-      if (life.aborted) return;
+      if (lifetime.aborted) return;
       const buttons = results.map((result, index) =>
         button(
           `Result ${index + 1}`,
           () => {
-            buttons.forEach((one, other) => (one.ariaPressed = String(other === index)));
+            for (const one of buttons) one.ariaPressed = String(one === buttons[index]);
             present(result, taken);
           },
           { look: "quiet small" },
@@ -129,7 +129,7 @@ export function showConsole(element, life) {
       among(recent().map((value) => ({ label: oneLine(value), value }))),
     );
     if (!sql) return;
-    // After what is there, and selected, so that it runs alone and no draft is lost.
+    // It is added after what is there, so that no draft is lost, and selected, so that it runs alone.
     if (editor.value.trim()) editor.value = `${editor.value.trimEnd().replace(/;?$/, ";")}\n`;
     editor.setRangeText(sql, editor.value.length, editor.value.length, "select");
     keepSqlDraft(editor.value);

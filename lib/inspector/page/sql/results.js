@@ -6,8 +6,8 @@ import { steer } from "../grid/steering.js";
 import { fittingWidths } from "../grid/widths.js";
 import { h } from "../ui/dom.js";
 
-/** @param {HTMLElement} parent @param {Result} result @param {AbortSignal} life */
-export function showResult(parent, result, life) {
+/** @param {HTMLElement} parent @param {Result} result @param {AbortSignal} lifetime */
+export function showResult(parent, result, lifetime) {
   const rows = result.rows.map((values, index) => ({ id: String(index), values, asked: 0 }));
   const sample = rows.slice(0, 200);
   /** @type {Column[]} */
@@ -31,7 +31,7 @@ export function showResult(parent, result, life) {
     label: "Result",
     columns,
     headings,
-    life,
+    lifetime,
     source: {
       total: rows.length,
       at: (index) => rows[index],

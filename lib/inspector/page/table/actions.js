@@ -19,7 +19,7 @@ export function abilities({ kind, writable, link }) {
 }
 
 /**
- * Writes, and takes the cursor to the row that has come of it. Keys wait for that row.
+ * Writes, and takes the cursor to the row whose id `write` gives. Keys wait for that row.
  * @param {TableView} view @param {() => Promise<string | undefined>} write @param {number} [column]
  */
 const writeAndVisit = (view, write, column) =>
@@ -29,7 +29,10 @@ const writeAndVisit = (view, write, column) =>
     if (id && !abandoned.aborted) await view.goToRow(id, abandoned, column);
   });
 
-/** Where typing into a new row starts: at its key, or else at the first column that takes any. @param {TableView} view */
+/**
+ * Where typing into a new row starts: at its key, or else at the first column that takes any.
+ * @param {TableView} view
+ */
 function firstColumn(view) {
   const columns = view.grid?.columns ?? [];
   const first = columns.find(({ field }) => field.key) ?? columns.find(({ editable }) => editable);
@@ -80,7 +83,10 @@ export const duplicateRows = (view, grid) =>
     return (await commit(`Duplicate ${what}`, ops)).ids[0];
   });
 
-/** Nothing cascades from an edge or an attribute, so there is nothing to preview. @param {Table} table @param {Row[]} rows */
+/**
+ * Nothing cascades from an edge or an attribute, so there is nothing to preview.
+ * @param {Table} table @param {Row[]} rows
+ */
 async function removeRows({ name: table, link }, rows) {
   const what = `${counted(rows.length, link ? "edge" : "row")} of ${link?.link ?? table}`;
   const ops = rows.map(({ id, values: [from, to] }) =>
@@ -106,7 +112,7 @@ export const deleteRows = (view, grid) =>
     }
     await holdKeys(async (clicked) => {
       await view.rearrange();
-      if (grid.life.aborted || clicked.aborted) return;
+      if (grid.lifetime.aborted || clicked.aborted) return;
       grid.select(place);
       grid.focus();
     });

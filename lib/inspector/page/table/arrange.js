@@ -1,8 +1,8 @@
 // Keeping some rows where the user sees them, while the others take a new order.
 
-/** The most numbers of a list that are in rising order. @param {number[]} numbers */
-function longestRise(numbers) {
-  /** For each length, the rise of that length with the least end. @type {{end: number, before?: any}[]} */
+/** The longest increasing subsequence. @param {number[]} numbers */
+function longestIncreasing(numbers) {
+  /** For each length, the subsequence of that length with the least end. @type {{end: number, before?: any}[]} */
   const rises = [];
   for (const end of numbers) {
     const length = rises.findLastIndex((rise) => rise.end < end) + 1;
@@ -20,14 +20,14 @@ function longestRise(numbers) {
  * @param {T[]} fresh The rows as the server has them now.
  * @param {Set<string>} staying Those of `shown` that keep their place among their neighbours.
  * @param {number} shift How many rows further down `fresh` starts than `shown`.
- * @returns {(T & {kept?: boolean})[]} As few rows are marked as explain the difference from `fresh`.
+ * @returns {(T & {kept?: boolean})[]} `kept` marks the fewest rows that explain the difference from `fresh`.
  */
 export function arrange(shown, fresh, staying, shift) {
   if (!staying.size) return fresh;
   const ranks = new Map(shown.map(({ id }, rank) => [id, rank]));
   const freshById = new Map(fresh.map((row) => [row.id, row]));
   const rows = fresh.filter(({ id }) => !staying.has(id));
-  const unmoved = longestRise(rows.flatMap(({ id }) => ranks.get(id) ?? []));
+  const unmoved = longestIncreasing(rows.flatMap(({ id }) => ranks.get(id) ?? []));
   const placeOf = (/** @type {number} */ rank) => rows.findIndex(({ id }) => id === shown[rank].id);
 
   let previous = unmoved.at(-1) ?? -1;
@@ -42,6 +42,6 @@ export function arrange(shown, fresh, staying, shift) {
   });
 
   const places = new Map(fresh.map(({ id }, place) => [id, place]));
-  const inPlace = new Set(longestRise(rows.flatMap(({ id }) => places.get(id) ?? [])));
+  const inPlace = new Set(longestIncreasing(rows.flatMap(({ id }) => places.get(id) ?? [])));
   return rows.map((row) => ({ ...row, kept: !inPlace.has(places.get(row.id) ?? -1) }));
 }

@@ -6,7 +6,7 @@ import { edit } from "../edit/editor.js";
 import { copyForEvent, copySelection, onClipboard } from "../grid/copy.js";
 import { valueOf } from "../model/edits.js";
 import { go, hrefOf } from "../model/route.js";
-import { clipped, isCompound, isOne, shownText } from "../model/values.js";
+import { clipped, isCompound, isScalarOf, shownText } from "../model/values.js";
 import { entityRoute } from "../ui/controls.js";
 import { within } from "../ui/dom.js";
 import { characterOf, chordOf, keymap, onTyping } from "../ui/keys.js";
@@ -22,38 +22,50 @@ import { paste } from "./paste.js";
 /** @param {TableView} view @param {Grid} grid @param {string} [typed] */
 function editCursor(view, grid, typed) {
   const cell = view.cursorCell();
-  if (!cell) return void tell("There is no row to edit");
-  if (typed !== undefined && !cell.column.editable) return void tell(view.whyFixed());
+  if (!cell) {
+    tell("There is no row to edit");
+    return;
+  }
+  if (typed !== undefined && !cell.column.editable) {
+    tell(view.whyReadOnly());
+    return;
+  }
   const { column } = grid.selection.cursor;
   const move = (/** @type {number} */ rows, /** @type {number} */ columns) => {
-    if (!grid.life.aborted && grid.selection.cursor.id === cell.row.id)
-      return rows ? view.moveDown(grid) : grid.move(0, columns);
-    refuseKeys("The table changed while you were editing");
-    return false;
+    if (grid.lifetime.aborted || grid.selection.cursor.id !== cell.row.id) {
+      refuseKeys("The table changed while you were editing");
+      return false;
+    }
+    if (rows) return view.moveDown(grid);
+    return grid.move(0, columns);
   };
   if (cell.column.editable) view.holdInPlace();
   edit(cell, grid.cursorBox(), { typed, move, track: () => grid.boxAt(view.rows.indexOf(cell.row.id), column) });
 }
 
-/** Has a key wait if the row that it is for is still to come. @param {TableView} view @param {Grid} grid @param {KeyboardEvent} event */
+/**
+ * Has a key wait if the row that it is for is still to come.
+ * @param {TableView} view @param {Grid} grid @param {KeyboardEvent} event
+ */
 function awaitCursor(view, grid, event) {
   const chord = chordOf(event);
   const needsCell = characterOf(event) !== undefined || /^((Alt\+)?Enter|F2|Shift\+F10|ContextMenu)$/.test(chord);
   const moves = /^(Arrow.*|Page.*|(Shift\+)?Tab|Home|End)$/.test(chord);
   const { refining } = view;
-  if (refining && (needsCell || moves || /Arrow|Delete|Backspace|^Mod\+[acdx]$/.test(chord)))
-    return holdKeys(() => refining, event);
-  if (view.cursorCell() || !view.rows.total || chord === "Shift+ ") return undefined;
+  if (refining && (needsCell || moves || /Arrow|Delete|Backspace|^Mod\+[acdx]$/.test(chord))) {
+    holdKeys(() => refining, event);
+    return;
+  }
+  if (view.cursorCell() || !view.rows.total || chord === "Shift+ ") return;
   // A cursor that is still looking for its row moves on by position, so that a held key scrolls freely.
   if (needsCell || (moves && grid.selection.cursor.id))
     holdKeys((abandoned) => view.findCursor(grid, abandoned), event);
-  return undefined;
 }
 
 /** @param {TableView} view @returns {string | null} */
 export function targetOfCursor(view) {
   const cell = view.cursorCell();
-  return cell && isOne(cell.column.field, "ref") ? valueOf(cell) : null;
+  return cell && isScalarOf(cell.column.field, "ref") ? valueOf(cell) : null;
 }
 
 /** @param {TableView} view */
@@ -141,17 +153,17 @@ export function enableCommands(view, grid) {
     if (event.ctrlKey || event.metaKey) followCursor(view);
     else if (within(event, ".check") && view.cursorCell()?.column.editable) open();
   });
-  on("dblclick", (event) => within(event, ".grid-cell:not(.gutter)") && !within(event, ".check, a") && open());
+  on("dblclick", (event) => {
+    if (within(event, ".grid-cell:not(.gutter)") && !within(event, ".check, a")) open();
+  });
   on("contextmenu", (event) => {
     if (!within(event, ".grid-cell") || within(event, "a")) return;
     event.preventDefault();
     cellMenu(view, grid, new DOMRect(event.clientX, event.clientY));
   });
-  onClipboard(
-    grid,
-    "cut",
-    async (event) => view.rows.total && clearCells(view, await copyForEvent(grid, event), "Cut"),
-  );
+  onClipboard(grid, "cut", async (event) => {
+    if (view.rows.total) await clearCells(view, await copyForEvent(grid, event), "Cut");
+  });
   onClipboard(grid, "paste", async (event, abandoned) => {
     const text = event.clipboardData?.getData("text/plain");
     await view.refining;

@@ -1,7 +1,7 @@
 // A table's filters: the form that makes one, and the chips that show them.
 /** @import {Column} from "../types.js" */
 import { about, nameOf } from "../model/names.js";
-import { isNumber, isOne } from "../model/values.js";
+import { isNumber, isScalarOf } from "../model/values.js";
 import { get, messageOf } from "../net/api.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -27,22 +27,22 @@ const TESTS = {
 };
 
 /** @param {Column} column */
-const isOrdered = ({ field }) => isNumber(field) || isOne(field, "enum");
+const isOrdered = ({ field }) => isNumber(field) || isScalarOf(field, "enum");
 
-/** The first is the one on offer. @param {Column} column */
+/** The first is the default. @param {Column} column */
 function testsFor(column) {
   const { field } = column;
   const nulls = field.nullable ? ["null", "set"] : [];
-  if (isOne(field, "bool")) return ["eq", ...nulls];
+  if (isScalarOf(field, "bool")) return ["eq", ...nulls];
   if (isOrdered(column)) return ["eq", "ne", "lt", "le", "gt", "ge", ...nulls];
-  if (isOne(field, "ref")) return ["is", "isnt", "contains", "lacks", "starts", ...nulls];
+  if (isScalarOf(field, "ref")) return ["is", "isnt", "contains", "lacks", "starts", ...nulls];
   return ["contains", "lacks", "starts", "is", "isnt", "eq", "ne", ...nulls];
 }
 
 /** @param {Column} column @param {string} test */
 function testText(column, test) {
-  const heedsCase = ["eq", "ne"].includes(test) && ["is", "eq"].every((one) => testsFor(column).includes(one));
-  return heedsCase ? `${TESTS[test]} exactly` : (TESTS[test] ?? test);
+  const isCaseSensitive = ["eq", "ne"].includes(test) && ["is", "eq"].every((one) => testsFor(column).includes(one));
+  return isCaseSensitive ? `${TESTS[test]} exactly` : (TESTS[test] ?? test);
 }
 
 /** An entity's id reads as its name. @param {Column | undefined} column @param {string} value */
@@ -69,7 +69,10 @@ function parse(columns, filter) {
 export function openFilter(view, anchor, first, replaced) {
   const { columns } = view;
   const old = replaced === undefined ? undefined : parse(columns, replaced);
-  const tests = h("select", { "aria-label": "Test", onchange: () => (value.hidden = !takesValue()) });
+  const showValueIfNeeded = () => {
+    value.hidden = !takesValue();
+  };
+  const tests = h("select", { "aria-label": "Test", onchange: showValueIfNeeded });
   const oldText = old && valueText(old.column, old.value);
   const value = h("input", { "aria-label": "Value", placeholder: "Value", list: "filter-values", value: oldText });
   const known = h("datalist", { id: "filter-values" });
@@ -77,7 +80,9 @@ export function openFilter(view, anchor, first, replaced) {
   const takesValue = () => !["null", "set"].includes(tests.value);
   const offer = () => {
     const column = columns[fields.selectedIndex];
-    const names = isOne(column.field, "bool") ? ["true", "false"] : (column.field.names ?? []).map(({ name }) => name);
+    const names = isScalarOf(column.field, "bool")
+      ? ["true", "false"]
+      : (column.field.names ?? []).map(({ name }) => name);
     const offered = testsFor(column);
     const alike = { eq: "is", ne: "isnt" }[old?.test ?? ""];
     const chosen = offered.find((test) => test === old?.test) ?? alike;
@@ -89,7 +94,7 @@ export function openFilter(view, anchor, first, replaced) {
       known,
       names.map((name) => h("option", { value: name })),
     );
-    value.hidden = !takesValue();
+    showValueIfNeeded();
   };
   const fields = h(
     "select",

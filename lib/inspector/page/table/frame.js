@@ -5,7 +5,7 @@ import { about } from "../model/names.js";
 import { go, hrefOf } from "../model/route.js";
 import { store } from "../model/store.js";
 import { bytesText, counted, countText } from "../model/values.js";
-import { isCutOff, messageOf } from "../net/api.js";
+import { isDisconnected, messageOf } from "../net/api.js";
 import { once } from "../ui/clicks.js";
 import { button, iconButton, loading, notice, transientBadge } from "../ui/controls.js";
 import { h, refill, setText } from "../ui/dom.js";
@@ -23,7 +23,8 @@ function searchBox(view) {
   let timer = 0;
   const apply = () => {
     clearTimeout(timer);
-    if (box.value.trim() !== view.rows.query.search && !view.life.aborted) view.refine({ search: box.value.trim() });
+    if (box.value.trim() !== view.rows.query.search && !view.lifetime.aborted)
+      view.refine({ search: box.value.trim() });
   };
   const leave = () => {
     apply();
@@ -64,11 +65,11 @@ function rowBox(view) {
   return box;
 }
 
-/** @param {TableView} view */
-function cover(view) {
+/** What shows in place of the rows, or null. @param {TableView} view */
+function overlayContent(view) {
   const { rows, table } = view;
   const clear = view.isNarrowed() && button("Clear search and filters", () => view.refine({ filter: [], search: "" }));
-  if (rows.error && !(isCutOff(rows.error) && view.grid))
+  if (rows.error && !(isDisconnected(rows.error) && view.grid))
     return notice(
       "These rows cannot be shown",
       messageOf(rows.error),
@@ -107,7 +108,9 @@ export function buildFrame(view) {
   const { table, rows } = view;
   const can = abilities(table);
   const onGrid = (/** @type {(view: TableView, grid: Grid) => unknown} */ action) =>
-    once(() => view.grid && action(view, view.grid));
+    once(() => {
+      if (view.grid) action(view, view.grid);
+    });
   const search = searchBox(view);
   const position = rowBox(view);
   const duplicate = iconButton("copy", "Duplicate rows", onGrid(duplicateRows), "Mod+d");
@@ -119,7 +122,7 @@ export function buildFrame(view) {
   const area = h("div", { class: "area" }, view.body, overlay);
   const find = (/** @type {HTMLInputElement} */ box) => () =>
     !document.querySelector("dialog, .floating") && box.select();
-  addEventListener("keydown", keymap({ "Mod+f": find(search), "Mod+g": find(position) }), { signal: view.life });
+  addEventListener("keydown", keymap({ "Mod+f": find(search), "Mod+g": find(position) }), { signal: view.lifetime });
 
   view.element.append(
     h(
@@ -162,7 +165,8 @@ export function buildFrame(view) {
     if (query.search !== searched && search.value.trim() !== query.search) search.value = query.search;
     searched = query.search;
     if (document.activeElement !== position) position.value = total && cursor ? countText(cursor.row + 1) : "";
-    duplicate.disabled = remove.disabled = !total;
+    duplicate.disabled = !total;
+    remove.disabled = !total;
     area.ariaBusy = String(rows.unsettled && !error);
     setText(
       count,
@@ -178,6 +182,6 @@ export function buildFrame(view) {
       query.filter.map((filter) => [filter, about(filter.slice(-36))]),
       () => filterChips(view),
     );
-    refill(overlay, [error && messageOf(error), !view.grid, !total, view.isNarrowed()], () => cover(view));
+    refill(overlay, [error && messageOf(error), !view.grid, !total, view.isNarrowed()], () => overlayContent(view));
   };
 }

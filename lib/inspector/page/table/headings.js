@@ -13,11 +13,11 @@ const FIRST_SHOWN = 60; // every column costs an element in each row
 
 /** @param {TableView} view */
 export function shownColumns({ table, columns }) {
-  const usual = columns.filter(({ path }, index) => index >= FIRST_SHOWN || (path === "$id" && index > 0));
+  const hiddenByDefault = columns.filter(({ path }, index) => index >= FIRST_SHOWN || (path === "$id" && index > 0));
   const hidden = new Set(
     recall(
       `hidden:${table.name}`,
-      usual.map(({ path }) => path),
+      hiddenByDefault.map(({ path }) => path),
     ),
   );
   const shown = columns.filter(({ path }) => !hidden.has(path));
@@ -27,7 +27,9 @@ export function shownColumns({ table, columns }) {
 /** @param {TableView} view @param {Column} toggled */
 function toggleColumn(view, toggled) {
   const shown = shownColumns(view);
-  const hidden = view.columns.filter((column) => shown.includes(column) === (column === toggled));
+  const willShow = (/** @type {Column} */ column) =>
+    column === toggled ? !shown.includes(column) : shown.includes(column);
+  const hidden = view.columns.filter((column) => !willShow(column));
   remember(
     `hidden:${view.table.name}`,
     hidden.map(({ path }) => path),
@@ -59,11 +61,20 @@ export function chooseColumns(view, anchor) {
 /** @param {string[]} sort @param {Column} column */
 const rankIn = (sort, { path }) => sort.findIndex((one) => [path, `${path}:asc`, `${path}:desc`].includes(one));
 
+/** @param {string[]} sort @param {Column} column */
+function directionIn(sort, column) {
+  const rank = rankIn(sort, column);
+  if (rank < 0) return "none";
+  return sort[rank] === `${column.path}:desc` ? "descending" : "ascending";
+}
+
 /** Up, then down, then not at all. @param {TableView} view @param {Column} column @param {boolean} adding */
 function cycleSort(view, column, adding) {
   const { sort } = view.rows.query;
   const rank = rankIn(sort, column);
-  const next = rank < 0 ? [`${column.path}:asc`] : sort[rank] === `${column.path}:desc` ? [] : [`${column.path}:desc`];
+  const next = { none: [`${column.path}:asc`], ascending: [`${column.path}:desc`], descending: [] }[
+    directionIn(sort, column)
+  ];
   view.refine({ sort: adding ? sort.toSpliced(rank < 0 ? sort.length : rank, 1, ...next) : next });
 }
 
@@ -105,9 +116,8 @@ export function heading(view, column) {
 /** @param {HTMLElement} element @param {Column} column @param {string[]} sort */
 export function markSort(element, column, sort) {
   const rank = rankIn(sort, column);
-  const down = sort[rank] === `${column.path}:desc`;
-  element.querySelector("i")?.replaceChildren(rank < 0 ? "" : `${down ? "↓" : "↑"}${sort.length > 1 ? rank + 1 : ""}`);
-  element
-    .closest("[role=columnheader]")
-    ?.setAttribute("aria-sort", rank < 0 ? "none" : down ? "descending" : "ascending");
+  const direction = directionIn(sort, column);
+  const arrow = { none: "", ascending: "↑", descending: "↓" }[direction];
+  element.querySelector("i")?.replaceChildren(arrow && sort.length > 1 ? `${arrow}${rank + 1}` : arrow);
+  element.closest("[role=columnheader]")?.setAttribute("aria-sort", direction);
 }

@@ -1,5 +1,5 @@
-// Which rows a pasted block is for. One that has been to a spreadsheet and back says nothing of its rows, so it is
-// compared with this tab's copies: the rows under it may no longer be those that it was made from.
+// Which rows a pasted block is for. A block that has been to a spreadsheet and back does not say which rows it came
+// from, and other rows may be in their place by now. So it is compared with the copies that this tab has made.
 /** @import {Grid} from "../grid/grid.js" */
 /** @import {Origin} from "../model/copied.js" */
 /** @import {TableView} from "./view.js" */

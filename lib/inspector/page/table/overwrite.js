@@ -34,7 +34,7 @@ const LISTED = 8;
 
 /** @param {TableView} view @param {Column[]} columns */
 export function mustBeEditable(view, columns) {
-  if (!columns.some((column) => column.editable)) throw new Error(view.whyFixed());
+  if (!columns.some((column) => column.editable)) throw new Error(view.whyReadOnly());
 }
 
 /** @param {Change[]} stale @param {boolean} again */
@@ -58,7 +58,7 @@ function askAbout(stale, again) {
     stale.length > LISTED && h("p", {}, `and ${countText(stale.length - LISTED)} more`),
   );
   const title = `${counted(stale.length, "cell has", "cells have")} changed ${again ? "again" : "meanwhile"}`;
-  // Without the last answer, cells that the program writes every frame could never be set.
+  // Without "Overwrite any value", cells that the program writes every frame could never be set.
   const labels = { theirs: "Keep theirs", mine: "Overwrite", ...(again && { any: "Overwrite any value" }) };
   return ask(title, body, labels);
 }
@@ -87,7 +87,10 @@ async function readAgain(view, changes) {
   return changes.some(({ seen, present }) => !sameValue(seen, present));
 }
 
-/** Keys wait, or they would edit cells that still show the old values. @param {TableView} view @param {string} label @param {Op[]} ops */
+/**
+ * Keys wait, or they would edit cells that still show the old values.
+ * @param {TableView} view @param {string} label @param {Op[]} ops
+ */
 function commitAndShow(view, label, ops) {
   const shown = commit(label, ops).then(async (written) => {
     await view.rows.reload();
@@ -104,7 +107,8 @@ function commitAndShow(view, label, ops) {
  */
 export async function overwrite(view, plan) {
   let expecting = true;
-  for (let asked = false; ;) {
+  let asked = false;
+  while (true) {
     const stale = plan.changes.filter(({ seen, present }) => !sameValue(seen, present));
     if (stale.length) {
       const answer = await askAbout(stale, asked);
@@ -140,7 +144,8 @@ export async function clearCells(view, { rows, columns }, verb) {
   const changes = rows.flatMap((row, line) =>
     columns.flatMap((column) => {
       const cell = { table: view.table, row, column };
-      const [value, present] = [column.field.nullable ? null : column.fallback, valueOf(cell)];
+      const value = column.field.nullable ? null : column.fallback;
+      const present = valueOf(cell);
       const isChange = column.editable && !sameValue(value, present);
       return isChange ? [{ cell, number: top + line + 1, value, present, seen: present }] : [];
     }),

@@ -54,7 +54,10 @@ function readBlock(view, grid, clipboard) {
   };
 }
 
-/** The ids of the rows that the block covers, as far as there are any. @param {TableView} view @param {Grid} grid @param {Block} block */
+/**
+ * The ids of the rows that the block covers, as far as there are any.
+ * @param {TableView} view @param {Grid} grid @param {Block} block
+ */
 async function coveredIds(view, grid, block) {
   const { selection } = grid;
   const [first] = selection.ends;
@@ -70,7 +73,8 @@ async function coveredIds(view, grid, block) {
 function identifyingColumns(view, { columns, repeats }) {
   const id = columns.filter(({ path }) => path === "$id");
   const keys = view.columns.filter(({ field }) => field.key);
-  if (repeats || id.length) return repeats ? [] : id;
+  if (repeats) return [];
+  if (id.length) return id;
   return keys.every((key) => columns.includes(key)) && columns.length > keys.length ? keys : [];
 }
 
@@ -88,7 +92,10 @@ function placesOfLines(view, block, rows) {
   );
 }
 
-/** What a line gives to each column that can take it. An empty cell is null where that is allowed, as in an import. @param {Block} block @param {number} line */
+/**
+ * What a line gives to each column that can take it. An empty cell is null where that is allowed, as in an import.
+ * @param {Block} block @param {number} line
+ */
 function cellsOfLine(block, line) {
   return block.columns.flatMap((column, at) => {
     const [text, isBlank] = [block.text(line, at), block.isBlank(line, at)];
@@ -98,7 +105,10 @@ function cellsOfLine(block, line) {
   });
 }
 
-/** @param {TableView} view @param {Plan} plan @param {ReturnType<typeof cellsOfLine>} given @param {Row} row @param {number} number */
+/**
+ * @param {TableView} view @param {Plan} plan @param {ReturnType<typeof cellsOfLine>} given @param {Row} row
+ * @param {number} number
+ */
 function planChanges(view, plan, given, row, number) {
   for (const { column, text, value, isExact } of given) {
     const cell = { table: view.table, row, column };
@@ -147,14 +157,16 @@ export async function paste(view, grid, clipboard, abandoned) {
     block.headed && "passing over the headings",
     living.size < ids.length && `leaving out ${counted(ids.length - living.size, "deleted row")}`,
   ].filter(Boolean);
-  if (!plan.changes.length && !plan.additions.length)
-    return void tell(["Nothing differs from the cells", ...notes].join(", "));
+  if (!plan.changes.length && !plan.additions.length) {
+    tell(["Nothing differs from the cells", ...notes].join(", "));
+    return;
+  }
 
   view.holdInPlace();
   const written = await overwrite(view, plan);
   if (!written) return;
   const addedInOrder = !plan.additions.length || (!view.rows.query.sort.length && !view.isNarrowed());
-  if (addedInOrder && !grid.life.aborted && !abandoned.aborted) {
+  if (addedInOrder && !grid.lifetime.aborted && !abandoned.aborted) {
     const end = { row: start.row + block.height - 1, column: start.column + block.columns.length - 1 };
     const pasted = [...new Set([...living.keys(), ...written.ids])];
     grid.select({ ...start, id: pasted[0] }, { ...end, id: pasted.at(-1) }, pasted);

@@ -1,8 +1,8 @@
-// The rows around what is in sight, of a sorted and filtered table. They are always one answer, so that no row is
-// doubled or missed where two pages meet. Rows that the user is working on stay where they are.
+// The rows around what is in sight, of a sorted and filtered table. They always come from one request, so that no row
+// is doubled or missed where two pages meet. Rows that the user is working on stay where they are.
 /** @import {Row} from "../types.js" */
 /** @import {Place} from "../grid/selection.js" */
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { Signal } from "../model/signal.js";
 import { get, post } from "../net/api.js";
 import { arrange } from "./arrange.js";
@@ -42,7 +42,7 @@ export class Rows {
   total = 0;
   /** Why the last request failed. @type {unknown} */
   error = null;
-  /** The order is behind the values, or is for an earlier query. */
+  /** The server has not yet sorted the latest values, or the rows are those of an earlier query. */
   unsettled = true;
   /** Gives the ids of rows that were in sight, and are no longer shown. @type {Signal<string[]>} */
   loaded = new Signal();
@@ -59,13 +59,13 @@ export class Rows {
   #margin = AHEAD;
   #stale = true;
 
-  /** @param {Query} query @param {Stays} stays @param {AbortSignal} life */
-  constructor(query, stays, life) {
+  /** @param {Query} query @param {Stays} stays @param {AbortSignal} lifetime */
+  constructor(query, stays, lifetime) {
     this.query = query;
     this.stays = stays;
-    this.life = life;
-    this.load = paced(() => this.#fetch(), 0, life);
-    this.refresh = paced(() => this.reload(), 80, life);
+    this.lifetime = lifetime;
+    this.load = throttled(() => this.#fetch(), 0, lifetime);
+    this.refresh = throttled(() => this.reload(), 80, lifetime);
   }
 
   /** @param {Query} query */
@@ -116,7 +116,7 @@ export class Rows {
     this.#stale = false;
     this.#margin = AROUND;
     try {
-      const answer = await get("rows", { ...query, offset, limit }, this.life);
+      const answer = await get("rows", { ...query, offset, limit }, this.lifetime);
       if (query !== this.query) return;
       const fresh = stamped(answer);
       this.#span = { first: offset, end: offset + limit };
@@ -162,25 +162,29 @@ export class Rows {
     return lookUp(this.query.table, ids);
   }
 
-  /** Rows as they are shown, if they are at hand, since that is what the user has seen. @param {string[]} ids */
+  /**
+   * Loaded rows are given as they are shown, since that is what the user has seen. The rest are read.
+   * @param {string[]} ids
+   */
   async read(ids) {
-    const atHand = ids.map((id) => this.at(this.indexOf(id)));
-    const found = await this.lookUp(ids.filter((_, index) => !atHand[index]));
-    return ids.flatMap((id, index) => atHand[index] ?? found.get(id) ?? []).filter((row) => !row.deleted);
+    const loaded = ids.map((id) => this.at(this.indexOf(id)));
+    const found = await this.lookUp(ids.filter((_, index) => !loaded[index]));
+    return ids.flatMap((id, index) => loaded[index] ?? found.get(id) ?? []).filter((row) => !row.deleted);
   }
 
   /** If `last` has no id, the range has as many rows as the positions say. @param {Place} first @param {Place} last */
   async idsBetween(first, last) {
     const count = Math.min(last.row + 1, this.total) - first.row;
     if (count <= 0) return [];
-    const startsAtHand = this.at(first.row) && (!first.id || this.indexOf(first.id) === first.row);
-    const shown = startsAtHand ? this.held.slice(first.row - this.#offset).slice(0, count) : [];
+    const startIsLoaded = this.at(first.row) && (!first.id || this.indexOf(first.id) === first.row);
+    const shown = startIsLoaded ? this.held.slice(first.row - this.#offset).slice(0, count) : [];
     const shownIds = shown.map(({ id }) => id);
     if (shown.length === count && (!last.id || last.id === shownIds.at(-1))) return shownIds;
 
     const offset = Math.max(0, first.row - SLACK);
     /** @type {{ids: string[]}} */
-    const { ids } = await get("ids", { ...this.query, offset, limit: count + 2 * SLACK }, this.life);
+    const { ids } = await get("ids", { ...this.query, offset, limit: count + 2 * SLACK }, this.lifetime);
+    // The server's list is joined on at the last shown row that is in its proper place.
     const seam = shown.findLast((row) => !row.kept)?.id ?? first.id;
     const start = seam ? ids.indexOf(seam) : first.row - offset;
     const end = last.id ? ids.indexOf(last.id) : ids.length;
@@ -192,7 +196,7 @@ export class Rows {
   /** @param {string} id @returns {Promise<number | null>} */
   async positionOf(id) {
     for (let tries = 0; ; tries++) {
-      const { position, settled } = await get("position", { ...this.query, id }, this.life);
+      const { position, settled } = await get("position", { ...this.query, id }, this.lifetime);
       if (settled || tries === 20) return position;
     }
   }

@@ -7,8 +7,8 @@ import { steer } from "../grid/steering.js";
 import { fittingWidths, frozenCount, gutterWidth, numberWidth } from "../grid/widths.js";
 import { tableColumns } from "../model/columns.js";
 import { drafts, draftsChanged, draftsOf } from "../model/drafts.js";
-import { foreseen, travelling, valueOf, wrote } from "../model/edits.js";
-import { paced } from "../model/pace.js";
+import { unconfirmedChanged, beforeUndoOrRedo, valueOf, wrote } from "../model/edits.js";
+import { throttled } from "../model/pace.js";
 import { recall, remember } from "../model/prefs.js";
 import { amendRoute, route } from "../model/route.js";
 import { changed, holdsEntities, mayRename, resized, store } from "../model/store.js";
@@ -31,7 +31,7 @@ export class TableView {
   grid = null;
   /** @type {HTMLElement[]} */
   #headings = [];
-  #gridLife = new AbortController();
+  #gridLifetime = new AbortController();
   /**
    * A cell has been edited since the last click. The rows in sight then keep their places, whoever changes or deletes
    * them, so that a run of typing goes through them in the order in which they were shown.
@@ -39,49 +39,50 @@ export class TableView {
   #typing = false;
   /** The rows that Enter has left behind in one run down the table, and the row that it has come to. */
   #run = { passed: new Set(), reached: /** @type {string | undefined} */ (undefined) };
-  /** The cursor's row may go, as the user has just deleted or undone something. */
+  /** Even the cursor's row is not kept in place, as the user has just deleted or undone something. */
   #lettingGo = false;
   /** Settles once the rows are those of the search and filters. @type {Promise<unknown> | null} */
   refining = null;
+  /** Whether the cursor's row is written to the address: not until the view has gone to the row named there. */
   #bookmarks = false;
   /** Of the columns that the user has sized. @type {Map<string, number>} */
   #widths;
   #updateFrame;
 
-  /** @param {HTMLElement} element @param {Table} table @param {AbortSignal} life */
-  constructor(element, table, life) {
+  /** @param {HTMLElement} element @param {Table} table @param {AbortSignal} lifetime */
+  constructor(element, table, lifetime) {
     const { sort = [], filter = [], search = "", row } = route;
     this.element = element;
     this.table = table;
-    this.life = life;
+    this.lifetime = lifetime;
     this.columns = tableColumns(table);
     this.#widths = new Map(recall(`widths:${table.name}`, []));
     const steady = table.kind === "record" || table.kind === "attribute" || Boolean(table.link && !table.link.holder);
     this.rows = new Rows(
       { table: table.name, sort, filter, search, steady },
       (one, isInAnswer) => this.#stays(one, isInAnswer),
-      life,
+      lifetime,
     );
     this.#updateFrame = buildFrame(this);
     this.#updateFrame();
 
-    const refreshNames = paced(this.rows.refresh, 400, life);
+    const refreshNames = throttled(this.rows.refresh, 400, lifetime);
     changed.on((changes) => {
       if (!changes || changes.some((change) => change.table === table.name)) this.rows.refresh();
       else if (changes.some(mayRename)) refreshNames();
-    }, life);
-    wrote.on(() => this.rows.reload(), life);
-    foreseen.on(() => this.grid?.draw(), life);
-    draftsChanged.on(() => this.grid?.draw(), life);
-    travelling.on(() => this.letGo(), life);
-    resized.on(this.#updateFrame, life);
+    }, lifetime);
+    wrote.on(() => this.rows.reload(), lifetime);
+    unconfirmedChanged.on(() => this.grid?.draw(), lifetime);
+    draftsChanged.on(() => this.grid?.draw(), lifetime);
+    beforeUndoOrRedo.on(() => this.letGo(), lifetime);
+    resized.on(this.#updateFrame, lifetime);
     const opened = new Promise((resolve) => {
-      life.addEventListener("abort", resolve);
+      lifetime.addEventListener("abort", resolve);
       this.rows.loaded.on((vanished) => {
         if (!this.grid && !this.rows.error) return resolve(attempt(() => this.#open(row)));
         this.#onLoaded(vanished);
         resolve(undefined);
-      }, life);
+      }, lifetime);
     });
     if (!isTextBox(document.activeElement)) holdKeys(() => opened);
     this.rows.load();
@@ -92,7 +93,7 @@ export class TableView {
     const grid = this.buildGrid();
     if (document.activeElement === document.body || document.activeElement?.matches("nav a")) grid.focus();
     if (id) await this.goToRow(id);
-    if (this.life.aborted) return;
+    if (this.lifetime.aborted) return;
     this.#onLoaded([]);
     this.#onSelected();
     this.#bookmarks = true;
@@ -167,20 +168,24 @@ export class TableView {
       (width, at) => this.#widths.get(columns[at].path) ?? width,
     );
     const frozen = frozenCount(columns, widths, table.label ?? "$name", room);
-    this.#gridLife.abort();
-    this.#gridLife = new AbortController();
+    this.#gridLifetime.abort();
+    this.#gridLifetime = new AbortController();
     this.#headings = columns.map((column) => heading(this, column));
-    const grid = (this.grid = new Grid(this.body, {
+    const grid = new Grid(this.body, {
       label: table.name,
       source: rows,
       columns,
-      life: AbortSignal.any([this.life, this.#gridLife.signal]),
+      lifetime: AbortSignal.any([this.lifetime, this.#gridLifetime.signal]),
       headings: widths.map((width, index) => ({ title: this.#headings[index], width, frozen: index < frozen })),
       valueAt: (row, column) => valueOf({ table, row, column }),
       isUnsaved: (row, column) => drafts.length > 0 && draftsOf({ table, row, column }).length > 0,
       selection: old?.selection,
-      resized: (column, width) => remember(`widths:${table.name}`, [...this.#widths.set(column.path, width)]),
-    }));
+      resized: (column, width) => {
+        this.#widths.set(column.path, width);
+        remember(`widths:${table.name}`, [...this.#widths]);
+      },
+    });
+    this.grid = grid;
     steer(grid);
     enableCopy(grid);
     enableCommands(this, grid);
@@ -214,14 +219,17 @@ export class TableView {
   #onSelected() {
     const row = this.cursorCell()?.row;
     this.#updateFrame();
-    if (!row) return this.rows.total || inspect(null);
+    if (!row) {
+      if (!this.rows.total) inspect(null);
+      return;
+    }
     if (this.#bookmarks) amendRoute({ row: row.id });
     inspect(holdsEntities(this.table) ? row.id : targetOfCursor(this));
-    // A row that was kept for the cursor's sake goes once that has left it.
+    // A row that was kept only because the cursor was on it can go now.
     if (!this.#typing && this.rows.held.some((one) => one.kept && one !== row)) this.rows.refresh();
   }
 
-  /** @returns {Cell | undefined} Undefined while the cursor's row is not at hand. */
+  /** @returns {Cell | undefined} Undefined while the cursor's row is not loaded. */
   cursorCell() {
     if (!this.grid) return undefined;
     const { id, column } = this.grid.selection.cursor;
@@ -229,9 +237,9 @@ export class TableView {
     return row ? { table: this.table, row, column: this.grid.columns[column] } : undefined;
   }
 
-  /** Brings the cursor's row into sight and to hand. @param {Grid} grid @param {AbortSignal} abandoned */
+  /** Scrolls to the cursor's row, and loads it. @param {Grid} grid @param {AbortSignal} abandoned */
   async findCursor(grid, abandoned) {
-    for (let tries = 0; !this.cursorCell() && this.rows.total && !this.life.aborted; tries++) {
+    for (let tries = 0; !this.cursorCell() && this.rows.total && !this.lifetime.aborted; tries++) {
       const { cursor } = grid.selection;
       const row = cursor.id ? await this.rows.positionOf(cursor.id) : cursor.row;
       if (abandoned.aborted) return;
@@ -257,7 +265,7 @@ export class TableView {
   }
 
   /** Why its cells cannot be edited. */
-  whyFixed() {
+  whyReadOnly() {
     if (store.readOnly) return "This inspector is read-only";
     if (this.table.opaque) return "This table has no fields, so its rows cannot be edited";
     return this.table.writable
@@ -275,7 +283,7 @@ export class TableView {
     amendRoute({ ...change, row: undefined });
     this.#typing = false;
     const query = { ...this.rows.query, ...change };
-    const isOver = () => this.rows.query !== query || this.life.aborted;
+    const isOver = () => this.rows.query !== query || this.lifetime.aborted;
     const refining = this.rows.setQuery(query).then(async () => {
       if (isOver()) return;
       // What makes this fail has also kept the rows from coming, and is shown in their place.
@@ -294,14 +302,17 @@ export class TableView {
     await refining;
   }
 
-  /** Lifts the filters if they hide it. @param {string} id @param {AbortSignal} [abandoned] @param {number} [column] */
+  /**
+   * Clears the search and filters if they hide it.
+   * @param {string} id @param {AbortSignal} [abandoned] @param {number} [column]
+   */
   async goToRow(id, abandoned, column) {
     const find = () =>
       this.rows.positionOf(id).catch((error) => {
-        if (this.life.aborted || hasCode(error, "invalid")) return null;
+        if (this.lifetime.aborted || hasCode(error, "invalid")) return null;
         throw error;
       });
-    const isOver = () => this.life.aborted || abandoned?.aborted;
+    const isOver = () => this.lifetime.aborted || abandoned?.aborted;
     let row = await find();
     if (row === null && this.isNarrowed() && !isOver()) {
       await this.refine({ filter: [], search: "" });

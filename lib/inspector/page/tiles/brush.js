@@ -3,7 +3,7 @@
 /** @import {TileView} from "./view.js" */
 import { commit } from "../model/edits.js";
 import { newAction } from "../model/own.js";
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 
 /** @typedef {{layer: import("./layer.js").TileLayer, value: Value, cells: Map<string, number[]>, box?: Box}} Stroke */
 /** @typedef {{move: (cell: number[]) => void, end: () => Promise<void>, cancel: () => void}} Gesture */
@@ -31,7 +31,7 @@ export class Brush {
         if (!failed) await commit(action, [op]);
       } catch (error) {
         failed = true;
-        this.view.complain(error);
+        this.view.showError(error);
       }
     };
     const settle = async () => {
@@ -49,7 +49,9 @@ export class Brush {
     const { z } = this.view.camera;
     /** @type {number[][]} */
     const unsent = [];
-    const flush = paced(() => unsent.length && send({ cells: unsent.splice(0) }), 30);
+    const flush = throttled(async () => {
+      if (unsent.length) await send({ cells: unsent.splice(0) });
+    }, 30);
     let last = start;
     const move = (/** @type {number[]} */ to) => {
       const length = Math.max(1, Math.abs(to[0] - last[0]), Math.abs(to[1] - last[1]));
@@ -86,7 +88,11 @@ export class Brush {
             ]
           : undefined;
     };
+    const finish = async () => {
+      if (stroke.box) await send({ box: stroke.box });
+      await settle();
+    };
     move(start);
-    return { move, end: () => (stroke.box ? send({ box: stroke.box }).then(settle) : settle()), cancel: settle };
+    return { move, end: finish, cancel: settle };
   }
 }

@@ -28,7 +28,10 @@ export class Camera {
     return this.toWorld(left, top).map(Math.floor);
   }
 
-  /** The least and the greatest cell on the canvas; crossed if there is none. @param {Box | null} bounds */
+  /**
+   * The least and the greatest cell on the canvas. If there is none, the least is the greater.
+   * @param {Box | null} bounds
+   */
   sight(bounds) {
     return [
       this.cellAt(0, 0).map((at, axis) => Math.max(at, bounds?.[0][axis] ?? at)),
@@ -54,6 +57,6 @@ export class Camera {
     const [across, down] = [most[0] - least[0] + 1, most[1] - least[1] + 1];
     [this.x, this.y] = [least[0] + across / 2, least[1] + down / 2];
     this.scale = Math.min(48, (0.94 * this.width) / across, (0.94 * this.height) / down);
-    this.zoom(1);
+    this.zoom(1); // keeps the scale within its limits
   }
 }

@@ -5,7 +5,7 @@ import { hueOf } from "../ui/controls.js";
 
 /** @typedef {{name: string, type: string, tiled: boolean, rank: number}} Look `tiled`: the top four bits are flips. */
 
-// Small numbers are most of what a small map has.
+// The colours of the values from 1 up, which are most of what a small map has.
 const FIRST = [
   [134, 184, 112],
   [94, 159, 212],

@@ -91,7 +91,13 @@ export function buildControls(view) {
     "-": zoom(1 / 1.5),
     0: () => view.fit(),
   });
-  addEventListener("keydown", (event) => isTyping(event) || keys(event), { signal: view.life });
+  addEventListener(
+    "keydown",
+    (event) => {
+      if (!isTyping(event)) keys(event);
+    },
+    { signal: view.lifetime },
+  );
 
   fill(
     view.element,
@@ -152,13 +158,14 @@ export function buildControls(view) {
   };
   return () => {
     const { active, cursor, value } = view;
-    tools.forEach((tool, index) => (tool.ariaPressed = String(offered[index].tool === view.tool)));
+    for (const [index, tool] of tools.entries()) tool.ariaPressed = String(offered[index].tool === view.tool);
     view.canvas.dataset.tool = view.tool;
     for (const { layer, shown, name, under } of rows) {
       const here = cursor && layer.visible && layer.at(cursor[0], cursor[1]);
       shown.checked = layer.visible;
       name.ariaPressed = String(layer === active);
-      setText(under, !cursor ? layer.type : isEmpty(here) ? "" : valueText(layer, here));
+      const hereText = isEmpty(here) ? "" : valueText(layer, here);
+      setText(under, cursor ? hereText : layer.type);
     }
     refill(entry, active.name, () => valueControl(view, () => view.canvas.focus()));
     const input = entry.querySelector("input");

@@ -32,13 +32,14 @@ function eachFilled(view, layer, visit) {
   for (let y = least[1]; y <= most[1]; y++)
     for (let x = least[0]; x <= most[0]; x++) {
       const value = layer.at(x, y);
-      const [across, down] = isEmpty(value) ? [] : view.camera.toScreen(x + 0.5, y + 0.5);
-      if (across !== undefined) visit(value, across, down);
+      if (isEmpty(value)) continue;
+      const [across, down] = view.camera.toScreen(x + 0.5, y + 0.5);
+      visit(value, across, down);
     }
 }
 
 /**
- * Entities, and bits over another layer, are things on the ground rather than ground.
+ * Whether a layer is drawn as small marks, which leave the layers below visible: entities, and bits over another layer.
  * @param {TileView} view @param {TileLayer} layer
  */
 const asMarks = ({ camera }, { type, rank }) => camera.scale >= 12 && (type === "ref" || (type === "bool" && rank > 0));

@@ -27,16 +27,23 @@ function inspectAt({ layers }, [x, y]) {
 /** @param {TileView} view @param {Tool} tool @param {number[]} cell @returns {Gesture | undefined} */
 function apply(view, tool, cell) {
   const { active, brush } = view;
-  if (tool === "pan") return void inspectAt(view, cell);
+  if (tool === "pan") {
+    inspectAt(view, cell);
+    return undefined;
+  }
   if (tool === "pick") {
     const value = active.at(cell[0], cell[1]);
     if (!isEmpty(value)) view.setValue(value);
     return undefined;
   }
   const value = tool === "erase" ? null : view.value;
-  if (value === undefined) return void view.complain(`Choose what to paint on ${active.name} first`);
+  if (value === undefined) {
+    view.showError(`Choose what to paint on ${active.name} first`);
+    return undefined;
+  }
   if (!active.visible) view.setVisible(active, true);
-  return tool === "box" ? brush.box(cell, value) : brush.line(cell, value);
+  if (tool === "box") return brush.box(cell, value);
+  return brush.line(cell, value);
 }
 
 /** @param {TileView} view */
@@ -45,24 +52,27 @@ export function enableGestures(view) {
   const cellOf = (/** @type {MouseEvent} */ event) => camera.cellAt(event.offsetX, event.offsetY);
   /** @type {Gesture | undefined} */
   let gesture;
-  /** @type {PointerEvent | undefined} */
-  let grip;
+  /** The pointer's last event, while it drags the view. @type {PointerEvent | undefined} */
+  let panning;
   const release = (/** @type {"end" | "cancel"} */ how) => () => {
     gesture?.[how]();
-    gesture = grip = undefined;
+    gesture = undefined;
+    panning = undefined;
   };
 
   canvas.addEventListener("pointerdown", (event) => {
-    if (gesture || grip) return;
+    if (gesture || panning) return;
     canvas.setPointerCapture(event.pointerId);
-    if (event.button !== 0 || view.tool === "pan") grip = event;
+    if (event.button !== 0 || view.tool === "pan") panning = event;
     if (event.button === 0) gesture = apply(view, event.altKey && view.writable ? "pick" : view.tool, cellOf(event));
     view.point(cellOf(event));
   });
   canvas.addEventListener("pointermove", (event) => {
     if (!event.isPrimary) return;
-    if (grip) camera.pan(grip.clientX - event.clientX, grip.clientY - event.clientY);
-    grip &&= event;
+    if (panning) {
+      camera.pan(panning.clientX - event.clientX, panning.clientY - event.clientY);
+      panning = event;
+    }
     gesture?.move(cellOf(event));
     view.point(cellOf(event));
   });
@@ -90,7 +100,7 @@ export function enableGestures(view) {
     camera.pan(beyond(left, camera.width), beyond(top, camera.height));
     view.point(cell);
   };
-  const dab = () => apply(view, view.tool, here())?.end();
+  const useTool = () => apply(view, view.tool, here())?.end();
   canvas.addEventListener(
     "keydown",
     keymap({
@@ -98,8 +108,8 @@ export function enableGestures(view) {
       ArrowRight: walk(1, 0),
       ArrowUp: walk(0, -1),
       ArrowDown: walk(0, 1),
-      Enter: dab,
-      " ": dab,
+      Enter: useTool,
+      " ": useTool,
       Escape: () => Boolean(gesture) && release("cancel")(),
     }),
   );

@@ -9,7 +9,10 @@ import { colourOf, isEmpty } from "./colours.js";
 const FINEST = 400; // samples along the screen's longer side
 const SNAP = 32; // so that a small pan needs nothing new
 
-/** Far out, every few cells stand for the rest. @param {Camera} camera @param {Box | null} bounds @returns {Region} */
+/**
+ * The cells to read. When zoomed far out, only one in every `step` is sampled.
+ * @param {Camera} camera @param {Box | null} bounds @returns {Region}
+ */
 export function regionOf(camera, bounds) {
   const [least, most] = camera.sight(bounds);
   const step = 2 ** Math.ceil(Math.log2(Math.max(1, (most[0] - least[0]) / FINEST, (most[1] - least[1]) / FINEST)));
@@ -62,11 +65,11 @@ export class TileLayer {
     );
   }
 
-  /** @param {Region} region @param {AbortSignal} life */
-  async load(region, life) {
+  /** @param {Region} region @param {AbortSignal} lifetime */
+  async load(region, lifetime) {
     if (!this.visible || (!this.stale && JSON.stringify(region) === JSON.stringify(this.region))) return;
     this.stale = false;
-    const { runs } = await get("cells", { grid: this.grid, layer: this.name, ...region }, life).catch((error) => {
+    const { runs } = await get("cells", { grid: this.grid, layer: this.name, ...region }, lifetime).catch((error) => {
       this.stale = true;
       throw error;
     });
@@ -75,9 +78,12 @@ export class TileLayer {
     /** @type {Map<Value, {pixel: number, count: number}>} */
     const seen = new Map();
     this.#values = new Array(pixels.length);
-    for (let run = 0, at = 0; run < runs.length; at += runs[run + 1], run += 2) {
+    let end = 0;
+    for (let run = 0; run < runs.length; run += 2) {
       const [value, count] = [runs[run], runs[run + 1]];
-      this.#values.fill(value, at, at + count);
+      const start = end;
+      end += count;
+      this.#values.fill(value, start, end);
       if (isEmpty(value)) continue;
       const known = seen.get(value) ?? {
         pixel: new Uint32Array(Uint8Array.of(...colourOf(this, value), 255).buffer)[0],
@@ -85,7 +91,7 @@ export class TileLayer {
       };
       known.count += count;
       seen.set(value, known);
-      pixels.fill(known.pixel, at, at + count);
+      pixels.fill(known.pixel, start, end);
     }
     this.common = [...seen].sort((a, b) => b[1].count - a[1].count).map(([value]) => value);
     this.region = region;

@@ -1,13 +1,13 @@
 // One grid, as tiles: holds what is chosen, and keeps the layers in sight current.
 /** @import {Box, Layer, Value} from "../types.js" */
-import { framed, paced } from "../model/pace.js";
+import { oncePerFrame, throttled } from "../model/pace.js";
 import { amendRoute, route } from "../model/route.js";
 import { changed, store } from "../model/store.js";
-import { get, isCutOff, messageOf } from "../net/api.js";
+import { get, isDisconnected, messageOf } from "../net/api.js";
 import { themeChanged } from "../shell/theme.js";
 import { button, loading, notice } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { attempt, complain } from "../ui/toast.js";
+import { attempt, showError } from "../ui/toast.js";
 import { Brush } from "./brush.js";
 import { Camera } from "./camera.js";
 import { buildControls } from "./controls.js";
@@ -17,8 +17,8 @@ import { regionOf, TileLayer } from "./layer.js";
 
 /** @typedef {{name: string, bounds: Box | null, layers: Layer[]}} GridInfo */
 
-/** @param {string} grid @param {AbortSignal} life @returns {Promise<GridInfo>} */
-const describe = async (grid, life) => (await get("grids", { grid }, life)).grids[0];
+/** @param {string} grid @param {AbortSignal} lifetime @returns {Promise<GridInfo>} */
+const describe = async (grid, lifetime) => (await get("grids", { grid }, lifetime)).grids[0];
 
 /** A grid's size, or if that is vast or endless, the box around its content. @param {GridInfo} grid @returns {Box} */
 function extentOf({ bounds, layers }) {
@@ -40,44 +40,50 @@ export class TileView {
   camera = new Camera();
   brush = new Brush(this);
   writable = !store.readOnly;
-  /** Looking must not be able to damage anything. @type {import("./gestures.js").Tool} */
+  /** It starts as a tool that writes nothing. @type {import("./gestures.js").Tool} */
   tool = "pan";
   /** @type {number[] | null} */
   cursor = null;
   /** @type {Map<TileLayer, Value>} */
   #values = new Map();
-  #dismissComplaint = () => {};
+  #dismissError = () => {};
 
-  /** @param {HTMLElement} element @param {GridInfo} grid @param {AbortSignal} life */
-  constructor(element, grid, life) {
+  /** @param {HTMLElement} element @param {GridInfo} grid @param {AbortSignal} lifetime */
+  constructor(element, grid, lifetime) {
     this.element = element;
-    this.life = life;
+    this.lifetime = lifetime;
     this.name = grid.name;
     this.bounds = grid.bounds;
     const tiled = store.tables.has(`${grid.name}_layers`); // as an import of a Tiled map leaves
     this.layers = grid.layers.map((layer, rank) => new TileLayer(grid.name, layer, tiled, rank));
     this.active = this.layers.find(({ name }) => name === route.layer) ?? this.layers[0];
     const updateControls = buildControls(this);
-    this.draw = framed(() => {
-      if (life.aborted) return;
+    this.draw = oncePerFrame(() => {
+      if (lifetime.aborted) return;
       drawTiles(this);
       updateControls();
     });
-    this.load = paced(() => this.#load(), 50, life);
+    this.load = throttled(() => this.#load(), 50, lifetime);
     enableGestures(this);
 
-    const measure = () =>
-      Object.assign(this.camera, { width: this.canvas.clientWidth, height: this.canvas.clientHeight });
-    const sizes = new ResizeObserver(() => measure() && this.point(null));
-    measure().fit(extentOf(grid));
+    const measure = () => {
+      this.camera.width = this.canvas.clientWidth;
+      this.camera.height = this.canvas.clientHeight;
+    };
+    const sizes = new ResizeObserver(() => {
+      measure();
+      this.point(null);
+    });
+    measure();
+    this.camera.fit(extentOf(grid));
     sizes.observe(this.canvas);
-    life.addEventListener("abort", () => sizes.disconnect());
-    themeChanged.on(this.draw, life);
+    lifetime.addEventListener("abort", () => sizes.disconnect());
+    themeChanged.on(this.draw, lifetime);
     changed.on((changes) => {
       for (const layer of this.layers)
         layer.stale ||= !changes || changes.some(({ table, box }) => table === layer.table && layer.touches(box));
       if (this.layers.some((layer) => layer.stale && layer.visible)) this.load();
-    }, life);
+    }, lifetime);
     this.canvas.ariaBusy = "true";
     this.canvas.focus();
   }
@@ -85,10 +91,10 @@ export class TileView {
   async #load() {
     const region = regionOf(this.camera, this.bounds);
     try {
-      await Promise.all(this.layers.map((layer) => layer.load(region, this.life)));
+      await Promise.all(this.layers.map((layer) => layer.load(region, this.lifetime)));
       fill(this.overlay);
     } catch (error) {
-      if (!isCutOff(error))
+      if (!isDisconnected(error))
         fill(this.overlay, notice("These cells cannot be shown", messageOf(error), button("Try again", this.load)));
     }
     this.canvas.ariaBusy = "false";
@@ -102,20 +108,20 @@ export class TileView {
     if (this.#values.has(this.active)) return this.#values.get(this.active);
     if (type === "bool") return true;
     if (!common.length) return /^[iuf]\d/.test(type) ? 1 : undefined;
-    // One that belongs on this layer, which must not change as the view moves.
+    // The default is the layer's commonest value in sight. It is stored, so that it stays as the view moves.
     this.#values.set(this.active, common[0]);
     return common[0];
   }
 
   /** Shows what is wrong with painting, until another value or layer is chosen. @param {unknown} error */
-  complain(error) {
-    this.#dismissComplaint();
-    this.#dismissComplaint = complain(error);
+  showError(error) {
+    this.#dismissError();
+    this.#dismissError = showError(error);
   }
 
   /** @param {Value} value */
   setValue(value) {
-    this.#dismissComplaint();
+    this.#dismissError();
     this.#values.set(this.active, value);
     this.setTool(this.tool === "box" ? "box" : "brush");
   }
@@ -128,7 +134,7 @@ export class TileView {
 
   /** @param {TileLayer} layer */
   setActive(layer) {
-    this.#dismissComplaint();
+    this.#dismissError();
     this.active = layer;
     amendRoute({ layer: layer.name });
     this.setVisible(layer, true);
@@ -161,26 +167,26 @@ export class TileView {
 
   fit() {
     attempt(async () => {
-      this.camera.fit(extentOf(await describe(this.name, this.life)));
+      this.camera.fit(extentOf(await describe(this.name, this.lifetime)));
       this.point(null);
     });
   }
 }
 
-/** @param {HTMLElement} element @param {string} name @param {AbortSignal} life */
-export async function showTiles(element, name, life) {
+/** @param {HTMLElement} element @param {string} name @param {AbortSignal} lifetime */
+export async function showTiles(element, name, lifetime) {
   fill(element, loading());
   try {
-    const grid = await describe(name, life);
-    if (!life.aborted) new TileView(element, grid, life);
+    const grid = await describe(name, lifetime);
+    if (!lifetime.aborted) new TileView(element, grid, lifetime);
   } catch (error) {
-    if (life.aborted) return;
+    if (lifetime.aborted) return;
     fill(
       element,
       notice(
         "This grid cannot be shown",
         messageOf(error),
-        button("Try again", () => showTiles(element, name, life)),
+        button("Try again", () => showTiles(element, name, lifetime)),
       ),
     );
   }

@@ -1,5 +1,5 @@
 // The buttons that answer a question. A question may come in the middle of typing, so they never take the focus,
-// and Tab passes them by. A click reaches them, and so does F8, which no one types by the way.
+// and Tab passes them by. A click reaches them, and so does F8, which no one presses by accident.
 /** @import {Child} from "./dom.js" */
 import { h } from "./dom.js";
 import { characterOf, keymap } from "./keys.js";
@@ -32,7 +32,10 @@ export function answers(...given) {
       class: "answers",
       "data-order": ++asked,
       onmousedown: (event) => event.preventDefault(),
-      onkeydown: (event) => (event.key !== " " && characterOf(event) ? giveFocusBack() : keys(event)),
+      onkeydown: (event) => {
+        if (event.key !== " " && characterOf(event)) giveFocusBack();
+        else keys(event);
+      },
     },
     /** @type {Child[]} */ (buttons),
     h("kbd", { title: "F8 goes to these buttons" }, "F8"),

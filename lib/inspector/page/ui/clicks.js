@@ -19,7 +19,10 @@ addEventListener(
   { capture: true },
 );
 
-/** @template {MouseEvent} E @param {(event: E) => unknown} write @returns {(event: E) => void} */
+/**
+ * Ignores all but the first click of a double click.
+ * @template {MouseEvent} E @param {(event: E) => unknown} write @returns {(event: E) => void}
+ */
 export const once = (write) => (event) => {
   if (event.detail <= 1) write(event);
 };

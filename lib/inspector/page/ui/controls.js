@@ -46,7 +46,7 @@ export const loading = (text = "Loading…") => h("div", { class: "notice loadin
 /** @param {string} id */
 export const entityRoute = (id) => ({ table: about(id)?.table ?? "$entities", row: id });
 
-/** Where there is no room for all of a path, its folders give way. @param {string} id */
+/** If the name is a path that does not fit, its folders are cut before its last part. @param {string} id */
 export function entityName(id) {
   const [name, more] = namePartsOf(id).map((part) => part.slice(0, 400));
   // A name that is made of several others has more than one path.

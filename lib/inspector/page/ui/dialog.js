@@ -1,3 +1,4 @@
+// Modal dialogs.
 /** @import {Child} from "./dom.js" */
 import { moved } from "../model/route.js";
 import { answers } from "./answers.js";
@@ -10,10 +11,10 @@ import { abandonKeys } from "./typeahead.js";
  * @param {string} label @param {string} look @param {...Child} content
  */
 export function openDialog(label, look, ...content) {
-  const life = new AbortController();
+  const lifetime = new AbortController();
   const before = document.activeElement;
   const remove = () => {
-    life.abort();
+    lifetime.abort();
     dialog.remove();
     // Firefox does not give the focus back if the window was behind another when the dialog opened.
     if (document.activeElement === document.body && before instanceof HTMLElement)
@@ -27,11 +28,13 @@ export function openDialog(label, look, ...content) {
       "aria-label": label,
       onclose: remove,
       // Its content fills it, so only the backdrop makes the dialog itself the target.
-      onmousedown: (event) => event.target === dialog && dialog.close(),
+      onmousedown: (event) => {
+        if (event.target === dialog) dialog.close();
+      },
     },
     h("div", {}, content),
   );
-  moved.on(() => dialog.close(), life.signal);
+  moved.on(() => dialog.close(), lifetime.signal);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -50,10 +53,9 @@ export function ask(title, body, labels) {
   const note = h("span", {}, "Typing does not answer this.");
   const buttons = answers(choice(["", "Cancel"]), ...Object.entries(labels).map(choice));
   const dialog = openDialog(title, "sheet question", heading, body, h("footer", {}, note, buttons));
-  dialog.addEventListener(
-    "keydown",
-    (event) => event.key === "Tab" && !within(event, ".answers") && event.preventDefault(),
-  );
+  dialog.addEventListener("keydown", (event) => {
+    if (event.key === "Tab" && !within(event, ".answers")) event.preventDefault();
+  });
   heading.focus();
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => resolve(/** @type {Answer} */ (dialog.returnValue) || undefined)),

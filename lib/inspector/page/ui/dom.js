@@ -8,12 +8,17 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.flat().flatMap((child) => (child ? [child] : [])));
 }
 
+/** ARIA spells "false" out, and other attributes are then left out. @param {string} name @param {unknown} value */
+function isWritten(name, value) {
+  if (name.startsWith("aria-")) return value !== undefined;
+  return Boolean(value) || value === 0;
+}
+
 /** @template {Element} E @param {E} element @param {Attributes} attributes @param {(Child | Child[])[]} children */
-function dress(element, attributes, children) {
+function setUp(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
-    else if (name.startsWith("aria-") ? value !== undefined : value || value === 0)
-      element.setAttribute(name, String(value));
+    else if (isWritten(name, value)) element.setAttribute(name, String(value));
   }
   fill(element, ...children);
   return element;
@@ -23,11 +28,11 @@ function dress(element, attributes, children) {
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag @param {Attributes} [attributes] A function listens. @param {...(Child | Child[])} children
  */
-export const h = (tag, attributes = {}, ...children) => dress(document.createElement(tag), attributes, children);
+export const h = (tag, attributes = {}, ...children) => setUp(document.createElement(tag), attributes, children);
 
 /** @param {string} tag @param {Attributes} [attributes] @param {...(Child | Child[])} children */
 export const svg = (tag, attributes = {}, ...children) =>
-  dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  setUp(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** Leaves equal text alone, so that a selection in it lasts. @param {Element} element @param {string} text */
 export function setText(element, text) {

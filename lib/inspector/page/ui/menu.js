@@ -1,3 +1,4 @@
+// A menu of commands, which floats by what it is for.
 import { h } from "./dom.js";
 import { keyText, keymap } from "./keys.js";
 import { float } from "./popover.js";

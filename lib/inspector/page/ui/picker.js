@@ -2,7 +2,7 @@
 /** @import {Name} from "../types.js" */
 /** @import {Child} from "./dom.js" */
 import { namePartsOf } from "../model/names.js";
-import { paced } from "../model/pace.js";
+import { throttled } from "../model/pace.js";
 import { countText, plainText } from "../model/values.js";
 import { get, messageOf } from "../net/api.js";
 import { fill, h } from "./dom.js";
@@ -56,7 +56,9 @@ export function picker({ label, find, pick, text = "", current, embedded = false
         id: `${id}-${index}`,
         title: choice.label + (choice.detail ?? ""),
         class: choice.value === current && "current",
-        onmousemove: () => index === active || mark(index),
+        onmousemove: () => {
+          if (index !== active) mark(index);
+        },
         onmousedown: (event) => event.preventDefault(),
         onclick: () => pick(choice.value),
       },
@@ -64,15 +66,17 @@ export function picker({ label, find, pick, text = "", current, embedded = false
       h("span", {}, choice.label, choice.detail && h("i", {}, choice.detail)),
       choice.note && h("small", {}, choice.note),
     );
-  const search = paced(async () => {
+  const search = throttled(async () => {
     const wanted = input.value;
     let remark;
     try {
       const found = await find(wanted.trim());
-      [choices, failure] = [found.choices, null];
+      choices = found.choices;
+      failure = null;
       remark = found.more ? `${countText(found.more)} more: type to narrow` : !choices.length && "Nothing matches";
     } catch (error) {
-      [choices, failure] = [[], error];
+      choices = [];
+      failure = error;
       remark = messageOf(error);
     }
     listed = wanted;
@@ -116,7 +120,9 @@ export function picker({ label, find, pick, text = "", current, embedded = false
     spellcheck: "false",
     autocomplete: "off",
     value: text,
-    oninput: () => (searched = search()),
+    oninput: () => {
+      searched = search();
+    },
     onkeydown,
   });
   const focus = () => {
@@ -127,7 +133,7 @@ export function picker({ label, find, pick, text = "", current, embedded = false
 }
 
 /**
- * The whole label first, then its start, then any part.
+ * A finder over a fixed list. Labels that equal the text come first, then those that start with it, then the rest.
  * @template T
  * @param {Choice<T>[]} all
  * @returns {(text: string) => Found<T>}
@@ -136,8 +142,10 @@ export const among =
   (all, limit = 200) =>
   (text) => {
     const wanted = text.toLowerCase();
-    const rank = (/** @type {Choice<T>} */ { label }) =>
-      Number(label.toLowerCase() !== wanted) + Number(!label.toLowerCase().startsWith(wanted));
+    const rank = (/** @type {Choice<T>} */ { label }) => {
+      if (label.toLowerCase() === wanted) return 0;
+      return label.toLowerCase().startsWith(wanted) ? 1 : 2;
+    };
     const matches = all.filter(({ label }) => label.toLowerCase().includes(wanted)).sort((a, b) => rank(a) - rank(b));
     return { choices: matches.slice(0, limit), more: Math.max(0, matches.length - limit) };
   };
@@ -154,8 +162,9 @@ export const entitiesOf =
     const alike = (/** @type {Name} */ one) =>
       ids.filter((id) => names[id].name === one.name && names[id].table === one.table).length > 1;
     const choices = ids.map((id) => {
-      const [one, [label, more]] = [names[id], namePartsOf(id)];
-      // What it refers to tells it from its namesakes, or shows why it was found.
+      const one = names[id];
+      const [label, more] = namePartsOf(id);
+      // What it refers to is shown if others have the same name, or if that is why it was found.
       const unclear = one.name && one.about && (alike(one) || !label.toLowerCase().includes(text.toLowerCase()));
       const note = (table ? plainText(one.key ?? null) : one.table) ?? "";
       return { label, value: id, detail: unclear ? ` · ${one.about}` : more, note: note === label ? "" : note };

@@ -18,7 +18,7 @@ const MARGIN = 8;
  */
 export function float(element, anchor, { cover = false, track, dismiss, closed } = {}) {
   const before = document.activeElement;
-  const life = new AbortController();
+  const lifetime = new AbortController();
   const place = () => {
     const { width, height } = element.getBoundingClientRect();
     const top = cover ? anchor.top : anchor.bottom + 4;
@@ -33,8 +33,8 @@ export function float(element, anchor, { cover = false, track, dismiss, closed }
   const sizes = new ResizeObserver(place);
   const tracking = track ? setInterval(follow, 100) : undefined;
   const close = () => {
-    if (life.signal.aborted) return;
-    life.abort();
+    if (lifetime.signal.aborted) return;
+    lifetime.abort();
     sizes.disconnect();
     clearInterval(tracking);
     const focused = element.contains(document.activeElement) || document.activeElement === document.body;
@@ -48,11 +48,11 @@ export function float(element, anchor, { cover = false, track, dismiss, closed }
   element.classList.add("floating");
   element.tabIndex = -1;
   element.addEventListener("keydown", keymap({ Escape: () => dismiss("escape") }));
-  addEventListener("mousedown", (event) => event.composedPath().includes(element) || dismiss("click"), {
-    capture: true,
-    signal: life.signal,
-  });
-  moved.on(() => dismiss("moved"), life.signal);
+  const dismissIfOutside = (/** @type {MouseEvent} */ event) => {
+    if (!event.composedPath().includes(element)) dismiss("click");
+  };
+  addEventListener("mousedown", dismissIfOutside, { capture: true, signal: lifetime.signal });
+  moved.on(() => dismiss("moved"), lifetime.signal);
   document.body.append(element);
   place();
   sizes.observe(element);

@@ -1,4 +1,4 @@
-// Passing messages. An error stays until it is dismissed.
+// Messages at the foot of the page, which go after a few seconds. An error stays until it is dismissed.
 import { messageOf } from "../net/api.js";
 import { answers } from "./answers.js";
 import { button, iconButton } from "./controls.js";
@@ -38,7 +38,7 @@ function show(text, failed, offer) {
 export const tell = (text, offer) => show(text, false, offer);
 
 /** @param {unknown} error @param {Offer} [offer] */
-export const complain = (error, offer) => show(messageOf(error), true, offer);
+export const showError = (error, offer) => show(messageOf(error), true, offer);
 
 /** @returns {boolean} Whether there was one. */
 export function dismissToast() {
@@ -52,7 +52,7 @@ export async function attempt(work) {
   try {
     await work();
   } catch (error) {
-    complain(error);
+    showError(error);
   }
 }
 

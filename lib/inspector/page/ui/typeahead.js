@@ -1,14 +1,14 @@
 // Keys that are typed before the page is ready for them. They wait, and then go where they would have gone; or, if
 // that place never comes, they are refused. Either way they are shown, and none lands anywhere else.
 /** @import {Held} from "./replay.js" */
-import { paced, pause } from "../model/pace.js";
+import { throttled, pause } from "../model/pace.js";
 import { clipped } from "../model/values.js";
 import { fill, h } from "./dom.js";
 import { characterOf, chordOf, isTextBox } from "./keys.js";
 import { replay } from "./replay.js";
-import { complain, tray } from "./toast.js";
+import { showError, tray } from "./toast.js";
 
-const PATIENCE = 2000; // milliseconds, after which Esc gives up a wait and no longer joins it
+const PATIENCE = 2000; // milliseconds, after which Esc ends a wait, and is not queued like other keys
 const PAGE_CHORD =
   /^(Mod\+)?(Alt\+)?(Shift\+)?(Enter|Tab|Escape|Backspace|Delete|Arrow.*|Page.*|Home|End|F2|F8|F10|ContextMenu)$|^Mod\+([acdfgkxyz.]|Shift\+z)$/;
 // These start something new, and change no row that the cursor may be on by mistake.
@@ -29,19 +29,21 @@ let refusal = null;
 let ignored = "";
 
 /** @param {Held[]} keys */
-function spell(keys) {
+function keysText(keys) {
   /** @type {Record<string, string>} */
   const signs = { Enter: " ↵ ", Tab: " ⇥ " };
-  const word = (/** @type {Held} */ key) =>
-    typeof key === "string" ? clipped(key, 40) : (characterOf(key) ?? signs[key.key] ?? ` [${key.key}] `);
+  const word = (/** @type {Held} */ key) => {
+    if (typeof key === "string") return clipped(key, 40);
+    return characterOf(key) ?? signs[key.key] ?? ` [${key.key}] `;
+  };
   return keys.map(word).join("").trim();
 }
 
 function show() {
   strip.classList.toggle("refused", Boolean(refusal?.keys.length));
   if (refusal?.keys.length)
-    fill(strip, `${refusal.reason}, so this was not typed: `, h("b", {}, spell(refusal.keys)), " · Esc to go on");
-  else fill(strip, waiting.length > 0 && ["Waiting to type: ", h("b", {}, spell(waiting))]);
+    fill(strip, `${refusal.reason}, so this was not typed: `, h("b", {}, keysText(refusal.keys)), " · Esc to go on");
+  else fill(strip, waiting.length > 0 && ["Waiting to type: ", h("b", {}, keysText(waiting))]);
 }
 
 /**
@@ -68,7 +70,7 @@ export function takeKey(chord) {
 }
 
 /** @param {Held} key @returns {boolean} Whether it has been ignored, refused, or spent on ending the refusal. */
-function screen(key) {
+function filterKey(key) {
   const focused = document.activeElement;
   const chord = typeof key === "string" ? "Paste" : chordOf(key);
   const isIgnored = chord === ignored;
@@ -81,18 +83,20 @@ function screen(key) {
   return refusal !== null || chord === "Escape";
 }
 
-// One key a task, as the browser gives them, so that what one starts has begun before the next.
-const release = paced(async () => {
-  for (await pause(0); waiting.length && !holds.size; await pause(0)) {
+// Replays each key in a task of its own, as the browser would, so that what one starts has begun before the next.
+const release = throttled(async () => {
+  await pause(0);
+  while (waiting.length && !holds.size) {
     const key = /** @type {Held} */ (waiting.shift());
     replaying = true;
-    const used = screen(key) || replay(key);
+    const used = filterKey(key) || replay(key);
     replaying = false;
     if (!used) {
       refusal = { reason: "The page was not ready for it", keys: [key, ...waiting] };
       waiting = [];
     }
     show();
+    await pause(0);
   }
 });
 
@@ -119,7 +123,7 @@ export async function holdKeys(work, first) {
   try {
     await work(hold.signal);
   } catch (error) {
-    complain(error);
+    showError(error);
     if (!hold.signal.aborted) refuseKeys("The last command failed");
   } finally {
     holds.delete(hold);
@@ -136,7 +140,7 @@ export function abandonKeys() {
   for (const hold of holds) hold.abort();
   holds.clear();
   if (names.some((name) => name !== "Escape"))
-    complain(`This was typed too early, and was not used: ${spell(waiting)}`);
+    showError(`This was typed too early, and was not used: ${keysText(waiting)}`);
   waiting = [];
   refusal = null;
   ignored = "";
@@ -145,16 +149,19 @@ export function abandonKeys() {
 }
 
 /** @param {Event} event @param {Held} key */
-function admit(event, key) {
+function intercept(event, key) {
   if (replaying) return;
   if (holds.size || waiting.length) {
     swallow(event);
     if (typeof key !== "string" && key.repeat) return; // a key that is held down would go on acting after its release
     const givesUp = typeof key !== "string" && key.key === "Escape" && performance.now() > heldSince + PATIENCE;
-    if (givesUp && holds.size) return void abandonKeys();
+    if (givesUp && holds.size) {
+      abandonKeys();
+      return;
+    }
     waiting.push(key);
     show();
-  } else if (screen(key)) {
+  } else if (filterKey(key)) {
     swallow(event);
   }
 }
@@ -163,7 +170,13 @@ function admit(event, key) {
 const concernsPage = (/** @type {KeyboardEvent} */ event) =>
   characterOf(event) !== undefined || (Boolean(event.key) && PAGE_CHORD.test(chordOf(event)));
 
-addEventListener("keydown", (event) => !event.isComposing && concernsPage(event) && admit(event, event), true);
-addEventListener("paste", (event) => admit(event, event.clipboardData?.getData("text/plain") ?? ""), true);
+addEventListener(
+  "keydown",
+  (event) => {
+    if (!event.isComposing && concernsPage(event)) intercept(event, event);
+  },
+  true,
+);
+addEventListener("paste", (event) => intercept(event, event.clipboardData?.getData("text/plain") ?? ""), true);
 addEventListener("mousedown", abandonKeys, true);
 addEventListener("popstate", abandonKeys);

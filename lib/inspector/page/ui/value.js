@@ -2,7 +2,7 @@
 /** @import {Field, Value} from "../types.js" */
 /** @import {Child} from "./dom.js" */
 import { hrefOf } from "../model/route.js";
-import { clipped, isCompound, isNumber, isOne, numberText, shownText } from "../model/values.js";
+import { clipped, isCompound, isNumber, isScalarOf, numberText, shownText } from "../model/values.js";
 import { entityName, entityRoute } from "./controls.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
@@ -60,7 +60,7 @@ const shown = new WeakMap();
  */
 export function drawValue(element, field, value, owner) {
   const text = value === undefined ? "" : clipped(shownText(field, value), LONGEST);
-  const key = `${typeof value} ${isOne(field, "ref") ? value : value === null} ${text}`;
+  const key = `${typeof value} ${isScalarOf(field, "ref") ? value : value === null} ${text}`;
   const old = shown.get(element);
   const same = old?.owner === owner;
   if (same && old.key === key) return;
