@@ -177,10 +177,10 @@ static void end_header(exporter *job) {
 
 /* ---- Values ---- */
 
-static cell_form form_of(tl_value value) {
-    if (!value.type) return CELL_NULL;
-    if (value.type == TL_F64 && !isfinite(value.as.real)) return CELL_STRING;
-    if (value.type == TL_TEXT || value.type == TL_ID || value.type == TL_BYTES) return CELL_STRING;
+static cell_form form_of(const tl_value *value) {
+    if (!value->type) return CELL_NULL;
+    if (value->type == TL_F64 && !isfinite(value->as.real)) return CELL_STRING;
+    if (value->type == TL_TEXT || value->type == TL_ID || value->type == TL_BYTES) return CELL_STRING;
     return CELL_LITERAL;
 }
 
@@ -190,14 +190,14 @@ static void mark_as_real(exporter *job) {
 }
 
 // The shortest digits of such a real are those of another integer than the one that it is.
-static bool is_large_real(tl_value value) {
-    return value.type == TL_F64 && isfinite(value.as.real) && fabs(value.as.real) >= 0x1p53;
+static bool is_large_real(const tl_value *value) {
+    return value->type == TL_F64 && isfinite(value->as.real) && fabs(value->as.real) >= 0x1p53;
 }
 
 static void put_value(exporter *job, const char *name, tl_value value) {
     tli_string_value(&job->cell, value);
-    if (is_large_real(value)) mark_as_real(job);
-    end_cell(job, name, form_of(value));
+    if (is_large_real(&value)) mark_as_real(job);
+    end_cell(job, name, form_of(&value));
 }
 
 static void put_bytes(exporter *job, const char *name, const void *data, size_t size) {
@@ -231,22 +231,22 @@ static bool is_json_null(const char *json) {
 
 // Writes a field that is one value, and is not null.
 static void put_single(exporter *job, const tl_table *table, const void *row, const tl_field *field,
-                       tl_value value, const column_facts *column) {
+                       const tl_value *value, const column_facts *column) {
     if (field->type == TL_REF) {
-        put_reference(job, field->name, column, value.as.id);
+        put_reference(job, field->name, column, value->as.id);
         return;
     }
-    if (job->desc.json && field->type == TL_JSON && is_json_null(value.as.text.chars))
+    if (job->desc.json && field->type == TL_JSON && is_json_null(value->as.text.chars))
         refuse(job, field->name, "in JSON, the value null cannot be told from a field that is null",
                "export CSV, which keeps it");
-    if (field->key) check_key_not_empty(job, field->name, value);
+    if (field->key) check_key_not_empty(job, field->name, *value);
 
     // Only the field knows its names, or that a float needs fewer digits.
     const bool has_names = field->type == TL_ENUM || field->type == TL_FLAGS;
     if (has_names || field->type == TL_F32) {
         tli_string_field(&job->cell, table, row, field->name);
     } else {
-        tli_string_value(&job->cell, value);
+        tli_string_value(&job->cell, *value);
     }
     if (column->only_whole_reals || is_large_real(value)) mark_as_real(job);
     cell_form form = form_of(value);
@@ -262,7 +262,7 @@ static void put_field(exporter *job, const tl_table *table, const void *row, siz
     if (!value.type) {
         end_cell(job, field->name, CELL_NULL);
     } else if (tli_field_is_single(field)) {
-        put_single(job, table, row, field, value, column);
+        put_single(job, table, row, field, &value, column);
     } else {
         // The text form of a list or a struct is JSON.
         tli_string_field(&job->cell, table, row, field->name);

@@ -186,9 +186,8 @@ static tl_value key_of_placeholder(const tl_db *db, tli_placeholder placeholder)
     return strcmp(tli_number_text(&number, false).text, placeholder.key) == 0 ? number : text;
 }
 
-// The name of an enum's value, if it has one. Any other value stays as it is.
-static tl_value with_enum_name(const tl_field *field, tl_value value) {
-    if (field->type != TL_ENUM) return value;
+// The name of an enum's value, or the number if it has none.
+static tl_value name_of_enum(const tl_field *field, tl_value value) {
     for (size_t i = 0; i < field->name_count; i++)
         if (field->names[i].value == value.as.integer) return tl_text(field->names[i].name);
     return value;
@@ -221,7 +220,8 @@ tl_value tli_key_of_entity(const tl_db *db, const tl_table *target, tl_id id) {
         const tl_field *field = tli_nth_field(target, number);
         const tl_value key = tl_row_field(target, row, number);
         if (!key.type) break;
-        if (field->type != TL_REF) return with_enum_name(field, key);
+        if (field->type == TL_ENUM) return name_of_enum(field, key);
+        if (field->type != TL_REF) return key;
         at = key.as.id;
         target = tli_table_called(db, field->target);
     }
