@@ -21,7 +21,6 @@ plain_sources = files(
   'base/file_windows.c',
   'base/memory.c',
   'base/message.c',
-  'base/pages.c',
   'base/vec.c',
   'schema/json.c',
   'schema/number.c',
@@ -30,11 +29,9 @@ plain_sources = files(
   'wire/wire.c',
 )
 core_sources = plain_sources + files(
-  'base/entropy.c',
   'base/error.c',
-  'base/id_name.c',
-  'base/id_random.c',
-  'base/id_text.c',
+  'base/id.c',
+  'base/random.c',
   'base/version.c',
   'table/batch.c',
   'table/capacity.c',

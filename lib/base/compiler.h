@@ -1,7 +1,8 @@
-// Compiler extensions, each with a plain fallback.
+// Compiler extensions, each with a fallback in standard C, and small operations on numbers.
 #ifndef TLI_COMPILER_H
 #define TLI_COMPILER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,7 +10,8 @@
 
 #include "base/assertion.h"
 
-// Inlined without optimisation, branches that cannot be taken stay in, and GCC warns of them.
+// Inlining is forced only in optimised builds. In others it would leave in branches that cannot be taken, and
+// GCC warns of those.
 #if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define TLI_INLINE static inline __attribute__((always_inline, unused))
 #else
@@ -38,6 +40,7 @@
 
 #define TLI_CACHE_LINE 64
 
+// Starts to bring an address into the cache. The address need not be valid.
 TLI_INLINE void tli_prefetch(const void *address) {
 #if defined(__GNUC__) && !defined(TLI_PORTABLE)
     __builtin_prefetch(address);
@@ -54,8 +57,13 @@ TLI_INLINE size_t tli_max(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
-// The position of the lowest set bit; `bits` is not 0.
+TLI_INLINE bool tli_is_power_of_two(size_t number) {
+    return number != 0 && (number & (number - 1)) == 0;
+}
+
+// Returns the position of the lowest set bit.
 TLI_INLINE size_t tli_lowest_bit(uint64_t bits) {
+    TLI_ASSERT(bits != 0);
 #if defined(__GNUC__) && !defined(TLI_PORTABLE)
     return (unsigned)__builtin_ctzll(bits);
 #else

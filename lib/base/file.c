@@ -1,24 +1,31 @@
-// Reading files, in the same way on every system.
+// The calls of file.h that are the same on every system, which are mostly those that read.
 #include <stdio.h>
 
 #include "base/file_system.h"
 
 void tli_path_extend(const tli_path *path, const char *suffix, tli_path *longer) {
+    TLI_ASSERT(longer != path);
     (void)snprintf(longer->text, sizeof longer->text, "%.*s%.*s", TLI_PATH_ROOM, path->text,
                    TLI_SUFFIX_ROOM - 1, suffix);
 }
 
 bool tli_file_is_named(const tli_file *file) {
     tli_stamp held, named;
-    return tli_file_stamp(file, &held) == TL_OK && tli_path_stamp(file->path, &named) == TL_OK &&
-           tli_stamp_same_file(&held, &named);
+    if (tli_file_stamp(file, &held) != TL_OK) return false;
+    if (tli_path_stamp(file->path, &named) != TL_OK) return false;
+    return tli_stamp_same_file(&held, &named);
 }
 
 tl_status tli_file_read_at(const tli_file *file, uint64_t offset, void *data, size_t size) {
     unsigned char *bytes = data;
     size_t done = 0;
-    for (size_t count = 1; count && done < size; done += count)
+    while (done < size) {
+        size_t count = 0;
         TLI_TRY(tli_file_take(file, offset + done, bytes + done, size - done, &count));
+        if (count == 0) break;
+        TLI_ASSERT(count <= size - done);
+        done += count;
+    }
     if (done < size) memset(bytes + done, 0, size - done);
     return TL_OK;
 }

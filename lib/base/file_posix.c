@@ -1,4 +1,4 @@
-// Files on every system but Windows.
+// The calls on files and paths, for every system but Windows.
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -32,43 +32,54 @@
 #define AS_EFFECTIVE_USER AT_EACCESS
 #endif
 
-#define MAX_LINKS 40
+#define MAX_LINKS 40 // symbolic links to follow in a row
 
 _Static_assert(PATH_MAX <= TLI_PATH_ROOM, "realpath() must fit");
 
 tl_status tli_file_fail(const char *what, const char *path) {
     const int cause = errno;
     const tl_status status = tli_file_refuse(what, path, strerror(cause));
-    return errno = cause, status;
+    errno = cause;
+    return status;
 }
 
-// A name may be too long only with its suffix.
+// A name that is too long counts as absent, since it may be a valid path to which a suffix was added.
 static bool is_absent(void) {
     return errno == ENOENT || errno == ENAMETOOLONG;
 }
 
+// For a call that has just failed: TL_ERR_NOT_FOUND if the file is absent, and otherwise TL_ERR_IO.
+static tl_status fail_unless_absent(const char *what, const char *path) {
+    if (is_absent()) return TL_ERR_NOT_FOUND;
+    return tli_file_fail(what, path);
+}
+
 static tl_status check_ordinary(const struct stat *facts, const char *what, const char *path) {
     if (S_ISREG(facts->st_mode)) return TL_OK;
-    if (S_ISDIR(facts->st_mode)) return errno = EISDIR, tli_file_fail(what, path);
-    return tli_file_refuse(what, path,
-                           S_ISFIFO(facts->st_mode) ? "it is a pipe, not an ordinary file"
-                                                    : "it is a device or socket, not an ordinary file");
+    if (S_ISDIR(facts->st_mode)) {
+        errno = EISDIR;
+        return tli_file_fail(what, path);
+    }
+    if (S_ISFIFO(facts->st_mode)) return tli_file_refuse(what, path, "it is a pipe, not an ordinary file");
+    return tli_file_refuse(what, path, "it is a device or socket, not an ordinary file");
 }
 
 static uint64_t nanoseconds(struct timespec time) {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-// Version control locks a file by taking away every permission to write, which binds root too.
+// Version control locks a file by taking away every permission to write. That is respected even for root.
 static bool is_read_only(const struct stat *facts) {
     return !(facts->st_mode & 0222);
 }
 
 static tli_stamp stamp_of(const struct stat *facts) {
 #ifdef __APPLE__
-    const struct timespec modified = facts->st_mtimespec, changed = facts->st_ctimespec;
+    const struct timespec modified = facts->st_mtimespec;
+    const struct timespec changed = facts->st_ctimespec;
 #else
-    const struct timespec modified = facts->st_mtim, changed = facts->st_ctim;
+    const struct timespec modified = facts->st_mtim;
+    const struct timespec changed = facts->st_ctim;
 #endif
     return (tli_stamp){.volume = (uint64_t)facts->st_dev,
                        .number = facts->st_ino,
@@ -92,12 +103,17 @@ void tli_sleep(unsigned milliseconds) {
 
 void tli_folder_of(const char *path, tli_path *folder) {
     const char *slash = strrchr(path, '/');
-    (void)snprintf(folder->text, sizeof folder->text, "%.*s", slash ? (int)(slash - path) + 1 : 2,
-                   slash ? path : "./");
+    if (slash) {
+        (void)snprintf(folder->text, sizeof folder->text, "%.*s", (int)(slash - path) + 1, path);
+    } else {
+        (void)snprintf(folder->text, sizeof folder->text, "./");
+    }
 }
 
+// This and the next two return false on failure, and set errno.
 static bool append(tli_path *path, const char *text) {
-    const size_t length = strlen(path->text), more = strlen(text);
+    const size_t length = strlen(path->text);
+    const size_t more = strlen(text);
     if (length + more >= TLI_PATH_ROOM) {
         errno = ENAMETOOLONG;
         return false;
@@ -106,25 +122,34 @@ static bool append(tli_path *path, const char *text) {
     return true;
 }
 
+// Resolves the folder of `path`, and keeps its last name as it is.
 static bool resolve_folder(const char *path, tli_path *resolved) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    if (!*name) {
+        errno = ENOENT;
+        return false;
+    }
     tli_path folder;
     tli_folder_of(path, &folder);
-    if (!*name) errno = ENOENT;
-    if (!*name || !realpath(folder.text, resolved->text)) return false;
-    return (strcmp(resolved->text, "/") == 0 || append(resolved, "/")) && append(resolved, name);
+    if (!realpath(folder.text, resolved->text)) return false;
+    const bool is_root = strcmp(resolved->text, "/") == 0;
+    if (!is_root && !append(resolved, "/")) return false;
+    return append(resolved, name);
 }
 
-// Follows links to a file that is not there yet. If even its folder is absent, the path stands as the last
-// link gives it, and whoever opens it is told.
+// Follows symbolic links to a file that does not exist yet. If even its folder is absent, the path stays as
+// the last link gives it, and opening it will report that.
 static bool follow_dangling_links(tli_path *path) {
     tli_path target;
     for (int links = 0; links < MAX_LINKS; links++) {
         const ssize_t length = readlink(path->text, target.text, TLI_PATH_ROOM);
         if (length < 0) return true;
         target.text[length] = '\0';
-        char *kept_to = *target.text == '/' ? path->text : strrchr(path->text, '/') + 1;
-        *kept_to = '\0';
+        // An absolute target replaces the whole path, and a relative one only its last name.
+        TLI_ASSERT(*path->text == '/');
+        char *replaced = *target.text == '/' ? path->text : strrchr(path->text, '/') + 1;
+        *replaced = '\0';
         if (!append(path, target.text)) return false;
         if (resolve_folder(path->text, &target)) *path = target;
     }
@@ -143,7 +168,7 @@ tl_status tli_path_resolve(const char *path, tli_path *resolved) {
 tl_status tli_path_stamp(const char *path, tli_stamp *stamp) {
     struct stat facts;
     *stamp = (tli_stamp){0};
-    if (stat(path, &facts) != 0) return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("read", path);
+    if (stat(path, &facts) != 0) return fail_unless_absent("read", path);
     *stamp = stamp_of(&facts);
     return TL_OK;
 }
@@ -154,11 +179,13 @@ tl_status tli_path_check_replaceable(const char *path) {
     if (stat(path, &facts) != 0) return TL_OK;
     TLI_TRY(check_ordinary(&facts, "replace", path));
     const bool denied = faccessat(AT_FDCWD, path, W_OK, AS_EFFECTIVE_USER) != 0 && errno == EACCES;
-    return denied || is_read_only(&facts) ? tli_file_refuse("replace", path, "it is read-only") : TL_OK;
+    if (denied || is_read_only(&facts)) return tli_file_refuse("replace", path, "it is read-only");
+    return TL_OK;
 }
 
 tl_status tli_path_replace(const char *from, const char *to) {
-    return rename(from, to) == 0 ? TL_OK : tli_file_fail("replace", to);
+    if (rename(from, to) != 0) return tli_file_fail("replace", to);
+    return TL_OK;
 }
 
 #ifdef HAS_RENAMEAT2
@@ -176,7 +203,8 @@ tl_status tli_path_move(const char *from, const char *to) {
 #endif
     struct stat facts;
     if (lstat(to, &facts) == 0) return TL_ERR_EXISTS;
-    return rename(from, to) == 0 ? TL_OK : tli_file_fail("write", to);
+    if (rename(from, to) != 0) return tli_file_fail("write", to);
+    return TL_OK;
 }
 
 tl_status tli_path_exchange(const char *first, const char *second) {
@@ -197,22 +225,24 @@ void tli_path_remove(const char *path) {
 
 /* ---- Owners and permissions ---- */
 
-// Where there is an access list, the mode's bits for the group are only a limit on its entries.
+// Copies the access control list. Where a file has one, the group bits of its mode are only an upper limit on
+// the list's entries, so copying the mode is not enough.
 static void copy_access_list(const tli_file *file, const char *model) {
 #ifdef __linux__
     static const char name[] = "system.posix_acl_access";
     char list[4096];
     const ssize_t size = getxattr(model, name, list, sizeof list);
     if (size > 0) (void)fsetxattr(file->handle, name, list, (size_t)size, 0);
-    if (size < 0 && errno == ENODATA) (void)fremovexattr(file->handle, name); // the folder's default
+    // If the model has no list, remove any that the file has inherited from its folder.
+    if (size < 0 && errno == ENODATA) (void)fremovexattr(file->handle, name);
 #else
     (void)file;
     (void)model;
 #endif
 }
 
-// Only root can give a file away, and only a member can give it to a group. A group that takes the place of
-// the model's gets no more than everyone else.
+// Only root can give a file to another user, and only a member of a group can give it to that group. If the
+// file ends up in another group than the model's, that group gets no more rights than everyone else.
 static void copy_access(const tli_file *file, const char *model, const struct stat *facts, mode_t mode) {
     const bool same_group = fchown(file->handle, facts->st_uid, facts->st_gid) == 0 ||
                             fchown(file->handle, (uid_t)-1, facts->st_gid) == 0;
@@ -236,7 +266,7 @@ static bool open_as(const char *path, int flags, mode_t mode, tli_file *file) {
 
 tl_status tli_file_open_unchecked(const char *path, tli_file *file) {
     if (open_as(path, O_RDONLY | O_NONBLOCK, 0, file)) return TL_OK;
-    return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("open", path);
+    return fail_unless_absent("open", path);
 }
 
 tl_status tli_file_open(const char *path, tli_file *file, tli_stamp *stamp) {
@@ -247,7 +277,7 @@ tl_status tli_file_open(const char *path, tli_file *file, tli_stamp *stamp) {
     return check_ordinary(&facts, "read", path);
 }
 
-// It is private until it has the model's permissions.
+// Only its owner can read the new file until it has been given the model's permissions.
 tl_status tli_file_create(const char *path, const char *model, tli_file *file) {
     struct stat facts;
     const bool has_model = stat(model, &facts) == 0;
@@ -262,7 +292,7 @@ static tl_status open_to_lock(const char *path, bool create, tli_file *file) {
     if (create && errno != EEXIST) return tli_file_fail("open", path);
     if (open_as(path, O_RDWR | O_NOFOLLOW, 0, file)) return TL_OK;
     if (!is_absent()) return tli_file_fail("open", path);
-    return create ? TL_ERR_BUSY : TL_ERR_NOT_FOUND; // its holder has just removed it
+    return create ? TL_ERR_BUSY : TL_ERR_NOT_FOUND; // with `create`: its holder has just removed it
 }
 
 tl_status tli_file_lock(const char *path, bool create, tli_file *file) {
@@ -291,29 +321,34 @@ tl_status tli_file_stamp(const tli_file *file, tli_stamp *stamp) {
 }
 
 tl_status tli_file_take(const tli_file *file, uint64_t offset, void *data, size_t room, size_t *count) {
+    TLI_ASSERT(room > 0); // or else a count of 0 would not mean the end
     ssize_t taken;
-    while ((taken = pread(file->handle, data, tli_file_piece(room), (off_t)offset)) < 0)
-        if (errno != EINTR) return tli_file_fail("read", file->path);
+    do {
+        taken = pread(file->handle, data, tli_file_piece(room), (off_t)offset);
+    } while (taken < 0 && errno == EINTR);
+    if (taken < 0) return tli_file_fail("read", file->path);
     *count = (size_t)taken;
     return TL_OK;
 }
 
 tl_status tli_file_write(const tli_file *file, uint64_t offset, const void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
+    size_t done = 0;
+    while (done < size) {
         const ssize_t count = pwrite(file->handle, (const char *)data + done, tli_file_piece(size - done),
                                      (off_t)(offset + done));
         if (count < 0 && errno != EINTR) return tli_file_fail("write", file->path);
-        done += count > 0 ? (size_t)count : 0;
+        if (count > 0) done += (size_t)count;
     }
     return TL_OK;
 }
 
 tl_status tli_file_truncate(const tli_file *file, uint64_t size) {
-    return ftruncate(file->handle, (off_t)size) == 0 ? TL_OK : tli_file_fail("truncate", file->path);
+    if (ftruncate(file->handle, (off_t)size) != 0) return tli_file_fail("truncate", file->path);
+    return TL_OK;
 }
 
 // On macOS, fsync() leaves the data in the drive's cache.
-static bool reach_disk(int handle) {
+static bool sync_to_disk(int handle) {
 #ifdef F_FULLFSYNC
     if (fcntl(handle, F_FULLFSYNC) == 0) return true;
 #endif
@@ -321,17 +356,23 @@ static bool reach_disk(int handle) {
 }
 
 tl_status tli_file_sync(const tli_file *file) {
-    return reach_disk(file->handle) ? TL_OK : tli_file_fail("sync", file->path);
+    if (!sync_to_disk(file->handle)) return tli_file_fail("sync", file->path);
+    return TL_OK;
 }
 
-// Some file systems cannot sync a folder, and some folders cannot be read.
+// It is not a failure if the folder may not be read, or if its file system cannot sync folders.
 tl_status tli_folder_sync(const tli_path *file) {
     tli_path path;
     tli_folder_of(file->text, &path);
     tli_file folder = {.handle = open(path.text, O_RDONLY | O_CLOEXEC), .path = path.text};
-    const bool done = folder.handle < 0 ? errno == EACCES
-                                        : reach_disk(folder.handle) || errno == EINVAL || errno == ENOTSUP;
-    const tl_status status = done ? TL_OK : tli_file_fail("sync the folder of", file->text);
+    bool failed = false;
+    if (folder.handle < 0) {
+        failed = errno != EACCES;
+    } else if (!sync_to_disk(folder.handle)) {
+        failed = errno != EINVAL && errno != ENOTSUP;
+    }
+    tl_status status = TL_OK;
+    if (failed) status = tli_file_fail("sync the folder of", file->text);
     tli_file_close(&folder);
     return status;
 }

@@ -1,3 +1,4 @@
+// Versions of a file, the writers' lock, and replacing a file by renaming a temporary one over it.
 #include "base/file_replace.h"
 
 #include <stdio.h>
@@ -6,8 +7,9 @@
 #include "base/hash.h"
 
 #define LOCK_SUFFIX TLI_TEMPORARY_SUFFIX "-lock"
-#define LOCK_PATIENCE 10 // seconds
-#define MAX_EXCHANGES 16
+#define LOCK_TIMEOUT_SECONDS 10
+#define LONGEST_PAUSE_MS 16 // between two tries for the lock
+#define MAX_EXCHANGES 16    // in restoring another program's version
 
 /* ---- Versions ---- */
 
@@ -64,8 +66,9 @@ tl_status tli_version_read(const char *path, tli_version *version) {
     return status == TL_ERR_NOT_FOUND ? TL_OK : status;
 }
 
-static tl_status compare(const tli_file *file, const tli_stamp *stamp, const tli_version *version,
-                         bool trust_times) {
+// Returns TL_OK if the open file has this version, and TL_ERR_CONFLICT if not. The cheap tests come first.
+static tl_status compare_version(const tli_file *file, const tli_stamp *stamp, const tli_version *version,
+                                 bool trust_times) {
     uint64_t hash;
     if (!version->exists || stamp->size != version->size) return TL_ERR_CONFLICT;
     TLI_TRY(hash_head(file, stamp->size, &hash));
@@ -80,7 +83,7 @@ tl_status tli_version_check(const char *path, tli_version *version, bool trust_t
     tli_file file;
     tli_stamp stamp;
     tl_status status = tli_file_open(path, &file, &stamp);
-    if (status == TL_OK) status = compare(&file, &stamp, version, trust_times);
+    if (status == TL_OK) status = compare_version(&file, &stamp, version, trust_times);
     tli_file_close(&file);
     if (status == TL_OK) version->stamp = stamp;
     return status == TL_ERR_NOT_FOUND && !version->exists ? TL_OK : status;
@@ -89,38 +92,41 @@ tl_status tli_version_check(const char *path, tli_version *version, bool trust_t
 tl_status tli_version_explain(const char *path, tl_status status) {
     if (status != TL_ERR_NOT_FOUND && status != TL_ERR_CONFLICT) return status;
     return TLI_FAIL(status, "another program has %s '%.*s' since it was last loaded or saved",
-                    status == TL_ERR_CONFLICT ? "changed" : "removed", tli_quotable(path, 380), path);
+                    status == TL_ERR_CONFLICT ? "changed" : "removed", tli_quotable(path, TLI_QUOTED_PATH),
+                    path);
 }
 
 /* ---- The lock ---- */
 
-// For when the usual name is too long, or something else has it. Every writer arrives at the same one.
+// Makes a name in the folder of `path`, for when `path` with the suffix is too long or is taken by something
+// else. It is a hash of the file's name, so every writer arrives at the same one.
 static void short_name_beside(const tli_path *path, const char *suffix, tli_path *name) {
     char short_name[TLI_SUFFIX_ROOM];
     tli_folder_of(path->text, name);
     const size_t length = strlen(name->text);
     const uint64_t hash = XXH3_64bits(path->text + length, strlen(path->text + length));
     (void)snprintf(short_name, sizeof short_name, "%016llx%s", (unsigned long long)hash, suffix);
+    TLI_ASSERT(length + strlen(short_name) < sizeof name->text);
     memcpy(name->text + length, short_name, strlen(short_name) + 1);
 }
 
-// Where the system has no locks, the one who made the file holds it, until it is old enough to have been left
-// by a killed writer.
+// On a file system without locks, the lock belongs to whoever created its file. Another writer may take it
+// over after waiting out the timeout, or once the file is so old that a killed writer must have left it.
 static tl_status try_lock(tli_save_lock *lock, bool waited_long) {
     tli_stamp stamp;
     TLI_TRY(tli_file_lock(lock->name.text, true, &lock->file));
     if (!lock->file.unlocked || lock->file.created || waited_long) return TL_OK;
-    if (tli_file_stamp(&lock->file, &stamp) == TL_OK && stamp.age > LOCK_PATIENCE) return TL_OK;
+    if (tli_file_stamp(&lock->file, &stamp) == TL_OK && stamp.age > LOCK_TIMEOUT_SECONDS) return TL_OK;
     tli_file_close(&lock->file);
     return TL_ERR_BUSY;
 }
 
 static tl_status wait_for_lock(tli_save_lock *lock) {
     unsigned pause = 1;
-    for (unsigned waited = 0; waited < 1000 * LOCK_PATIENCE; waited += pause) {
+    for (unsigned waited = 0; waited < 1000 * LOCK_TIMEOUT_SECONDS; waited += pause) {
         const tl_status status = try_lock(lock, false);
         if (status != TL_ERR_BUSY) return status;
-        if (pause < 16) pause++;
+        if (pause < LONGEST_PAUSE_MS) pause++;
         tli_sleep(pause);
     }
     return try_lock(lock, true);
@@ -140,23 +146,27 @@ tl_status tli_save_lock_take(const tli_path *path, tli_save_lock *lock) {
 }
 
 void tli_save_lock_release(tli_save_lock *lock) {
-    if (lock->file.handle != -1 && tli_file_is_named(&lock->file)) tli_path_remove(lock->name.text);
+    if (tli_file_has_handle(&lock->file) && tli_file_is_named(&lock->file)) tli_path_remove(lock->name.text);
     tli_file_close(&lock->file);
 }
 
 /* ---- Replacing ---- */
 
-// Commits would go on into a file that no longer has a name.
+// Refuses to replace a journal that is open, since its commits would go on into a file that no longer has a
+// name.
 static tl_status check_no_open_journal(const char *path) {
-    const size_t length = strlen(path), suffix = strlen(TLI_JOURNAL_SUFFIX);
+    const size_t length = strlen(path);
+    const size_t suffix = strlen(TLI_JOURNAL_SUFFIX);
     if (length < suffix || strcmp(path + length - suffix, TLI_JOURNAL_SUFFIX) != 0) return TL_OK;
     tli_file file;
     const bool busy = tli_file_lock(path, false, &file) == TL_ERR_BUSY;
     tli_file_close(&file);
-    return busy ? TLI_FAIL(TL_ERR_BUSY, "cannot replace '%s': it is a journal that is open", path) : TL_OK;
+    if (busy) return TLI_FAIL(TL_ERR_BUSY, "cannot replace '%s': it is a journal that is open", path);
+    return TL_OK;
 }
 
-// What a killed save has left may be the former file, with other names, so it is not written again.
+// A temporary file that a killed save has left is removed, and not overwritten. It may be the former file,
+// swapped out, and that may have other hard links.
 static tl_status create_temporary(tli_replacement *replacement) {
     tli_path_remove(replacement->name.text);
     return tli_file_create(replacement->name.text, replacement->path->text, &replacement->file);
@@ -173,35 +183,41 @@ tl_status tli_replacement_open(const tli_path *path, tli_replacement *replacemen
     tli_path_extend(path, TLI_TEMPORARY_SUFFIX, &replacement->name);
     if (create_temporary(replacement) == TL_OK) return TL_OK;
     short_name_beside(path, TLI_TEMPORARY_SUFFIX, &replacement->name);
-    return create_temporary(replacement) == TL_OK ? TL_OK : tli_file_fail("save", path->text);
+    if (create_temporary(replacement) == TL_OK) return TL_OK;
+    return tli_file_fail("save", path->text);
 }
 
-static tl_status make_ready(const tli_replacement *replacement) {
+// The steps of a commit before the rename.
+static tl_status prepare_rename(const tli_replacement *replacement) {
+    TLI_ASSERT(tli_file_has_handle(&replacement->file) && !replacement->in_place);
+    TLI_ASSERT(tli_file_has_handle(&replacement->lock.file));
     TLI_TRY(tli_file_sync(&replacement->file));
     TLI_TRY(tli_path_check_replaceable(replacement->path->text));
     if (tli_file_is_named(&replacement->file)) return TL_OK;
     return tli_file_refuse("save", replacement->path->text, "another program removed the temporary file");
 }
 
-static tl_status make_durable(tli_replacement *replacement) {
+// The steps of a commit after the rename.
+static tl_status finish_rename(tli_replacement *replacement) {
     replacement->in_place = true;
     return tli_folder_sync(replacement->path);
 }
 
 tl_status tli_replacement_commit(tli_replacement *replacement) {
-    TLI_TRY(make_ready(replacement));
+    TLI_TRY(prepare_rename(replacement));
     TLI_TRY(tli_path_replace(replacement->name.text, replacement->path->text));
-    return make_durable(replacement);
+    return finish_rename(replacement);
 }
 
-// An exchange has taken out another program's version. It is swapped back, and so is any newer one that this
-// takes out in turn. `placed` is what the last exchange put in.
+// Restores another program's version of the file, which an exchange has moved to `temporary`. `placed` is the
+// version that the exchange put at `path`. If swapping back takes out anything else, that is a newer version
+// still, and it is swapped back in turn.
 static tl_status put_back(const char *temporary, const char *path, tli_version placed) {
     for (int round = 0; round < MAX_EXCHANGES; round++) {
         tli_version taken_out;
         (void)tli_version_read(temporary, &taken_out);
         const tl_status status = tli_path_exchange(temporary, path);
-        if (status == TL_ERR_NOT_FOUND) break; // it has been removed since, which is newer still
+        if (status == TL_ERR_NOT_FOUND) break; // the file has since been removed, and that stands
         if (status != TL_OK)
             return TLI_FAIL(TL_ERR_IO, "another program's version of the file is left in '%s': %s", temporary,
                             tl_last_error());
@@ -212,15 +228,16 @@ static tl_status put_back(const char *temporary, const char *path, tli_version p
 }
 
 // Git and editors take no lock, and may replace the file just after it has been checked. So where the system
-// can swap two files, the one that has been taken out is checked again.
+// can swap two files, this does so, and checks the one that it has taken out once more.
 static tl_status swap_in(tli_replacement *replacement, tli_version *expected, const tli_version *written) {
-    const char *temporary = replacement->name.text, *path = replacement->path->text;
+    const char *temporary = replacement->name.text;
+    const char *path = replacement->path->text;
     tl_status status = tli_path_exchange(temporary, path);
     if (status == TL_ERR_LIMIT) return tli_path_replace(temporary, path);
     if (status != TL_OK) return status;
     status = tli_version_check(temporary, expected, false);
     if (status != TL_OK && status != TL_ERR_NOT_FOUND) status = put_back(temporary, path, *written);
-    if (status == TL_ERR_IO) return status;
+    if (status == TL_ERR_IO) return status; // the temporary file has the other program's version
     tli_path_remove(temporary);
     return status == TL_ERR_CONFLICT ? status : TL_OK;
 }
@@ -228,16 +245,19 @@ static tl_status swap_in(tli_replacement *replacement, tli_version *expected, co
 tl_status tli_replacement_commit_over(tli_replacement *replacement, tli_version *expected,
                                       const tli_version *written) {
     const char *path = replacement->path->text;
-    TLI_TRY(make_ready(replacement));
-    tl_status status = expected->exists ? tli_version_check(path, expected, false) : TL_ERR_NOT_FOUND;
+    TLI_TRY(prepare_rename(replacement));
+    tl_status status = TL_ERR_NOT_FOUND;
+    if (expected->exists) status = tli_version_check(path, expected, false);
     if (status == TL_OK) status = swap_in(replacement, expected, written);
     if (status == TL_ERR_NOT_FOUND) status = tli_path_move(replacement->name.text, path);
     if (status == TL_ERR_EXISTS) status = TL_ERR_CONFLICT;
-    return status == TL_OK ? make_durable(replacement) : tli_version_explain(path, status);
+    if (status != TL_OK) return tli_version_explain(path, status);
+    return finish_rename(replacement);
 }
 
 void tli_replacement_close(tli_replacement *replacement) {
-    if (replacement->file.handle != -1 && !replacement->in_place && tli_file_is_named(&replacement->file))
+    if (tli_file_has_handle(&replacement->file) && !replacement->in_place &&
+        tli_file_is_named(&replacement->file))
         tli_path_remove(replacement->name.text);
     tli_file_close(&replacement->file);
     tli_save_lock_release(&replacement->lock);

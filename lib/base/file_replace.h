@@ -1,4 +1,5 @@
-// Replacing a file whole, so that it is always the old one or the new one, and telling its versions apart.
+// Replacing a file atomically, so that it is always wholly the old one or wholly the new one, and noticing
+// when another program has changed it.
 #ifndef TLI_FILE_REPLACE_H
 #define TLI_FILE_REPLACE_H
 
@@ -6,65 +7,73 @@
 
 /* ---- Versions ---- */
 
-// A version hashes this many bytes apart from the rest. That is the header of a binary file, whose checksum
-// is thus `body`.
+// A version hashes the first this many bytes of a file, its head, apart from the rest, its body. In a binary
+// file the head is the frame's header, so the hash of the body is the frame's checksum.
 #define TLI_VERSION_HEAD 40
 
-// One content of a file. All zeros is a file that is absent.
+// Identifies one content of a file. All zeros stands for a file that is absent.
 typedef struct tli_version {
     bool exists;
-    bool framed; // its head has a checksum of its body, and so identifies it
-    uint64_t size, head, body;
-    tli_stamp stamp; // of the file when it was last seen to have this content
+    bool framed; // the head holds a checksum of the body, so the head alone identifies the content
+    uint64_t size;
+    uint64_t head, body; // their hashes
+    tli_stamp stamp;     // of the file when it was last seen to have this content
 } tli_version;
 
-// These leave `stamp` and `framed` as zeros.
+// The version of a file with these bytes, or with this head and this checksum of its body. Both leave `stamp`
+// and `framed` as zeros.
 tli_version tli_version_of_bytes(const void *data, size_t size);
 tli_version tli_version_of_frame(const unsigned char head[TLI_VERSION_HEAD], uint64_t body_size,
                                  uint64_t body);
 
+// Reads the whole file to find its version. A file that is absent is not a failure.
 tl_status tli_version_read(const char *path, tli_version *version);
 
-// Whether `path` has this version, whose stamp is then renewed. If not, TL_ERR_NOT_FOUND or TL_ERR_CONFLICT,
-// with no error set. It reads little of a file that has not been touched. With `trust_times`, that goes for
-// one that is not framed too.
+// Checks that the file at `path` has this version, and if so renews the version's stamp. Otherwise it returns
+// TL_ERR_NOT_FOUND or TL_ERR_CONFLICT, and sets no message.
+//
+// Of a framed file that has not been touched, it reads only the head. With `trust_times`, that also goes for
+// a file that is not framed.
 tl_status tli_version_check(const char *path, tli_version *version, bool trust_times);
 
-// Sets the error for either of those two, and passes any status on.
+// Returns `status`. If that is one of the two that tli_version_check() gives no message, this sets one.
 tl_status tli_version_explain(const char *path, tl_status status);
 
-/* ---- The lock that writers of one path take in turn ---- */
+/* ---- The lock that the writers of one path take in turn ---- */
 
 typedef struct tli_save_lock {
     tli_file file;
     tli_path name;
 } tli_save_lock;
 
-// Waits for a writer that has it, and after 10 seconds fails with TL_ERR_BUSY. Release it in any case.
+// Waits up to 10 seconds for another writer to release the lock, and then fails with TL_ERR_BUSY. The caller
+// must release the lock even after a failure.
 tl_status tli_save_lock_take(const tli_path *path, tli_save_lock *lock);
 void tli_save_lock_release(tli_save_lock *lock);
 
-/* ---- Replacing ---- */
+/* ---- Replacing: open, write to `file`, commit, close ---- */
 
 typedef struct tli_replacement {
-    const tli_path *path;
+    const tli_path *path; // of the file to be replaced
     tli_save_lock lock;
-    tli_file file; // for the new content
-    tli_path name;
-    bool in_place; // it has replaced the file, even if a failure followed
+    tli_file file; // the temporary file, for the new content
+    tli_path name; // of the temporary file
+    bool in_place; // the new file has replaced the old one, even if a failure followed
 } tli_replacement;
 
-// Takes the lock, and makes an empty file beside `path`, with its owner and permissions. Close it in any
-// case.
+// Takes the lock, and creates an empty temporary file beside `path`, with the same owner and permissions. The
+// caller must close the replacement even after a failure.
 tl_status tli_replacement_open(const tli_path *path, tli_replacement *replacement);
 
-// Syncs the new file, and puts it in place of whatever is there.
+// Syncs the new file, and puts it in place of whatever is at the path.
 tl_status tli_replacement_commit(tli_replacement *replacement);
 
-// The same, but TL_ERR_CONFLICT if there is a file that is not `expected`. `written` is the new content.
+// As tli_replacement_commit(), but fails with TL_ERR_CONFLICT if the path has a file whose version is not
+// `expected`. `written` is the version of the new content.
 tl_status tli_replacement_commit_over(tli_replacement *replacement, tli_version *expected,
                                       const tli_version *written);
 
+// Removes the temporary file unless it has been put in place, and releases the lock.
 void tli_replacement_close(tli_replacement *replacement);
 
 #endif

@@ -1,28 +1,36 @@
-// What file.c and file_replace.c need of the operating system, beyond the calls of file.h that file_posix.c
-// and file_windows.c make themselves.
+// The calls on the operating system that are private to this folder. file_posix.c and file_windows.c each
+// implement them, along with most of file.h.
 #ifndef TLI_FILE_SYSTEM_H
 #define TLI_FILE_SYSTEM_H
 
 #include "base/file.h"
 
-// macOS refuses to read or write 2 GiB in one call, and Windows counts in 32 bits.
+// How many of `size` bytes to read or write in one system call. macOS refuses 2 GiB at once, and Windows
+// counts in 32 bits.
 TLI_INLINE size_t tli_file_piece(size_t size) {
-    return size < (size_t)1 << 30 ? size : (size_t)1 << 30;
+    const size_t most = (size_t)1 << 30;
+    return size < most ? size : most;
 }
 
-// Names the system's last error, and leaves it as it was.
+TLI_INLINE bool tli_file_has_handle(const tli_file *file) {
+    return file->handle != -1;
+}
+
+// As tli_file_refuse(), with the system's last error as the cause. That error is left as it was.
 tl_status tli_file_fail(const char *what, const char *path);
 
-// With its last separator.
+// Finds the folder that `path` is in. The result ends with a separator.
 void tli_folder_of(const char *path, tli_path *folder);
 
-// Makes a file under a name that is free, with the access of `model` if there is such a file.
+// Creates a file under a name that must be free. It gets the owner and permissions of the file at `model`, if
+// there is one.
 tl_status tli_file_create(const char *path, const char *model, tli_file *file);
 
-// Renames a file, over any that is there.
+// Renames a file, replacing any that is at `to`.
 tl_status tli_path_replace(const char *from, const char *to);
 
-// Swaps two files in one step. TL_ERR_NOT_FOUND if one is absent, and TL_ERR_LIMIT if the system cannot.
+// Swaps two files atomically. Returns TL_ERR_NOT_FOUND if one is absent, and TL_ERR_LIMIT if the system
+// cannot swap files.
 tl_status tli_path_exchange(const char *first, const char *second);
 
 unsigned tli_process_number(void);

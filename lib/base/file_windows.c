@@ -1,4 +1,5 @@
-// Files on Windows. Paths are UTF-8 whatever the code page, and may be longer than MAX_PATH.
+// The calls on files and paths, for Windows. Paths are UTF-8 whatever the code page, and may be longer than
+// MAX_PATH.
 #include "base/file_system.h"
 
 #ifdef _WIN32
@@ -26,6 +27,7 @@ static HANDLE handle_of(const tli_file *file) {
     return (HANDLE)file->handle; // NOLINT(performance-no-int-to-ptr): a handle is not an address
 }
 
+// The helpers in this file that return a bool leave the cause of a failure in GetLastError().
 static bool fail_with(DWORD cause) {
     SetLastError(cause);
     return false;
@@ -37,8 +39,10 @@ tl_status tli_file_fail(const char *what, const char *path) {
     char text[3 * 128];
     DWORD length = FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, cause, 0,
                                   wide, sizeof wide / sizeof *wide, NULL);
-    while (length && wcschr(L". \r\n", wide[length - 1]))
-        wide[--length] = L'\0';
+    while (length && wcschr(L". \r\n", wide[length - 1])) {
+        length--;
+        wide[length] = L'\0';
+    }
     if (!length || !WideCharToMultiByte(CP_UTF8, 0, wide, -1, text, sizeof text, NULL, NULL))
         (void)snprintf(text, sizeof text, "Windows error %lu", cause);
     const tl_status status =
@@ -47,14 +51,20 @@ tl_status tli_file_fail(const char *what, const char *path) {
     return status;
 }
 
-// A name may be too long only with its suffix.
+// A name that is too long counts as absent, since it may be a valid path to which a suffix was added.
 static bool is_absent(void) {
     const DWORD cause = GetLastError();
     return cause == ERROR_FILE_NOT_FOUND || cause == ERROR_PATH_NOT_FOUND || cause == ERROR_INVALID_NAME ||
            cause == ERROR_FILENAME_EXCED_RANGE;
 }
 
-// In units of 100 ns.
+// For a call that has just failed: TL_ERR_NOT_FOUND if the file is absent, and otherwise TL_ERR_IO.
+static tl_status fail_unless_absent(const char *what, const char *path) {
+    if (is_absent()) return TL_ERR_NOT_FOUND;
+    return tli_file_fail(what, path);
+}
+
+// Returns a time in units of 100 ns.
 static uint64_t ticks_of(FILETIME time) {
     return (uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime;
 }
@@ -82,36 +92,50 @@ void tli_sleep(unsigned milliseconds) {
 
 /* ---- Paths ---- */
 
-// Only the form \\?\C:\... or \\?\UNC\server\... may be long, and Windows takes it literally, so slashes and
-// dots are resolved first.
+// For a conversion between UTF-8 and UTF-16 that has just failed.
+static bool fail_conversion(void) {
+    if (GetLastError() == ERROR_INSUFFICIENT_BUFFER) SetLastError(ERROR_FILENAME_EXCED_RANGE);
+    return false;
+}
+
+// Converts a path to UTF-16, in the form \\?\C:\... or \\?\UNC\server\..., since only those may be long.
+// Windows takes these forms literally, so slashes and dots are resolved first.
 static bool widen(const char *path, wide_path *wide) {
-    enum { LEAD = 6 };
+    enum { PREFIX_ROOM = 6 };
     wide_path given;
-    wchar_t *full = wide->text + LEAD;
     if (!MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, given.text, WIDE_ROOM))
-        return GetLastError() == ERROR_INSUFFICIENT_BUFFER && fail_with(ERROR_FILENAME_EXCED_RANGE);
-    const DWORD length = GetFullPathNameW(given.text, WIDE_ROOM - LEAD, full, NULL);
+        return fail_conversion();
+    wchar_t *full = wide->text + PREFIX_ROOM;
+    const DWORD length = GetFullPathNameW(given.text, WIDE_ROOM - PREFIX_ROOM, full, NULL);
     if (!length) return fail_with(ERROR_INVALID_NAME);
-    if (length >= WIDE_ROOM - LEAD) return fail_with(ERROR_FILENAME_EXCED_RANGE);
-    const bool literal = wcsncmp(full, L"\\\\?\\", 4) == 0 || wcsncmp(full, L"\\\\.\\", 4) == 0;
-    const bool remote = !literal && *full == L'\\';
-    const wchar_t *prefix = literal ? L"" : remote ? L"\\\\?\\UNC" : L"\\\\?\\";
-    wmemmove(wide->text + wcslen(prefix), full + remote, length + 1 - remote);
+    if (length >= WIDE_ROOM - PREFIX_ROOM) return fail_with(ERROR_FILENAME_EXCED_RANGE);
+
+    const wchar_t *prefix = L"\\\\?\\";
+    size_t dropped = 0;
+    if (wcsncmp(full, L"\\\\?\\", 4) == 0 || wcsncmp(full, L"\\\\.\\", 4) == 0) {
+        prefix = L""; // it is literal already
+    } else if (*full == L'\\') {
+        prefix = L"\\\\?\\UNC"; // in place of the first backslash of \\server
+        dropped = 1;
+    }
+    TLI_ASSERT(wcslen(prefix) <= PREFIX_ROOM + dropped);
+    wmemmove(wide->text + wcslen(prefix), full + dropped, length + 1 - dropped);
     wmemcpy(wide->text, prefix, wcslen(prefix));
     return true;
 }
 
-// Back to the form that people write. Spoils `wide`.
+// Converts a path back to UTF-8, in the form that people write. This may overwrite part of `wide`.
 static bool narrow(wide_path *wide, tli_path *path) {
     wchar_t *start = wide->text;
     if (wcsncmp(start, L"\\\\?\\UNC\\", 8) == 0) {
-        *(start += 6) = L'\\';
+        start += 6;
+        *start = L'\\';
     } else if (wcsncmp(start, L"\\\\?\\", 4) == 0 && start[4] && start[5] == L':') {
         start += 4;
     }
     if (WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, start, -1, path->text, TLI_PATH_ROOM, NULL, NULL))
         return true;
-    return GetLastError() == ERROR_INSUFFICIENT_BUFFER && fail_with(ERROR_FILENAME_EXCED_RANGE);
+    return fail_conversion();
 }
 
 static bool open_as(const char *path, DWORD access, DWORD sharing, DWORD creation, DWORD flags,
@@ -125,11 +149,14 @@ static bool open_as(const char *path, DWORD access, DWORD sharing, DWORD creatio
 
 void tli_folder_of(const char *path, tli_path *folder) {
     const char *separator = strrchr(path, '\\');
-    (void)snprintf(folder->text, sizeof folder->text, "%.*s", separator ? (int)(separator - path) + 1 : 2,
-                   separator ? path : ".\\");
+    if (separator) {
+        (void)snprintf(folder->text, sizeof folder->text, "%.*s", (int)(separator - path) + 1, path);
+    } else {
+        (void)snprintf(folder->text, sizeof folder->text, ".\\");
+    }
 }
 
-// Some drivers, such as those of RAM disks, cannot tell where a path leads. It then stands as it is.
+// Some drivers, such as those of RAM disks, cannot tell where a path leads. The path is then kept as it is.
 static bool follow_links(const char *path, tli_path *resolved) {
     tli_file file;
     wide_path wide;
@@ -137,7 +164,8 @@ static bool follow_links(const char *path, tli_path *resolved) {
     const DWORD length = GetFinalPathNameByHandleW(handle_of(&file), wide.text, WIDE_ROOM, 0);
     tli_file_close(&file);
     if (length >= WIDE_ROOM) return fail_with(ERROR_FILENAME_EXCED_RANGE);
-    return (length || widen(path, &wide)) && narrow(&wide, resolved);
+    if (!length && !widen(path, &wide)) return false;
+    return narrow(&wide, resolved);
 }
 
 tl_status tli_path_resolve(const char *path, tli_path *resolved) {
@@ -150,10 +178,12 @@ tl_status tli_path_resolve(const char *path, tli_path *resolved) {
     const char *separator = strrchr(full.text, '\\');
     if (GetLastError() != ERROR_FILE_NOT_FOUND || !separator || !separator[1])
         return tli_file_fail("open", path);
+    // The file does not exist yet, so resolve its folder and add its name.
     tli_folder_of(full.text, &folder);
     if (!follow_links(folder.text, resolved)) return tli_file_fail("open", path);
     size_t length = strlen(resolved->text);
-    length -= resolved->text[length - 1] == '\\';
+    TLI_ASSERT(length > 0);
+    if (resolved->text[length - 1] == '\\') length--;
     if (length + strlen(separator) >= TLI_PATH_ROOM)
         return tli_file_refuse("open", path, "the path is too long");
     memcpy(resolved->text + length, separator, strlen(separator) + 1);
@@ -164,7 +194,7 @@ tl_status tli_path_stamp(const char *path, tli_stamp *stamp) {
     tli_file file;
     *stamp = (tli_stamp){0};
     if (!open_as(path, FILE_READ_ATTRIBUTES, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, &file))
-        return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("read", path);
+        return fail_unless_absent("read", path);
     const tl_status status = tli_file_stamp(&file, stamp);
     tli_file_close(&file);
     return status;
@@ -180,14 +210,15 @@ tl_status tli_path_check_replaceable(const char *path) {
     if (attributes & FILE_ATTRIBUTE_DIRECTORY) return tli_file_refuse("replace", path, "it is a directory");
     if ((attributes & FILE_ATTRIBUTE_REPARSE_POINT) && tli_path_stamp(path, &stamp) == TL_ERR_NOT_FOUND)
         return tli_file_refuse("replace", path, "it is a link to a file that is not there");
-    return attributes & FILE_ATTRIBUTE_READONLY ? tli_file_refuse("replace", path, "it is read-only") : TL_OK;
+    if (attributes & FILE_ATTRIBUTE_READONLY) return tli_file_refuse("replace", path, "it is read-only");
+    return TL_OK;
 }
 
 /* ---- Opening ---- */
 
 tl_status tli_file_open_unchecked(const char *path, tli_file *file) {
     if (open_as(path, GENERIC_READ, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, file)) return TL_OK;
-    return is_absent() ? TL_ERR_NOT_FOUND : tli_file_fail("open", path);
+    return fail_unless_absent("open", path);
 }
 
 tl_status tli_file_open(const char *path, tli_file *file, tli_stamp *stamp) {
@@ -202,13 +233,13 @@ tl_status tli_file_open(const char *path, tli_file *file, tli_stamp *stamp) {
     return TL_OK;
 }
 
-// The lock is a refusal to share writing. One from LockFileEx() would keep readers out too. A file that its
-// last holder is just removing denies access for a moment.
+// Locks a file by opening it without sharing the right to write. LockFileEx() would keep readers out too. A
+// file that its last holder is just removing denies access for a moment, so that is tried again.
 static tl_status open_alone(const char *path, bool create, DWORD flags, tli_file *file) {
+    const DWORD sharing = FILE_SHARE_READ | FILE_SHARE_DELETE;
+    const DWORD creation = create ? OPEN_ALWAYS : OPEN_EXISTING;
     for (unsigned tries = 0;; tries++) {
-        if (open_as(path, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE,
-                    create ? OPEN_ALWAYS : OPEN_EXISTING, flags, file))
-            break;
+        if (open_as(path, GENERIC_READ | GENERIC_WRITE, sharing, creation, flags, file)) break;
         if (GetLastError() == ERROR_SHARING_VIOLATION) return TL_ERR_BUSY;
         if (!create && is_absent()) return TL_ERR_NOT_FOUND;
         if (GetLastError() != ERROR_ACCESS_DENIED || tries == LOCK_TRIES) return tli_file_fail("open", path);
@@ -278,6 +309,7 @@ static OVERLAPPED place_at(uint64_t offset) {
 }
 
 tl_status tli_file_take(const tli_file *file, uint64_t offset, void *data, size_t room, size_t *count) {
+    TLI_ASSERT(room > 0); // or else a count of 0 would not mean the end
     DWORD taken = 0;
     OVERLAPPED place = place_at(offset);
     if (!ReadFile(handle_of(file), data, (DWORD)tli_file_piece(room), &taken, &place) &&
@@ -299,28 +331,33 @@ tl_status tli_file_write(const tli_file *file, uint64_t offset, const void *data
 }
 
 tl_status tli_file_truncate(const tli_file *file, uint64_t size) {
-    const bool done =
-        SetFilePointerEx(handle_of(file), (LARGE_INTEGER){.QuadPart = (LONGLONG)size}, NULL, FILE_BEGIN) &&
-        SetEndOfFile(handle_of(file));
-    return done ? TL_OK : tli_file_fail("truncate", file->path);
+    const LARGE_INTEGER end = {.QuadPart = (LONGLONG)size};
+    if (!SetFilePointerEx(handle_of(file), end, NULL, FILE_BEGIN) || !SetEndOfFile(handle_of(file)))
+        return tli_file_fail("truncate", file->path);
+    return TL_OK;
 }
 
 tl_status tli_file_sync(const tli_file *file) {
-    return FlushFileBuffers(handle_of(file)) ? TL_OK : tli_file_fail("sync", file->path);
+    if (!FlushFileBuffers(handle_of(file))) return tli_file_fail("sync", file->path);
+    return TL_OK;
 }
 
-// NTFS can flush a folder that may be written. Other file systems refuse in various words, so only a fault of
-// the disk counts.
+static bool is_disk_fault(DWORD cause) {
+    return cause == ERROR_IO_DEVICE || cause == ERROR_CRC || cause == ERROR_DISK_FULL ||
+           cause == ERROR_WRITE_FAULT;
+}
+
+// NTFS can flush a folder that the user may write to. Other file systems refuse with various errors, so only
+// a fault of the disk counts as a failure.
 tl_status tli_folder_sync(const tli_path *file) {
     tli_path path;
     tli_file folder;
     tli_folder_of(file->text, &path);
     if (!open_as(path.text, GENERIC_WRITE, SHARE_ALL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, &folder))
         return TL_OK;
-    const DWORD cause = FlushFileBuffers(handle_of(&folder)) ? ERROR_SUCCESS : GetLastError();
-    const bool fault = cause == ERROR_IO_DEVICE || cause == ERROR_CRC || cause == ERROR_DISK_FULL ||
-                       cause == ERROR_WRITE_FAULT;
-    const tl_status status = fault ? tli_file_fail("sync the folder of", file->text) : TL_OK;
+    tl_status status = TL_OK;
+    if (!FlushFileBuffers(handle_of(&folder)) && is_disk_fault(GetLastError()))
+        status = tli_file_fail("sync the folder of", file->text);
     tli_file_close(&folder);
     return status;
 }
@@ -347,7 +384,7 @@ static bool rename_once(const tli_file *mover, const wide_path *to, bool replace
 static bool rename_patiently(const char *from, const char *to, bool replace) {
     wide_path target;
     if (!widen(to, &target)) return false;
-    for (unsigned tries = 0;; Sleep(1U << tries++)) {
+    for (unsigned tries = 0;; tries++) {
         tli_file mover;
         const bool done = open_as(from, DELETE, SHARE_ALL, OPEN_EXISTING, 0, &mover) &&
                           rename_once(&mover, &target, replace);
@@ -356,18 +393,20 @@ static bool rename_patiently(const char *from, const char *to, bool replace) {
         if (done) return true;
         if (tries == RENAME_TRIES || (cause != ERROR_ACCESS_DENIED && cause != ERROR_SHARING_VIOLATION))
             return fail_with(cause);
+        Sleep(1U << tries);
     }
 }
 
 tl_status tli_path_replace(const char *from, const char *to) {
-    return rename_patiently(from, to, true) ? TL_OK : tli_file_fail("replace", to);
+    if (!rename_patiently(from, to, true)) return tli_file_fail("replace", to);
+    return TL_OK;
 }
 
 tl_status tli_path_move(const char *from, const char *to) {
     if (rename_patiently(from, to, false)) return TL_OK;
     const DWORD cause = GetLastError();
-    return cause == ERROR_ALREADY_EXISTS || cause == ERROR_FILE_EXISTS ? TL_ERR_EXISTS
-                                                                       : tli_file_fail("write", to);
+    if (cause == ERROR_ALREADY_EXISTS || cause == ERROR_FILE_EXISTS) return TL_ERR_EXISTS;
+    return tli_file_fail("write", to);
 }
 
 tl_status tli_path_exchange(const char *first, const char *second) {

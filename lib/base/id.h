@@ -1,4 +1,4 @@
-// What the library needs of ids beyond the public calls.
+// What the library needs of ids and random numbers, beyond the public calls.
 #ifndef TLI_ID_H
 #define TLI_ID_H
 
@@ -8,10 +8,13 @@
 
 #include "base/compiler.h"
 
-// Overwrites the version and variant bits of RFC 9562.
-TLI_INLINE tl_id tli_id_stamp(uint64_t hi, uint64_t lo, uint64_t version) {
+// Makes a UUID of 128 bits, by overwriting the version and variant bits of RFC 9562.
+TLI_INLINE tl_id tli_id_with_version(uint64_t hi, uint64_t lo, uint64_t version) {
+    TLI_ASSERT(version < 16);
     return (tl_id){(hi & ~UINT64_C(0xf000)) | version << 12, (lo & UINT64_MAX >> 2) | UINT64_C(1) << 63};
 }
+
+/* ---- Reading text ---- */
 
 // The value of a hexadecimal digit in either case, or -1. Tuned: ids are most of a text file, and a test for
 // digit or letter would defeat branch prediction.
@@ -58,13 +61,23 @@ TLI_INLINE size_t tli_id_scan(const char *text, bool dashed, tl_id *id) {
     return at;
 }
 
-// tl_id_new(), and whether it comes from a replay, which repeats ids that may be in use.
+/* ---- Random numbers ---- */
+
+// As tl_id_new(). `*replayed` tells whether tl_id_seed() is in force, in which case the id may already be in
+// use.
 tl_id tli_id_new(bool *replayed);
 
-// A seed for an index. It neither follows tl_id_seed() nor disturbs a replay, and ids do not reveal it.
+// Returns a random seed for a hash index. Seeds have a generator of their own, so they neither follow
+// tl_id_seed() nor disturb its sequence, and ids do not reveal them.
 uint64_t tli_hash_seed(void);
 
-// For tests that must repeat exactly: fixes the sequence of this thread's hash seeds.
+// Fixes the sequence of this thread's hash seeds, for tests that must repeat exactly.
 void tli_fix_hash_seeds(uint64_t seed);
+
+#define TLI_ENTROPY_WORDS 8
+
+// Fills `words` with random bits from the operating system. If that gives none, this returns false, and makes
+// the words from the clock, the process number and an address.
+bool tli_entropy(uint64_t words[TLI_ENTROPY_WORDS]);
 
 #endif

@@ -1,4 +1,4 @@
-// A mutex.
+// A mutex, with the same calls on Windows and POSIX systems.
 #ifndef TLI_LOCK_H
 #define TLI_LOCK_H
 

@@ -1,3 +1,7 @@
+// Allocation through a tl_allocator, and the built-in allocator that an all-zero one stands for.
+//
+// The built-in allocator uses the C heap, except that on Linux it maps large blocks straight from the kernel.
+// Those get huge pages, and grow by remapping instead of copying.
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -6,7 +10,7 @@
 
 #include <stdlib.h>
 
-#include "base/pages.h"
+/* ---- The C heap ---- */
 
 #ifdef _WIN32
 #include <malloc.h>
@@ -21,7 +25,9 @@ static void heap_free(void *block) {
 #else
 static void *heap_alloc(size_t size, size_t align) {
     void *block;
-    return posix_memalign(&block, align < sizeof block ? sizeof block : align, size) == 0 ? block : NULL;
+    if (align < sizeof block) align = sizeof block; // the least that posix_memalign() accepts
+    if (posix_memalign(&block, align, size) != 0) return NULL;
+    return block;
 }
 
 static void heap_free(void *block) {
@@ -29,13 +35,103 @@ static void heap_free(void *block) {
 }
 #endif
 
+/* ---- Mapped blocks ---- */
+
+#if defined(__linux__) && !defined(TLI_PORTABLE)
+#include <errno.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+// Every sanitizer's runtime defines this, so its address tells whether one is present. Sanitizers neither
+// scan mapped blocks for pointers nor follow mremap(), so with mapped blocks they would report leaks and
+// races in the host's program that are not there.
+__attribute__((weak, visibility("default"))) void __sanitizer_print_stack_trace(void);
+
+static bool should_map(size_t size) {
+    return size >= HUGE_PAGE && !__sanitizer_print_stack_trace;
+}
+
+static size_t round_up_to_pages(size_t size) {
+    return (size + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
+}
+
+// Returns zeroed memory, or NULL. Only an aligned range can be given huge pages, so this maps one page too
+// many and trims both ends.
+static void *map_pages(size_t size) {
+    size = round_up_to_pages(size);
+    char *start = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    const size_t padding = round_up_to_pages((uintptr_t)start) - (uintptr_t)start;
+    if (padding) (void)munmap(start, padding);
+    (void)munmap(start + padding + size, HUGE_PAGE - padding);
+    (void)madvise(start + padding, size, MADV_HUGEPAGE);
+    return start + padding;
+}
+
+static void unmap_pages(void *block, size_t size) {
+    TLI_ASSERT((uintptr_t)block % HUGE_PAGE == 0); // or else it was allocated with another size
+    (void)munmap(block, round_up_to_pages(size));
+}
+
+// Moves the pages of `from` to the start of the larger block `to`, which frees `from`. If this returns false,
+// both are as they were.
+//
+// Older kernels drop the pages of `to` before they look at `from`, so the move itself must not be what fails.
+// Trying to grow `from` in place first makes the same checks (that the host has not split or locked the
+// range), and does no harm.
+static bool move_pages(void *to, size_t to_size, void *from, size_t from_size) {
+    TLI_ASSERT(to_size >= from_size);
+    const size_t new_size = round_up_to_pages(to_size);
+    const size_t old_size = round_up_to_pages(from_size);
+    if (new_size == old_size) return false;
+    const bool has_grown = mremap(from, old_size, new_size, 0) == from;
+    if (!has_grown && errno != ENOMEM) return false;
+    const size_t present_size = has_grown ? new_size : old_size;
+    if (mremap(from, present_size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == to) return true;
+    (void)mremap(from, present_size, old_size, 0);
+    return false;
+}
+
+#else
+// On other systems, and in a portable build, nothing is mapped.
+
+static bool should_map(size_t size) {
+    (void)size;
+    return false;
+}
+
+static void *map_pages(size_t size) {
+    (void)size;
+    return NULL;
+}
+
+static void unmap_pages(void *block, size_t size) {
+    (void)block;
+    (void)size;
+}
+
+static bool move_pages(void *to, size_t to_size, void *from, size_t from_size) {
+    (void)to;
+    (void)to_size;
+    (void)from;
+    (void)from_size;
+    return false;
+}
+#endif
+
+/* ---- Allocating ---- */
+
 static bool is_mapped(const tl_allocator *allocator, size_t size) {
-    return !allocator->resize && tli_pages_suit(size);
+    return !allocator->resize && should_map(size);
 }
 
 void *tli_alloc(const tl_allocator *allocator, size_t size, size_t align) {
+    TLI_ASSERT(size > 0); // to a program's allocator, a size of 0 means "free"
+    TLI_ASSERT(tli_is_power_of_two(align));
     if (allocator->resize) return allocator->resize(allocator->ctx, NULL, 0, size, align);
-    return is_mapped(allocator, size) ? tli_pages_map(size) : heap_alloc(size, align);
+    if (is_mapped(allocator, size)) return map_pages(size);
+    return heap_alloc(size, align);
 }
 
 void *tli_alloc_zeroed(const tl_allocator *allocator, size_t size, size_t align) {
@@ -46,10 +142,11 @@ void *tli_alloc_zeroed(const tl_allocator *allocator, size_t size, size_t align)
 
 void tli_free(const tl_allocator *allocator, void *block, size_t size, size_t align) {
     if (!block) return;
+    TLI_ASSERT(size > 0 && tli_is_power_of_two(align));
     if (allocator->resize) {
         (void)allocator->resize(allocator->ctx, block, size, 0, align);
     } else if (is_mapped(allocator, size)) {
-        tli_pages_unmap(block, size);
+        unmap_pages(block, size);
     } else {
         heap_free(block);
     }
@@ -57,9 +154,9 @@ void tli_free(const tl_allocator *allocator, void *block, size_t size, size_t al
 
 void tli_move(const tl_allocator *allocator, void *to, size_t to_size, void *from, size_t from_size,
               size_t used, size_t align) {
-    if (to_size >= from_size && is_mapped(allocator, from_size) &&
-        tli_pages_move(to, to_size, from, from_size))
-        return;
+    TLI_ASSERT(used <= from_size && used <= to_size);
+    const bool both_are_mapped = to_size >= from_size && is_mapped(allocator, from_size);
+    if (both_are_mapped && move_pages(to, to_size, from, from_size)) return;
     if (used) memcpy(to, from, used);
     tli_free(allocator, from, from_size, align);
 }

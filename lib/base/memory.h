@@ -1,5 +1,7 @@
-// Allocation through a tl_allocator. Growth is two steps, tli_alloc() and then tli_move(), so that a caller
-// can get every block that it needs before it changes anything.
+// Allocation through a tl_allocator, and copying and comparing short runs of bytes.
+//
+// Growing a block takes two steps, tli_alloc() and then tli_move(), so that a caller can get every block that
+// it needs before it changes anything.
 #ifndef TLI_MEMORY_H
 #define TLI_MEMORY_H
 
@@ -10,12 +12,16 @@
 
 #include "base/compiler.h"
 
-// NULL on failure, with no error set: the caller knows what to name. `size` is not 0.
+// These return NULL on failure, and set no error, since only the caller knows what to name in the message.
+// `size` must not be 0.
 void *tli_alloc(const tl_allocator *allocator, size_t size, size_t align);
 void *tli_alloc_zeroed(const tl_allocator *allocator, size_t size, size_t align);
+
+// `size` and `align` must be those that the block was allocated with. `block` may be NULL.
 void tli_free(const tl_allocator *allocator, void *block, size_t size, size_t align);
 
-// Carries the first `used` bytes of `from` (which may be NULL) over to `to`, and frees `from`. Cannot fail.
+// Moves the first `used` bytes of `from` to the block `to`, and frees `from`, which may be NULL. It cannot
+// fail.
 void tli_move(const tl_allocator *allocator, void *to, size_t to_size, void *from, size_t from_size,
               size_t used, size_t align);
 
@@ -28,16 +34,19 @@ TLI_INLINE bool tli_points_into(const void *pointer, const void *block, size_t s
     return (uintptr_t)pointer - (uintptr_t)block < size;
 }
 
-// Copies `size` bytes, where `piece` <= `size` <= 2 * `piece`, as a head and a tail that may overlap.
+// Copies from `piece` to 2 * `piece` bytes, as a head and a tail of `piece` bytes each, which may overlap.
+// With a constant `piece` that is two loads and two stores.
 TLI_INLINE void tli_copy_ends(unsigned char *to, const unsigned char *from, size_t size, size_t piece) {
     unsigned char head[16], tail[16];
+    TLI_ASSERT(piece <= sizeof head && piece <= size && size <= 2 * piece);
     memcpy(head, from, piece);
     memcpy(tail, from + size - piece, piece);
     memcpy(to, head, piece);
     memcpy(to + size - piece, tail, piece);
 }
 
-// memmove(), without the call for the sizes of most rows.
+// As memmove(), but with no call for 4 to 32 bytes, which most rows have. Unsigned subtraction tests a range
+// in one comparison: `size - 16 <= 16` means from 16 to 32.
 TLI_INLINE void tli_copy(void *to, const void *from, size_t size) {
     if (TLI_LIKELY(size - 16 <= 16)) {
         tli_copy_ends(to, from, size, 16);
@@ -50,23 +59,30 @@ TLI_INLINE void tli_copy(void *to, const void *from, size_t size) {
     }
 }
 
+// Compares from `piece` to 2 * `piece` bytes, in the way that tli_copy_ends() copies them.
 TLI_INLINE bool tli_same_ends(const unsigned char *a, const unsigned char *b, size_t size, size_t piece) {
     return memcmp(a, b, piece) == 0 && memcmp(a + size - piece, b + size - piece, piece) == 0;
 }
 
-// Whether memcmp() would give 0, without the call for the sizes of most rows and members.
+// Whether memcmp() would return 0, but with no call for 4 to 32 bytes, which most rows and members have.
 TLI_INLINE bool tli_same_bytes(const void *a, const void *b, size_t size) {
     if (size - 16 <= 16) return tli_same_ends(a, b, size, 16);
     if (size - 8 < 8) return tli_same_ends(a, b, size, 8);
-    return size - 4 < 4 ? tli_same_ends(a, b, size, 4) : memcmp(a, b, size) == 0;
+    if (size - 4 < 4) return tli_same_ends(a, b, size, 4);
+    return memcmp(a, b, size) == 0;
 }
 
+// Exchanges two runs of `size` bytes, which must not overlap.
 TLI_INLINE void tli_swap(unsigned char *a, unsigned char *b, size_t size) {
     unsigned char held[16];
-    for (; size >= sizeof held; size -= sizeof held, a += sizeof held, b += sizeof held) {
+    TLI_ASSERT(!tli_points_into(a, b, size) && !tli_points_into(b, a, size));
+    while (size >= sizeof held) {
         memcpy(held, a, sizeof held);
         memcpy(a, b, sizeof held);
         memcpy(b, held, sizeof held);
+        size -= sizeof held;
+        a += sizeof held;
+        b += sizeof held;
     }
     tli_copy(held, a, size);
     tli_copy(a, b, size);

@@ -1,18 +1,24 @@
-// Quoting text in messages, and putting a failure aside.
+// Quoting text in messages, and saving the last error for later. Unlike error.c this keeps no state, so the
+// libraries above the core compile it in too.
 #include <string.h>
 
 #include "base/error.h"
+
+static bool is_utf8_continuation(char byte) {
+    return (byte & 0xc0) == 0x80;
+}
 
 int tli_quotable(const char *text, int limit) {
     int length = 0;
     while (length < limit && text[length])
         length++;
-    while (length && (text[length] & 0xc0) == 0x80)
+    while (length && is_utf8_continuation(text[length]))
         length--;
     return length;
 }
 
 void tli_keep_text(char *to, int room, const char *text) {
+    TLI_ASSERT(room > 0);
     const size_t length = (size_t)tli_quotable(text, room - 1);
     memcpy(to, text, length);
     to[length] = '\0';

@@ -1,3 +1,4 @@
+// The version of the library that is running.
 #include <taula/version.h>
 
 int tl_version(void) {

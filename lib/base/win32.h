@@ -1,4 +1,4 @@
-// The system's header, with as few of its macros as it allows.
+// Includes <windows.h>, with as few of its macros as possible.
 #ifndef TLI_WIN32_H
 #define TLI_WIN32_H
 

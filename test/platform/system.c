@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/entropy.h"
+#include "base/id.h"
 #include "persist/disk.h"
 #include "persist/sample.h"
 #include "support/require.h"
