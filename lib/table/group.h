@@ -1,4 +1,5 @@
-// One cache line of the index, and matching a byte against its twelve tags at once.
+// A group of the hash index: twelve slots in one cache line, whose tags are all compared at once. index.h
+// explains the terms.
 #ifndef TLI_GROUP_H
 #define TLI_GROUP_H
 
@@ -17,18 +18,18 @@
 #define TLI_SLOTS 12
 
 typedef struct tli_group {
-    uint8_t tags[TLI_SLOTS]; // 0: the slot is free
-    uint16_t displaced;      // a bit for each slot whose entry has its home in an earlier group
-    uint16_t passed;         // tli_pass_bit() of every entry that went on past this group
-    uint32_t rows[TLI_SLOTS];
+    uint8_t tags[TLI_SLOTS];  // one byte of each entry's hash, or 0 if the slot is free
+    uint16_t displaced;       // a bit for each slot whose entry has its home in an earlier group
+    uint16_t passed;          // the tli_pass_bit() of every entry that has passed this group
+    uint32_t rows[TLI_SLOTS]; // each entry's row number
 } tli_group;
 
 _Static_assert(sizeof(tli_group) == TLI_CACHE_LINE, "a group is one cache line");
 
-// A tag, four times over, which is the cheapest form to spread across a vector.
+// A tag in each of four bytes, which is the cheapest form to spread across a vector.
 typedef uint32_t tli_tag;
 
-// By the top byte of a hash. No tag is 0.
+// The tag for each value of a hash's top byte. None is 0.
 extern const tli_tag tli_tags[256];
 
 // A set of slots, with slot n at bit n * TLI_SLOT_BITS.
@@ -45,7 +46,7 @@ TLI_INLINE uint64_t tli_zero_bytes(uint64_t word) {
     return (tops >> 7) * UINT64_C(0x0102040810204080) >> 56;
 }
 
-// The portable twin of tli_group_match(), with one bit a slot.
+// What tli_group_match() does, in standard C, with one bit for each slot.
 TLI_INLINE tli_slots tli_group_match_portable(const tli_group *group, tli_tag tag) {
     uint64_t words[2] = {0, 0};
     const uint64_t wanted = (uint64_t)tag << 32 | tag;
@@ -54,6 +55,7 @@ TLI_INLINE tli_slots tli_group_match_portable(const tli_group *group, tli_tag ta
     return (tli_slots)(tli_zero_bytes(words[0] ^ wanted) | tli_zero_bytes(words[1] ^ wanted) << 8) & 0xfff;
 }
 
+// tli_group_match() returns the slots that have this tag.
 #if defined(TLI_SSE2)
 #define TLI_SLOT_BITS 1
 TLI_INLINE tli_slots tli_group_match(const tli_group *group, tli_tag tag) {
@@ -62,7 +64,7 @@ TLI_INLINE tli_slots tli_group_match(const tli_group *group, tli_tag tag) {
 }
 #elif defined(TLI_NEON)
 #define TLI_SLOT_BITS 4
-// NEON has no movemask; a narrowing shift leaves four bits of each byte.
+// NEON has nothing like SSE2's movemask. Instead, a narrowing shift leaves four bits of each byte.
 TLI_INLINE tli_slots tli_group_match(const tli_group *group, tli_tag tag) {
     uint8x16_t equal = vceqq_u8(vld1q_u8((const uint8_t *)group), vreinterpretq_u8_u32(vdupq_n_u32(tag)));
     uint8x8_t nibbles = vshrn_n_u16(vreinterpretq_u16_u8(equal), 4);
@@ -75,10 +77,12 @@ TLI_INLINE tli_slots tli_group_match(const tli_group *group, tli_tag tag) {
 }
 #endif
 
-TLI_INLINE tli_slots tli_group_free(const tli_group *group) {
+// Returns the slots that are free.
+TLI_INLINE tli_slots tli_group_vacant(const tli_group *group) {
     return tli_group_match(group, 0);
 }
 
+// Returns the lowest slot of a set that is not empty.
 TLI_INLINE size_t tli_first_slot(tli_slots slots) {
     return tli_lowest_bit(slots) / TLI_SLOT_BITS;
 }

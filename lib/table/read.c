@@ -1,47 +1,32 @@
-// Reading one row, or the arrays.
+// Reading a table: one row, many rows, or the arrays.
 //
-// Look-ups in a large table overlap their cache misses only as far as the processor can see ahead, so the
-// speed of a get is set by how few instructions it has. Whatever is rare is a tail call, to keep it free of a
-// frame.
+// In a table that is larger than the cache, successive look-ups overlap their cache misses only as far as the
+// processor can see ahead. So the speed of a get is set by how few instructions it has. Whatever is rare is a
+// tail call, which leaves the common case without a stack frame.
 #include "table/table.h"
 
-void tli_table_set_pending(tl_table *table, bool has_pending_writes) {
-    static _Alignas(TLI_CACHE_LINE) const tli_group all_passed = {.passed = UINT16_MAX};
-    table->has_pending_writes = has_pending_writes;
-    table->front = has_pending_writes ? (tli_group *)&all_passed : table->index.groups;
-    table->front_mask = has_pending_writes ? 0 : table->index.mask;
-}
+/* ---- One row ---- */
 
-TLI_NOINLINE static const void *search(const tl_table *table, tl_id id) {
+TLI_NOINLINE static const void *look_up_slowly(const tl_table *table, tl_id id) {
     const tli_place place = tli_index_search(&table->index, table->head.ids, id, tli_table_hash(table, id));
     const void *stored = place.group ? tli_table_row(table, tli_row_at(place)) : NULL;
-    return table->has_pending_writes ? table->ops->look_up(table, id, stored) : stored;
+    if (!table->has_pending_writes) return stored;
+    TLI_ASSERT(table->ops && table->ops->look_up);
+    return table->ops->look_up(table, id, stored);
 }
 
 TLI_INLINE const void *look_up(const tl_table *table, tl_id id) {
     if (TLI_UNLIKELY(!table)) return NULL;
-    const tli_index front = {.groups = table->front, .mask = table->front_mask};
+    TLI_ASSERT(table->has_pending_writes == (table->lookup_groups != table->index.groups));
+    const tli_index start = {.groups = table->lookup_groups, .mask = table->lookup_mask};
     tli_place place;
-    const tli_guess guess = tli_index_guess(&front, table->head.ids, id, tli_table_hash(table, id), &place);
-    if (TLI_LIKELY(guess == TLI_FOUND)) return tli_table_row(table, tli_row_at(place));
-    return guess == TLI_ABSENT ? NULL : search(table, id);
+    const tli_guess guess = tli_index_guess(&start, table->head.ids, id, tli_table_hash(table, id), &place);
+    if (TLI_LIKELY(guess == TLI_GUESS_FOUND)) return tli_table_row(table, tli_row_at(place));
+    return guess == TLI_GUESS_ABSENT ? NULL : look_up_slowly(table, id);
 }
 
 const void *tl_table_get(const tl_table *table, tl_id id) {
     return look_up(table, id);
-}
-
-tl_status tl_private_table_lend(tl_table *table, const void *row) {
-    return TLI_CALL_OP(table, lend, table, row);
-}
-
-TLI_NOINLINE static void *get_lent(tl_table *table, tl_id id) {
-    const void *row = look_up(table, id);
-    return row && tl_private_table_lend(table, row) == TL_OK ? (void *)row : NULL;
-}
-
-void *tl_table_get_mut(tl_table *table, tl_id id) {
-    return table && table->head.lends ? get_lent(table, id) : (void *)look_up(table, id);
 }
 
 bool tl_table_has(const tl_table *table, tl_id id) {
@@ -52,6 +37,93 @@ const void *tl_table_get_or_default(const tl_table *table, tl_id id) {
     const void *row = look_up(table, id);
     return row || !table ? row : table->defaults;
 }
+
+tl_status tl_private_table_lend(tl_table *table, const void *row) {
+    TLI_ASSERT(table->ops);
+    return TLI_CALL_OP(table, lend, table, row);
+}
+
+TLI_NOINLINE static void *look_up_and_lend(tl_table *table, tl_id id) {
+    const void *row = look_up(table, id);
+    if (!row || tl_private_table_lend(table, row) != TL_OK) return NULL;
+    return (void *)row;
+}
+
+void *tl_table_get_mut(tl_table *table, tl_id id) {
+    if (table && table->head.lends) return look_up_and_lend(table, id);
+    return (void *)look_up(table, id);
+}
+
+/* ---- Many rows ---- */
+
+enum { STAGE_GAP = 24, RING_SIZE = 64 };
+_Static_assert(RING_SIZE > 2 * STAGE_GAP, "a hash is kept until its id's last stage");
+
+// Looks up ids in a table that is not empty, and returns how many are there. It stores each row's number or
+// its address, according to which of the two arrays is given.
+//
+// Each id goes through three stages: its group is prefetched, its likely row is prefetched, and the id is
+// compared. The stages run `gap` ids apart, so that the work on some ids overlaps the waits of others.
+TLI_INLINE size_t find_all(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers,
+                           const void **rows) {
+    TLI_ASSERT(table->head.count > 0);
+    const tl_table local = *table; // stores to `rows` may alias the table's members, but not this copy
+    const size_t gap = count < STAGE_GAP ? count : STAGE_GAP;
+    size_t found = count;
+    uint64_t hashes[RING_SIZE] = {0};
+    uint32_t likely[RING_SIZE] = {0};
+    for (size_t first = 0; first < count + 2 * gap; first++) {
+        // The id that is in each stage. Before a stage has started, its number wraps round, and is over
+        // `count`.
+        const size_t second = first - gap;
+        const size_t third = second - gap;
+        if (first < count) hashes[first % RING_SIZE] = tli_index_prefetch(&local.index, ids[first]);
+        if (second < count)
+            likely[second % RING_SIZE] = tli_table_fetch_row(&local, hashes[second % RING_SIZE]);
+        if (third >= count) continue;
+        uint32_t number = likely[third % RING_SIZE];
+        if (TLI_UNLIKELY(!tl_id_equal(local.head.ids[number], ids[third]))) {
+            const tli_place place = tli_table_find(table, ids[third], hashes[third % RING_SIZE]);
+            number = place.group ? (uint32_t)tli_row_at(place) : TLI_NO_NUMBER;
+            if (!place.group) found--;
+        }
+        if (numbers) numbers[third] = number;
+        if (rows) rows[third] = number == TLI_NO_NUMBER ? NULL : tli_table_row(&local, number);
+    }
+    return found;
+}
+
+void tli_table_find_many(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers) {
+    if (table->head.count) {
+        (void)find_all(table, ids, count, numbers, NULL);
+    } else {
+        memset(numbers, 0xff, count * sizeof *numbers); // TLI_NO_NUMBER
+    }
+}
+
+// For a table that is NULL or empty, or has pending writes.
+TLI_NOINLINE static size_t get_one_by_one(const tl_table *table, const tl_id *ids, size_t count,
+                                          const void **rows) {
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = look_up(table, ids[i]);
+        if (rows[i]) found++;
+    }
+    return found;
+}
+
+size_t tl_table_get_many(const tl_table *table, const tl_id *ids, size_t count, const void **rows) {
+    if (!count) return 0;
+    if (!ids || !rows) {
+        (void)TLI_FAIL_NULL(ids ? "rows" : "ids");
+        return 0;
+    }
+    if (table && table->head.count && !table->has_pending_writes)
+        return find_all(table, ids, count, NULL, rows);
+    return get_one_by_one(table, ids, count, rows);
+}
+
+/* ---- The arrays ---- */
 
 size_t tl_table_count(const tl_table *table) {
     return table ? table->head.count : 0;
@@ -66,6 +138,7 @@ const void *tl_table_rows(const tl_table *table) {
 }
 
 void *tl_table_rows_mut(tl_table *table) {
-    if (!table || (table->head.lends && tl_private_table_lend(table, NULL) != TL_OK)) return NULL;
+    if (!table) return NULL;
+    if (table->head.lends && tl_private_table_lend(table, NULL) != TL_OK) return NULL;
     return table->head.rows;
 }

@@ -1,8 +1,191 @@
-// Making, copying and freeing plain tables.
+// A table as a whole: its storage, making and freeing it, and its integrity check.
 #include "table/table.h"
 
 #include "base/id.h"
 
+/* ---- The blocks of memory ---- */
+
+// A table has four blocks: three arrays with an element for each row, and the groups of the index.
+enum { IDS, ROWS, ENTRIES, GROUPS, BLOCKS };
+
+typedef struct block {
+    void *data; // NULL if the size is 0
+    size_t size;
+} block;
+
+// The smallest power of two that is at least `at_least`, and at least one group's worth.
+static size_t power_of_two_rows(size_t at_least) {
+    TLI_ASSERT(at_least <= TL_MAX_ROWS);
+    size_t rows = TLI_ROWS_PER_GROUP;
+    while (rows < at_least)
+        rows *= 2;
+    return rows;
+}
+
+static size_t block_size(const tl_table *table, int which, size_t rows) {
+    const size_t per_row[] = {[IDS] = sizeof(tl_id), [ROWS] = table->size, [ENTRIES] = sizeof(uint32_t)};
+    if (which != GROUPS) return rows * per_row[which];
+    return rows ? power_of_two_rows(rows) / TLI_ROWS_PER_GROUP * sizeof(tli_group) : 0;
+}
+
+static size_t block_align(const tl_table *table, int which) {
+    return which == ROWS ? table->align : TLI_CACHE_LINE;
+}
+
+static void get_blocks(const tl_table *table, block blocks[BLOCKS]) {
+    void *const data[] = {table->head.ids, table->head.rows, table->index.entries, table->index.groups};
+    for (int which = 0; which < BLOCKS; which++) {
+        const size_t size = block_size(table, which, table->capacity);
+        blocks[which] = (block){size ? data[which] : NULL, size};
+    }
+}
+
+void tli_table_set_pending(tl_table *table, bool has_pending_writes) {
+    // No tag matches here and every pass bit is set, so a guess is always unsure.
+    static _Alignas(TLI_CACHE_LINE) const tli_group all_passed = {.passed = UINT16_MAX};
+    table->has_pending_writes = has_pending_writes;
+    table->lookup_groups = has_pending_writes ? (tli_group *)&all_passed : table->index.groups;
+    table->lookup_mask = has_pending_writes ? 0 : table->index.mask;
+}
+
+static void set_blocks(tl_table *table, const block blocks[BLOCKS], size_t capacity) {
+    table->capacity = capacity;
+    table->head.ids = blocks[IDS].data;
+    table->head.rows = blocks[ROWS].data ? blocks[ROWS].data : table->defaults;
+    table->index.entries = blocks[ENTRIES].data;
+    table->index.groups = capacity ? blocks[GROUPS].data : (tli_group *)&tli_no_groups;
+    table->index.mask = capacity ? blocks[GROUPS].size - sizeof(tli_group) : 0;
+    TLI_ASSERT(capacity <= tli_index_group_count(&table->index) * TLI_ROWS_PER_GROUP);
+    tli_table_set_pending(table, table->has_pending_writes); // so that look-ups start at the new groups
+}
+
+static void free_blocks(const tl_table *table, const block blocks[BLOCKS]) {
+    for (int which = 0; which < BLOCKS; which++)
+        tli_free(&table->allocator, blocks[which].data, blocks[which].size, block_align(table, which));
+}
+
+static tl_status fail_too_many(const tl_table *table) {
+    return TLI_FAIL(TL_ERR_LIMIT, "table '%s' cannot have more than %zu rows", tli_table_label(table),
+                    TL_MAX_ROWS);
+}
+
+static void *allocate_block(const tl_table *table, int which, size_t size) {
+    if (which == GROUPS) return tli_alloc_zeroed(&table->allocator, size, block_align(table, which));
+    return tli_alloc(&table->allocator, size, block_align(table, which));
+}
+
+// Allocates all the blocks for `capacity` rows, or none. `fresh` starts as zeros. The groups are left out if
+// the present ones are of the right size.
+static tl_status allocate_blocks(const tl_table *table, size_t capacity, block fresh[BLOCKS]) {
+    if (capacity > TL_MAX_ROWS) return fail_too_many(table);
+    if (!tli_array_fits(capacity, table->size) || !tli_array_fits(capacity, sizeof(tl_id)))
+        return TLI_FAIL(TL_ERR_LIMIT, "table '%s': %zu rows of %zu bytes overflow the address space",
+                        tli_table_label(table), capacity, table->size);
+    for (int which = 0; which < BLOCKS; which++) {
+        const size_t size = block_size(table, which, capacity);
+        if (!size || (which == GROUPS && size == tli_index_bytes(&table->index))) continue;
+        fresh[which] = (block){allocate_block(table, which, size), size};
+        if (!fresh[which].data) {
+            free_blocks(table, fresh);
+            return TLI_FAIL(TL_ERR_NOMEM, "table '%s': no memory for %zu rows of %zu bytes",
+                            tli_table_label(table), capacity, table->size);
+        }
+    }
+    return TL_OK;
+}
+
+/* ---- Growing and shrinking ---- */
+
+void tli_table_release(tl_table *table) {
+    block blocks[BLOCKS];
+    get_blocks(table, blocks);
+    free_blocks(table, blocks);
+    table->head.count = 0;
+    set_blocks(table, (block[BLOCKS]){{0}}, 0);
+}
+
+// Every new block is allocated before an old one is touched, so a failure leaves even pointers into the table
+// valid.
+tl_status tli_table_resize(tl_table *table, size_t capacity) {
+    TLI_ASSERT(capacity >= table->head.count);
+    if (capacity == table->capacity) return TL_OK;
+    if (!capacity) {
+        tli_table_release(table);
+        return TL_OK;
+    }
+    block fresh[BLOCKS] = {{0}};
+    TLI_TRY(allocate_blocks(table, capacity, fresh));
+
+    block old[BLOCKS];
+    get_blocks(table, old);
+    for (int which = 0; which < GROUPS; which++)
+        tli_move(&table->allocator, fresh[which].data, fresh[which].size, old[which].data, old[which].size,
+                 block_size(table, which, table->head.count), block_align(table, which));
+    const bool rehash = fresh[GROUPS].data != NULL;
+    if (rehash) {
+        tli_free(&table->allocator, old[GROUPS].data, old[GROUPS].size, block_align(table, GROUPS));
+    } else {
+        fresh[GROUPS] = old[GROUPS];
+    }
+    set_blocks(table, fresh, capacity);
+    if (rehash) tli_index_fill(&table->index, table->head.ids, table->head.count);
+    return TL_OK;
+}
+
+tl_status tli_table_grow(tl_table *table, size_t more, const void **follow) {
+    TLI_ASSERT(table->head.count <= table->capacity);
+    if (more <= table->capacity - table->head.count) return TL_OK;
+    if (more > TL_MAX_ROWS - table->head.count) return fail_too_many(table);
+    // If the pointer is outside an array, its offset in that array is too large, or wraps round to be so.
+    const uintptr_t pointer = follow ? (uintptr_t)*follow : 0;
+    const size_t offset_in_rows = pointer - (uintptr_t)table->head.rows;
+    const size_t offset_in_ids = pointer - (uintptr_t)table->head.ids;
+    const size_t count = table->head.count;
+    TLI_TRY(tli_table_resize(table, power_of_two_rows(count + more)));
+    if (!pointer) return TL_OK;
+    if (offset_in_rows < count * table->size) *follow = table->head.rows + offset_in_rows;
+    if (offset_in_ids < count * sizeof(tl_id)) *follow = (const char *)table->head.ids + offset_in_ids;
+    return TL_OK;
+}
+
+tl_status tl_table_reserve(tl_table *table, size_t rows) {
+    if (!table) return TLI_FAIL_NULL("table");
+    if (rows <= table->capacity) return TL_OK;
+    tl_status status = TL_OK;
+    if (!tli_table_permit(table, TLI_RESERVE, &status)) return status;
+    // A program that reserves a little more each time must not pay for a move each time.
+    const bool small_step = rows / 2 < table->capacity && rows <= TL_MAX_ROWS;
+    return tli_table_resize(table, small_step ? power_of_two_rows(rows) : rows);
+}
+
+tl_status tl_table_shrink(tl_table *table) {
+    if (!table) return TLI_FAIL_NULL("table");
+    tl_status status = TL_OK;
+    if (!tli_table_permit(table, TLI_SHRINK, &status)) return status;
+    return tli_table_resize(table, table->head.count);
+}
+
+/* ---- Working space ---- */
+
+tl_status tli_scratch_new(const tl_table *table, size_t count, size_t size, tli_scratch *scratch) {
+    *scratch = (tli_scratch){NULL, 0};
+    if (!count || !size) return TL_OK;
+    if (!tli_array_fits(count, size))
+        return TLI_FAIL(TL_ERR_LIMIT, "table '%s': %zu items of %zu bytes overflow the address space",
+                        tli_table_label(table), count, size);
+    *scratch = (tli_scratch){tli_alloc(&table->allocator, count * size, table->align), count * size};
+    if (scratch->data) return TL_OK;
+    return TLI_FAIL(TL_ERR_NOMEM, "table '%s': no memory for %zu bytes of working space",
+                    tli_table_label(table), count * size);
+}
+
+void tli_scratch_free(const tl_table *table, tli_scratch scratch) {
+    tli_free(&table->allocator, scratch.data, scratch.size, table->align);
+}
+
+/* ---- Making, copying and freeing ---- */
+
+// The struct and its name share one block.
 static size_t header_bytes(const char *name) {
     return sizeof(tl_table) + strlen(name) + 1;
 }
@@ -11,13 +194,15 @@ static bool has_hooks(const tl_row_hooks *hooks) {
     return hooks->drop || hooks->copy;
 }
 
-// Not 0 even for tags, which read as a pointer to this block.
+// The size of the block at `table->defaults`.
 static size_t defaults_bytes(const tl_table *table) {
-    return table->size ? table->size * (has_hooks(&table->hooks) ? 2U + table->keeps_taken : 1) : 1;
+    if (!table->size) return 1; // a tag that is present reads as a pointer to this block
+    if (!has_hooks(&table->hooks)) return table->size;
+    return table->size * (table->keeps_taken ? 3 : 2);
 }
 
 static tl_status check_desc(const tl_table_desc *desc, const char *label) {
-    if (desc->align & (desc->align - 1))
+    if (desc->align && !tli_is_power_of_two(desc->align))
         return TLI_FAIL(TL_ERR_ARG, "table '%s': align %zu is not a power of two", label, desc->align);
     if (desc->align > TL_MAX_ALIGN)
         return TLI_FAIL(TL_ERR_LIMIT, "table '%s': align %zu is over the limit of %d", label, desc->align,
@@ -32,7 +217,8 @@ static tl_status check_desc(const tl_table_desc *desc, const char *label) {
     return TL_OK;
 }
 
-static void free_shell(tl_table *table) {
+static void free_header_and_defaults(tl_table *table) {
+    TLI_ASSERT(table->capacity == 0);
     const tl_allocator allocator = table->allocator;
     tli_free(&allocator, table->defaults, defaults_bytes(table), table->align);
     tli_free(&allocator, table, header_bytes(table->name), TLI_CACHE_LINE);
@@ -45,49 +231,63 @@ static tl_status set_defaults(tl_table *table, const void *defaults) {
         return TLI_FAIL(TL_ERR_NOMEM, "table '%s': no memory for a row of %zu bytes", tli_table_label(table),
                         table->size);
     if (defaults) return tli_table_copy_row(table, table->defaults, defaults);
-    // Zeros go through the hook too, so that every row it is later asked to drop is one it made.
-    return table->hooks.copy ? tli_table_copy_row(table, table->defaults, table->defaults + table->size)
-                             : TL_OK;
+    if (!table->hooks.copy) return TL_OK;
+    // Zeros go through the copy hook too, so that every row that the drop hook gets is one that the copy hook
+    // made.
+    const unsigned char *zeros = table->defaults + table->size;
+    return tli_table_copy_row(table, table->defaults, zeros);
 }
 
 tl_table *tli_table_new(const tl_table_desc *desc, struct tli_schema *schema) {
-    const char *name = desc->name ? desc->name : "", *label = *name ? name : "(unnamed)";
+    const char *name = desc->name ? desc->name : "";
+    const char *label = *name ? name : "(unnamed)";
     if (check_desc(desc, label) != TL_OK) return NULL;
     tl_table *table = tli_alloc(&desc->allocator, header_bytes(name), TLI_CACHE_LINE);
-    if (!table) return tli_set_error(TL_ERR_NOMEM, "no memory for table '%s'", label), NULL;
+    if (!table) {
+        tli_set_error(TL_ERR_NOMEM, "no memory for table '%s'", label);
+        return NULL;
+    }
+    char *own_name = (char *)(table + 1);
+    memcpy(own_name, name, strlen(name) + 1);
     *table = (tl_table){
         .size = desc->size,
         .index = {.groups = (tli_group *)&tli_no_groups, .key = tli_hash_key_of(tli_hash_seed())},
         .ops = has_hooks(&desc->hooks) ? &tli_hook_ops : NULL,
         .align = desc->align > TLI_CACHE_LINE ? desc->align : TLI_CACHE_LINE,
-        .name = memcpy(table + 1, name, strlen(name) + 1),
+        .name = own_name,
         .allocator = desc->allocator,
         .hooks = desc->hooks,
         .schema = schema,
         .keeps_taken = schema && desc->hooks.ctx == schema,
         .transient = desc->transient,
     };
+    TLI_ASSERT(!table->keeps_taken || has_hooks(&table->hooks));
     tli_table_set_pending(table, false);
     if (set_defaults(table, desc->defaults) == TL_OK) return table;
-    free_shell(table);
+    free_header_and_defaults(table);
     return NULL;
 }
 
 void tli_table_free(tl_table *table) {
+    TLI_ASSERT(table->ops != &tli_busy_ops);
     if (table->keeps_taken) tli_table_drop_rows(table, tli_table_taken(table), 1);
     tli_table_drop_rows(table, table->head.rows, table->head.count);
+    // Without a copy hook, the defaults own nothing.
     if (table->hooks.copy) tli_table_drop_rows(table, table->defaults, 1);
     tli_table_release(table);
-    free_shell(table);
+    free_header_and_defaults(table);
 }
 
 tl_status tli_table_copy_content(tl_table *to, const tl_table *from) {
+    TLI_ASSERT(to->head.count == 0 && to->size == from->size);
     const size_t count = from->head.count;
     if (!count) return TL_OK;
     TLI_TRY(tli_table_resize(to, count));
     if (from->hooks.copy) {
-        for (size_t *done = &to->head.count; *done < count; ++*done)
-            TLI_TRY(tli_table_copy_row(to, tli_table_row(to, *done), tli_table_row(from, *done)));
+        for (size_t row = 0; row < count; row++) {
+            TLI_TRY(tli_table_copy_row(to, tli_table_row(to, row), tli_table_row(from, row)));
+            to->head.count++; // so that after a failure, freeing `to` drops just the copies that were made
+        }
     } else {
         memcpy(to->head.rows, from->head.rows, count * from->size);
     }
@@ -96,6 +296,8 @@ tl_status tli_table_copy_content(tl_table *to, const tl_table *from) {
     tli_index_fill(&to->index, to->head.ids, count);
     return TL_OK;
 }
+
+/* ---- Inspection ---- */
 
 const char *tl_table_name(const tl_table *table) {
     return table ? table->name : "";
@@ -124,4 +326,53 @@ tl_memory tl_table_memory(const tl_table *table) {
     };
     memory.total = memory.rows + memory.ids + memory.spare + memory.index;
     return memory;
+}
+
+/* ---- The integrity check ---- */
+
+static tl_status fail_damaged(const tl_table *table, const char *what, size_t number, const char *fault) {
+    return TLI_FAIL(TL_ERR_FORMAT, "table '%s' is damaged: %s %zu %s", tli_table_label(table), what, number,
+                    fault);
+}
+
+// Checks what a search relies on to stay in bounds and to end, so this must come before any search.
+static tl_status check_groups(const tl_table *table) {
+    size_t entries = 0;
+    for (size_t number = 0; number < tli_index_group_count(&table->index); number++) {
+        const tli_group *group = &table->index.groups[number];
+        unsigned displaced = 0;
+        for (unsigned slot = 0; slot < TLI_SLOTS; slot++) {
+            if (!group->tags[slot]) continue;
+            if (group->rows[slot] >= table->head.count)
+                return fail_damaged(table, "index group", number, "refers to a row past the end");
+            const uint64_t hash = tli_table_hash(table, table->head.ids[group->rows[slot]]);
+            if (tli_index_home(&table->index, hash) != group) displaced |= 1U << slot;
+            entries++;
+        }
+        if (displaced != group->displaced)
+            return fail_damaged(table, "index group", number, "holds an entry that does not belong there");
+        if (group->passed && tli_group_vacant(group))
+            return fail_damaged(table, "index group", number, "is passed although it has room");
+    }
+    if (entries != table->head.count)
+        return fail_damaged(table, "its index has", entries, "entries, not one a row");
+    return TL_OK;
+}
+
+tl_status tl_table_check(const tl_table *table) {
+    if (!table) return TLI_FAIL_NULL("table");
+    if (table->head.count > table->capacity)
+        return fail_damaged(table, "count", table->head.count, "is over capacity");
+    if (table->capacity > tli_index_group_count(&table->index) * TLI_ROWS_PER_GROUP)
+        return fail_damaged(table, "capacity", table->capacity, "is more than the index holds");
+    TLI_TRY(check_groups(table));
+    for (size_t row = 0; row < table->head.count; row++) {
+        const tl_id id = table->head.ids[row];
+        const tli_place place = tli_table_find(table, id, tli_table_hash(table, id));
+        if (!place.group || tli_row_at(place) != row)
+            return fail_damaged(table, "row", row, "is not found by its id");
+        if (tli_index_entry(&table->index, row) != &place.group->rows[place.slot])
+            return fail_damaged(table, "row", row, "does not know its place in the index");
+    }
+    return TL_OK;
 }

@@ -1,4 +1,8 @@
-// The inside of a table, and the plain operations that every kind of table is built from.
+// The inside of a table, and the raw operations that every kind of table is built from.
+//
+// A table is a dense array of rows, a parallel array of ids, and a hash index from id to row number. The raw
+// operations, `tli_table_*`, act on those directly: they check no arguments, and do not go through the
+// table's ops.
 #ifndef TLI_TABLE_H
 #define TLI_TABLE_H
 
@@ -8,116 +12,203 @@
 #include "base/memory.h"
 #include "table/index.h"
 
-// Calls that change a table's storage or order, but not its content.
+/* ---- Table ops ---- */
+
+// The public calls that reserve, shrink, sort or free a table. They write no rows, so the ops only allow or
+// refuse them.
 typedef enum tli_upkeep { TLI_RESERVE, TLI_SHRINK, TLI_SORT, TLI_FREE } tli_upkeep;
 
-// The one seam. A table that has a keeper hands it every public write, with the arguments checked, and the
-// keeper carries it out with the plain operations below. A table without one pays a single test. A write that
-// is left NULL is answered by `refuse`.
+// The one way to change what a table's public calls do. Row hooks use it, and so does the database.
+//
+// A table that has ops checks the arguments of each public write, and passes it on to them. They carry it out
+// with the raw operations. A table without ops pays for this with a single test. Where an op is NULL,
+// `refuse` is called in its place, unless the op is marked as optional.
 typedef struct tli_table_ops {
+    // A set, or with `overwrite` false an insert. `row` is never NULL.
     tl_status (*put)(tl_table *table, tl_id id, const void *row, bool overwrite);
-    tl_status (*add)(tl_table *table, const void *row, tl_id *id); // optional: by default, a `put`
+    // Optional. Without it, an add is a `put` under a new id.
+    tl_status (*add)(tl_table *table, const void *row, tl_id *id);
     tl_status (*put_many)(tl_table *table, const tl_id *ids, size_t count, const void *rows);
-    tl_status (*take)(tl_table *table, tl_id id, void *row); // `row` NULL: a removal
+    // A take, or with a NULL `row` a removal.
+    tl_status (*take)(tl_table *table, tl_id id, void *row);
     tl_status (*remove_many)(tl_table *table, const tl_id *ids, size_t count, size_t *removed);
     tl_status (*clear)(tl_table *table);
     tl_status (*set_fields)(tl_table *table, const tl_table_desc *desc);
-    // Whether the table is to carry the call out; if not, the call returns `*status`.
+    // Returns whether the table is to carry the call out. If not, the call returns `*status`.
     bool (*permit)(tl_table *table, tli_upkeep upkeep, tl_status *status);
+    // Sets an error, and returns its status.
     tl_status (*refuse)(const tl_table *table);
-    // If `head.lends`: `row`, or with NULL every row, is about to be handed out for writing.
+    // Called if `head.lends` is set, before `row` is handed out for writing. NULL stands for every row.
     tl_status (*lend)(tl_table *table, const void *row);
-    // Optional: a stored row is about to be read as the start of a write, and must be one that may stay.
+    // Optional. Called before a stored row is read as the starting point of a write. Anything that was
+    // written to it through a pointer must by then have been accepted or put back.
     tl_status (*settle)(tl_table *table, tl_id id);
-    // While the table is veiled: what a look-up of `id` gives, where the table itself has `stored`.
+    // Called while `has_pending_writes` is set. Returns what a look-up of `id` is to give. `stored` is the
+    // row that the table itself has, or NULL.
     const void *(*look_up)(const tl_table *table, tl_id id, const void *stored);
 } tli_table_ops;
 
-#define TLI_CALL_OP(table, write, ...)                                                                       \
-    ((table)->ops->write ? (table)->ops->write(__VA_ARGS__) : (table)->ops->refuse(table))
+// Calls one of a table's ops, or `refuse` if that one is NULL.
+#define TLI_CALL_OP(table, op, ...)                                                                          \
+    ((table)->ops->op ? (table)->ops->op(__VA_ARGS__) : (table)->ops->refuse(table))
+
+// The ops of a standalone table that has drop or copy hooks.
+extern const tli_table_ops tli_hook_ops;
+
+// Ops that refuse everything with TL_ERR_BUSY. A table has these while one of its hooks, or a comparator, is
+// running.
+extern const tli_table_ops tli_busy_ops;
+
+/* ---- The table ---- */
 
 struct tl_table {
-    tl_private_head head; // with no room for rows, `rows` is `defaults`: never NULL
-    size_t size;
-    // Where public look-ups start: the index, or while the table is veiled a group that sends them all down
-    // the slow path. That way they need no test for it.
-    tli_group *front;
-    size_t front_mask;
-    tli_index index; // always has room for `capacity` rows
-    const tli_table_ops *ops;
-    void *owner; // the keeper's own
+    // The arrays and the count, which inline loops read. `head.rows` is never NULL: while no memory is
+    // allocated for rows, it is `defaults`.
+    tl_private_head head;
+    size_t size; // of one row
+
+    // The groups at which public look-ups start. Normally they are those of the index. While the table has
+    // pending writes, they are a single group that sends every look-up down the slow path, which asks the
+    // ops. So the fast path needs no test for pending writes.
+    tli_group *lookup_groups;
+    size_t lookup_mask;
+
+    tli_index index;          // always has room for `capacity` rows
+    const tli_table_ops *ops; // may be NULL
+    void *owner;              // for the ops' own use
     size_t capacity;
     size_t align;
-    unsigned char *defaults; // one row, and after it a scratch row if there are hooks
+
+    // The default row. If there are hooks, a scratch row follows it; and if `keeps_taken` is set, the row
+    // that was last taken follows that.
+    unsigned char *defaults;
     const char *name;
     tl_allocator allocator;
     tl_row_hooks hooks;
-    struct tli_schema *schema; // NULL: the rows are opaque
-    bool keeps_taken; // the hooks are the schema's, and a third row after `defaults` is the last one taken
+    struct tli_schema *schema; // NULL if the rows are opaque bytes
+
+    // The hooks are the schema's, which manage text and lists. The table then keeps those of a taken row
+    // alive until the next take.
+    bool keeps_taken;
+    // A query loop has queued writes to this table, which look-ups must show. See tli_table_set_pending().
     bool has_pending_writes;
     bool transient; // only kept for tl_table_describe()
 };
 
-// The fields of `desc` are the schema layer's business, as are the public forms of these.
+// These ignore the fields of `desc`, and do not own the schema. lib/schema sees to both, in the public forms
+// of these calls.
 tl_table *tli_table_new(const tl_table_desc *desc, struct tli_schema *schema);
 void tli_table_free(tl_table *table);
-// Into an empty table of the same layout.
+
+// Copies all the rows of `from` to an empty table with the same layout and hooks. After a failure, `to` can
+// only be freed.
 tl_status tli_table_copy_content(tl_table *to, const tl_table *from);
 
-// Runs drop and copy hooks.
-extern const tli_table_ops tli_hook_ops;
-// Refuses everything: stands in while a hook or comparator runs.
-extern const tli_table_ops tli_busy_ops;
+// Sets `has_pending_writes`. While it is set, public look-ups are answered by the `look_up` op.
+void tli_table_set_pending(tl_table *table, bool has_pending_writes);
 
+// Asks the ops, if there are any, whether an upkeep call may go ahead. If not, the call is to return
+// `*status`.
+TLI_INLINE bool tli_table_permit(tl_table *table, tli_upkeep upkeep, tl_status *status) {
+    if (!table->ops) return true;
+    if (table->ops->permit) return table->ops->permit(table, upkeep, status);
+    *status = table->ops->refuse(table);
+    return false;
+}
+
+/* ---- Finding rows. These see only what is stored, and not pending writes. ---- */
+
+// The address of the row with this number.
 TLI_INLINE unsigned char *tli_table_row(const tl_table *table, size_t row) {
+    TLI_ASSERT(row <= table->capacity);
     return table->head.rows + row * table->size;
-}
-
-TLI_INLINE unsigned char *tli_table_taken(const tl_table *table) {
-    return table->defaults + 2 * table->size;
-}
-
-TLI_INLINE tli_place tli_table_find(const tl_table *table, tl_id id, uint64_t hash) {
-    return tli_index_find(&table->index, table->head.ids, id, hash);
 }
 
 TLI_INLINE uint64_t tli_table_hash(const tl_table *table, tl_id id) {
     return tli_index_hash(&table->index, id);
 }
 
-// The place of an id that is known to be there.
+// Returns the index entry of `id`, whose group is NULL if the id is absent.
+TLI_INLINE tli_place tli_table_find(const tl_table *table, tl_id id, uint64_t hash) {
+    return tli_index_find(&table->index, table->head.ids, id, hash);
+}
+
+// Returns the index entry of an id that is known to be there.
 TLI_INLINE tli_place tli_table_locate(const tl_table *table, tl_id id) {
     const tli_place place = tli_table_find(table, id, tli_table_hash(table, id));
     TLI_ASSUME(place.group);
     return place;
 }
 
-// Returns the likely row of a hash, in a table that is not empty, and asks for it. With no matching tag that
-// is row 0, so that a mix of hits and misses takes no branch.
+// Returns the row that is stored under `id`, or NULL.
+TLI_INLINE void *tli_table_stored(const tl_table *table, tl_id id) {
+    const tli_place place = tli_table_find(table, id, tli_table_hash(table, id));
+    return place.group ? tli_table_row(table, tli_row_at(place)) : NULL;
+}
+
+// Returns the number of the row that a hash most likely belongs to, and prefetches that row and its id. The
+// table must not be empty.
+//
+// Tuned: if no tag matches, the last slot is read and masked to row 0, so that a mix of hits and misses takes
+// no branch.
 TLI_INLINE uint32_t tli_table_fetch_row(const tl_table *table, uint64_t hash) {
     const tli_group *group = tli_index_home(&table->index, hash);
     const tli_slots matches = tli_group_match(group, tli_tag_of(hash));
-    const size_t slot = tli_first_slot(matches | (tli_slots)1 << (TLI_SLOTS - 1) * TLI_SLOT_BITS);
+    const tli_slots last_slot = (tli_slots)1 << (TLI_SLOTS - 1) * TLI_SLOT_BITS;
+    const size_t slot = tli_first_slot(matches | last_slot);
     const uint32_t row = group->rows[slot] & (0U - (matches != 0));
     tli_prefetch(table->head.ids + row);
     tli_prefetch(tli_table_row(table, row));
     return row;
 }
 
+#define TLI_NO_NUMBER UINT32_MAX
+
+// How many ids a batched call prefetches for at a time.
+#define TLI_BATCH 64
+
+// Stores the row number of each id, or TLI_NO_NUMBER for one that is absent.
+void tli_table_find_many(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers);
+
+// Whether `pointer` points into the table's array of rows or of ids.
 TLI_INLINE bool tli_table_contains(const tl_table *table, const void *pointer) {
     return tli_points_into(pointer, table->head.rows, table->capacity * table->size) ||
            tli_points_into(pointer, table->head.ids, table->capacity * sizeof(tl_id));
 }
 
+/* ---- Capacity. A call that fails leaves the table as it was, and pointers into it valid. ---- */
+
+// Gives the table room for exactly `capacity` rows, which must be at least as many as it has.
+tl_status tli_table_resize(tl_table *table, size_t capacity);
+
+// Makes room for `more` further rows, by doubling. If `*follow` points into the table, it is updated to point
+// at the same bytes afterwards. `follow` may be NULL.
+tl_status tli_table_grow(tl_table *table, size_t more, const void **follow);
+
+// Makes room for those of `ids` that are absent.
+tl_status tli_table_grow_for(tl_table *table, const tl_id *ids, size_t count);
+
+// Frees the arrays and the index, which leaves the table empty. It runs no hooks.
+void tli_table_release(tl_table *table);
+
+/* ---- Adding, removing and moving rows. These run no hooks. ---- */
+
+// Appends an id to a table that has room, and returns its row number. The caller must then write the row, and
+// add the index entry.
 TLI_INLINE size_t tli_table_push_id(tl_table *table, tl_id id) {
+    TLI_ASSERT(table->head.count < table->capacity);
     const size_t last = table->head.count++;
+    // The id arrives in two registers. Storing each half keeps the compiler from joining them by way of the
+    // stack.
     table->head.ids[last].hi = id.hi;
     table->head.ids[last].lo = id.lo;
     return last;
 }
 
-// Gives the number `row` to the last id, and returns the number that it had.
+// Moves the last id into the place of row `row`, and returns the number that it had. The caller must then
+// move the last row likewise, and remove the index entry that `row` had.
 TLI_INLINE size_t tli_table_pop_id(tl_table *table, size_t row) {
+    TLI_ASSERT(row < table->head.count);
     const size_t last = --table->head.count;
     table->head.removals++;
     table->head.ids[row] = table->head.ids[last];
@@ -127,25 +218,37 @@ TLI_INLINE size_t tli_table_pop_id(tl_table *table, size_t row) {
 
 // Appends a row whose id is absent, to a table that has room.
 TLI_INLINE void tli_table_append(tl_table *table, tl_id id, uint64_t hash, const void *row) {
+    TLI_ASSERT(hash == tli_table_hash(table, id));
+    TLI_ASSERT(!tli_table_find(table, id, hash).group);
     const size_t last = tli_table_push_id(table, id);
     tli_index_add(&table->index, hash, last);
     tli_copy(tli_table_row(table, last), row, table->size);
 }
 
-// Swap-remove.
+// Appends a row whose id is absent, and grows the table if need be. So `row` must not point into the table.
+tl_status tli_table_push(tl_table *table, tl_id id, const void *row);
+
+// Removes the row of an index entry, and moves the last row into the gap.
 TLI_INLINE void tli_table_erase(tl_table *table, tli_place place) {
-    const size_t row = tli_row_at(place), last = tli_table_pop_id(table, row);
+    TLI_ASSERT(tli_points_into(place.group, table->index.groups, tli_index_bytes(&table->index)));
+    const size_t row = tli_row_at(place);
+    const size_t last = tli_table_pop_id(table, row);
     tli_index_remove(&table->index, table->head.ids, place);
     tli_copy(tli_table_row(table, row), tli_table_row(table, last), table->size);
 }
 
+// Removes the row of `id`, if there is one.
+void tli_table_delete(tl_table *table, tl_id id);
+
+// Removes every row, and keeps the memory.
 void tli_table_erase_all(tl_table *table);
 
-// Removes distinct rows that are there, and closes the gaps without changing the order of the rest.
+// Removes the rows of `ids`, and keeps the order of the rest. The ids must be present and distinct.
 void tli_table_erase_in_order(tl_table *table, const tl_id *ids, size_t count);
 
-// Rows `a` and `b`, which differ, trade places.
+// Exchanges the places of two different rows.
 TLI_INLINE void tli_table_swap(tl_table *table, size_t a, size_t b) {
+    TLI_ASSERT(a != b && a < table->head.count && b < table->head.count);
     const tl_id id = table->head.ids[a];
     table->head.ids[a] = table->head.ids[b];
     table->head.ids[b] = id;
@@ -153,82 +256,61 @@ TLI_INLINE void tli_table_swap(tl_table *table, size_t a, size_t b) {
     tli_swap(tli_table_row(table, a), tli_table_row(table, b), table->size);
 }
 
-// The row that the table itself has for `id`, veiled or not; NULL if none.
-TLI_INLINE void *tli_table_stored(const tl_table *table, tl_id id) {
-    const tli_place place = tli_table_find(table, id, tli_table_hash(table, id));
-    return place.group ? tli_table_row(table, tli_row_at(place)) : NULL;
-}
+/* ---- Results that are stored through a pointer ---- */
 
-#define TLI_NO_NUMBER UINT32_MAX
-#define TLI_BATCH 64
-
-// The row numbers of ids, veiled or not; TLI_NO_NUMBER for an absent one.
-void tli_table_find_many(const tl_table *table, const tl_id *ids, size_t count, uint32_t *numbers);
-
-// Where a call is to store a result. That may be in a row, which the call may move or settle first.
+// Where a call is to store a result, such as a new id. That may be inside a row which the call itself moves
+// or settles, so such a place is remembered by the row's id.
 typedef struct tli_result_ptr {
-    void *pointer;
-    tl_table *table; // NULL: in no row
+    void *pointer;   // as the caller gave it; may be NULL
+    tl_table *table; // NULL if the pointer is in no row
     tl_id id;
-    size_t offset;
+    size_t offset; // within the row
 } tli_result_ptr;
 
-// Before the change: notes whether the spot is in a row of `table`.
+// To be called before the change. It notes whether the pointer is inside a row of `table`.
 TLI_INLINE void tli_result_track(tli_result_ptr *out, tl_table *table) {
     const size_t offset = (uintptr_t)out->pointer - (uintptr_t)table->head.rows;
     if (TLI_LIKELY(offset >= table->head.count * table->size)) return;
     *out = (tli_result_ptr){out->pointer, table, table->head.ids[offset / table->size], offset % table->size};
 }
 
-// After it: stores the result, unless the pointer is NULL or its row has gone.
+// To be called after the change. It stores the result, unless the pointer is NULL or its row has gone.
 TLI_INLINE void tli_result_write(const tli_result_ptr *out, const void *result, size_t size) {
-    unsigned char *to = out->table ? tl_table_get_mut(out->table, out->id) : out->pointer;
+    unsigned char *to = out->pointer;
+    if (out->table) to = tl_table_get_mut(out->table, out->id);
     if (to) tli_copy(to + out->offset, result, size);
 }
 
-// Turns the keeper's `see` on or off.
-void tli_table_set_pending(tl_table *table, bool has_pending_writes);
+/* ---- Working space ---- */
 
-// Gives the table room for exactly `capacity` rows, no fewer than it has.
-tl_status tli_table_resize(tl_table *table, size_t capacity);
-
-// Makes room for `more` further rows, in steps that double. If `*follow` points into the table, it is kept
-// pointing at the same bytes; `follow` may be NULL.
-tl_status tli_table_grow(tl_table *table, size_t more, const void **follow);
-
-// Appends a row whose id is absent, growing if need be; `row` is not in the table.
-tl_status tli_table_push(tl_table *table, tl_id id, const void *row);
-// Removes the row of `id`, if there is one.
-void tli_table_delete(tl_table *table, tl_id id);
-
-// Makes room for those of `ids` that are absent.
-tl_status tli_table_grow_for(tl_table *table, const tl_id *ids, size_t count);
-
-// Frees the arrays and the index.
-void tli_table_release(tl_table *table);
-
-// A block of the table's allocator that lasts for one call.
+// A temporary block from the table's allocator, aligned as its rows are.
 typedef struct tli_scratch {
     void *data;
     size_t size;
 } tli_scratch;
 
+// Allocates `count` items of `size` bytes. If that is 0 bytes, it succeeds with a NULL `data`.
 tl_status tli_scratch_new(const tl_table *table, size_t count, size_t size, tli_scratch *scratch);
 void tli_scratch_free(const tl_table *table, tli_scratch scratch);
 
-// Copies a row through the copy hook, if there is one.
+/* ---- Hooks ---- */
+
+// Copies a row's bytes, and then runs the copy hook if there is one.
 tl_status tli_table_copy_row(tl_table *table, void *to, const void *from);
-// Takes over a row that is handed out, until the next.
-void tli_table_keep_taken(tl_table *table, const void *row);
-// Hands `count` rows to the drop hook, if there is one.
+
+// Runs the drop hook, if there is one, on an array of `count` rows.
 void tli_table_drop_rows(tl_table *table, unsigned char *rows, size_t count);
 
-TLI_INLINE bool tli_table_permit(tl_table *table, tli_upkeep upkeep, tl_status *status) {
-    if (!table->ops) return true;
-    if (table->ops->permit) return table->ops->permit(table, upkeep, status);
-    *status = table->ops->refuse(table);
-    return false;
+// The row that was last taken from a table that has `keeps_taken`.
+TLI_INLINE unsigned char *tli_table_taken(const tl_table *table) {
+    TLI_ASSERT(table->keeps_taken);
+    return table->defaults + 2 * table->size;
 }
+
+// Keeps the text and lists of a row that is being taken, and drops those of the row that was taken before.
+void tli_table_keep_taken(tl_table *table, const void *row);
+
+/* ---- Errors ---- */
 
 // The table's name as messages give it.
 TLI_INLINE const char *tli_table_label(const tl_table *table) {
@@ -239,14 +321,15 @@ TLI_INLINE tl_status tli_table_fail_absent(const tl_table *table, tl_id id) {
     return TLI_FAIL_ID(TL_ERR_NOT_FOUND, "table '%s' has no row %s", tli_table_label(table), id);
 }
 
+TLI_INLINE tl_status tli_table_fail_present(const tl_table *table, tl_id id) {
+    return TLI_FAIL_ID(TL_ERR_EXISTS, "table '%s' already has a row %s", tli_table_label(table), id);
+}
+
+// For a write that would leave two rows owning the same things.
 TLI_INLINE tl_status tli_table_fail_shared(const tl_table *table) {
     return TLI_FAIL(TL_ERR_ARG,
                     "table '%s' has no copy hook, so one of its rows cannot be stored a second time",
                     tli_table_label(table));
-}
-
-TLI_INLINE tl_status tli_table_fail_present(const tl_table *table, tl_id id) {
-    return TLI_FAIL_ID(TL_ERR_EXISTS, "table '%s' already has a row %s", tli_table_label(table), id);
 }
 
 #endif
