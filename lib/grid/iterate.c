@@ -54,13 +54,6 @@ TLI_INLINE bool suits_copying(const tl_layer *layer, const tl_box *box) {
     return last_cell + TLI_VALUE_SIDE * size < tli_table_row(layer->table, layer->table->head.count);
 }
 
-// Member by member, since a copy of the whole struct would go by way of the stack.
-TLI_INLINE void set_first_cell(tl_span *it, const tl_box *box) {
-    it->first.x = box->min.x;
-    it->first.y = box->min.y;
-    it->first.z = box->min.z;
-}
-
 TLI_INLINE bool give_copies(tl_span *it, const tl_box *box) {
     const tl_layer *layer = it->private_state.layer;
     TLI_ASSERT(tli_count_cells(box) * layer->desc.size <= MOST_COPIED_BYTES);
@@ -69,7 +62,7 @@ TLI_INLINE bool give_copies(tl_span *it, const tl_box *box) {
     if (layer->desc.size == 1) copy_cells(it->cells, layer, box, 1);
     if (layer->desc.size == 2) copy_cells(it->cells, layer, box, 2);
     if (layer->desc.size == 4) copy_cells(it->cells, layer, box, 4);
-    set_first_cell(it, box);
+    it->first = box->min;
     it->private_state.width = (uint32_t)(box->max.x - box->min.x) + 1;
     it->count = it->private_state.width * tli_box_height(box);
     it->private_state.mode = SPANS_ENDED;
@@ -132,7 +125,7 @@ TLI_NOINLINE static bool next_chunk(tl_span *it) {
     const tl_box piece = tli_piece(layer, chunks->at, &chunks->box);
     const size_t width = tli_box_width(&piece);
     const size_t rows = tli_box_height(&piece);
-    set_first_cell(it, &piece);
+    it->first = piece.min;
     if (!find_cells(it)) return false;
 
     // Rows of the chunk's full width are adjacent, and make one span. Narrower ones are a span each.
