@@ -198,10 +198,7 @@ void tli_table_release(tl_table *table);
 TLI_INLINE size_t tli_table_push_id(tl_table *table, tl_id id) {
     TLI_ASSERT(table->head.count < table->capacity);
     const size_t last = table->head.count++;
-    // The id arrives in two registers. Storing each half keeps the compiler from joining them by way of the
-    // stack.
-    table->head.ids[last].hi = id.hi;
-    table->head.ids[last].lo = id.lo;
+    table->head.ids[last] = id;
     return last;
 }
 
