@@ -1,4 +1,5 @@
-/// Writing tables out as CSV or JSON, and their fields as C. In the library `taula-text`.
+/// Exporting a database for other tools: a table as CSV or JSON, or the fields of all tables as a C header.
+/// These calls are in the library `taula-text`.
 #ifndef TAULA_EXPORT_H
 #define TAULA_EXPORT_H
 
@@ -6,25 +7,33 @@
 
 TL_BEGIN_C
 
+/// The options of tl_export().
 typedef struct tl_export_desc {
-    bool json; ///< An array of objects, in place of CSV.
-    bool raw;  ///< In CSV, no apostrophe before a text that a spreadsheet would run as a formula.
-    bool bom;  ///< Start with a byte-order mark, by which Excel knows UTF-8.
+    bool json; ///< Write a JSON array of objects instead of CSV.
+    bool raw;  ///< In CSV, put no apostrophe before a text that a spreadsheet would run as a formula.
+    bool bom;  ///< Start with a byte-order mark, by which Excel recognises UTF-8.
 } tl_export_desc;
 
-/// Writes one of the database's tables, which may be a link's or a layer's, with references as their targets'
-/// keys. tl_import() reads it back. TL_ERR_CONFLICT, naming the row and field, for a value that the format
-/// cannot hold. `desc` may be NULL.
+/// Writes one of the database's tables to `*text`, which the caller frees with tl_buffer_free(). The table
+/// may be that of a link or a layer. A reference is written as its target's key. tl_import() can read the
+/// result back. `desc` may be NULL.
+///
+/// Fails with TL_ERR_CONFLICT if the format cannot hold a value; the message names the row and field. Fails
+/// with TL_ERR_ARG for a feed, a system table, or a table that is not in this database.
 TL_API tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc *desc,
                            tl_buffer *text);
 
+/// The options of tl_export_header().
 typedef struct tl_header_desc {
-    const char *prefix; ///< Of every name; NULL: "db".
-    bool nullable; ///< Every field that can be null gets its `has_` member, though no row is null there now.
+    const char *prefix; ///< The start of every generated name. NULL means "db".
+    /// Give a `has_` member to every field that can be null, even if no row is null there now.
+    bool nullable;
 } tl_header_desc;
 
-/// Writes a header for C and C++ with a struct, a list of fields and a TL_TABLE for each table, and a
-/// function PREFIX_declare() that adds them and the links to a database. `desc` may be NULL.
+/// Writes a header for C and C++ to `*text`, which the caller frees with tl_buffer_free(). For each table,
+/// the header has a struct, a list of fields and a TL_TABLE. It also has a function, PREFIX_declare(), that
+/// adds those tables and the links to a database. `desc` may be NULL. Fails with TL_ERR_NOT_FOUND if the
+/// database has no tables or links.
 TL_API tl_status tl_export_header(const tl_db *db, const tl_header_desc *desc, tl_buffer *text);
 
 TL_END_C

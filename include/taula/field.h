@@ -1,4 +1,5 @@
-/// Describing the members of a row, so that tools, indexes and files can see into it.
+/// Fields describe the members of a row, so that tools, indexes and files can see into it. A table that has
+/// fields can be read and written by name, indexed, and loaded after its struct has changed.
 ///
 ///     static const tl_field item_fields[] = {
 ///         TL_FIELD(Item, name, TL_TEXT, .key = true),
@@ -6,12 +7,12 @@
 ///     };
 ///     tl_db_add_table(db, &(tl_table_desc){.name = "items", .size = sizeof(Item), TL_FIELDS(item_fields)});
 ///
-/// The table owns the text and lists of its rows: a write copies them, and an overwrite or removal frees
-/// them. Change them with a `set` or by field, never through a mutable pointer.
+/// The table owns the text and lists of its rows. A write copies them, and overwriting or removing the row
+/// frees them. Change them with a `set`, or with the calls of value.h, and never through a mutable pointer.
 ///
-/// Members that no field describes are never compared or saved. A rollback restores them. An undo, a load and
-/// a change of fields that keeps the layout leave them as they are, and a row that comes back has the
-/// defaults.
+/// A struct may also have members that no field describes. Those are never compared or saved. A rollback
+/// restores them. An undo, a load, and a change of fields that keeps the layout leave them as they are. In a
+/// row that comes back after being removed, they have their default values.
 #ifndef TAULA_FIELD_H
 #define TAULA_FIELD_H
 
@@ -19,12 +20,13 @@
 
 TL_BEGIN_C
 
-#define TL_MAX_FIELDS 4096                    ///< In one struct.
-#define TL_MAX_NESTING 16                     ///< Of structs.
-#define TL_MAX_JSON_NESTING 256               ///< Of arrays and objects in a TL_JSON value.
-#define TL_MAX_REFS 1024                      ///< TL_REF values in one row.
-#define TL_MAX_FIELDED_SIZE ((size_t)1 << 24) ///< Of a row, or a list's item, that has fields.
+#define TL_MAX_FIELDS 4096      ///< The most fields in one struct.
+#define TL_MAX_NESTING 16       ///< The deepest nesting of structs.
+#define TL_MAX_JSON_NESTING 256 ///< The deepest nesting of arrays and objects in a TL_JSON value.
+#define TL_MAX_REFS 1024        ///< The most TL_REF values in one row.
+#define TL_MAX_FIELDED_SIZE ((size_t)1 << 24) ///< The most bytes in a row or list item that has fields.
 
+/// The type of a field. For a number, the member is the C type that the name suggests.
 typedef enum tl_type {
     TL_BOOL = 1,
     TL_I32,
@@ -32,88 +34,106 @@ typedef enum tl_type {
     TL_U64,
     TL_F32,
     TL_F64,
-    TL_TEXT, ///< A `const char *`. NULL is null.
-    TL_REF,  ///< A tl_id: a live entity, or nil, which is null. In a standalone table, any id.
+    TL_TEXT, ///< A `const char *`. NULL is the null value.
+    TL_REF,  ///< The tl_id of a live entity, or nil for null. In a standalone table, it may be any id.
     TL_I8,
     TL_I16,
     TL_U8,
     TL_U16,
     TL_U32,
     TL_ID,     ///< A tl_id that need not be an entity.
-    TL_ENUM,   ///< An integer of any width, with `names`; signed if one of them is negative.
+    TL_ENUM,   ///< An integer of any width, with `names`. It is signed if one of their values is negative.
     TL_FLAGS,  ///< An unsigned integer of any width, with `names` for its bits.
     TL_BYTES,  ///< A tl_list of bytes.
-    TL_JSON,   ///< As TL_TEXT, and holds one JSON value.
-    TL_CHARS,  ///< Text inside the row: a `char` array, ended by a NUL unless it is full.
-    TL_STRUCT, ///< A struct with `fields` of its own.
-    TL_LIST    ///< Only in a tl_value: the items of a list or fixed array.
+    TL_JSON,   ///< As TL_TEXT, but the text must be one JSON value.
+    TL_CHARS,  ///< Text inside the row: a `char` array, which ends with a NUL unless it is full.
+    TL_STRUCT, ///< A struct that has `fields` of its own.
+    TL_LIST    ///< Used only in a tl_value, for the items of a list or a fixed array.
 } tl_type;
 
+/// What happens to an entity when one that it refers to is destroyed. With TL_UNLINK it loses the reference
+/// or edge. With TL_CASCADE it is destroyed too. With TL_RESTRICT the destroy fails, unless it would destroy
+/// this entity as well.
 typedef enum tl_on_destroy { TL_UNLINK, TL_CASCADE, TL_RESTRICT } tl_on_destroy;
 
+/// A member that holds any number of items. In a stored row, the table owns them.
 typedef struct tl_list {
     const void *items;
     size_t count;
 } tl_list;
 
+/// The name of one value of a TL_ENUM, or of bits of a TL_FLAGS.
 typedef struct tl_name {
-    const char *name; ///< Does not start with a digit or `-`; a flag's has no `|`.
+    const char *name; ///< Must not start with a digit or `-`. The name of a flag must not contain `|`.
     int64_t value;
 } tl_name;
 
-/// Everything that it points at is copied.
+/// The description of one member of a row, usually made with TL_FIELD(). A table copies it, with everything
+/// that it points at.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for reading
 typedef struct tl_field {
-    const char *name; ///< Any text but "".
-    size_t offset, size;
+    const char *name;    ///< Any text except "".
+    size_t offset, size; ///< Where the member is in its struct, and its size in bytes.
     tl_type type;
-    size_t count; ///< Not 0: the member is a fixed array of this many.
-    bool list;    ///< The member is a tl_list. Its items cannot hold a TL_REF.
-    /// Of one value, where neither `type` nor `size` tells: for an enum, flags, chars or a struct in a list,
-    /// or for the first three in a table that is laid out from its fields (0: 4 bytes for an enum, 8 for
-    /// flags).
+    size_t count; ///< If not 0, the member is a fixed array of this many values.
+    bool list;    ///< The member is a tl_list of values. Its items cannot hold a TL_REF.
+    /// The size of one value, where neither `type` nor `size` gives it. That is so for an enum, flags, chars
+    /// or a struct in a list. It is also so for the first three in a table that is laid out from its fields,
+    /// where 0 means 4 bytes for an enum and 8 for flags.
     size_t item_size;
-    const struct tl_field *fields; ///< TL_STRUCT; see TL_FIELDS().
+    const struct tl_field *fields; ///< The members of a TL_STRUCT; see TL_FIELDS().
     size_t field_count;
-    const tl_name *names; ///< TL_ENUM and TL_FLAGS; see TL_NAMES().
+    const tl_name *names; ///< The names of a TL_ENUM or TL_FLAGS; see TL_NAMES().
     size_t name_count;
-    bool nullable;         ///< See TL_NULLABLE(). Text, JSON and references can be null without it.
-    size_t present_offset; ///< Of the bool that is false while the value is null.
-    bool key;              ///< Part of the natural key, which a database keeps unique and indexed.
-    /// Unless both are 0: the range that writes by field are held to. For an open end, give an infinity.
+    /// The value can be null; see TL_NULLABLE(). Text, JSON and references can be null without this.
+    bool nullable;
+    size_t present_offset; ///< The offset of a bool member that is false while the value is null.
+    bool key; ///< The field is part of the natural key, which a database keeps unique and indexed.
+    /// The range that writes by field must keep to, unless both are 0. For an open end, give an infinity.
+    /// Writes of whole rows are not checked against it.
     double min, max;
-    const char *default_text; ///< In the text form; takes the place of this member of the table's defaults.
-    const char *description;
-    const char *former_names; ///< Separated by commas: what files and live tables may still call it.
+    /// The default value, in its text form. It takes the place of this member of the table's defaults.
+    const char *default_text;
+    const char *description; ///< For tools to show.
+    /// Earlier names of the field, separated by commas. Values that a file or a live table has under one of
+    /// them go to this field.
+    const char *former_names;
 
-    // For a TL_REF in a database, which keeps a TL_MANY_TO_ONE link named "TABLE.PATH".
-    const char *target;              ///< For tools: the table that it usually refers to.
-    const char *inverse_name;        ///< Of the link; not in a fixed array.
-    tl_on_destroy on_target_destroy; ///< TL_UNLINK sets the member to nil.
-    bool acyclic;
+    // The next four are for a TL_REF. In a database, such a field has a TL_MANY_TO_ONE link, which is named
+    // "TABLE.PATH".
+    const char *target;              ///< For tools: the name of the table that it usually refers to.
+    const char *inverse_name;        ///< The name of the link's inverse. Not allowed in a fixed array.
+    tl_on_destroy on_target_destroy; ///< With TL_UNLINK, destroying the target sets the member to nil.
+    bool acyclic;                    ///< A write that would close a cycle fails with TL_ERR_CYCLE.
 
-    char private_kind; // what the compiler says that the member is; 0: unknown
+    char private_kind; // set by TL_FIELD to the member's kind of C type, or 0 if that is unknown
 } tl_field;
 
 TL_END_C
 
-/// TL_FIELD(Item, price, TL_I32), with further members as designated initialisers after the type. A type that
-/// does not fit the member makes the table's creation fail, with an error that names both.
+/// Describes a member of a struct, as in `TL_FIELD(Item, price, TL_I32)`. Further members of the tl_field may
+/// follow the type, as designated initialisers. If the type does not fit the member, creating the table
+/// fails, with a message that names both.
 #define TL_FIELD(Row, member, ...)                                                                           \
     {                                                                                                        \
         .name = #member, .offset = offsetof(Row, member), .size = sizeof(((Row *)0)->member),                \
         .type = __VA_ARGS__, .private_kind = TL_PRIVATE_KIND(((Row *)0)->member)                             \
     }
 
-/// These fill in two members each, from an array or from the bool member `present`.
+/// Initialises `fields` and `field_count` from an array, in a tl_table_desc or a tl_field.
 #define TL_FIELDS(array) .fields = (array), .field_count = sizeof(array) / sizeof *(array)
+
+/// Initialises `names` and `name_count` from an array.
 #define TL_NAMES(array) .names = (array), .name_count = sizeof(array) / sizeof *(array)
+
+/// Makes a field nullable. `present` is the bool member of `Row` that is false while the value is null.
 #define TL_NULLABLE(Row, present) .nullable = true, .present_offset = offsetof(Row, present)
 
 /* ---- The rest of this file is private to TL_FIELD. ---- */
 
-// Bool, float, signed, unsigned, integer of either sign (C cannot tell an enum from an unsigned int), char,
-// text pointer, id, list, or other; for an array, the kind of its elements.
+// TL_PRIVATE_KIND gives a letter for the kind of a member's type, or of its elements if it is an array: 'b'
+// bool, 'f' float, 's' signed, 'u' unsigned, 'n' an integer of either sign (C cannot tell an enum from an
+// unsigned int), 'c' char, 't' a pointer to text, 'i' tl_id, 'l' tl_list, and 'o' any other.
 // clang-format off
 #ifdef __cplusplus
 #include <type_traits>

@@ -1,4 +1,5 @@
-/// A typed world: a grid and its layers, with inline calls for each.
+/// Typed grids. TL_GRID declares a grid and its layers as one struct, with inline calls for each layer that
+/// take and return its own C type.
 ///
 ///     TL_GRID(world, (tile, uint16_t), (solid, bool), (owner, tl_id, .sparse = true))
 ///
@@ -12,10 +13,15 @@
 
 #include "grid.h"
 
-/// Declares `typedef struct { tl_grid *raw; tl_layer *LAYER; ... } name;`, `name_new`, `name_free`, and for
-/// each of up to 16 layers `name_get_LAYER` and `name_put_LAYER`. A layer is `(name, Type)`, with `.sparse`
-/// and `.transient` after that if wanted. A `bool` takes one bit, and a `tl_id` is a TL_REF. Use it at file
-/// scope, with no semicolon.
+/// Declares a typed grid with up to 16 layers. Use it at file scope, with no semicolon after it.
+///
+/// Each layer is given as `(LAYER, Type)`, which `.sparse` and `.transient` initialisers may follow. A layer
+/// of `bool` takes one bit for each cell, and a layer of `tl_id` is a TL_REF. The macro declares:
+/// - `typedef struct { tl_grid *raw; tl_layer *LAYER; ... } name;`, whose members the untyped calls take.
+/// - `name_new(desc)`, which is tl_grid_new() followed by adding the layers. `raw` is NULL on failure.
+/// - `name_free(grid)`, which is tl_grid_free().
+/// - `name_get_LAYER(grid, cell)` for each layer, which returns the value, or zeros outside the grid.
+/// - `name_put_LAYER(grid, cell, value)` for each layer, which returns a status as tl_layer_set() does.
 #define TL_GRID(name, ...)                                                                                   \
     typedef struct {                                                                                         \
         tl_grid *raw;                                                                                        \
@@ -37,15 +43,19 @@
 
 TL_BEGIN_C
 
-/// The first member of every layer. A sparse one has a width of 0 here.
+/// The first member of every layer, which lets inline code find a cell of a dense layer by arithmetic. For a
+/// sparse layer, `width` is 0 here, so that no cell is found that way.
 typedef struct tl_private_layer {
     unsigned char *cells;
-    size_t band, slice; // cells, or words, from one row of chunks to the next; from one z to the next
+    // The distance from one row of chunks to the next, and from one z to the next: in cells, or in words of
+    // bits.
+    size_t band, slice;
     uint32_t width, height, depth;
-    const unsigned *watched[2];
+    const unsigned *watched[2]; // if either is not 0, a write must go through the library
 } tl_private_layer;
 
-// On failure it sets `*grid` to NULL, and frees it unless it has content from a load.
+// Adds a layer whose cells have this TL_PRIVATE_KIND. On failure it sets `*grid` to NULL, and frees the grid
+// unless that has content from a load.
 TL_API tl_layer *tl_private_grid_add(tl_grid **grid, const tl_layer_desc *desc, char kind);
 
 #ifdef __GNUC__
@@ -56,7 +66,7 @@ TL_API tl_layer *tl_private_grid_add(tl_grid **grid, const tl_layer_desc *desc, 
 #define TL_PRIVATE_LIKELY(condition) (condition)
 #endif
 
-// The cell, or the word that has its bit. Never NULL.
+// Returns a pointer to a cell, or to the word that has its bit. Outside the grid it points at zeros.
 TL_API TL_PRIVATE_PURE const void *tl_private_layer_read(const tl_layer *layer, int32_t x, int32_t y,
                                                          int32_t z);
 
@@ -67,8 +77,8 @@ TL_INLINE bool tl_private_layer_holds(const tl_private_layer *head, tl_cell cell
            (!cell.z || (uint32_t)cell.z < head->depth);
 }
 
-// As if the grid were 16 wide, plus what is passed over at each chunk's edge: that takes the fewest
-// instructions.
+// The address of a cell in a dense layer. It is computed as if the grid were 16 cells wide, plus what is
+// skipped at the edge of each chunk, since that takes the fewest instructions.
 TL_INLINE unsigned char *tl_private_layer_cell(const tl_private_layer *head, tl_cell cell, size_t size) {
     const size_t x = (uint32_t)cell.x, y = (uint32_t)cell.y;
     return head->cells +
@@ -83,7 +93,7 @@ TL_INLINE uint64_t *tl_private_layer_word(const tl_private_layer *head, tl_cell 
 }
 
 TL_INLINE void tl_private_layer_get(const tl_layer *layer, tl_cell cell, void *value, size_t size, bool bit) {
-    // A copy, so that a loop reads it once.
+    // The head is copied, so that the compiler can read it once for a whole loop.
     const tl_private_layer head = *(const tl_private_layer *)(const void *)layer;
     const tl_cell flat = {cell.x, cell.y, 0};
     const void *place;
@@ -115,7 +125,7 @@ TL_INLINE tl_status tl_private_layer_put(tl_layer *layer, tl_cell cell, const vo
 }
 
 // clang-format off
-// Not TL_PRIVATE_KIND in C, which would take a pointer for an array of what it points at.
+// In C this cannot be TL_PRIVATE_KIND, which would mistake a pointer for an array of what it points at.
 #ifdef __cplusplus
 #define TL_PRIVATE_CELL_KIND(Type) tl_private_kind<Type>()
 #else

@@ -1,4 +1,5 @@
-/// Importing CSV, TSV, JSON and Tiled maps. In the library `taula-text`.
+/// Importing data that other tools have made: CSV, TSV and JSON files become tables, and Tiled maps become
+/// grids. This call is in the library `taula-text`.
 #ifndef TAULA_IMPORT_H
 #define TAULA_IMPORT_H
 
@@ -6,63 +7,73 @@
 
 TL_BEGIN_C
 
-#define TL_MAX_IMPORT_COLUMNS 1999
-#define TL_MAX_IMPORT_CELL ((size_t)1 << 24) ///< Bytes.
-#define TL_MAX_IMPORT_FILE ((size_t)1 << 30) ///< Bytes.
+#define TL_MAX_IMPORT_COLUMNS 1999           ///< The most columns in a table.
+#define TL_MAX_IMPORT_CELL ((size_t)1 << 24) ///< The most bytes in a cell.
+#define TL_MAX_IMPORT_FILE ((size_t)1 << 30) ///< The most bytes in a file.
 
+/// An array of strings, which the caller keeps.
 typedef struct tl_texts {
     const char *const *items;
     size_t count;
 } tl_texts;
 
-/// The members from `table` to `prune` are options of `taula import`, and messages call them by the options'
-/// names: `keyless` is --no-key, and `ref_files` is --refs. Where only one table is imported, a rule may
-/// leave out its "TABLE.".
+/// What tl_import() reads, and how. Only `paths` is required.
+///
+/// The members from `table` to `prune` are options of the command `taula import`, and messages call them by
+/// the names of those options: `keyless` is --no-key, and `ref_files` is --refs. If only one table is
+/// imported, a rule may leave out its "TABLE.".
 typedef struct tl_import_desc {
-    tl_texts paths;     ///< Files and folders.
-    const char *except; ///< A file to pass over in folders, such as the database's own.
-    const char *table;  ///< For all the files; NULL: each file's name.
+    tl_texts paths;     ///< The files and folders to read.
+    const char *except; ///< A file to skip in folders, such as the database's own.
+    const char *table;  ///< One table for all the files. If NULL, each file's table is named after it.
 
-    tl_texts keys;      ///< "TABLE.COLUMN[,COLUMN]".
-    tl_texts keyless;   ///< Tables whose `id` column is no key.
-    tl_texts refs;      ///< "TABLE.COLUMN=TARGET".
-    tl_texts ref_files; ///< Paths of tables with the columns table, column and target.
-    tl_texts types;     ///< "TABLE.COLUMN=TYPE": int, real, bool, text or json.
-    tl_texts links;     ///< Tables of two references, which become many-to-many links.
+    tl_texts keys;      ///< Rules "TABLE.COLUMN[,COLUMN]", which give a table's key.
+    tl_texts keyless;   ///< The names of tables whose `id` column is not a key.
+    tl_texts refs;      ///< Rules "TABLE.COLUMN=TARGET": the column holds keys of the table TARGET.
+    tl_texts ref_files; ///< Paths of files of such rules, with the columns table, column and target.
+    tl_texts types;     ///< Rules "TABLE.COLUMN=TYPE", where TYPE is int, real, bool, text or json.
+    tl_texts links;     ///< The names of tables of two references, which become many-to-many links.
 
-    const char *encoding; ///< As iconv names it. Like the next three, it is found out if left 0.
-    char separator;
-    char decimal; ///< '.' or ','.
-    size_t header_line;
+    const char *encoding; ///< The files' encoding, as iconv names it. If NULL, it is detected.
+    char separator;       ///< The character between cells. If 0, it is detected.
+    char decimal;         ///< The decimal mark, '.' or ','. If 0, it is detected.
+    size_t header_line;   ///< The line that has the columns' names. If 0, it is detected.
 
-    bool raw;     ///< Keep the apostrophe that guards a formula.
-    bool prune;   ///< Remove the rows and edges that the files no longer have.
-    bool reshape; ///< Fields of tables that are there may be added and widened. Not for tables of C structs.
+    bool raw;   ///< Keep the apostrophe that stops a spreadsheet from running a text as a formula.
+    bool prune; ///< Remove the rows and edges that the files no longer have.
+    /// Allow the fields of existing tables to be added to and widened. Do not set this if the program reads
+    /// those tables as C structs.
+    bool reshape;
     /// Write without a transaction, which is faster. There is then no undo step, and a failure may leave some
-    /// of the rows, so it suits a database that would then be freed.
+    /// of the rows behind. So this suits a database that would be freed after a failure.
     bool disposable;
 
-    const char *label; ///< Of the undo step; NULL: none.
+    const char *label; ///< If not NULL, writing the rows is an undo step with this label.
+    /// If not NULL, this is called with each warning. The text is valid only during the call.
     void (*warn)(const char *text, void *ctx);
-    /// `fraction` rises from 0, and stays below 1.
+    /// If not NULL, this is called as the import goes on. `fraction` rises from 0, and stays below 1.
     void (*progress)(const char *stage, double fraction, void *ctx);
-    void *ctx;
+    void *ctx; ///< Passed to `warn` and `progress`.
 } tl_import_desc;
 
+/// What an import has read and done.
 typedef struct tl_import_counts {
-    size_t tables;     ///< And links.
-    size_t rows;       ///< In the files.
-    size_t added;      ///< Of those.
-    size_t removed;    ///< Rows and edges.
-    size_t references; ///< That are not null.
-    size_t missing;    ///< Of those.
-    size_t maps, layers;
+    size_t tables;       ///< The tables and links that were imported.
+    size_t rows;         ///< The rows in the files.
+    size_t added;        ///< How many of those rows were new.
+    size_t removed;      ///< The rows and edges that were removed.
+    size_t references;   ///< The references that are not null.
+    size_t missing;      ///< How many of those references lead to a row that is absent.
+    size_t maps, layers; ///< The Tiled maps, and their tile layers.
 } tl_import_counts;
 
-/// Reads and checks all the files, adds the tables and fields, and writes the rows in one transaction. If
-/// that last step fails, for want of memory or by one of the database's own rules, the changes to tables and
-/// fields stay. `counts` may be NULL. TL_ERR_NOT_FOUND if a file is absent, or what a rule names;
-/// TL_ERR_BUSY inside a transaction, loop or callback.
+/// Imports files into a database. It first reads and checks all the files, then adds the tables and fields,
+/// and then writes the rows in one transaction. Stores what it did in `*counts`, unless that is NULL.
+///
+/// A fault in the files changes nothing. Writing the rows can still fail, for lack of memory or because of
+/// one of the database's own rules; the changes to tables and fields then stay. Fails with TL_ERR_NOT_FOUND
+/// if a file is absent, or a table or column that a rule names. Fails with TL_ERR_BUSY inside a transaction,
+/// a query loop or a callback.
 TL_API tl_status tl_import(tl_db *db, const tl_import_desc *desc, tl_import_counts *counts);
 
 TL_END_C

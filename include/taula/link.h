@@ -1,8 +1,12 @@
-/// Links: ordered edges between entities, readable from both ends, that never dangle.
+/// Links relate entities to each other, as a parent to its children or a recipe to its ingredients. A link is
+/// a named set of edges, each of which goes `from` one entity `to` another, its target. Edges are ordered,
+/// can be read from both ends, and never dangle: both ends are always alive.
 ///
-/// Every call takes a link or its inverse, and `from` and `to` are as seen through that handle. Adding,
-/// testing, moving and removing an edge take constant time, whatever the degree. On the link of a TL_REF
-/// field, adding and removing an edge set that field, in a row that must be there.
+/// Every call takes either a link or its inverse, and `from` and `to` are as seen through that handle.
+/// Adding, testing, moving and removing an edge take constant time, however many edges the entities have.
+///
+/// A TL_REF field has a link too. Adding or removing one of its edges sets the field, so the row that has the
+/// field must exist.
 #ifndef TAULA_LINK_H
 #define TAULA_LINK_H
 
@@ -10,88 +14,103 @@
 
 TL_BEGIN_C
 
+/// How many edges an entity can have at each end. With TL_MANY_TO_ONE, each `from` has at most one `to`. With
+/// TL_ONE_TO_MANY, each `to` has at most one `from`. With TL_ONE_TO_ONE, both hold.
 typedef enum tl_link_kind { TL_MANY_TO_MANY, TL_MANY_TO_ONE, TL_ONE_TO_MANY, TL_ONE_TO_ONE } tl_link_kind;
 
+/// The description of a link, which is copied.
 typedef struct tl_link_desc {
-    const char *name;
-    const char *inverse_name;        ///< May be NULL.
-    tl_link_kind kind;               ///< TL_MANY_TO_ONE: each `from` has at most one `to`.
-    tl_on_destroy on_target_destroy; ///< What becomes of `from` when `to` is destroyed.
-    bool acyclic;
-    bool transient;            ///< Run-time state: never saved, cloned or undone.
-    size_t data_size;          ///< Of the data on each edge, which is aligned for any ordinary type.
-    const void *data_defaults; ///< Copied; NULL: zeros.
+    const char *name;         ///< Required. It must not start with `$`.
+    const char *inverse_name; ///< The name of the other direction. May be NULL.
+    tl_link_kind kind;
+    tl_on_destroy on_target_destroy; ///< What happens to `from` when `to` is destroyed.
+    bool acyclic;                    ///< Refuse any edge that would close a cycle.
+    bool transient;                  ///< The link is run-time state, which is never saved, cloned or undone.
+    size_t data_size;          ///< The bytes of data on each edge, which are aligned for any ordinary type.
+    const void *data_defaults; ///< The data that a new edge starts with. NULL means zeros.
 } tl_link_desc;
 
-/// NULL on failure. Links and their inverses share one set of names. A link that a load or copy has added
-/// takes this description, or is TL_ERR_CONFLICT if its edges do not fit that.
+/// Adds a link, which belongs to the database and lasts as long as it does. Returns NULL on failure:
+/// TL_ERR_ARG for a bad description, and TL_ERR_EXISTS if a name is taken. Links and their inverses share one
+/// set of names.
+///
+/// If a load or a copy added a link of this name, it is returned instead, and takes this description. That
+/// fails with TL_ERR_CONFLICT if its edges do not fit the description.
 TL_API tl_link *tl_db_add_link(tl_db *db, const tl_link_desc *desc);
 
-/// By its name or its inverse's. NULL, with TL_ERR_NOT_FOUND, if there is none.
+/// Returns the link or inverse of this name, or NULL, with TL_ERR_NOT_FOUND, if there is none.
 TL_API tl_link *tl_db_find_link(const tl_db *db, const char *name);
 
-/// The same edges, read from the other end.
+/// Returns a handle to the same edges, seen from the other end. It lasts as long as the link does.
 TL_API tl_link *tl_link_inverse(tl_link *link);
 
-/// The description that the link was added with, which is the same through its inverse.
+/// Returns the link's own copy of the description that it was added with. The inverse gives the same
+/// description.
 TL_API const tl_link_desc *tl_link_describe(const tl_link *link);
 
-/// Of this direction; "" for an inverse that was given no name.
+/// Returns the name of this direction of the link, which is "" for an inverse that was given no name. The
+/// text belongs to the link.
 TL_API const char *tl_link_name(const tl_link *link);
 
 /* ---- Writing ---- */
 
-/// Adds an edge after the other targets of `from`. On a "one" side it replaces the old edge; an edge that is
-/// there is left alone. TL_ERR_NOT_FOUND if an end is not alive, TL_ERR_CYCLE on an acyclic link.
+/// Adds an edge, after the other targets of `from`. Where an entity can have only one edge, the new one
+/// replaces the old. If the edge already exists, it is left as it is. Fails with TL_ERR_NOT_FOUND if either
+/// end is not alive, and with TL_ERR_CYCLE if the edge would close a cycle in an acyclic link.
 TL_API tl_status tl_link_add(tl_link *link, tl_id from, tl_id to);
 
-/// As tl_link_add(), and sets the edge's data (NULL: the defaults).
+/// As tl_link_add(), and also copies `data` to the edge. A NULL `data` stands for the defaults.
 TL_API tl_status tl_link_set(tl_link *link, tl_id from, tl_id to, const void *data);
 
-/// TL_ERR_NOT_FOUND if there is no such edge.
+/// Removes an edge. Fails with TL_ERR_NOT_FOUND if there is no such edge.
 TL_API tl_status tl_link_remove(tl_link *link, tl_id from, tl_id to);
 
-/// Puts the target `to` just ahead of the target `before`, or last if that is nil.
+/// Reorders the targets of `from`: puts `to` just ahead of the target `before`, or last if `before` is nil.
+/// Fails with TL_ERR_NOT_FOUND if either is not a target of `from`.
 TL_API tl_status tl_link_move(tl_link *link, tl_id from, tl_id to, tl_id before);
 
-/// Removes the edges of `from` in this link and direction.
+/// Removes all the edges that `from` has in this link and direction.
 TL_API tl_status tl_link_clear(tl_link *link, tl_id from);
 
-/// Removes all of an entity's edges, in every link and both directions.
+/// Removes all of an entity's edges, in every link and in both directions.
 TL_API tl_status tl_entity_unlink(tl_db *db, tl_id id);
 
 /* ---- Reading ---- */
 
+/// Returns whether there is an edge from `from` to `to`.
 TL_API bool tl_link_has(const tl_link *link, tl_id from, tl_id to);
 
-/// An edge's data, or NULL if there is no such edge. Good until the link's next write.
+/// Returns an edge's data, or NULL if there is no such edge. The pointer is valid until the next write to the
+/// link.
 TL_API const void *tl_link_get(const tl_link *link, tl_id from, tl_id to);
 
-/// The first target, or nil.
+/// Returns the first target of `from`, or nil if it has none.
 TL_API tl_id tl_link_target(const tl_link *link, tl_id from);
 
-/// Writes up to `capacity` targets, in order, and returns how many there are.
+/// Writes up to `capacity` targets of `from`, in order, and returns how many it has in all.
 TL_API size_t tl_link_targets(const tl_link *link, tl_id from, tl_id *targets, size_t capacity);
 
-/// A row of a link's table, in the direction that the link was added in. The edge's data comes right after
-/// it.
+/// A row of a link's table. It is in the direction in which the link was added, and the edge's data comes
+/// right after it.
 typedef struct tl_edge {
     tl_id from, to;
 } tl_edge;
 
-/// One row per edge, in no particular order; the same table for a link and its inverse.
+/// Returns the table that has a tl_edge for each edge of the link, in no particular order. A link and its
+/// inverse share one table, which belongs to the database.
 TL_API const tl_table *tl_link_table(const tl_link *link);
 
-/// Steps through edges with no buffer, and needs no ending:
+/// The state of a loop over edges. It needs no buffer, and does not have to be ended or freed:
 ///
 ///     for (tl_edge_iter it = tl_link_edges(children, node); tl_edge_next(&it);) draw(it.target);
 ///
-/// The body may write, and remove the current edge and any that are to come. If it removes the current one,
-/// the next and the last one that it had left, all at once, the walk of that link ends.
+/// The body may write, and may remove the current edge and any that are still to come. There is one limit: if
+/// it removes the current edge, the next one, and the last one that it had left in place, all in one turn,
+/// then the loop visits no more edges of that link.
 typedef struct tl_edge_iter {
-    tl_link *link;    ///< The handle through which the entity has this target.
-    tl_id target;     ///< The other end.
-    const void *data; ///< Good until the link's next write.
+    tl_link *link;    ///< The link or inverse through which the entity has this target.
+    tl_id target;     ///< The other end of the edge.
+    const void *data; ///< The edge's data, which is valid until the next write to the link.
     struct {
         const tl_db *db;
         tl_id from, next, kept;
@@ -101,25 +120,28 @@ typedef struct tl_edge_iter {
     } private_state;
 } tl_edge_iter;
 
-/// The targets of `from`, in order.
+/// Starts a loop over the targets of `from`, in order.
 TL_API tl_edge_iter tl_link_edges(const tl_link *link, tl_id from);
 
-/// What an entity refers to, across all links.
+/// Starts a loop over everything that an entity refers to, in all links.
 TL_API tl_edge_iter tl_entity_references(const tl_db *db, tl_id id);
 
-/// What refers to an entity, across all links: `target` is the referrer, and `link` is an inverse.
+/// Starts a loop over everything that refers to an entity, in all links. In this loop, `target` is the entity
+/// that refers to it, and `link` is an inverse.
 TL_API tl_edge_iter tl_entity_referrers(const tl_db *db, tl_id id);
 
+/// Steps to the next edge. Returns false when there is none.
 TL_API bool tl_edge_next(tl_edge_iter *it);
 
-/// A row of the result of tl_link_walk().
+/// A row of the table that tl_link_walk() returns.
 typedef struct tl_reached {
-    tl_id via;    ///< The entity before it on a shortest path.
-    size_t depth; ///< 1 for a direct target.
+    tl_id via;    ///< The entity that comes before this one on a shortest path.
+    size_t depth; ///< The length of that path, which is 1 for a direct target.
 } tl_reached;
 
-/// Every other entity that can be reached from `from`, nearest first, as a standalone table of tl_reached
-/// that the caller frees. Safe on cycles. NULL on failure.
+/// Finds every other entity that can be reached from `from` by following the link. Cycles do no harm. Returns
+/// a standalone table with a tl_reached under the id of each entity, nearest first. The caller frees it with
+/// tl_table_free(). Returns NULL on failure, with TL_ERR_NOT_FOUND if `from` is not alive.
 TL_API tl_table *tl_link_walk(const tl_link *link, tl_id from);
 
 TL_END_C

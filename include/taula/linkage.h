@@ -1,4 +1,4 @@
-/// How the other headers declare things. Nothing here is for programs to use.
+/// The macros with which the other headers export and declare things. Nothing here is for programs to use.
 #ifndef TAULA_LINKAGE_H
 #define TAULA_LINKAGE_H
 
@@ -12,7 +12,7 @@
 #define TL_API __attribute__((visibility("default")))
 #endif
 
-// To MinGW's GCC, "printf" is that of the old Microsoft library, which has no %zu.
+// To MinGW's GCC, the format "printf" means that of the old Microsoft library, which has no %zu.
 #if defined(__MINGW32__) && !defined(__clang__)
 #define TL_PRIVATE_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
 #elif defined(__GNUC__)

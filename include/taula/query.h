@@ -1,9 +1,9 @@
-/// Queries: the entities that have some rows and edges and lack others, handed out as batches of plain
-/// arrays.
+/// A query finds the entities that have certain rows and edges and lack others. It hands them out in batches
+/// of plain arrays, which is the fast way to update many entities each frame.
 ///
-/// A loop visits the matches as they were when it began. Inside it, overwriting a row applies at once; adding
-/// or removing rows, edges and entities is queued until the outermost loop ends. Calls on one row or entity
-/// see the queued state; counts, arrays, links and cascades catch up at the end.
+/// A loop visits the entities that matched when it began. Inside it, overwriting a row takes effect at once.
+/// Adding or removing rows, edges and entities is queued until the outermost loop ends. Calls on a single row
+/// or entity already see what is queued; counts, arrays, links and cascades catch up at the end.
 #ifndef TAULA_QUERY_H
 #define TAULA_QUERY_H
 
@@ -13,20 +13,26 @@
 
 TL_BEGIN_C
 
-#define TL_MAX_TERMS 16
+#define TL_MAX_TERMS 16 ///< The most terms in one query.
 
 typedef struct tl_query tl_query;
+
+/// How a query uses a term. TL_READ and TL_WRITE say whether a loop may write to the term's column.
+/// TL_WITHOUT turns the term round, so that an entity matches if it otherwise would not.
 typedef enum tl_access { TL_READ, TL_WRITE, TL_WITHOUT } tl_access;
 
-/// - `table` alone: has a row there; the column is an array of rows.
-/// - `link` alone: has an edge, to `target` unless that is nil; no column.
-/// - both: its one target (a "one" side) has a row there; the column is an array of row pointers.
+/// One condition of a query, which may also give each batch a column of data. There are three forms:
+/// - With `table` alone, the entity must have a row in that table. The column is an array of rows.
+/// - With `link` alone, the entity must have an edge in that link, which must lead to `target` unless that is
+///   nil. There is no column.
+/// - With both, the term is a join: the entity's target must have a row in the table. The link must allow
+///   only one target. The column is an array of pointers to rows.
 typedef struct tl_term {
     tl_table *table; ///< A record or attribute table.
     tl_link *link;
     tl_id target;
     tl_access access;
-    bool optional; ///< The column is NULL in a batch that lacks it.
+    bool optional; ///< The entity matches either way, and the column is NULL in a batch that lacks it.
 } tl_term;
 
 typedef union tl_private_word {
@@ -34,83 +40,107 @@ typedef union tl_private_word {
     void *pointer;
 } tl_private_word;
 
+/// A loop over a query, and its current batch. The arrays belong to the database, and are valid for the whole
+/// batch.
 typedef struct tl_iter {
-    size_t count;
-    const tl_id *ids;
-    void *columns[TL_MAX_TERMS]; ///< One per term.
+    size_t count;                ///< How many entities the batch has.
+    const tl_id *ids;            ///< Their ids.
+    void *columns[TL_MAX_TERMS]; ///< For each term, an array of `count` elements, if it has a column.
     struct {
-        const tl_private_word *next, *end; // batches: a count, the ids, and `width` columns each
+        const tl_private_word *next, *end; // the batches left: each is a count, ids and `width` columns
         size_t width;
         tl_query *query; // NULL once the loop has ended
         tl_db *db;
         tl_status status;
-        bool part;
+        bool part; // it came from tl_query_split()
     } private_state;
 } tl_iter;
 
-/// A row of the table "$queries".
+/// A row of the table "$queries", which lists the database's queries.
 typedef struct tl_query_info {
     tl_query *query;
     const tl_term *terms;
     size_t term_count;
 } tl_query_info;
 
-/// Keep a query, rather than making one per use: it caches its batches. With no terms it matches every
-/// entity. The first query on a table takes time for each of its rows. NULL on failure.
+/// Creates a query, and copies the terms. With no terms, it matches every entity. It lasts until
+/// tl_query_free(), or as long as the database does. Keep a query, rather than making one for each use, since
+/// it caches its batches. Making the first query on a table takes time for each of the table's rows.
+///
+/// Returns NULL on failure: TL_ERR_ARG for a bad term, and TL_ERR_LIMIT for more than TL_MAX_TERMS.
 TL_API tl_query *tl_query_new(tl_db *db, const tl_term *terms, size_t term_count);
 
-/// Ends the query's observers too. Loops that are open on it may finish.
+/// Frees a query, which may be NULL, and ends its observers. Loops that are open on it may still finish.
 TL_API void tl_query_free(tl_query *query);
 
+/// Returns how many entities match.
 TL_API size_t tl_query_count(tl_query *query);
+
+/// Returns whether one entity matches.
 TL_API bool tl_query_matches(const tl_query *query, tl_id id);
 
-/// Opens a loop. If that fails, the loop has no batches and tl_iter_end() says why.
+/// Opens a loop. Step through it with tl_iter_next(), and call tl_iter_end() if you leave it early. If
+/// opening fails, the loop has no batches, and tl_iter_end() returns the failure.
 TL_API tl_iter tl_query_iter(tl_query *query);
 
-/// Ends a loop after a break, and reports the first queued write that failed. Harmless twice, and after
-/// tl_iter_next() has returned false.
+/// Ends a loop, which is needed after a `break`. Returns the failure of the first queued write that failed,
+/// if any did; the other writes are kept. It may be called twice, and after tl_iter_next() has returned
+/// false.
 TL_API tl_status tl_iter_end(tl_iter *it);
 
-/// Opens `count` loops that share the matches evenly, for the host's threads. A worker may advance its part,
-/// write its columns and make `const` calls; the owner then calls tl_iter_end() on every part. TL_ERR_ARG if
-/// the query writes through a link.
+/// Opens `count` loops in `parts` that share the matches evenly, for the host's worker threads. A worker may
+/// step through its part, write to its columns, and make calls that take the database or a table as `const`.
+/// When the workers are done, the thread that owns the database calls tl_iter_end() on every part.
+///
+/// Fails with TL_ERR_ARG if `count` is 0, or if the query writes through a link.
 TL_API tl_status tl_query_split(tl_query *query, tl_iter *parts, size_t count);
 
-/// A whole loop, with one call for each batch.
+/// Runs a whole loop, and calls `each` once for each batch. Returns what tl_iter_end() does.
 TL_API tl_status tl_query_map(tl_query *query, void (*each)(const tl_iter *batch, void *ctx), void *ctx);
 
+// Private: ends a loop, unless it is a part.
 TL_API void tl_private_iter_done(tl_iter *it);
-TL_API tl_iter tl_private_query_each(tl_query *query,
-                                     size_t *sizes); // turns each TL_PRIVATE_SIZE into its term
+
+// Private: opens a loop for TL_QUERY_EACH, and replaces each TL_PRIVATE_SIZE in `sizes` with the number of
+// its term.
+TL_API tl_iter tl_private_query_each(tl_query *query, size_t *sizes);
 
 TL_END_C
 
-/// Steps to the next batch, which is never empty. Ends the loop when it returns false, unless it is a part.
+/// Steps to the next batch, which is never empty. Returns false when there is none. It has then ended the
+/// loop, unless the loop is a part from tl_query_split().
 TL_INLINE bool tl_iter_next(tl_iter *it) {
     const tl_private_word *batch = it->private_state.next;
-    if (batch == it->private_state.end) return tl_private_iter_done(it), false;
+    if (batch == it->private_state.end) {
+        tl_private_iter_done(it);
+        return false;
+    }
     const size_t width = it->private_state.width;
     it->private_state.next = batch + 2 + width;
     it->count = batch[0].count;
     it->ids = (const tl_id *)batch[1].pointer;
     it->columns[0] = batch[2].pointer;
     it->columns[1] = batch[3].pointer;
+    // `width` is a power of two, so that each copy has a constant size.
     if (width > 2) memcpy(it->columns + 2, batch + 4, 2 * sizeof *batch);
     if (width > 4) memcpy(it->columns + 4, batch + 6, 4 * sizeof *batch);
     if (width > 8) memcpy(it->columns + 8, batch + 10, 8 * sizeof *batch);
     return true;
 }
 
-/// Visits each match, with its id and a typed pointer for each term that has rows (one to eight; it
-/// passes over tags, bare links and TL_WITHOUT):
+/// Loops over the matches one at a time. It declares the entity's id, and a typed pointer for each of the
+/// query's terms that have rows, from one to eight of them. Tag tables, links without a table, and TL_WITHOUT
+/// terms get no pointer.
 ///
 ///     TL_QUERY_EACH(movers, id, (Position, p), (const Velocity, v)) p->x += v->x;
 ///
-/// A type that is not const makes its column TL_WRITE for this loop, except in a join, whose type is a
-/// pointer type. A pointer is NULL where an optional term is absent. `break` ends the
-/// loop, as do `return` and `goto` with GCC and Clang, so the body must not free the database. If a type has
-/// the wrong size, the loop does not run. That, and a queued write that fails, is reported by the next flush.
+/// - A type that is not const makes its column TL_WRITE for this loop. That does not go for a join, whose
+///   type is a pointer type.
+/// - A pointer is NULL where an optional term is absent.
+/// - `break` ends the loop. With GCC and Clang, so do `return` and `goto`; since ending the loop uses the
+///   database, the body must not free that.
+/// - If a type has the wrong size, the loop does not run. The next flush reports that, and also a queued
+///   write that has failed.
 // clang-format off
 #define TL_QUERY_EACH(query, id, ...)                                                                        \
     TL_PRIVATE_QUERY_EACH(query, id, tl_private_##id##_sizes, tl_private_##id##_go, tl_private_##id##_iter,  \
@@ -131,6 +161,8 @@ typedef struct tl_private_batch {
 #define TL_PRIVATE_CLEANUP
 #endif
 
+// Two of these loops do the work: over the batches, and within one over its entities. The others run once,
+// to declare a variable. After a `break`, a batch is left unfinished, which clears `go`.
 #define TL_PRIVATE_QUERY_EACH(query, id, sizes, go, it, batch, ...)                                          \
     for (size_t sizes[] = {TL_PRIVATE_MAP(TL_PRIVATE_SIZE, __VA_ARGS__) 0}, go = 1; go; go = 0)              \
     for (tl_iter it TL_PRIVATE_CLEANUP = tl_private_query_each(query, sizes);                                \
@@ -142,7 +174,8 @@ typedef struct tl_private_batch {
     for (; batch.ids != batch.end && (id = *batch.ids, (void)id, true);                                      \
          TL_PRIVATE_MAP(TL_PRIVATE_STEP, __VA_ARGS__) batch.ids++)
 
-// Twice the size, plus 1 if the loop can write through it. In C, `?:` gives a void pointer the other's const.
+// TL_PRIVATE_SIZE is twice a type's size, plus 1 if the type is not const. In C that is found with `?:`,
+// whose result is a void pointer with the qualifiers of the other operand.
 #ifdef __cplusplus
 #define TL_PRIVATE_WRITABLE(Type) (std::is_const<Type>::value ? 0U : 1U)
 #else

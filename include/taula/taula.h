@@ -1,4 +1,7 @@
-/// Taula's core: everything in the `taula` library.
+/// Includes every header of the core library, `taula`. To learn it, start with table.h, and then db.h.
+///
+/// The other libraries have headers of their own: text.h, import.h and export.h for `taula-text`, sql.h for
+/// `taula-sql`, and inspector.h for `taula-inspector`.
 #ifndef TAULA_TAULA_H
 #define TAULA_TAULA_H
 

@@ -1,4 +1,5 @@
-/// Table<T>: typed, inline forms of the table calls, and a for-each loop.
+/// Typed tables. TL_TABLE declares inline forms of the table calls for one row type, so that the compiler
+/// checks the rows that are passed. TL_EACH loops over such a table.
 ///
 ///     TL_TABLE(item_table, Item)
 ///
@@ -14,24 +15,33 @@
 
 #include "db.h"
 
-/// Visits the rows of a typed table in order, as `it.id` and `it.row`. The body may break, return, and remove
-/// the current row. Rows that it adds are visited too; removing an earlier row makes the loop miss one.
+/// Loops over the rows of a typed table in order, with the current one as `it.id` and `it.row`. The body may
+/// break, return, and remove the current row. Rows that it adds are visited too. If it removes an earlier
+/// row, the loop misses one.
 #define TL_EACH(name, table, it) for (name##_cursor it = name##_each(table); name##_next(&(it));)
 
-/// The same, with a row that may be written.
+/// As TL_EACH, but `it.row` may be written.
 #define TL_EACH_MUT(name, table, it)                                                                         \
     for (name##_cursor_mut it = name##_each_mut(table); name##_next_mut(&(it));)
 
-/// Declares `typedef struct { tl_table *raw; } name;` and, for each of these `tl_table_x`, a `name_x` that
-/// takes and returns `Type`: add, insert, set, set_many, remove, take, remove_many, clear, has, get, get_mut,
-/// get_or_default, get_many, count, ids, rows, rows_mut, sort, reserve, shrink, memory, name, row_size,
-/// check, clone and free. Other calls take `raw`. It also takes the names `name_row`, `name_compare` and
-/// `name_private_*`, and `name_cursor`, `name_each` and `name_next` with their `_mut` forms. No later release
-/// declares more. Use it at file scope, with no semicolon. Four calls differ from the untyped ones:
-/// - `name_new(void)` makes a table with zero defaults.
-/// - `name_new_with(desc)` takes a description, and fills in its size, alignment and (if NULL) name.
-/// - `name_in(db, add, desc)` does the same in a database; `add` is tl_db_add_table() or one of its like.
-/// - `name_from(tl_table *)` wraps a table; `raw` is NULL, with an error set, if the row size differs.
+/// Declares a typed table whose rows are of `Type`. Use it at file scope, with no semicolon after it.
+///
+/// The handle is `typedef struct { tl_table *raw; } name;`. For each of these calls `tl_table_x`, there is a
+/// `name_x` that takes the handle, and takes and returns `Type` for rows: add, insert, set, set_many, remove,
+/// take, remove_many, clear, has, get, get_mut, get_or_default, get_many, count, ids, rows, rows_mut, sort,
+/// reserve, shrink, memory, name, row_size, check, clone and free. Pass `raw` to any other call.
+///
+/// Four more calls make a handle. If one fails, `raw` is NULL and an error is set.
+/// - `name_new(void)` creates a standalone table whose defaults are zeros.
+/// - `name_new_with(desc)` creates one from a description. It fills in the size, the alignment, and the name
+///   if that is NULL.
+/// - `name_in(db, add, desc)` does the same in a database. `add` is tl_db_add_table(), or the call that adds
+///   another kind of table.
+/// - `name_from(tl_table *)` wraps an existing table. It fails with TL_ERR_ARG if the size of a row differs.
+///
+/// The macro also takes the names `name_row`, `name_compare` and `name_private_*`, and `name_cursor`,
+/// `name_each` and `name_next` with their `_mut` forms. No later release will declare more, so any other
+/// `name_y` is free for the program.
 #define TL_TABLE(name, Type)                                                                                 \
     TL_PRIVATE_STRICT(Type)                                                                                  \
     typedef Type name##_row;                                                                                 \
@@ -49,13 +59,13 @@
 
 TL_BEGIN_C
 
-/// The first member of every table, so that a loop makes no call per row.
+/// The first member of every table, which lets a loop run with no call for each row.
 typedef struct tl_private_head {
     tl_id *ids;
     unsigned char *rows;
     size_t count;
-    size_t removals;
-    bool lends; // whether handing out a row for writing takes a call
+    size_t removals; // how many rows have ever been removed, by which a loop notices a removal
+    bool lends;      // whether handing out a row for writing takes a call to tl_private_table_lend()
 } tl_private_head;
 
 typedef struct tl_private_cursor {
@@ -65,7 +75,10 @@ typedef struct tl_private_cursor {
     bool lends;
 } tl_private_cursor;
 
+// Tells the table that `row`, or with NULL every row, is about to be written through a pointer.
 TL_API tl_status tl_private_table_lend(tl_table *table, const void *row);
+
+// Returns `table`, or NULL with an error if its rows are not of this size.
 TL_API tl_table *tl_private_table_of_size(tl_table *table, size_t size, const char *type);
 
 TL_END_C
@@ -80,7 +93,8 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
     const tl_private_head *head = (const tl_private_head *)(void *)cursor->table;
     if (!head) return false;
     if (head->removals != cursor->removals) {
-        // If the current row went, the last one has taken its place and is still to be visited.
+        // If the current row was removed, the table's last row has taken its place and is still to be
+        // visited.
         size_t last = cursor->next - 1;
         if (last >= head->count || !tl_id_equal(head->ids[last], cursor->id))
             cursor->next -= cursor->next > 0;
@@ -92,7 +106,7 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
     return !writes || !cursor->lends || tl_private_table_lend(cursor->table, *row) == TL_OK;
 }
 
-// C forbids passing a pointer to the wrong type, but older compilers only warn. TL_TABLE makes that an error
+// C forbids passing a pointer of the wrong type, but older compilers only warn. TL_TABLE makes that an error
 // for the rest of the file, unless TL_LENIENT_POINTERS is defined.
 // clang-format off
 #if defined(__cplusplus)
@@ -196,7 +210,7 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
     TL_INLINE tl_memory T##_memory(T tl_t) { return tl_table_memory(tl_t.raw); }                             \
     TL_INLINE tl_status T##_check(T tl_t) { return tl_table_check(tl_t.raw); }
 
-// Calling a typed comparator through the untyped pointer would be undefined, hence the relay.
+// Calling a typed comparator through an untyped function pointer is undefined, so a relay function calls it.
 #define TL_PRIVATE_SORT(T)                                                                                   \
     typedef int (*T##_compare)(const T##_row *, const T##_row *, void *);                                    \
     typedef struct { T##_compare compare; void *ctx; } T##_private_order;                                    \
