@@ -202,7 +202,7 @@ TLI_NOINLINE static tl_status put_batches(tl_table *table, const tl_id *ids, siz
     return TL_OK;
 }
 
-static tl_status put_many(tl_table *table, const tl_id *ids, size_t count, const void *rows) {
+static tl_status dispatch_put_many(tl_table *table, const tl_id *ids, size_t count, const void *rows) {
     TLI_ASSERT(count > 0 && !tli_table_contains(table, ids));
     if (table->ops) return TLI_CALL_OP(table, put_many, table, ids, count, rows);
     return put_batches(table, ids, count, rows);
@@ -221,7 +221,7 @@ tl_status tl_table_set_many(tl_table *table, const tl_id *ids, size_t count, con
     tli_scratch ids_copy = {0}, rows_copy = {0};
     tl_status status = copy_if_in_table(table, &safe_ids, count, sizeof *ids, &ids_copy);
     if (status == TL_OK) status = copy_if_in_table(table, &rows, count, table->size, &rows_copy);
-    if (status == TL_OK) status = put_many(table, safe_ids, count, rows);
+    if (status == TL_OK) status = dispatch_put_many(table, safe_ids, count, rows);
     tli_scratch_free(table, ids_copy);
     tli_scratch_free(table, rows_copy);
     return status;
@@ -247,7 +247,7 @@ TLI_NOINLINE static tl_status remove_batches(tl_table *table, const tl_id *ids, 
     return TL_OK;
 }
 
-static tl_status remove_many(tl_table *table, const tl_id *ids, size_t count, size_t *removed) {
+static tl_status dispatch_remove_many(tl_table *table, const tl_id *ids, size_t count, size_t *removed) {
     TLI_ASSERT(count > 0 && !tli_table_contains(table, ids));
     if (table->ops) return TLI_CALL_OP(table, remove_many, table, ids, count, removed);
     return remove_batches(table, ids, count, removed);
@@ -262,7 +262,7 @@ tl_status tl_table_remove_many(tl_table *table, const tl_id *ids, size_t count, 
         const void *safe_ids = ids;
         tli_scratch copy = {0};
         status = copy_if_in_table(table, &safe_ids, count, sizeof *ids, &copy);
-        if (status == TL_OK) status = remove_many(table, safe_ids, count, &gone);
+        if (status == TL_OK) status = dispatch_remove_many(table, safe_ids, count, &gone);
         tli_scratch_free(table, copy);
     }
     if (removed && (status == TL_OK || status == TL_ERR_UNSETTLED)) *removed = gone;
