@@ -118,10 +118,12 @@ static void fill_bits(const bulk_write *bulk, unsigned char *chunk, const tl_box
 static void fill_values(const bulk_write *bulk, unsigned char *chunk, const tl_box *piece) {
     const size_t size = bulk->to->desc.size;
     const size_t bytes = tli_box_width(piece) * size;
-    const size_t rows = tli_box_height(piece);
-    unsigned char *first = chunk + tli_place_in_chunk(piece->min) * size;
-    for (size_t y = 0; y < rows; y++)
-        tli_copy(first + y * TLI_VALUE_SIDE * size, bulk->value, bytes);
+    const unsigned char *value = bulk->value;
+    unsigned char *row = chunk + tli_place_in_chunk(piece->min) * size;
+    for (size_t left = tli_box_height(piece); left > 0; left--) {
+        tli_copy(row, value, bytes);
+        row += TLI_VALUE_SIDE * size;
+    }
 }
 
 static tl_status fill_box(const bulk_write *bulk) {

@@ -61,8 +61,7 @@ static tl_status set_bytes(tl_layer *layer, tl_cell cell, size_t offset, const v
     const unsigned char *zeros = tli_zero_chunk(layer);
     tli_table_state *state = layer->table_state;
     unsigned char *chunk = tli_chunk(layer, corner);
-    const unsigned char *before = chunk ? chunk : zeros;
-    if (memcmp(before + offset, value, size) == 0) return TL_OK;
+    if (memcmp((chunk ? chunk : zeros) + offset, value, size) == 0) return TL_OK;
 
     const bool may_remove_chunk = layer->sparse && memcmp(value, zeros, size) == 0;
     if (chunk && !may_remove_chunk && can_write_in_place(layer)) {
@@ -70,7 +69,7 @@ static tl_status set_bytes(tl_layer *layer, tl_cell cell, size_t offset, const v
         tli_copy(chunk + offset, value, size);
         return TL_OK;
     }
-    memcpy(layer->buffer, before, layer->table->size);
+    memcpy(layer->buffer, chunk ? chunk : zeros, layer->table->size);
     memcpy(layer->buffer + offset, value, size);
     const tl_status status = tli_chunk_put(layer, corner, layer->buffer);
     if (!state) return status;
