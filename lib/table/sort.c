@@ -24,10 +24,11 @@ static void merge_runs(const ordering *by, const uint32_t *from, size_t start, s
     if (middle < end && is_after(by, from[middle - 1], from[middle])) {
         while (left < middle && right < end) {
             if (is_after(by, from[left], from[right])) {
-                to[out++] = from[right++];
+                to[out] = from[right++];
             } else {
-                to[out++] = from[left++];
+                to[out] = from[left++];
             }
+            out++;
         }
     }
     memcpy(to + out, from + left, (middle - left) * sizeof *to);
