@@ -152,8 +152,7 @@ typedef enum tli_notation {
     // else will do. A reader passes over white space, and takes "" for no flags.
     TLI_API_NOTATION,
     // Of the text format. Names come in the field's order, each if all its bits are still to be spelt. A
-    // reader
-    // takes numbers as tli_scalar_parse_integer() does.
+    // reader takes numbers as tli_scalar_parse_integer() does.
     TLI_FILE_NOTATION
 } tli_notation;
 

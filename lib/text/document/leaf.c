@@ -35,8 +35,9 @@ tl_value tli_leaf_value(const tli_form *form, const unsigned char *data) {
     return tli_scalar_value(tli_form_scalar(form), tli_fixed_at(data, form->size));
 }
 
-/* ---- NaNs: "nan" or "-nan", and then ":" and the fraction in hexadecimal, unless that is the quiet bit ----
- */
+/* ---- NaNs ----
+ *
+ * The text is "nan" or "-nan". Unless the fraction is just the quiet bit, ":" and its hexadecimal follow. */
 
 // Masks of a float's or double's bits.
 typedef struct real_masks {
