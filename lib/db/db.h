@@ -35,11 +35,11 @@ typedef struct tli_interest {
 
 // What the database knows of a grid's layer: a table of chunks, in which an absent chunk counts as all zeros.
 // lib/grid fills it in.
-typedef struct tli_tiles {
+typedef struct tli_layer_base {
     tli_node node; // among the database's layers of references
     tli_table_state *table_state;
     size_t cell_size; // 0: a bit
-    bool refers;      // a chunk is TLI_TILE_CELLS entity ids
+    bool refers;      // a chunk is TLI_CHUNK_CELLS entity ids
     // Checks a chunk from elsewhere, except for its references, and stores it.
     tl_status (*put)(tli_table_state *state, tl_id id, const void *chunk);
     // Changes just the cells that differ between `before` and `after`, either of which may be NULL.
@@ -48,9 +48,9 @@ typedef struct tli_tiles {
     // Adds to `db` a layer like that of `from`.
     tl_status (*adopt)(tl_db *db, const tli_table_state *from, tli_table_state **to);
     void (*free)(tli_table_state *state);
-} tli_tiles;
+} tli_layer_base;
 
-#define TLI_TILE_CELLS 256
+#define TLI_CHUNK_CELLS 256
 
 struct tli_table_state {
     tli_node lending; // in the database's list of tables that have loans
@@ -76,7 +76,7 @@ struct tli_table_state {
     // At most one of these is set, by the kind of table.
     tl_link *link; // the forward handle of the link whose edges these are
     tli_feed *feed;
-    tli_tiles *tiles;
+    tli_layer_base *layer;
 
     tli_node *indexes;
     TLI_VEC(tl_link *) refs;            // the link of each TL_REF in the schema

@@ -24,7 +24,7 @@ static uint64_t *words_of(const unsigned char *chunk) {
 // A cell that does not change is not checked, since inside a loop its entity's destroy may be queued.
 static tl_status check_new_refs(const tl_layer *layer, const tl_id *before, const tl_id *after) {
     TLI_ASSERT(layer->desc.size == sizeof(tl_id));
-    for (size_t cell = 0; cell < TLI_TILE_CELLS; cell++)
+    for (size_t cell = 0; cell < TLI_CHUNK_CELLS; cell++)
         if (!tl_id_equal(before[cell], after[cell])) TLI_TRY(tli_check_cell_value(layer, &after[cell]));
     return TL_OK;
 }
@@ -44,7 +44,7 @@ static tl_status write_chunk(const bulk_write *bulk, tl_cell corner, const tl_bo
     void *after = memcpy(layer->buffer, before, layer->table->size);
     writer(bulk, after, &piece);
     // The value of a fill has been checked already.
-    if (layer->tiles.refers && bulk->from) TLI_TRY(check_new_refs(layer, before, after));
+    if (layer->base.refers && bulk->from) TLI_TRY(check_new_refs(layer, before, after));
     return tli_chunk_put(layer, corner, layer->buffer);
 }
 

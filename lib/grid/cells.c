@@ -37,13 +37,13 @@ bool tl_layer_get_bit(const tl_layer *layer, tl_cell cell) {
 
 tl_status tli_check_cell_value(const tl_layer *layer, const void *value) {
     if (!layer->table_state) return TL_OK;
-    return tli_tiles_check_refs(layer->table_state, value, 1);
+    return tli_cells_check_refs(layer->table_state, value, 1);
 }
 
 tl_status tli_prepare_cell_value(const tl_layer *layer, const void *value) {
     TLI_TRY(tli_check_cell_value(layer, value));
-    if (!value || !layer->tiles.refers || !tli_in_loop(layer->table_state->db)) return TL_OK;
-    return tli_tiles_prepare_respawn(layer->table_state->db, tli_id_at(value));
+    if (!value || !layer->base.refers || !tli_in_loop(layer->table_state->db)) return TL_OK;
+    return tli_cells_prepare_respawn(layer->table_state->db, tli_id_at(value));
 }
 
 // Whether a cell can be written straight into its chunk. In a transaction that holds even if the write needs
@@ -51,7 +51,7 @@ tl_status tli_prepare_cell_value(const tl_layer *layer, const void *value) {
 TLI_INLINE bool can_write_in_place(const tl_layer *layer) {
     const tli_table_state *state = layer->table_state;
     if (!state || !tli_needs_record(state, TL_CHANGED)) return true;
-    return state->db->txn.levels.count && !layer->tiles.refers;
+    return state->db->txn.levels.count && !layer->base.refers;
 }
 
 // Sets `size` bytes at `offset` in the chunk that `cell` is in.

@@ -177,7 +177,7 @@ tl_status tli_chunk_put(tl_layer *layer, tl_cell corner, const void *chunk) {
 }
 
 tl_status tli_chunk_lend(tl_layer *layer, tl_cell corner, unsigned char **chunk) {
-    TLI_ASSERT(!layer->tiles.refers);
+    TLI_ASSERT(!layer->base.refers);
     if (!tli_chunk(layer, corner)) TLI_TRY(set_or_remove_chunk(layer, corner, tli_zero_chunk(layer)));
     *chunk = tli_chunk(layer, corner);
     if (!layer->table_state) return TL_OK;
@@ -230,7 +230,7 @@ tl_status tli_check_chunk_fits(const tl_layer *layer, const tl_box *bounds, tl_i
                     layer->grid->desc.name);
 }
 
-tl_status tli_tiles_put(tli_table_state *state, tl_id id, const void *chunk) {
+tl_status tli_layer_put_chunk(tli_table_state *state, tl_id id, const void *chunk) {
     tl_layer *layer = tli_layer_of(state);
     const tl_cell corner = tli_corner(layer, tli_corner_of_id(id));
     const tl_box *bounds = &layer->grid->bounds;
@@ -265,10 +265,10 @@ static bool merge_values(unsigned char *cells, const unsigned char *before, cons
     return conflicts;
 }
 
-tl_status tli_tiles_merge(tli_table_state *state, tl_id id, const unsigned char *before,
-                          const unsigned char *after) {
+tl_status tli_layer_merge_chunk(tli_table_state *state, tl_id id, const unsigned char *before,
+                                const unsigned char *after) {
     const tl_table *table = state->table;
-    const size_t cell_size = state->tiles->cell_size;
+    const size_t cell_size = state->layer->cell_size;
     unsigned char *cells = state->scratch;
     memcpy(cells, tl_table_get_or_default(table, id), table->size);
     if (!before) before = table->defaults;
@@ -281,5 +281,5 @@ tl_status tli_tiles_merge(tli_table_state *state, tl_id id, const unsigned char 
     }
     if (conflicts && state->db->log.origin != TL_BY_LOAD) // a journal is trusted, as it is for rows
         return TLI_FAIL_ID(TL_ERR_CONFLICT, "a cell of '%s' has changed, in chunk %s", table->name, id);
-    return tli_tiles_put(state, id, cells);
+    return tli_layer_put_chunk(state, id, cells);
 }

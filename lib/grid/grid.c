@@ -130,7 +130,7 @@ const tl_grid_desc *tl_grid_describe(const tl_grid *grid) {
 /* ---- Freeing and finding layers ---- */
 
 static size_t chunk_size(const tl_layer_desc *desc) {
-    return desc->size ? TLI_TILE_CELLS * desc->size : TLI_BIT_SIDE * sizeof(uint64_t);
+    return desc->size ? TLI_CHUNK_CELLS * desc->size : TLI_BIT_SIDE * sizeof(uint64_t);
 }
 
 // Takes a layer out of its grid's list, if it is there, and keeps the order of the others.
@@ -149,11 +149,11 @@ static void layer_free(tl_layer *layer) {
     tli_free(&grid->desc.allocator, layer, named_size(sizeof *layer, layer->desc.name), TLI_CACHE_LINE);
 }
 
-// The `free` of tli_tiles: the database calls it when it frees a layer's table.
+// The `free` of tli_layer_base: the database calls it when it frees a layer's table.
 static void free_layer_of_table(tli_table_state *state) {
     tl_layer *layer = tli_layer_of(state);
     tl_grid *grid = layer->grid;
-    tli_list_remove(&state->db->catalog.referring_tiles, &state->tiles->node);
+    tli_list_remove(&state->db->catalog.referring_layers, &state->layer->node);
     layer_free(layer);
     if (grid->undeclared && !grid->layers.count) grid_free(grid);
 }
@@ -225,7 +225,7 @@ static tl_status check_layer(const tl_grid *grid, const tl_layer_desc *desc) {
                     tli_type_name(desc->type), desc->size);
 }
 
-// The `adopt` of tli_tiles.
+// The `adopt` of tli_layer_base.
 static tl_status adopt_layer_of_table(tl_db *db, const tli_table_state *from, tli_table_state **to) {
     tl_grid_desc grid = tli_layer_of(from)->grid->desc;
     grid.db = db;
@@ -237,7 +237,7 @@ static tl_status adopt_layer_of_table(tl_db *db, const tli_table_state *from, tl
 static tl_field cells_field(const tl_layer_desc *desc) {
     if (!desc->size) return (tl_field){"bits", 0, chunk_size(desc), TL_U64, .count = TLI_BIT_SIDE};
     return (tl_field){"cells", 0, chunk_size(desc), desc->type == TL_REF ? TL_ID : desc->type,
-                      .count = TLI_TILE_CELLS};
+                      .count = TLI_CHUNK_CELLS};
 }
 
 // Makes the table of a layer that is in a database.
@@ -249,16 +249,16 @@ static tl_status add_table_to_database(tl_layer *layer, const tl_table_desc *des
     layer->table = state->table;
     layer->head.watched[0] = &state->interest.kinds;
     layer->head.watched[1] = &db->interest.kinds;
-    layer->tiles = (tli_tiles){.table_state = state,
-                               .cell_size = layer->desc.size,
-                               .refers = layer->desc.type == TL_REF,
-                               .put = tli_tiles_put,
-                               .merge = tli_tiles_merge,
-                               .adopt = adopt_layer_of_table,
-                               .free = free_layer_of_table};
-    state->tiles = &layer->tiles;
-    if (!layer->tiles.refers) return TL_OK;
-    return tli_tiles_track(&layer->tiles);
+    layer->base = (tli_layer_base){.table_state = state,
+                                   .cell_size = layer->desc.size,
+                                   .refers = layer->desc.type == TL_REF,
+                                   .put = tli_layer_put_chunk,
+                                   .merge = tli_layer_merge_chunk,
+                                   .adopt = adopt_layer_of_table,
+                                   .free = free_layer_of_table};
+    state->layer = &layer->base;
+    if (!layer->base.refers) return TL_OK;
+    return tli_add_cell_index(&layer->base);
 }
 
 // `arena` is working space for the table's name.
@@ -304,7 +304,7 @@ static tl_status make_dense(tl_layer *layer) {
     const size_t chunks_down = ((grid->height - 1) >> layer->shift) + 1;
     tl_private_layer *head = &layer->head;
     head->cells = table->head.rows;
-    head->band = chunks_across * (tli_holds_bits(layer) ? TLI_BIT_SIDE : TLI_TILE_CELLS);
+    head->band = chunks_across * (tli_holds_bits(layer) ? TLI_BIT_SIDE : TLI_CHUNK_CELLS);
     head->slice = head->band * chunks_down;
     head->width = grid->width;
     head->height = grid->height;
@@ -358,7 +358,7 @@ static tl_layer *add_layer(tl_grid *grid, const tl_layer_desc *desc, bool store_
 static tl_status convert_cells(tl_layer *layer, const tl_layer_desc *desc) {
     const tl_allocator *allocator = &layer->grid->desc.allocator;
     const bool wants_bits = desc->size == 0;
-    if (wants_bits != tli_holds_bits(layer) || layer->tiles.refers || desc->type == TL_REF)
+    if (wants_bits != tli_holds_bits(layer) || layer->base.refers || desc->type == TL_REF)
         return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' was loaded with another kind of cell", desc->name);
     const tl_field cells = cells_field(desc);
     unsigned char *buffer = tli_alloc(allocator, cells.size, TLI_CACHE_LINE);
@@ -373,7 +373,7 @@ static tl_status convert_cells(tl_layer *layer, const tl_layer_desc *desc) {
     }
     tli_free(allocator, layer->buffer, chunk_size(&layer->desc), TLI_CACHE_LINE);
     layer->buffer = buffer;
-    layer->tiles.cell_size = desc->size;
+    layer->base.cell_size = desc->size;
     layer->desc.size = desc->size;
     layer->desc.type = desc->type;
     layer->table_state->undeclared = true;

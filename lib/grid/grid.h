@@ -12,7 +12,7 @@
 // The width and height of a chunk, in cells.
 #define TLI_VALUE_SIDE 16
 #define TLI_BIT_SIDE 64
-_Static_assert(TLI_TILE_CELLS == TLI_VALUE_SIDE * TLI_VALUE_SIDE, "the database counts the same cells");
+_Static_assert(TLI_CHUNK_CELLS == TLI_VALUE_SIDE * TLI_VALUE_SIDE, "the database counts the same cells");
 
 struct tl_grid {
     tli_node node; // in its database's list of grids
@@ -27,7 +27,7 @@ struct tl_grid {
 
 struct tl_layer {
     tl_private_layer head; // for the inline calls of the public headers
-    tli_tiles tiles;       // for the database
+    tli_layer_base base;   // for the database
     tl_grid *grid;
     tl_layer_desc desc;
     tl_table *table;
@@ -39,8 +39,8 @@ struct tl_layer {
 };
 
 TLI_INLINE tl_layer *tli_layer_of(const tli_table_state *state) {
-    TLI_ASSERT(state->kind == TL_GRID_TABLE && state->tiles);
-    return (tl_layer *)(void *)((char *)state->tiles - offsetof(tl_layer, tiles));
+    TLI_ASSERT(state->kind == TL_GRID_TABLE && state->layer);
+    return (tl_layer *)(void *)((char *)state->layer - offsetof(tl_layer, base));
 }
 
 TLI_INLINE bool tli_holds_bits(const tl_layer *layer) {
@@ -221,10 +221,10 @@ tl_status tli_settle_chunks(tli_table_state *state);
 // Fails with TL_ERR_CONFLICT if a chunk has cells outside `bounds` that are not zero.
 tl_status tli_check_chunk_fits(const tl_layer *layer, const tl_box *bounds, tl_id id, const void *chunk);
 
-// The `put` and `merge` of tli_tiles.
-tl_status tli_tiles_put(tli_table_state *state, tl_id id, const void *chunk);
-tl_status tli_tiles_merge(tli_table_state *state, tl_id id, const unsigned char *before,
-                          const unsigned char *after);
+// The `put` and `merge` of tli_layer_base.
+tl_status tli_layer_put_chunk(tli_table_state *state, tl_id id, const void *chunk);
+tl_status tli_layer_merge_chunk(tli_table_state *state, tl_id id, const unsigned char *before,
+                                const unsigned char *after);
 
 /* ---- cells.c ---- */
 

@@ -23,18 +23,18 @@ TLI_INLINE void copy_cells(unsigned char *to, const tl_layer *layer, const tl_bo
     const size_t width = tli_box_width(box);
     const size_t skipped = (size_t)(box->min.x & (TLI_VALUE_SIDE - 1)); // in the first chunk, left of the box
     const size_t chunks = (skipped + width + TLI_VALUE_SIDE - 1) / TLI_VALUE_SIDE;
-    const size_t to_chunk_below = (layer->head.band - TLI_TILE_CELLS) * size; // from the end of a chunk
+    const size_t to_chunk_below = (layer->head.band - TLI_CHUNK_CELLS) * size; // from the end of a chunk
     const unsigned char *from = tl_private_layer_cell(&layer->head, box->min, size);
     const size_t end = (size_t)box->max.y + 1;
     size_t y = (size_t)box->min.y;
     while (y < end) {
         memcpy(to, from, row_bytes);
         if (chunks > 1)
-            memcpy(to + (TLI_VALUE_SIDE - skipped) * size, from + (TLI_TILE_CELLS - skipped) * size,
+            memcpy(to + (TLI_VALUE_SIDE - skipped) * size, from + (TLI_CHUNK_CELLS - skipped) * size,
                    row_bytes);
         for (size_t chunk = 2; TLI_UNLIKELY(chunk < chunks); chunk++)
             memcpy(to + (TLI_VALUE_SIDE * chunk - skipped) * size,
-                   from + (TLI_TILE_CELLS * chunk - skipped) * size, row_bytes);
+                   from + (TLI_CHUNK_CELLS * chunk - skipped) * size, row_bytes);
         y++;
         // Where the box crosses into the chunk below is unpredictable, so a mask takes the place of a branch.
         if (y < end) from += row_bytes + (to_chunk_below & (0 - (size_t)(y % TLI_VALUE_SIDE == 0)));
@@ -73,7 +73,7 @@ TLI_INLINE bool give_copies(tl_span *it, const tl_box *box) {
 
 TLI_INLINE tl_status check_spans(const tl_layer *layer, int mode) {
     if (!layer || tli_holds_bits(layer)) return tli_refuse_layer(layer, "a span loop");
-    if (mode != TL_PRIVATE_SPANS_MUT || !layer->tiles.refers) return TL_OK;
+    if (mode != TL_PRIVATE_SPANS_MUT || !layer->base.refers) return TL_OK;
     return TLI_FAIL(TL_ERR_ARG, "layer '%s' holds references, which are written only by calls",
                     layer->desc.name);
 }
@@ -141,10 +141,10 @@ TLI_NOINLINE static bool next_chunk(tl_span *it) {
 
     // In a dense layer, the whole chunks to the right of a whole chunk follow it in memory, and join its
     // span.
-    if (it->count != TLI_TILE_CELLS || layer->sparse) return true;
+    if (it->count != TLI_CHUNK_CELLS || layer->sparse) return true;
     if (lent && tli_needs_record(layer->table_state, TL_CHANGED)) return true;
     const int32_t further_chunks = (chunks->box.max.x - piece.max.x) / TLI_VALUE_SIDE;
-    it->count += (size_t)further_chunks * TLI_TILE_CELLS;
+    it->count += (size_t)further_chunks * TLI_CHUNK_CELLS;
     chunks->at.x += TLI_VALUE_SIDE * further_chunks;
     // With no record needed, lending only marks the rows.
     if (lent) TLI_CANNOT_FAIL(tli_lend_rows(layer->table_state, it->cells, (size_t)further_chunks + 1));

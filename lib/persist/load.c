@@ -46,7 +46,7 @@ static tl_status get_chunks(void *ctx, size_t entry) {
     while (tli_get_chunk_id(in, &id)) {
         tli_get_row(in, state->table, state->scratch, &state->db->allocator);
         TLI_TRY(in->status);
-        TLI_TRY(tli_reader_try(in, state->tiles->put(state, id, state->scratch)));
+        TLI_TRY(tli_reader_try(in, state->layer->put(state, id, state->scratch)));
     }
     return in->status;
 }

@@ -49,6 +49,14 @@ TEXT_TEST(diff, a_value_is_the_same_as_what_a_load_would_make_of_it) {
     cr_assert(value_differs(unnamed, one_value(with_none, "'a'")));
 }
 
+TEXT_TEST(diff, a_number_that_its_name_has_left_is_another_value) {
+    tl_db *named = one_value("'type': 'enum', 'names': [['x', 0]]", "'x'");
+    const char *renumbered = "'type': 'enum', 'names': [['x', 3]]";
+    cr_assert(!value_differs(named, one_value(renumbered, "'x'")));
+    cr_assert(value_differs(named, one_value(renumbered, "0")));
+    cr_assert(value_differs(one_value(renumbered, "0"), named));
+}
+
 TEXT_TEST(diff, a_value_is_the_same_if_only_its_type_was_edited) {
     tl_db *wide = one_value("'type': 'f64'", "0.1");
     cr_assert(!value_differs(wide, one_value("'type': 'f32'", "0.1")));

@@ -88,7 +88,7 @@ void tli_ref_detach(tl_link *link);
 tl_status tli_index_add_like(const tl_index *model, tl_index **index);
 
 // Gives a layer of references the index of which cells hold which entity.
-tl_status tli_tiles_track(tli_tiles *tiles);
+tl_status tli_add_cell_index(tli_layer_base *layer);
 
 /* ---- feeds.c ---- */
 

@@ -107,15 +107,15 @@ void tl_index_free(tl_index *index) {
     tli_state_reconfigure(state);
 }
 
-tl_status tli_tiles_track(tli_tiles *tiles) {
-    tli_table_state *state = tiles->table_state;
-    TLI_ASSERT(tiles->refers && !state->indexes);
+tl_status tli_add_cell_index(tli_layer_base *layer) {
+    tli_table_state *state = layer->table_state;
+    TLI_ASSERT(layer->refers && !state->indexes);
     tl_index *index = tli_db_alloc(state->db, sizeof *index);
     if (!index) return TL_ERR_NOMEM;
     index->table_state = state;
     index->natural = true;
     tli_list_append(&state->indexes, &index->node);
-    tli_list_append(&state->db->catalog.referring_tiles, &tiles->node);
+    tli_list_append(&state->db->catalog.referring_layers, &layer->node);
     tli_state_reconfigure(state);
     return TL_OK;
 }

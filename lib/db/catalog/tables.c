@@ -61,7 +61,7 @@ void tli_state_drop_caches(tli_table_state *state) {
 static void free_unlisted(tli_table_state *state) {
     tl_db *db = state->db;
     tli_state_drop_caches(state);
-    if (state->tiles) state->tiles->free(state);
+    if (state->layer) state->layer->free(state);
     while (state->indexes)
         tli_index_destroy((tl_index *)state->indexes);
     if (state->table) {

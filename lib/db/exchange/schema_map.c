@@ -30,8 +30,8 @@ tl_status tli_map_row(tli_schema_map *map, const tli_conversion *conversion, tl_
 // Adds a table like the source's to the destination, as one that the program has not declared.
 static tl_status add_undeclared_table(tli_schema_map *map, const tli_table_state *from,
                                       tli_table_state **to) {
-    if (from->tiles) {
-        TLI_TRY(from->tiles->adopt(map->to, from, to));
+    if (from->layer) {
+        TLI_TRY(from->layer->adopt(map->to, from, to));
         (*to)->undeclared = true;
         return TL_OK;
     }
@@ -103,8 +103,8 @@ static tl_status find_destination(tli_schema_map *map, tli_table_map *table) {
 }
 
 static tl_status check_same_cells(const tli_table_state *from, const tli_table_state *to) {
-    const bool comes_as_bits = !from->tiles->cell_size;
-    const bool holds_bits = !to->tiles->cell_size;
+    const bool comes_as_bits = !from->layer->cell_size;
+    const bool holds_bits = !to->layer->cell_size;
     if (comes_as_bits == holds_bits) return TL_OK;
     return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' holds %s here", tli_name(from),
                     holds_bits ? "bits" : "values, not bits");
@@ -117,7 +117,7 @@ static tl_status map_row_table(tli_schema_map *map, tli_table_map *table) {
     if (!to) return TL_OK;
     if (!from->unknown_fields_of) TLI_TRY(tli_check_renames(to->table, from->table));
     TLI_TRY(tli_conversion_new(to->table, from->table, &map->arena, &table->rows));
-    if (from->tiles) TLI_TRY(check_same_cells(from, to));
+    if (from->layer) TLI_TRY(check_same_cells(from, to));
     if (table->rows.unknown) return map_unknown_fields(map, table);
     if (map->loads) return tli_map_unknown_fields(map, to, NULL);
     return TL_OK;

@@ -67,13 +67,13 @@ static tl_status clear_absent_chunks(tli_table_state *state, const tl_table *sou
     const tl_table *table = state->table;
     for (size_t left = table->head.count; left > 0; left--) {
         const tl_id id = table->head.ids[left - 1];
-        if (!tl_table_has(source, id)) TLI_TRY(state->tiles->put(state, id, table->defaults));
+        if (!tl_table_has(source, id)) TLI_TRY(state->layer->put(state, id, table->defaults));
     }
     return TL_OK;
 }
 
 static tl_status map_cell_refs(tli_schema_map *map, tl_id *cells) {
-    for (size_t cell = 0; cell < TLI_TILE_CELLS; cell++)
+    for (size_t cell = 0; cell < TLI_CHUNK_CELLS; cell++)
         TLI_TRY(tli_map_target(map, cells[cell], &cells[cell]));
     return TL_OK;
 }
@@ -91,9 +91,9 @@ static tl_status transfer_chunks(tli_schema_map *map, const tli_table_state *fro
         tli_arena_reset(&map->row_arena);
         TLI_TRY(
             tli_map_row(map, &table->rows, id, to->table->defaults, tli_table_row(from->table, i), &cells));
-        if (map->copies && to->tiles->refers) TLI_TRY(map_cell_refs(map, cells));
-        TLI_TRY(tli_tiles_check_refs(to, cells, TLI_TILE_CELLS));
-        TLI_TRY(to->tiles->put(to, id, cells));
+        if (map->copies && to->layer->refers) TLI_TRY(map_cell_refs(map, cells));
+        TLI_TRY(tli_cells_check_refs(to, cells, TLI_CHUNK_CELLS));
+        TLI_TRY(to->layer->put(to, id, cells));
     }
     return TL_OK;
 }
@@ -101,7 +101,7 @@ static tl_status transfer_chunks(tli_schema_map *map, const tli_table_state *fro
 // The table is mapped only when a row needs it, so that a copy adds no table that it does not use.
 tl_status tli_transfer_rows(tli_schema_map *map, const tli_table_state *from) {
     TLI_ASSERT(tli_in_transaction(map->to));
-    if (from->tiles) return tli_as_conflict(transfer_chunks(map, from));
+    if (from->layer) return tli_as_conflict(transfer_chunks(map, from));
     const tl_table *copies = from->kind == TL_RESOURCE_TABLE ? NULL : map->copies; // NULL: every row
     // It goes through the rows or through the originals, whichever are fewer.
     const tl_table *shorter = !copies || tli_row_count(from) < copies->head.count ? from->table : copies;
@@ -187,8 +187,8 @@ static tl_status replace_other_content(tli_schema_map *map, tli_table_state *sta
     const tl_table *source = source_of(map, state);
     if (state->kind == TL_EVENT_TABLE && table->head.count)
         TLI_TRY(tli_remove_rows(state, table->head.ids, table->head.count));
-    if (state->tiles && source) TLI_TRY(tli_transfer_rows(map, tli_state_of(source)));
-    if (state->tiles && !source) TLI_TRY(clear_absent_chunks(state, NULL));
+    if (state->layer && source) TLI_TRY(tli_transfer_rows(map, tli_state_of(source)));
+    if (state->layer && !source) TLI_TRY(clear_absent_chunks(state, NULL));
     if (state->transient || state->unknown_fields_of) return TL_OK;
     if (!source) TLI_TRY(tli_map_unknown_fields(map, state, NULL));
     if (state->kind != TL_RESOURCE_TABLE) return TL_OK;

@@ -3,7 +3,7 @@
 #include "db/index/index.h"
 
 static const tli_digests *cells_of(const tli_table_state *state) {
-    TLI_ASSERT(state->tiles->refers);
+    TLI_ASSERT(state->layer->refers);
     const tl_index *index = (const void *)state->indexes;
     return &index->digests;
 }
@@ -24,35 +24,35 @@ static bool holds_another(const tl_id *cells, const tl_id *other, uint64_t cell)
 }
 
 // The old entries all go before any new one comes, so that a rollback needs no more room.
-void tli_tiles_index(tl_index *index, tl_id chunk, const tl_id *before, const tl_id *after) {
-    for (uint64_t cell = 0; before && cell < TLI_TILE_CELLS; cell++)
+void tli_cells_index(tl_index *index, tl_id chunk, const tl_id *before, const tl_id *after) {
+    for (uint64_t cell = 0; before && cell < TLI_CHUNK_CELLS; cell++)
         if (holds_another(before, after, cell))
             tli_digests_remove(&index->digests, before[cell], cell_name(chunk, cell));
-    for (uint64_t cell = 0; after && cell < TLI_TILE_CELLS; cell++)
+    for (uint64_t cell = 0; after && cell < TLI_CHUNK_CELLS; cell++)
         if (holds_another(after, before, cell))
             tli_digests_add(&index->digests, after[cell], cell_name(chunk, cell));
 }
 
-tl_id tli_tiles_find_chunk(const tli_table_state *state, tl_id entity) {
+tl_id tli_cells_find_chunk(const tli_table_state *state, tl_id entity) {
     tl_id cell;
     if (!tli_digests_list(cells_of(state), entity, &cell, 1, 1)) return tl_id_nil();
     return chunk_of_cell(cell);
 }
 
-size_t tli_tiles_count_cells(const tli_table_state *state, tl_id entity) {
+size_t tli_cells_count(const tli_table_state *state, tl_id entity) {
     return tli_digests_list(cells_of(state), entity, NULL, 0, SIZE_MAX);
 }
 
-const tli_table_state *tli_tiles_hold(const tl_db *db, tl_id entity) {
-    TLI_EACH_NODE (tli_tiles, tiles, db->catalog.referring_tiles) {
-        const tli_table_state *state = tiles->table_state;
+const tli_table_state *tli_cells_hold(const tl_db *db, tl_id entity) {
+    TLI_EACH_NODE (tli_layer_base, layer, db->catalog.referring_layers) {
+        const tli_table_state *state = layer->table_state;
         if (!state->transient && tli_digests_list(cells_of(state), entity, NULL, 0, 1)) return state;
     }
     return NULL;
 }
 
-tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity) {
-    const tli_table_state *layer = tli_tiles_hold(db, entity);
+tl_status tli_cells_check_unused(const tl_db *db, tl_id entity) {
+    const tli_table_state *layer = tli_cells_hold(db, entity);
     if (!layer) return TL_OK;
     return TLI_FAIL_ID(TL_ERR_CONFLICT, "a cell of '%s' holds entity %s", tli_name(layer), entity);
 }
@@ -64,8 +64,8 @@ static bool is_or_will_be_transient(const tl_db *db, tl_id id) {
     return tli_is_transient(db, id);
 }
 
-tl_status tli_tiles_check_refs(const tli_table_state *state, const void *ids, size_t count) {
-    if (!ids || !state->tiles->refers) return TL_OK;
+tl_status tli_cells_check_refs(const tli_table_state *state, const void *ids, size_t count) {
+    if (!ids || !state->layer->refers) return TL_OK;
     for (size_t i = 0; i < count; i++) {
         const tl_id id = tli_id_at((const unsigned char *)ids + i * sizeof id);
         if (tl_id_is_nil(id)) continue;
@@ -78,23 +78,23 @@ tl_status tli_tiles_check_refs(const tli_table_state *state, const void *ids, si
     return TL_OK;
 }
 
-tl_status tli_tiles_check_all_refs(const tli_table_state *state) {
-    if (!state->tiles->refers) return TL_OK;
+tl_status tli_cells_check_all_refs(const tli_table_state *state) {
+    if (!state->layer->refers) return TL_OK;
     const tl_table *entities = cells_of(state)->firsts;
-    return tli_tiles_check_refs(state, tl_table_ids(entities), tl_table_count(entities));
+    return tli_cells_check_refs(state, tl_table_ids(entities), tl_table_count(entities));
 }
 
 static size_t count_filled_cells(const tl_table *chunks) {
     const tl_id *cells = tl_table_rows(chunks);
     size_t filled = 0;
-    for (size_t i = 0; i < chunks->head.count * TLI_TILE_CELLS; i++)
+    for (size_t i = 0; i < chunks->head.count * TLI_CHUNK_CELLS; i++)
         if (!tl_id_is_nil(cells[i])) filled++;
     return filled;
 }
 
 // Inside a loop, cells may hold entities whose creation or destruction is still queued.
-tl_status tli_tiles_check(const tli_table_state *state) {
-    if (!state->tiles->refers) return TL_OK;
+tl_status tli_cells_check(const tli_table_state *state) {
+    if (!state->layer->refers) return TL_OK;
     const bool in_loop = tli_in_loop(state->db);
     const tl_table *entities = cells_of(state)->firsts;
     const tl_id *first_cells = tl_table_rows(entities);
@@ -106,9 +106,9 @@ tl_status tli_tiles_check(const tli_table_state *state) {
         if (!held || (!in_loop && !tli_entity(state->db, entity)))
             return TLI_DAMAGED("a cell of '%s' is wrong about entity %s", tli_name(state),
                                tli_id_text(entity).text);
-        indexed += tli_tiles_count_cells(state, entity);
+        indexed += tli_cells_count(state, entity);
     }
-    if (!in_loop && tli_tiles_check_all_refs(state) != TL_OK) return TLI_DAMAGED("%s", tl_last_error());
+    if (!in_loop && tli_cells_check_all_refs(state) != TL_OK) return TLI_DAMAGED("%s", tl_last_error());
     if (indexed != count_filled_cells(state->table))
         return TLI_DAMAGED("'%s' has lost track of its cells", tli_name(state));
     return TL_OK;

@@ -16,7 +16,7 @@ void tli_key_copy(const tl_index *index, void *to, const void *from) {
 }
 
 tl_status tli_indexes_room(tli_table_state *state) {
-    const size_t keys = state->tiles ? TLI_TILE_CELLS : 1;
+    const size_t keys = state->layer ? TLI_CHUNK_CELLS : 1;
     TLI_EACH_NODE (tl_index, index, state->indexes) {
         if (index->ordered) {
             TLI_TRY(tli_tree_room(index, keys));
@@ -49,8 +49,8 @@ static void remove_from_index(tl_index *index, tl_id id, const void *row) {
 
 void tli_indexes_update(tli_table_state *state, tl_id id, const void *before, const void *after) {
     TLI_EACH_NODE (tl_index, index, state->indexes) {
-        if (state->tiles) {
-            tli_tiles_index(index, id, before, after);
+        if (state->layer) {
+            tli_cells_index(index, id, before, after);
             continue;
         }
         if (before && after && tli_keys_equal(index, before, after)) continue;
@@ -319,7 +319,7 @@ static tl_status check_digests(const tl_index *index) {
 }
 
 tl_status tli_indexes_check(const tli_table_state *state) {
-    if (state->tiles) return tli_tiles_check(state);
+    if (state->layer) return tli_cells_check(state);
     TLI_EACH_NODE (tl_index, index, state->indexes) {
         if (index->ordered) {
             TLI_TRY(check_tree(index));

@@ -110,25 +110,25 @@ void tli_tree_list(const tl_index *index, size_t first, size_t end, bool descend
 #define TLI_CELL_NUMBER UINT64_C(0xff)
 
 // Follows a change to a chunk. Either side may be NULL.
-void tli_tiles_index(tl_index *index, tl_id chunk, const tl_id *before, const tl_id *after);
+void tli_cells_index(tl_index *index, tl_id chunk, const tl_id *before, const tl_id *after);
 
 // A chunk of the layer that has the entity in a cell, or nil.
-tl_id tli_tiles_find_chunk(const tli_table_state *state, tl_id entity);
-size_t tli_tiles_count_cells(const tli_table_state *state, tl_id entity);
+tl_id tli_cells_find_chunk(const tli_table_state *state, tl_id entity);
+size_t tli_cells_count(const tli_table_state *state, tl_id entity);
 
 // A saved layer that has the entity in a cell, or NULL.
-const tli_table_state *tli_tiles_hold(const tl_db *db, tl_id entity);
+const tli_table_state *tli_cells_hold(const tl_db *db, tl_id entity);
 
 // TL_ERR_CONFLICT if there is one.
-tl_status tli_tiles_check_unused(const tl_db *db, tl_id entity);
+tl_status tli_cells_check_unused(const tl_db *db, tl_id entity);
 
 // Whether a layer's cells may hold these.
-tl_status tli_tiles_check_refs(const tli_table_state *state, const void *ids, size_t count);
+tl_status tli_cells_check_refs(const tli_table_state *state, const void *ids, size_t count);
 
 // The same for those that they do hold.
-tl_status tli_tiles_check_all_refs(const tli_table_state *state);
+tl_status tli_cells_check_all_refs(const tli_table_state *state);
 
-tl_status tli_tiles_check(const tli_table_state *state);
+tl_status tli_cells_check(const tli_table_state *state);
 
 // Reads a row's key. Text is filled in member by member: a copy of a value that has just been made cannot be
 // forwarded from its stores, and would wait for every earlier cache miss.

@@ -87,7 +87,7 @@ void tli_guard_release_all(tli_table_state *state) {
 
 void tli_guard_rows(tli_table_state *state, size_t first, size_t count) {
     TLI_ASSERT(first + count <= tli_row_count(state));
-    if (state->tiles) return; // the inline calls write its cells without telling the database
+    if (state->layer) return; // the inline calls write its cells without telling the database
     if (count > 1) {
         tli_guard_release_all(state);
         state->loans.guard.table_lent = true;

@@ -249,7 +249,7 @@ static tl_status apply_entity(tl_db *db, const tli_edit *edit) {
 
 static tl_status apply_edit(const tli_edit *edit) {
     tli_table_state *state = edit->table_state;
-    if (state->tiles) return state->tiles->merge(state, edit->id, edit->before, edit->after);
+    if (state->layer) return state->layer->merge(state, edit->id, edit->before, edit->after);
     if (state->link) return apply_edge(edit);
     return state == state->db->entities ? apply_entity(state->db, edit) : apply_row(edit);
 }
@@ -275,7 +275,7 @@ bool tli_stand_in_is_used(const tl_db *db, tl_id id) {
         TLI_EACH_EDGE (number, link, list)
             if (!tli_is_transient(db, tli_target_at(link, number))) return true;
     }
-    return tli_tiles_hold(db, id) != NULL;
+    return tli_cells_hold(db, id) != NULL;
 }
 
 static bool is_of_stand_in_row(const tli_edit *edit, tl_event_kind kind) {
@@ -352,9 +352,9 @@ static tl_status verify_record(tl_db *db, size_t number, tli_sync_phase phase) {
     const tli_change *change = tli_log_at(db, number);
     tli_table_state *state = change->table_state;
     const tl_id id = change->id;
-    if (change->kind == TL_DESTROYED && !tli_entity(db, id)) return tli_tiles_check_unused(db, id);
+    if (change->kind == TL_DESTROYED && !tli_entity(db, id)) return tli_cells_check_unused(db, id);
     if (!state->interest.always) return TL_OK;
-    if (state->tiles) return tli_tiles_check_refs(state, tli_table_stored(state->table, id), TLI_TILE_CELLS);
+    if (state->layer) return tli_cells_check_refs(state, tli_table_stored(state->table, id), TLI_CHUNK_CELLS);
     if (state->link) {
         const tl_edge *edge =
             change->kind == TL_ADDED ? tli_logged_after(db, change) : tli_logged_before(db, change);

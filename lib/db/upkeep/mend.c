@@ -33,8 +33,8 @@ tl_status tli_ensure_loadable(tl_db *db) {
     for (size_t number = 0; number < tli_catalog_count(db); number++) {
         tli_table_state *state = tli_state_at(db, number);
         if (state->transient) continue;
-        if (state->tiles) TLI_TRY(tli_tiles_check_all_refs(state));
-        if (state->tiles || !state->loans.ever_lent) continue;
+        if (state->layer) TLI_TRY(tli_cells_check_all_refs(state));
+        if (state->layer || !state->loans.ever_lent) continue;
         const tl_status status = mend(state);
         if (status == TL_ERR_NOMEM) return status;
         if (status != TL_OK)

@@ -227,8 +227,8 @@ static void end_respawns(tl_db *db) {
     while (tl_table_count(db->write.respawned)) {
         const tl_id id = *db->write.respawned->head.ids;
         tli_table_delete(db->write.respawned, id);
-        if (!tli_entity(db, id) || (tli_is_transient(db, id) && tli_tiles_hold(db, id)))
-            (void)tli_tiles_clear(db, id, true);
+        if (!tli_entity(db, id) || (tli_is_transient(db, id) && tli_cells_hold(db, id)))
+            (void)tli_cells_clear(db, id, true);
     }
 }
 
@@ -282,7 +282,7 @@ static tl_status run_queue(tl_db *db, bool stop_at_failure) {
         if (status == TL_OK) continue;
         tli_keep_first_error(&first, status);
         // A cell is written at once, so it may hold an entity that has now failed to be created.
-        if (!tli_entity(db, command->id)) (void)tli_tiles_clear(db, command->id, true);
+        if (!tli_entity(db, command->id)) (void)tli_cells_clear(db, command->id, true);
         if (stop_at_failure) break;
     }
     end_respawns(db);

@@ -75,8 +75,8 @@ static void erase(tl_db *db, tl_id id, tl_entity_info *entity, uint64_t serial) 
 }
 
 static tl_status clear_cells(const destruction *job, tl_id id) {
-    if (!job->db->catalog.referring_tiles) return TL_OK;
-    return tli_tiles_clear(job->db, id, job->reach == TLI_REACH_ALL);
+    if (!job->db->catalog.referring_layers) return TL_OK;
+    return tli_cells_clear(job->db, id, job->reach == TLI_REACH_ALL);
 }
 
 // The short path, for one entity that has never had an edge.
@@ -96,7 +96,7 @@ static tl_status destroy_gathered(const destruction *job) {
     if (db->catalog.has_refs)
         TLI_EACH_VISIT (number, doomed)
             TLI_TRY(clear_refs_to(doomed, id_of_visit(doomed, number)));
-    if (db->catalog.referring_tiles)
+    if (db->catalog.referring_layers)
         TLI_EACH_VISIT (number, doomed)
             TLI_TRY(clear_cells(job, id_of_visit(doomed, number)));
     TLI_EACH_VISIT (number, doomed) {

@@ -75,14 +75,14 @@ static void examine_next_edge(tl_cascade *cascade, tl_id id) {
 // Finds the next layer that has `id` in a cell. If there is none, moves on to the next visit.
 static void examine_next_layer(tl_cascade *cascade, tl_id id) {
     size_t number = 0;
-    TLI_EACH_NODE (const tli_tiles, tiles, cascade->db->catalog.referring_tiles) {
+    TLI_EACH_NODE (const tli_layer_base, layer, cascade->db->catalog.referring_layers) {
         number++;
         if (number <= cascade->layer) continue;
         cascade->layer = number;
-        const size_t cells = tli_tiles_count_cells(tiles->table_state, id);
+        const size_t cells = tli_cells_count(layer->table_state, id);
         if (!cells) continue;
-        const tl_table *layer = tiles->table_state->table;
-        found_effect(cascade, (tl_effect){.kind = TL_CLEARS, .id = id, .layer = layer, .cells = cells});
+        const tl_table *table = layer->table_state->table;
+        found_effect(cascade, (tl_effect){.kind = TL_CLEARS, .id = id, .layer = table, .cells = cells});
         return;
     }
     cascade->examined++;

@@ -217,11 +217,11 @@ tl_status tli_check_refs(const tli_table_state *state);
 /* ---- cells.c: the cells of grids that hold entities. These write at once. ---- */
 
 // Sets the cells that hold an entity to nil; unless `all`, only the transient ones.
-tl_status tli_tiles_clear(tl_db *db, tl_id entity, bool all);
+tl_status tli_cells_clear(tl_db *db, tl_id entity, bool all);
 
 // Before a cell is given an entity. If a loop has destroyed that and made it again, its old cells are cleared
 // now, since the queued destroy could not tell them from the new.
-tl_status tli_tiles_prepare_respawn(tl_db *db, tl_id entity);
+tl_status tli_cells_prepare_respawn(tl_db *db, tl_id entity);
 
 /* ---- source.c ---- */
 

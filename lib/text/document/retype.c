@@ -7,14 +7,22 @@
 
 /* ---- Single values. Their `data` starts after any null flag. ---- */
 
+// Converts an enum or flags by their names. A number without a name must not take one that stands for another
+// number in `from`, since it would then be that value.
+static bool convert_names(tli_scalar to, tli_scalar from, tl_value *number) {
+    const tl_value original = *number;
+    if (tli_names_convert(to, from, number) != TL_OK) return false;
+    tl_value back = *number;
+    return tli_names_convert(from, to, &back) != TL_OK || back.as.natural == original.as.natural;
+}
+
 // Appends nothing if it fails.
 static bool by_core_rules(tli_string *out, const tli_form *to, tli_datum from) {
     const tli_scalar target = tli_form_scalar(to);
     tl_value number = tli_leaf_value(from.form, from.data);
     if (number.type == TL_BOOL) number = tl_int(number.as.boolean);
-    if (tli_form_is_named(to) && tli_form_is_named(from.form) &&
-        tli_names_convert(target, tli_form_scalar(from.form), &number) != TL_OK)
-        return false;
+    const bool both_named = tli_form_is_named(to) && tli_form_is_named(from.form);
+    if (both_named && !convert_names(target, tli_form_scalar(from.form), &number)) return false;
     uint64_t bits;
     if (!tli_scalar_from_number(target, &number, false, &bits)) return false;
     tli_emit_fixed(out, bits, to->size);
