@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "export/naming.h"
+#include "schema/types.h"
 #include "tool/numerals.h"
 #include "tool/words.h"
 
@@ -191,7 +192,7 @@ static void mark_as_real(exporter *job) {
 
 // The shortest digits of such a real are those of another integer than the one that it is.
 static bool is_large_real(const tl_value *value) {
-    return value->type == TL_F64 && isfinite(value->as.real) && fabs(value->as.real) >= 0x1p53;
+    return tli_number_may_be_rounded(value) && isfinite(value->as.real);
 }
 
 static void put_value(exporter *job, const char *name, tl_value value) {

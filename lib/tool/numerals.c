@@ -183,9 +183,8 @@ bool tli_make_real(tl_value *number) {
 
 bool tli_make_integer(tl_value *number) {
     if (number->type != TL_F64) return true;
-    // From 2^53 on, a real may have been rounded from another integer.
-    const bool in_range = fabs(number->as.real) < 0x1p53;
-    if (!in_range || (double)(int64_t)number->as.real != number->as.real) return false;
+    if (isnan(number->as.real) || tli_number_may_be_rounded(number)) return false;
+    if ((double)(int64_t)number->as.real != number->as.real) return false;
     *number = tl_int((int64_t)number->as.real);
     return true;
 }
