@@ -193,8 +193,14 @@ void tli_table_release(tl_table *table);
 
 /* ---- Adding, removing and moving rows. These run no hooks. ---- */
 
+// Whether the next append has more to do than to store its row. A short path leaves such an append to the
+// general one, which calls tli_table_grow() and then appends as usual.
+TLI_INLINE bool tli_table_append_is_slow(const tl_table *table) {
+    return table->head.count >= table->capacity;
+}
+
 // Appends an id to a table that has room, and returns its row number. The caller must then write the row, and
-// add the index entry.
+// add the index entry. Every append must come through here, and no tli_place may be kept across one.
 TLI_INLINE size_t tli_table_push_id(tl_table *table, tl_id id) {
     TLI_ASSERT(table->head.count < table->capacity);
     const size_t last = table->head.count++;

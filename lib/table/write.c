@@ -52,7 +52,7 @@ TLI_INLINE tl_status put_one(tl_table *table, tl_id id, const void *row, bool ov
     const tli_slots matches = tli_group_match(group, tag);
     const tli_slots vacant = tli_group_vacant(group);
     // No entry passes a group that has a free slot, so if no tag matches there, the id is absent.
-    if (TLI_LIKELY(!matches && vacant && table->head.count < table->capacity)) {
+    if (TLI_LIKELY(!matches && vacant && !tli_table_append_is_slow(table))) {
         TLI_ASSERT(!group->passed);
         const size_t last = tli_table_push_id(table, id);
         tli_index_put(&table->index, group, tli_first_slot(vacant), tag, last);

@@ -33,7 +33,7 @@ TLI_NOINLINE static tl_status overwrite_recorded(tli_table_state *state, tl_id i
 
 TLI_NOINLINE static tl_status put_absent(tli_table_state *state, tl_id id, const void *row, uint64_t hash) {
     tl_table *table = state->table;
-    if (!tli_is_quiet(state, TL_ADDED) || table->head.count == table->capacity)
+    if (!tli_is_quiet(state, TL_ADDED) || tli_table_append_is_slow(table))
         return put_generally(state, id, row, true);
     tl_entity_info *entity = tli_entity_by_hash(state->db, id, hash);
     if (!entity) return put_generally(state, id, row, true);
