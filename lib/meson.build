@@ -85,6 +85,7 @@ core_sources = plain_sources + files(
   'db/observe/replay.c',
   'db/observe/route.c',
   'db/observe/subscribe.c',
+  'db/query/any_of.c',
   'db/query/builder.c',
   'db/query/patch.c',
   'db/query/query.c',

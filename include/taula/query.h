@@ -33,6 +33,10 @@ typedef struct tl_term {
     tl_id target;
     tl_access access;
     bool optional; ///< The entity matches either way, and the column is NULL in a batch that lacks it.
+    /// Terms that have the same number here, other than 0, form a group. An entity must have at least one
+    /// term of each group, and a term's column is NULL in a batch that lacks it. A term in a group can be
+    /// neither optional nor TL_WITHOUT.
+    uint8_t any_of;
 } tl_term;
 
 typedef union tl_private_word {
@@ -136,7 +140,7 @@ TL_INLINE bool tl_iter_next(tl_iter *it) {
 ///
 /// - A type that is not const makes its column TL_WRITE for this loop. That does not go for a join, whose
 ///   type is a pointer type.
-/// - A pointer is NULL where an optional term is absent.
+/// - A pointer is NULL where an optional term, or a term of a group, is absent.
 /// - `break` ends the loop. With GCC and Clang, so do `return` and `goto`; since ending the loop uses the
 ///   database, the body must not free that.
 /// - If a type has the wrong size, the loop does not run. The next flush reports that, and also a queued

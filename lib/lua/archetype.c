@@ -1,15 +1,21 @@
-// What Lua calls archetypes: queries that are written `a + b - c`, and loops over them.
+// What Lua calls archetypes: queries that are written `a + (b | c) - d`, and loops over them.
 #include "world.h"
 
 /* ---- The operators ---- */
 
-static int combine(lua_State *L, bool without) {
-    const tll_handle *left = tll_check_handle(L, 1, NULL);
-    const tll_handle *right = tll_check_handle_of(L, 2, left->world);
+// Whether it is a single term that is to be present, or a single group of terms.
+static bool is_term_or_group(const tll_handle *handle) {
+    const uint8_t group = handle->terms[0].any_of;
+    if (!group) return handle->count == 1;
+    for (size_t i = 1; i < handle->count; i++)
+        if (handle->terms[i].any_of != group) return false;
+    return true;
+}
+
+// Pushes an archetype with the terms of both. A group's number is that of its first term, counted from 1.
+static tll_handle *push_both(lua_State *L, const tll_handle *left, const tll_handle *right) {
     if (left->count + right->count > TL_MAX_TERMS)
-        return luaL_error(L, "an archetype has at most %d terms", TL_MAX_TERMS);
-    if (without && right->count > 1)
-        return luaL_error(L, "only a single term can be taken from an archetype");
+        luaL_error(L, "an archetype has at most %d terms", TL_MAX_TERMS);
     tll_handle *both = tll_push_handle(L, left->world, TLL_ARCHETYPE, (tl_term){0});
     *both = *left;
     for (size_t i = 0; i < right->count; i++) {
@@ -17,18 +23,43 @@ static int combine(lua_State *L, bool without) {
         both->terms[added] = right->terms[i];
         both->holds_values[added] = right->holds_values[i];
         both->gives_target[added] = right->gives_target[i];
-        if (without) both->terms[added].access = TL_WITHOUT;
+        if (right->terms[i].any_of) both->terms[added].any_of += (uint8_t)left->count;
     }
     both->count = left->count + right->count;
-    return 1;
+    return both;
 }
 
 int tll_with(lua_State *L) {
-    return combine(L, false);
+    const tll_handle *left = tll_check_handle(L, 1, NULL);
+    const tll_handle *right = tll_check_handle_of(L, 2, left->world);
+    (void)push_both(L, left, right);
+    return 1;
 }
 
+// To lack a group is to lack each of its terms.
 int tll_without(lua_State *L) {
-    return combine(L, true);
+    const tll_handle *left = tll_check_handle(L, 1, NULL);
+    const tll_handle *right = tll_check_handle_of(L, 2, left->world);
+    if (!is_term_or_group(right))
+        return luaL_error(L,
+                          "only a single term, or a group such as (a | b), can be taken from an archetype");
+    tll_handle *both = push_both(L, left, right);
+    for (size_t i = left->count; i < both->count; i++) {
+        both->terms[i].access = TL_WITHOUT;
+        both->terms[i].any_of = 0;
+    }
+    return 1;
+}
+
+int tll_any_of(lua_State *L) {
+    const tll_handle *left = tll_check_handle(L, 1, NULL);
+    const tll_handle *right = tll_check_handle_of(L, 2, left->world);
+    if (!is_term_or_group(left) || !is_term_or_group(right))
+        return luaL_error(L, "only single terms can be joined with |; use parentheses, as in a + (b | c)");
+    tll_handle *both = push_both(L, left, right);
+    for (size_t i = 0; i < both->count; i++)
+        both->terms[i].any_of = 1;
+    return 1;
 }
 
 /* ---- Queries ---- */
@@ -46,16 +77,18 @@ static tl_query *new_query(lua_State *L, const tll_handle *handle) {
     return query;
 }
 
-// The key in TLL_QUERIES: a string with three pointers for each term.
+// The key in TLL_QUERIES: a string with four words for each term.
 static void push_query_key(lua_State *L, const tll_handle *handle) {
-    const void *key[3 * TL_MAX_TERMS];
+    uintptr_t key[4 * TL_MAX_TERMS];
+    size_t count = 0;
     for (size_t i = 0; i < handle->count; i++) {
         const tl_term *term = &handle->terms[i];
-        key[3 * i] = term->table;
-        key[3 * i + 1] = term->link;
-        key[3 * i + 2] = term->access == TL_WITHOUT ? &tll_null : NULL;
+        key[count++] = (uintptr_t)term->table;
+        key[count++] = (uintptr_t)term->link;
+        key[count++] = term->access;
+        key[count++] = term->any_of;
     }
-    lua_pushlstring(L, (const char *)key, 3 * handle->count * sizeof *key);
+    lua_pushlstring(L, (const char *)key, count * sizeof *key);
 }
 
 static tl_query *cached_query(lua_State *L, const tll_handle *handle) {
@@ -150,13 +183,30 @@ int tll_push_columns(lua_State *L, const tll_handle *handle, tl_id id) {
     return count;
 }
 
+// Whether a match lacks a term now. Edges stay until the loop ends, so it still has those that are required.
+static bool lacks_term(const tl_term *term, tl_id id) {
+    if (term->table) return !tl_table_has(term->table, id);
+    if (!term->any_of) return false;
+    if (tl_id_is_nil(term->target)) return tl_id_is_nil(tl_link_target(term->link, id));
+    return !tl_link_has(term->link, id, term->target);
+}
+
 // The library would visit an entity that the loop has destroyed, but in Lua every use of that id is an error.
 static bool is_still_there(const tll_handle *handle, tl_id id) {
+    uint32_t groups = 0; // a bit for the number of each
+    uint32_t groups_present = 0;
     for (size_t i = 0; i < handle->count; i++) {
         const tl_term *term = &handle->terms[i];
-        if (term->table && term->access != TL_WITHOUT && !tl_table_has(term->table, id)) return false;
+        if (term->access == TL_WITHOUT) continue;
+        const bool lacks = lacks_term(term, id);
+        if (term->any_of) {
+            groups |= UINT32_C(1) << term->any_of;
+            if (!lacks) groups_present |= UINT32_C(1) << term->any_of;
+        } else if (lacks) {
+            return false;
+        }
     }
-    return tl_entity_alive(handle->world->db, id);
+    return groups_present == groups && tl_entity_alive(handle->world->db, id);
 }
 
 static int call_for_each(lua_State *L) {

@@ -171,7 +171,8 @@ static void lock_metatable(lua_State *L) {
 }
 
 void tll_define_handle_type(lua_State *L, const char *type, const luaL_Reg *methods) {
-    static const luaL_Reg operators[] = {{"__add", tll_with}, {"__sub", tll_without}, {NULL, NULL}};
+    static const luaL_Reg operators[] = {
+        {"__add", tll_with}, {"__sub", tll_without}, {"__bor", tll_any_of}, {NULL, NULL}};
     luaL_newmetatable(L, type);
     luaL_setfuncs(L, operators, 0);
     lua_newtable(L);

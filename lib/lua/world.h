@@ -334,6 +334,7 @@ const void *tll_build_row(lua_State *L, const tll_handle *handle, tl_id id, int 
 extern const luaL_Reg tll_archetype_methods[];
 int tll_with(lua_State *L);
 int tll_without(lua_State *L);
+int tll_any_of(lua_State *L);
 int tll_map(lua_State *L);
 void tll_free_queries(lua_State *L, const tll_world *world);
 

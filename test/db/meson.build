@@ -1,4 +1,5 @@
 unit_sources += files(
+  'any_of_test.c',
   'busy_test.c',
   'cascade_test.c',
   'catalog_test.c',

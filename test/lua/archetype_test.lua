@@ -27,6 +27,46 @@ test("terms add and subtract", function(world)
   equal(calls, { { ids[3], true, ids[1], 3 } })
 end)
 
+test("a group needs one of its terms", function(world)
+  local number, ids = numbered(world, 4)
+  local red, blue = world.any("red"), world.any("blue")
+  local children, parent = world.xrefs()
+  red:add(ids[1]); red:add(ids[2]); blue:add(ids[2]); blue:add(ids[3])
+  children:add(ids[1], ids[4])
+  same_ids((red | blue):all(), { ids[1], ids[2], ids[3] })
+  same_ids((red + blue):all(), { ids[2] })
+  same_ids((number - (red | blue)):all(), { ids[4] })
+  same_ids((red | blue | children:of(ids[1])):all(), { table.unpack(ids) })
+  same_ids(((red | parent) + (blue | parent)):all(), { ids[2], ids[4] })
+  local seen = {}
+  world.map(number + (blue | parent), function(_, n, colour, above) seen[n] = { colour or false, above or false } end)
+  equal({ seen[2], seen[3], seen[4] }, { { "blue", false }, { "blue", false }, { false, ids[1] } })
+  equal(seen[1], nil)
+  fails("use parentheses", function() return number + red | blue end)
+  fails("only a single term", function() return number - ((red | blue) + parent) end)
+end)
+
+test("a loop skips an entity that has lost its whole group", function(world)
+  local number, ids = numbered(world, 3)
+  local red = world.any("red")
+  local _, parent = world.xrefs()
+  local visits = 0
+  world.map(number | red | parent, function()
+    visits = visits + 1
+    for _, id in ipairs(ids) do number:remove(id) end
+  end)
+  equal(visits, 1)
+end)
+
+test("callbacks on a group hear of its first term and its last", function(world)
+  local red, blue, id = world.any("red"), world.any("blue"), world.id()
+  local heard = {}
+  world.on_add(red | blue, function(_, r, b) heard[#heard + 1] = tostring(r) .. " " .. tostring(b) end)
+  world.on_remove(red | blue, function() heard[#heard + 1] = "gone" end)
+  blue:add(id); red:add(id); blue:remove(id); red:remove(id)
+  equal(heard, { "nil blue", "gone" })
+end)
+
 test("a term may outlive its entity", function(world)
   local children = world.xrefs()
   local camp = world.id()

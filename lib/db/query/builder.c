@@ -147,6 +147,22 @@ static size_t drop_failures(tli_builder *builder, tli_numbering numbers, const u
     return matches;
 }
 
+// Sets `fails` for the candidates that have no term of a group. Returns 1 if any candidate has failed.
+static uint32_t test_group(tli_numbering numbers, uint32_t group, size_t count, uint32_t *fails) {
+    uint32_t present[TLI_BATCH] = {0};
+    for (uint32_t left = group; left; left &= left - 1) {
+        const uint32_t *rows = numbers[tli_lowest_bit(left)];
+        for (size_t i = 0; i < count; i++)
+            present[i] |= rows[i] != TLI_NO_NUMBER;
+    }
+    uint32_t any_fails = 0;
+    for (size_t i = 0; i < count; i++) {
+        fails[i] |= present[i] ^ 1;
+        any_fails |= fails[i];
+    }
+    return any_fails;
+}
+
 size_t tli_builder_match(tli_builder *builder, tli_numbering numbers) {
     const tl_query *query = builder->query;
     const size_t waiting = builder->waiting;
@@ -155,7 +171,7 @@ size_t tli_builder_match(tli_builder *builder, tli_numbering numbers) {
     uint32_t any_fails = 0;
     for (size_t t = 0; t < query->term_count; t++) {
         find_term(builder, t, numbers[t]);
-        if (query->terms[t].optional) continue;
+        if (tli_term_may_be_absent(&query->terms[t])) continue;
         const uint32_t wanted = query->terms[t].access != TL_WITHOUT;
         for (size_t i = 0; i < waiting; i++) { // without branches, so that it is vectorised
             const uint32_t present = numbers[t][i] != TLI_NO_NUMBER;
@@ -163,6 +179,8 @@ size_t tli_builder_match(tli_builder *builder, tli_numbering numbers) {
             any_fails |= fails[i];
         }
     }
+    for (size_t i = 0; i < query->group_count; i++)
+        any_fails |= test_group(numbers, query->groups[i], waiting, fails);
     const size_t matches = any_fails ? drop_failures(builder, numbers, fails) : waiting;
     builder->waiting = 0;
     number_ids(builder, numbers, matches);

@@ -11,6 +11,8 @@ static tl_status check_term(const tl_db *db, const tl_term *term, size_t number)
     if ((unsigned)term->access > TL_WITHOUT) return bad_term(number, "has an access that is not a tl_access");
     if (term->optional && term->access == TL_WITHOUT)
         return bad_term(number, "is both optional and TL_WITHOUT");
+    if (term->any_of && (term->optional || term->access == TL_WITHOUT))
+        return bad_term(number, "is in an any_of group, so it can be neither optional nor TL_WITHOUT");
     if (!term->link && !tl_id_is_nil(term->target)) return bad_term(number, "has a target but no link");
     if (term->link && term->link->edges->db != db) return bad_term(number, "has a link of another database");
     if (!term->table && term->access == TL_WRITE) return bad_term(number, "is TL_WRITE but has no table");
@@ -77,6 +79,8 @@ static void choose_driver(tl_query *query) {
     } else if (query->linked) {
         query->lead = query->linked;
         query->driver = TLI_BY_EDGES;
+    } else if (query->group_count) {
+        query->driver = TLI_BY_BRANCHES;
     } else {
         query->driver = TLI_BY_ENTITIES;
         add_input(query, NULL, query->db->entities);
@@ -97,42 +101,7 @@ static void count_grouping(const tl_query *query, int step) {
         if (!query->terms[t].link) tli_count_grouping_query(tli_state_of(query->terms[t].table), step);
 }
 
-// Gives the query its row in "$queries".
-static tl_status register_query(tl_query *query) {
-    tl_db *db = query->db;
-    TLI_TRY(group_tables(query));
-    query->id = (tl_id){0, db->serial + 1};
-    const tl_query_info info = {query, query->terms, query->term_count};
-    TLI_TRY(tli_table_push(db->queries->table, query->id, &info));
-    db->serial++;
-    count_grouping(query, 1);
-    return TL_OK;
-}
-
-tl_query *tl_query_new(tl_db *db, const tl_term *terms, size_t term_count) {
-    if (!db || (!terms && term_count)) {
-        (void)TLI_FAIL_NULL(db ? "terms" : "db");
-        return NULL;
-    }
-    if (check_terms(db, terms, term_count) != TL_OK) return NULL;
-    tl_query *query = tli_db_alloc(db, sizeof *query);
-    if (!query) return NULL;
-    query->db = db;
-    query->term_count = term_count;
-    query->width = 2;
-    while (query->width < term_count)
-        query->width *= 2;
-    for (size_t t = 0; t < term_count; t++) {
-        query->terms[t] = terms[t];
-        read_term(query, t);
-    }
-    choose_driver(query);
-    if (register_query(query) != TL_OK) {
-        tli_db_free(db, query, sizeof *query);
-        return NULL;
-    }
-    return query;
-}
+// NOLINTBEGIN(misc-no-recursion): a query has branches, which have none
 
 void tli_query_drop_batches(tl_query *query) {
     const tl_allocator *allocator = &query->db->allocator;
@@ -142,27 +111,91 @@ void tli_query_drop_batches(tl_query *query) {
     TLI_RELEASE(allocator, query->joined);
     TLI_RELEASE(allocator, query->ids);
     query->built = false;
+    for (size_t i = 0; i < query->branch_count; i++)
+        tli_query_drop_batches(query->branches[i]);
+}
+
+static void free_query(tl_query *query) {
+    count_grouping(query, -1);
+    tli_query_drop_batches(query);
+    for (size_t i = 0; i < query->branch_count; i++)
+        free_query(query->branches[i]);
+    TLI_RELEASE(&query->db->allocator, query->cohorts);
+    tli_db_free(query->db, query, sizeof *query);
+}
+
+static void follow_layout(tl_query *query, const tli_table_state *state) {
+    for (size_t t = 0; t < query->term_count; t++) {
+        const tl_term *term = &query->terms[t];
+        if (term->table != state->table || term->link || term->access == TL_WITHOUT) continue;
+        query->strides[t] = state->table->size;
+        tli_query_drop_batches(query);
+    }
+    for (size_t i = 0; i < query->branch_count; i++)
+        follow_layout(query->branches[i], state);
+}
+
+// NOLINTEND(misc-no-recursion)
+
+tl_status tli_query_make(tl_db *db, const tl_term *terms, size_t term_count, tl_query **made) {
+    tl_query *query = tli_db_alloc(db, sizeof *query);
+    if (!query) return TL_ERR_NOMEM;
+    query->db = db;
+    query->term_count = term_count;
+    query->width = 2;
+    while (query->width < term_count)
+        query->width *= 2;
+    for (size_t t = 0; t < term_count; t++) {
+        query->terms[t] = terms[t];
+        read_term(query, t);
+    }
+    tli_query_find_groups(query);
+    choose_driver(query);
+    const tl_status status = group_tables(query);
+    if (status != TL_OK) {
+        tli_db_free(db, query, sizeof *query);
+        return status;
+    }
+    count_grouping(query, 1);
+    *made = query;
+    return TL_OK;
+}
+
+// Gives the query any branches that it needs, and its row in "$queries".
+static tl_status register_query(tl_query *query) {
+    tl_db *db = query->db;
+    if (query->driver == TLI_BY_BRANCHES) TLI_TRY(tli_query_add_branches(query));
+    query->id = (tl_id){0, db->serial + 1};
+    const tl_query_info info = {query, query->terms, query->term_count};
+    TLI_TRY(tli_table_push(db->queries->table, query->id, &info));
+    db->serial++;
+    return TL_OK;
+}
+
+tl_query *tl_query_new(tl_db *db, const tl_term *terms, size_t term_count) {
+    if (!db || (!terms && term_count)) {
+        (void)TLI_FAIL_NULL(db ? "terms" : "db");
+        return NULL;
+    }
+    if (check_terms(db, terms, term_count) != TL_OK) return NULL;
+    tl_query *query;
+    if (tli_query_make(db, terms, term_count, &query) != TL_OK) return NULL;
+    if (register_query(query) != TL_OK) {
+        free_query(query);
+        return NULL;
+    }
+    return query;
 }
 
 void tli_queries_follow_layout(const tli_table_state *state) {
     const tl_db *db = state->db;
-    for (size_t number = 0; number < tli_row_count(db->queries); number++) {
-        tl_query *query = tli_query_at(db, number);
-        for (size_t t = 0; t < query->term_count; t++) {
-            const tl_term *term = &query->terms[t];
-            if (term->table != state->table || term->link || term->access == TL_WITHOUT) continue;
-            query->strides[t] = state->table->size;
-            tli_query_drop_batches(query);
-        }
-    }
+    for (size_t number = 0; number < tli_row_count(db->queries); number++)
+        follow_layout(tli_query_at(db, number), state);
 }
 
 void tli_query_destroy(tl_query *query) {
     tli_table_delete(query->db->queries->table, query->id);
-    count_grouping(query, -1);
-    tli_query_drop_batches(query);
-    TLI_RELEASE(&query->db->allocator, query->cohorts);
-    tli_db_free(query->db, query, sizeof *query);
+    free_query(query);
 }
 
 void tli_queries_free(tl_db *db) {
@@ -191,11 +224,15 @@ bool tli_query_matches(const tl_query *query, tl_id id, bool queued) {
     if (queued && !tl_entity_alive(query->db, id)) return false;
     // If there is a required term, only an entity can pass it.
     if (!queued && !query->lead && !tli_entity(query->db, id)) return false;
+    uint32_t present = 0;
     for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
-        if (!term->optional && !tli_term_passes(term, has_term(term, id, queued))) return false;
+        if (term->optional) continue;
+        const bool has = has_term(term, id, queued);
+        if (!tli_term_passes(term, has)) return false;
+        if (has) present |= tli_term_bit(t);
     }
-    return true;
+    return tli_groups_pass(query, present);
 }
 
 bool tl_query_matches(const tl_query *query, tl_id id) {
@@ -203,13 +240,15 @@ bool tl_query_matches(const tl_query *query, tl_id id) {
 }
 
 bool tli_query_matches_cohort(const tl_query *query, const tli_cohort *cohort) {
+    uint32_t absent = 0; // the terms that no member has
     for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
         if (term->link) continue;
         const bool present = tli_cohort_column(cohort, tli_state_of(term->table)) != SIZE_MAX;
         if (!tli_term_passes(term, present)) return false;
+        if (!present) absent |= tli_term_bit(t);
     }
-    return true;
+    return tli_groups_pass(query, ~absent);
 }
 
 // A count cannot fail: with no memory for the query's caches, it asks each entity.

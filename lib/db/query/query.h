@@ -10,10 +10,11 @@
 
 // Where a query's candidates come from: the first of these that its required terms allow.
 typedef enum tli_driver {
-    TLI_BY_TARGET,  // the sources of a link's target
-    TLI_BY_TABLE,   // the rows of its only table
-    TLI_BY_COHORTS, // the members of the matching cohorts
-    TLI_BY_EDGES,   // whatever has an edge in a link
+    TLI_BY_TARGET,   // the sources of a link's target
+    TLI_BY_TABLE,    // the rows of its only table
+    TLI_BY_COHORTS,  // the members of the matching cohorts
+    TLI_BY_EDGES,    // whatever has an edge in a link
+    TLI_BY_BRANCHES, // the matches of one query for each term of a group
     TLI_BY_ENTITIES
 } tli_driver;
 
@@ -43,6 +44,9 @@ struct tl_query {
     size_t links;          // terms with a link
     size_t joins;          // those with a table too
     bool writes;
+    size_t group_count, branch_count;
+    uint32_t groups[TL_MAX_TERMS];    // for each "any of" group, the bits of its terms
+    tl_query *branches[TL_MAX_TERMS]; // see any_of.c
 
     // The matches.
     bool built;
@@ -75,14 +79,31 @@ TLI_INLINE tl_query *tli_query_at(const tl_db *db, size_t number) {
     return infos[number].query;
 }
 
+// A set of terms has a bit for each.
+TLI_INLINE uint32_t tli_term_bit(size_t t) {
+    return UINT32_C(1) << t;
+}
+
+// Whether a term, taken alone, lets an entity match with or without what it names.
+TLI_INLINE bool tli_term_may_be_absent(const tl_term *term) {
+    return term->optional || term->any_of;
+}
+
 TLI_INLINE bool tli_term_required(const tl_term *term) {
-    return !term->optional && term->access != TL_WITHOUT;
+    return !tli_term_may_be_absent(term) && term->access != TL_WITHOUT;
 }
 
 // Whether an entity passes a term, given whether it has what the term names.
 TLI_INLINE bool tli_term_passes(const tl_term *term, bool present) {
-    if (term->optional) return true;
+    if (tli_term_may_be_absent(term)) return true;
     return term->access == TL_WITHOUT ? !present : present;
+}
+
+// Whether an entity that has the set of terms `present` has a term of each group.
+TLI_INLINE bool tli_groups_pass(const tl_query *query, uint32_t present) {
+    for (size_t i = 0; i < query->group_count; i++)
+        if (!(query->groups[i] & present)) return false;
+    return true;
 }
 
 // The words of a batch.
@@ -124,6 +145,9 @@ TLI_INLINE bool tli_query_is_fresh(const tl_query *query) {
 
 /* ---- query.c ---- */
 
+// Makes a query of terms that have been checked. It has no row in "$queries".
+tl_status tli_query_make(tl_db *db, const tl_term *terms, size_t term_count, tl_query **made);
+
 // With `queued`, rows and entities count as a loop's queue will leave them.
 bool tli_query_matches(const tl_query *query, tl_id id, bool queued);
 bool tli_query_matches_cohort(const tl_query *query, const tli_cohort *cohort);
@@ -135,6 +159,15 @@ void tli_query_drop_batches(tl_query *query);
 void tli_queries_follow_layout(const tli_table_state *state);
 void tli_query_destroy(tl_query *query);
 void tli_queries_free(tl_db *db);
+
+/* ---- any_of.c ---- */
+
+// Fills in `groups`.
+void tli_query_find_groups(tl_query *query);
+// For a query that has a group, but no required term.
+tl_status tli_query_add_branches(tl_query *query);
+// Brings the branches up to date, and makes the query's batches of theirs.
+tl_status tli_query_join_branches(tl_query *query);
 
 /* ---- refresh.c ---- */
 

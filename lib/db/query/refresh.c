@@ -192,7 +192,7 @@ static tl_status take_candidates(tli_builder *builder, refresh_plan plan) {
     case TLI_BY_TABLE: return take_table(builder, plan.term->table);
     case TLI_BY_EDGES: return take_linked(builder, plan.term->link);
     case TLI_BY_ENTITIES: return take_table(builder, query->db->entities->table);
-    case TLI_BY_COHORTS: break;
+    default: TLI_ASSERT(plan.driver == TLI_BY_COHORTS);
     }
     for (size_t i = 0; i < query->cohorts.count; i++)
         TLI_TRY(take_cohort(builder, query->cohorts.data[i]));
@@ -210,10 +210,7 @@ static tl_status build_batches(tl_query *query, refresh_plan plan) {
     return TL_OK;
 }
 
-tl_status tli_query_refresh(tl_query *query) {
-    if (tli_query_is_fresh(query)) return TL_OK;
-    const bool was_built = query->built;
-    query->built = false;
+static tl_status patch_or_build(tl_query *query, bool was_built) {
     if (query->driver == TLI_BY_COHORTS) TLI_TRY(tli_query_find_cohorts(query));
     const refresh_plan plan = choose_plan(query);
     const bool scans = plan.driver == TLI_BY_TABLE && query->term_count > 1;
@@ -225,6 +222,18 @@ tl_status tli_query_refresh(tl_query *query) {
     query->scanned = scanned;
     if (!patched) TLI_TRY(build_batches(query, plan));
     if (scanned) TLI_TRY(tli_patch_prepare(query));
+    return TL_OK;
+}
+
+tl_status tli_query_refresh(tl_query *query) {
+    if (tli_query_is_fresh(query)) return TL_OK;
+    const bool was_built = query->built;
+    query->built = false;
+    if (query->driver == TLI_BY_BRANCHES) {
+        TLI_TRY(tli_query_join_branches(query));
+    } else {
+        TLI_TRY(patch_or_build(query, was_built));
+    }
 
     for (size_t i = 0; i < query->input_count; i++) {
         tli_query_input *input = &query->inputs[i];

@@ -60,6 +60,7 @@ static void add_term(tli_string *list, const tl_term *term) {
     static const char *const access_words[] = {"read ", "write ", "without "};
     add_item(list, access_words[term->access]);
     if (term->optional) tli_string_put(list, "optional ");
+    if (term->any_of) tli_string_format(list, "(any of %d) ", term->any_of);
     if (term->table) tli_string_put(list, tl_table_name(term->table));
     if (term->link)
         tli_string_format(list, "%s %s", term->table ? " through" : "link", tl_link_name(term->link));

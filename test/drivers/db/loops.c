@@ -34,9 +34,12 @@ static tl_status call_new(const op *o) {
     tl_term terms[TERMS];
     for (size_t i = 0; i < making->count; i++) {
         const term *t = &making->terms[i];
-        terms[i] = (tl_term){t->table == NO_TABLE ? NULL : tables[t->table],
-                             t->link == LINKS ? NULL : links[t->link][t->side], ids[t->target], t->access,
-                             t->optional};
+        terms[i] = (tl_term){.table = t->table == NO_TABLE ? NULL : tables[t->table],
+                             .link = t->link == LINKS ? NULL : links[t->link][t->side],
+                             .target = ids[t->target],
+                             .access = t->access,
+                             .optional = t->optional,
+                             .any_of = t->any_of};
     }
     making->handle = tl_query_new(db, terms, making->count);
     return making->handle ? TL_OK : tl_last_status();
@@ -46,12 +49,19 @@ static tl_status expect_ok(const op *o) {
     return (void)o, TL_OK;
 }
 
+// Puts most of the terms that can be in a group into one of two.
+static void choose_groups(query *q) {
+    for (term *t = q->terms; t < q->terms + q->count; t++)
+        if (!t->optional && t->access != TL_WITHOUT && below(5)) t->any_of = below(4) ? 1 : UINT8_MAX;
+}
+
 void query_new(op *o) {
     making = &queries[below(QUERIES)];
     if (making->handle) return;
     making->count = below(2) ? 1 + below(2) : below(TERMS + 1);
     for (size_t i = 0; i < making->count; i++)
         making->terms[i] = choose_term();
+    if (!below(3)) choose_groups(making);
     perform(o, (action){call_new, expect_ok});
 }
 
@@ -68,7 +78,9 @@ static void visit_cell(const loop *l, const term *t, size_t slot, char *column, 
     const size_t owner = model_term(&stored, t, slot), size = size_of(t->table);
     REQUIRE((column != NULL) == (owner != NIL));
     feats[ABSENT_COLUMN] += !column;
+    feats[ANY_OF_ABSENT] += t->any_of && !column;
     if (!column) return;
+    feats[ANY_OF_JOIN] += t->any_of && t->link != LINKS;
     void *row = t->link == LINKS ? column + i * size : ((void **)(void *)column)[i];
     feats[JOINED_ROW] += t->link != LINKS;
     REQUIRE(read_row(row, size) == stored.rows[t->table][owner]);

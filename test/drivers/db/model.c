@@ -228,8 +228,17 @@ size_t model_term(const model *m, const term *t, size_t slot) {
     return t->table == NO_TABLE || m->rows[t->table][slot] ? slot : NIL;
 }
 
+static bool has_any(const model *m, const term *terms, size_t count, uint8_t group, size_t slot) {
+    for (const term *t = terms; t < terms + count; t++)
+        if (t->any_of == group && model_term(m, t, slot) != NIL) return true;
+    return false;
+}
+
 bool model_matches(const model *m, const term *terms, size_t count, size_t slot) {
-    for (const term *t = terms; t < terms + count && m->alive[slot]; t++)
-        if (!t->optional && (model_term(m, t, slot) != NIL) == (t->access == TL_WITHOUT)) return false;
+    for (const term *t = terms; t < terms + count && m->alive[slot]; t++) {
+        const bool has =
+            t->any_of ? has_any(m, terms, count, t->any_of, slot) : model_term(m, t, slot) != NIL;
+        if (!t->optional && has == (t->access == TL_WITHOUT)) return false;
+    }
     return m->alive[slot];
 }

@@ -54,6 +54,7 @@ typedef struct term {
     size_t table, link, side, target; // NO_TABLE, LINKS and NIL for none
     tl_access access;
     bool optional;
+    uint8_t any_of;
 } term;
 
 /* ---- model.c ---- */
