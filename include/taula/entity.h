@@ -20,6 +20,30 @@ TL_API tl_status tl_entity_insert(tl_db *db, tl_id id);
 /// restricting edge to one that would be destroyed.
 TL_API tl_status tl_entity_destroy(tl_db *db, tl_id id);
 
+/// The rows that a batch of new entities gets in one table.
+typedef struct tl_column {
+    tl_table *table;  ///< An attribute, or for at most one column a record table.
+    const void *rows; ///< An array with a row for each entity. NULL gives them all the table's defaults.
+} tl_column;
+
+/// Creates `count` entities under new random ids, each with a row in the table of every column. Stores the
+/// ids in the array `ids`, unless that is NULL. This is several times faster than single calls, above all
+/// outside a transaction and for tables that have no observers, indexes, references, text or lists.
+///
+/// It creates all the entities or none, and can fail as tl_table_set() can. Even then it may have moved the
+/// rows of those tables. Fails with TL_ERR_ARG if a table is in two columns, or `ids` points into one.
+TL_API tl_status tl_entity_create_many(tl_db *db, tl_id *ids, size_t count, const tl_column *columns,
+                                       size_t column_count);
+
+/// As tl_entity_create_many(), but under the given ids, so the rows may refer to each other. Each id is
+/// checked as by tl_entity_insert(), and one that comes twice is TL_ERR_EXISTS.
+TL_API tl_status tl_entity_insert_many(tl_db *db, const tl_id *ids, size_t count, const tl_column *columns,
+                                       size_t column_count);
+
+/// Destroys those of `ids` that are alive, and ignores the rest. It destroys all of them or none. An edge
+/// between two of them does not restrict. `ids` may be the array of a table's ids.
+TL_API tl_status tl_entity_destroy_many(tl_db *db, const tl_id *ids, size_t count);
+
 /// Copies an entity, and every entity that destroying it would cascade to. The copies get new ids, and the
 /// rows and outgoing edges of their originals. Stores the id of the entity's own copy in `*copy`, unless that
 /// is NULL.

@@ -13,6 +13,7 @@
 #include "grid.h"
 #include "grid_iter.h"
 #include "grid_typed.h"
+#include "handle.h"
 #include "history.h"
 #include "id.h"
 #include "index.h"

@@ -64,8 +64,10 @@ typedef struct tl_private_head {
     tl_id *ids;
     unsigned char *rows;
     size_t count;
-    size_t removals; // how many rows have ever been removed, by which a loop notices a removal
-    bool lends;      // whether handing out a row for writing takes a call to tl_private_table_lend()
+    size_t removals;         // how many rows have ever been removed, by which a loop notices a removal
+    bool lends;              // whether handing out a row for writing takes a call to tl_private_table_lend()
+    bool has_pending_writes; // a query loop has queued writes to the table, which look-ups must show
+    size_t row_size;
 } tl_private_head;
 
 typedef struct tl_private_cursor {

@@ -3,6 +3,8 @@
 // In a table that is larger than the cache, successive look-ups overlap their cache misses only as far as the
 // processor can see ahead. So the speed of a get is set by how few instructions it has. Whatever is rare is a
 // tail call, which leaves the common case without a stack frame.
+#include <taula/handle.h>
+
 #include "table/table.h"
 
 /* ---- One row ---- */
@@ -10,14 +12,14 @@
 TLI_NOINLINE static const void *look_up_slowly(const tl_table *table, tl_id id) {
     const tli_place place = tli_index_search(&table->index, table->head.ids, id, tli_table_hash(table, id));
     const void *stored = place.group ? tli_table_row(table, tli_row_at(place)) : NULL;
-    if (!table->has_pending_writes) return stored;
+    if (!table->head.has_pending_writes) return stored;
     TLI_ASSERT(table->ops && table->ops->look_up);
     return table->ops->look_up(table, id, stored);
 }
 
 TLI_INLINE const void *look_up(const tl_table *table, tl_id id) {
     if (TLI_UNLIKELY(!table)) return NULL;
-    TLI_ASSERT(table->has_pending_writes == (table->lookup_groups != table->index.groups));
+    TLI_ASSERT(table->head.has_pending_writes == (table->lookup_groups != table->index.groups));
     const tli_index start = {.groups = table->lookup_groups, .mask = table->lookup_mask};
     tli_place place;
     const tli_guess guess = tli_index_guess(&start, table->head.ids, id, tli_table_hash(table, id), &place);
@@ -52,6 +54,18 @@ TLI_NOINLINE static void *look_up_and_lend(tl_table *table, tl_id id) {
 void *tl_table_get_mut(tl_table *table, tl_id id) {
     if (table && table->head.lends) return look_up_and_lend(table, id);
     return (void *)look_up(table, id);
+}
+
+const void *tl_private_handle_mend(const tl_table *table, tl_handle *handle) {
+    if (!table) return NULL;
+    const tli_place place = tli_table_find(table, handle->id, tli_table_hash(table, handle->id));
+    const void *stored = NULL;
+    if (place.group) {
+        handle->hint = (uint32_t)tli_row_at(place);
+        stored = tli_table_row(table, handle->hint);
+    }
+    if (!table->head.has_pending_writes) return stored;
+    return table->ops->look_up(table, handle->id, stored);
 }
 
 /* ---- Many rows ---- */
@@ -118,7 +132,7 @@ size_t tl_table_get_many(const tl_table *table, const tl_id *ids, size_t count, 
         (void)TLI_FAIL_NULL(ids ? "rows" : "ids");
         return 0;
     }
-    if (table && table->head.count && !table->has_pending_writes)
+    if (table && table->head.count && !table->head.has_pending_writes)
         return find_all(table, ids, count, NULL, rows);
     return get_one_by_one(table, ids, count, rows);
 }

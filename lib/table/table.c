@@ -43,7 +43,7 @@ static void get_blocks(const tl_table *table, block blocks[BLOCKS]) {
 void tli_table_set_pending(tl_table *table, bool has_pending_writes) {
     // No tag matches here and every pass bit is set, so a guess is always unsure.
     static _Alignas(TLI_CACHE_LINE) const tli_group all_passed = {.passed = UINT16_MAX};
-    table->has_pending_writes = has_pending_writes;
+    table->head.has_pending_writes = has_pending_writes;
     table->lookup_groups = has_pending_writes ? (tli_group *)&all_passed : table->index.groups;
     table->lookup_mask = has_pending_writes ? 0 : table->index.mask;
 }
@@ -56,7 +56,7 @@ static void set_blocks(tl_table *table, const block blocks[BLOCKS], size_t capac
     table->index.groups = capacity ? blocks[GROUPS].data : (tli_group *)&tli_no_groups;
     table->index.mask = capacity ? blocks[GROUPS].size - sizeof(tli_group) : 0;
     TLI_ASSERT(capacity <= tli_index_group_count(&table->index) * TLI_ROWS_PER_GROUP);
-    tli_table_set_pending(table, table->has_pending_writes); // so that look-ups start at the new groups
+    tli_table_set_pending(table, table->head.has_pending_writes); // so that look-ups start at the new groups
 }
 
 static void free_blocks(const tl_table *table, const block blocks[BLOCKS]) {
@@ -250,6 +250,7 @@ tl_table *tli_table_new(const tl_table_desc *desc, struct tli_schema *schema) {
     char *own_name = (char *)(table + 1);
     memcpy(own_name, name, strlen(name) + 1);
     *table = (tl_table){
+        .head = {.row_size = desc->size},
         .size = desc->size,
         .index = {.groups = (tli_group *)&tli_no_groups, .key = tli_hash_key_of(tli_hash_seed())},
         .ops = has_hooks(&desc->hooks) ? &tli_hook_ops : NULL,

@@ -65,7 +65,7 @@ struct tl_table {
     // The arrays and the count, which inline loops read. `head.rows` is never NULL: while no memory is
     // allocated for rows, it is `defaults`.
     tl_private_head head;
-    size_t size; // of one row
+    size_t size; // of one row; `head.row_size` is a copy
 
     // The groups at which public look-ups start. Normally they are those of the index. While the table has
     // pending writes, they are a single group that sends every look-up down the slow path, which asks the
@@ -90,8 +90,6 @@ struct tl_table {
     // The hooks are the schema's, which manage text and lists. The table then keeps those of a taken row
     // alive until the next take.
     bool keeps_taken;
-    // A query loop has queued writes to this table, which look-ups must show. See tli_table_set_pending().
-    bool has_pending_writes;
     bool transient; // only kept for tl_table_describe()
 };
 

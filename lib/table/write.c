@@ -162,7 +162,7 @@ TLI_INLINE void prefetch_groups(const tl_table *table, const tl_id *ids, size_t 
 
 // The absent ids are counted first, so that a call which only overwrites rows never moves the table.
 tl_status tli_table_grow_for(tl_table *table, const tl_id *ids, size_t count) {
-    TLI_ASSERT(!table->has_pending_writes); // or else a row that is only queued would count as present
+    TLI_ASSERT(!table->head.has_pending_writes); // or else a row that is only queued would count as present
     if (count <= table->capacity - table->head.count) return TL_OK;
     size_t absent = count;
     for (size_t start = 0; start < count && table->head.count; start += TLI_BATCH) {

@@ -4,8 +4,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include <sys/mman.h>
+#include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 Options options;
 size_t peer_bytes;
@@ -41,6 +46,15 @@ void warm_free_memory(size_t bytes) {
     for (size_t at = 0; at < 2 * bytes; at += 4096)
         static_cast<volatile char *>(block)[at] = 1;
     munmap(block, 2 * bytes);
+}
+
+size_t resident_bytes() {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    size_t mapped = 0, resident = 0;
+    std::ifstream("/proc/self/statm") >> mapped >> resident;
+    return resident * static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }
 
 std::vector<tl_id> random_ids(size_t count) {

@@ -59,6 +59,9 @@ template <class Work>
 // this out.
 void warm_free_memory(size_t bytes);
 
+// What the process has in memory, once the heap has given back what is free. 0 where that cannot be told.
+size_t resident_bytes();
+
 std::vector<tl_id> random_ids(size_t count);
 
 // Samples by work and contender, printed as a Markdown table of medians: Taula's own, and each peer's over
@@ -127,6 +130,7 @@ struct PeerAllocator {
 
 void run_table_suite();
 void run_query_suite();
+void run_write_suite();
 void run_link_suite();
 void run_store_suite();
 void run_grid_suite();

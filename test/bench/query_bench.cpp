@@ -182,11 +182,26 @@ void sample_flushes(TaulaWorld<Crowd> &world, const Script &script, Report &repo
 }
 
 template <class World>
+void sample_resident(const Script &script, Report &report, const std::string &name) {
+    const size_t before = resident_bytes();
+    World world(false);
+    populate(world, script);
+    world.pack();
+    world.flush();
+    world.iterate();
+    const size_t after = resident_bytes();
+    if (after > before)
+        report.add("resident bytes an entity", name,
+                   static_cast<double>(after - before) / static_cast<double>(script.ids.size()));
+}
+
+template <class World>
 void sample(const Script &script, Report &report, const std::string &name) {
     warm_free_memory(script.ids.size() * 400);
     sample_packed<World>(script, report, name);
     sample_unpacked<World>(script, report, name);
     sample_overlapping<World>(script, report, name);
+    sample_resident<World>(script, report, name);
     const size_t before = peer_bytes;
     [[maybe_unused]] const auto measure = [&](World &world) {
         populate(world, script);

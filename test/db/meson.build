@@ -1,5 +1,6 @@
 unit_sources += files(
   'any_of_test.c',
+  'batch_test.c',
   'busy_test.c',
   'cascade_test.c',
   'catalog_test.c',
@@ -11,7 +12,9 @@ unit_sources += files(
   'describe_test.c',
   'entity_test.c',
   'feed_test.c',
+  'grouping_test.c',
   'guard_test.c',
+  'handle_test.c',
   'index_scan_test.c',
   'index_test.c',
   'link_test.c',

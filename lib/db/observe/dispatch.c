@@ -65,9 +65,9 @@ TLI_COLD static tl_status give_up(tl_db *db, size_t rounds) {
 }
 
 // If a callback leaves a transaction open, the remaining rounds wait for its end.
-static tl_status run_rounds(tl_db *db, bool settle) {
+static tl_status run_rounds(tl_db *db, bool settle, size_t first_round) {
     size_t allowance = SIZE_MAX;
-    for (size_t round = 0; !tli_in_transaction(db); round++) {
+    for (size_t round = first_round; !tli_in_transaction(db); round++) {
         if (settle && !tli_has_deliveries(db)) TLI_TRY(tli_settle_all(db));
         const size_t owed = db->observe.queue.deliveries.count;
         if (!owed) break;
@@ -79,19 +79,22 @@ static tl_status run_rounds(tl_db *db, bool settle) {
     return TL_OK;
 }
 
-// Callbacks may have failures of their own, so the first error is put aside while they run.
-tl_status tli_dispatch(tl_db *db, tl_status status, bool settle) {
-    if (tli_in_loop(db) || db->observe.calling || tli_in_transaction(db)) return status;
-    TLI_ASSERT(!db->write.depth);
+TLI_INLINE void start_calling(tl_db *db) {
+    TLI_ASSERT(!db->write.depth && !db->observe.calling);
+    db->observe.calling = true;
+    db->observe.caller_has_pointers = db->loans.tables || db->loans.marked;
+}
+
+// The rest of a dispatch, of which `rounds` have been run. Callbacks may have failures of their own, so the
+// first error is put aside while they run.
+static tl_status finish_calling(tl_db *db, tl_status status, bool settle, size_t rounds) {
     tli_error first;
     first.status = TL_OK;
     tli_keep_first_error(&first, status);
-
-    db->observe.calling = true;
-    db->observe.caller_has_pointers = db->loans.tables || db->loans.marked;
     for (;;) {
         const bool settles = (settle || db->txn.step.open) && first.status == TL_OK;
-        tli_keep_first_error(&first, run_rounds(db, settles));
+        tli_keep_first_error(&first, run_rounds(db, settles, rounds));
+        rounds = 0;
         if (tli_in_transaction(db)) break;
         if (tli_has_deliveries(db)) continue; // settling has failed part of the way
         if (!db->observe.ended) break;
@@ -102,6 +105,47 @@ tl_status tli_dispatch(tl_db *db, tl_status status, bool settle) {
     status = tli_raise_first_error(&first);
     if (!db->txn.step.open || tli_in_transaction(db) || tli_in_loop(db)) return status;
     return tli_seal_step(db, status);
+}
+
+tl_status tli_dispatch(tl_db *db, tl_status status, bool settle) {
+    if (tli_in_loop(db) || db->observe.calling || tli_in_transaction(db)) return status;
+    start_calling(db);
+    return finish_calling(db, status, settle, 0);
+}
+
+/* ---- The short path: an overwrite that one observer hears, with no queue ---- */
+
+// The event's rows are copies, so that they stay as they are while the callback writes.
+tl_status tli_overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row) {
+    TLI_ASSERT(tli_can_call_at_once(state));
+    tl_db *db = state->db;
+    const tl_table *table = state->table;
+    const size_t size = table->size;
+    const tli_observer *observer = (const tli_observer *)state->observe.observers;
+    TLI_ASSERT(observer->kinds & TL_CHANGED); // since nothing else wants the change
+    if (tli_same_bytes(stored, row, size)) return TL_OK;
+    _Alignas(TLI_CACHE_LINE) unsigned char before[TLI_DIRECT_ROW_BYTES];
+    _Alignas(TLI_CACHE_LINE) unsigned char after[TLI_DIRECT_ROW_BYTES];
+    tli_copy(before, stored, size);
+    tli_copy(after, row, size);
+    tli_copy(stored, row, size);
+    if (table->schema && tli_equal(&table->schema->row, before, after)) return TL_OK;
+
+    tl_event event;
+    event.kind = TL_CHANGED;
+    event.origin = db->log.origin;
+    event.table = table;
+    event.id.hi = id.hi; // by halves, as in tli_note_moved()
+    event.id.lo = id.lo;
+    event.target = tl_id_nil();
+    event.before = before;
+    event.after = after;
+    start_calling(db);
+    observer->desc.callback(&event, observer->desc.ctx);
+    if (tli_has_deliveries(db) || db->observe.ended || db->txn.step.open)
+        return finish_calling(db, TL_OK, false, 1);
+    db->observe.calling = false;
+    return TL_OK;
 }
 
 /* ---- For the calls that need a database with nothing pending ---- */

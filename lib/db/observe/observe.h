@@ -135,6 +135,24 @@ TLI_INLINE tl_status tli_finish(tl_db *db, tl_status status) {
     return tli_dispatch(db, status, false);
 }
 
+#define TLI_DIRECT_ROW_BYTES 256
+
+// Whether an overwrite that needs a record needs it only for one observer of the table, whose callback would
+// run straight away.
+TLI_INLINE bool tli_can_call_at_once(const tli_table_state *state) {
+    const tl_db *db = state->db;
+    const tli_table_listeners *listeners = &state->observe;
+    if (!listeners->observers || listeners->observers->next || listeners->feeds || listeners->query_inputs)
+        return false;
+    if (db->interest.kinds || tli_is_logged(state) || tli_in_loop(db)) return false;
+    if (db->observe.calling || tli_has_deliveries(db) || db->observe.ended) return false;
+    if (db->observe.by_entity && db->observe.by_entity->head.count) return false;
+    return state->table->size <= TLI_DIRECT_ROW_BYTES && state->table->align <= TLI_CACHE_LINE;
+}
+
+// Then this makes the write, and runs the callbacks.
+tl_status tli_overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row);
+
 // Between these two the database behaves as inside a callback, so no callback runs.
 TLI_INLINE void tli_hold_callbacks(tl_db *db) {
     db->observe.calling = true;

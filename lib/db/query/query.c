@@ -91,7 +91,7 @@ static void choose_driver(tl_query *query) {
 static tl_status group_tables(const tl_query *query) {
     if (query->driver != TLI_BY_COHORTS) return TL_OK;
     for (size_t t = 0; t < query->term_count; t++)
-        if (!query->terms[t].link) TLI_TRY(tli_set_grouped(tli_state_of(query->terms[t].table), true));
+        if (!query->terms[t].link) TLI_TRY(tli_group_queried_table(tli_state_of(query->terms[t].table)));
     return TL_OK;
 }
 
@@ -255,7 +255,7 @@ bool tli_query_matches_cohort(const tl_query *query, const tli_cohort *cohort) {
 size_t tl_query_count(tl_query *query) {
     if (!query) return 0;
     size_t count = 0;
-    if (query->driver == TLI_BY_COHORTS && !query->links && tli_query_find_cohorts(query) == TL_OK) {
+    if (tli_query_uses_cohorts(query) && !query->links && tli_query_find_cohorts(query) == TL_OK) {
         for (size_t i = 0; i < query->cohorts.count; i++)
             count += query->cohorts.data[i]->members.count;
         return count;

@@ -135,6 +135,14 @@ TLI_INLINE tl_private_word *tli_batch_cut(const tl_query *query, const tl_privat
     return out + tli_batch_words(query);
 }
 
+// Whether its matches can be found from cohorts. A tag that has been left out of those has to be looked up.
+TLI_INLINE bool tli_query_uses_cohorts(const tl_query *query) {
+    if (query->driver != TLI_BY_COHORTS) return false;
+    for (size_t t = 0; t < query->term_count; t++)
+        if (!query->terms[t].link && !tli_state_of(query->terms[t].table)->storage.grouped) return false;
+    return true;
+}
+
 // Whether the batches are up to date. This runs at the start of every loop, and so has no branches.
 TLI_INLINE bool tli_query_is_fresh(const tl_query *query) {
     bool fresh = query->built;

@@ -78,7 +78,7 @@ static tl_status take_cohort(tli_builder *builder, const tli_cohort *cohort) {
 
 // A table's list of cohorts only grows until one is freed, so only the new ones have to be tested.
 tl_status tli_query_find_cohorts(tl_query *query) {
-    TLI_ASSERT(query->driver == TLI_BY_COHORTS);
+    TLI_ASSERT(tli_query_uses_cohorts(query));
     const tli_table_storage *storage = &tli_state_of(query->anchor->table)->storage;
     if (query->cohorts_freed != storage->cohorts_freed) {
         query->cohorts_freed = storage->cohorts_freed;
@@ -153,7 +153,7 @@ static refresh_plan plan_for_tables(const tl_query *query) {
     const tl_term *smallest = smallest_table(query, query->scanned ? query->scanned : query->anchor);
     const size_t rows = smallest->table->head.count;
     const refresh_plan scan = {TLI_BY_TABLE, smallest, rows};
-    if (query->driver == TLI_BY_TABLE) return scan;
+    if (!tli_query_uses_cohorts(query)) return scan;
 
     size_t members = 0;
     size_t look_ups = 0;
@@ -211,7 +211,7 @@ static tl_status build_batches(tl_query *query, refresh_plan plan) {
 }
 
 static tl_status patch_or_build(tl_query *query, bool was_built) {
-    if (query->driver == TLI_BY_COHORTS) TLI_TRY(tli_query_find_cohorts(query));
+    if (tli_query_uses_cohorts(query)) TLI_TRY(tli_query_find_cohorts(query));
     const refresh_plan plan = choose_plan(query);
     const bool scans = plan.driver == TLI_BY_TABLE && query->term_count > 1;
     const tl_term *scanned = scans ? plan.term : NULL;

@@ -182,10 +182,7 @@ static void sort_loose_rows(tl_db *db, const uint32_t *order) {
 
 tl_status tli_pack_all(tl_db *db) {
     TLI_ASSERT(!tli_in_loop(db));
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        tli_table_state *state = tli_state_at(db, number);
-        if (!state->storage.grouping_queries) TLI_TRY(tli_set_grouped(state, false));
-    }
+    TLI_TRY(tli_regroup_all(db));
     for (size_t number = 0; number < tli_cohort_count(db); number++) {
         tli_cohort *cohort = tli_cohort_at(db, number);
         TLI_TRY(tli_cohort_room(db, cohort, cohort->members.count / TLI_CHUNK - cohort->dirty.count));

@@ -19,6 +19,8 @@ typedef struct tli_table_storage {
     // Whether the table is one of those that define cohorts. It is set by the table's first query, and
     // cleared by a full pack after its last.
     bool grouped;
+    bool left_out;                 // it is a tag that is queried, but would split the cohorts too finely
+    size_t mergers, members;       // scratch space for tli_limit_cohorts()
     size_t grouping_queries;       // how many queries need that
     TLI_VEC(tli_cohort *) cohorts; // those that have this table
     uint64_t cohorts_freed;        // how many have been removed from `cohorts`
@@ -30,10 +32,16 @@ typedef struct tli_storage_state {
     struct tli_table_state *archetypes; // "$archetypes"
     tli_archetype *bare;                // of entities with no rows
 
-    // Unused archetypes are swept away, a few at each flush.
-    size_t sweep_above;     // a sweep starts when there are more than this
-    size_t sweep_left;      // the number of the next archetype to look at; 0 between sweeps
-    size_t archetypes_made; // since the last flush
+    // Unused archetypes are swept away, a few at a time.
+    size_t bytes;       // that all the archetypes take
+    size_t new_bytes;   // that have been added since the last step of sweeping
+    size_t sweep_above; // a sweep starts when `bytes` is over this
+    size_t sweep_left;  // the number of the next archetype to look at; 0 between sweeps
+    uint32_t frame;     // counts flushes, and is never 0
+
+    // How many cohorts and entities there were when tli_limit_cohorts() last found nothing to do.
+    size_t cohorts_checked, entities_checked;
+    size_t entities_at_leaving; // how many there were when a tag was last left out
 
     tl_table *cohorts;   // from an id to a tli_cohort *
     tli_node *unpacked;  // the cohorts in which packing has work to do

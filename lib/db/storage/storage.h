@@ -140,24 +140,26 @@ TLI_INLINE tl_id tli_set_without(tl_id set, const tli_table_state *state) {
     return (tl_id){set.hi - state->id.hi, set.lo - state->id.lo};
 }
 
-#define TLI_TRANSITIONS 8
-
-// The archetype that gaining or losing one table leads to.
-typedef struct tli_transition {
-    const tli_table_state *table_state;
-    struct tli_archetype *to;
-} tli_transition;
-
+// There may be nearly as many of these as there are entities, so they are kept small.
 struct tli_archetype {
     tl_archetype info;
+    tli_cohort *cohort; // NULL if none of its tables is grouped
+
+    // The last change that was made from here: gaining or losing `table_state` leads to `to`.
+    struct {
+        const tli_table_state *table_state;
+        tli_archetype *to;
+        uint64_t version; // of "$archetypes"; after any has been freed, this is no longer to be trusted
+    } last;
+
     tl_id id;
-    tli_cohort *cohort;                          // NULL if none of its tables is grouped
-    tli_cohort *next_cohort;                     // while `regrouping`: the one that its entities move to
-    uint64_t transitions_version;                // of "$archetypes" when `transitions` was last emptied
-    tli_transition transitions[TLI_TRANSITIONS]; // a cache, by the table's number
-    size_t packed_at;                            // during a full pack: its place in the sorted entities
-    bool regrouping;
     struct tli_table_list *list; // holds `info.tables`
+    union {
+        tli_cohort *next_cohort; // while `regrouping`: the one that its entities move to
+        size_t packed_at;        // during a full pack: its place in the sorted entities
+    };
+    uint32_t handed_out; // the frame in which the program was last given it, or 0
+    bool regrouping;
 };
 
 TLI_INLINE tli_archetype *tli_archetype_of(const tl_entity_info *entity) {
@@ -174,17 +176,20 @@ TLI_INLINE tli_archetype *tli_archetype_at(const tl_db *db, size_t number) {
     return archetypes[number];
 }
 
+bool tli_archetype_has(const tli_archetype *archetype, const tli_table_state *state);
+
+// For the program, which may keep the result until the next flush.
+const tl_archetype *tli_archetype_hand_out(const tl_db *db, tli_archetype *archetype);
+
 tl_status tli_archetypes_start(tl_db *db);
 void tli_archetypes_free(tl_db *db);
 
-// Frees a bounded number of archetypes that no entity has, once there are many.
-void tli_archetypes_sweep(tl_db *db);
+// Frees a bounded number of archetypes that no entity has, once there are many. With `frame_ends`, those that
+// the program has been given may go too.
+void tli_archetypes_sweep(tl_db *db, bool frame_ends);
 void tli_archetypes_sweep_all(tl_db *db);
 // Frees those that have a table which is empty, and about to go.
 void tli_archetypes_drop_with(const tli_table_state *state);
-
-// Makes a table one of those that define cohorts, or not. The cost is in proportion to its rows.
-tl_status tli_set_grouped(tli_table_state *state, bool grouped);
 
 // The archetype `from` with the table `with` and without the table `without`, one of which may be NULL. It is
 // made if need be; NULL on failure.
@@ -211,19 +216,39 @@ TLI_INLINE tl_status tli_change_archetype(tl_db *db, tl_entity_info *entity, con
     TLI_ASSERT(with || without);
     tli_archetype *from = tli_archetype_of(entity);
     const tli_table_state *state = with ? with : without;
-    const tli_transition *step = &from->transitions[state->number % TLI_TRANSITIONS];
-    const bool known = !(with && without) && step->table_state == state &&
-                       from->transitions_version == db->storage.archetypes->version;
-    tli_archetype *to = TLI_LIKELY(known) ? step->to : tli_archetype_find(db, from, with, without);
+    const bool known = !(with && without) && from->last.table_state == state &&
+                       from->last.version == db->storage.archetypes->version;
+    tli_archetype *to = known ? from->last.to : tli_archetype_find(db, from, with, without);
     if (TLI_UNLIKELY(!to)) return TL_ERR_NOMEM;
     if (to->cohort && to->cohort != from->cohort) TLI_TRY(TLI_ROOM(&db->allocator, to->cohort->members, 1));
     tli_set_archetype(db, entity, to);
     return TL_OK;
 }
 
-// Counts a query that needs the table to be grouped in or out, with `step` +1 or -1.
+/* ---- grouping.c: which tables define cohorts ---- */
+
+// For a table that a new query reads: has it define cohorts, unless it has been left out.
+tl_status tli_group_queried_table(tli_table_state *state);
+
+// Leaves a tag out of the cohorts, if there is one that splits them too finely. Returns whether it did.
+bool tli_limit_cohorts(tl_db *db);
+
+// Before a full pack: decides afresh which tables define cohorts.
+tl_status tli_regroup_all(tl_db *db);
+
+// Entities pass through archetypes and cohorts as they gain their rows one by one. This keeps those from
+// piling up between flushes. It is called as a write starts, and may free any archetype that has no entity.
+void tli_storage_tidy(tl_db *db);
+
+// How many bytes of new archetypes lead to that.
+#define TLI_TIDY_BYTES 16384
+
+TLI_INLINE void tli_storage_tidy_if_due(tl_db *db) {
+    if (TLI_UNLIKELY(db->storage.new_bytes > TLI_TIDY_BYTES)) tli_storage_tidy(db);
+}
+
+// Counts a query that wants the table to be grouped in or out, with `step` +1 or -1.
 TLI_INLINE void tli_count_grouping_query(tli_table_state *state, int step) {
-    TLI_ASSERT(state->storage.grouped);
     TLI_ASSERT(step > 0 || state->storage.grouping_queries > 0);
     state->storage.grouping_queries += (size_t)step;
 }
@@ -232,8 +257,30 @@ TLI_INLINE void tli_count_grouping_query(tli_table_state *state, int step) {
 
 // Adds an entity with no rows.
 tl_status tli_entity_append(tl_db *db, tl_id id, bool transient);
-// Removes one with its rows and edges.
+// The same for a persistent one, when "$entities" has room.
+TLI_INLINE void tli_entity_append_bare(tl_db *db, tl_id id, uint64_t hash) {
+    tl_table *entities = db->entities->table;
+    const size_t number = tli_table_push_id(entities, id);
+    tli_index_add(&entities->index, hash, number);
+    *tli_entity_at(db, number) =
+        (tl_entity_info){.archetype = &db->storage.bare->info, .private_ends = TLI_NONE};
+    db->storage.bare->info.entity_count++;
+    tli_note_all_moved(db->entities);
+}
+
+// Adds `count` persistent entities of one archetype, with their rows, or on failure none. `rows` has an array
+// for each of the archetype's tables, or NULL for its defaults; none lies in those tables. `*taken` tells
+// whether an id was nil or in use, or came twice, in which case it adds none either.
+tl_status tli_entities_append(tl_db *db, tli_archetype *archetype, const tl_id *ids, size_t count,
+                              const void *const *rows, bool *taken);
+
+// Removes one with its rows and edges. `place` is its entry in "$entities", and `hash` that of its id.
+void tli_entity_erase_at(tl_db *db, tli_place place, uint64_t hash);
 void tli_entity_erase(tl_db *db, tl_entity_info *entity);
+
+void tli_entity_prefetch_rows(const tl_entity_info *entity, uint64_t hash);
+// Prefetches what erasing these entities will touch. At most TLI_BATCH, of which some may be dead.
+void tli_entities_prefetch(const tl_db *db, const uint64_t *hashes, size_t count);
 
 // Swap-removes a row, and frees what it owns. The entity's archetype is left to the caller.
 TLI_INLINE void tli_erase_row(tli_table_state *state, tli_place place) {

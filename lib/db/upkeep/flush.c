@@ -32,8 +32,9 @@ tl_status tl_db_flush(tl_db *db) {
     tli_keep_first_error(first, tli_clear_events(db));
     tli_keep_first_error(first, destroy_released(db));
     tli_keep_first_error(first, run_callbacks(db));
+    if (!tl_db_busy(db)) (void)tli_limit_cohorts(db);
     if (!tl_db_busy(db) && !db->loans.tables) tli_keep_first_error(first, tli_pack_some(db));
-    if (!tli_in_transaction(db)) tli_archetypes_sweep(db);
+    if (!tli_in_transaction(db)) tli_archetypes_sweep(db, true);
     if (!tl_db_busy(db) && db->log.cursors) {
         tli_keep_first_error(first, tli_log_commit(db, true));
         tli_log_trim(db);

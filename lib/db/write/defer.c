@@ -24,7 +24,7 @@ void tli_defer_free_table(tli_table_state *state) {
 static tl_status show_row(tli_table_state *state, tl_id id, const void *row) {
     tl_db *db = state->db;
     TLI_TRY(tli_ensure_table(db, &state->write.queued, tli_name(state), sizeof row));
-    if (!state->table->has_pending_writes) {
+    if (!state->table->head.has_pending_writes) {
         tli_table_set_pending(state->table, true);
         state->write.next_queued = db->write.queued_tables;
         db->write.queued_tables = state;

@@ -145,8 +145,113 @@ tl_status tli_destroy(tl_db *db, const tl_id *ids, size_t count, bool force, uin
     return destroy_now(db, ids, count, TLI_REACH_ALL, force, serial);
 }
 
+/* ---- The public calls, and their short path ---- */
+
+// Whether destroying an entity may need no more than erasing it.
+TLI_INLINE bool may_erase_quietly(const tl_db *db) {
+    return !tli_in_loop(db) && !db->loans.tables && !db->catalog.referring_layers &&
+           !tli_needs_record(db->entities, TL_DESTROYED) && !(db->interest.kinds & TL_REMOVED);
+}
+
+// Then, whether that holds for this one: it has never had an edge, and nothing wants a record of its rows.
+TLI_INLINE bool is_quiet_entity(const tl_entity_info *entity) {
+    if (entity->private_ends != TLI_NONE) return false;
+    unsigned wanted = 0;
+    for (size_t i = 0; i < entity->archetype->table_count; i++)
+        wanted |= tli_state_of(entity->archetype->tables[i])->interest.kinds;
+    return !(wanted & TL_REMOVED);
+}
+
+TLI_INLINE void erase_quietly(tl_db *db, tl_id id, tli_place place, uint64_t hash) {
+    TLI_ASSERT(!tli_in_transaction(db));
+    tli_entity_erase_at(db, place, hash);
+    tli_detach_dead(db, id, db->serial);
+}
+
 tl_status tl_entity_destroy(tl_db *db, tl_id id) {
     if (!db) return TLI_FAIL_NULL("db");
+    if (may_erase_quietly(db)) {
+        const uint64_t hash = tli_table_hash(db->entities->table, id);
+        const tli_place place = tli_table_find(db->entities->table, id, hash);
+        const tl_entity_info *entity = place.group ? tli_entity_at(db, tli_row_at(place)) : NULL;
+        if (entity && is_quiet_entity(entity)) {
+            tli_entity_prefetch_rows(entity, hash);
+            erase_quietly(db, id, place, hash);
+            return tli_finish(db, TL_OK);
+        }
+    }
     if (!tl_entity_alive(db, id)) return tli_fail_dead("cannot destroy", id);
     return tli_finish(db, tli_destroy(db, &id, 1, false, db->serial));
+}
+
+// Reorders `ids`, so that those of entities that are not quiet come first, and returns how many they are.
+static size_t put_loud_first(const tl_db *db, tl_id *ids, size_t count) {
+    size_t loud = 0;
+    for (size_t start = 0; start < count; start += TLI_BATCH) {
+        const size_t length = tli_min(count - start, TLI_BATCH);
+        uint32_t numbers[TLI_BATCH];
+        tli_table_find_many(db->entities->table, ids + start, length, numbers);
+        for (size_t i = 0; i < length; i++) {
+            if (numbers[i] == TLI_NO_NUMBER || is_quiet_entity(tli_entity_at(db, numbers[i]))) continue;
+            const tl_id id = ids[start + i];
+            ids[start + i] = ids[loud];
+            ids[loud++] = id;
+        }
+    }
+    return loud;
+}
+
+// Few enough that what is prefetched for them stays in the first-level cache.
+#define ERASED_TOGETHER 16
+
+static void erase_many_quietly(tl_db *db, const tl_id *ids, size_t count) {
+    const tl_table *entities = db->entities->table;
+    for (size_t start = 0; start < count; start += ERASED_TOGETHER) {
+        const size_t length = tli_min(count - start, ERASED_TOGETHER);
+        uint64_t hashes[ERASED_TOGETHER];
+        for (size_t i = 0; i < length; i++)
+            hashes[i] = tli_table_hash(entities, ids[start + i]);
+        tli_entities_prefetch(db, hashes, length);
+        for (size_t i = 0; i < length; i++) {
+            const tli_place place = tli_table_find(entities, ids[start + i], hashes[i]);
+            if (place.group) erase_quietly(db, ids[start + i], place, hashes[i]);
+        }
+    }
+}
+
+// The others go first, since only they can fail. No cascade or restriction involves a quiet entity.
+static tl_status destroy_copied(tl_db *db, tl_id *ids, size_t count) {
+    if (!may_erase_quietly(db)) return tli_destroy(db, ids, count, false, db->serial);
+    const size_t loud = put_loud_first(db, ids, count);
+    if (loud) TLI_TRY(tli_destroy(db, ids, loud, false, db->serial));
+    erase_many_quietly(db, ids + loud, count - loud);
+    return TL_OK;
+}
+
+// A loop queues a destroy only for entities that are alive.
+static size_t copy_ids_to_destroy(const tl_db *db, tl_id *to, const tl_id *ids, size_t count) {
+    if (!tli_in_loop(db)) {
+        memcpy(to, ids, count * sizeof *ids);
+        return count;
+    }
+    size_t alive = 0;
+    for (size_t i = 0; i < count; i++)
+        if (tl_entity_alive(db, ids[i])) to[alive++] = ids[i];
+    return alive;
+}
+
+// The ids are copied, since they may be those of a table.
+tl_status tl_entity_destroy_many(tl_db *db, const tl_id *ids, size_t count) {
+    if (!db) return TLI_FAIL_NULL("db");
+    if (!count) return TL_OK;
+    if (!ids) return TLI_FAIL_NULL("ids");
+    if (count > TL_MAX_ROWS)
+        return TLI_FAIL(TL_ERR_LIMIT, "cannot destroy %zu entities at once; the limit is %zu", count,
+                        TL_MAX_ROWS);
+    tli_scratch copy;
+    TLI_TRY(tli_scratch_new(db->entities->table, count, sizeof *ids, &copy));
+    const size_t copied = copy_ids_to_destroy(db, copy.data, ids, count);
+    const tl_status status = copied ? destroy_copied(db, copy.data, copied) : TL_OK;
+    tli_scratch_free(db->entities->table, copy);
+    return tli_finish(db, status);
 }

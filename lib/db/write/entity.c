@@ -16,16 +16,31 @@ tl_status tli_entity_insert(tl_db *db, tl_id id) {
     return tli_write_end(db, write, status);
 }
 
+// The short path, for when nothing wants a record. False if it does not apply, or the id is taken.
+TLI_INLINE bool append_quietly(tl_db *db, tl_id id) {
+    tl_table *entities = db->entities->table;
+    if (tli_in_loop(db) || tli_needs_record(db->entities, TL_ADDED)) return false;
+    if (tli_table_append_is_slow(entities) || tl_id_is_nil(id)) return false;
+    const uint64_t hash = tli_table_hash(entities, id);
+    if (tli_table_find(entities, id, hash).group) return false;
+    tli_entity_append_bare(db, id, hash);
+    return true;
+}
+
 tl_status tl_entity_insert(tl_db *db, tl_id id) {
     if (!db) return TLI_FAIL_NULL("db");
+    if (append_quietly(db, id)) return tli_finish(db, TL_OK);
     return tli_finish(db, tli_entity_insert(db, id));
 }
 
 tl_status tl_entity_create(tl_db *db, tl_id *id) {
     if (!db) return TLI_FAIL_NULL("db");
     const tl_id fresh = tli_unused_id(db, NULL);
-    TLI_TRY(tli_entity_insert(db, fresh));
-    if (id) *id = fresh;
+    if (!append_quietly(db, fresh)) TLI_TRY(tli_entity_insert(db, fresh));
+    if (id) {
+        id->hi = fresh.hi; // by halves, as in tli_note_moved()
+        id->lo = fresh.lo;
+    }
     return tli_finish(db, TL_OK);
 }
 

@@ -25,27 +25,44 @@ TLI_NOINLINE static tl_status put_generally(tli_table_state *state, tl_id id, co
 
 TLI_NOINLINE static tl_status overwrite_recorded(tli_table_state *state, tl_id id, void *stored,
                                                  const void *row) {
+    if (tli_can_call_at_once(state)) return tli_overwrite_and_call(state, id, stored, row);
     const tli_write write = tli_write_begin(state->db);
     const tl_status status = tli_record_overwrite(state, id, stored, row);
     if (status == TL_OK) tli_copy(stored, row, state->table->size);
     return tli_finish(state->db, tli_write_end(state->db, write, status));
 }
 
-TLI_NOINLINE static tl_status put_absent(tli_table_state *state, tl_id id, const void *row, uint64_t hash) {
-    tl_table *table = state->table;
-    if (!tli_is_quiet(state, TL_ADDED) || tli_table_append_is_slow(table))
-        return put_generally(state, id, row, true);
-    tl_entity_info *entity = tli_entity_by_hash(state->db, id, hash);
-    if (!entity) return put_generally(state, id, row, true);
+// The table has room.
+TLI_INLINE tl_status add_attribute_row(tli_table_state *state, tl_entity_info *entity, tl_id id,
+                                       const void *row, uint64_t hash) {
     TLI_TRY(tli_change_archetype(state->db, entity, state, NULL));
-    tli_table_append(table, id, hash, row);
+    tli_table_append(state->table, id, hash, row);
     tli_note_moved(state, id);
     return TL_OK;
 }
 
+TLI_NOINLINE static tl_status add_recorded(tli_table_state *state, tl_entity_info *entity, tl_id id,
+                                           const void *row, uint64_t hash) {
+    const tli_write write = tli_write_begin(state->db);
+    tl_status status = tli_make_record(state, TL_ADDED, id, NULL, row);
+    if (status == TL_OK) status = add_attribute_row(state, entity, id, row, hash);
+    return tli_finish(state->db, tli_write_end(state->db, write, status));
+}
+
+TLI_NOINLINE static tl_status put_absent(tli_table_state *state, tl_id id, const void *row, uint64_t hash) {
+    tl_table *table = state->table;
+    if (!tli_is_plain_attribute(state) || tli_table_append_is_slow(table))
+        return put_generally(state, id, row, true);
+    tli_storage_tidy_if_due(state->db);
+    tl_entity_info *entity = tli_entity_by_hash(state->db, id, hash);
+    if (!entity) return put_generally(state, id, row, true);
+    if (tli_needs_record(state, TL_ADDED)) return add_recorded(state, entity, id, row, hash);
+    return add_attribute_row(state, entity, id, row, hash);
+}
+
 tl_status tli_op_put(tl_table *table, tl_id id, const void *row, bool overwrite) {
     tli_table_state *state = tli_state_of(table);
-    if (TLI_UNLIKELY(table->has_pending_writes || tli_has_loans(state) || state->interest.always))
+    if (TLI_UNLIKELY(table->head.has_pending_writes || tli_has_loans(state) || state->interest.always))
         return put_generally(state, id, row, overwrite);
     TLI_ASSERT(!state->write.has_write_follower && !state->indexes && !tli_owns(table));
     const uint64_t hash = tli_table_hash(table, id);
@@ -130,7 +147,7 @@ tl_status tli_write_rows(tli_table_state *state, const tl_id *ids, size_t count,
 // be lent and not yet settled. NULL if it is absent, or only queued.
 static void *recorded_row(const tli_table_state *state, tl_id id, const void *present) {
     if (!present) return NULL;
-    if (state->table->has_pending_writes && present != tli_table_stored(state->table, id)) return NULL;
+    if (state->table->head.has_pending_writes && present != tli_table_stored(state->table, id)) return NULL;
     void *old = tli_lent_row(state, present);
     return old ? old : (void *)present;
 }
@@ -321,6 +338,7 @@ static tl_status store_rows(tli_table_state *state, const tl_id *ids, size_t cou
                             bool check_keys) {
     tl_db *db = state->db;
     tli_command *const last_command = db->write.last_command;
+    tli_storage_tidy_if_due(db);
     const tli_write write = tli_write_begin(db);
     tl_status status = record_rows(state, ids, count, rows);
     if (status == TL_OK && check_keys && state->indexes) status = check_new_keys(state, write.logged);

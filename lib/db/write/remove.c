@@ -32,16 +32,31 @@ TLI_NOINLINE static tl_status take_generally(tli_table_state *state, tl_id id, v
     return tli_finish(state->db, status);
 }
 
+TLI_INLINE tl_status erase_attribute_row(tli_table_state *state, tl_entity_info *entity, tli_place place) {
+    TLI_TRY(tli_change_archetype(state->db, entity, NULL, state));
+    tli_erase_row(state, place);
+    return TL_OK;
+}
+
+TLI_NOINLINE static tl_status erase_recorded(tli_table_state *state, tl_entity_info *entity, tl_id id,
+                                             tli_place place) {
+    const void *row = tli_table_row(state->table, tli_row_at(place));
+    const tli_write write = tli_write_begin(state->db);
+    tl_status status = tli_make_record(state, TL_REMOVED, id, row, NULL);
+    if (status == TL_OK) status = erase_attribute_row(state, entity, place);
+    return tli_finish(state->db, tli_write_end(state->db, write, status));
+}
+
 tl_status tli_op_take(tl_table *table, tl_id id, void *taken) {
     tli_table_state *state = tli_state_of(table);
-    if (TLI_UNLIKELY(taken || !tli_is_quiet(state, TL_REMOVED))) return take_generally(state, id, taken);
+    if (TLI_UNLIKELY(taken || !tli_is_plain_attribute(state))) return take_generally(state, id, taken);
+    tli_storage_tidy_if_due(state->db);
     const uint64_t hash = tli_table_hash(table, id);
     tl_entity_info *entity = tli_entity_by_hash(state->db, id, hash);
     const tli_place place = tli_table_find(table, id, hash);
     if (!place.group || !entity) return tli_table_fail_absent(table, id);
-    TLI_TRY(tli_change_archetype(state->db, entity, NULL, state));
-    tli_erase_row(state, place);
-    return TL_OK;
+    if (tli_needs_record(state, TL_REMOVED)) return erase_recorded(state, entity, id, place);
+    return erase_attribute_row(state, entity, place);
 }
 
 static tl_status add_present(tl_table *batch, const tl_table *table, const tl_id *ids, size_t count) {
@@ -177,6 +192,7 @@ static tl_status record_and_erase(tli_table_state *state, const tl_id *ids, size
 static tl_status erase_rows(tli_table_state *state, const tl_id *ids, size_t count) {
     TLI_ASSERT(state->kind != TL_RECORD_TABLE && state->kind != TL_RESOURCE_TABLE);
     TLI_ASSERT(count <= tli_row_count(state));
+    tli_storage_tidy_if_due(state->db);
     const tli_write write = tli_write_begin(state->db);
     return tli_write_end(state->db, write, record_and_erase(state, ids, count));
 }

@@ -117,10 +117,10 @@ tl_status tli_op_take(tl_table *table, tl_id id, void *taken);
 tl_status tli_op_remove_many(tl_table *table, const tl_id *ids, size_t count, size_t *removed);
 tl_status tli_op_clear(tl_table *table);
 
-// Whether an attribute's row can come or go with no record, command, follower or settling.
-TLI_INLINE bool tli_is_quiet(const tli_table_state *state, tl_event_kind kind) {
+// Whether a row of the table can come or go with no command, follower or settling.
+TLI_INLINE bool tli_is_plain_attribute(const tli_table_state *state) {
     return state->kind == TL_ATTRIBUTE_TABLE && !tli_in_loop(state->db) && !tli_has_loans(state) &&
-           !state->write.follower_count && !tli_needs_record(state, kind);
+           !state->write.follower_count;
 }
 
 // `rows` NULL: the defaults.

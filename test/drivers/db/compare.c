@@ -47,6 +47,10 @@ static const char *entity_difference(const model *m, size_t slot) {
     size_t table_count = 0;
     for (size_t table = 0; table < TABLES; table++) {
         AGREE(read_row(tl_table_get(tables[table], ids[slot]), size_of(table)) == m->rows[table][slot]);
+        // Its hint is from an earlier step, or even an earlier database.
+        static tl_handle handles[TABLES][SLOTS];
+        handles[table][slot].id = ids[slot];
+        AGREE(tl_handle_get(tables[table], &handles[table][slot]) == tl_table_get(tables[table], ids[slot]));
         table_count += table < RESOURCE && m->rows[table][slot];
     }
     if (queue_mentions(slot)) return NULL;
