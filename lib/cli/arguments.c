@@ -88,6 +88,11 @@ static int read_option(cli_call *call, int argc, char **argv, const struct optio
     if (failed && option->value)
         return cli_misused(command, "--%s needs a value: %s", option->name, option->value);
     if (failed) return cli_misused(command, "--%s takes no value", option->name);
+    // A forgotten value must not swallow the next option.
+    const bool value_is_next_word = option->value && word[length] == '\0';
+    if (value_is_next_word && strncmp(optarg, "--", 2) == 0 && looks_like_option(optarg))
+        return cli_misused(command, "--%s needs a value: %s (for one that starts with dashes, write --%s=%s)",
+                           option->name, option->value, option->name, optarg);
 
     cli_option_values *values = &call->values[index];
     TLI_ASSERT(values->count < (size_t)argc);

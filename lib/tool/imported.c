@@ -2,6 +2,8 @@
 // and links, with no mark, so this goes by their fields and by the ids of their rows.
 #include "tool/placeholders.h"
 
+#define SAMPLED_ROWS 16
+
 // What the last search of a table for imported rows found.
 typedef struct verdict {
     bool imported;
@@ -51,14 +53,15 @@ static bool is_id_of_key(const char *table, tli_string *key, tl_id id) {
            tl_id_equal(id, tli_id_in_namespace(space, true, text, key->count));
 }
 
-static bool has_imported_row(const tl_db *db, const tl_table *table) {
+// Looks at one row in every `stride`.
+static bool has_imported_row(const tl_db *db, const tl_table *table, size_t stride) {
     size_t count;
     const tl_field *fields = tl_table_fields(table, &count);
     size_t numbers[TL_MAX_KEY_FIELDS];
     const size_t parts = tli_key_fields(fields, count, numbers);
     tli_string key = {0};
     bool found = false;
-    for (size_t i = 0; i < tl_table_count(table) && !found; i++) {
+    for (size_t i = 0; i < tl_table_count(table) && !found; i += stride) {
         const tl_id id = tl_table_ids(table)[i];
         key.count = 0;
         if (tli_string_key_parts(&key, db, table, tli_nth_row(table, i), numbers, parts)) {
@@ -78,16 +81,20 @@ static void remember(tli_origins *origins, tl_id address, verdict found) {
 }
 
 static bool is_imported_table(tli_origins *origins, const tl_db *db, const tl_table *table) {
-    if (!table || !has_importable_fields(table)) return false;
+    if (!table) return false;
+    // Its fields may have been edited since an import. But most such tables are a program's own, and those
+    // must not be searched whole.
+    if (!has_importable_fields(table))
+        return has_imported_row(db, table, tl_table_count(table) / SAMPLED_ROWS + 1);
     if (has_only_nullable_numbers(table)) return true;
-    if (!origins) return has_imported_row(db, table);
+    if (!origins) return has_imported_row(db, table, 1);
 
     const tl_id address = {0, (uintptr_t)table};
     const verdict *known = tl_table_get(origins->verdicts, address);
     if (known && known->imported) return true;
     // A table that had no imported row is searched again once it has grown by an eighth.
     if (known && tl_table_count(table) <= known->row_count + known->row_count / 8) return false;
-    const verdict found = {has_imported_row(db, table), tl_table_count(table)};
+    const verdict found = {has_imported_row(db, table, 1), tl_table_count(table)};
     remember(origins, address, found);
     return found.imported;
 }
@@ -105,7 +112,7 @@ static bool is_imported_entity(tli_origins *origins, const tl_db *db, tl_id id) 
     const tli_placeholder placeholder = tli_placeholder_read(record, id);
     if (!placeholder.table || !placeholder.key) return false;
     const tl_table *table = tli_table_called(db, placeholder.table);
-    return !table || has_importable_fields(table);
+    return !table || has_importable_fields(table) || is_imported_table(origins, db, table);
 }
 
 bool tli_is_imported_edge(tli_origins *origins, const tl_db *db, const tl_link *link, tl_id a, tl_id b) {
@@ -117,7 +124,8 @@ bool tli_is_imported_edge(tli_origins *origins, const tl_db *db, const tl_link *
         return is_imported_entity(origins, db, a) && is_imported_entity(origins, db, b);
 
     const tl_table *holder = tli_holder_of_link(db, link);
-    if (!holder || !has_importable_fields(holder)) return false;
+    if (!holder) return false;
     // All the rows at one end may have been added by hand.
-    return is_imported_entity(origins, db, b) || is_imported_table(origins, db, holder);
+    if (has_importable_fields(holder) && is_imported_entity(origins, db, b)) return true;
+    return is_imported_table(origins, db, holder);
 }

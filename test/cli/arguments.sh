@@ -28,7 +28,7 @@ check_all() {
     has "$(taula refs game.taula items -- -5 2>&1)" '^taula: uses 0 other rows$'
     misused 'refs has no option -5' refs game.taula items -5
     misused "'--raw' is one argument too many" sql -- game.taula 'SELECT 1' --raw
-    misused "--format takes table, csv or json, not '--help'" sql game.taula --format --help
+    misused "--format takes table, csv or json, not '--help'" sql game.taula --format=--help
     misused "--format takes table, csv or json, not 'a b'" sql game.taula '--format=a b'
     misused "--format takes table, csv or json, not ''" sql game.taula --format=
     has "$(taula convert game.taula -)" '"sword"'
@@ -47,6 +47,8 @@ check_all() {
 
     misused '--raw takes no value' sql game.taula --raw=yes
     misused '--format needs a value: FORMAT' sql game.taula --format
+    misused '--output needs a value: PATH .*--output=--bom.' \
+        export game.taula items --output --bom
     misused 'sql needs more arguments' sql --raw
     has "$(taula sql game.taula --raw -h --nonsense)" '^usage: taula sql '
 }

@@ -56,6 +56,20 @@ Test(placeholders, so_does_a_row_that_was_added_by_hand_within_one_transaction) 
     are_missing("");
 }
 
+Test(placeholders, an_edit_of_other_fields_does_not_turn_that_into_a_null) {
+    const tl_field items[] = {{"id", .type = TL_TEXT, .key = true},
+                              {"ammo", .type = TL_REF, .target = "items"},
+                              {"weight", .type = TL_F32}};
+    const tl_field mobs[] = {{"id", .type = TL_TEXT, .key = true},
+                             {"loot", .type = TL_REF, .target = "items"},
+                             {"home", .type = TL_REF, .target = "mobs", .on_target_destroy = TL_CASCADE}};
+    OK(tl_table_set_fields(tl_db_find_table(db, "items"), &(tl_table_desc){TL_FIELDS(items)}));
+    OK(tl_table_set_fields(tl_db_find_table(db, "mobs"), &(tl_table_desc){TL_FIELDS(mobs)}));
+    OK(tl_sql_attach(db, connection));
+    gives("DELETE FROM items WHERE id = 'bow'; SELECT loot FROM mobs", "'bow'");
+    are_missing("'items','bow'");
+}
+
 Test(placeholders, either_end_of_an_edge_leaves_one) {
     gives(
         "INSERT INTO fears VALUES ('rat', 'rope'); DELETE FROM mobs; DELETE FROM items; SELECT * FROM fears",

@@ -174,7 +174,8 @@ void tli_state_reconfigure(tli_table_state *state) {
     tli_followers_clear(state);
     if (state->unknown_fields) tli_followers_add(state, &tli_unknown_fields_follower);
     if (state->refs.count) tli_followers_add(state, &tli_refs_follower);
-    tli_interest_set_always(&state->interest, tli_owns(state->table) || state->refs.count || state->indexes);
+    const bool always_logged = tli_owns(state->table) || state->write.has_write_follower || state->indexes;
+    tli_interest_set_always(&state->interest, always_logged);
     db->catalog.version++;
     if (!state->transient) tli_log_gap(db);
 }

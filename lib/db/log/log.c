@@ -76,7 +76,8 @@ void tli_log_mark_transient(tl_db *db) {
 
 /* ---- The places of edges ---- */
 
-// The target that a reader of persistent records takes for that of the edge `number`, which may be TLI_NONE.
+// The target of the edge `number`, or nil for TLI_NONE. The history and files know no transient entities, so
+// for a persistent change this skips ahead to the next edge whose target is persistent.
 static tl_id persistent_target(const tl_link *link, uint32_t number, const tli_change *change) {
     const tl_id target = tli_target_or_nil(link, number);
     if (!change->persistent || !tli_is_transient(link->edges->db, target)) return target;

@@ -24,8 +24,8 @@ typedef struct tli_write {
     size_t logged;
 } tli_write;
 
-// Writes nest. If an inner one fails, so must the outer, and the outer has no unmade change recorded
-// meanwhile.
+// Writes nest. If an inner one fails, the outer must fail too. An inner one may begin only when every change
+// that has been recorded has also been made.
 TLI_INLINE tli_write tli_write_begin(tl_db *db) {
     TLI_ASSERT(db->log.applied == tli_log_count(db));
     if (db->write.depth == 0) db->write.number++;
@@ -157,9 +157,10 @@ tl_status tli_check_may_join(const tli_table_state *record, tl_id id);
 
 /* ---- destroy.c ---- */
 
-// Skips ids that are not alive. With `force`, restricting edges are cut. `serial` is the database's when the
-// call was made: in a loop, later observers and sources of these ids belong to new entities with the same
-// ids.
+// Skips ids that are not alive. With `force`, restricting edges are cut.
+//
+// `serial` is what db->serial was when the program asked for the destroy. A loop may queue a destroy, and
+// then create the same id again and give it observers or a source. Those have later serials, and so are kept.
 tl_status tli_destroy(tl_db *db, const tl_id *ids, size_t count, bool force, uint64_t serial);
 
 // Outside a loop, with everything settled. It cascades only to transient entities, and cuts all other edges.
