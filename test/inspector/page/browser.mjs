@@ -191,7 +191,8 @@ class Tab {
 const context = await browser.newContext({ permissions });
 const home = await context.newPage();
 const faults = [];
-let origins = [];
+// The servers of all the tests so far. The last request of one test may be reported after the next has begun.
+const origins = [];
 context.setDefaultTimeout(PATIENCE);
 context.on("weberror", (error) => faults.push(error.error().stack));
 context.on("console", (message) => message.text().startsWith("Failed to load resource") || faults.push(message.text()));
@@ -208,7 +209,7 @@ async function leave(page) {
 
 /** Any exception, breach of the content policy, native dialog or request to another origin fails the test. */
 export async function visit(t, address, viewport = { width: 1600, height: 600 }) {
-  origins = [new URL(address).origin];
+  origins.push(new URL(address).origin);
   t.after(async () => {
     for (const page of context.pages().filter((one) => one.url() !== "about:blank")) await leave(page);
     assert.deepEqual(faults.splice(0), []);
