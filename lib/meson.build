@@ -52,6 +52,7 @@ core_sources = plain_sources + files(
   'schema/unknown.c',
   'schema/value.c',
   'db/db.c',
+  'db/catalog/disabled.c',
   'db/catalog/feeds.c',
   'db/catalog/indexes.c',
   'db/catalog/links.c',

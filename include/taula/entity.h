@@ -154,6 +154,28 @@ TL_API bool tl_cascade_seek(tl_cascade *cascade, size_t steps);
 /// Frees a preview, which may be NULL. Returns TL_ERR_NOMEM if the preview ended early for lack of memory.
 TL_API tl_status tl_cascade_end(tl_cascade *cascade);
 
+/* ---- Disabling ---- */
+
+// A disabled entity is alive, and keeps its rows and edges, but queries pass over it unless they ask for it
+// (see tl_query_desc). The state is the entity's own: its children and other linked entities are not
+// affected.
+
+/// The name of the tag attribute whose rows are the disabled entities. It is saved, undone and cloned like
+/// any other. The first tl_entity_disable() adds it. To have it earlier, for example to observe it, pass just
+/// this name to tl_db_add_attribute(), which returns the table if it is already there.
+#define TL_DISABLED_TABLE "$disabled"
+
+/// Disables an entity, unless it is disabled already. Inside a query loop this is queued, as adding a row is.
+/// Fails with TL_ERR_NOT_FOUND if the entity is not alive.
+TL_API tl_status tl_entity_disable(tl_db *db, tl_id id);
+
+/// Enables an entity, unless it is enabled already. Inside a query loop this is queued, as removing a row is.
+/// Fails with TL_ERR_NOT_FOUND if the entity is not alive.
+TL_API tl_status tl_entity_enable(tl_db *db, tl_id id);
+
+/// Returns whether `id` is an entity that has been disabled.
+TL_API bool tl_entity_is_disabled(const tl_db *db, tl_id id);
+
 /* ---- Sources ---- */
 
 // A source is an object of the host program that an entity stands for, such as a widget or a script's value.

@@ -128,6 +128,9 @@ typedef struct tl_copy_desc {
 /// that is not being copied, keeps its target; if `to` lacks that entity, it gets a stand-in (see
 /// tl_entity_is_stand_in()).
 ///
+/// A copy is disabled if its original is, and enabled if not. Only an entity that was already there keeps its
+/// own state, if `tables` is given.
+///
 /// Fails with TL_ERR_CONFLICT if `to` lacks a field, or if the copy would break one of its rules, such as a
 /// unique key. Fails with TL_ERR_ARG if the two databases are the same, and with TL_ERR_BUSY inside a query
 /// loop of either.

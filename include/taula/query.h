@@ -67,12 +67,30 @@ typedef struct tl_query_info {
     size_t term_count;
 } tl_query_info;
 
-/// Creates a query, and copies the terms. With no terms, it matches every entity. It lasts until
+/// Creates a query, and copies the terms. With no terms, it matches every enabled entity. It lasts until
 /// tl_query_free(), or as long as the database does. Keep a query, rather than making one for each use, since
 /// it caches its batches. Making the first query on a table takes time for each of the table's rows.
 ///
 /// Returns NULL on failure: TL_ERR_ARG for a bad term, and TL_ERR_LIMIT for more than TL_MAX_TERMS.
 TL_API tl_query *tl_query_new(tl_db *db, const tl_term *terms, size_t term_count);
+
+/// What a query does with the entities that have been disabled by tl_entity_disable().
+typedef enum tl_disabled_mode {
+    TL_SKIP_DISABLED,    ///< It matches none of them.
+    TL_INCLUDE_DISABLED, ///< It treats them like any others.
+    TL_ONLY_DISABLED     ///< It matches no others.
+} tl_disabled_mode;
+
+/// The terms and options of tl_query_new_with().
+typedef struct tl_query_desc {
+    const tl_term *terms;
+    size_t term_count;
+    /// This applies to the entities that match. A term's link may lead to a disabled entity in any mode.
+    tl_disabled_mode disabled;
+} tl_query_desc;
+
+/// As tl_query_new(), with options.
+TL_API tl_query *tl_query_new_with(tl_db *db, const tl_query_desc *desc);
 
 /// Frees a query, which may be NULL, and ends its observers. Loops that are open on it may still finish.
 TL_API void tl_query_free(tl_query *query);

@@ -16,8 +16,11 @@ static bool is_term_or_group(const tll_handle *handle) {
 static tll_handle *push_both(lua_State *L, const tll_handle *left, const tll_handle *right) {
     if (left->count + right->count > TL_MAX_TERMS)
         luaL_error(L, "an archetype has at most %d terms", TL_MAX_TERMS);
+    if (left->disabled && right->disabled && left->disabled != right->disabled)
+        luaL_error(L, "an archetype cannot be both with_disabled and only_disabled");
     tll_handle *both = tll_push_handle(L, left->world, TLL_ARCHETYPE, (tl_term){0});
     *both = *left;
+    if (right->disabled) both->disabled = right->disabled;
     for (size_t i = 0; i < right->count; i++) {
         const size_t added = left->count + i;
         both->terms[added] = right->terms[i];
@@ -43,6 +46,7 @@ int tll_without(lua_State *L) {
     if (!is_term_or_group(right))
         return luaL_error(L,
                           "only a single term, or a group such as (a | b), can be taken from an archetype");
+    if (right->disabled) return luaL_error(L, "with_disabled and only_disabled apply to a whole archetype");
     tll_handle *both = push_both(L, left, right);
     for (size_t i = left->count; i < both->count; i++) {
         both->terms[i].access = TL_WITHOUT;
@@ -56,13 +60,38 @@ int tll_any_of(lua_State *L) {
     const tll_handle *right = tll_check_handle_of(L, 2, left->world);
     if (!is_term_or_group(left) || !is_term_or_group(right))
         return luaL_error(L, "only single terms can be joined with |; use parentheses, as in a + (b | c)");
+    if (left->disabled || right->disabled)
+        return luaL_error(L, "with_disabled and only_disabled apply to a whole archetype");
     tll_handle *both = push_both(L, left, right);
     for (size_t i = 0; i < both->count; i++)
         both->terms[i].any_of = 1;
     return 1;
 }
 
+static int push_with_mode(lua_State *L, tl_disabled_mode mode) {
+    tll_world *world = tll_this_world(L);
+    const tll_handle *handle = tll_check_handle_of(L, 1, world);
+    tll_handle *archetype = tll_push_handle(L, world, TLL_ARCHETYPE, (tl_term){0});
+    *archetype = *handle;
+    archetype->disabled = mode;
+    return 1;
+}
+
+int tll_with_disabled(lua_State *L) {
+    return push_with_mode(L, TL_INCLUDE_DISABLED);
+}
+
+int tll_only_disabled(lua_State *L) {
+    return push_with_mode(L, TL_ONLY_DISABLED);
+}
+
 /* ---- Queries ---- */
+
+tl_query *tll_new_query(const tll_handle *handle) {
+    const tl_query_desc desc = {
+        .terms = handle->terms, .term_count = handle->count, .disabled = handle->disabled};
+    return tl_query_new_with(handle->world->db, &desc);
+}
 
 // A query is cached for its terms, unless one of them names an entity: there may be any number of those.
 static bool is_cached(const tll_handle *handle) {
@@ -72,15 +101,16 @@ static bool is_cached(const tll_handle *handle) {
 }
 
 static tl_query *new_query(lua_State *L, const tll_handle *handle) {
-    tl_query *query = tl_query_new(handle->world->db, handle->terms, handle->count);
+    tl_query *query = tll_new_query(handle);
     if (!query) tll_fail(L);
     return query;
 }
 
-// The key in TLL_QUERIES: a string with four words for each term.
+// The key in TLL_QUERIES: a string with a word for the mode, and four for each term.
 static void push_query_key(lua_State *L, const tll_handle *handle) {
-    uintptr_t key[4 * TL_MAX_TERMS];
+    uintptr_t key[1 + 4 * TL_MAX_TERMS];
     size_t count = 0;
+    key[count++] = handle->disabled;
     for (size_t i = 0; i < handle->count; i++) {
         const tl_term *term = &handle->terms[i];
         key[count++] = (uintptr_t)term->table;

@@ -312,7 +312,7 @@ static int add_callback(lua_State *L, tl_event_kind kind) {
     model.key = tll_value_add(L, world, model.entity);
     tll_check_open(L, world);
     if (on_archetype) {
-        model.query = tl_query_new(world->db, model.observed.terms, model.observed.count);
+        model.query = tll_new_query(&model.observed);
         if (!model.query) {
             tll_sweep_value_later(world, model.entity, model.key, NULL);
             return tll_fail(L);

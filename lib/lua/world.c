@@ -101,6 +101,28 @@ static int world_alive(lua_State *L) {
     return 1;
 }
 
+static int world_disable(lua_State *L) {
+    tll_world *world = tll_this_world(L);
+    const tl_id id = tll_check_entity(L, world, 1);
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tl_entity_disable(world->db, id));
+    return 0;
+}
+
+static int world_enable(lua_State *L) {
+    tll_world *world = tll_this_world(L);
+    const tl_id id = tll_check_entity(L, world, 1);
+    const tll_call call = tll_enter(L, world);
+    tll_finish(call, tl_entity_enable(world->db, id));
+    return 0;
+}
+
+static int world_is_disabled(lua_State *L) {
+    const tll_world *world = tll_this_world(L);
+    lua_pushboolean(L, tl_entity_is_disabled(world->db, tll_check_entity(L, world, 1)));
+    return 1;
+}
+
 static int world_count(lua_State *L) {
     const tll_world *world = tll_this_world(L);
     lua_pushinteger(L, (lua_Integer)tl_entity_count(world->db));
@@ -110,6 +132,11 @@ static int world_count(lua_State *L) {
 static const luaL_Reg world_functions[] = {{"id", tll_id},
                                            {"destroy", world_destroy},
                                            {"alive", world_alive},
+                                           {"disable", world_disable},
+                                           {"enable", world_enable},
+                                           {"is_disabled", world_is_disabled},
+                                           {"with_disabled", tll_with_disabled},
+                                           {"only_disabled", tll_only_disabled},
                                            {"count", world_count},
                                            {"flush", world_flush},
                                            {"check", world_check},

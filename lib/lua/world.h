@@ -94,6 +94,7 @@ typedef struct tll_handle {
     bool gives_target[TL_MAX_TERMS]; // the term is the "one" side of a link
     bool owns_link;                  // it is the forward side of an unnamed link that this world made
     tl_table_kind kind;              // of a table
+    tl_disabled_mode disabled;       // of an archetype
     size_t count;
     tl_term terms[TL_MAX_TERMS];
 } tll_handle;
@@ -335,6 +336,10 @@ extern const luaL_Reg tll_archetype_methods[];
 int tll_with(lua_State *L);
 int tll_without(lua_State *L);
 int tll_any_of(lua_State *L);
+int tll_with_disabled(lua_State *L);
+int tll_only_disabled(lua_State *L);
+// NULL on failure.
+tl_query *tll_new_query(const tll_handle *handle);
 int tll_map(lua_State *L);
 void tll_free_queries(lua_State *L, const tll_world *world);
 

@@ -21,6 +21,9 @@ tl_table_info *tli_catalog_sorted(const tl_db *db, tli_arena *arena, size_t *cou
 // does not belong to a reference field.
 bool tli_is_content(const tl_table_info *info);
 
+// Whether it is the table of disabled entities: content, although the library declares it.
+bool tli_lists_disabled(const tl_table *table);
+
 // The layer whose chunks a TL_GRID_TABLE holds. NULL on failure.
 tl_layer *tli_layer_of_table(const tl_db *db, const tl_table *table);
 

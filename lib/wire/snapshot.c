@@ -157,14 +157,17 @@ static void put_table(tli_writer *out, const tl_table_desc *table) {
     if (!table->field_count) tli_put_count(out, table->size);
 }
 
-static void get_table(tli_reader *in, tli_arena *arena, tl_table_desc *table) {
+static void get_table(tli_reader *in, tli_arena *arena, tl_table_kind kind, tl_table_desc *table) {
     table->name = get_name(in, arena);
-    if (!table->name || !*table->name || *table->name == '$') {
+    const bool of_disabled = table->name && strcmp(table->name, TL_DISABLED_TABLE) == 0;
+    if (!table->name || !*table->name || (*table->name == '$' && !of_disabled)) {
         (void)tli_malformed(in, "a table has no proper name");
         return;
     }
     table->fields = get_fields(in, arena, 0, &table->field_count);
     if (!table->field_count) table->size = tli_get_count(in, 1);
+    if (of_disabled && (kind != TL_ATTRIBUTE_TABLE || table->field_count || table->size))
+        (void)tli_malformed(in, "table '" TL_DISABLED_TABLE "' is not an attribute without data");
 }
 
 static void put_link(tli_writer *out, const tl_link_desc *link) {
@@ -246,7 +249,7 @@ tl_status tli_get_entry_head(tli_reader *in, tli_arena *arena, tli_entry_head *h
     } else if (head->kind == TL_GRID_TABLE) {
         get_layer(in, arena, &head->grid, &head->layer);
     } else {
-        get_table(in, arena, &head->table);
+        get_table(in, arena, head->kind, &head->table);
     }
     return in->status;
 }

@@ -10,6 +10,7 @@ cli_scripts = [
   'sql_prompt',
   'convert',
   'scene',
+  'disabled',
   'git',
   'git_setup',
   'writers',

@@ -46,6 +46,16 @@ identity() { stat -c '%i %y' "$1"; }
 set_price() { api sql "{\"sql\": \"UPDATE items SET price = $1\"}"; }
 price_is() { has "$(taula sql "$1" 'SELECT price FROM items')" "\\b$2\\b"; }
 
+printf 'name\nghost\n' >spirits.csv
+taula import spirits.json spirits.csv 2>/dev/null
+taula sql spirits.json 'SELECT _id FROM spirits' --format csv >"\$disabled.csv"
+taula import spirits.json "\$disabled.csv" 2>/dev/null
+start spirits.json --port 0
+has "$(api tables)" '"name":".disabled","kind":"attribute"'
+has "$(api 'rows?table=%24disabled')" 'ghost.* 200$'
+has "$(api "entity?id=$(tail -n 1 "\$disabled.csv")")" '".disabled".* 200$'
+stop TERM 0
+
 mkdir data
 printf 'name,price\nsword,120\n' >items.csv
 for db in data/game.taula data/game.json; do

@@ -10,6 +10,7 @@ unit_sources += files(
   'conflict_test.c',
   'copy_test.c',
   'describe_test.c',
+  'disabled_test.c',
   'entity_test.c',
   'feed_test.c',
   'grouping_test.c',

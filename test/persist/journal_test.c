@@ -26,6 +26,25 @@ STORE_TEST(journal, each_commit_undo_and_redo_is_there_when_it_returns) {
     EQUAL(tool, first.db);
 }
 
+STORE_TEST(journal, keeps_which_entities_are_disabled) {
+    open_first();
+    tl_id ids[2];
+    for (size_t i = 0; i < 2; i++) {
+        OK(tl_db_begin(first.db, NULL));
+        OK(tl_entity_create(first.db, &ids[i]));
+        OK(tl_entity_disable(first.db, ids[i]));
+        OK(tl_db_commit(first.db));
+    }
+    const bytes file = contents(SAVED);
+    OK(tl_entity_enable(first.db, ids[0]));
+    OK(tl_db_flush(first.db));
+    cr_assert(file_holds(SAVED, file));
+    tl_db *tool = bare_db();
+    OK(tl_db_load(tool, SAVED));
+    cr_assert(tl_entity_alive(tool, ids[0]) && !tl_entity_is_disabled(tool, ids[0]));
+    cr_assert(tl_entity_is_disabled(tool, ids[1]));
+}
+
 STORE_TEST(journal, opening_replays_it_and_carries_on) {
     open_first();
     for (int64_t tick = 1; tick <= 20; tick++) {

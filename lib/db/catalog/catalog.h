@@ -54,6 +54,14 @@ enum { TLI_STAND_IN_TABLE, TLI_STAND_IN_KEY, TLI_STAND_IN_FIELDS };
 // Adds it, as a table that the program has not declared.
 tl_status tli_add_stand_ins(tl_db *db);
 
+/* ---- disabled.c ---- */
+
+// Makes a table, which is empty, that of the disabled entities. NULL: that table is about to go.
+void tli_set_disabled_table(tl_db *db, tli_table_state *state);
+
+// For a program that adds a table of that name. NULL on failure.
+tl_table *tli_declare_disabled_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind);
+
 /* ---- links.c ---- */
 
 // Adds a link, whose name may start with `$`. NULL on failure.

@@ -343,6 +343,8 @@ static void end_reshape(table_reshape *reshape, bool succeeded) {
 tl_status tli_set_fields(tl_table *table, const tl_table_desc *desc) {
     tli_table_state *state = tli_state_of(table);
     tl_db *db = state->db;
+    if (state == db->catalog.disabled)
+        return TLI_FAIL(TL_ERR_ARG, "table '%s' is the library's own, and cannot have fields", table->name);
     TLI_TRY(tli_db_quiesce(db, "change a table's fields"));
     if (tli_log_is_awaited(db))
         return TLI_FAIL(TL_ERR_BUSY,

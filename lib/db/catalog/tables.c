@@ -75,6 +75,7 @@ static void free_unlisted(tli_table_state *state) {
 }
 
 void tli_state_free(tli_table_state *state) {
+    if (state->db->catalog.disabled == state) tli_set_disabled_table(state->db, NULL);
     tli_table_delete(state->db->catalog.table_state->table, state->id);
     state->db->catalog.version++;
     if (state->db->catalog.stand_ins == state) state->db->catalog.stand_ins = NULL;
@@ -220,6 +221,7 @@ tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_ki
         tli_drop_tables_after(db, state->number - 1);
         return NULL;
     }
+    if (strcmp(desc->name, TL_DISABLED_TABLE) == 0) tli_set_disabled_table(db, state);
     return state;
 }
 
@@ -228,7 +230,7 @@ tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_ki
 static tl_status check_table_desc(const tl_db *db, const tl_table_desc *desc) {
     if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a table: %s is NULL", db ? "desc" : "db");
     if (!desc->name || !*desc->name) return TLI_FAIL(TL_ERR_ARG, "a table in a database needs a name");
-    if (*desc->name == '$')
+    if (*desc->name == '$' && strcmp(desc->name, TL_DISABLED_TABLE) != 0)
         return TLI_FAIL(TL_ERR_ARG, "table '%s': names that start with $ are the library's own", desc->name);
     if (desc->hooks.drop || desc->hooks.copy)
         return TLI_FAIL(TL_ERR_ARG, "table '%s': hooks are for standalone tables only", desc->name);
@@ -259,6 +261,7 @@ static tl_status declare_loaded_table(tli_table_state *state, const tl_table_des
 
 static tl_table *declare_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind) {
     if (check_table_desc(db, desc) != TL_OK) return NULL;
+    if (*desc->name == '$') return tli_declare_disabled_table(db, desc, kind);
     const tl_table_info *known = tl_table_get(db->catalog.table_state->table, tli_id_of_name(desc->name));
     if (known && tli_state_of(known->table)->undeclared) {
         tl_table *loaded = known->table;

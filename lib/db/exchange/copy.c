@@ -113,6 +113,28 @@ static tl_status copy_chosen_rows(db_copy *copy) {
     return TL_OK;
 }
 
+// Being disabled belongs to the entity, so it is carried over even if only some tables are.
+static tl_status copy_disabled_state(db_copy *copy, tl_id original, tl_id id) {
+    tli_schema_map *map = &copy->map;
+    const bool disabled = tl_entity_is_disabled(map->from, original);
+    if (disabled == tl_entity_is_disabled(map->to, id)) return TL_OK;
+    if (tl_entity_is_stand_in(map->from, original)) return TL_OK;
+    if (copy->desc.tables && !tl_table_has(map->created, id)) return TL_OK;
+    if (!disabled) return tli_remove_row_raw(map->to->catalog.disabled, id);
+    const tli_table_map *table;
+    TLI_TRY(tli_map_table(map, map->from->catalog.disabled, &table));
+    return tli_write_rows(table->to, &id, 1, NULL);
+}
+
+static tl_status copy_disabled_states(db_copy *copy) {
+    const tli_schema_map *map = &copy->map;
+    if (!map->from->catalog.disabled && !map->to->catalog.disabled) return TL_OK;
+    const tl_id *copies = tl_table_rows(map->copies);
+    for (size_t i = 0; i < map->copies->head.count; i++)
+        TLI_TRY(copy_disabled_state(copy, map->copies->head.ids[i], copies[i]));
+    return TL_OK;
+}
+
 static tl_status remove_replaced_edges(db_copy *copy) {
     tli_schema_map *map = &copy->map;
     for (size_t i = 0; i < map->copies->head.count; i++) {
@@ -186,6 +208,7 @@ static tl_status run_copy(tl_db *to, void *ctx) {
     for (size_t i = 0; i < map->copies->head.count; i++)
         TLI_TRY(make_counterpart(copy, map->copies->head.ids[i], &copies[i]));
     TLI_TRY(copy_chosen_rows(copy));
+    TLI_TRY(copy_disabled_states(copy));
     TLI_TRY(tli_verify(to, start));
     if (copy->desc.keep_ids) TLI_TRY(remove_replaced_edges(copy));
     TLI_TRY(tli_transfer_edges(map));

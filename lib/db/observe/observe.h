@@ -84,6 +84,10 @@ void tli_observers_end_with(tl_db *db, tl_id entity, uint64_t up_to);
 // Frees the first ended observer, which runs its free_ctx.
 void tli_observer_free_ended(tl_db *db);
 
+// The table of disabled entities has come or gone: gives every query a term for it, or takes that away, and
+// has the queries' observers follow.
+void tli_observed_queries_follow_disabled(tl_db *db);
+
 // Whether the database has any observer or feed.
 TLI_INLINE bool tli_is_observed(const tl_db *db) {
     return tl_table_count(db->observe.objects) || db->observe.feed_count;

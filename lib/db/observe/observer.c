@@ -43,6 +43,22 @@ static void count_interest(tl_db *db, const tli_observer *observer, int step) {
     tli_interest_count(state ? &state->broad_interest : &db->broad_interest, observer->kinds, step);
 }
 
+static void count_all_observers(tl_query *query, int step) {
+    for (tli_node *node = query->all_observers; node; node = node->next) {
+        const tli_observer *observer = (void *)((char *)node - offsetof(tli_observer, sibling));
+        if (!observer->ended) count_query_interest(query, observer->kinds, step);
+    }
+}
+
+void tli_observed_queries_follow_disabled(tl_db *db) {
+    for (size_t number = 0; number < tli_row_count(db->queries); number++) {
+        tl_query *query = tli_query_at(db, number);
+        count_all_observers(query, -1);
+        tli_query_follow_disabled(query);
+        count_all_observers(query, +1);
+    }
+}
+
 /* ---- Lists ---- */
 
 static tli_node **list_of(tl_db *db, const tli_observer *observer) {

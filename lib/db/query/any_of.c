@@ -38,14 +38,16 @@ static uint32_t group_to_cut(const tl_query *query) {
 // The branch of the entities for which `first` is the first term of the group that they have.
 static tl_status add_branch(tl_query *query, uint32_t group, size_t first) {
     tl_term terms[TL_MAX_TERMS];
-    for (size_t t = 0; t < query->term_count; t++) {
+    for (size_t t = 0; t < query->given_count; t++) {
         terms[t] = query->terms[t];
         if (!(group & tli_term_bit(t))) continue;
         terms[t].any_of = 0;
         terms[t].optional = t > first;
         if (t < first) terms[t].access = TL_WITHOUT;
     }
-    TLI_TRY(tli_query_make(query->db, terms, query->term_count, &query->branches[query->branch_count]));
+    const tl_query_desc desc = {
+        .terms = terms, .term_count = query->given_count, .disabled = query->disabled};
+    TLI_TRY(tli_query_make(query->db, &desc, &query->branches[query->branch_count]));
     query->branch_count++;
     return TL_OK;
 }

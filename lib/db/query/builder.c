@@ -15,7 +15,7 @@ tl_status tli_builder_start(tli_builder *builder, tl_query *query, size_t bound)
     size_t joins = 0;
     for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
-        const bool has_column = term->table && term->access != TL_WITHOUT && bound;
+        const bool has_column = t < query->given_count && term->table && term->access != TL_WITHOUT && bound;
         // The base is stored once: GCC 12 turns a first store of NULL into a memset, which it runs last.
         char *base = NULL;
         if (has_column && term->link) {
@@ -201,7 +201,7 @@ TLI_INLINE char *array_element(const tli_builder *builder, size_t array, uint32_
 static bool continues_batch(const tl_query *query, const tl_private_word *last, const tl_private_word *next) {
     const size_t count = last[TLI_BATCH_COUNT].count;
     if ((tl_id *)last[TLI_BATCH_IDS].pointer + count != next[TLI_BATCH_IDS].pointer) return false;
-    for (size_t t = 0; t < query->term_count; t++) {
+    for (size_t t = 0; t < query->given_count; t++) {
         char *column = last[TLI_BATCH_COLUMNS + t].pointer;
         const char *end = column ? column + count * query->strides[t] : NULL;
         if (end != next[TLI_BATCH_COLUMNS + t].pointer) return false;

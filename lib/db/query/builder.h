@@ -7,7 +7,7 @@
 
 // The *arrays* of a query are those of its terms, and after them that of its ids. For up to 64 matches, a
 // numbering gives the index of each in each array, or TLI_NO_NUMBER where it has no row.
-#define TLI_ARRAYS (TL_MAX_TERMS + 1)
+#define TLI_ARRAYS (TLI_MAX_TERMS + 1)
 typedef uint32_t tli_numbering[TLI_ARRAYS][TLI_BATCH];
 
 typedef struct tli_builder {

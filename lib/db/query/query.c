@@ -56,7 +56,34 @@ static void read_term(tl_query *query, size_t t) {
     if (term->access == TL_WRITE) query->writes = true;
 }
 
+// The table is empty or the query is new, so any batches are right without a refresh.
+static void add_disabled_term(tl_query *query) {
+    tli_table_state *state = query->db->catalog.disabled;
+    if (!state || query->disabled == TL_INCLUDE_DISABLED) return;
+    TLI_ASSERT(query->term_count == query->given_count);
+    tl_term *term = &query->terms[query->term_count++];
+    *term = (tl_term){.table = state->table, .access = TL_WITHOUT};
+    if (query->disabled == TL_ONLY_DISABLED) term->access = TL_READ;
+    add_input(query, term, state);
+    query->inputs[query->input_count - 1].version = state->version;
+}
+
+static void remove_disabled_term(tl_query *query) {
+    TLI_ASSERT(query->term_count == query->given_count + 1);
+    query->term_count--;
+    size_t kept = 0;
+    for (size_t i = 0; i < query->input_count; i++) {
+        TLI_ASSERT(!query->inputs[i].node.prev);
+        if (query->inputs[i].term != &query->terms[query->term_count])
+            query->inputs[kept++] = query->inputs[i];
+    }
+    query->input_count = kept;
+}
+
 static void choose_driver(tl_query *query) {
+    query->lead = NULL;
+    query->anchor = NULL;
+    query->linked = NULL;
     const tl_term *targeted = NULL; // the first required link with a target
     for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
@@ -69,7 +96,9 @@ static void choose_driver(tl_query *query) {
             targeted = term;
         }
     }
-    if (targeted) {
+    if (query->disabled == TL_ONLY_DISABLED && !query->db->catalog.disabled) {
+        query->driver = TLI_BY_NOTHING;
+    } else if (targeted) {
         query->lead = targeted;
         query->driver = TLI_BY_TARGET;
     } else if (query->anchor) {
@@ -83,7 +112,6 @@ static void choose_driver(tl_query *query) {
         query->driver = TLI_BY_BRANCHES;
     } else {
         query->driver = TLI_BY_ENTITIES;
-        add_input(query, NULL, query->db->entities);
     }
 }
 
@@ -99,6 +127,19 @@ static void count_grouping(const tl_query *query, int step) {
     if (query->driver != TLI_BY_COHORTS) return;
     for (size_t t = 0; t < query->term_count; t++)
         if (!query->terms[t].link) tli_count_grouping_query(tli_state_of(query->terms[t].table), step);
+}
+
+tl_status tli_query_regroup(tl_query *query) {
+    TLI_ASSERT(query->awaits_grouping && query->driver == TLI_BY_TABLE);
+    query->driver = TLI_BY_COHORTS;
+    const tl_status status = group_tables(query);
+    if (status != TL_OK) {
+        query->driver = TLI_BY_TABLE;
+        return status;
+    }
+    count_grouping(query, 1);
+    query->awaits_grouping = false;
+    return TL_OK;
 }
 
 // NOLINTBEGIN(misc-no-recursion): a query has branches, which have none
@@ -135,22 +176,46 @@ static void follow_layout(tl_query *query, const tli_table_state *state) {
         follow_layout(query->branches[i], state);
 }
 
+// Grouping a table may fail, so that is left to the next refresh.
+void tli_query_follow_disabled(tl_query *query) {
+    if (query->disabled == TL_INCLUDE_DISABLED) return;
+    count_grouping(query, -1);
+    if (query->db->catalog.disabled) {
+        add_disabled_term(query);
+    } else {
+        remove_disabled_term(query);
+    }
+    choose_driver(query);
+    query->awaits_grouping = query->driver == TLI_BY_COHORTS;
+    if (query->awaits_grouping) query->driver = TLI_BY_TABLE;
+    query->scanned = NULL;
+    query->cohorts.count = 0;
+    query->cohorts_seen = 0;
+    for (size_t i = 0; i < query->branch_count; i++)
+        tli_query_follow_disabled(query->branches[i]);
+}
+
 // NOLINTEND(misc-no-recursion)
 
-tl_status tli_query_make(tl_db *db, const tl_term *terms, size_t term_count, tl_query **made) {
+tl_status tli_query_make(tl_db *db, const tl_query_desc *desc, tl_query **made) {
+    const size_t term_count = desc->term_count;
     tl_query *query = tli_db_alloc(db, sizeof *query);
     if (!query) return TL_ERR_NOMEM;
     query->db = db;
     query->term_count = term_count;
+    query->given_count = term_count;
+    query->disabled = desc->disabled;
     query->width = 2;
     while (query->width < term_count)
         query->width *= 2;
     for (size_t t = 0; t < term_count; t++) {
-        query->terms[t] = terms[t];
+        query->terms[t] = desc->terms[t];
         read_term(query, t);
     }
+    add_disabled_term(query);
     tli_query_find_groups(query);
     choose_driver(query);
+    if (query->driver == TLI_BY_ENTITIES) add_input(query, NULL, db->entities);
     const tl_status status = group_tables(query);
     if (status != TL_OK) {
         tli_db_free(db, query, sizeof *query);
@@ -166,25 +231,34 @@ static tl_status register_query(tl_query *query) {
     tl_db *db = query->db;
     if (query->driver == TLI_BY_BRANCHES) TLI_TRY(tli_query_add_branches(query));
     query->id = (tl_id){0, db->serial + 1};
-    const tl_query_info info = {query, query->terms, query->term_count};
+    const tl_query_info info = {query, query->terms, query->given_count};
     TLI_TRY(tli_table_push(db->queries->table, query->id, &info));
     db->serial++;
     return TL_OK;
 }
 
-tl_query *tl_query_new(tl_db *db, const tl_term *terms, size_t term_count) {
-    if (!db || (!terms && term_count)) {
-        (void)TLI_FAIL_NULL(db ? "terms" : "db");
-        return NULL;
-    }
-    if (check_terms(db, terms, term_count) != TL_OK) return NULL;
+static tl_status check_desc(const tl_db *db, const tl_query_desc *desc) {
+    if (!db) return TLI_FAIL_NULL("db");
+    if (!desc) return TLI_FAIL_NULL("desc");
+    if (!desc->terms && desc->term_count) return TLI_FAIL_NULL("terms");
+    if ((unsigned)desc->disabled > TL_ONLY_DISABLED)
+        return TLI_FAIL(TL_ERR_ARG, "query: `disabled` is not a tl_disabled_mode");
+    return check_terms(db, desc->terms, desc->term_count);
+}
+
+tl_query *tl_query_new_with(tl_db *db, const tl_query_desc *desc) {
+    if (check_desc(db, desc) != TL_OK) return NULL;
     tl_query *query;
-    if (tli_query_make(db, terms, term_count, &query) != TL_OK) return NULL;
+    if (tli_query_make(db, desc, &query) != TL_OK) return NULL;
     if (register_query(query) != TL_OK) {
         free_query(query);
         return NULL;
     }
     return query;
+}
+
+tl_query *tl_query_new(tl_db *db, const tl_term *terms, size_t term_count) {
+    return tl_query_new_with(db, &(tl_query_desc){.terms = terms, .term_count = term_count});
 }
 
 void tli_queries_follow_layout(const tli_table_state *state) {
@@ -221,6 +295,7 @@ static bool has_term(const tl_term *term, tl_id id, bool queued) {
 }
 
 bool tli_query_matches(const tl_query *query, tl_id id, bool queued) {
+    if (query->driver == TLI_BY_NOTHING) return false;
     if (queued && !tl_entity_alive(query->db, id)) return false;
     // If there is a required term, only an entity can pass it.
     if (!queued && !query->lead && !tli_entity(query->db, id)) return false;

@@ -15,8 +15,13 @@ typedef enum tli_driver {
     TLI_BY_COHORTS,  // the members of the matching cohorts
     TLI_BY_EDGES,    // whatever has an edge in a link
     TLI_BY_BRANCHES, // the matches of one query for each term of a group
-    TLI_BY_ENTITIES
+    TLI_BY_ENTITIES,
+    TLI_BY_NOTHING // it wants only disabled entities, and there is no table of those
 } tli_driver;
+
+// After the terms that it was given, a query may have one for the table of disabled entities. That has no
+// column, nor a place for one in a batch.
+#define TLI_MAX_TERMS (TL_MAX_TERMS + 1)
 
 // A table that a term reads. While the query has observers, this is in a list of that table's.
 typedef struct tli_query_input {
@@ -34,10 +39,13 @@ struct tl_query {
 
     // What the terms say.
     size_t term_count;
+    size_t given_count; // the terms that the program gave
+    tl_disabled_mode disabled;
     size_t width; // the columns of a batch: 2, 4, 8 or 16
-    tl_term terms[TL_MAX_TERMS];
-    size_t strides[TL_MAX_TERMS]; // of the columns
+    tl_term terms[TLI_MAX_TERMS];
+    size_t strides[TLI_MAX_TERMS]; // of the columns
     tli_driver driver;
+    bool awaits_grouping;  // its terms have changed, and it scans a table until they are grouped
     const tl_term *lead;   // the term that drives; NULL if none is required
     const tl_term *anchor; // the first required table, whose ids the batches use; NULL if none
     const tl_term *linked; // the first required link with no target
@@ -70,7 +78,7 @@ struct tl_query {
     tli_node *observers;     // those with no entity
     tli_node *all_observers; // by their `sibling`
     size_t observer_count, input_count;
-    tli_query_input inputs[2 * TL_MAX_TERMS + 1];
+    tli_query_input inputs[2 * TL_MAX_TERMS + 2];
 };
 
 TLI_INLINE tl_query *tli_query_at(const tl_db *db, size_t number) {
@@ -153,8 +161,14 @@ TLI_INLINE bool tli_query_is_fresh(const tl_query *query) {
 
 /* ---- query.c ---- */
 
-// Makes a query of terms that have been checked. It has no row in "$queries".
-tl_status tli_query_make(tl_db *db, const tl_term *terms, size_t term_count, tl_query **made);
+// Makes a query from a description that has been checked. It has no row in "$queries".
+tl_status tli_query_make(tl_db *db, const tl_query_desc *desc, tl_query **made);
+
+// The table of disabled entities, which is empty, has come or gone. The batches stay as they are, since a
+// loop may be open. The query's inputs must be in no list.
+void tli_query_follow_disabled(tl_query *query);
+// For a query that `awaits_grouping`: lets cohorts drive it.
+tl_status tli_query_regroup(tl_query *query);
 
 // With `queued`, rows and entities count as a loop's queue will leave them.
 bool tli_query_matches(const tl_query *query, tl_id id, bool queued);

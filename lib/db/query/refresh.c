@@ -11,7 +11,7 @@
 typedef struct cohort_reader {
     tli_builder *builder;
     const tli_cohort *cohort;
-    size_t columns[TL_MAX_TERMS]; // the cohort's column for each term, or SIZE_MAX
+    size_t columns[TLI_MAX_TERMS]; // the cohort's column for each term, or SIZE_MAX
 } cohort_reader;
 
 // Takes members whose rows have to be looked up.
@@ -170,6 +170,7 @@ static refresh_plan plan_for_tables(const tl_query *query) {
 
 static refresh_plan choose_plan(const tl_query *query) {
     const tl_term *lead = query->lead;
+    if (query->driver == TLI_BY_NOTHING) return (refresh_plan){TLI_BY_NOTHING, NULL, 0};
     if (!lead) return (refresh_plan){TLI_BY_ENTITIES, NULL, tl_entity_count(query->db)};
     if (query->driver == TLI_BY_TARGET) {
         const size_t sources = tl_link_targets(tli_inverse(lead->link), lead->target, NULL, 0);
@@ -192,6 +193,7 @@ static tl_status take_candidates(tli_builder *builder, refresh_plan plan) {
     case TLI_BY_TABLE: return take_table(builder, plan.term->table);
     case TLI_BY_EDGES: return take_linked(builder, plan.term->link);
     case TLI_BY_ENTITIES: return take_table(builder, query->db->entities->table);
+    case TLI_BY_NOTHING: return TL_OK;
     default: TLI_ASSERT(plan.driver == TLI_BY_COHORTS);
     }
     for (size_t i = 0; i < query->cohorts.count; i++)
@@ -227,6 +229,7 @@ static tl_status patch_or_build(tl_query *query, bool was_built) {
 
 tl_status tli_query_refresh(tl_query *query) {
     if (tli_query_is_fresh(query)) return TL_OK;
+    if (query->awaits_grouping) TLI_TRY(tli_query_regroup(query));
     const bool was_built = query->built;
     query->built = false;
     if (query->driver == TLI_BY_BRANCHES) {

@@ -192,7 +192,7 @@ static const void *row_of_term(const tl_term *term, tl_id id) {
 
 static bool is_right_match(const tl_query *query, const tl_private_word *batch, size_t i, tl_id id) {
     if (!tli_query_matches(query, id, false)) return false;
-    for (size_t t = 0; t < query->term_count; t++) {
+    for (size_t t = 0; t < query->given_count; t++) {
         const tl_term *term = &query->terms[t];
         if (!term->table || term->access == TL_WITHOUT) continue;
         if (row_in_batch(query, batch, t, i) != row_of_term(term, id)) return false;

@@ -227,6 +227,7 @@ static tl_status find_table(tli_import *import, tli_table_plan *plan) {
     if (plan->is_link) return tli_plan_link(import, plan);
     if (!info) {
         warn_of_name_in_other_case(import, sheet);
+        plan->is_attribute = strcmp(sheet->table, TL_DISABLED_TABLE) == 0;
         return TL_OK;
     }
     plan->table = info->table;

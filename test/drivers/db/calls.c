@@ -82,6 +82,24 @@ static tl_status flush(void) {
     return status;
 }
 
+void find_disabled_table(void) {
+    if (tables[DISABLED]) return;
+    const tl_id name = tl_id_from_name(tl_id_nil(), TL_DISABLED_TABLE);
+    const tl_table_info *info = tl_table_get(tl_db_find_table(db, "$catalog"), name);
+    if (!info) return;
+    tables[DISABLED] = info->table;
+    feats[FIRST_DISABLE_WITH_QUERIES] += tl_table_count(tl_db_find_table(db, "$queries")) > 0;
+}
+
+// A first call that fails leaves no table behind.
+static tl_status disable(tl_id id) {
+    const bool had_table = tables[DISABLED] != NULL;
+    const tl_status status = tl_entity_disable(db, id);
+    find_disabled_table();
+    REQUIRE((tables[DISABLED] != NULL) == (had_table || status == TL_OK));
+    return status;
+}
+
 static tl_status call(const op *o) {
     uint8_t buffer[MAX_ROW];
     const void *row = o->defaults ? NULL : write_row(buffer, sizeof buffer, o->value);
@@ -97,6 +115,8 @@ static tl_status call(const op *o) {
     case ATTACH: return tl_source_attach(db, source_at(o->source), &made);
     case BIND: return tl_source_bind(db, source_at(o->source), id);
     case RELEASE: return tl_source_release(db, source_at(o->source)), TL_OK;
+    case DISABLE: return disable(id);
+    case ENABLE: return tl_entity_enable(db, id);
     case LINK_ADD: return tl_link_add(link, id, to);
     case LINK_SET: return tl_link_set(link, id, to, row);
     case LINK_REMOVE: return tl_link_remove(link, id, to);
@@ -127,6 +147,7 @@ static tl_status expect_write(const op *o) {
     const bool present = o->table != NO_TABLE && visible()->rows[o->table][o->slot];
     switch (o->verb) {
     case ADD:
+    case DISABLE:
     case SET: return expect_as(o, SET_MANY);
     case INSERT: return present ? TL_ERR_EXISTS : expect_as(o, SET_MANY);
     case GET_MUT: return present ? expect_as(o, SET_MANY) : TL_ERR_NOT_FOUND;
@@ -135,6 +156,9 @@ static tl_status expect_write(const op *o) {
         return expect_stored(o->table, o->slot, o->values[0]), TL_OK;
     case REMOVE:
     case TAKE: return present ? expect_as(o, REMOVE_MANY) : TL_ERR_NOT_FOUND;
+    case ENABLE:
+        if (!visible()->alive[o->slot]) return TL_ERR_NOT_FOUND;
+        return present ? expect_as(o, REMOVE_MANY) : TL_OK;
     case CLEAR: return expect_as(o, REMOVE_MANY);
     case RESERVE: return TL_OK;
     case SHRINK:

@@ -9,7 +9,8 @@ size_t choose_slot(void) {
 }
 
 size_t choose_table(void) {
-    return below(crowded && below(8) ? WIDE + 1 : TABLES);
+    const size_t table = below(crowded && below(8) ? WIDE + 1 : TABLES);
+    return tables[table] ? table : TAG;
 }
 
 static verb choose_verb(void) {
@@ -85,6 +86,13 @@ bool choose(op *o) {
         o->table = below(4) ? (below(2) ? UNITS : PROPS) : NO_TABLE;
         o->value = o->defaults ? DEFAULT_VALUE : random_value(1);
         return true;
+    case DISABLE:
+    case ENABLE:
+        o->table = DISABLED;
+        for (size_t tries = 8; o->verb == ENABLE && tries && !visible()->rows[DISABLED][o->slot]; tries--)
+            o->slot = choose_slot();
+        choose_rows(o);
+        return may_disable || o->verb == ENABLE;
     case CLONE: return clone_fits(o);
     case ATTACH:
     case BIND: return binding_is_plain(o);

@@ -44,6 +44,7 @@ static const char *link_difference(const model *m, size_t link, size_t side) {
 // What calls on one row or entity see.
 static const char *entity_difference(const model *m, size_t slot) {
     AGREE(tl_entity_alive(db, ids[slot]) == m->alive[slot]);
+    AGREE(tl_entity_is_disabled(db, ids[slot]) == (m->rows[DISABLED][slot] != 0));
     size_t table_count = 0;
     for (size_t table = 0; table < TABLES; table++) {
         AGREE(read_row(tl_table_get(tables[table], ids[slot]), size_of(table)) == m->rows[table][slot]);

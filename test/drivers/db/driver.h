@@ -18,6 +18,7 @@ extern tl_link_desc link_descs[LINKS];
 extern tl_id ids[SLOTS];
 extern size_t slot_count, fixed_slots; // the slots past the fixed ones take ids that the library makes
 extern bool crowded;                   // hundreds of entities in few tables, so that rows are packed
+extern bool may_disable;               // not from the start, so that the table comes to queries in use
 extern bool unsettled;                 // something was written through a pointer since the last flush
 
 void world_new(uint64_t seed);
@@ -63,7 +64,8 @@ typedef enum context { AT_TOP, IN_LOOP, IN_CALLBACK, IN_TRANSACTION, CONTEXTS } 
     X(NESTED_LOOP) X(BROKEN_LOOP) X(SPLIT_LOOP) X(SPLIT_REFUSED) X(COLUMN_WRITE) X(JOINED_ROW)               \
     X(ABSENT_COLUMN) X(LONG_BATCH) X(QUEUED_WRITE_STARVED) X(DEEP_CLONE) X(FLUSH_PACKED) X(REPLAYED)         \
     X(OUTLIVED) X(ENDED_WITH_ENTITY) X(QUERY_EVENT) X(FEED_ADDED) X(FEED_CHANGED) X(FEED_REMOVED)      \
-    X(NESTED_TRANSACTION) X(REPLAY_WAITED) X(EVENTS_RESTORED) X(ANY_OF_ABSENT) X(ANY_OF_JOIN)
+    X(NESTED_TRANSACTION) X(REPLAY_WAITED) X(EVENTS_RESTORED) X(ANY_OF_ABSENT) X(ANY_OF_JOIN) \
+    X(DISABLED_VISITED) X(FIRST_DISABLE_WITH_QUERIES)
 #define FEAT_NAME(name) name,
 typedef enum feat { FEATS(FEAT_NAME) FEAT_COUNT } feat;
 // clang-format on
@@ -77,6 +79,7 @@ bool choose(op *o); // false if the operation does not suit the present state
 size_t choose_slot(void);
 size_t choose_table(void);
 extern const action plain_write;
+void find_disabled_table(void); // sets tables[DISABLED], if the database has it by now
 bool clone_fits(const op *o);
 tl_status expect_clone(const op *o);
 
@@ -91,6 +94,7 @@ typedef struct query {
     tl_query *handle;
     size_t count;
     term terms[TERMS];
+    tl_disabled_mode disabled;
 } query;
 
 extern query queries[QUERIES];

@@ -41,7 +41,8 @@ static tl_status call_new(const op *o) {
                              .optional = t->optional,
                              .any_of = t->any_of};
     }
-    making->handle = tl_query_new(db, terms, making->count);
+    making->handle = tl_query_new_with(
+        db, &(tl_query_desc){.terms = terms, .term_count = making->count, .disabled = making->disabled});
     return making->handle ? TL_OK : tl_last_status();
 }
 
@@ -62,6 +63,7 @@ void query_new(op *o) {
     for (size_t i = 0; i < making->count; i++)
         making->terms[i] = choose_term();
     if (!below(3)) choose_groups(making);
+    making->disabled = below(2) ? TL_SKIP_DISABLED : (tl_disabled_mode)below(3);
     perform(o, (action){call_new, expect_ok});
 }
 
@@ -99,6 +101,7 @@ static void visit_batch(loop *l, const tl_iter *it) {
         const size_t slot = slot_of(it->ids[i]);
         REQUIRE(l->pending[slot]);
         l->pending[slot] = false;
+        feats[DISABLED_VISITED] += stored.rows[DISABLED][slot];
         for (size_t t = 0; t < l->query.count; t++)
             visit_cell(l, &l->query.terms[t], slot, it->columns[t], i);
         if (l->with_writes && below(l->left) < 3) step_within();
@@ -159,7 +162,8 @@ void run_loop(size_t number, bool with_writes) {
     loop l = {.query = queries[number], .with_writes = with_writes};
     if (!l.query.handle) return;
     for (size_t slot = 0; slot < slot_count; slot++)
-        l.left += l.pending[slot] = model_matches(&stored, l.query.terms, l.query.count, slot);
+        l.left += l.pending[slot] =
+            model_matches(&stored, l.query.terms, l.query.count, l.query.disabled, slot);
     const size_t total = l.left, stop_at = with_writes && !below(4) ? below(total) : 0;
     l.part_count = below(4) ? 1 : 2 + below(PARTS - 1);
     ending = &l;
@@ -191,7 +195,7 @@ void compare_queries(void) {
         const query *q = &queries[number];
         for (size_t slot = 0; slot < slot_count && q->handle; slot++)
             REQUIRE(tl_query_matches(q->handle, ids[slot]) ==
-                    model_matches(&stored, q->terms, q->count, slot));
+                    model_matches(&stored, q->terms, q->count, q->disabled, slot));
         run_loop(number, false);
     }
 }

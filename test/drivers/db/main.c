@@ -58,6 +58,8 @@ static void require_coverage(void) {
         [MOVE] = NOMEM | ABSENT,
         [ATTACH] = NOMEM,
         [BIND] = NOMEM | ABSENT | EXISTS,
+        [DISABLE] = NOMEM | ABSENT,
+        [ENABLE] = ABSENT,
         [LINK_ADD] = NOMEM | ABSENT | CYCLE,
         [LINK_SET] = NOMEM | ABSENT | CYCLE,
         [LINK_REMOVE] = ABSENT,
@@ -101,8 +103,10 @@ int main(int argc, char **argv) {
     for (seed = first; seed < first + seeds; seed++) {
         tli_fix_hash_seeds(seed);
         world_new(seed);
-        for (step_number = 0; step_number < steps; step_number++)
+        for (step_number = 0; step_number < steps; step_number++) {
+            may_disable = step_number >= 100 * (seed % 7);
             step();
+        }
         world_free();
     }
     running = false;

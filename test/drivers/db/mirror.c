@@ -61,6 +61,7 @@ static void reflect(observer *w, const tl_event *event) {
 
 static void hear(const tl_event *event, void *ctx) {
     observer *w = ctx;
+    find_disabled_table();
     REQUIRE(w->mirror && !w->removed && !tl_id_is_nil(w->id));
     REQUIRE(!w->heard_destroyed || w->desc.outlive);
     REQUIRE(event->origin == TL_BY_EDIT || (event->origin == TL_BY_REPLAY && w->desc.replay));
@@ -113,9 +114,10 @@ static size_t visit_facts(observer *w, fact_visitor *visit) {
             continue;
         }
         for (size_t slot = w->slot; slot < (w->slot == NIL ? slot_count : w->slot + 1); slot++) {
-            const uint8_t value = subject < TABLES      ? m->rows[subject][slot]
-                                  : subject == ENTITIES ? m->alive[slot]
-                                                        : model_matches(m, q->terms, q->count, slot);
+            const uint8_t value = subject < TABLES ? m->rows[subject][slot]
+                                  : subject == ENTITIES
+                                      ? m->alive[slot]
+                                      : model_matches(m, q->terms, q->count, q->disabled, slot);
             if (value) visit(w, key_of(subject, ids[slot], tl_id_nil()), value), count++;
         }
     }

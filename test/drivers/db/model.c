@@ -234,7 +234,9 @@ static bool has_any(const model *m, const term *terms, size_t count, uint8_t gro
     return false;
 }
 
-bool model_matches(const model *m, const term *terms, size_t count, size_t slot) {
+bool model_matches(const model *m, const term *terms, size_t count, tl_disabled_mode mode, size_t slot) {
+    const bool disabled = m->rows[DISABLED][slot];
+    if (mode == (disabled ? TL_SKIP_DISABLED : TL_ONLY_DISABLED)) return false;
     for (const term *t = terms; t < terms + count && m->alive[slot]; t++) {
         const bool has =
             t->any_of ? has_any(m, terms, count, t->any_of, slot) : model_term(m, t, slot) != NIL;

@@ -5,7 +5,20 @@
 #include <taula/taula.h>
 
 enum { NIL, SLOTS = 512, EDGES = 600, LINKS = 5, SOURCES = 10, TERMS = 4 };
-enum { UNITS, SMALL, WIDE, TAG, PROPS, ALIGNED, TRANSIENT, RESOURCE, EVENTS, TABLES, NO_TABLE = TABLES };
+enum {
+    UNITS,
+    SMALL,
+    WIDE,
+    TAG,
+    PROPS,
+    ALIGNED,
+    DISABLED,
+    TRANSIENT,
+    RESOURCE,
+    EVENTS,
+    TABLES,
+    NO_TABLE = TABLES
+};
 
 typedef struct edge {
     uint16_t from, to;
@@ -30,7 +43,8 @@ typedef struct model {
     X(ADD, 6) X(INSERT, 6) X(SET, 24) X(SET_MANY, 6) X(REMOVE, 6) X(TAKE, 3) X(REMOVE_MANY, 2) X(CLEAR, 1)   \
     X(RESERVE, 1) X(SHRINK, 1) X(GET_MUT, 4) X(ROWS_MUT, 2)                                                  \
     X(CREATE, 2) X(ENTITY_INSERT, 8) X(DESTROY, 4) X(CLONE, 4) X(MOVE, 4) X(ATTACH, 2) X(BIND, 2)            \
-    X(RELEASE, 2) X(LINK_ADD, 18) X(LINK_SET, 8) X(LINK_REMOVE, 3) X(LINK_MOVE, 6) X(LINK_CLEAR, 1)          \
+    X(RELEASE, 2) X(DISABLE, 5) X(ENABLE, 3) \
+    X(LINK_ADD, 18) X(LINK_SET, 8) X(LINK_REMOVE, 3) X(LINK_MOVE, 6) X(LINK_CLEAR, 1)          \
     X(UNLINK, 1) X(FLUSH, 12) X(PACK, 2) X(QUERY_NEW, 3) X(QUERY_FREE, 1) X(LOOP, 14) X(OBSERVE, 5)          \
     X(UNOBSERVE, 2) X(FEED_NEW, 1) X(FEED_CLEAR, 2) X(FEED_FREE, 1) X(BEGIN, 14) X(COMMIT, 0) \
     X(ROLLBACK, 0) X(LOOP_END, 0)
@@ -72,7 +86,7 @@ void model_cascade(const model *m, bool doomed[SLOTS], bool with_transient);
 
 // The slot whose row a term's column shows for `slot`, or NIL if the term's subject is absent.
 size_t model_term(const model *m, const term *t, size_t slot);
-bool model_matches(const model *m, const term *terms, size_t count, size_t slot);
+bool model_matches(const model *m, const term *terms, size_t count, tl_disabled_mode mode, size_t slot);
 
 /* ---- transactions.c ---- */
 

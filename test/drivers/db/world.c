@@ -11,7 +11,7 @@ tl_link *links[LINKS][2];
 tl_link_desc link_descs[LINKS];
 tl_id ids[SLOTS];
 size_t slot_count, fixed_slots;
-bool crowded, unsettled;
+bool crowded, may_disable, unsettled;
 
 static uint64_t stream;
 static tl_table *slots_by_id;
@@ -26,6 +26,7 @@ static const struct {
     [TAG] = {tl_db_add_attribute, {.name = "tag"}},
     [PROPS] = {tl_db_add_table, {.name = "props", .size = 4}},
     [ALIGNED] = {tl_db_add_attribute, {.name = "aligned", .size = MAX_ROW, .align = MAX_ROW}},
+    [DISABLED] = {NULL, {.name = TL_DISABLED_TABLE}}, // the first DISABLE adds it
     [TRANSIENT] = {tl_db_add_attribute, {.name = "transient", .size = 8, .transient = true}},
     [RESOURCE] = {tl_db_add_resource, {.name = "resource", .size = 12}},
     [EVENTS] = {tl_db_add_events, {.name = "events", .size = 6}},
@@ -154,6 +155,7 @@ void world_new(uint64_t seed) {
         tl_table_desc desc = shapes[table].desc;
         desc.defaults = defaults;
         tables[table] = NULL;
+        if (table == DISABLED) continue;
         for (size_t attempts = 0; starve_again(&attempts, tables[table]);)
             tables[table] = shapes[table].add(db, &desc);
     }
