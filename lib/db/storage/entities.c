@@ -103,6 +103,9 @@ tl_status tli_entities_append(tl_db *db, tli_archetype *archetype, const tl_id *
 
 /* ---- Erasing ---- */
 
+#define CACHED_ENTITIES 4096
+#define MOST_GUESSED_TABLES 8
+
 // Asks for an entity's rows in all its tables at once, so that the waits for memory overlap.
 TLI_INLINE void prefetch_groups_of(const tl_archetype *archetype, uint64_t hash) {
     for (size_t i = 0; i < archetype->table_count; i++)
@@ -114,6 +117,16 @@ TLI_INLINE void prefetch_rows_of(const tl_archetype *archetype, uint64_t hash) {
         const tl_table *table = archetype->tables[i];
         tli_prefetch(table->index.entries + tli_table_fetch_row(table, hash));
     }
+}
+
+// Which tables the entity has is known only after two waits for memory. So this guesses that it is like the
+// last entity, whose row is in the cache, and has the waits for those tables overlap with the entity's own.
+void tli_entity_prefetch_guess(const tl_db *db, uint64_t hash) {
+    const tl_table *entities = db->entities->table;
+    if (entities->head.count < CACHED_ENTITIES) return;
+    const tl_archetype *likely = tli_entity_at(db, entities->head.count - 1)->archetype;
+    if (likely->table_count > MOST_GUESSED_TABLES) return;
+    prefetch_groups_of(likely, hash);
 }
 
 void tli_entity_prefetch_rows(const tl_entity_info *entity, uint64_t hash) {

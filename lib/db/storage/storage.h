@@ -278,6 +278,8 @@ tl_status tli_entities_append(tl_db *db, tli_archetype *archetype, const tl_id *
 void tli_entity_erase_at(tl_db *db, tli_place place, uint64_t hash);
 void tli_entity_erase(tl_db *db, tl_entity_info *entity);
 
+// Prefetch for erasing one entity: before it has been looked up, and after.
+void tli_entity_prefetch_guess(const tl_db *db, uint64_t hash);
 void tli_entity_prefetch_rows(const tl_entity_info *entity, uint64_t hash);
 // Prefetches what erasing these entities will touch. At most TLI_BATCH, of which some may be dead.
 void tli_entities_prefetch(const tl_db *db, const uint64_t *hashes, size_t count);

@@ -172,6 +172,7 @@ tl_status tl_entity_destroy(tl_db *db, tl_id id) {
     if (!db) return TLI_FAIL_NULL("db");
     if (may_erase_quietly(db)) {
         const uint64_t hash = tli_table_hash(db->entities->table, id);
+        tli_entity_prefetch_guess(db, hash);
         const tli_place place = tli_table_find(db->entities->table, id, hash);
         const tl_entity_info *entity = place.group ? tli_entity_at(db, tli_row_at(place)) : NULL;
         if (entity && is_quiet_entity(entity)) {
