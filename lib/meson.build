@@ -36,6 +36,7 @@ core_sources = plain_sources + files(
   'table/hooks.c',
   'table/index.c',
   'table/read.c',
+  'table/rehash.c',
   'table/sort.c',
   'table/table.c',
   'table/write.c',

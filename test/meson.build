@@ -48,6 +48,7 @@ if wants_criterion and criterion.found()
     'table/capacity_test.c',
     'table/hooks_test.c',
     'table/index_test.c',
+    'table/rehash_test.c',
     'table/table_test.c',
     'table/typed_test.c',
   )

@@ -25,6 +25,42 @@ void tli_free(const tl_allocator *allocator, void *block, size_t size, size_t al
 void tli_move(const tl_allocator *allocator, void *to, size_t to_size, void *from, size_t from_size,
               size_t used, size_t align);
 
+/* ---- Blocks whose pages are managed ---- */
+
+#define TLI_HUGE_PAGE ((size_t)2 << 20)
+
+// A block that lasts long, such as an array of a table. The built-in allocator maps these from a smaller size
+// on than other blocks, so that only the pages which are in use are resident. With any other allocator, they
+// are ordinary blocks.
+typedef struct tli_pages {
+    void *data; // NULL if there is no block
+    size_t size, align;
+    bool small_pages; // it is not to get huge pages, however large it is
+} tli_pages;
+
+// Allocates `pages->data` as the other members describe it, and returns whether that succeeded.
+bool tli_pages_alloc(const tl_allocator *allocator, tli_pages *pages);
+void tli_pages_free(const tl_allocator *allocator, tli_pages pages);
+
+// As tli_move().
+void tli_pages_move(const tl_allocator *allocator, tli_pages to, tli_pages from, size_t used);
+
+// Whether the block is mapped. If so it starts as zeros, and a page takes memory only once it is used.
+bool tli_pages_are_mapped(const tl_allocator *allocator, tli_pages pages);
+
+// Says that the bytes from `start` to `end` are about to be written. One call for many pages costs much less
+// than a fault for each.
+void tli_pages_touch(const tl_allocator *allocator, tli_pages pages, size_t start, size_t end);
+
+// The same for bytes that have never been written, which are zeros afterwards.
+void tli_pages_zero(const tl_allocator *allocator, tli_pages pages, size_t start, size_t end);
+
+// Says that those bytes will not be used again, which makes freeing the block quicker. `start` and `end` must
+// be multiples of 64 KiB.
+void tli_pages_discard(const tl_allocator *allocator, tli_pages pages, size_t start, size_t end);
+
+/* ---- Sizes and short runs of bytes ---- */
+
 // Whether an array of `count` elements of `size` bytes is small enough to be a C object.
 TLI_INLINE bool tli_array_fits(size_t count, size_t size) {
     return size == 0 || count <= PTRDIFF_MAX / size;

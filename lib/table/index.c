@@ -110,14 +110,14 @@ void tli_index_remove_from_run(tli_index *index, const tl_id *ids, tli_place hol
 /* ---- Whole indexes ---- */
 
 // Hashing runs ahead of adding, so that each group is on its way from memory before it is needed.
-void tli_index_fill(tli_index *index, const tl_id *ids, size_t count) {
+void tli_index_fill_range(tli_index *index, const tl_id *ids, size_t first, size_t end) {
     enum { AHEAD = 32 };
     uint64_t hashes[AHEAD];
     tli_index local = *index; // stores to tags may alias anything, but not this copy
-    for (size_t row = 0; row < count + AHEAD; row++) {
+    for (size_t row = first; row < end + AHEAD; row++) {
         uint64_t *hash = &hashes[row % AHEAD];
-        if (row >= AHEAD) tli_index_add(&local, *hash, row - AHEAD);
-        if (row >= count) continue;
+        if (row >= first + AHEAD) tli_index_add(&local, *hash, row - AHEAD);
+        if (row >= end) continue;
         *hash = tli_index_hash(&local, ids[row]);
         tli_prefetch(tli_index_home(&local, *hash));
     }

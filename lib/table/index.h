@@ -14,7 +14,8 @@
 #include "table/group.h"
 
 // The index has a group for each 8 rows of capacity, so at most two thirds of its slots are used. Then at
-// most one group in nine is full, and the groups take 8 to 16 bytes a row.
+// most one group in nine is full, and the groups take 8 to 16 bytes a row. An index that is being replaced
+// takes a few rows more; see rehash.c.
 #define TLI_ROWS_PER_GROUP 8
 
 typedef struct tli_index {
@@ -130,8 +131,8 @@ TLI_INLINE tli_place tli_index_place_of(const tli_index *index, size_t row) {
 TLI_INLINE void tli_index_put(tli_index *index, tli_group *group, size_t slot, tli_tag tag, size_t row) {
     TLI_ASSERT(group != &tli_no_groups);
     TLI_ASSERT(slot < TLI_SLOTS && group->tags[slot] == 0 && (uint8_t)tag != 0);
-    index->entries[row] =
-        (uint32_t)(((uintptr_t)&group->rows[slot] - (uintptr_t)index->groups) / sizeof(uint32_t));
+    const size_t first_entry = ((uintptr_t)group->rows - (uintptr_t)index->groups) / sizeof(uint32_t);
+    index->entries[row] = (uint32_t)(first_entry + slot);
     group->rows[slot] = (uint32_t)row;
     group->tags[slot] = (uint8_t)tag;
 }
@@ -157,7 +158,7 @@ void tli_index_add_displaced(tli_index *index, uint64_t hash, size_t row);
 
 // Adds the entry for `row`, whose id must be absent, to an index that has room for it.
 TLI_INLINE void tli_index_add(tli_index *index, uint64_t hash, size_t row) {
-    TLI_ASSERT(row < tli_index_group_count(index) * TLI_ROWS_PER_GROUP);
+    TLI_ASSERT(row < tli_index_group_count(index) * (TLI_ROWS_PER_GROUP + 1));
     tli_group *group = tli_index_home(index, hash);
     const tli_slots vacant = tli_group_vacant(group);
     if (TLI_LIKELY(vacant)) {
@@ -180,8 +181,13 @@ TLI_INLINE void tli_index_remove(tli_index *index, const tl_id *ids, tli_place p
     }
 }
 
+// Adds entries for the rows from `first` to just before `end`.
+void tli_index_fill_range(tli_index *index, const tl_id *ids, size_t first, size_t end);
+
 // Adds entries for the first `count` rows to an empty index.
-void tli_index_fill(tli_index *index, const tl_id *ids, size_t count);
+TLI_INLINE void tli_index_fill(tli_index *index, const tl_id *ids, size_t count) {
+    tli_index_fill_range(index, ids, 0, count);
+}
 
 // Empties an index that holds the entries of the first `count` rows.
 void tli_index_clear(tli_index *index, const tl_id *ids, size_t count);

@@ -95,6 +95,7 @@ tl_status tl_table_sort(tl_table *table, int (*compare)(const void *a, const voi
     uint32_t *source = sorted_numbers(&(ordering){table, compare, ctx}, work.data, count);
     table->ops = ops;
 
+    tli_rehash_finish(table);
     tli_index_clear(&table->index, table->head.ids, count);
     permute(table, source, (uint32_t *)work.data + 2 * count);
     tli_index_fill(&table->index, table->head.ids, count);

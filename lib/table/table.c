@@ -5,13 +5,15 @@
 
 /* ---- The blocks of memory ---- */
 
-// A table has four blocks: three arrays with an element for each row, and the groups of the index.
-enum { IDS, ROWS, ENTRIES, GROUPS, BLOCKS };
+// A table has four blocks: three arrays with an element for each row, and the groups of the index. While it
+// is rehashing, the spare index has two more.
+enum { IDS, ROWS, ENTRIES, GROUPS, SPARE_ENTRIES, BLOCKS };
 
-typedef struct block {
-    void *data; // NULL if the size is 0
-    size_t size;
-} block;
+// A table with fewer rows than this rebuilds its index at once.
+#define LEAST_ROWS_TO_REHASH_IN_STEPS ((size_t)1 << 15)
+
+// The most bytes of an array whose pages are brought in ahead of the appends that fill them.
+#define MOST_BYTES_AHEAD ((size_t)256 << 10)
 
 // The smallest power of two that is at least `at_least`, and at least one group's worth.
 static size_t power_of_two_rows(size_t at_least) {
@@ -22,22 +24,32 @@ static size_t power_of_two_rows(size_t at_least) {
     return rows;
 }
 
+static size_t element_size(const tl_table *table, int which) {
+    TLI_ASSERT(which != GROUPS);
+    if (which == IDS) return sizeof(tl_id);
+    return which == ROWS ? table->size : sizeof(uint32_t);
+}
+
 static size_t block_size(const tl_table *table, int which, size_t rows) {
-    const size_t per_row[] = {[IDS] = sizeof(tl_id), [ROWS] = table->size, [ENTRIES] = sizeof(uint32_t)};
-    if (which != GROUPS) return rows * per_row[which];
+    if (which != GROUPS) return rows * element_size(table, which);
     return rows ? power_of_two_rows(rows) / TLI_ROWS_PER_GROUP * sizeof(tli_group) : 0;
 }
 
-static size_t block_align(const tl_table *table, int which) {
-    return which == ROWS ? table->align : TLI_CACHE_LINE;
+static tli_pages describe_block(const tl_table *table, int which, void *data, size_t size) {
+    const size_t align = which == ROWS ? table->align : TLI_CACHE_LINE;
+    // A huge page is resident as a whole. If one held all the ids or rows, it would hold all their spare
+    // room.
+    const bool small_pages = (which == IDS || which == ROWS) && size <= TLI_HUGE_PAGE;
+    return (tli_pages){size ? data : NULL, size, align, small_pages};
 }
 
-static void get_blocks(const tl_table *table, block blocks[BLOCKS]) {
-    void *const data[] = {table->head.ids, table->head.rows, table->index.entries, table->index.groups};
-    for (int which = 0; which < BLOCKS; which++) {
-        const size_t size = block_size(table, which, table->capacity);
-        blocks[which] = (block){size ? data[which] : NULL, size};
-    }
+// One of the four blocks that the table has now.
+static tli_pages block_of(const tl_table *table, int which) {
+    TLI_ASSERT(which <= GROUPS);
+    if (which == GROUPS)
+        return describe_block(table, which, table->index.groups, tli_index_bytes(&table->index));
+    void *const arrays[] = {table->head.ids, table->head.rows, table->index.entries};
+    return describe_block(table, which, arrays[which], block_size(table, which, table->capacity));
 }
 
 void tli_table_set_pending(tl_table *table, bool has_pending_writes) {
@@ -48,20 +60,15 @@ void tli_table_set_pending(tl_table *table, bool has_pending_writes) {
     table->lookup_mask = has_pending_writes ? 0 : table->index.mask;
 }
 
-static void set_blocks(tl_table *table, const block blocks[BLOCKS], size_t capacity) {
+static void set_blocks(tl_table *table, const tli_pages blocks[BLOCKS], size_t capacity) {
     table->capacity = capacity;
+    table->append_limit = table->head.count;
     table->head.ids = blocks[IDS].data;
     table->head.rows = blocks[ROWS].data ? blocks[ROWS].data : table->defaults;
     table->index.entries = blocks[ENTRIES].data;
     table->index.groups = capacity ? blocks[GROUPS].data : (tli_group *)&tli_no_groups;
     table->index.mask = capacity ? blocks[GROUPS].size - sizeof(tli_group) : 0;
-    TLI_ASSERT(capacity <= tli_index_group_count(&table->index) * TLI_ROWS_PER_GROUP);
     tli_table_set_pending(table, table->head.has_pending_writes); // so that look-ups start at the new groups
-}
-
-static void free_blocks(const tl_table *table, const block blocks[BLOCKS]) {
-    for (int which = 0; which < BLOCKS; which++)
-        tli_free(&table->allocator, blocks[which].data, blocks[which].size, block_align(table, which));
 }
 
 static tl_status fail_too_many(const tl_table *table) {
@@ -69,27 +76,26 @@ static tl_status fail_too_many(const tl_table *table) {
                     TL_MAX_ROWS);
 }
 
-static void *allocate_block(const tl_table *table, int which, size_t size) {
-    if (which == GROUPS) return tli_alloc_zeroed(&table->allocator, size, block_align(table, which));
-    return tli_alloc(&table->allocator, size, block_align(table, which));
-}
-
 // Allocates all the blocks for `capacity` rows, or none. `fresh` starts as zeros. The groups are left out if
-// the present ones are of the right size.
-static tl_status allocate_blocks(const tl_table *table, size_t capacity, block fresh[BLOCKS]) {
+// the present ones are of the right size, and the spare entries unless the index is to be rebuilt in steps.
+static tl_status allocate_blocks(const tl_table *table, size_t capacity, bool may_take_steps,
+                                 tli_pages fresh[BLOCKS]) {
     if (capacity > TL_MAX_ROWS) return fail_too_many(table);
     if (!tli_array_fits(capacity, table->size) || !tli_array_fits(capacity, sizeof(tl_id)))
         return TLI_FAIL(TL_ERR_LIMIT, "table '%s': %zu rows of %zu bytes overflow the address space",
                         tli_table_label(table), capacity, table->size);
+    const size_t index_bytes = tli_index_bytes(&table->index);
+    const bool takes_steps = may_take_steps && block_size(table, GROUPS, capacity) == 2 * index_bytes;
     for (int which = 0; which < BLOCKS; which++) {
         const size_t size = block_size(table, which, capacity);
-        if (!size || (which == GROUPS && size == tli_index_bytes(&table->index))) continue;
-        fresh[which] = (block){allocate_block(table, which, size), size};
-        if (!fresh[which].data) {
-            free_blocks(table, fresh);
-            return TLI_FAIL(TL_ERR_NOMEM, "table '%s': no memory for %zu rows of %zu bytes",
-                            tli_table_label(table), capacity, table->size);
-        }
+        if (!size || (which == GROUPS && size == index_bytes)) continue;
+        if (which == SPARE_ENTRIES && !takes_steps) continue;
+        fresh[which] = describe_block(table, which, NULL, size);
+        if (tli_pages_alloc(&table->allocator, &fresh[which])) continue;
+        for (int made = 0; made < which; made++)
+            tli_pages_free(&table->allocator, fresh[made]);
+        return TLI_FAIL(TL_ERR_NOMEM, "table '%s': no memory for %zu rows of %zu bytes",
+                        tli_table_label(table), capacity, table->size);
     }
     return TL_OK;
 }
@@ -97,39 +103,75 @@ static tl_status allocate_blocks(const tl_table *table, size_t capacity, block f
 /* ---- Growing and shrinking ---- */
 
 void tli_table_release(tl_table *table) {
-    block blocks[BLOCKS];
-    get_blocks(table, blocks);
-    free_blocks(table, blocks);
+    tli_rehash_abandon(table);
+    for (int which = 0; which <= GROUPS; which++)
+        tli_pages_free(&table->allocator, block_of(table, which));
     table->head.count = 0;
-    set_blocks(table, (block[BLOCKS]){{0}}, 0);
+    set_blocks(table, (tli_pages[BLOCKS]){{0}}, 0);
+}
+
+// Fills an index whose groups are newly allocated. Mapped groups are zeros already, and if the rows are few,
+// most of their pages need not become resident yet.
+static void build_index(tl_table *table) {
+    const tli_pages groups = block_of(table, GROUPS);
+    const bool is_sparse = table->head.count < tli_index_group_count(&table->index) / 64;
+    if (!is_sparse || !tli_pages_are_mapped(&table->allocator, groups))
+        tli_pages_zero(&table->allocator, groups, 0, groups.size);
+    tli_index_fill(&table->index, table->head.ids, table->head.count);
 }
 
 // Every new block is allocated before an old one is touched, so a failure leaves even pointers into the table
 // valid.
+static tl_status move_to_new_blocks(tl_table *table, size_t capacity, bool may_take_steps) {
+    tli_pages fresh[BLOCKS] = {{0}};
+    TLI_TRY(allocate_blocks(table, capacity, may_take_steps, fresh));
+    tli_rehash_abandon(table);
+    for (int which = 0; which < GROUPS; which++)
+        tli_pages_move(&table->allocator, fresh[which], block_of(table, which),
+                       block_size(table, which, table->head.count));
+
+    const tli_pages new_groups = fresh[GROUPS];
+    if (new_groups.data && !fresh[SPARE_ENTRIES].data) {
+        tli_pages_free(&table->allocator, block_of(table, GROUPS));
+        set_blocks(table, fresh, capacity);
+        build_index(table);
+        return TL_OK;
+    }
+    fresh[GROUPS] = block_of(table, GROUPS);
+    set_blocks(table, fresh, capacity);
+    if (new_groups.data) tli_rehash_start(table, new_groups, fresh[SPARE_ENTRIES]);
+    return TL_OK;
+}
+
 tl_status tli_table_resize(tl_table *table, size_t capacity) {
     TLI_ASSERT(capacity >= table->head.count);
     if (capacity == table->capacity) return TL_OK;
-    if (!capacity) {
-        tli_table_release(table);
-        return TL_OK;
-    }
-    block fresh[BLOCKS] = {{0}};
-    TLI_TRY(allocate_blocks(table, capacity, fresh));
-
-    block old[BLOCKS];
-    get_blocks(table, old);
-    for (int which = 0; which < GROUPS; which++)
-        tli_move(&table->allocator, fresh[which].data, fresh[which].size, old[which].data, old[which].size,
-                 block_size(table, which, table->head.count), block_align(table, which));
-    const bool rehash = fresh[GROUPS].data != NULL;
-    if (rehash) {
-        tli_free(&table->allocator, old[GROUPS].data, old[GROUPS].size, block_align(table, GROUPS));
-    } else {
-        fresh[GROUPS] = old[GROUPS];
-    }
-    set_blocks(table, fresh, capacity);
-    if (rehash) tli_index_fill(&table->index, table->head.ids, table->head.count);
+    if (capacity) return move_to_new_blocks(table, capacity, false);
+    tli_table_release(table);
     return TL_OK;
+}
+
+// Brings in the pages for the next rows: a small share of the table, so that little is resident in vain.
+static void touch_next_rows(tl_table *table) {
+    const size_t count = table->head.count;
+    const size_t widest = tli_max(table->size, sizeof(tl_id));
+    const size_t bytes = tli_min(tli_max(count / 32 * widest, MOST_BYTES_AHEAD / 16), MOST_BYTES_AHEAD);
+    table->append_limit = tli_min(count + tli_max(bytes / widest, 1), table->capacity);
+    for (int which = 0; which < GROUPS; which++)
+        tli_pages_touch(&table->allocator, block_of(table, which), block_size(table, which, count),
+                        block_size(table, which, table->append_limit));
+}
+
+TLI_NOINLINE void tli_table_prepare_append(tl_table *table) {
+    TLI_ASSERT(table->head.count < table->capacity);
+    if (tli_table_is_rehashing(table)) {
+        tli_rehash_before_append(table);
+    } else if (tli_pages_are_mapped(&table->allocator, block_of(table, IDS)) ||
+               tli_pages_are_mapped(&table->allocator, block_of(table, ROWS))) {
+        touch_next_rows(table);
+    } else {
+        table->append_limit = table->capacity;
+    }
 }
 
 tl_status tli_table_grow(tl_table *table, size_t more, const void **follow) {
@@ -141,7 +183,8 @@ tl_status tli_table_grow(tl_table *table, size_t more, const void **follow) {
     const size_t offset_in_rows = pointer - (uintptr_t)table->head.rows;
     const size_t offset_in_ids = pointer - (uintptr_t)table->head.ids;
     const size_t count = table->head.count;
-    TLI_TRY(tli_table_resize(table, power_of_two_rows(count + more)));
+    const bool may_take_steps = count >= LEAST_ROWS_TO_REHASH_IN_STEPS && more <= count;
+    TLI_TRY(move_to_new_blocks(table, power_of_two_rows(count + more), may_take_steps));
     if (!pointer) return TL_OK;
     if (offset_in_rows < count * table->size) *follow = table->head.rows + offset_in_rows;
     if (offset_in_ids < count * sizeof(tl_id)) *follow = (const char *)table->head.ids + offset_in_ids;
@@ -322,7 +365,7 @@ tl_memory tl_table_memory(const tl_table *table) {
         .ids = table->head.count * sizeof(tl_id),
         .spare = (table->capacity - table->head.count) * (table->size + sizeof(tl_id)),
         .index = tli_index_bytes(&table->index) + table->capacity * sizeof(uint32_t) +
-                 header_bytes(table->name) + defaults_bytes(table),
+                 tli_rehash_bytes(table) + header_bytes(table->name) + defaults_bytes(table),
         .capacity = table->capacity,
     };
     memory.total = memory.rows + memory.ids + memory.spare + memory.index;
@@ -337,17 +380,17 @@ static tl_status fail_damaged(const tl_table *table, const char *what, size_t nu
 }
 
 // Checks what a search relies on to stay in bounds and to end, so this must come before any search.
-static tl_status check_groups(const tl_table *table) {
+static tl_status check_groups(const tl_table *table, const tli_index *index, size_t rows) {
     size_t entries = 0;
-    for (size_t number = 0; number < tli_index_group_count(&table->index); number++) {
-        const tli_group *group = &table->index.groups[number];
+    for (size_t number = 0; number < tli_index_group_count(index); number++) {
+        const tli_group *group = &index->groups[number];
         unsigned displaced = 0;
         for (unsigned slot = 0; slot < TLI_SLOTS; slot++) {
             if (!group->tags[slot]) continue;
-            if (group->rows[slot] >= table->head.count)
+            if (group->rows[slot] >= rows)
                 return fail_damaged(table, "index group", number, "refers to a row past the end");
-            const uint64_t hash = tli_table_hash(table, table->head.ids[group->rows[slot]]);
-            if (tli_index_home(&table->index, hash) != group) displaced |= 1U << slot;
+            const uint64_t hash = tli_index_hash(index, table->head.ids[group->rows[slot]]);
+            if (tli_index_home(index, hash) != group) displaced |= 1U << slot;
             entries++;
         }
         if (displaced != group->displaced)
@@ -355,8 +398,21 @@ static tl_status check_groups(const tl_table *table) {
         if (group->passed && tli_group_vacant(group))
             return fail_damaged(table, "index group", number, "is passed although it has room");
     }
-    if (entries != table->head.count)
-        return fail_damaged(table, "its index has", entries, "entries, not one a row");
+    if (entries != rows) return fail_damaged(table, "its index has", entries, "entries, not one a row");
+    return TL_OK;
+}
+
+// Checks that an index holds exactly the first `rows` rows.
+static tl_status check_index(const tl_table *table, const tli_index *index, size_t rows) {
+    TLI_TRY(check_groups(table, index, rows));
+    for (size_t row = 0; row < rows; row++) {
+        const tl_id id = table->head.ids[row];
+        const tli_place place = tli_index_find(index, table->head.ids, id, tli_index_hash(index, id));
+        if (!place.group || tli_row_at(place) != row)
+            return fail_damaged(table, "row", row, "is not found by its id");
+        if (tli_index_entry(index, row) != &place.group->rows[place.slot])
+            return fail_damaged(table, "row", row, "does not know its place in the index");
+    }
     return TL_OK;
 }
 
@@ -364,16 +420,12 @@ tl_status tl_table_check(const tl_table *table) {
     if (!table) return TLI_FAIL_NULL("table");
     if (table->head.count > table->capacity)
         return fail_damaged(table, "count", table->head.count, "is over capacity");
-    if (table->capacity > tli_index_group_count(&table->index) * TLI_ROWS_PER_GROUP)
+    const bool is_filling = table->rehash_stage == TLI_REHASH_FILLING;
+    const bool awaits_spare = is_filling || table->rehash_stage == TLI_REHASH_CLEARING;
+    const tli_index *largest = awaits_spare ? &table->rehash.spare : &table->index;
+    if (table->capacity > tli_index_group_count(largest) * TLI_ROWS_PER_GROUP)
         return fail_damaged(table, "capacity", table->capacity, "is more than the index holds");
-    TLI_TRY(check_groups(table));
-    for (size_t row = 0; row < table->head.count; row++) {
-        const tl_id id = table->head.ids[row];
-        const tli_place place = tli_table_find(table, id, tli_table_hash(table, id));
-        if (!place.group || tli_row_at(place) != row)
-            return fail_damaged(table, "row", row, "is not found by its id");
-        if (tli_index_entry(&table->index, row) != &place.group->rows[place.slot])
-            return fail_damaged(table, "row", row, "does not know its place in the index");
-    }
+    TLI_TRY(check_index(table, &table->index, table->head.count));
+    if (is_filling) return check_index(table, &table->rehash.spare, table->rehash.rows_done);
     return TL_OK;
 }

@@ -61,6 +61,21 @@ extern const tli_table_ops tli_busy_ops;
 
 /* ---- The table ---- */
 
+// A large table rebuilds its index a step at a time. rehash.c explains the stages.
+typedef enum tli_rehash_stage {
+    TLI_REHASH_NONE,
+    TLI_REHASH_CLEARING,
+    TLI_REHASH_FILLING,
+    TLI_REHASH_FREEING
+} tli_rehash_stage;
+
+typedef struct tli_rehash {
+    tli_index spare;
+    size_t bytes_done; // how many of its bytes have been cleared, or freed
+    size_t rows_done;  // how many of the first rows it holds
+    size_t moves;      // counts removals and swaps
+} tli_rehash;
+
 struct tl_table {
     // The arrays and the count, which inline loops read. `head.rows` is never NULL: while no memory is
     // allocated for rows, it is `defaults`.
@@ -73,9 +88,11 @@ struct tl_table {
     tli_group *lookup_groups;
     size_t lookup_mask;
 
-    tli_index index;          // always has room for `capacity` rows
+    tli_index index; // has room for `capacity` rows, or is replaced by one that has before it is full
     const tli_table_ops *ops; // may be NULL
     void *owner;              // for the ops' own use
+    size_t append_limit;      // at this count, an append has other work to do first; at most `capacity`
+    tli_rehash_stage rehash_stage;
     size_t capacity;
     size_t align;
 
@@ -91,6 +108,8 @@ struct tl_table {
     // alive until the next take.
     bool keeps_taken;
     bool transient; // only kept for tl_table_describe()
+
+    tli_rehash rehash;
 };
 
 // These ignore the fields of `desc`, and do not own the schema. lib/schema sees to both, in the public forms
@@ -189,25 +208,54 @@ tl_status tli_table_grow_for(tl_table *table, const tl_id *ids, size_t count);
 // Frees the arrays and the index, which leaves the table empty. It runs no hooks.
 void tli_table_release(tl_table *table);
 
+// Does the work that is due at `append_limit`, and raises that. The table must have room for a row.
+void tli_table_prepare_append(tl_table *table);
+
+/* ---- Rebuilding the index in steps. A step may replace the index, which makes every tli_place stale. ----
+ */
+
+TLI_INLINE bool tli_table_is_rehashing(const tl_table *table) {
+    return table->rehash_stage != TLI_REHASH_NONE;
+}
+
+// Takes over the blocks of the next index, for a table that has just doubled.
+void tli_rehash_start(tl_table *table, tli_pages groups, tli_pages entries);
+
+// Takes all the steps that are left, if any. This must come before any change to the ids or the index that
+// is not an append, an erase or a swap.
+void tli_rehash_finish(tl_table *table);
+
+// Frees the spare index, if there is one. The index that stays may be too small for the table's capacity.
+void tli_rehash_abandon(tl_table *table);
+
+// The memory that the spare index holds.
+size_t tli_rehash_bytes(const tl_table *table);
+
+// What tli_table_prepare_append(), tli_table_erase() and tli_table_swap() do while the table is rehashing.
+void tli_rehash_before_append(tl_table *table);
+void tli_rehash_erase(tl_table *table, tli_place place);
+void tli_rehash_swap(tl_table *table, size_t a, size_t b);
+
 /* ---- Adding, removing and moving rows. These run no hooks. ---- */
 
 // Whether the next append has more to do than to store its row. A short path leaves such an append to the
 // general one, which calls tli_table_grow() and then appends as usual.
 TLI_INLINE bool tli_table_append_is_slow(const tl_table *table) {
-    return table->head.count >= table->capacity;
+    return table->head.count >= table->append_limit;
 }
 
 // Appends an id to a table that has room, and returns its row number. The caller must then write the row, and
 // add the index entry. Every append must come through here, and no tli_place may be kept across one.
 TLI_INLINE size_t tli_table_push_id(tl_table *table, tl_id id) {
     TLI_ASSERT(table->head.count < table->capacity);
+    if (TLI_UNLIKELY(tli_table_append_is_slow(table))) tli_table_prepare_append(table);
     const size_t last = table->head.count++;
     table->head.ids[last] = id;
     return last;
 }
 
 // Moves the last id into the place of row `row`, and returns the number that it had. The caller must then
-// move the last row likewise, and remove the index entry that `row` had.
+// move the last row likewise, and remove the index entry that `row` had. It leaves a spare index behind.
 TLI_INLINE size_t tli_table_pop_id(tl_table *table, size_t row) {
     TLI_ASSERT(row < table->head.count);
     const size_t last = --table->head.count;
@@ -229,13 +277,22 @@ TLI_INLINE void tli_table_append(tl_table *table, tl_id id, uint64_t hash, const
 // Appends a row whose id is absent, and grows the table if need be. So `row` must not point into the table.
 tl_status tli_table_push(tl_table *table, tl_id id, const void *row);
 
-// Removes the row of an index entry, and moves the last row into the gap.
-TLI_INLINE void tli_table_erase(tl_table *table, tli_place place) {
+// tli_table_erase(), with no regard to a spare index.
+TLI_INLINE void tli_table_erase_plainly(tl_table *table, tli_place place) {
     TLI_ASSERT(tli_points_into(place.group, table->index.groups, tli_index_bytes(&table->index)));
     const size_t row = tli_row_at(place);
     const size_t last = tli_table_pop_id(table, row);
     tli_index_remove(&table->index, table->head.ids, place);
     tli_copy(tli_table_row(table, row), tli_table_row(table, last), table->size);
+}
+
+// Removes the row of an index entry, and moves the last row into the gap.
+TLI_INLINE void tli_table_erase(tl_table *table, tli_place place) {
+    if (TLI_UNLIKELY(tli_table_is_rehashing(table))) {
+        tli_rehash_erase(table, place);
+    } else {
+        tli_table_erase_plainly(table, place);
+    }
 }
 
 // Removes the row of `id`, if there is one.
@@ -247,14 +304,23 @@ void tli_table_erase_all(tl_table *table);
 // Removes the rows of `ids`, and keeps the order of the rest. The ids must be present and distinct.
 void tli_table_erase_in_order(tl_table *table, const tl_id *ids, size_t count);
 
-// Exchanges the places of two different rows.
-TLI_INLINE void tli_table_swap(tl_table *table, size_t a, size_t b) {
+// tli_table_swap(), with no regard to a spare index.
+TLI_INLINE void tli_table_swap_plainly(tl_table *table, size_t a, size_t b) {
     TLI_ASSERT(a != b && a < table->head.count && b < table->head.count);
     const tl_id id = table->head.ids[a];
     table->head.ids[a] = table->head.ids[b];
     table->head.ids[b] = id;
     tli_index_swap(&table->index, a, b);
     tli_swap(tli_table_row(table, a), tli_table_row(table, b), table->size);
+}
+
+// Exchanges the places of two different rows.
+TLI_INLINE void tli_table_swap(tl_table *table, size_t a, size_t b) {
+    if (TLI_UNLIKELY(tli_table_is_rehashing(table))) {
+        tli_rehash_swap(table, a, b);
+    } else {
+        tli_table_swap_plainly(table, a, b);
+    }
 }
 
 /* ---- Results that are stored through a pointer ---- */

@@ -49,6 +49,8 @@ TLI_INLINE tl_status put_one(tl_table *table, tl_id id, const void *row, bool ov
     const uint64_t hash = tli_table_hash(table, id);
     const tli_tag tag = tli_tag_of(hash);
     tli_group *group = tli_index_home(&table->index, hash);
+    // Tuned: if the home group is full, the wait for the next one overlaps the wait for this one.
+    tli_prefetch(group + 1);
     const tli_slots matches = tli_group_match(group, tag);
     const tli_slots vacant = tli_group_vacant(group);
     // No entry passes a group that has a free slot, so if no tag matches there, the id is absent.
@@ -117,6 +119,7 @@ TLI_NOINLINE static tl_status take_slowly(tl_table *table, tl_id id, void *row) 
 tl_status tl_table_remove(tl_table *table, tl_id id) {
     if (TLI_UNLIKELY(!table)) return TLI_FAIL_NULL("table");
     if (TLI_UNLIKELY(table->ops)) return TLI_CALL_OP(table, take, table, id, NULL);
+    if (TLI_UNLIKELY(tli_table_is_rehashing(table))) return take_slowly(table, id, NULL);
     const uint64_t hash = tli_table_hash(table, id);
     tli_group *group = tli_index_home(&table->index, hash);
     const tli_slots matches = tli_group_match(group, tli_tag_of(hash));
@@ -270,6 +273,7 @@ tl_status tl_table_remove_many(tl_table *table, const tl_id *ids, size_t count, 
 }
 
 void tli_table_erase_in_order(tl_table *table, const tl_id *ids, size_t count) {
+    tli_rehash_finish(table);
     // Remove the index entries, and find the first gap.
     size_t kept = table->head.count;
     for (size_t i = 0; i < count; i++) {
@@ -291,6 +295,7 @@ void tli_table_erase_in_order(tl_table *table, const tl_id *ids, size_t count) {
 }
 
 void tli_table_erase_all(tl_table *table) {
+    tli_rehash_finish(table);
     tli_index_clear(&table->index, table->head.ids, table->head.count);
     table->head.removals += table->head.count;
     table->head.count = 0;

@@ -105,13 +105,14 @@ Test(capacity, rows_that_the_host_has_advised_the_kernel_on_still_grow) {
     tl_table_free(table);
 }
 
-Test(capacity, bookkeeping_is_at_most_20_bytes_a_row_at_a_million_and_24_at_worst) {
+Test(capacity, bookkeeping_is_at_most_20_bytes_a_row_at_a_million_and_24_unless_rehashing) {
     tl_table *table = numbers(8, NULL);
     const size_t fixed = tl_table_memory(table).index;
     size_t over = 0;
     for (size_t count = 9; count <= 1000000; count++) {
         over += tl_table_add(table, NULL, NULL) != TL_OK;
-        over += tl_table_memory(table).index > fixed + 24 * count;
+        const size_t most = tli_table_is_rehashing(table) ? 40 : 24;
+        over += tl_table_memory(table).index > fixed + most * count;
     }
     cr_assert_eq(over, 0);
     const tl_memory memory = tl_table_memory(table);

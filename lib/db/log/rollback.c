@@ -75,6 +75,7 @@ static size_t restore_events(tl_db *db, size_t end) {
     tl_table *table = state->table;
     tli_loans_end(state);
 
+    tli_rehash_finish(table);
     size_t stayed = table->head.count;
     table->head.count += end - first;
     TLI_ASSERT(table->head.count <= table->capacity);
