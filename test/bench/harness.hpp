@@ -131,6 +131,7 @@ struct PeerAllocator {
 void run_table_suite();
 void run_query_suite();
 void run_write_suite();
+void run_term_suite();
 void run_link_suite();
 void run_store_suite();
 void run_grid_suite();

@@ -45,6 +45,7 @@ executable(
   'sql_bench.cpp',
   'store_bench.cpp',
   'table_bench.cpp',
+  'term_bench.cpp',
   'write_bench.cpp',
   # Whether a tight loop straddles a cache line is luck, and worth half its speed.
   cpp_args: bench_args + ['-DNDEBUG'] + cxx.get_supported_arguments('-falign-loops=64'),

@@ -26,9 +26,8 @@ tl_table *tli_declare_disabled_table(tl_db *db, const tl_table_desc *desc, tl_ta
     return ensure_disabled_table(db) == TL_OK ? db->catalog.disabled->table : NULL;
 }
 
-tl_status tl_entity_disable(tl_db *db, tl_id id) {
-    if (!db) return TLI_FAIL_NULL("db");
-    if (!tl_entity_alive(db, id)) return tli_fail_dead("cannot disable", id);
+// If it fails, the table goes again, so that the database saves as it did.
+static tl_status disable_first(tl_db *db, tl_id id) {
     const uint32_t tables_added = db->catalog.tables_added;
     TLI_TRY(ensure_disabled_table(db));
     const tl_status status = tli_write_rows(db->catalog.disabled, &id, 1, NULL);
@@ -36,11 +35,18 @@ tl_status tl_entity_disable(tl_db *db, tl_id id) {
     return tli_finish(db, status);
 }
 
+tl_status tl_entity_disable(tl_db *db, tl_id id) {
+    if (!db) return TLI_FAIL_NULL("db");
+    if (!tl_entity_alive(db, id)) return tli_fail_dead("cannot disable", id);
+    if (!db->catalog.disabled) return disable_first(db, id);
+    return tl_table_set(db->catalog.disabled->table, id, NULL);
+}
+
 tl_status tl_entity_enable(tl_db *db, tl_id id) {
     if (!db) return TLI_FAIL_NULL("db");
+    if (tl_entity_is_disabled(db, id)) return tl_table_remove(db->catalog.disabled->table, id);
     if (!tl_entity_alive(db, id)) return tli_fail_dead("cannot enable", id);
-    if (!tl_entity_is_disabled(db, id)) return TL_OK;
-    return tl_table_remove(db->catalog.disabled->table, id);
+    return TL_OK;
 }
 
 bool tl_entity_is_disabled(const tl_db *db, tl_id id) {
