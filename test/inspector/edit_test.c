@@ -140,6 +140,13 @@ Test(edit, a_duplicate_has_its_own_key_parts_attributes_and_edges) {
     cr_assert_eq(tl_entity_count(shop.db), 5);
 }
 
+Test(edit, a_duplicate_of_a_disabled_entity_is_disabled) {
+    OK(tl_entity_disable(shop.db, shop_id(BOW)));
+    cr_assert_eq(post("duplicate", "{'id':'@2'}"), 200, "%s", answer);
+    cr_assert(tl_entity_is_disabled(shop.db, answered_id("{'id':'")));
+    ANSWERS(post("detach", "{'table':'$disabled','id':'@2'}"), 400, "cannot be written");
+}
+
 Test(edit, a_duplicate_of_a_row_keyed_by_a_guid_is_keyed_by_its_own) {
     static const char *const keys[] = {"07df4d63df340f74ca58824df3cab9ea",
                                        "{07DF4D63-DF34-0F74-CA58-824DF3CAB9EA}",
