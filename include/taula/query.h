@@ -37,6 +37,24 @@ typedef struct tl_term {
     /// term of each group, and a term's column is NULL in a batch that lacks it. A term in a group can be
     /// neither optional nor TL_WITHOUT.
     uint8_t any_of;
+    /// Loops follow the order of this term's link: an entity comes after every entity that the link leads to
+    /// from it, also by way of entities that do not match. So parents come before their children. A batch may
+    /// hold both, so go through it from first to last. Entities that are on a cycle with each other come in
+    /// any order.
+    ///
+    /// The term needs a link and no target, and is usually `optional`, so that roots match too. A query can
+    /// have only one such term.
+    bool ordered;
+    /// If any term has this, a loop visits only the matches that have changed since the query's last loop:
+    /// - those for which such a term's row was overwritten in any way, or, if it has no table, one of its
+    /// edges;
+    /// - those that have come to match, or have gained or lost a row or an edge that any term names;
+    /// - in an `ordered` query, those from which the link leads to an entity that has changed.
+    ///
+    /// What is written while the loop is open does not count, unless it makes a new match. If the loop is
+    /// left early, the next one visits the same entities again. The loop cannot start inside another, and
+    /// fails with TL_ERR_BUSY there. Counts, tl_query_matches() and observers ignore this member.
+    bool changed;
 } tl_term;
 
 typedef union tl_private_word {
@@ -114,7 +132,7 @@ TL_API tl_status tl_iter_end(tl_iter *it);
 /// step through its part, write to its columns, and make calls that take the database or a table as `const`.
 /// When the workers are done, the thread that owns the database calls tl_iter_end() on every part.
 ///
-/// Fails with TL_ERR_ARG if `count` is 0, or if the query writes through a link.
+/// Fails with TL_ERR_ARG if `count` is 0, or if the query is ordered or writes through a link.
 TL_API tl_status tl_query_split(tl_query *query, tl_iter *parts, size_t count);
 
 /// Runs a whole loop, and calls `each` once for each batch. Returns what tl_iter_end() does.
@@ -134,6 +152,7 @@ TL_END_C
 TL_INLINE bool tl_iter_next(tl_iter *it) {
     const tl_private_word *batch = it->private_state.next;
     if (batch == it->private_state.end) {
+        it->count = 0;
         tl_private_iter_done(it);
         return false;
     }

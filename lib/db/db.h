@@ -17,6 +17,7 @@ typedef struct tli_table_state tli_table_state;
 #include "db/loan/state.h"
 #include "db/log/state.h"
 #include "db/observe/state.h"
+#include "db/query/state.h"
 #include "db/storage/state.h"
 #include "db/txn/state.h"
 #include "db/write/state.h"
@@ -28,7 +29,7 @@ typedef struct tli_table_state tli_table_state;
 // The kinds of change for which a write has to make a record, as sets of tl_event_kind.
 typedef struct tli_interest {
     unsigned kinds;        // those of `listened`, or all if `always`
-    unsigned listened;     // those that have an observer or a feed
+    unsigned listened;     // those that have an observer, a feed or a query of changes
     bool always;           // the log wants every change
     uint32_t listeners[4]; // how many listen for each kind
 } tli_interest;
@@ -84,6 +85,7 @@ struct tli_table_state {
     tli_table_state *unknown_fields_of; // in such a table: the one that it belongs to
 
     tli_table_listeners observe;
+    tli_table_watchers watchers;
     tli_table_storage storage;
     tli_loans loans;
     uint64_t described[2]; // for lib/persist: the change set, and the journal, that last described it
@@ -102,6 +104,7 @@ struct tl_db {
     tli_loan_state loans;
     tli_link_state links;
     tli_storage_state storage;
+    tli_query_state query;
     tli_log_state log;
     tli_observe_state observe;
     tli_write_state write;
@@ -202,6 +205,12 @@ TLI_INLINE void tli_note_moved(tli_table_state *state, tl_id id) {
     state->version++;
 }
 
+// The id that was noted when the table had this version. The ring must still have it.
+TLI_INLINE tl_id tli_moved_at(const tli_table_state *state, uint64_t version) {
+    TLI_ASSERT(version >= state->moved_from && state->version - version <= state->moved.capacity);
+    return state->moved.data[version & (state->moved.capacity - 1)];
+}
+
 TLI_INLINE void tli_note_all_moved(tli_table_state *state) {
     state->version++;
     state->moved_from = state->version;
@@ -222,7 +231,7 @@ TLI_INLINE bool tli_needs_record(const tli_table_state *state, unsigned kinds) {
     return ((state->interest.kinds | state->db->interest.kinds) & kinds) != 0;
 }
 
-// Whether an observer or a feed may.
+// Whether an observer, a feed or a query of changes may.
 TLI_INLINE bool tli_has_listener(const tli_table_state *state, unsigned kinds) {
     return ((state->interest.listened | state->db->interest.listened) & kinds) != 0;
 }

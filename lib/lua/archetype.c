@@ -47,6 +47,8 @@ int tll_without(lua_State *L) {
         return luaL_error(L,
                           "only a single term, or a group such as (a | b), can be taken from an archetype");
     if (right->disabled) return luaL_error(L, "with_disabled and only_disabled apply to a whole archetype");
+    if (right->terms[0].ordered || tll_is_of_changes(right))
+        return luaL_error(L, "an ordered or changed term cannot be taken from an archetype");
     tll_handle *both = push_both(L, left, right);
     for (size_t i = left->count; i < both->count; i++) {
         both->terms[i].access = TL_WITHOUT;
@@ -62,6 +64,8 @@ int tll_any_of(lua_State *L) {
         return luaL_error(L, "only single terms can be joined with |; use parentheses, as in a + (b | c)");
     if (left->disabled || right->disabled)
         return luaL_error(L, "with_disabled and only_disabled apply to a whole archetype");
+    if (left->terms[0].ordered || right->terms[0].ordered)
+        return luaL_error(L, "an ordered term cannot be joined with |");
     tll_handle *both = push_both(L, left, right);
     for (size_t i = 0; i < both->count; i++)
         both->terms[i].any_of = 1;
@@ -106,9 +110,9 @@ static tl_query *new_query(lua_State *L, const tll_handle *handle) {
     return query;
 }
 
-// The key in TLL_QUERIES: a string with a word for the mode, and four for each term.
+// The key in TLL_QUERIES: a string with a word for the mode, and five for each term.
 static void push_query_key(lua_State *L, const tll_handle *handle) {
-    uintptr_t key[1 + 4 * TL_MAX_TERMS];
+    uintptr_t key[1 + 5 * TL_MAX_TERMS];
     size_t count = 0;
     key[count++] = handle->disabled;
     for (size_t i = 0; i < handle->count; i++) {
@@ -117,6 +121,7 @@ static void push_query_key(lua_State *L, const tll_handle *handle) {
         key[count++] = (uintptr_t)term->link;
         key[count++] = term->access;
         key[count++] = term->any_of;
+        key[count++] = term->ordered;
     }
     lua_pushlstring(L, (const char *)key, count * sizeof *key);
 }
@@ -165,9 +170,11 @@ static int run_loop(lua_State *L, const tll_handle *handle, lua_CFunction body) 
     TLI_ASSERT(lua_touserdata(L, 1) == handle);
     tll_world *world = handle->world;
     lua_settop(L, 2);
-    const bool cached = is_cached(handle);
+    const bool cached = tll_is_of_changes(handle) || is_cached(handle);
     tl_query *query;
-    if (cached) {
+    if (tll_is_of_changes(handle)) {
+        query = tll_own_query(L, handle);
+    } else if (cached) {
         query = cached_query(L, handle);
     } else {
         query = new_query(L, handle);

@@ -149,6 +149,8 @@ static const luaL_Reg world_functions[] = {{"id", tll_id},
                                            {"table", tll_table},
                                            {"tables", tll_tables},
                                            {"map", tll_map},
+                                           {"ordered", tll_ordered},
+                                           {"changed", tll_changed},
                                            {"on_add", tll_on_add},
                                            {"on_change", tll_on_change},
                                            {"on_remove", tll_on_remove},
@@ -432,6 +434,7 @@ LUAMOD_API int luaopen_taula(lua_State *L) {
     lua_pop(L, 1);
     tll_define_buffer(L);
     tll_define_sentinel(L);
+    tll_define_query_owner(L);
     tll_define_handle_type(L, TLL_ATTRIBUTE, tll_attribute_methods);
     tll_define_handle_type(L, TLL_TABLE, tll_table_methods);
     tll_define_handle_type(L, TLL_ONE, tll_one_methods);

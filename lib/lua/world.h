@@ -52,13 +52,14 @@ enum {
     TLL_VALUE_TABLES, // by their entities. See values.c
     TLL_PINS,         // the value tables of destroyed entities that an undo may bring back
     TLL_HANDLES,      // by their table or link
-    TLL_QUERIES,      // by their terms
+    TLL_QUERIES,      // by their terms, or by the owner of one that an archetype has to itself
     TLL_USER_VALUES = TLL_QUERIES
 };
 
 // The user values of a sentinel, and of a handle.
 enum { TLL_SENTINEL_WORLD = 1, TLL_SENTINEL_VALUES };
 enum { TLL_HANDLE_WORLD = 1, TLL_HANDLE_DEFAULT };
+enum { TLL_ARCHETYPE_QUERY = TLL_HANDLE_DEFAULT }; // see sequence.c
 
 // Something that may no longer be in use, for the next sweep to look at.
 typedef struct tll_sweep_item {
@@ -342,6 +343,15 @@ int tll_only_disabled(lua_State *L);
 tl_query *tll_new_query(const tll_handle *handle);
 int tll_map(lua_State *L);
 void tll_free_queries(lua_State *L, const tll_world *world);
+
+/* ---- sequence.c ---- */
+
+int tll_ordered(lua_State *L);
+int tll_changed(lua_State *L);
+bool tll_is_of_changes(const tll_handle *handle);
+void tll_define_query_owner(lua_State *L);
+// The query that the archetype at index 1 has to itself.
+tl_query *tll_own_query(lua_State *L, const tll_handle *handle);
 
 // Pushes an entity's values for the terms that have one, and returns how many they are.
 int tll_push_columns(lua_State *L, const tll_handle *handle, tl_id id);

@@ -1,5 +1,6 @@
 // Reading a snapshot's content into an empty database, in bulk and with no change records. An entity's number
 // in the file is also that of its row in the entity table.
+#include "db/query/query.h"
 #include "db/storage/storage.h"
 #include "persist/persist.h"
 
@@ -95,6 +96,7 @@ static tl_status get_rows(void *ctx, size_t entry) {
     // Also after a failure, since tli_wipe() has to find the rows.
     tli_index_fill(&table->index, table->head.ids, table->head.count);
     tli_note_all_moved(state);
+    tli_watchers_note_all(state);
     TLI_TRY(status);
     TLI_EACH_NODE (tl_index, index, state->indexes) {
         tli_index_empty(index);

@@ -133,6 +133,7 @@ void run_query_suite();
 void run_write_suite();
 void run_term_suite();
 void run_link_suite();
+void run_scene_suite();
 void run_store_suite();
 void run_grid_suite();
 void run_sql_suite();

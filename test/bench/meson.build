@@ -42,6 +42,7 @@ executable(
   'link_bench.cpp',
   'main.cpp',
   'query_bench.cpp',
+  'scene_bench.cpp',
   'sql_bench.cpp',
   'store_bench.cpp',
   'table_bench.cpp',

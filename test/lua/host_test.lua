@@ -71,6 +71,17 @@ hosted("the database may be freed inside a transaction", function(world)
   fails("freed", world.transaction, host.free_db)
 end)
 
+hosted("the query of an archetype of changes goes with it", function(world)
+  local note, queries = world.any(), host.count("$queries")
+  note:set(world.id(), 1)
+  local kept = world.changed(note)
+  equal(#kept:all(), 1)
+  for _ = 1, 20 do equal(#world.changed(note):all(), 1) end
+  collectgarbage()
+  collectgarbage()
+  equal({ host.count("$queries"), kept:all() }, { queries + 1, {} })
+end)
+
 hosted("a state that closes takes its values, callbacks and sourced entities, and leaves its rows", function(world)
   local observers, queries = host.count("$observers"), host.count("$queries")
   host.in_new_state([[
@@ -79,6 +90,8 @@ hosted("a state that closes takes its values, callbacks and sourced entities, an
     note:set(items:insert({ name = "sword" }), world.id(_G))
     world.on_change(items + note, error)
     world.map(items + note, function() end)
+    MOVED = world.changed(note)
+    MOVED:all()
     LAST = setmetatable({}, { __gc = function() world.id({}) end })
   ]])
   local sword = world.table("items"):by_key("sword")

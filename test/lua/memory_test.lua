@@ -15,6 +15,7 @@ local function play(world)
   world.map(items + bag + children:of(id), function() bag:add(world.id()) end)
   for each in bag:iter() do assert(world.alive(each)) end
   assert(#children:all(id) == 1 and #(bag - items):all() == 2)
+  assert(#(world.changed(bag) + world.ordered(parent)):all() == 3)
   stop()
   world.destroy(sword)
   world.flush()

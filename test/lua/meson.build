@@ -35,6 +35,7 @@ foreach name : [
   'misuse',
   'random',
   'row',
+  'sequence',
   'undo',
   'unload',
 ]

@@ -154,7 +154,8 @@ tl_status tli_edges_reserve(tli_edges *edges, size_t count) {
     return tli_table_resize(edges->table_state->table, count);
 }
 
-// Tells queries and iterators that the edges of this edge's two entities have changed.
+// Tells queries and iterators that the edges of this edge's two entities have changed. Ordered queries count
+// on the ring having them in pairs.
 static void note_edge_moved(tli_edges *edges, uint32_t number) {
     tli_note_moved(edges->table_state, tli_edge_at(edges, number)->from);
     tli_note_moved(edges->table_state, tli_edge_at(edges, number)->to);

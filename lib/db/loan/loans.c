@@ -169,7 +169,7 @@ static tl_status lend_marked_rows(tli_table_state *state) {
 TLI_INLINE bool is_watched(const tli_table_state *state) {
     if (!tli_needs_record(state, TL_CHANGED)) return false;
     const unsigned wanted = state->broad_interest.kinds | state->db->broad_interest.kinds;
-    return (wanted & TL_CHANGED) || tli_is_logged(state);
+    return (wanted & TL_CHANGED) || state->watchers.of_overwrites || tli_is_logged(state);
 }
 
 static tl_status lend_if_marked(tli_table_state *state, tl_id entity) {

@@ -2,6 +2,7 @@
 // swept while the log may be walked, so all the memory that it needs is still there.
 #include "db/index/index.h"
 #include "db/log/log.h"
+#include "db/query/query.h"
 #include "db/storage/storage.h"
 
 static void restore_entity(tl_db *db, const tli_change *change) {
@@ -99,6 +100,11 @@ static size_t restore_events(tl_db *db, size_t end) {
     return first;
 }
 
+static void tell_watchers(const tl_db *db, const tli_change *change) {
+    const void *row = change->kind == TL_ADDED ? tli_logged_after(db, change) : tli_logged_before(db, change);
+    tli_watchers_note_rollback(change->table_state, (tl_event_kind)change->kind, change->id, row);
+}
+
 // The indexes have followed every record, even one whose change has not been made.
 void tli_walk_back(tl_db *db, size_t first) {
     TLI_ASSERT(first <= tli_log_count(db));
@@ -111,6 +117,7 @@ void tli_walk_back(tl_db *db, size_t first) {
             tli_indexes_update(state, change->id, tli_logged_after(db, change),
                                tli_logged_before(db, change));
         if (end >= db->log.applied) continue;
+        if (state->watchers.list) tell_watchers(db, change);
         if (state == db->entities) {
             restore_entity(db, change);
         } else if (state->link) {

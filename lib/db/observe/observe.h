@@ -148,6 +148,7 @@ TLI_INLINE bool tli_can_call_at_once(const tli_table_state *state) {
     const tli_table_listeners *listeners = &state->observe;
     if (!listeners->observers || listeners->observers->next || listeners->feeds || listeners->query_inputs)
         return false;
+    if (state->watchers.of_overwrites) return false;
     if (db->interest.kinds || tli_is_logged(state) || tli_in_loop(db)) return false;
     if (db->observe.calling || tli_has_deliveries(db) || db->observe.ended) return false;
     if (db->observe.by_entity && db->observe.by_entity->head.count) return false;

@@ -69,7 +69,8 @@ static void find_targets(const tl_link *link, const tl_id *ids, size_t count, tl
 
 // For a term with a target: that target for each candidate that is linked to it, and nil for the others.
 static void test_target(const tli_builder *builder, const tl_term *term, tl_id *targets) {
-    const bool all_linked = term == builder->query->lead; // the candidates are its sources
+    // The candidates are its sources, unless they come from a sequence.
+    const bool all_linked = term == builder->query->lead && !builder->query->sequence;
     for (size_t i = 0; i < builder->waiting; i++) {
         const bool linked = all_linked || tl_link_has(term->link, builder->ids[i], term->target);
         targets[i] = linked ? term->target : tl_id_nil();
@@ -191,12 +192,6 @@ size_t tli_builder_match(tli_builder *builder, tli_numbering numbers) {
 
 /* ---- Writing batches ---- */
 
-// NULL if there is no such array or element.
-TLI_INLINE char *array_element(const tli_builder *builder, size_t array, uint32_t number) {
-    if (!builder->bases[array] || number == TLI_NO_NUMBER) return NULL;
-    return builder->bases[array] + number * builder->strides[array];
-}
-
 // Whether `next` starts, in every array, where `last` ends.
 static bool continues_batch(const tl_query *query, const tl_private_word *last, const tl_private_word *next) {
     const size_t count = last[TLI_BATCH_COUNT].count;
@@ -233,13 +228,14 @@ TLI_INLINE void write_runs(const tli_builder *builder, tli_numbering numbers, co
     for (size_t run = 0; run < runs; run++) {
         tl_private_word *batch = out + run * words;
         batch[TLI_BATCH_COUNT].count = starts[run + 1] - starts[run];
-        batch[TLI_BATCH_IDS].pointer = array_element(builder, ids, numbers[ids][starts[run]]);
+        batch[TLI_BATCH_IDS].pointer = tli_builder_element(builder, ids, numbers[ids][starts[run]]);
     }
     for (size_t t = 0; t < query->width; t++) {
         for (size_t run = 0; run < runs; run++) {
             // The analyser loses track of what tli_builder_match() fills.
             // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage)
-            char *column = t < query->term_count ? array_element(builder, t, numbers[t][starts[run]]) : NULL;
+            char *column =
+                t < query->term_count ? tli_builder_element(builder, t, numbers[t][starts[run]]) : NULL;
             out[run * words + TLI_BATCH_COLUMNS + t].pointer = column;
         }
     }

@@ -35,6 +35,12 @@ void tli_builder_emit(tli_builder *builder, tli_numbering numbers, size_t match,
 // Matches and appends the waiting candidates.
 tl_status tli_builder_flush(tli_builder *builder);
 
+// NULL if there is no such array or element.
+TLI_INLINE char *tli_builder_element(const tli_builder *builder, size_t array, uint32_t number) {
+    if (!builder->bases[array] || number == TLI_NO_NUMBER) return NULL;
+    return builder->bases[array] + number * builder->strides[array];
+}
+
 // Adds a candidate.
 TLI_INLINE tl_status tli_builder_consider(tli_builder *builder, tl_id id) {
     TLI_ASSERT(builder->waiting < TLI_BATCH);
@@ -47,7 +53,17 @@ TLI_INLINE tl_status tli_batches_room(tl_query *query, size_t batches) {
     return TLI_ROOM(&query->db->allocator, query->batches, batches * tli_batch_words(query));
 }
 
+/* ---- refresh.c ---- */
+
+// `smallest`, unless a required table has fewer than half as many rows.
+const tl_term *tli_smallest_table(const tl_query *query, const tl_term *smallest);
+
 /* ---- patch.c ---- */
+
+// Has each of the query's tables remember whose rows move, for at least this many moves.
+tl_status tli_query_remember_moves(tl_query *query, size_t moves);
+// Whether they remember every move since the last refresh, and their arrays of rows are where they were.
+bool tli_query_knows_moves(const tl_query *query);
 
 // Has the query's tables remember whose rows move, so that the next refresh may be a patch.
 tl_status tli_patch_prepare(tl_query *query);

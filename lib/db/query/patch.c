@@ -9,27 +9,27 @@
 // A table remembers one move for this many scanned rows. After more moves, a patch is no faster than a scan.
 #define ROWS_PER_CHANGE 4
 
-tl_status tli_patch_prepare(tl_query *query) {
-    const tl_table *scanned = query->scanned->table;
-    query->scanned_ids = scanned->head.ids;
-    query->scanned_capacity = scanned->capacity;
-    if (scanned->head.count < PATCH_FLOOR) return TL_OK;
-    const size_t remembered = scanned->head.count / ROWS_PER_CHANGE;
+tl_status tli_query_remember_moves(tl_query *query, size_t moves) {
     for (size_t i = 0; i < query->input_count; i++) {
         tli_table_state *state = query->inputs[i].table_state;
-        if (state->moved.capacity >= remembered) continue;
-        TLI_TRY(TLI_ROOM(&query->db->allocator, state->moved, remembered));
-        TLI_ASSERT((state->moved.capacity & (state->moved.capacity - 1)) ==
-                   0); // the ring is indexed by a mask
+        if (state->moved.capacity >= moves) continue;
+        TLI_TRY(TLI_ROOM(&query->db->allocator, state->moved, moves));
+        // The ring is indexed by a mask.
+        TLI_ASSERT((state->moved.capacity & (state->moved.capacity - 1)) == 0);
         state->moved_from = state->version;
     }
     return TL_OK;
 }
 
-// Whether the old batches still point at the tables' arrays, and the tables remember every move since.
-static bool can_patch(const tl_query *query) {
+tl_status tli_patch_prepare(tl_query *query) {
     const tl_table *scanned = query->scanned->table;
-    if (scanned->head.ids != query->scanned_ids || scanned->capacity != query->scanned_capacity) return false;
+    query->scanned_ids = scanned->head.ids;
+    query->scanned_capacity = scanned->capacity;
+    if (scanned->head.count < PATCH_FLOOR) return TL_OK;
+    return tli_query_remember_moves(query, scanned->head.count / ROWS_PER_CHANGE);
+}
+
+bool tli_query_knows_moves(const tl_query *query) {
     for (size_t i = 0; i < query->input_count; i++) {
         const tli_query_input *input = &query->inputs[i];
         const tli_table_state *state = input->table_state;
@@ -38,6 +38,13 @@ static bool can_patch(const tl_query *query) {
         if (!state->link && input->rows != state->table->head.rows) return false;
     }
     return true;
+}
+
+// Whether the old batches still point at the tables' arrays, and the tables remember every move since.
+static bool can_patch(const tl_query *query) {
+    const tl_table *scanned = query->scanned->table;
+    if (scanned->head.ids != query->scanned_ids || scanned->capacity != query->scanned_capacity) return false;
+    return tli_query_knows_moves(query);
 }
 
 /* ---- Which scanned rows are stale ---- */
@@ -80,11 +87,10 @@ static size_t mark_stale(tl_query *query, size_t limit) {
     for (size_t i = 0; i < query->input_count; i++) {
         const tli_query_input *input = &query->inputs[i];
         const tli_table_state *state = input->table_state;
-        // A row of a joined table matters to the entities that are linked to its own.
-        const bool joined = input->term->link && !state->link;
+        const bool joined = tli_input_is_joined(input);
         for (uint64_t version = input->version; version < state->version && marker.marked <= limit;
              version++) {
-            const tl_id id = state->moved.data[version & (state->moved.capacity - 1)];
+            const tl_id id = tli_moved_at(state, version);
             if (joined) {
                 mark_sources(&marker, input->term->link, id);
             } else {

@@ -1,5 +1,6 @@
 // Making queries, and asking them about counts and single entities.
 #include "db/query/query.h"
+#include "db/query/sequence.h"
 #include "db/storage/storage.h"
 
 static tl_status bad_term(size_t number, const char *fault) {
@@ -13,6 +14,10 @@ static tl_status check_term(const tl_db *db, const tl_term *term, size_t number)
         return bad_term(number, "is both optional and TL_WITHOUT");
     if (term->any_of && (term->optional || term->access == TL_WITHOUT))
         return bad_term(number, "is in an any_of group, so it can be neither optional nor TL_WITHOUT");
+    if ((term->ordered || term->changed) && term->access == TL_WITHOUT)
+        return bad_term(number, "is TL_WITHOUT, so it can be neither ordered nor changed");
+    if (term->ordered && (!term->link || !tl_id_is_nil(term->target)))
+        return bad_term(number, "is ordered, so it needs a link and no target");
     if (!term->link && !tl_id_is_nil(term->target)) return bad_term(number, "has a target but no link");
     if (term->link && term->link->edges->db != db) return bad_term(number, "has a link of another database");
     if (!term->table && term->access == TL_WRITE) return bad_term(number, "is TL_WRITE but has no table");
@@ -31,8 +36,12 @@ static tl_status check_term(const tl_db *db, const tl_term *term, size_t number)
 static tl_status check_terms(const tl_db *db, const tl_term *terms, size_t count) {
     if (count > TL_MAX_TERMS)
         return TLI_FAIL(TL_ERR_LIMIT, "query: %zu terms are over the limit of %d", count, TL_MAX_TERMS);
-    for (size_t t = 0; t < count; t++)
+    bool ordered = false;
+    for (size_t t = 0; t < count; t++) {
         TLI_TRY(check_term(db, &terms[t], t));
+        if (ordered && terms[t].ordered) return bad_term(t, "is ordered, but so is an earlier term");
+        if (terms[t].ordered) ordered = true;
+    }
     return TL_OK;
 }
 
@@ -54,6 +63,8 @@ static void read_term(tl_query *query, size_t t) {
     if (term->table && term->access != TL_WITHOUT)
         query->strides[t] = term->link ? sizeof(void *) : term->table->size;
     if (term->access == TL_WRITE) query->writes = true;
+    if (term->changed) query->of_changes = true;
+    if (term->ordered) query->order = term;
 }
 
 // The table is empty or the query is new, so any batches are right without a refresh.
@@ -104,7 +115,8 @@ static void choose_driver(tl_query *query) {
     } else if (query->anchor) {
         const size_t tables = query->term_count - query->links;
         query->lead = query->anchor;
-        query->driver = tables == 1 ? TLI_BY_TABLE : TLI_BY_COHORTS;
+        // Only the members of cohorts can be packed in a link's order.
+        query->driver = tables == 1 && !query->order ? TLI_BY_TABLE : TLI_BY_COHORTS;
     } else if (query->linked) {
         query->lead = query->linked;
         query->driver = TLI_BY_EDGES;
@@ -152,12 +164,14 @@ void tli_query_drop_batches(tl_query *query) {
     TLI_RELEASE(allocator, query->joined);
     TLI_RELEASE(allocator, query->ids);
     query->built = false;
+    if (query->sequence) tli_sequence_drop(query->sequence);
     for (size_t i = 0; i < query->branch_count; i++)
         tli_query_drop_batches(query->branches[i]);
 }
 
 static void free_query(tl_query *query) {
     count_grouping(query, -1);
+    if (query->sequence) tli_sequence_free(query);
     tli_query_drop_batches(query);
     for (size_t i = 0; i < query->branch_count; i++)
         free_query(query->branches[i]);
@@ -180,11 +194,13 @@ static void follow_layout(tl_query *query, const tli_table_state *state) {
 void tli_query_follow_disabled(tl_query *query) {
     if (query->disabled == TL_INCLUDE_DISABLED) return;
     count_grouping(query, -1);
+    if (query->sequence) tli_changes_unwatch(query->sequence);
     if (query->db->catalog.disabled) {
         add_disabled_term(query);
     } else {
         remove_disabled_term(query);
     }
+    if (query->sequence) tli_changes_watch(query->sequence);
     choose_driver(query);
     query->awaits_grouping = query->driver == TLI_BY_COHORTS;
     if (query->awaits_grouping) query->driver = TLI_BY_TABLE;
@@ -226,10 +242,14 @@ tl_status tli_query_make(tl_db *db, const tl_query_desc *desc, tl_query **made) 
     return TL_OK;
 }
 
-// Gives the query any branches that it needs, and its row in "$queries".
+// Gives the query any sequence or branches that it needs, and its row in "$queries".
 static tl_status register_query(tl_query *query) {
     tl_db *db = query->db;
-    if (query->driver == TLI_BY_BRANCHES) TLI_TRY(tli_query_add_branches(query));
+    if (query->order || query->of_changes) {
+        TLI_TRY(tli_sequence_new(query));
+    } else if (query->driver == TLI_BY_BRANCHES) {
+        TLI_TRY(tli_query_add_branches(query));
+    }
     query->id = (tl_id){0, db->serial + 1};
     const tl_query_info info = {query, query->terms, query->given_count};
     TLI_TRY(tli_table_push(db->queries->table, query->id, &info));
@@ -265,6 +285,7 @@ void tli_queries_follow_layout(const tli_table_state *state) {
     const tl_db *db = state->db;
     for (size_t number = 0; number < tli_row_count(db->queries); number++)
         follow_layout(tli_query_at(db, number), state);
+    tli_watchers_note_all(state);
 }
 
 void tli_query_destroy(tl_query *query) {
@@ -326,6 +347,10 @@ bool tli_query_matches_cohort(const tl_query *query, const tli_cohort *cohort) {
     return tli_groups_pass(query, ~absent);
 }
 
+size_t tli_query_match_count(const tl_query *query) {
+    return query->sequence ? query->sequence->matches : query->count;
+}
+
 // A count cannot fail: with no memory for the query's caches, it asks each entity.
 size_t tl_query_count(tl_query *query) {
     if (!query) return 0;
@@ -335,7 +360,7 @@ size_t tl_query_count(tl_query *query) {
             count += query->cohorts.data[i]->members.count;
         return count;
     }
-    if (tli_query_refresh(query) == TL_OK) return query->count;
+    if (tli_query_refresh(query) == TL_OK) return tli_query_match_count(query);
     const tl_table *entities = query->db->entities->table;
     for (size_t i = 0; i < entities->head.count; i++)
         if (tli_query_matches(query, entities->head.ids[i], false)) count++;
@@ -344,6 +369,7 @@ size_t tl_query_count(tl_query *query) {
 
 tl_status tli_query_visit(tl_query *query, tl_status (*visit)(tl_id id, void *ctx), void *ctx) {
     TLI_TRY(tli_query_refresh(query));
+    if (query->sequence) return tli_sequence_visit(query->sequence, visit, ctx);
     TLI_EACH_BATCH (batch, query) {
         const tl_id *ids = batch[TLI_BATCH_IDS].pointer;
         for (size_t i = 0; i < batch[TLI_BATCH_COUNT].count; i++)

@@ -1,6 +1,6 @@
 // Queries. A query keeps its matches as a list of *batches*: runs of entities whose rows lie together in
 // every table that it reads. It makes them again when one of those tables or links has a new version. So a
-// write knows nothing of queries, unless they have observers.
+// write knows nothing of queries, unless they have observers or ask for changes.
 //
 // A batch is a count, a pointer to its ids, and then a pointer to each column, all as tl_private_word.
 #ifndef TLI_QUERY_H
@@ -52,6 +52,9 @@ struct tl_query {
     size_t links;          // terms with a link
     size_t joins;          // those with a table too
     bool writes;
+    bool of_changes;        // a term is `changed`
+    const tl_term *order;   // the term that is `ordered`, or NULL
+    tli_sequence *sequence; // if there is either; see sequence.h
     size_t group_count, branch_count;
     uint32_t groups[TL_MAX_TERMS];    // for each "any of" group, the bits of its terms
     tl_query *branches[TL_MAX_TERMS]; // see any_of.c
@@ -114,6 +117,11 @@ TLI_INLINE bool tli_groups_pass(const tl_query *query, uint32_t present) {
     return true;
 }
 
+// Whether an input is the table of a join, whose rows matter to the entities that are linked to their own.
+TLI_INLINE bool tli_input_is_joined(const tli_query_input *input) {
+    return input->term && input->term->link && !input->table_state->link;
+}
+
 // The words of a batch.
 enum { TLI_BATCH_COUNT, TLI_BATCH_IDS, TLI_BATCH_COLUMNS };
 
@@ -174,6 +182,8 @@ tl_status tli_query_regroup(tl_query *query);
 bool tli_query_matches(const tl_query *query, tl_id id, bool queued);
 bool tli_query_matches_cohort(const tl_query *query, const tli_cohort *cohort);
 
+// How many matches a query that is up to date has.
+size_t tli_query_match_count(const tl_query *query);
 // Calls `visit` for each match, until one call fails.
 tl_status tli_query_visit(tl_query *query, tl_status (*visit)(tl_id id, void *ctx), void *ctx);
 void tli_query_drop_batches(tl_query *query);
@@ -197,5 +207,29 @@ tl_status tli_query_join_branches(tl_query *query);
 tl_status tli_query_find_cohorts(tl_query *query);
 // Brings the batches up to date.
 tl_status tli_query_refresh(tl_query *query);
+
+/* ---- sweep.c: packing that also puts rows in the order of the ordered queries ---- */
+
+tl_status tli_pack_some_in_order(tl_db *db);
+tl_status tli_pack_all_in_order(tl_db *db);
+
+/* ---- changes.c: queries of what has changed ---- */
+
+// These tell a table's watchers of a change that is being made, or rolled back. `row` is its row, before or
+// after.
+tl_status tli_watchers_note(tli_table_state *state, tl_event_kind kind, tl_id id, const void *row);
+void tli_watchers_note_rollback(tli_table_state *state, tl_event_kind kind, tl_id id, const void *row);
+// Any of the table's rows may have changed, with no change records.
+void tli_watchers_note_all(const tli_table_state *state);
+
+// Calls `visit` for each table in which a write through a pointer may be a change for the query. In a
+// transaction that is any of its tables, since a rollback tells it only of writes that have been settled.
+tl_status tli_changes_each_table(tl_query *query, tl_status (*visit)(tli_table_state *state));
+// Makes the batches of a query that is up to date, out of the matches that have changed.
+tl_status tli_changes_select(tl_query *query);
+// From now on, writes are those of this query's loop, and so are not changes for it. `query` may be NULL.
+void tli_changes_set_running(tl_db *db, tl_query *query);
+// The query's loop, or a part of it, has ended. If every part has `finished`, its changes are forgotten.
+void tli_changes_end_part(tl_query *query, bool finished);
 
 #endif

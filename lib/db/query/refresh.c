@@ -1,5 +1,6 @@
 // Bringing a query's batches up to date: where its candidates come from, and whether a patch will do.
 #include "db/query/builder.h"
+#include "db/query/sequence.h"
 #include "db/storage/storage.h"
 
 // With more candidates than this to look up at each refresh, scanning a table once and then patching is
@@ -137,8 +138,7 @@ typedef struct refresh_plan {
     size_t candidates;
 } refresh_plan;
 
-// `smallest`, unless a required table has fewer than half as many rows.
-static const tl_term *smallest_table(const tl_query *query, const tl_term *smallest) {
+const tl_term *tli_smallest_table(const tl_query *query, const tl_term *smallest) {
     for (size_t t = 0; t < query->term_count; t++) {
         const tl_term *term = &query->terms[t];
         if (term->link || !tli_term_required(term)) continue;
@@ -150,7 +150,7 @@ static const tl_term *smallest_table(const tl_query *query, const tl_term *small
 // Chooses between the cohorts and a scan of one table. A change of plan costs a whole scan, so a query that
 // is scanning prefers to go on, and with the same table.
 static refresh_plan plan_for_tables(const tl_query *query) {
-    const tl_term *smallest = smallest_table(query, query->scanned ? query->scanned : query->anchor);
+    const tl_term *smallest = tli_smallest_table(query, query->scanned ? query->scanned : query->anchor);
     const size_t rows = smallest->table->head.count;
     const refresh_plan scan = {TLI_BY_TABLE, smallest, rows};
     if (!tli_query_uses_cohorts(query)) return scan;
@@ -232,7 +232,9 @@ tl_status tli_query_refresh(tl_query *query) {
     if (query->awaits_grouping) TLI_TRY(tli_query_regroup(query));
     const bool was_built = query->built;
     query->built = false;
-    if (query->driver == TLI_BY_BRANCHES) {
+    if (query->sequence) {
+        TLI_TRY(tli_sequence_refresh(query->sequence, was_built));
+    } else if (query->driver == TLI_BY_BRANCHES) {
         TLI_TRY(tli_query_join_branches(query));
     } else {
         TLI_TRY(patch_or_build(query, was_built));

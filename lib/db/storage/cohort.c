@@ -128,3 +128,22 @@ void tli_cohort_drop_chunk(tl_db *db, tli_cohort *cohort) {
         free_block(db, &cohort->columns[column].table_state->storage, blocks[column]);
     cohort->blocks.count -= cohort->width;
 }
+
+static void set_member(tl_db *db, tli_cohort *cohort, size_t member, tl_entity_info *entity) {
+    cohort->members.data[member] = tli_entity_number(db, entity);
+    entity->private_member = (uint32_t)member;
+    if (member < tli_cohort_chunked(cohort))
+        tli_cohort_mark_dirty(db, cohort, member / TLI_CHUNK, UINT64_C(1) << member % TLI_CHUNK);
+}
+
+bool tli_cohort_put_next(tl_db *db, tli_cohort *cohort, tl_entity_info *entity, uint64_t sweep) {
+    if (cohort->sweep != sweep) cohort->swept = 0;
+    cohort->sweep = sweep;
+    const size_t member = entity->private_member;
+    if (member < cohort->swept) return false; // it has filled the gap of one that left
+    const size_t next = cohort->swept++;
+    if (member == next) return false;
+    set_member(db, cohort, member, tli_entity_at(db, cohort->members.data[next]));
+    set_member(db, cohort, next, entity);
+    return true;
+}

@@ -1,10 +1,6 @@
 // Packing: moving rows to the places that their cohorts have reserved.
 #include "db/storage/storage.h"
 
-// How many rows one flush may look at. It limits work and not time, so that the order of rows is the same on
-// every machine.
-#define FLUSH_BUDGET 4096
-
 // Brings the rows of `ids` to `places`, by swapping.
 static void place_rows(tli_table_state *state, const tl_id *ids, const uint32_t *places, size_t count) {
     TLI_ASSERT(count <= TLI_BATCH);
@@ -96,7 +92,7 @@ static tl_status pack_cohort(tl_db *db, tli_cohort *cohort, ptrdiff_t *budget) {
 // A cohort that is not finished goes to the back of the queue, so that a busy one cannot starve the rest.
 tl_status tli_pack_some(tl_db *db) {
     TLI_ASSERT(!tli_in_loop(db));
-    ptrdiff_t budget = FLUSH_BUDGET;
+    ptrdiff_t budget = TLI_FLUSH_BUDGET;
     while (budget > 0 && db->storage.unpacked) {
         tli_cohort *cohort = tli_list_pop(&db->storage.unpacked);
         const tl_status status = pack_cohort(db, cohort, &budget);

@@ -38,6 +38,8 @@ struct tli_cohort {
     size_t first_dirty;        // the chunks before this one are clean
     size_t promised;           // members that are about to join
     size_t users;              // archetypes
+    uint64_t sweep;            // the last that has put members in order
+    size_t swept;              // how many it has
     tl_id id;
     size_t width;
     tli_cohort_table columns[]; // in the order of the tables' numbers
@@ -55,6 +57,10 @@ tl_status tli_cohort_room(tl_db *db, tli_cohort *cohort, size_t chunks);
 void tli_cohort_add_chunk(tli_cohort *cohort);
 // Gives up the last chunk and its blocks.
 void tli_cohort_drop_chunk(tl_db *db, tli_cohort *cohort);
+
+// Puts a member right after those that the sweep of this number has put in order. Returns whether it had to
+// change places with another.
+bool tli_cohort_put_next(tl_db *db, tli_cohort *cohort, tl_entity_info *entity, uint64_t sweep);
 
 // The column of a table, or SIZE_MAX if the cohort does not have it.
 size_t tli_cohort_column(const tli_cohort *cohort, const tli_table_state *state);
@@ -123,6 +129,10 @@ TLI_INLINE void tli_cohort_leave(tl_db *db, tli_cohort *cohort, const tl_entity_
 }
 
 /* ---- pack.c ---- */
+
+// How many rows one flush may look at. It limits work and not time, so that the order of rows is the same on
+// every machine.
+#define TLI_FLUSH_BUDGET 4096
 
 // Packs for a bounded amount of work.
 tl_status tli_pack_some(tl_db *db);

@@ -207,7 +207,8 @@ static tl_status check_query(const tl_query *query) {
     size_t matches = 0;
     for (size_t number = 0; number < entities->head.count; number++)
         if (tli_query_matches(query, entities->head.ids[number], false)) matches++;
-    if (matches != query->count) return TLI_DAMAGED("a query has miscounted its matches");
+    if (matches != tli_query_match_count(query)) return TLI_DAMAGED("a query has miscounted its matches");
+    if (query->of_changes) return TL_OK; // it makes its batches for each loop
     size_t batched = 0;
     TLI_EACH_BATCH (batch, query) {
         const tl_id *ids = batch[TLI_BATCH_IDS].pointer;

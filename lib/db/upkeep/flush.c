@@ -33,7 +33,7 @@ tl_status tl_db_flush(tl_db *db) {
     tli_keep_first_error(first, destroy_released(db));
     tli_keep_first_error(first, run_callbacks(db));
     if (!tl_db_busy(db)) (void)tli_limit_cohorts(db);
-    if (!tl_db_busy(db) && !db->loans.tables) tli_keep_first_error(first, tli_pack_some(db));
+    if (!tl_db_busy(db) && !db->loans.tables) tli_keep_first_error(first, tli_pack_some_in_order(db));
     if (!tli_in_transaction(db)) tli_archetypes_sweep(db, true);
     if (!tl_db_busy(db) && db->log.cursors) {
         tli_keep_first_error(first, tli_log_commit(db, true));
@@ -51,7 +51,7 @@ tl_status tl_db_pack(tl_db *db) {
     if (!db) return TLI_FAIL_NULL("db");
     TLI_TRY(tli_db_quiesce(db, "pack"));
     TLI_TRY(tli_edges_pack(db));
-    return tli_pack_all(db);
+    return tli_pack_all_in_order(db);
 }
 
 static tl_status shrink_table(tli_table_state *state) {

@@ -39,9 +39,19 @@ static tl_status lend_column(const tl_query *query, size_t t) {
     return TL_OK;
 }
 
+// The query has to know of every write through a pointer, and those cannot be settled inside a loop.
+static tl_status find_changes(tl_query *query) {
+    if (tli_in_loop(query->db))
+        return TLI_FAIL(TL_ERR_BUSY, "cannot start a loop over changes inside another query loop");
+    TLI_TRY(tli_lend_marked(query->db, tl_id_nil()));
+    TLI_TRY(tli_changes_each_table(query, tli_settle_table));
+    TLI_TRY(tli_query_refresh(query));
+    return tli_changes_select(query);
+}
+
 // `also_writes` has a bit for each term that this loop may write, although the query only reads it.
 static tl_status prepare(tl_query *query, uint32_t also_writes) {
-    TLI_TRY(tli_query_refresh(query));
+    TLI_TRY(query->of_changes ? find_changes(query) : tli_query_refresh(query));
     if (!query->writes && !also_writes) return TL_OK;
     for (size_t t = 0; t < query->term_count; t++)
         if (query->terms[t].access == TL_WRITE || also_writes & (UINT32_C(1) << t))
@@ -58,6 +68,7 @@ static void open_loop(tl_iter *it, tl_query *query, const tl_private_word *first
                       const tl_private_word *end) {
     query->loops++;
     query->db->write.loops++;
+    if (query->of_changes) tli_changes_set_running(query->db, query);
     it->private_state.next = first;
     it->private_state.end = end;
     it->private_state.width = query->width;
@@ -114,7 +125,25 @@ static tl_status run_held_writes(tl_db *db) {
     return TL_OK;
 }
 
+// What a loop over changes wrote through pointers is settled while it still counts as that loop's own.
+static tl_status end_loops(tl_db *db) {
+    tl_query *running = db->query.running;
+    if (!running) return run_held_writes(db);
+    tl_status status = run_held_writes(db);
+    if (status == TL_OK) {
+        status = tli_changes_each_table(running, tli_settle);
+    } else {
+        tli_error first;
+        tli_save_error(&first);
+        (void)tli_changes_each_table(running, tli_settle);
+        (void)tli_raise_error(&first);
+    }
+    tli_changes_set_running(db, NULL);
+    return status;
+}
+
 static void close_loop(tl_iter *it) {
+    const bool finished = it->private_state.next == it->private_state.end && !it->count;
     tl_query *query = it->private_state.query;
     tl_db *db = it->private_state.db;
     it->private_state.query = NULL;
@@ -123,10 +152,11 @@ static void close_loop(tl_iter *it) {
     if (!query) return;
     TLI_ASSERT(query->loops > 0 && db->write.loops >= query->loops);
     query->loops--;
+    if (query->of_changes) tli_changes_end_part(query, finished);
     if (!query->loops && query->freed) tli_query_destroy(query);
     db->write.loops--;
     if (tli_in_loop(db)) return;
-    const tl_status status = tli_finish(db, run_held_writes(db));
+    const tl_status status = tli_finish(db, end_loops(db));
     if (status != TL_OK) fail_loop(it, status);
 }
 
@@ -192,6 +222,8 @@ tl_status tl_query_split(tl_query *query, tl_iter *parts, size_t count) {
     for (size_t part = 0; part < count; part++)
         parts[part] = (tl_iter){0};
     if (!query) return TLI_FAIL_NULL("query");
+    if (query->order)
+        return TLI_FAIL(TL_ERR_ARG, "cannot split an ordered query: parts would depend on each other");
     for (size_t t = 0; t < query->term_count; t++)
         if (query->terms[t].link && query->terms[t].access == TL_WRITE)
             return TLI_FAIL(

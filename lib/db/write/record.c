@@ -1,4 +1,5 @@
 // What every write does besides changing the storage: its change records, and calling a table's followers.
+#include "db/query/query.h"
 #include "db/write/write.h"
 
 // Inside a transaction the listeners are told nothing yet: the commit publishes the net change from the log.
@@ -8,6 +9,7 @@ tl_status tli_make_record(tli_table_state *state, tl_event_kind kind, tl_id id, 
     TLI_ASSERT(db->write.depth > 0 && tli_makes_records(state));
     if (tli_is_logged(state)) TLI_TRY(tli_log_append(state, kind, id, before, after));
     if (!tli_has_listener(state, kind)) return TL_OK;
+    if (state->watchers.list) TLI_TRY(tli_watchers_note(state, kind, id, after ? after : before));
     if (tli_in_transaction(db)) return tli_note_matches(state, id, after ? after : before);
     const tl_archetype *had = kind == TL_DESTROYED ? tli_entity(db, id)->archetype : NULL;
     return tli_publish(state, kind, db->log.origin, id, before, after, had);

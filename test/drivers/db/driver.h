@@ -65,7 +65,8 @@ typedef enum context { AT_TOP, IN_LOOP, IN_CALLBACK, IN_TRANSACTION, CONTEXTS } 
     X(ABSENT_COLUMN) X(LONG_BATCH) X(QUEUED_WRITE_STARVED) X(DEEP_CLONE) X(FLUSH_PACKED) X(REPLAYED)         \
     X(OUTLIVED) X(ENDED_WITH_ENTITY) X(QUERY_EVENT) X(FEED_ADDED) X(FEED_CHANGED) X(FEED_REMOVED)      \
     X(NESTED_TRANSACTION) X(REPLAY_WAITED) X(EVENTS_RESTORED) X(ANY_OF_ABSENT) X(ANY_OF_JOIN) \
-    X(DISABLED_VISITED) X(FIRST_DISABLE_WITH_QUERIES)
+    X(DISABLED_VISITED) X(FIRST_DISABLE_WITH_QUERIES) X(ORDERED_PAIR) X(ORDERED_CYCLE) X(CHANGE_VISITED)   \
+    X(CHANGE_INHERITED) X(UNCHANGED_SKIPPED) X(CHANGES_KEPT) X(CHANGES_REFUSED)
 #define FEAT_NAME(name) name,
 typedef enum feat { FEATS(FEAT_NAME) FEAT_COUNT } feat;
 // clang-format on
@@ -102,6 +103,22 @@ void query_new(op *o);
 void query_free(void);
 void run_loop(size_t number, bool with_writes);
 void compare_queries(void);
+
+/* ---- sequences.c: ordered queries, and queries of changes ---- */
+
+void choose_sequence_terms(query *q);
+bool is_ordered(const query *q);
+bool is_of_changes(const query *q);
+
+// Checks what a loop that has just opened is going to visit, and narrows `pending` from all the matches to
+// that. Returns how many are left.
+size_t check_visits(size_t number, const tl_iter *parts, size_t part_count, bool pending[SLOTS]);
+// The loop over changes is about to end.
+void note_visits_end(bool finished);
+// The outermost loop has ended, and the model has its queued writes.
+void note_own_writes(void);
+void forget_visits(size_t number);
+void require_no_changes(size_t number);
 
 /* ---- transactions.c ---- */
 

@@ -39,7 +39,9 @@ static tl_status call_new(const op *o) {
                              .target = ids[t->target],
                              .access = t->access,
                              .optional = t->optional,
-                             .any_of = t->any_of};
+                             .any_of = t->any_of,
+                             .ordered = t->ordered,
+                             .changed = t->changed};
     }
     making->handle = tl_query_new_with(
         db, &(tl_query_desc){.terms = terms, .term_count = making->count, .disabled = making->disabled});
@@ -64,6 +66,8 @@ void query_new(op *o) {
         making->terms[i] = choose_term();
     if (!below(3)) choose_groups(making);
     making->disabled = below(2) ? TL_SKIP_DISABLED : (tl_disabled_mode)below(3);
+    choose_sequence_terms(making);
+    forget_visits((size_t)(making - queries));
     perform(o, (action){call_new, expect_ok});
 }
 
@@ -114,7 +118,7 @@ static tl_status call_open(const op *o) {
     loop *l = ending;
     if (l->part_count > 1) return tl_query_split(l->query.handle, l->parts, l->part_count);
     l->parts[0] = tl_query_iter(l->query.handle);
-    if (!memory.failed) return TL_OK;
+    if (!memory.failed && !(open_loops && is_of_changes(&l->query))) return TL_OK;
     REQUIRE(!tl_iter_next(&l->parts[0]));
     return tl_iter_end(&l->parts[0]);
 }
@@ -124,21 +128,32 @@ static tl_status expect_open(const op *o) {
     for (const term *t = ending->query.terms; t < ending->query.terms + ending->query.count; t++)
         if (ending->part_count > 1 && t->link != LINKS && t->access == TL_WRITE)
             return feats[SPLIT_REFUSED]++, TL_ERR_ARG;
+    if (ending->part_count > 1 && is_ordered(&ending->query)) return TL_ERR_ARG;
+    if (open_loops && is_of_changes(&ending->query)) {
+        feats[CHANGES_REFUSED]++;
+        return TL_ERR_BUSY;
+    }
     return queue_open(), TL_OK;
 }
 
 static tl_status call_end(const op *o) {
     (void)o;
     loop *l = ending;
-    for (size_t part = 1; part < l->part_count; part++)
+    if (is_of_changes(&l->query)) note_visits_end(!l->left);
+    for (size_t part = 1; part < l->part_count; part++) {
+        if (!l->left) REQUIRE(!tl_iter_next(&l->parts[part]));
         REQUIRE_OK(tl_iter_end(&l->parts[part]));
+    }
     if (!l->left) REQUIRE(!tl_iter_next(&l->parts[0]));
     return tl_iter_end(&l->parts[0]);
 }
 
 static tl_status expect_end(const op *o) {
     (void)o;
-    return --open_loops ? TL_OK : queue_run(&stored, SIZE_MAX);
+    if (--open_loops) return TL_OK;
+    const tl_status status = queue_run(&stored, SIZE_MAX);
+    note_own_writes();
+    return status;
 }
 
 // The end of a loop cannot be tried again. The database must be as if one queued write, or none, was lost.
@@ -152,6 +167,7 @@ static void find_starved_write(tl_status status) {
         const bool settling_failed = none && expected == TL_OK && status == TL_ERR_NOMEM;
         if ((status != expected && !settling_failed) || difference(&trial)) continue;
         stored = trial;
+        note_own_writes();
         feats[QUEUED_WRITE_STARVED] += !none;
         return;
     }
@@ -164,7 +180,6 @@ void run_loop(size_t number, bool with_writes) {
     for (size_t slot = 0; slot < slot_count; slot++)
         l.left += l.pending[slot] =
             model_matches(&stored, l.query.terms, l.query.count, l.query.disabled, slot);
-    const size_t total = l.left, stop_at = with_writes && !below(4) ? below(total) : 0;
     l.part_count = below(4) ? 1 : 2 + below(PARTS - 1);
     ending = &l;
     const tl_status opened = perform(&(op){.verb = LOOP}, (action){call_open, expect_open});
@@ -172,7 +187,12 @@ void run_loop(size_t number, bool with_writes) {
     if (opened != TL_OK) return;
     feats[NESTED_LOOP] += open_loops > 1;
     feats[SPLIT_LOOP] += l.part_count > 1;
-    REQUIRE(tl_query_count(l.query.handle) == total);
+    REQUIRE(tl_query_count(l.query.handle) == l.left);
+    const size_t total = check_visits(number, l.parts, l.part_count, l.pending);
+    REQUIRE(total == l.left || is_of_changes(&l.query));
+    l.left = total;
+    size_t stop_at = with_writes && !below(4) ? below(total) : 0;
+    if (with_writes && is_of_changes(&l.query) && !below(4)) stop_at = total;
     if (with_writes) step_within();
     for (size_t part = 0; part < l.part_count; part++) {
         const size_t before = l.left, share = total / l.part_count;
@@ -188,6 +208,7 @@ void run_loop(size_t number, bool with_writes) {
         attempt(&(op){.verb = LOOP_END}, (action){call_end, expect_end}, below(4), &starved);
     ending = NULL;
     if (starved) find_starved_write(status);
+    if (!with_writes && !starved) require_no_changes(number);
 }
 
 void compare_queries(void) {

@@ -9,6 +9,7 @@ db_driver_sources = files(
   'mirror.c',
   'model.c',
   'queue.c',
+  'sequences.c',
   'step.c',
   'transactions.c',
   'world.c',

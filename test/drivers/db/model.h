@@ -67,7 +67,7 @@ typedef struct op {
 typedef struct term {
     size_t table, link, side, target; // NO_TABLE, LINKS and NIL for none
     tl_access access;
-    bool optional;
+    bool optional, ordered, changed;
     uint8_t any_of;
 } term;
 
