@@ -263,6 +263,6 @@ void tli_pages_zero(const tl_allocator *allocator, tli_pages pages, size_t start
 }
 
 void tli_pages_discard(const tl_allocator *allocator, tli_pages pages, size_t start, size_t end) {
-    end = tli_min(end, pages.size);
-    if (start < end && tli_pages_are_mapped(allocator, pages)) discard_pages(pages.data, start, end);
+    TLI_ASSERT(start < end && end <= pages.size);
+    if (tli_pages_are_mapped(allocator, pages)) discard_pages(pages.data, start, end);
 }

@@ -8,13 +8,13 @@
 // 3. Freeing: the pages of the old index, which is now the spare one, are given back.
 //
 // Look-ups never see the spare index. All its memory is allocated when the table doubles, so no step can
-// fail. With these sizes, a table gains about 2% more rows before the trade.
+// fail. With these sizes, a table gains under 3% more rows before the trade.
 #include "table/table.h"
 
 #define WRITES_PER_STEP 64
-#define BYTES_CLEARED_PER_STEP ((size_t)256 << 10)
+#define BYTES_CLEARED_PER_STEP ((size_t)128 << 10)
 #define ROWS_FILLED_PER_STEP 4096
-#define BYTES_FREED_PER_STEP TLI_HUGE_PAGE
+#define BYTES_FREED_PER_STEP ((size_t)256 << 10)
 
 static size_t entries_bytes(const tl_table *table) {
     return table->capacity * sizeof(uint32_t);
@@ -86,7 +86,7 @@ static void fill_some(tl_table *table) {
 static void free_some(tl_table *table) {
     const size_t start = table->rehash.bytes_done;
     const size_t end = start + BYTES_FREED_PER_STEP;
-    // The entries have as many bytes as the old groups, or fewer.
+    TLI_ASSERT(spare_entries(table).size == spare_groups(table).size);
     if (end >= spare_groups(table).size) {
         tli_rehash_abandon(table);
         return;

@@ -12,8 +12,9 @@ enum { IDS, ROWS, ENTRIES, GROUPS, SPARE_ENTRIES, BLOCKS };
 // A table with fewer rows than this rebuilds its index at once.
 #define LEAST_ROWS_TO_REHASH_IN_STEPS ((size_t)1 << 15)
 
-// The most bytes of an array whose pages are brought in ahead of the appends that fill them.
-#define MOST_BYTES_AHEAD ((size_t)256 << 10)
+// How many bytes of an array are brought in at a time, ahead of the appends that fill them.
+#define LEAST_BYTES_AHEAD ((size_t)16 << 10)
+#define MOST_BYTES_AHEAD ((size_t)64 << 10)
 
 // The smallest power of two that is at least `at_least`, and at least one group's worth.
 static size_t power_of_two_rows(size_t at_least) {
@@ -155,7 +156,7 @@ tl_status tli_table_resize(tl_table *table, size_t capacity) {
 static void touch_next_rows(tl_table *table) {
     const size_t count = table->head.count;
     const size_t widest = tli_max(table->size, sizeof(tl_id));
-    const size_t bytes = tli_min(tli_max(count / 32 * widest, MOST_BYTES_AHEAD / 16), MOST_BYTES_AHEAD);
+    const size_t bytes = tli_min(tli_max(count / 32 * widest, LEAST_BYTES_AHEAD), MOST_BYTES_AHEAD);
     table->append_limit = tli_min(count + tli_max(bytes / widest, 1), table->capacity);
     for (int which = 0; which < GROUPS; which++)
         tli_pages_touch(&table->allocator, block_of(table, which), block_size(table, which, count),
