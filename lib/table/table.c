@@ -92,6 +92,7 @@ static tl_status allocate_blocks(const tl_table *table, size_t capacity, bool ma
         if (!size || (which == GROUPS && size == index_bytes)) continue;
         if (which == SPARE_ENTRIES && !takes_steps) continue;
         fresh[which] = describe_block(table, which, NULL, size);
+        if (which == ENTRIES && takes_steps) fresh[which].small_pages = true; // they get only a few more rows
         if (tli_pages_alloc(&table->allocator, &fresh[which])) continue;
         for (int made = 0; made < which; made++)
             tli_pages_free(&table->allocator, fresh[made]);
