@@ -135,6 +135,7 @@ void run_term_suite();
 void run_link_suite();
 void run_scene_suite();
 void run_store_suite();
+void run_pause_suite();
 void run_grid_suite();
 void run_sql_suite();
 void run_inspector_suite();

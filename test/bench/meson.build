@@ -41,6 +41,7 @@ executable(
   'inspector_bench.cpp',
   'link_bench.cpp',
   'main.cpp',
+  'pause_bench.cpp',
   'query_bench.cpp',
   'scene_bench.cpp',
   'sql_bench.cpp',
