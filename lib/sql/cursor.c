@@ -7,7 +7,7 @@
 
 #include "sql/vtab.h"
 
-// How many rows a scan or a range lists at first, in case the statement stops soon.
+// How many rows a plan lists at first, in case the statement stops soon.
 #define FIRST_PAGE 256
 
 // How many rows are looked up at once, so that they wait for memory together.
@@ -131,6 +131,7 @@ TLI_COLD static int list_the_rest(tli_sql_cursor *cursor) {
     TLI_ASSERT(rows->count == FIRST_PAGE);
     tl_id page[FIRST_PAGE];
     memcpy(page, rows->ids, sizeof page);
+    if (rows->hashed.lookups > 0) rows->hashed.lookups--; // the same look-up again is no reason to hash
     const int code = list_rows(cursor, cursor->arguments, SIZE_MAX);
     drop_arguments(cursor);
     if (rows->count >= FIRST_PAGE && memcmp(page, rows->ids, sizeof page) == 0) {
@@ -277,8 +278,8 @@ TLI_NOINLINE static int filter_slowly(tli_sql_cursor *cursor, int plan_number, i
     cursor->prefetches = plan->access != TLI_SQL_SCAN;
     if (cursor->arguments[0]) drop_arguments(cursor);
 
-    const bool may_be_long = plan->sorted || plan->equal_count == 0;
-    code = list_rows(cursor, arguments, may_be_long ? FIRST_PAGE : SIZE_MAX);
+    // The list of an IN cannot be copied, to be looked up again.
+    code = list_rows(cursor, arguments, plan->takes_list ? SIZE_MAX : FIRST_PAGE);
     choose_short_path(cursor, plan);
     cursor->at_end = code != SQLITE_OK;
     if (code == SQLITE_OK && cursor->rows.total > cursor->rows.count)
@@ -299,6 +300,7 @@ TLI_NOINLINE static int filter_by_group(tli_sql_cursor *cursor, sqlite3_value **
     const tli_sql_relation *target = cursor->key_source;
     tli_sql_rows *rows = &cursor->rows;
     tli_sql_rows_clear(rows);
+    rows->limit = SIZE_MAX;
     if (!tli_sql_list_group(rows, target->head->ids[target->recent], target->recent) || rows->failed)
         return filter_slowly(cursor, cursor->plan, 1, arguments);
     return move_to(cursor, 0);

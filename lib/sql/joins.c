@@ -326,6 +326,15 @@ static bool build_hash_table(hash_search *search) {
     return true;
 }
 
+// A scan that stops at the limit may have to be made again. So once matches prove rare, it lists them all.
+static bool scan_row(void *ctx, tl_id id) {
+    const hash_search *search = ctx;
+    tli_sql_rows *rows = search->rows;
+    const bool within_limit = rows->limit > 0 && rows->total == rows->count;
+    if (within_limit && search->likely_number / 16 > rows->limit) rows->limit = SIZE_MAX;
+    return add_if_equal(ctx, id);
+}
+
 void tli_sql_find_by_hash(tli_sql_relation *relation, int column, const tl_value *value, bool exact,
                           tli_sql_rows *rows) {
     hash_search search = {.relation = relation,
@@ -339,7 +348,7 @@ void tli_sql_find_by_hash(tli_sql_relation *relation, int column, const tl_value
     if (!hashed->buckets) {
         hashed->lookups++;
         if (hashed->lookups == 1) {
-            tli_sql_each_row(relation, NULL, add_if_equal, &search);
+            tli_sql_each_row(relation, NULL, scan_row, &search);
             return;
         }
         if (!build_hash_table(&search)) {

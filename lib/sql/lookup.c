@@ -343,6 +343,7 @@ static void list_referrers(row_search *search) {
     tli_sql_rows *rows = search->rows;
     const int column = search->plan->terms[0].column;
     if (rows->limit > 0) tli_sql_consider_groups(search->relation, column, &rows->groups);
+    if (rows->limit > 0 && rows->groups.starts) rows->limit = SIZE_MAX; // a group is listed whole
     if (is_worth_hashing(search)) {
         const bool exact = !tli_sql_is_untargeted(column_of(search, 0));
         tli_sql_find_by_hash(search->relation, column, &search->values[0], exact, rows);

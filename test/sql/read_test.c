@@ -249,3 +249,37 @@ Test(reading, joins_stay_right_as_rows_move) {
         gives(backwards, expected), gives(forwards, expected), gives(backwards, expected);
     }
 }
+
+// The most memory that SQLite takes, beyond what it has, to run a statement.
+static sqlite3_int64 memory_to_run(const char *sql) {
+    sqlite3_stmt *statement = prepare(sql);
+    const sqlite3_int64 before = sqlite3_memory_used();
+    (void)sqlite3_memory_highwater(true);
+    while (sqlite3_step(statement) == SQLITE_ROW)
+        continue;
+    cr_assert_eq(sqlite3_finalize(statement), SQLITE_OK);
+    return sqlite3_memory_highwater(false) - before;
+}
+
+Test(reading, the_first_rows_of_a_common_key_are_found_without_listing_the_rest) {
+    tl_table *table = TABLE("bolts", {"plain", .type = TL_I32}, {"sorted", .type = TL_I32},
+                            {"loose", .type = TL_I32}, {"owner", .type = TL_REF, .target = "items"});
+    cr_assert(tl_table_add_index(table, &(tl_index_desc){.fields = "plain"}));
+    cr_assert(tl_table_add_index(table, &(tl_index_desc){.fields = "sorted", .ordered = true}));
+    for (int i = 0; i < 9000; i++) {
+        const tl_id id = add_row(table, i % 2 ? "{\"plain\":1,\"sorted\":1,\"loose\":1}" : "{}");
+        if (i % 2) OK(tl_link_add(tl_db_find_link(db, "bolts.owner"), id, item("rope")));
+    }
+    OK(tl_sql_attach(db, connection));
+    static const char *const tests[] = {"plain = 1", "sorted = 1", "owner = 'rope'", "loose = 1"};
+    for (size_t i = 0; i < 4; i++) {
+        char sql[100];
+        (void)snprintf(sql, sizeof sql, "SELECT count(*), count(DISTINCT _id) FROM bolts WHERE %s", tests[i]);
+        gives(sql, "4500,4500");
+        (void)snprintf(sql, sizeof sql, "SELECT plain FROM bolts WHERE %s", tests[i]);
+        const sqlite3_int64 for_all = memory_to_run(sql);
+        (void)snprintf(sql, sizeof sql, "SELECT plain FROM bolts WHERE %s LIMIT 5", tests[i]);
+        cr_assert_lt(memory_to_run(sql), for_all / 8, "%s", sql);
+    }
+    gives("SELECT count(*) FROM items AS a, items AS b CROSS JOIN bolts WHERE bolts.owner = b.name", "18000");
+}
