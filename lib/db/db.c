@@ -26,6 +26,12 @@ tl_status tli_ensure_table(const tl_db *db, tl_table **table, const char *name, 
     return TL_OK;
 }
 
+tl_id tli_chain_key(const tl_db *db, uint32_t number, tl_id id) {
+    const uint64_t words[] = {id.hi, id.lo, number};
+    const XXH128_hash_t hash = XXH3_128bits_withSeed(words, sizeof words, db->key.first);
+    return (tl_id){hash.high64, hash.low64};
+}
+
 void tli_reset_table(tl_table *table) {
     if (!table) return;
     TLI_ASSERT(!table->owner);

@@ -162,6 +162,9 @@ TLI_INLINE tl_table_info *tli_info_of(const tli_table_state *state) {
 // The state of `table`, or NULL and an error that starts with `what` if it is not a table of `db`.
 tli_table_state *tli_state_in(const tl_db *db, const tl_table *table, const char *what);
 
+// One key for an id and a number, such as that of its table.
+tl_id tli_chain_key(const tl_db *db, uint32_t number, tl_id id);
+
 TLI_INLINE bool tli_holds_entities(const tli_table_state *state) {
     return state->kind == TL_RECORD_TABLE || state->kind == TL_ATTRIBUTE_TABLE;
 }

@@ -351,6 +351,7 @@ tl_status tli_replay_changes(tli_replayer *replayer, tli_reader *in, bool backwa
     const size_t first_record = tli_log_count(db);
     tli_arena arena = {.allocator = db->allocator};
     edit_list edits = {0};
+    tli_links_begin_bulk(db);
     tl_status status = get_edits(replayer, in, &arena, &edits);
     if (status == TL_OK) {
         if (backward) invert_edit_list(&edits);
@@ -358,8 +359,7 @@ tl_status tli_replay_changes(tli_replayer *replayer, tli_reader *in, bool backwa
     }
     TLI_RELEASE(&db->allocator, edits);
     tli_arena_free(&arena);
-    TLI_TRY(status);
-    return tli_verify(db, first_record);
+    return tli_verify_bulk(db, first_record, status);
 }
 
 /* ---- The public calls ---- */

@@ -229,6 +229,16 @@ size_t tli_changed_bytes(const tli_shape *shape, const unsigned char *before, co
     return 0;
 }
 
+size_t tli_replaced_bytes(const tli_shape *shape, const unsigned char *before, const unsigned char *after) {
+    if (is_block(shape))
+        return block_in(shape, before) == block_in(shape, after) ? 0 : measure(shape, before, SHARED_SAMPLES);
+    size_t bytes = 0;
+    EACH_OWNING_PART (i, shape, before)
+        bytes +=
+            tli_replaced_bytes(part_shape(shape, i), part_base(shape, before, i), part_base(shape, after, i));
+    return bytes;
+}
+
 /* ---- Undoing a write to a pointer ---- */
 
 const tl_field *tli_restore_pointers(const tli_shape *shape, unsigned char *base, const unsigned char *old) {

@@ -170,6 +170,9 @@ size_t tli_owned_bytes(const tli_shape *shape, const unsigned char *base);
 size_t tli_changed_bytes(const tli_shape *shape, const unsigned char *before, const unsigned char *after,
                          size_t *shared);
 
+// The memory of the blocks that `before` has, and `after` has not in the same place.
+size_t tli_replaced_bytes(const tli_shape *shape, const unsigned char *before, const unsigned char *after);
+
 // Gives a value the text and list pointers of `old` again, and returns a field whose pointer differed, or
 // NULL.
 const tl_field *tli_restore_pointers(const tli_shape *shape, unsigned char *base, const unsigned char *old);

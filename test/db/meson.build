@@ -15,6 +15,7 @@ unit_sources += files(
   'entity_test.c',
   'feed_test.c',
   'grouping_test.c',
+  'growth_test.c',
   'guard_test.c',
   'handle_test.c',
   'index_scan_test.c',

@@ -69,6 +69,15 @@ static tl_status put_edges(tli_schema_map *map, tl_id id) {
     return TL_OK;
 }
 
+static tl_status put_all_edges(tli_schema_map *map, const tl_table *originals) {
+    tl_status status = TL_OK;
+    tli_links_begin_bulk(map->to);
+    for (size_t i = 0; i < originals->head.count && status == TL_OK; i++)
+        status = put_edges(map, originals->head.ids[i]);
+    status = tli_bulk_end(map->to, status);
+    return status == TL_ERR_CYCLE ? tli_as_conflict(status) : status;
+}
+
 // The source's link of the same name, if it has one that is saved.
 static const tl_link *source_link(const tli_schema_map *map, const tl_link *link) {
     const tl_link *source = tli_link_named(map->from, link->name);
@@ -146,8 +155,7 @@ static tl_status order_lists(tli_schema_map *map, tl_id id, bool only_sources) {
 
 tl_status tli_transfer_edges(tli_schema_map *map) {
     const tl_table *originals = map->copies ? map->copies : map->from->entities->table;
-    for (size_t i = 0; i < originals->head.count; i++)
-        TLI_TRY(put_edges(map, originals->head.ids[i]));
+    TLI_TRY(put_all_edges(map, originals));
     for (size_t i = 0; i < originals->head.count; i++)
         TLI_TRY(order_lists(map, originals->head.ids[i], false));
     const bool *several = tl_table_rows(map->outsiders);

@@ -35,18 +35,18 @@ void tli_cells_index(tl_index *index, tl_id chunk, const tl_id *before, const tl
 
 tl_id tli_cells_find_chunk(const tli_table_state *state, tl_id entity) {
     tl_id cell;
-    if (!tli_digests_list(cells_of(state), entity, &cell, 1, 1)) return tl_id_nil();
+    if (!tli_digests_list(cells_of(state), entity, &cell, 1)) return tl_id_nil();
     return chunk_of_cell(cell);
 }
 
 size_t tli_cells_count(const tli_table_state *state, tl_id entity) {
-    return tli_digests_list(cells_of(state), entity, NULL, 0, SIZE_MAX);
+    return tli_digests_list(cells_of(state), entity, NULL, 0);
 }
 
 const tli_table_state *tli_cells_hold(const tl_db *db, tl_id entity) {
     TLI_EACH_NODE (tli_layer_base, layer, db->catalog.referring_layers) {
         const tli_table_state *state = layer->table_state;
-        if (!state->transient && tli_digests_list(cells_of(state), entity, NULL, 0, 1)) return state;
+        if (!state->transient && tli_cells_count(state, entity)) return state;
     }
     return NULL;
 }
@@ -106,7 +106,7 @@ tl_status tli_cells_check(const tli_table_state *state) {
         if (!held || (!in_loop && !tli_entity(state->db, entity)))
             return TLI_DAMAGED("a cell of '%s' is wrong about entity %s", tli_name(state),
                                tli_id_text(entity).text);
-        indexed += tli_cells_count(state, entity);
+        indexed += tli_digests_check_chain(cells_of(state), first_cells[i]);
     }
     if (!in_loop && tli_cells_check_all_refs(state) != TL_OK) return TLI_DAMAGED("%s", tl_last_error());
     if (indexed != count_filled_cells(state->table))

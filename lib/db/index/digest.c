@@ -7,7 +7,8 @@
 // The rows that share a key are in a ring, in the order of adding.
 typedef struct chain_node {
     tl_id prev, next;
-    bool first;
+    uint32_t count; // of the ring, in its first node; 0 in the others
+    uint32_t check; // some bits of the digest's hash
 } chain_node;
 
 // All NaNs count as one value, as do the two zeros.
@@ -75,14 +76,17 @@ TLI_INLINE void add_first(tl_table *firsts, tl_id digest, uint64_t hash, tl_id i
     tli_index_add(&firsts->index, hash, number);
 }
 
-static void add_to_chain(tli_digests *digests, tl_id first, tl_id id) {
+static void add_to_chain(tli_digests *digests, tl_id first, uint64_t hash, tl_id id) {
     const bool alone = !chain_node_of(digests, first);
+    const uint32_t check = (uint32_t)hash;
     if (tli_table_grow(digests->chains, alone ? 2 : 1, NULL) != TL_OK) return;
-    if (alone) TLI_CANNOT_FAIL(tli_table_push(digests->chains, first, &(chain_node){first, first, true}));
-    const tl_id last = chain_node_of(digests, first)->prev;
-    TLI_CANNOT_FAIL(tli_table_push(digests->chains, id, &(chain_node){last, first, false}));
+    if (alone) TLI_CANNOT_FAIL(tli_table_push(digests->chains, first, &(chain_node){first, first, 1, check}));
+    chain_node *head = chain_node_of(digests, first);
+    const tl_id last = head->prev;
+    head->prev = id;
+    head->count++;
     chain_node_of(digests, last)->next = id;
-    chain_node_of(digests, first)->prev = id;
+    TLI_CANNOT_FAIL(tli_table_push(digests->chains, id, &(chain_node){last, first, 0, check}));
 }
 
 // The caller has made room, except where a rollback brings back a key that a write through an ended pointer
@@ -92,7 +96,7 @@ void tli_digests_add(tli_digests *digests, tl_id digest, tl_id id) {
     const uint64_t hash = tli_table_hash(firsts, digest);
     const tli_place place = tli_table_find(firsts, digest, hash);
     if (place.group) {
-        add_to_chain(digests, tli_id_at(tli_table_row(firsts, tli_row_at(place))), id);
+        add_to_chain(digests, tli_id_at(tli_table_row(firsts, tli_row_at(place))), hash, id);
     } else {
         add_first(firsts, digest, hash, id);
     }
@@ -109,6 +113,19 @@ static tli_place entry_of(const tl_table *firsts, tl_id digest, tl_id id) {
     return (tli_place){0};
 }
 
+// The first node of a ring. As above, the digest may be wrong, and then this goes round the ring.
+static chain_node *head_of(const tli_digests *digests, tl_id digest, const chain_node *node) {
+    const uint64_t hash = tli_table_hash(digests->firsts, digest);
+    const tli_place place = tli_table_find(digests->firsts, digest, hash);
+    chain_node *head = NULL;
+    if (place.group && node->check == (uint32_t)hash)
+        head = chain_node_of(digests, tli_id_at(tli_table_row(digests->firsts, tli_row_at(place))));
+    if (!head) head = chain_node_of(digests, node->prev);
+    while (!head->count)
+        head = chain_node_of(digests, head->prev);
+    return head;
+}
+
 void tli_digests_remove(tli_digests *digests, tl_id digest, tl_id id) {
     const chain_node *found = chain_node_of(digests, id);
     if (!found) {
@@ -117,11 +134,13 @@ void tli_digests_remove(tli_digests *digests, tl_id digest, tl_id id) {
         return;
     }
     const chain_node node = *found;
-    if (node.first) {
+    if (node.count) {
         const tli_place entry = entry_of(digests->firsts, digest, id);
         TLI_ASSUME(entry.group);
         memcpy(tli_table_row(digests->firsts, tli_row_at(entry)), &node.next, sizeof node.next);
-        chain_node_of(digests, node.next)->first = true;
+        chain_node_of(digests, node.next)->count = node.count - 1;
+    } else {
+        head_of(digests, digest, &node)->count--;
     }
     chain_node_of(digests, node.prev)->next = node.next;
     chain_node_of(digests, node.next)->prev = node.prev;
@@ -130,18 +149,26 @@ void tli_digests_remove(tli_digests *digests, tl_id digest, tl_id id) {
     if (one_left) tli_table_delete(digests->chains, node.next);
 }
 
-size_t tli_digests_list(const tli_digests *digests, tl_id digest, tl_id *ids, size_t capacity, size_t limit) {
-    TLI_ASSERT(limit > 0);
+size_t tli_digests_list(const tli_digests *digests, tl_id digest, tl_id *ids, size_t capacity) {
     const tl_id *first = tl_table_get(digests->firsts, digest);
     if (!first) return 0;
-    size_t count = 0;
-    tl_id id = *first;
-    for (;;) {
-        if (count < capacity) ids[count] = id;
-        count++;
-        if (count == limit) return count;
-        const chain_node *node = chain_node_of(digests, id);
-        if (!node || tl_id_equal(node->next, *first)) return count;
-        id = node->next;
+    const chain_node *node = chain_node_of(digests, *first);
+    const size_t count = node ? node->count : 1;
+    if (capacity) ids[0] = *first;
+    for (size_t i = 1; i < count && i < capacity; i++) {
+        if (i > 1) node = chain_node_of(digests, ids[i - 1]);
+        ids[i] = node->next;
     }
+    return count;
+}
+
+size_t tli_digests_check_chain(const tli_digests *digests, tl_id first) {
+    const chain_node *head = chain_node_of(digests, first);
+    if (!head) return 1;
+    const chain_node *node = head;
+    for (size_t length = 1; node && length <= head->count; length++) {
+        node = chain_node_of(digests, node->next);
+        if (node == head) return length == head->count ? length : 0;
+    }
+    return 0;
 }

@@ -78,7 +78,7 @@ TLI_COLD static tl_status fail_duplicate(const tl_index *index, const void *row,
 
 // False if fewer than two rows have the key.
 static bool find_two_rows(const tl_index *index, const tl_value *key, tl_id two[2]) {
-    if (!index->ordered) return tli_digests_list(&index->digests, tli_digest(index, key), two, 2, 2) == 2;
+    if (!index->ordered) return tli_digests_list(&index->digests, tli_digest(index, key), two, 2) >= 2;
     const size_t first = tli_tree_rank(index, key, index->count, false);
     const size_t end = tli_tree_rank(index, key, index->count, true);
     if (end - first < 2) return false;
@@ -279,16 +279,14 @@ typedef struct digest_totals {
 } digest_totals;
 
 // Whether the row is the first of its key, or else in a chain. The first counts the whole chain.
-static bool digests_hold(const tl_index *index, tl_id id, tl_id digest, uint32_t entry,
-                         digest_totals *totals) {
+static bool digests_hold(const tl_index *index, tl_id id, uint32_t entry, digest_totals *totals) {
     const tli_digests *digests = &index->digests;
     if (entry == TLI_NO_NUMBER) return false;
     const tl_id first = tli_id_at(tli_table_row(digests->firsts, entry));
     const bool chained = digests->chains->head.count && tl_table_has(digests->chains, id);
     if (!tl_id_equal(first, id)) return chained;
-    const size_t limit = tli_row_count(index->table_state) + 1; // in case the chain is broken
     totals->keys++;
-    totals->rows += chained ? tli_digests_list(digests, digest, NULL, 0, limit) : 1;
+    totals->rows += tli_digests_check_chain(digests, id);
     return true;
 }
 
@@ -308,7 +306,7 @@ static tl_status check_digests(const tl_index *index) {
         tli_table_find_many(index->digests.firsts, digests, count, entries);
         for (size_t i = 0; i < count; i++) {
             const tl_id id = state->table->head.ids[start + i];
-            if (!digests_hold(index, id, digests[i], entries[i], &totals) ||
+            if (!digests_hold(index, id, entries[i], &totals) ||
                 tli_index_check_unique(index, id, rows[i]) != TL_OK)
                 return fail_wrong_row(state, id);
         }

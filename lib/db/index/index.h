@@ -81,8 +81,11 @@ void tli_digests_remove(tli_digests *digests, tl_id digest, tl_id id);
 // The first row that has this text, or nil, in an index on one text field.
 tl_id tli_digests_find_text(const tl_index *index, const char *text, size_t length);
 
-// Counts the rows that have a key, up to `limit`, and stores the first `capacity` ids.
-size_t tli_digests_list(const tli_digests *digests, tl_id digest, tl_id *ids, size_t capacity, size_t limit);
+// Stores the first `capacity` ids of the rows that have a key, and returns how many have it.
+size_t tli_digests_list(const tli_digests *digests, tl_id digest, tl_id *ids, size_t capacity);
+
+// For the integrity check: counts those rows one by one, from the first. 0 if their chain is broken.
+size_t tli_digests_check_chain(const tli_digests *digests, tl_id first);
 
 /* ---- tree.c ---- */
 

@@ -90,9 +90,8 @@ static tl_status prepare_look_up(tl_index *index) {
     return tli_settle_lent(state, NULL, 0);
 }
 
-// Stores the first `capacity` rows that have a key, and returns how many have it. It may stop counting at
-// `limit`.
-static size_t find_key(tl_index *index, const tl_value *given, tl_id *ids, size_t capacity, size_t limit) {
+// Stores the first `capacity` rows that have a key, and returns how many have it.
+static size_t find_key(tl_index *index, const tl_value *given, tl_id *ids, size_t capacity) {
     tl_value key[TL_MAX_KEY_FIELDS];
     if (prepare_look_up(index) != TL_OK) return 0;
     if (adapt_key(index, given, index->count, key) != TL_OK) return 0;
@@ -104,7 +103,7 @@ static size_t find_key(tl_index *index, const tl_value *given, tl_id *ids, size_
     }
     for (size_t i = 0; i < index->count; i++)
         if (!convert_for_digest(&index->parts[i], &key[i])) return 0;
-    return tli_digests_list(&index->digests, tli_digest(index, key), ids, capacity, limit);
+    return tli_digests_list(&index->digests, tli_digest(index, key), ids, capacity);
 }
 
 // The commonest look-up: one text, in a hash index that is up to date.
@@ -119,13 +118,13 @@ tl_id tl_index_find(tl_index *index, const tl_value *key) {
     if (is_plain_text_look_up(index, key))
         return tli_digests_find_text(index, key->as.text.chars, key->as.text.length);
     tl_id id = tl_id_nil();
-    (void)find_key(index, key, &id, 1, 1);
+    (void)find_key(index, key, &id, 1);
     return id;
 }
 
 size_t tl_index_find_all(tl_index *index, const tl_value *key, tl_id *ids, size_t capacity) {
     if (!ids) capacity = 0;
-    return find_key(index, key, ids, capacity, SIZE_MAX);
+    return find_key(index, key, ids, capacity);
 }
 
 // The ranks of the rows between a range's bounds: from `*first` up to `*end`, which may be the smaller.

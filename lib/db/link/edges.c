@@ -73,65 +73,16 @@ static void renumber_node(tli_edges *edges, uint32_t from, uint32_t to) {
 
 /* ---- An entity's lists ---- */
 
-// The member that holds the number of an entity's list on one side. If it has none, that is the TLI_NONE at
-// the end of its chain.
-TLI_INLINE uint32_t *find_list_slot(tl_db *db, const tl_link *link, tl_entity_info *entity) {
-    uint32_t *slot = &entity->private_ends;
-    while (*slot != TLI_NONE && db->links.lists.data[*slot].side != link->number)
-        slot = &db->links.lists.data[*slot].next;
-    return slot;
-}
-
-static uint32_t take_free_list(tli_link_state *links) {
-    const uint32_t number = links->free_list;
-    if (number == TLI_NONE) {
-        TLI_ASSERT(links->lists.count < links->lists.capacity);
-        return (uint32_t)links->lists.count++;
-    }
-    links->free_list = links->lists.data[number].next;
-    return number;
-}
-
-// A new list goes last, so that an entity's links keep the order in which it first had them.
-static uint32_t find_or_add_list(tl_db *db, const tl_link *link, tl_entity_info *entity) {
-    uint32_t *slot = find_list_slot(db, link, entity);
-    if (*slot != TLI_NONE) return *slot;
-    *slot = take_free_list(&db->links);
-    db->links.lists.data[*slot] = (tli_edge_list){
-        .side = link->number & INT32_MAX, .first = TLI_NONE, .last = TLI_NONE, .next = TLI_NONE};
-    return *slot;
-}
-
 void tli_edge_list_clear(tl_db *db, const tli_edge_list *list) {
     while (list->count)
         tli_edge_erase(tli_link_of(db, list)->edges, list->last);
 }
 
-void tli_edge_list_drop_if_empty(const tl_link *link, tl_id id) {
-    tl_db *db = link->edges->db;
-    tl_entity_info *entity = tli_entity(db, id);
-    TLI_ASSERT(entity);
-    uint32_t *slot = find_list_slot(db, link, entity);
-    const uint32_t number = *slot;
-    tli_edge_list *list = tli_edge_list_at(db, number);
-    if (!list || list->count) return;
-    *slot = list->next;
-    list->next = db->links.free_list;
-    db->links.free_list = number;
-}
-
-// The entity's whole chain goes to the front of the free lists.
 void tli_edge_lists_free(tl_db *db, tl_entity_info *entity) {
-    tli_edge_list *last = NULL;
-    TLI_EACH_EDGE_LIST (list, db, entity) {
+    if (entity->private_ends == TLI_NONE) return;
+    TLI_EACH_EDGE_LIST (list, db, entity)
         tli_edge_list_clear(db, list);
-        last = list;
-    }
-    if (!last) return;
-    last->next = db->links.free_list;
-    db->links.free_list = entity->private_ends;
-    entity->private_ends = TLI_NONE;
-    db->links.version++;
+    tli_edge_lists_release(db, entity);
 }
 
 /* ---- Adding, erasing and moving edges ---- */
@@ -143,6 +94,7 @@ tl_status tli_edge_room(tli_edges *edges) {
         return TLI_FAIL(TL_ERR_LIMIT, "link '%s': the database has too many linked entities",
                         edges->desc.name);
     TLI_TRY(TLI_ROOM(&db->allocator, db->links.lists, 2));
+    if (db->links.sides.count > TLI_NEAR_LISTS) TLI_TRY(tli_far_lists_room(db));
     TLI_TRY(TLI_ROOM(&db->allocator, edges->nodes, 1));
     if (table->head.count < table->capacity) return TL_OK;
     return tli_table_grow(table, 1, NULL);
@@ -172,7 +124,7 @@ void tli_edge_append(tli_edges *edges, tl_id id, const tl_edge *row, tl_entity_i
     tli_table_append(table, id, tli_table_hash(table, id), row);
     for (int side = 0; side < 2; side++) {
         edges->nodes.data[number].list[side] =
-            find_or_add_list(edges->db, &edges->sides[side], entities[side]);
+            tli_edge_list_find_or_add(edges->db, &edges->sides[side], entities[side]);
         const uint32_t last = list_of_edge(edges, number, side)->last;
         tli_prefetch(&edges->nodes.data[last == TLI_NONE ? number : last]);
     }
@@ -283,50 +235,15 @@ void tli_sides_drop_last(tl_db *db) {
     TLI_RELEASE(&db->allocator, edges->nodes);
 }
 
-static size_t count_used_lists(const tl_db *db) {
-    size_t used = db->links.lists.count;
-    for (uint32_t number = db->links.free_list; number != TLI_NONE;
-         number = tli_edge_list_at(db, number)->next)
-        used--;
-    return used;
-}
-
-// Copies the lists that entities have to a new array, which leaves the free ones out.
-static tl_status shrink_lists(tl_db *db) {
-    TLI_VEC(tli_edge_list) kept = {0};
-    const size_t used = count_used_lists(db);
-    TLI_TRY(TLI_ROOM(&db->allocator, kept, used));
-    for (size_t number = 0; number < tl_entity_count(db) && kept.count < used; number++) {
-        uint32_t *slot = &tli_entity_at(db, number)->private_ends;
-        while (*slot != TLI_NONE) {
-            const tli_edge_list *list = &db->links.lists.data[*slot];
-            const tl_link *link = tli_link_of(db, list);
-            const uint32_t renumbered = (uint32_t)kept.count;
-            TLI_EACH_EDGE (edge, link, list)
-                link->edges->nodes.data[edge].list[link->backward] = renumbered;
-            TLI_PUSH(kept, *list);
-            *slot = renumbered;
-            slot = &kept.data[renumbered].next;
-        }
-    }
-    TLI_ASSERT(kept.count == used);
-    TLI_RELEASE(&db->allocator, db->links.lists);
-    db->links.lists.data = kept.data;
-    db->links.lists.count = kept.count;
-    db->links.lists.capacity = kept.capacity;
-    db->links.free_list = TLI_NONE;
-    db->links.version++;
-    return TLI_TRIM(&db->allocator, db->links.lists);
-}
-
 tl_status tli_links_shrink(tl_db *db) {
     for (size_t side = 0; side < db->links.sides.count; side += 2)
         TLI_TRY(TLI_TRIM(&db->allocator, db->links.sides.data[side]->edges->nodes));
-    return shrink_lists(db);
+    return tli_edge_lists_shrink(db);
 }
 
 void tli_links_release(tl_db *db) {
     TLI_ASSERT(!db->links.sides.count);
     TLI_RELEASE(&db->allocator, db->links.sides);
     TLI_RELEASE(&db->allocator, db->links.lists);
+    tli_discard_table(&db->links.far_lists);
 }

@@ -45,6 +45,12 @@ typedef struct tli_edges {
     tli_transient_run transient_runs[2]; // the last that was skipped, on each side
     size_t bytes;                        // of this block, which ends with the names
     char *declared_inverse; // the inverse's name, if the program gave it after a load had added the link
+
+    // See cycles.c.
+    uint64_t search_steps; // edges that searches have followed, since the bulk write of this number began
+    uint64_t bulk_write;
+    bool unchecked;
+    struct tli_edges *next_unchecked;
 } tli_edges;
 
 TLI_INLINE tl_link *tli_inverse(const tl_link *link) {
@@ -108,12 +114,27 @@ TLI_INLINE uint32_t tli_first_edge(const tli_edge_list *list) {
 #define TLI_EACH_EDGE(number, link, list)                                                                    \
     for (uint32_t number = tli_first_edge(list); number != TLI_NONE; number = tli_edge_after(link, number))
 
+// How many lists at the start of an entity's chain are searched in turn.
+#define TLI_NEAR_LISTS 8
+
+// Finds one of the rest.
+tli_edge_list *tli_far_edge_list(const tl_link *link, const tl_entity_info *entity);
+
 // An entity's list on one side, or NULL. `entity` may be NULL.
 TLI_INLINE tli_edge_list *tli_edge_list_in(const tl_link *link, const tl_entity_info *entity) {
-    TLI_EACH_EDGE_LIST (list, link->edges->db, entity)
+    size_t passed = 0;
+    TLI_EACH_EDGE_LIST (list, link->edges->db, entity) {
         if (list->side == link->number) return list;
+        passed++;
+        if (TLI_UNLIKELY(passed > TLI_NEAR_LISTS)) return tli_far_edge_list(link, entity);
+    }
     return NULL;
 }
+
+// Goes through an entity's list on the side `only`, or if that is NULL through all its lists.
+#define TLI_EACH_EDGE_LIST_IN(list, db, only, entity)                                                        \
+    for (tli_edge_list *list = (only) ? tli_edge_list_in(only, entity) : tli_first_edge_list(db, entity);    \
+         list; list = (only) ? NULL : tli_edge_list_at(db, list->next))
 
 TLI_INLINE tli_edge_list *tli_edge_list_of(const tl_link *link, tl_id id) {
     return tli_edge_list_in(link, tli_entity(link->edges->db, id));
@@ -147,6 +168,17 @@ TLI_INLINE tl_id tli_ref_of(const tl_link *link, tl_id id) {
     return tli_ref_in(link, tli_table_stored(link->edges->holder->table, id));
 }
 
+/* ---- lists.c ---- */
+
+// Makes room for two more lists in long chains.
+tl_status tli_far_lists_room(tl_db *db);
+// The number of an entity's list on one side. Needs tli_edge_room().
+uint32_t tli_edge_list_find_or_add(tl_db *db, const tl_link *link, tl_entity_info *entity);
+void tli_edge_list_drop_if_empty(const tl_link *link, tl_id id);
+// Frees the lists of an entity that has some, all of them empty.
+void tli_edge_lists_release(tl_db *db, tl_entity_info *entity);
+tl_status tli_edge_lists_shrink(tl_db *db);
+
 /* ---- edges.c ---- */
 
 // The edge's row number, or TLI_NONE.
@@ -163,7 +195,6 @@ void tli_edge_reorder(const tl_link *link, uint32_t number, uint32_t before);
 
 // Erases the edges of a list.
 void tli_edge_list_clear(tl_db *db, const tli_edge_list *list);
-void tli_edge_list_drop_if_empty(const tl_link *link, tl_id id);
 // Erases all of an entity's edges, and frees its lists.
 void tli_edge_lists_free(tl_db *db, tl_entity_info *entity);
 
@@ -191,6 +222,18 @@ void tli_links_release(tl_db *db);
 
 // Whether there is a path from `start` to `goal`, which differ.
 tl_status tli_link_reaches(const tl_link *link, tl_id start, tl_id goal, bool *reaches);
+
+/* ---- cycles.c ---- */
+
+// Whether a new edge would close a cycle. In a bulk write it may leave the question open, and say no.
+tl_status tli_edge_closes_cycle(const tl_link *link, tl_id from, tl_id to, bool *closes);
+
+// A bulk write is ended by calls until NULL. Each returns a link that has yet to be checked for cycles.
+void tli_links_begin_bulk(tl_db *db);
+tl_link *tli_links_end_bulk(tl_db *db);
+
+// Gives an edge that is on a cycle, or TLI_NONE. If that cycle has a transient entity, the edge is from one.
+tl_status tli_find_cycle(const tl_link *link, uint32_t *edge);
 
 // TL_ERR_FORMAT if the link has a cycle.
 tl_status tli_check_acyclic(const tl_link *link);

@@ -17,8 +17,14 @@ typedef struct tli_edge_list {
 typedef struct tli_link_state {
     TLI_VEC(tl_link *) sides; // the two handles of each link: forward, and then backward
     TLI_VEC(tli_edge_list) lists;
-    uint32_t free_list; // the first unused one of `lists`
-    uint64_t version;   // grows whenever an edge or a list comes, goes or moves
+    uint32_t free_list;  // the first unused one of `lists`
+    uint64_t version;    // grows whenever an edge or a list comes, goes or moves
+    tl_table *far_lists; // by entity and side: the lists that are not among the first few of their chains
+
+    // See cycles.c.
+    bool in_bulk_write;
+    uint64_t bulk_writes;        // counts them
+    struct tli_edges *unchecked; // the links that the present one has not checked for cycles
 } tli_link_state;
 
 #endif

@@ -69,6 +69,7 @@ static tl_status search_from_both_ends(link_walk *walk, link_walk *other, bool *
     for (;;) {
         const tl_id id = follow_edge(walk);
         if (tl_id_is_nil(id)) return TL_OK;
+        walk->link->edges->search_steps++;
         *reaches = has_met(other, id);
         if (*reaches) return TL_OK;
         if (!has_met(walk, id)) TLI_TRY(tl_table_insert(walk->met, id, NULL));
@@ -95,32 +96,4 @@ tl_status tli_link_reaches(const tl_link *link, tl_id start, tl_id goal, bool *r
     tli_reset_table(db->work[0]);
     tli_reset_table(db->work[1]);
     return status;
-}
-
-// Kahn's topological sort: takes away the entities that nothing refers to, with their edges, until none is
-// left. Those that stay are in a cycle, or behind one.
-tl_status tli_check_acyclic(const tl_link *link) {
-    const tl_db *db = link->edges->db;
-    const size_t count = tl_entity_count(db);
-    if (!count) return TL_OK;
-    tli_scratch scratch;
-    TLI_TRY(tli_scratch_new(db->entities->table, count, 2 * sizeof(uint32_t), &scratch));
-    uint32_t *incoming = scratch.data;
-    uint32_t *queue = incoming + count;
-    size_t queued = 0;
-    for (size_t number = 0; number < count; number++) {
-        const tli_edge_list *sources = tli_edge_list_in(tli_inverse(link), tli_entity_at(db, number));
-        incoming[number] = sources ? sources->count : 0;
-        if (!incoming[number]) queue[queued++] = (uint32_t)number;
-    }
-    for (size_t done = 0; done < queued; done++) {
-        TLI_EACH_EDGE (edge, link, tli_edge_list_in(link, tli_entity_at(db, queue[done]))) {
-            const uint32_t target = tli_entity_number(db, tli_entity(db, tli_target_at(link, edge)));
-            incoming[target]--;
-            if (!incoming[target]) queue[queued++] = target;
-        }
-    }
-    tli_scratch_free(db->entities->table, scratch);
-    if (queued < count) return TLI_DAMAGED("acyclic link '%s' has a cycle", link->name);
-    return TL_OK;
 }

@@ -4,10 +4,12 @@
 // A page has as many rows as fit this, from 1 to 64.
 #define PAGE_BYTES 1024
 
-// A mark stands for a span of this many bytes of the rows. The marks wrap around, so one may stand for
-// several.
+// A mark stands for a span of this many bytes of the rows. The marks wrap around, so one may stand for a span
+// in each *lap*. Once the marks of a table with several laps have become loans, it also notes the laps,
+// modulo 64.
 #define MARK_BYTES 1024
-#define MARKS (TLI_MARK_WORDS * 64)
+#define MARKS ((size_t)TLI_MARK_WORDS * 64)
+#define LAP_BYTES (MARKS * MARK_BYTES)
 
 static size_t row_offset(const tli_table_state *state, const void *row) {
     return (size_t)((const unsigned char *)row - state->table->head.rows);
@@ -124,6 +126,10 @@ static void note_recent(tli_loans *loans, size_t first, size_t end) {
 
 /* ---- Marks. A row belongs to the span that has its first byte. ---- */
 
+TLI_INLINE uint64_t lap_bit(size_t span) {
+    return UINT64_C(1) << span / MARKS % 64;
+}
+
 // A `last_offset` of SIZE_MAX marks everything.
 TLI_INLINE void set_marks(tli_table_state *state, size_t first_offset, size_t last_offset) {
     tli_loans *loans = &state->loans;
@@ -133,36 +139,65 @@ TLI_INLINE void set_marks(tli_table_state *state, size_t first_offset, size_t la
         loans->next_marked = state->db->loans.marked;
         state->db->loans.marked = state;
     }
-    if (last_offset - first_offset >= (size_t)MARKS * MARK_BYTES || last_offset == SIZE_MAX) {
+    if (last_offset - first_offset >= LAP_BYTES || last_offset == SIZE_MAX) {
         memset(loans->marks, 0xff, sizeof loans->marks);
+        loans->all_marked = true;
         return;
     }
-    for (size_t span = first_offset / MARK_BYTES; span <= last_offset / MARK_BYTES; span++)
+    for (size_t span = first_offset / MARK_BYTES; span <= last_offset / MARK_BYTES; span++) {
         loans->marks[span / 64 % TLI_MARK_WORDS] |= UINT64_C(1) << span % 64;
+        if (!loans->laps) continue;
+        loans->laps[span % MARKS] |= lap_bit(span);
+        loans->marked_laps |= lap_bit(span);
+    }
+}
+
+static bool knows_laps(const tli_loans *loans) {
+    return loans->laps && !loans->all_marked;
 }
 
 static bool is_marked(const tli_loans *loans, size_t offset) {
     const size_t span = offset / MARK_BYTES;
+    if (knows_laps(loans)) return (loans->laps[span % MARKS] & lap_bit(span)) != 0;
     return (loans->marks[span / 64 % TLI_MARK_WORDS] & UINT64_C(1) << span % 64) != 0;
 }
 
 static void clear_marks(tli_loans *loans) {
+    for (size_t word = 0; loans->marked_laps && word < TLI_MARK_WORDS; word++)
+        for (uint64_t left = loans->marks[word]; left; left &= left - 1)
+            loans->laps[word * 64 + tli_lowest_bit(left)] = 0;
     memset(loans->marks, 0, sizeof loans->marks);
+    loans->marked_laps = 0;
+    loans->all_marked = false;
     loans->marked = false;
 }
 
-static tl_status lend_marked_rows(tli_table_state *state) {
+// The lap starts at the offset `lap_start`.
+static tl_status lend_marked_lap(tli_table_state *state, size_t lap_start) {
     const size_t size = state->table->size;
     const size_t bytes = tli_row_count(state) * size;
-    for (size_t word = 0; word * 64 * MARK_BYTES < bytes; word++) {
-        for (uint64_t left = state->loans.marks[word % TLI_MARK_WORDS]; left; left &= left - 1) {
-            const size_t start = (word * 64 + tli_lowest_bit(left)) * MARK_BYTES;
-            if (start >= bytes) break;
+    for (size_t word = 0; word < TLI_MARK_WORDS; word++) {
+        for (uint64_t left = state->loans.marks[word]; left; left &= left - 1) {
+            const size_t start = lap_start + (word * 64 + tli_lowest_bit(left)) * MARK_BYTES;
+            if (start >= bytes) return TL_OK;
+            if (!is_marked(&state->loans, start)) continue;
             const size_t end = start + tli_min(bytes - start, MARK_BYTES);
             TLI_TRY(lend_range(state, (start + size - 1) / size, (end + size - 1) / size));
         }
     }
     return TL_OK;
+}
+
+// The caller clears the marks if this succeeds, so the laps can be noted from then on.
+static tl_status lend_marked_rows(tli_table_state *state) {
+    tli_loans *loans = &state->loans;
+    const size_t bytes = tli_row_count(state) * state->table->size;
+    for (size_t start = 0; start < bytes; start += LAP_BYTES)
+        if (!knows_laps(loans) || loans->marked_laps & lap_bit(start / MARK_BYTES))
+            TLI_TRY(lend_marked_lap(state, start));
+    if (loans->laps || bytes <= LAP_BYTES) return TL_OK;
+    loans->laps = tli_db_alloc(state->db, MARKS * sizeof *loans->laps);
+    return loans->laps ? TL_OK : TL_ERR_NOMEM;
 }
 
 // Whether a change to any row is wanted, and not just to the rows of some entities.
@@ -420,6 +455,9 @@ void tli_loans_free(tli_table_state *state) {
     TLI_RELEASE(allocator, state->loans.bytes);
     TLI_RELEASE(allocator, state->loans.directory);
     TLI_RELEASE(allocator, state->loans.due);
+    if (state->loans.laps) tli_db_free(state->db, state->loans.laps, MARKS * sizeof *state->loans.laps);
+    state->loans.laps = NULL;
+    state->loans.marked_laps = 0;
 }
 
 void tli_loans_shrink(tl_db *db) {

@@ -47,9 +47,11 @@ typedef struct tli_loans {
     bool ever_lent; // so a pointer that has ended may still exist
 
     // While nothing watches the table: roughly where it has handed rows out.
-    bool marked;
+    bool marked, all_marked;
     struct tli_table_state *next_marked;
     uint64_t marks[TLI_MARK_WORDS];
+    uint64_t *laps;       // for each mark, the laps in which it was set; NULL until the table has needed that
+    uint64_t marked_laps; // all of those together
 
 #ifdef TLI_CHECKED
     tli_guard guard;

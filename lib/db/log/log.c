@@ -142,4 +142,5 @@ void tli_log_conclude(tl_db *db, size_t first, bool failed) {
     if (failed) tli_walk_back(db, first);
     db->log.applied = tli_log_count(db);
     if (!db->log.exact) tli_log_trim(db);
+    if (db->log.changes.shares && !db->write.depth && !failed) tli_log_thin(db, first);
 }

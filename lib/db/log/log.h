@@ -167,6 +167,12 @@ void tli_log_shrink(tl_db *db);
 void tli_log_close_readers(tl_db *db);
 void tli_log_free(tl_db *db);
 
+/* ---- thin.c ---- */
+
+// Follows an outermost write whose records start at `first`. It frees versions of text and lists that neither
+// a rollback nor a reader can need: some at once, and the rest when there are enough.
+void tli_log_thin(tl_db *db, size_t first);
+
 /* ---- rollback.c ---- */
 
 // Takes back the records from `first` on. It tells no one, and allocates nothing.

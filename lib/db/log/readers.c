@@ -48,6 +48,7 @@ tl_status tli_log_commit(tl_db *db, bool flush) {
 static void drop_records(tl_db *db) {
     tli_changes_cut(&db->log.changes, 0);
     db->log.applied = 0;
+    db->log.replaced_bytes = 0;
     TLI_EACH_NODE (tli_cursor, cursor, db->log.cursors)
         cursor->next = 0;
 }

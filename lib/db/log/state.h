@@ -57,8 +57,9 @@ typedef struct tli_cursor {
 
 typedef struct tli_log_state {
     tli_change_list changes;
-    size_t applied; // how many of the records have taken effect; the rest belong to a write under way
-    unsigned exact; // how many transactions and atomic writes need every change, transient or not
+    size_t applied;        // how many of the records have taken effect; the rest belong to a write under way
+    unsigned exact;        // how many transactions and atomic writes need every change, transient or not
+    size_t replaced_bytes; // of text and lists, by the records since the log was last thinned
     tli_node *cursors;
     tl_origin origin; // of the records that are made now
 } tli_log_state;

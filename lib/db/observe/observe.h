@@ -49,9 +49,9 @@ TLI_INLINE bool tli_has_deliveries(const tl_db *db) {
 tl_status tli_publish(tli_table_state *state, tl_event_kind kind, tl_origin origin, tl_id id,
                       const void *before, const void *after, const tl_archetype *had);
 
-// In place of that inside a transaction: notes which observed queries the entities that a change bears on
-// match before it. `row` is the change's row, before or after.
-tl_status tli_note_matches(tli_table_state *state, tl_id id, const void *row);
+// A change bears on whether an entity matches a query, or with `alters` on what the query reads of it. Inside
+// a transaction this only notes whether the entity matches before the change.
+tl_status tli_touch_query(tl_query *query, tl_id entity, tl_id target, bool alters);
 
 // The outermost transaction has ended, so those notes have served.
 void tli_forget_matches(tl_db *db);
@@ -61,6 +61,17 @@ void tli_queue_conclude(tl_db *db, tli_queue_mark start, bool failed);
 
 // Queues TL_ADDED for one observer alone. `row` is NULL for an entity as such, or a match of a query.
 tl_status tli_publish_replayed(tli_observer *observer, tli_table_state *state, tl_id id, const void *row);
+
+/* ---- inputs.c: from a change to the observed queries that it bears on ---- */
+
+// A query is attached while it has observers, for which there must be room.
+tl_status tli_inputs_room(tl_query *query);
+void tli_inputs_attach(tl_query *query);
+void tli_inputs_detach(tl_query *query);
+
+// Touches those queries. `row` is the change's row, before or after. Inside a transaction, this takes the
+// place of tli_publish().
+tl_status tli_note_matches(tli_table_state *state, tl_event_kind kind, tl_id id, const void *row);
 
 /* ---- observer.c: the lists of observers ---- */
 

@@ -16,18 +16,15 @@ static unsigned kinds_of_input(const tli_query_input *input, unsigned kinds) {
 }
 
 static void count_query_interest(tl_query *query, unsigned kinds, int step) {
+    if (!query->observer_count) tli_inputs_attach(query);
     query->observer_count += (size_t)step;
+    if (!query->observer_count) tli_inputs_detach(query);
     for (size_t i = 0; i < query->input_count; i++) {
         tli_query_input *input = &query->inputs[i];
         tli_table_state *state = input->table_state;
         const unsigned needed = kinds_of_input(input, kinds);
         tli_interest_count(&state->interest, needed, step);
         tli_interest_count(&state->broad_interest, needed & TL_CHANGED, step);
-        if (!query->observer_count) {
-            tli_list_remove(&state->observe.query_inputs, &input->node);
-        } else if (!input->node.prev) {
-            tli_list_append(&state->observe.query_inputs, &input->node);
-        }
     }
 }
 
@@ -73,6 +70,7 @@ tl_status tli_observer_room(tl_db *db, const tli_observer *observer) {
     TLI_TRY(tli_ensure_table(db, &observe->objects, "$observers", sizeof(tli_observer *)));
     TLI_TRY(tli_ensure_table(db, &observe->by_entity, "$observers", sizeof(tli_node *)));
     if (has_entity(observer)) TLI_TRY(tli_table_grow(observe->by_entity, 1, NULL));
+    if (observer->desc.query) TLI_TRY(tli_inputs_room(observer->desc.query));
     if (tli_in_transaction(db)) TLI_TRY(TLI_ROOM(&db->allocator, observe->waiting, 1));
     TLI_TRY(tli_table_grow(observe->objects, 1, NULL));
     return tli_table_grow(observe->table_state->table, 1, NULL);
@@ -154,6 +152,7 @@ void tli_observers_free(tl_db *db) {
     }
     tli_discard_table(&db->observe.objects);
     tli_discard_table(&db->observe.by_entity);
+    tli_discard_table(&db->observe.by_target);
 }
 
 static void free_queue(tl_db *db, tli_event_queue *queue) {
@@ -167,11 +166,13 @@ void tli_observe_free(tl_db *db) {
     TLI_RELEASE(&db->allocator, db->observe.waiting);
     tli_discard_table(&db->observe.touched);
     tli_discard_table(&db->observe.matched);
+    tli_discard_table(&db->observe.departures);
 }
 
 tl_status tli_observe_shrink(tl_db *db) {
     TLI_ASSERT(!tl_db_busy(db) && !tli_has_deliveries(db));
     tli_observe_free(db);
     if (db->observe.by_entity) TLI_TRY(tl_table_shrink(db->observe.by_entity));
+    if (db->observe.by_target) TLI_TRY(tl_table_shrink(db->observe.by_target));
     return db->observe.objects ? tl_table_shrink(db->observe.objects) : TL_OK;
 }

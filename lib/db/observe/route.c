@@ -114,7 +114,7 @@ static tl_status touch(tl_db *db, tli_observer *observer, tl_id entity, tl_id ta
     return deliver(db, observer, matched ? UNRESOLVED | MATCHED_BEFORE : UNRESOLVED, entity, target);
 }
 
-static tl_status touch_all(tl_query *query, tl_id entity, tl_id target, bool alters) {
+tl_status tli_touch_query(tl_query *query, tl_id entity, tl_id target, bool alters) {
     TLI_EACH_NODE (tli_observer, observer, query->observers)
         TLI_TRY(touch(query->db, observer, entity, target, alters));
     TLI_EACH_NODE (tli_observer, observer, tli_observers_of_entity(query->db, entity))
@@ -122,33 +122,9 @@ static tl_status touch_all(tl_query *query, tl_id entity, tl_id target, bool alt
     return TL_OK;
 }
 
-// Touches the entities on which a change to one of a query's inputs bears.
-static tl_status touch_through(const tli_query_input *input, tl_id id, const tl_edge *edge) {
-    const tl_term *term = input->term;
-    if (!term) return touch_all(input->query, id, tl_id_nil(), false);
-    const bool alters = term->access != TL_WITHOUT;
-    if (!term->link) return touch_all(input->query, id, tl_id_nil(), alters);
-
-    const tl_id target = edge ? tli_edge_end(edge, !term->link->backward) : id;
-    if (!tl_id_is_nil(term->target) && !tl_id_equal(term->target, target)) return TL_OK;
-    if (edge) return touch_all(input->query, tli_edge_end(edge, term->link->backward), target, alters);
-
-    // A joined row bears on every entity that is linked to it.
-    const tl_link *inverse = tli_inverse(term->link);
-    TLI_EACH_EDGE (number, inverse, tli_edge_list_of(inverse, id))
-        TLI_TRY(touch_all(input->query, tli_target_at(inverse, number), id, alters));
-    return TL_OK;
-}
-
-tl_status tli_note_matches(tli_table_state *state, tl_id id, const void *row) {
-    const tl_edge *edge = state->link ? row : NULL;
-    TLI_EACH_NODE (tli_query_input, input, state->observe.query_inputs)
-        TLI_TRY(touch_through(input, id, edge));
-    return TL_OK;
-}
-
 void tli_forget_matches(tl_db *db) {
     if (db->observe.matched) tli_reset_table(db->observe.matched);
+    if (db->observe.departures) tli_reset_table(db->observe.departures);
 }
 
 // The event that a delivery for a query comes to, or 0.
@@ -204,7 +180,7 @@ static tl_status route(tli_table_state *state, tl_event_kind kind, tl_id id, con
     tli_observe_state *observe = &db->observe;
     const tl_edge *edge = state->link ? row : NULL;
     const size_t first = observe->queue.deliveries.count;
-    if (state->observe.query_inputs) TLI_TRY(tli_note_matches(state, id, row));
+    if (state->observe.query_inputs) TLI_TRY(tli_note_matches(state, kind, id, row));
     TLI_TRY(deliver_to_list(db, state->observe.observers, kind, id, edge));
     if (observe->everywhere) TLI_TRY(deliver_to_list(db, observe->everywhere, kind, id, edge));
     if (observe->by_entity && observe->by_entity->head.count) {

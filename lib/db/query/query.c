@@ -80,11 +80,10 @@ static void add_disabled_term(tl_query *query) {
 }
 
 static void remove_disabled_term(tl_query *query) {
-    TLI_ASSERT(query->term_count == query->given_count + 1);
+    TLI_ASSERT(query->term_count == query->given_count + 1 && !query->observer_count);
     query->term_count--;
     size_t kept = 0;
     for (size_t i = 0; i < query->input_count; i++) {
-        TLI_ASSERT(!query->inputs[i].node.prev);
         if (query->inputs[i].term != &query->terms[query->term_count])
             query->inputs[kept++] = query->inputs[i];
     }
@@ -290,6 +289,7 @@ void tli_queries_follow_layout(const tli_table_state *state) {
 
 void tli_query_destroy(tl_query *query) {
     tli_table_delete(query->db->queries->table, query->id);
+    TLI_RELEASE(&query->db->allocator, query->observed);
     free_query(query);
 }
 

@@ -23,9 +23,8 @@ typedef enum tli_driver {
 // column, nor a place for one in a batch.
 #define TLI_MAX_TERMS (TL_MAX_TERMS + 1)
 
-// A table that a term reads. While the query has observers, this is in a list of that table's.
+// A table that a term reads.
 typedef struct tli_query_input {
-    tli_node node;
     tl_query *query;
     const tl_term *term; // NULL if the table is "$entities"
     tli_table_state *table_state;
@@ -77,6 +76,10 @@ struct tl_query {
 
     size_t loops; // that are open
     bool freed;   // by the program; it goes when its loops end
+
+    // Once it has had an observer; see observe/inputs.c.
+    TLI_VEC(tli_observed_input) observed; // room for one for each input
+    const tl_term *gate;
 
     tli_node *observers;     // those with no entity
     tli_node *all_observers; // by their `sibling`

@@ -325,16 +325,21 @@ static bool skip_stand_in(const tl_db *db, record_range *range, const tli_edit *
     return true;
 }
 
+static tl_status apply_range(tl_db *db, record_range *range) {
+    for (tli_edit edit; take_edit(range, &edit);) {
+        if (db->catalog.stand_ins && skip_stand_in(db, range, &edit)) continue;
+        TLI_TRY(tli_apply(&edit));
+    }
+    return TL_OK;
+}
+
 tl_status tli_apply_records(tl_db *db, const tli_change_list *records, size_t first, size_t end,
                             bool backward) {
     TLI_ASSERT(first <= end && end <= records->items.count);
     const size_t start = tli_log_count(db);
     record_range range = {records, first, end, backward};
-    for (tli_edit edit; take_edit(&range, &edit);) {
-        if (db->catalog.stand_ins && skip_stand_in(db, &range, &edit)) continue;
-        TLI_TRY(tli_apply(&edit));
-    }
-    return tli_verify(db, start);
+    tli_links_begin_bulk(db);
+    return tli_verify_bulk(db, start, apply_range(db, &range));
 }
 
 /* ---- Verifying ---- */
@@ -375,4 +380,9 @@ tl_status tli_verify(tl_db *db, size_t first) {
         }
     }
     return TL_OK;
+}
+
+tl_status tli_verify_bulk(tl_db *db, size_t first, tl_status status) {
+    if (status != TL_OK) return tli_bulk_end(db, status);
+    return tli_as_conflict(tli_bulk_end(db, tli_verify(db, first)));
 }

@@ -13,12 +13,6 @@ typedef struct chain {
 // tells which tables the entity had.
 #define TABLES_HAD 0
 
-tl_id tli_chain_key(const tl_db *db, uint32_t table_number, tl_id id) {
-    const uint64_t words[] = {id.hi, id.lo, table_number};
-    const XXH128_hash_t hash = XXH3_128bits_withSeed(words, sizeof words, db->key.first);
-    return (tl_id){hash.high64, hash.low64};
-}
-
 static chain chain_from(const tl_db *db, size_t number) {
     return (chain){number, number, number, tli_has_places(tli_log_at(db, number))};
 }

@@ -29,9 +29,6 @@ void tli_transactions_free(tl_db *db);
 
 /* ---- net.c: the net change of the log from `first` on ---- */
 
-// One key for a row of any table.
-tl_id tli_chain_key(const tl_db *db, uint32_t table_number, tl_id id);
-
 // Publishes it to the observers and feeds.
 tl_status tli_publish_net(tl_db *db, size_t first);
 
@@ -82,6 +79,9 @@ tl_status tli_apply_destroy(tl_db *db, tl_id id);
 
 // Makes links agree with references, and checks keys and cells, for the log from `first` on.
 tl_status tli_verify(tl_db *db, size_t first);
+
+// The same at the end of a bulk write, unless `status` says that it has failed.
+tl_status tli_verify_bulk(tl_db *db, size_t first, tl_status status);
 
 // Whether a saved edge, cell or attribute needs a stand-in.
 bool tli_stand_in_is_used(const tl_db *db, tl_id id);

@@ -145,6 +145,9 @@ static tl_status check_edge_lists(const tl_db *db) {
     for (size_t number = 0; number < tl_entity_count(db); number++) {
         TLI_EACH_EDGE_LIST (list, db, tli_entity_at(db, number)) {
             TLI_TRY(check_edge_list(db, list, db->entities->table->head.ids[number]));
+            if (tli_edge_list_in(tli_link_of(db, list), tli_entity_at(db, number)) != list)
+                return TLI_DAMAGED("a list of link '%s' cannot be found",
+                                   tli_link_of(db, list)->edges->desc.name);
             listed += list->count;
             lists++;
         }

@@ -299,7 +299,8 @@ tl_status tli_defer_run_atomic(tl_db *db, bool check_keys) {
     TLI_ASSERT(check_keys || tli_in_transaction(db));
     const tli_write write = tli_atomic_begin(db);
     db->write.keys_unchecked = !check_keys;
-    const tl_status status = run_queue(db, true);
+    tli_links_begin_bulk(db);
+    const tl_status status = tli_bulk_end(db, run_queue(db, true));
     db->write.keys_unchecked = false;
     return tli_atomic_end(db, write, status);
 }

@@ -44,8 +44,8 @@ static tl_status find_edge(const tl_link *link, tl_id from, tl_id to, uint32_t *
 /* ---- Adding ---- */
 
 static tl_status check_acyclic(const tl_link *link, tl_id from, tl_id to) {
-    bool closes = tl_id_equal(from, to);
-    if (!closes) TLI_TRY(tli_link_reaches(link, to, from, &closes));
+    bool closes;
+    TLI_TRY(tli_edge_closes_cycle(link, from, to, &closes));
     return closes ? fail_edge(TL_ERR_CYCLE, link, "would close a cycle", from, to) : TL_OK;
 }
 
@@ -193,17 +193,17 @@ tl_status tli_link_remove(tl_link *link, tl_id from, tl_id to) {
 
 // In the next three, `only` NULL stands for every link, in both directions.
 static tl_status clear_refs(tl_db *db, const tl_link *only, tl_id id) {
-    TLI_EACH_EDGE_LIST (list, db, tli_entity(db, id)) {
+    TLI_EACH_EDGE_LIST_IN (list, db, only, tli_entity(db, id)) {
         const tl_link *link = tli_link_of(db, list);
-        if (link->edges->holder && (!only || link == only)) TLI_TRY(tli_refs_clear(link, id, NULL));
+        if (link->edges->holder) TLI_TRY(tli_refs_clear(link, id, NULL));
     }
     return TL_OK;
 }
 
 static tl_status record_unlinks(tl_db *db, const tl_link *only, tl_id id) {
-    TLI_EACH_EDGE_LIST (list, db, tli_entity(db, id)) {
+    TLI_EACH_EDGE_LIST_IN (list, db, only, tli_entity(db, id)) {
         const tl_link *link = tli_link_of(db, list);
-        if ((only && link != only) || !tli_needs_record(link->edges->table_state, TL_REMOVED)) continue;
+        if (!tli_needs_record(link->edges->table_state, TL_REMOVED)) continue;
         TLI_EACH_EDGE (number, link, list) {
             const bool seen_forward = !only && link->backward && tl_id_equal(tli_target_at(link, number), id);
             if (!seen_forward) TLI_TRY(tli_record_unlink(link->edges, number));
@@ -216,8 +216,8 @@ static tl_status remove_edges(tl_db *db, const tl_link *only, tl_id id) {
     if (db->catalog.has_refs) TLI_TRY(clear_refs(db, only, id));
     TLI_TRY(record_unlinks(db, only, id));
     tli_erase_logged_edges(db);
-    TLI_EACH_EDGE_LIST (list, db, tli_entity(db, id))
-        if (!only || list->side == only->number) tli_edge_list_clear(db, list);
+    TLI_EACH_EDGE_LIST_IN (list, db, only, tli_entity(db, id))
+        tli_edge_list_clear(db, list);
     return TL_OK;
 }
 
@@ -227,6 +227,28 @@ tl_status tli_unlink_all(tl_db *db, tl_link *link, tl_id id) {
     if (db->catalog.has_refs && db->loans.tables) TLI_TRY(tli_settle_edges(db, link, id));
     const tli_write write = tli_write_begin(db);
     return tli_write_end(db, write, remove_edges(db, link, id));
+}
+
+/* ---- Bulk writes ---- */
+
+static tl_status refuse_cycles(tl_link *link) {
+    tl_db *db = link->edges->db;
+    for (;;) {
+        uint32_t number;
+        TLI_TRY(tli_find_cycle(link, &number));
+        if (number == TLI_NONE) return TL_OK;
+        const tl_edge edge = *tli_edge_at(link->edges, number);
+        if (db->log.origin == TL_BY_EDIT || !tli_is_transient(db, edge.from))
+            return fail_edge(TL_ERR_CYCLE, link, "would close a cycle", edge.from, edge.to);
+        TLI_TRY(tli_unlink_all(db, link, edge.from));
+    }
+}
+
+tl_status tli_bulk_end(tl_db *db, tl_status status) {
+    TLI_ASSERT(db->log.exact);
+    for (tl_link *link = tli_links_end_bulk(db); link; link = tli_links_end_bulk(db))
+        if (status == TL_OK) status = refuse_cycles(link);
+    return status;
 }
 
 /* ---- The public calls ---- */

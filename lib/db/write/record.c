@@ -10,7 +10,7 @@ tl_status tli_make_record(tli_table_state *state, tl_event_kind kind, tl_id id, 
     if (tli_is_logged(state)) TLI_TRY(tli_log_append(state, kind, id, before, after));
     if (!tli_has_listener(state, kind)) return TL_OK;
     if (state->watchers.list) TLI_TRY(tli_watchers_note(state, kind, id, after ? after : before));
-    if (tli_in_transaction(db)) return tli_note_matches(state, id, after ? after : before);
+    if (tli_in_transaction(db)) return tli_note_matches(state, kind, id, after ? after : before);
     const tl_archetype *had = kind == TL_DESTROYED ? tli_entity(db, id)->archetype : NULL;
     return tli_publish(state, kind, db->log.origin, id, before, after, had);
 }

@@ -206,10 +206,10 @@ tl_status tli_settle_leaving(tli_table_state *state, const tl_id *ids, size_t co
 }
 
 static void recheck_holders(tl_db *db, const tl_link *only, tl_id id) {
-    TLI_EACH_EDGE_LIST (list, db, tli_entity(db, id)) {
+    TLI_EACH_EDGE_LIST_IN (list, db, only, tli_entity(db, id)) {
         const tl_link *link = tli_link_of(db, list);
         tli_table_state *holder = link->edges->holder;
-        if (!holder || !tli_has_loans(holder) || (only && link != only)) continue;
+        if (!holder || !tli_has_loans(holder)) continue;
         TLI_EACH_EDGE (number, link, list)
             tli_loans_recheck_id(holder, tli_edge_at(link->edges, number)->from);
     }

@@ -184,6 +184,11 @@ tl_status tli_edge_put(tl_link *link, tl_id from, tl_id to, const void *data);
 tl_status tli_edge_remove(tli_edges *edges, uint32_t number);
 tl_status tli_edge_move(const tl_link *link, uint32_t number, uint32_t before);
 
+// Ends what tli_links_begin_bulk() began, inside a transaction or an atomic write. Returns `status` if that
+// is a failure, or else TL_ERR_CYCLE if an acyclic link has got a cycle. Where recorded changes are being
+// applied, a transient entity on a cycle loses its edges instead.
+tl_status tli_bulk_end(tl_db *db, tl_status status);
+
 // Records the removal of an edge.
 TLI_INLINE tl_status tli_record_unlink(tli_edges *edges, uint32_t number) {
     tli_table_state *state = edges->table_state;
