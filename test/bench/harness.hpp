@@ -137,5 +137,6 @@ void run_scene_suite();
 void run_store_suite();
 void run_pause_suite();
 void run_grid_suite();
+void run_growth_suite();
 void run_sql_suite();
 void run_inspector_suite();

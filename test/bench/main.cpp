@@ -10,8 +10,8 @@
 #include "harness.hpp"
 
 static const char *const usage = R"(usage: test/bench/run [OPTION]...
-  --suite NAME,...     which of table, queries, terms, writes, links, scene, store, pauses, grids, sql and
-                       inspector to run
+  --suite NAME,...     which of table, queries, terms, writes, links, scene, store, pauses, grids, growth,
+                       sql and inspector to run
   --rows N,...         numbers of rows, entities or cells (default: each suite's own)
   --width 16,64        row sizes in bytes
   --peers NAME,...     which peers to run, by their column names
@@ -78,7 +78,7 @@ int main(int argc, char **argv) {
         {"table", run_table_suite},         {"queries", run_query_suite}, {"terms", run_term_suite},
         {"links", run_link_suite},          {"store", run_store_suite},   {"pauses", run_pause_suite},
         {"grids", run_grid_suite},          {"sql", run_sql_suite},       {"writes", run_write_suite},
-        {"inspector", run_inspector_suite}, {"scene", run_scene_suite}};
+        {"inspector", run_inspector_suite}, {"scene", run_scene_suite},   {"growth", run_growth_suite}};
     for (int i = 1; i < argc; i += 2) {
         if (std::string(argv[i]) == "--help") return std::fputs(usage, stdout) < 0;
         if (i + 1 == argc) refuse(std::string(argv[i]) + " needs a value");

@@ -37,6 +37,7 @@ endif
 executable(
   'bench',
   'grid_bench.cpp',
+  'growth_bench.cpp',
   'harness.cpp',
   'inspector_bench.cpp',
   'link_bench.cpp',
