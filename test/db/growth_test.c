@@ -264,7 +264,7 @@ enum { TASKS = 1500 };
 
 // Each task needs the one before it, and three more of the last 30. The entities are made in a random order.
 static tl_link *add_tasks(void) {
-    tl_link *needs = LINK("needs", .acyclic = true);
+    tl_link *needs = LINK("needs", .on_target_destroy = TL_CASCADE, .acyclic = true);
     uint64_t random = 1;
     for (size_t i = 0; i < TASKS; i++)
         OK(tl_entity_insert(db, NTH(i * 691 % TASKS)));
@@ -316,6 +316,14 @@ DB_TEST(growth, bulk_writes_search_an_acyclic_link_about_once) {
     tl_db_free(other);
     tl_buffer_free(&saved);
     tl_buffer_free(&changes);
+}
+
+DB_TEST(growth, a_clone_searches_an_acyclic_link_about_once) {
+    const tl_link *needs = add_tasks();
+    const size_t edges = tl_table_count(tl_link_table(needs));
+    tl_id copy;
+    OK(tl_entity_clone(db, NTH(0), &copy));
+    searched_little(needs, 2 * edges);
 }
 
 // The edge that is added back last is the one that closes the cycle.
