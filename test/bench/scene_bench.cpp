@@ -36,6 +36,7 @@ Transform shifted(size_t by) {
 struct Script {
     std::vector<tl_id> ids;
     std::vector<uint32_t> parents, leaves, nodes, creation;
+    size_t extras = 0; // further queried attributes, each on a random half of the nodes
 
     // In each tree, a node's parent is a random one of those made before it. With `tree_size` 0: one chain.
     Script(size_t count, size_t tree_size) : ids(random_ids(count)), nodes(count) {
@@ -112,6 +113,12 @@ struct Scene {
         for (uint32_t node : script.creation)
             if (script.parents[node] != no_parent)
                 must(tl_link_add(parent, script.ids[node], script.ids[script.parents[node]]));
+        for (size_t extra = 0; extra < script.extras; extra++) {
+            tl_table *table = add_attribute(db, "extra " + std::to_string(extra), sizeof(float));
+            (void)query_of(db, {table, world});
+            for (const tl_id &id : script.ids)
+                if (id.lo >> extra & 1) must(tl_table_set(table, id, nullptr));
+        }
         tl_term terms[3] = {};
         terms[0].table = local;
         terms[0].changed = only_changes;
@@ -160,9 +167,9 @@ double median(std::vector<double> samples) {
 
 template <class Work>
 double median_us(Work &&work) {
-    std::vector<double> samples;
-    for (int pass = 0; pass < passes; pass++)
-        samples.push_back(time_ns(work) / 1e3);
+    std::vector<double> samples(passes);
+    for (double &sample : samples)
+        sample = time_ns(work) / 1e3;
     return median(samples);
 }
 
@@ -174,7 +181,7 @@ void sample_array(const Script &script, Report &report, const std::string &name)
     if (script.leaves.size() == 1) return;
 
     // The array is handed a sorted list of what has moved, so this is the cost of the transforms alone.
-    std::mt19937_64 random(2);
+    std::mt19937_64 random(script.ids.size());
     std::vector<double> samples;
     for (size_t frame = 0; frame < 51; frame++) {
         std::vector<uint32_t> moved;
@@ -194,7 +201,7 @@ void sample_array(const Script &script, Report &report, const std::string &name)
 void sample_reparenting(const Script &script, const Scene &scene, SortedArray &array, Report &report,
                         const std::string &name) {
     constexpr size_t frames = 1000;
-    std::mt19937_64 random(1);
+    std::mt19937_64 random(script.ids.size());
     std::vector<double> samples;
     for (size_t frame = 0; frame < frames; frame++) {
         for (int i = 0; i < 10; i++) {
@@ -221,7 +228,7 @@ void sample_reparenting(const Script &script, const Scene &scene, SortedArray &a
 void sample_moves(const Script &script, const Scene &scene, SortedArray &array,
                   const std::vector<uint32_t> &among, const std::string &what, Report &report,
                   const std::string &name) {
-    std::mt19937_64 random(2);
+    std::mt19937_64 random(script.ids.size());
     std::vector<double> sets, loops, visits;
     for (size_t frame = 0; frame < 51; frame++) {
         Transform moved = shifted(frame);
@@ -275,10 +282,19 @@ void sample_taula(const Script &script, Report &report, const std::string &name)
 void run_scene_suite() {
     const std::vector<Contender<Script>> contenders = {{"Taula", sample_taula},
                                                        {"sorted array", sample_array}};
-    const std::pair<const char *, size_t> shapes[] = {
-        {"trees of 20", 20}, {"trees of 1,000", 1000}, {"one chain", 0}};
-    for (size_t count : options.sizes_or({100000}))
-        for (const auto &[shape, tree_size] : shapes)
-            interleave("Transforms of " + with_commas(count) + " nodes, in " + shape, contenders,
-                       Script(count, tree_size), 3);
+    const struct {
+        const char *name;
+        size_t tree_size, extras;
+    } shapes[] = {{"trees of 20", 20, 0},
+                  {"trees of 20, with 8 combinations of attributes", 20, 3},
+                  {"trees of 1,000", 1000, 0},
+                  {"one chain", 0, 0}};
+    for (size_t count : options.sizes_or({100000})) {
+        for (const auto &shape : shapes) {
+            Script script(count, shape.tree_size);
+            script.extras = shape.extras;
+            interleave("Transforms of " + with_commas(count) + " nodes, in " + shape.name, contenders, script,
+                       3);
+        }
+    }
 }
