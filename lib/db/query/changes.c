@@ -167,8 +167,9 @@ static void mark_descendants_changed(tli_sequence *sequence) {
     TLI_EACH_PAGE(page, sequence, TLI_CHANGED) {
         const uint64_t changed = pages[page].sets[TLI_CHANGED];
         for (uint64_t left = changed & ~pages[page].sets[TLI_SELECTED]; left; left &= left - 1)
-            tli_select_with_descendants(sequence, page * TLI_PAGE_POSITIONS + tli_lowest_bit(left));
+            tli_select_span(sequence, page * TLI_PAGE_POSITIONS + tli_lowest_bit(left));
     }
+    tli_select_along_arcs(sequence);
     TLI_EACH_PAGE(page, sequence, TLI_SELECTED)
     tli_positions_add(sequence, TLI_CHANGED, page, pages[page].sets[TLI_SELECTED]);
     tli_positions_clear(sequence, TLI_SELECTED);

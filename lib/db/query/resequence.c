@@ -119,11 +119,14 @@ static tl_status add_arc(tli_sequence *sequence, size_t source, size_t target) {
     return TL_OK;
 }
 
+// The arcs of each new target lie together.
 static tl_status add_arcs(const resequencer *work, size_t first) {
     const tli_graph_node *nodes = work->graph.nodes.data;
-    for (size_t i = 0; i < work->graph.edges.count; i++) {
-        const tli_graph_edge *edge = &work->graph.edges.data[i];
-        TLI_TRY(add_arc(work->sequence, first + nodes[edge->source].rank, first + nodes[edge->target].rank));
+    const tli_graph_edge *edges = work->graph.edges.data;
+    for (size_t rank = 0; rank < work->queue.count; rank++) {
+        const tli_graph_node *target = &nodes[work->by_rank.data[rank]];
+        for (uint32_t edge = target->first_edge; edge != TLI_NONE; edge = edges[edge].next)
+            TLI_TRY(add_arc(work->sequence, first + nodes[edges[edge].source].rank, first + rank));
     }
     for (size_t i = 0; i < work->old_edges.count; i++) {
         const tli_graph_edge *edge = &work->old_edges.data[i];
@@ -286,8 +289,9 @@ static tl_status displace_relinked(resequencer *work) {
     for (uint64_t version = input->version; version < edges->version; version += 2) {
         const tl_id source = tli_moved_at(edges, version + sequence->link->backward);
         const tli_sequence_entry *entry = tli_table_stored(sequence->entries, source);
-        if (entry) tli_select_with_descendants(sequence, entry->number);
+        if (entry) tli_select_span(sequence, entry->number);
     }
+    tli_select_along_arcs(sequence);
     TLI_EACH_PAGE(page, sequence, TLI_SELECTED) {
         for (uint64_t left = sequence->pages.data[page].sets[TLI_SELECTED]; left; left &= left - 1) {
             const tl_id id = sequence->ids.data[page * TLI_PAGE_POSITIONS + tli_lowest_bit(left)];

@@ -2,7 +2,8 @@
 #include "db/query/sequence.h"
 #include "db/query/builder.h"
 
-#define PREFETCHED_BATCHES 2048
+#define PREFETCHED_BATCHES 4096
+#define ARC_LOOKAHEAD 8
 
 /* ---- Making and freeing ---- */
 
@@ -242,16 +243,20 @@ void tli_positions_clear(tli_sequence *sequence, tli_position_set set) {
     }
 }
 
-// Selects some positions of one page. Those that are new and have arcs go on the stack.
+// Selects some positions of one page. Those that are new and have arcs join the queue.
 TLI_INLINE void select_in_page(tli_sequence *sequence, size_t page, uint64_t bits) {
     const tli_sequence_page *words = &sequence->pages.data[page];
-    for (uint64_t left = bits & words->has_arcs & ~words->sets[TLI_SELECTED]; left; left &= left - 1)
-        TLI_PUSH(sequence->unfollowed, (uint32_t)(page * TLI_PAGE_POSITIONS + tli_lowest_bit(left)));
+    for (uint64_t left = bits & words->has_arcs & ~words->sets[TLI_SELECTED]; left; left &= left - 1) {
+        const size_t position = page * TLI_PAGE_POSITIONS + tli_lowest_bit(left);
+        tli_prefetch(&sequence->first_arcs.data[position]);
+        TLI_PUSH(sequence->unfollowed, (uint32_t)position);
+    }
     tli_positions_add(sequence, TLI_SELECTED, page, bits);
 }
 
 // Spans nest, so the span of a position that is selected is selected too.
-TLI_INLINE void select_span(tli_sequence *sequence, size_t position) {
+void tli_select_span(tli_sequence *sequence, size_t position) {
+    TLI_ASSERT(sequence->link && position < sequence->length);
     if (tli_page_at(sequence, position)->sets[TLI_SELECTED] & tli_position_bit(position)) return;
     const size_t last = sequence->span_ends.data[position] - 1;
     uint64_t bits = UINT64_MAX << position % TLI_PAGE_POSITIONS;
@@ -263,16 +268,29 @@ TLI_INLINE void select_span(tli_sequence *sequence, size_t position) {
     select_in_page(sequence, last / TLI_PAGE_POSITIONS, bits);
 }
 
-void tli_select_with_descendants(tli_sequence *sequence, size_t position) {
-    TLI_ASSERT(sequence->link && position < sequence->length);
-    select_span(sequence, position);
-    while (sequence->unfollowed.count) {
-        sequence->unfollowed.count--;
-        const uint32_t target = sequence->unfollowed.data[sequence->unfollowed.count];
-        const tli_arc *arcs = sequence->arcs.data;
+// Prefetches for the targets further along the queue: the arcs of one, and the spans that a nearer one leads
+// to.
+TLI_INLINE void prefetch_arcs(const tli_sequence *sequence, size_t place) {
+    const uint32_t *targets = sequence->unfollowed.data;
+    const tli_arc *arcs = sequence->arcs.data;
+    const size_t nearer = place + ARC_LOOKAHEAD;
+    const size_t further = nearer + ARC_LOOKAHEAD;
+    if (further < sequence->unfollowed.count)
+        tli_prefetch(&arcs[sequence->first_arcs.data[targets[further]]]);
+    if (nearer >= sequence->unfollowed.count) return;
+    for (uint32_t arc = sequence->first_arcs.data[targets[nearer]]; arc != TLI_NONE; arc = arcs[arc].next)
+        tli_prefetch(&sequence->span_ends.data[arcs[arc].source]);
+}
+
+void tli_select_along_arcs(tli_sequence *sequence) {
+    const tli_arc *arcs = sequence->arcs.data;
+    for (size_t place = 0; place < sequence->unfollowed.count; place++) {
+        prefetch_arcs(sequence, place);
+        const uint32_t target = sequence->unfollowed.data[place];
         for (uint32_t arc = sequence->first_arcs.data[target]; arc != TLI_NONE; arc = arcs[arc].next)
-            select_span(sequence, arcs[arc].source);
+            tli_select_span(sequence, arcs[arc].source);
     }
+    sequence->unfollowed.count = 0;
 }
 
 /* ---- Batches ---- */

@@ -75,7 +75,7 @@ struct tli_sequence {
     TLI_VEC(tli_sequence_page) pages;
     TLI_VEC(tli_page_summary) summaries;
     TLI_VEC(tli_arc) arcs;
-    TLI_VEC(uint32_t) unfollowed; // a stack of selected positions whose arcs are yet to be followed
+    TLI_VEC(uint32_t) unfollowed; // a queue of the selected positions that have arcs
 
     // See sweep.c.
     size_t best_runs;   // the fewest since the last sweep ended
@@ -153,8 +153,10 @@ void tli_sequence_unplace(tli_sequence *sequence, tli_sequence_entry *entry);
 tl_status tli_sequence_look_up_selected(tli_sequence *sequence);
 
 void tli_positions_clear(tli_sequence *sequence, tli_position_set set);
-// Selects a position, and those of all that leads to its entity. Nothing has been selected in another way.
-void tli_select_with_descendants(tli_sequence *sequence, size_t position);
+// To select entities with their descendants, start from an empty selection, select the span of each, and then
+// select along the arcs.
+void tli_select_span(tli_sequence *sequence, size_t position);
+void tli_select_along_arcs(tli_sequence *sequence);
 
 // Makes the query's batches of all the matches, or for a query of changes of those that have changed.
 tl_status tli_sequence_make_batches(tli_sequence *sequence);

@@ -92,6 +92,7 @@ typedef struct search_mark {
     uint32_t index;  // in the order of finding, from 1; 0 if it has not been found
     uint32_t low;    // the lowest index of an unranked node that the search has reached from it
     uint32_t parent; // the node from which it was found
+    uint32_t edge;   // the next of its edges to follow
 } search_mark;
 
 typedef struct cycle_search {
@@ -104,8 +105,9 @@ typedef struct cycle_search {
 
 static void enter_node(cycle_search *search, uint32_t number, uint32_t parent) {
     search->found++;
-    search->marks[number] = (search_mark){search->found, search->found, parent};
-    search->graph->nodes.data[number].below = search->top;
+    tli_graph_node *node = &search->graph->nodes.data[number];
+    search->marks[number] = (search_mark){search->found, search->found, parent, node->first_edge};
+    node->below = search->top;
     search->top = number;
 }
 
@@ -125,20 +127,19 @@ static void leave_node(cycle_search *search, uint32_t number) {
     }
 }
 
-// It uses up the nodes' lists of edges.
 static void search_from(cycle_search *search, uint32_t start) {
-    tli_graph_node *nodes = search->graph->nodes.data;
+    const tli_graph_node *nodes = search->graph->nodes.data;
     search_mark *marks = search->marks;
     enter_node(search, start, TLI_NONE);
     uint32_t current = start;
     while (current != TLI_NONE) {
-        if (nodes[current].first_edge == TLI_NONE) {
+        if (marks[current].edge == TLI_NONE) {
             leave_node(search, current);
             current = marks[current].parent;
             continue;
         }
-        const tli_graph_edge *edge = &search->graph->edges.data[nodes[current].first_edge];
-        nodes[current].first_edge = edge->next;
+        const tli_graph_edge *edge = &search->graph->edges.data[marks[current].edge];
+        marks[current].edge = edge->next;
         if (!marks[edge->source].index) {
             enter_node(search, edge->source, current);
             current = edge->source;

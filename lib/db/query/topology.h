@@ -13,12 +13,12 @@ typedef struct tli_graph_node {
     uint32_t group; // set by the caller
 
     // The results.
-    uint32_t rank;     // its place in the order
-    uint32_t releaser; // the last of its targets; TLI_NONE if it has none, or leads to a cycle
-
+    uint32_t rank;       // its place in the order
+    uint32_t releaser;   // the last of its targets; TLI_NONE if it has none, or leads to a cycle
     uint32_t first_edge; // of those that lead to it
-    uint32_t waiting;    // how many of its targets have no rank yet
-    uint32_t below;      // the next node in the stack that it is on
+
+    uint32_t waiting; // how many of its targets have no rank yet
+    uint32_t below;   // the next node in the stack that it is on
 } tli_graph_node;
 
 typedef struct tli_graph {
