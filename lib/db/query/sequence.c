@@ -2,7 +2,11 @@
 #include "db/query/sequence.h"
 #include "db/query/builder.h"
 
+// A loop over changes that has at most this many batches prefetches this many bytes of each column.
 #define PREFETCHED_BATCHES 4096
+#define PREFETCHED_BYTES 256
+
+// How far ahead in the queue of targets each step of prefetching works.
 #define ARC_LOOKAHEAD 8
 
 /* ---- Making and freeing ---- */
@@ -331,6 +335,15 @@ TLI_INLINE tl_status add_runs(tli_sequence *sequence, size_t page, uint64_t bits
     return TL_OK;
 }
 
+// Only their start, since the processor then follows by itself.
+TLI_INLINE void prefetch_column(const char *rows, size_t bytes) {
+    if (!bytes) return;
+    const size_t last = tli_min(bytes, PREFETCHED_BYTES) - 1;
+    for (size_t offset = 0; offset < last; offset += TLI_CACHE_LINE)
+        tli_prefetch(rows + offset);
+    tli_prefetch(rows + last);
+}
+
 // A column at a time, so that the reads of `rows` can wait for memory together. The processor cannot foresee
 // where a loop over changes will go, so its batches are prefetched too, if the cache can hold them.
 static void fill_columns(const tli_sequence *sequence) {
@@ -346,7 +359,8 @@ static void fill_columns(const tli_sequence *sequence) {
         for (size_t at = 0; at < total; at += words) {
             const size_t position = (size_t)((const tl_id *)batches[at + TLI_BATCH_IDS].pointer - ids);
             void *column = rows ? rows[position] : NULL;
-            if (is_sparse) tli_prefetch(column);
+            const size_t adjacent = is_join ? 1 : batches[at + TLI_BATCH_COUNT].count;
+            if (is_sparse && column) prefetch_column(column, adjacent * query->terms[t].table->size);
             if (is_join && column) column = (void *)(rows + position);
             batches[at + TLI_BATCH_COLUMNS + t].pointer = column;
         }
