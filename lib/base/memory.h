@@ -25,28 +25,24 @@ void tli_free(const tl_allocator *allocator, void *block, size_t size, size_t al
 void tli_move(const tl_allocator *allocator, void *to, size_t to_size, void *from, size_t from_size,
               size_t used, size_t align);
 
-/* ---- Blocks whose pages are managed ---- */
+/* ---- The pages of a block ---- */
 
-#define TLI_HUGE_PAGE ((size_t)2 << 20)
-
-// A block that lasts long, such as an array of a table. The built-in allocator maps these from a smaller size
-// on than other blocks, so that only the pages which are in use are resident. With any other allocator, they
-// are ordinary blocks.
+// A block from tli_alloc(), whose pages its owner brings in and gives back a few at a time.
 typedef struct tli_pages {
     void *data; // NULL if there is no block
     size_t size, align;
-    bool small_pages; // it is not to get huge pages, however large it is
 } tli_pages;
 
-// Allocates `pages->data` as the other members describe it, and returns whether that succeeded.
-bool tli_pages_alloc(const tl_allocator *allocator, tli_pages *pages);
-void tli_pages_free(const tl_allocator *allocator, tli_pages pages);
-
-// As tli_move().
-void tli_pages_move(const tl_allocator *allocator, tli_pages to, tli_pages from, size_t used);
+TLI_INLINE void tli_pages_free(const tl_allocator *allocator, tli_pages pages) {
+    tli_free(allocator, pages.data, pages.size, pages.align);
+}
 
 // Whether the block is mapped. If so it starts as zeros, and a page takes memory only once it is used.
+// Otherwise the advice below has no effect.
 bool tli_pages_are_mapped(const tl_allocator *allocator, tli_pages pages);
+
+// Says whether the pages that come in from now on are to be huge, as they are at first.
+void tli_pages_choose_size(const tl_allocator *allocator, tli_pages pages, bool huge);
 
 // Says that the bytes from `start` to `end` are about to be written. One call for many pages costs much less
 // than a fault for each.

@@ -22,11 +22,11 @@ static size_t entries_bytes(const tl_table *table) {
 
 static tli_pages spare_groups(const tl_table *table) {
     const tli_index *spare = &table->rehash.spare;
-    return (tli_pages){spare->groups, tli_index_bytes(spare), TLI_CACHE_LINE, false};
+    return (tli_pages){spare->groups, tli_index_bytes(spare), TLI_CACHE_LINE};
 }
 
 static tli_pages spare_entries(const tl_table *table) {
-    return (tli_pages){table->rehash.spare.entries, entries_bytes(table), TLI_CACHE_LINE, false};
+    return (tli_pages){table->rehash.spare.entries, entries_bytes(table), TLI_CACHE_LINE};
 }
 
 size_t tli_rehash_bytes(const tl_table *table) {

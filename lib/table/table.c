@@ -10,11 +10,10 @@
 enum { IDS, ROWS, ENTRIES, GROUPS, SPARE_ENTRIES, BLOCKS };
 
 // A table with fewer rows than this rebuilds its index at once.
-#define LEAST_ROWS_TO_REHASH_IN_STEPS ((size_t)1 << 15)
+#define LEAST_ROWS_TO_REHASH_IN_STEPS ((size_t)1 << 16)
 
-// How many bytes of an array are brought in at a time, ahead of the appends that fill them.
-#define LEAST_BYTES_AHEAD ((size_t)16 << 10)
-#define MOST_BYTES_AHEAD ((size_t)64 << 10)
+// How many bytes of the widest array are brought in at a time, ahead of the appends that fill them.
+#define BYTES_AHEAD ((size_t)64 << 10)
 
 // The smallest power of two that is at least `at_least`, and at least one group's worth.
 static size_t power_of_two_rows(size_t at_least) {
@@ -38,10 +37,7 @@ static size_t block_size(const tl_table *table, int which, size_t rows) {
 
 static tli_pages describe_block(const tl_table *table, int which, void *data, size_t size) {
     const size_t align = which == ROWS ? table->align : TLI_CACHE_LINE;
-    // A huge page is resident as a whole. If one held all the ids or rows, it would hold all their spare
-    // room.
-    const bool small_pages = (which == IDS || which == ROWS) && size <= TLI_HUGE_PAGE;
-    return (tli_pages){size ? data : NULL, size, align, small_pages};
+    return (tli_pages){size ? data : NULL, size, align};
 }
 
 // One of the four blocks that the table has now.
@@ -92,8 +88,8 @@ static tl_status allocate_blocks(const tl_table *table, size_t capacity, bool ma
         if (!size || (which == GROUPS && size == index_bytes)) continue;
         if (which == SPARE_ENTRIES && !takes_steps) continue;
         fresh[which] = describe_block(table, which, NULL, size);
-        if (which == ENTRIES && takes_steps) fresh[which].small_pages = true; // they get only a few more rows
-        if (tli_pages_alloc(&table->allocator, &fresh[which])) continue;
+        fresh[which].data = tli_alloc(&table->allocator, size, fresh[which].align);
+        if (fresh[which].data) continue;
         for (int made = 0; made < which; made++)
             tli_pages_free(&table->allocator, fresh[made]);
         return TLI_FAIL(TL_ERR_NOMEM, "table '%s': no memory for %zu rows of %zu bytes",
@@ -128,9 +124,13 @@ static tl_status move_to_new_blocks(tl_table *table, size_t capacity, bool may_t
     tli_pages fresh[BLOCKS] = {{0}};
     TLI_TRY(allocate_blocks(table, capacity, may_take_steps, fresh));
     tli_rehash_abandon(table);
-    for (int which = 0; which < GROUPS; which++)
-        tli_pages_move(&table->allocator, fresh[which], block_of(table, which),
-                       block_size(table, which, table->head.count));
+    for (int which = 0; which < GROUPS; which++) {
+        const tli_pages old = block_of(table, which);
+        tli_move(&table->allocator, fresh[which].data, fresh[which].size, old.data, old.size,
+                 block_size(table, which, table->head.count), old.align);
+    }
+    // The entries of an index that is being replaced get too few more rows to be worth a huge page.
+    tli_pages_choose_size(&table->allocator, fresh[ENTRIES], fresh[SPARE_ENTRIES].data == NULL);
 
     const tli_pages new_groups = fresh[GROUPS];
     if (new_groups.data && !fresh[SPARE_ENTRIES].data) {
@@ -153,12 +153,11 @@ tl_status tli_table_resize(tl_table *table, size_t capacity) {
     return TL_OK;
 }
 
-// Brings in the pages for the next rows: a small share of the table, so that little is resident in vain.
+// Brings in the pages for the next rows.
 static void touch_next_rows(tl_table *table) {
     const size_t count = table->head.count;
     const size_t widest = tli_max(table->size, sizeof(tl_id));
-    const size_t bytes = tli_min(tli_max(count / 32 * widest, LEAST_BYTES_AHEAD), MOST_BYTES_AHEAD);
-    table->append_limit = tli_min(count + tli_max(bytes / widest, 1), table->capacity);
+    table->append_limit = tli_min(count + tli_max(BYTES_AHEAD / widest, 1), table->capacity);
     for (int which = 0; which < GROUPS; which++)
         tli_pages_touch(&table->allocator, block_of(table, which), block_size(table, which, count),
                         block_size(table, which, table->append_limit));

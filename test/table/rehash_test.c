@@ -1,13 +1,9 @@
 // Large tables, which rebuild their index a step at a time.
-#define _GNU_SOURCE
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "support/unit.h"
 #include "table/table.h"
 
 // The least number of rows at which a table doubles in steps.
-enum { FULL = 1 << 15 };
+enum { FULL = 1 << 16 };
 
 static void append_number(tl_table *table, int number) {
     if (tl_table_insert(table, id_of((uint64_t)number), &number) != TL_OK)
@@ -39,7 +35,7 @@ static size_t rows_in_newest_index(const tl_table *table, size_t new_bytes) {
 }
 
 Test(rehash, no_insert_indexes_more_than_a_few_thousand_rows) {
-    for (int full = FULL; full <= 8 * FULL; full *= 8) {
+    for (int full = FULL; full <= 4 * FULL; full *= 4) {
         tl_table *table = numbers(full, NULL);
         const size_t new_bytes = 2 * tli_index_bytes(&table->index);
         size_t most = 0;
@@ -160,7 +156,7 @@ Test(rehash, a_rollback_crosses_the_doubling_of_a_database) {
     for (int number = 1; number < FULL; number++)
         append_number(table, number);
     OK(tl_db_begin(db, NULL));
-    for (int number = FULL; number < FULL + 400; number++)
+    for (int number = FULL; number < FULL + 800; number++)
         append_number(table, number);
     for (uint64_t number = 1; number < 100; number++)
         OK(tl_entity_destroy(db, id_of(number)));
@@ -171,25 +167,3 @@ Test(rehash, a_rollback_crosses_the_doubling_of_a_database) {
     OK(tl_db_check(db));
     tl_db_free(db);
 }
-
-#ifdef __linux__
-static size_t resident_bytes(const void *block, size_t size) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    unsigned char resident[512];
-    cr_assert(size / page <= sizeof resident && mincore((void *)block, size, resident) == 0);
-    size_t bytes = 0;
-    for (size_t i = 0; i < size / page; i++)
-        bytes += resident[i] & 1 ? page : 0;
-    return bytes;
-}
-
-Test(rehash, spare_room_is_not_resident) {
-    enum { COUNT = 70000 };
-    tl_table *table = numbers(COUNT, NULL);
-    const tli_pages ids = {table->head.ids, table->capacity * sizeof(tl_id), TLI_CACHE_LINE, true};
-    if (tli_pages_are_mapped(&table->allocator, ids))
-        cr_assert_lt(resident_bytes(ids.data, ids.size), COUNT * sizeof(tl_id) * 9 / 8);
-    assert_whole(table);
-    tl_table_free(table);
-}
-#endif
