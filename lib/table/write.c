@@ -119,7 +119,6 @@ TLI_NOINLINE static tl_status take_slowly(tl_table *table, tl_id id, void *row) 
 tl_status tl_table_remove(tl_table *table, tl_id id) {
     if (TLI_UNLIKELY(!table)) return TLI_FAIL_NULL("table");
     if (TLI_UNLIKELY(table->ops)) return TLI_CALL_OP(table, take, table, id, NULL);
-    if (TLI_UNLIKELY(tli_table_is_rehashing(table))) return take_slowly(table, id, NULL);
     const uint64_t hash = tli_table_hash(table, id);
     tli_group *group = tli_index_home(&table->index, hash);
     const tli_slots matches = tli_group_match(group, tli_tag_of(hash));
@@ -133,6 +132,8 @@ tl_status tl_table_remove(tl_table *table, tl_id id) {
         tli_prefetch(tli_index_entry(&table->index, table->head.count - 8));
     }
     if (TLI_UNLIKELY(!tl_id_equal(table->head.ids[row], id))) return take_slowly(table, id, NULL);
+    // Tested this late, since any earlier it costs the function another register.
+    if (TLI_UNLIKELY(tli_table_is_rehashing(table))) return take_slowly(table, id, NULL);
     const size_t last = tli_table_pop_id(table, row);
     // The entry is in its home group, and no other has passed that, so freeing its slot is enough.
     TLI_ASSERT(!(group->displaced >> slot & 1));
