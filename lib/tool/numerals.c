@@ -161,6 +161,8 @@ tli_numeral tli_read_numeral(const char *text, char decimal) {
     numeral_reader in; // Not cleared, since this runs for every cell.
     in.at = start;
     in.length = 0;
+    in.whole_end = 0;
+    in.mantissa_end = 0;
     read_sign(&in);
     const char *const digits = in.at;
     tli_numeral numeral = {.word = read_word(&in)};

@@ -65,6 +65,7 @@ static tl_status add_page(tli_table_state *state, size_t row) {
     TLI_TRY(TLI_ROOM(allocator, loans->bytes, bytes));
     // Every page may become due, and that must not fail.
     TLI_TRY(TLI_ROOM(allocator, loans->due, loans->pages.count + 1 - loans->due.count));
+    TLI_ASSERT(loans->pages.data && loans->directory.data);
     loans->bytes.count += bytes;
     TLI_PUSH(loans->pages, ((tli_loan_page){.first = entry << loans->shift}));
     loans->directory.data[entry] = (uint32_t)loans->pages.count;

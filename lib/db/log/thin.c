@@ -74,6 +74,7 @@ static bool hand_on(tl_db *db, tli_change *earlier, tli_change *later) {
     const tli_table_state *state = later->table_state;
     const versions rows = {tli_before(records, earlier),
                            {tli_after(records, earlier), tli_before(records, later)}};
+    TLI_ASSERT(rows.first && rows.between[0] && rows.between[1]);
     const tli_shape *row = &state->table->schema->row;
     // They differ after a write through a pointer that had ended.
     if (!tli_equal(row, rows.between[0], rows.between[1])) return false;

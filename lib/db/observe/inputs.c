@@ -182,8 +182,9 @@ static tl_id target_in(const input_change *change, const tl_link *link) {
 
 static tl_status touch_entity(const tli_query_input *input, tl_id entity, tl_id target) {
     const tl_term *term = input->term;
+    if (!term) return tli_touch_query(input->query, entity, target, false);
     if (has_target(term) && !tl_id_equal(term->target, target)) return TL_OK;
-    return tli_touch_query(input->query, entity, target, term && term->access != TL_WITHOUT);
+    return tli_touch_query(input->query, entity, target, term->access != TL_WITHOUT);
 }
 
 // Touches an entity in the queries of a group whose gates lead to `gate_target`.

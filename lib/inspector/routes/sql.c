@@ -305,6 +305,8 @@ static tl_status connect_to_db(sql_request *request) {
     request->sql = state->sql;
     TLI_TRY(tl_sql_attach(request->poller->db, request->sql));
     if (tli_sql_find_session(request->sql, &request->session) != SQLITE_OK) return fail_in_sqlite(request);
+    // The call that finds it can also fail for lack of memory.
+    if (!request->session) return TLI_FAIL(TL_ERR_NOMEM, "no memory to start an SQL request");
     return TL_OK;
 }
 

@@ -186,7 +186,7 @@ static bool list_has_index(index_list list, const tli_key *index) {
 
 // The loser's adding or dropping of an index, which `table` has under this number.
 static tli_schema_change change_of_index(const tli_part *table, size_t number) {
-    TLI_ASSERT(number < table->index_count);
+    TLI_ASSERT(table && number < table->index_count);
     return (tli_schema_change){table, .topic = TLI_TOPIC_INDEX, .index = &table->indexes[number]};
 }
 
