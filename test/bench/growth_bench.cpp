@@ -58,6 +58,50 @@ double per(double total, size_t count) {
     return total / static_cast<double>(count);
 }
 
+std::vector<tl_table *> add_tags(tl_db *db, size_t count) {
+    std::vector<tl_table *> tags(count);
+    for (size_t i = 0; i < count; i++)
+        tags[i] = add_attribute(db, "tag " + std::to_string(i), 0);
+    return tags;
+}
+
+Figures tables_on_one_entity(size_t count) {
+    const Database db = new_database(true);
+    std::vector<tl_table *> tags = add_tags(db.get(), count);
+    std::shuffle(tags.begin(), tags.end(), std::mt19937_64(count));
+    const tl_id id = add_entities(db.get(), 1)[0];
+    const size_t before = peer_bytes;
+    const double time = time_ns([&] {
+        for (tl_table *tag : tags)
+            must(tl_table_set(tag, id, nullptr));
+    });
+    require(tl_entity_archetype(db.get(), id)->table_count == count, "tables on one entity");
+    return {{"tables on one entity, in random order: ns a row", per(time, count)},
+            {"the same: bytes a row", per(static_cast<double>(peer_bytes - before), count)}};
+}
+
+// Each entity has a random half of the tags. Nothing is flushed.
+Figures many_queried_tags(size_t count) {
+    const Database db = new_database(true);
+    const std::vector<tl_table *> tags = add_tags(db.get(), 64);
+    for (size_t i = 0; i < tags.size(); i++)
+        query_of(db.get(), {tags[i], tags[(i + 1) % tags.size()]});
+    const std::vector<tl_id> ids = add_entities(db.get(), count);
+    const size_t before = peer_bytes;
+    const double time = time_ns([&] {
+        std::mt19937_64 random(count);
+        for (const tl_id &id : ids) {
+            const uint64_t has = random();
+            for (size_t i = 0; i < tags.size(); i++)
+                if (has >> i & 1) must(tl_table_set(tags[i], id, nullptr));
+        }
+    });
+    const size_t archetypes = tl_table_count(tl_db_find_table(db.get(), "$archetypes"));
+    return {{"64 queried tags: ns an entity", per(time, count)},
+            {"the same: bytes an entity", per(static_cast<double>(peer_bytes - before), count)},
+            {"the same: archetypes an entity", per(static_cast<double>(archetypes), count)}};
+}
+
 Figures append_to_list(size_t count) {
     const Database db = new_database(true);
     tl_field list = field_of("list", TL_I32);
@@ -271,13 +315,10 @@ void print(const Work &work, size_t size) {
 } // namespace
 
 void run_growth_suite() {
-    const Work works[] = {{append_to_list, 2000},
-                          {observed_queries, 500},
-                          {reference_columns, 100},
-                          {acyclic_link, 1000},
-                          {links_on_one_entity, 500},
-                          {common_key, 10000},
-                          {pointers_and_transactions, 100000}};
+    const Work works[] = {
+        {append_to_list, 2000},    {observed_queries, 500},    {reference_columns, 100},
+        {acyclic_link, 1000},      {links_on_one_entity, 500}, {tables_on_one_entity, 500},
+        {many_queried_tags, 2000}, {common_key, 10000},        {pointers_and_transactions, 100000}};
     std::printf("\n### Growth\n\n| Work | N | At N | At 10N | Ratio |\n|---|--:|--:|--:|--:|\n");
     for (const Work &work : works)
         for (size_t size : options.sizes_or({work.size}))

@@ -4,12 +4,16 @@
 
 const MILLION = "1,000,000 rows of 16 bytes";
 const QUERIES = "100,000 entities";
+const SMALL_PAGES = `${MILLION}, small pages`;
+const WRITES = "Writes: 100,000 entities";
 const LINKS = "100,000 entities with 8 edges";
+const SCENE = "Transforms of 100,000 nodes, in";
+const PAUSES = "The longest call (us), up to";
 const STORE = "1,000,000 rows with fields";
 
 /** What the chart shows: a label, the peer's name, and where the figure is. The README has those that are marked. */
 const HEADLINES = /** @type {const} */ ([
-  ["Insert 1,000,000 rows", "Boost's flat map", MILLION, "insert", "Boost", true],
+  ["Insert 1,000,000 rows, on equal pages", "Boost's flat map", SMALL_PAGES, "insert", "Boost", true],
   ["Get one of them", "Boost's flat map", MILLION, "get (ns)", "Boost", true],
   ["Get one of them", "unordered_dense", MILLION, "get (ns)", "unordered_dense", true],
   ["Look for one that is absent", "Boost's flat map", MILLION, "miss (ns)", "Boost", false],
@@ -20,6 +24,9 @@ const HEADLINES = /** @type {const} */ ([
   ["A frame of 100 changes and that query", "an EnTT owning group", QUERIES, "frame:", "EnTT group", false],
   ["Add or remove an attribute", "an EnTT view", QUERIES, "add or remove", "EnTT view", true],
   ["Set an observed row", "an EnTT signal", QUERIES, "observed set", "EnTT view", false],
+  ["Get a row through a kept handle", "EnTT's own handles", WRITES, "get through", "EnTT on its own handles", true],
+  ["Spawn entities with three attributes", "EnTT behind a map", WRITES, "spawn with", "EnTT behind a map", true],
+  ["Spawn them in batches", "EnTT's own handles", WRITES, "spawn in", "EnTT on its own handles", false],
   ["Add an edge", "SQLite", LINKS, "link add", "SQLite", false],
   ["Walk an entity's edges", "SQLite", LINKS, "walk the targets, never", "SQLite", false],
   ["Find one of 1,000,000 rows by a text", "SQLite", STORE, "find a row", "SQLite", true],
@@ -104,6 +111,25 @@ export function layouts(reports) {
       reports,
       bySize(["10,000", "1,000,000"], "entities", (size) => `${size} entities`),
     ),
+    writes: reports.table(WRITES),
+    "more writes": reports.table("Writes: 1,000,000 entities"),
+    scene: across(reports, {
+      "trees of 20": `${SCENE} trees of 20`,
+      "the same, in 8 groups": `${SCENE} trees of 20, with`,
+      "trees of 1,000": `${SCENE} trees of 1,000`,
+      "one chain": `${SCENE} one chain`,
+    }),
+    terms: across(
+      reports,
+      bySize(["100,000", "1,000,000"], "entities", (size) => `A frame that changes 1% of ${size} entities`),
+    ),
+    growth: reports.table("Growth"),
+    pauses: across(reports, {
+      "1,000,000 rows": `${PAUSES} 1,000,000 rows`,
+      "10,000,000 rows": `${PAUSES} 10,000,000 rows`,
+      "1,000,000, small pages": `${PAUSES} 1,000,000 rows, small pages`,
+      "10,000,000, small pages": `${PAUSES} 10,000,000 rows, small pages`,
+    }),
     links: across(
       reports,
       bySize(["10,000", "100,000", "1,000,000"], "entities", (size) => `${size} entities with 8 edges`),
