@@ -122,6 +122,25 @@ DB_TEST(batch, is_queued_in_a_loop_whole_or_not_at_all) {
     READS(matches(query), "b");
 }
 
+DB_TEST(batch, records_may_refer_to_later_ones_in_a_loop_too) {
+    const tl_field fields[] = {TL_FIELD(node, name, TL_TEXT, .key = true), TL_FIELD(node, next, TL_REF)};
+    tl_table_desc desc = {.name = "saved", .size = sizeof(node), TL_FIELDS(fields)};
+    tl_table *saved = tl_db_add_table(db, &desc);
+    desc.name = "passing";
+    desc.transient = true;
+    tl_table *passing = tl_db_add_table(db, &desc);
+    tl_iter it = tl_query_iter(QUERY({.table = hp}));
+    FAILS(tl_entity_insert_many(db, IDS(A, B), COLUMNS({saved, (node[]){{"x", B}, {"y", E}}})),
+          TL_ERR_NOT_FOUND, "no entity");
+    READS(living(), "");
+    OK(tl_entity_insert_many(db, IDS(A, B), COLUMNS({saved, (node[]){{"x", B}, {"y", A}}})));
+    OK(tl_entity_insert_many(db, IDS(C, D), COLUMNS({passing, (node[]){{"x", D}, {"y", C}}})));
+    OK(tl_iter_end(&it));
+    READS(targets(tl_db_find_link(db, "saved.next"), A), "b");
+    READS(targets(tl_db_find_link(db, "saved.next"), B), "a");
+    READS(targets(tl_db_find_link(db, "passing.next"), C), "d");
+}
+
 DB_TEST(batch, a_destroy_cascades_and_is_refused_whole) {
     spawn("abcde");
     join(LINK("owner", .on_target_destroy = TL_CASCADE), "ba");

@@ -128,8 +128,24 @@ static tl_status write_column(const spawning *job, const tl_column *column) {
     return tli_write_rows(tli_state_of(column->table), job->ids, job->count, column->rows);
 }
 
-static tl_status write_entities(const spawning *job) {
+// A loop checks a reference as it queues the row, when the later entities of the batch are not there yet. So
+// the records are first queued without their references.
+static tl_status queue_records_without_refs(spawning *job) {
+    tli_table_state *state = tli_state_of(job->record->table);
+    if (!tli_in_loop(job->db) || !state->refs.count || !job->record->rows) return TL_OK;
+    const size_t size = state->table->size;
+    unsigned char *rows = tli_arena_array(&job->arena, job->count, size);
+    if (!rows) return TL_ERR_NOMEM;
+    memcpy(rows, job->record->rows, job->count * size);
+    for (size_t i = 0; i < job->count; i++)
+        for (size_t ref = 0; ref < state->refs.count; ref++)
+            tli_set_ref_in(state->refs.data[ref], rows + i * size, tl_id_nil());
+    return tli_write_rows(state, job->ids, job->count, rows);
+}
+
+static tl_status write_entities(spawning *job) {
     if (job->record) {
+        TLI_TRY(queue_records_without_refs(job));
         TLI_TRY(write_column(job, job->record));
     } else {
         for (size_t i = 0; i < job->count; i++)
@@ -140,7 +156,7 @@ static tl_status write_entities(const spawning *job) {
     return TL_OK;
 }
 
-static tl_status spawn_generally(const spawning *job) {
+static tl_status spawn_generally(spawning *job) {
     tl_db *db = job->db;
     TLI_TRY(prepare_spawn(job));
     if (!tli_in_loop(db)) {
