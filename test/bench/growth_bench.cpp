@@ -322,5 +322,5 @@ void run_growth_suite() {
     std::printf("\n### Growth\n\n| Work | N | At N | At 10N | Ratio |\n|---|--:|--:|--:|--:|\n");
     for (const Work &work : works)
         for (size_t size : options.sizes_or({work.size}))
-            print(work, size);
+            print(work, std::min(size, work.size)); // some would pass a limit, or take hours
 }
