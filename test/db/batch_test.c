@@ -23,7 +23,7 @@ DB_TEST(batch, creates_entities_with_their_rows_or_the_defaults) {
     cr_assert(tl_entity_count(db) == 5 && tl_query_count(query) == 3);
 }
 
-DB_TEST(batch, refuses_bad_columns_and_ids_and_creates_nothing) {
+DB_TEST(batch, refuses_bad_columns_and_creates_nothing) {
     spawn("a");
     put(hp, A, 1);
     tl_table *events = tl_db_add_events(db, &(tl_table_desc){.name = "hits"});
@@ -37,6 +37,12 @@ DB_TEST(batch, refuses_bad_columns_and_ids_and_creates_nothing) {
     FAILS(tl_entity_create_many(db, NULL, SIZE_MAX, NULL, 0), TL_ERR_LIMIT, "limit");
     FAILS(tl_entity_create_many(db, tl_table_rows_mut(hp), 1, COLUMNS({hp, NULL})), TL_ERR_ARG,
           "points into");
+    READS(living(), "a");
+}
+
+DB_TEST(batch, refuses_bad_ids_and_creates_nothing) {
+    spawn("a");
+    put(hp, A, 1);
     FAILS(tl_entity_insert_many(db, IDS(B, A), COLUMNS({units, NULL})), TL_ERR_EXISTS, "already alive");
     FAILS(tl_entity_insert_many(db, IDS(B, C, B), COLUMNS({hp, NULL})), TL_ERR_EXISTS, "twice");
     FAILS(tl_entity_insert_many(db, IDS(B, NIL), COLUMNS({hp, NULL})), TL_ERR_ARG, "nil");
