@@ -102,7 +102,7 @@ tl_status tl_db_check_file(tl_db *db, const char *path) {
     tli_seen *seen = tli_seen_at(db, &location);
     if (!seen->known)
         return TLI_FAIL(TL_ERR_ARG, "the database has neither loaded nor saved '%.*s'",
-                        tli_quotable(path, 380), path);
+                        tli_quotable(path, TLI_QUOTED_PATH), path);
     const tl_status status = tli_version_check(location.path.text, &seen->file, true);
     if (status != TL_OK) return tli_version_explain(location.path.text, status);
     if (!seen->file.exists) return TL_OK;
@@ -161,8 +161,8 @@ tl_status tli_load_file(tl_db *db, const tli_location *location, tli_loaded *loa
 }
 
 tl_status tli_fail_absent(const char *path) {
-    return TLI_FAIL(TL_ERR_NOT_FOUND, "cannot load '%.*s': there is no such file", tli_quotable(path, 380),
-                    path);
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "cannot load '%.*s': there is no such file",
+                    tli_quotable(path, TLI_QUOTED_PATH), path);
 }
 
 // Whether one of the folders on a path is absent. The longest part of the path that resolves tells.
@@ -391,7 +391,7 @@ static tl_status save_to_path(tl_db *db, const char *path, const void *data, siz
     if (tli_journal_is_open_for(db, &location)) {
         if (!data) return tli_journal_save(db);
         return TLI_FAIL(TL_ERR_BUSY, "cannot write other bytes to '%.*s': the database has its journal open",
-                        tli_quotable(path, 380), path);
+                        tli_quotable(path, TLI_QUOTED_PATH), path);
     }
     if (!data) TLI_TRY(tli_check_binary_name(path));
     tli_journal_file journal;

@@ -23,11 +23,10 @@ static tl_status get_entities(void *ctx) {
     tl_db *db = own->db;
     tl_table *entities = db->entities->table;
     const size_t count = tli_get_entity_count(in);
-    const tl_entity_info bare = {&db->storage.bare->info, 0, TLI_NONE};
     TLI_TRY(tli_table_grow(entities, count, NULL));
     tli_note_all_moved(db->entities);
     for (size_t start = 0; start < count; start += TLI_BATCH) {
-        const size_t length = count - start < TLI_BATCH ? count - start : TLI_BATCH;
+        const size_t length = tli_min(count - start, TLI_BATCH);
         tl_id ids[TLI_BATCH];
         uint64_t hashes[TLI_BATCH];
         for (size_t i = 0; i < length; i++) {
@@ -38,8 +37,7 @@ static tl_status get_entities(void *ctx) {
         for (size_t i = 0; i < length; i++) {
             if (tl_id_is_nil(ids[i]) || tli_table_find(entities, ids[i], hashes[i]).group)
                 return tli_malformed(in, "an entity is nil, or is there twice");
-            tli_table_append(entities, ids[i], hashes[i], &bare);
-            db->storage.bare->info.entity_count++;
+            tli_entity_append_bare(db, ids[i], hashes[i]);
         }
     }
     return in->status;

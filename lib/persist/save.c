@@ -108,8 +108,8 @@ static const tl_link *saved_ref_link(const saved_table *table, size_t offset) {
 }
 
 static const tli_table_state *link_named(const tl_db *db, const char *name) {
-    tl_link *const *link = tl_table_get(db->catalog.links, tli_id_of_name(name));
-    return link ? (*link)->edges->table_state : NULL;
+    const tl_link *link = tli_link_named(db, name);
+    return link ? link->edges->table_state : NULL;
 }
 
 // In this database the link of an unknown reference has no names, so others may have taken them. A reader of
@@ -181,7 +181,7 @@ static tl_status put_rows(void *ctx, size_t entry) {
     const tl_table *rows = table->state->table;
     tli_put_count(own->out, count_saved_rows(own, rows));
     for (size_t start = 0; start < rows->head.count && own->out->status == TL_OK; start += TLI_BATCH) {
-        const size_t count = rows->head.count - start < TLI_BATCH ? rows->head.count - start : TLI_BATCH;
+        const size_t count = tli_min(rows->head.count - start, TLI_BATCH);
         uint32_t entity_rows[TLI_BATCH];
         tli_table_find_many(own->db->entities->table, rows->head.ids + start, count, entity_rows);
         for (size_t i = 0; i < count; i++) {

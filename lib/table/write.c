@@ -154,10 +154,6 @@ void tli_table_delete(tl_table *table, tl_id id) {
 
 /* ---- Setting many rows. These work TLI_BATCH ids at a time, and prefetch for each batch first. ---- */
 
-static size_t batch_length(size_t left) {
-    return left < TLI_BATCH ? left : TLI_BATCH;
-}
-
 TLI_INLINE void prefetch_groups(const tl_table *table, const tl_id *ids, size_t count, uint64_t *hashes) {
     const tli_index index = table->index; // stores to `hashes` may alias the table's key, but not this copy
     for (size_t i = 0; i < count; i++)
@@ -171,7 +167,7 @@ tl_status tli_table_grow_for(tl_table *table, const tl_id *ids, size_t count) {
     size_t absent = count;
     for (size_t start = 0; start < count && table->head.count; start += TLI_BATCH) {
         const void *rows[TLI_BATCH];
-        absent -= tl_table_get_many(table, ids + start, batch_length(count - start), rows);
+        absent -= tl_table_get_many(table, ids + start, tli_min(count - start, TLI_BATCH), rows);
     }
     return tli_table_grow(table, absent, NULL);
 }
@@ -190,7 +186,7 @@ TLI_NOINLINE static tl_status put_batches(tl_table *table, const tl_id *ids, siz
                                           const unsigned char *rows) {
     TLI_TRY(tli_table_grow_for(table, ids, count));
     for (size_t start = 0; start < count; start += TLI_BATCH) {
-        const size_t length = batch_length(count - start);
+        const size_t length = tli_min(count - start, TLI_BATCH);
         uint64_t hashes[TLI_BATCH];
         prefetch_groups(table, ids + start, length, hashes);
         for (size_t i = 0; i < length; i++) {
@@ -237,7 +233,7 @@ TLI_NOINLINE static tl_status remove_batches(tl_table *table, const tl_id *ids, 
                                              size_t *removed) {
     const size_t before = table->head.count;
     for (size_t start = 0; start < count && table->head.count; start += TLI_BATCH) {
-        const size_t length = batch_length(count - start);
+        const size_t length = tli_min(count - start, TLI_BATCH);
         uint64_t hashes[TLI_BATCH];
         prefetch_groups(table, ids + start, length, hashes);
         for (size_t i = 0; i < length; i++)

@@ -7,12 +7,11 @@ tl_status tli_entity_append(tl_db *db, tl_id id, bool transient) {
         TLI_TRY(tli_ensure_table(db, &db->storage.transient, "$transient", 0));
         TLI_TRY(tli_table_grow(db->storage.transient, 1, NULL));
     }
-    const tl_entity_info entity = {.archetype = &db->storage.bare->info, .private_ends = TLI_NONE};
-    TLI_TRY(tli_table_push(db->entities->table, id, &entity));
+    tl_table *entities = db->entities->table;
+    TLI_TRY(tli_table_grow(entities, 1, NULL));
+    tli_entity_append_bare(db, id, tli_table_hash(entities, id));
     if (transient)
         TLI_CANNOT_FAIL(tli_table_push(db->storage.transient, id, db->storage.transient->defaults));
-    db->storage.bare->info.entity_count++;
-    tli_note_all_moved(db->entities);
     return TL_OK;
 }
 

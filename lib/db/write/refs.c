@@ -42,7 +42,7 @@ static tl_status reserve_ahead(tli_edges *edges, size_t batch_size) {
 static tl_status add_edges(tl_link *link, const tl_id *ids, size_t count) {
     const tl_table *table = link->edges->table_state->table;
     for (size_t start = 0; start < count; start += TLI_BATCH) {
-        const size_t size = count - start < TLI_BATCH ? count - start : TLI_BATCH;
+        const size_t size = tli_min(count - start, TLI_BATCH);
         tl_id targets[TLI_BATCH];
         for (size_t i = 0; i < size; i++) {
             targets[i] = tli_ref_of(link, ids[start + i]);
