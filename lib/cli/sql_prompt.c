@@ -51,11 +51,18 @@ static int should_stop(void *context) {
     return interrupted;
 }
 
-// Ctrl-C must break off the reading of a line, but not the writing of a result or a file.
-static void catch_interrupts(bool reading) {
-    const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = reading ? 0 : SA_RESTART};
+// While a statement runs, Ctrl-C is a signal. It must not break off the writing of a result or a file.
+static void catch_interrupts(void) {
+    const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
     (void)sigaction(SIGINT, &action, NULL);
-    interrupted = 0;
+}
+
+// While a line is edited, it is a key, since libedit misses a signal that comes between two of its reads.
+static unsigned char drop_line(EditLine *editor, wint_t key) {
+    (void)editor;
+    (void)key;
+    interrupted = 1;
+    return CC_EOF;
 }
 
 /* ---- The line editor ---- */
@@ -90,6 +97,9 @@ static tl_status open_editor(prompt *self) {
     (void)el_set(self->editor, EL_EDITOR, "emacs");
     (void)el_set(self->editor, EL_BIND, "^I", "ed-insert", NULL); // or tabs in pasted SQL would be dropped
     (void)el_set(self->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    (void)el_set(self->editor, EL_SETTY, "-d", "-intr", NULL);
+    (void)el_wset(self->editor, EL_ADDFN, L"drop-line", L"Drop the statement", drop_line);
+    (void)el_set(self->editor, EL_BIND, "^C", "drop-line", NULL);
     (void)el_source(self->editor, NULL); // the user's ~/.editrc, if there is one
     return TL_OK;
 }
@@ -103,11 +113,13 @@ static void close_editor(prompt *self) {
 // input.
 static const char *read_line(prompt *self) {
     (void)fflush(stdout);
-    catch_interrupts(true);
+    // Left to itself, libedit shows the prompt before it takes over the terminal, which would swallow a
+    // Ctrl-D that is typed at once.
+    (void)el_set(self->editor, EL_PREP_TERM, 1);
+    interrupted = 0;
     int length;
     const char *line = el_gets(self->editor, &length);
     if (!line) return NULL;
-    catch_interrupts(false);
     HistEvent event;
     if (line[strspn(line, BLANKS)]) (void)history(self->history, &event, H_ENTER, line);
     return line;
@@ -191,6 +203,7 @@ static void take_line(prompt *self, const char *line) {
 // Returns the exit status.
 static int run_until_finished(prompt *self) {
     cli_sql *sql = self->sql;
+    catch_interrupts();
     sqlite3_progress_handler(sql->connection, STEPS_BETWEEN_CHECKS, should_stop, NULL);
     (void)fputs("End a statement with a semicolon. See .help, or leave with .quit.\n", stderr);
     while (!self->finished) {
