@@ -49,6 +49,12 @@ void *tli_vec_trim(const tl_allocator *allocator, void *data, size_t count, size
     } while (0)
 #define TLI_RELEASE(allocator, vec) TLI_RELEASE_ALIGNED(allocator, vec, TLI_CACHE_LINE)
 
+// Asks for small pages, for an array that is filled a little at a time and must never wait for a huge one.
+#define TLI_USE_SMALL_PAGES(allocator, vec)                                                                  \
+    tli_pages_choose_size(                                                                                   \
+        allocator, (tli_pages){(void *)(vec).data, (vec).capacity * sizeof *(vec).data, TLI_CACHE_LINE},     \
+        false)
+
 // Appends an element, for which TLI_ROOM must have made room.
 #define TLI_PUSH(vec, value) (TLI_ASSERT((vec).count < (vec).capacity), (vec).data[(vec).count++] = (value))
 

@@ -1,4 +1,5 @@
 // Queries that are ordered by a link.
+#include "db/query/sequence.h"
 #include "world.h"
 
 static tl_link *parent;
@@ -163,6 +164,86 @@ DB_TEST(order, reparenting_a_leaf_leaves_the_other_batches_where_they_are) {
     }
     cr_assert_leq(batch_count(query), before + 3);
     check_sums();
+}
+
+// Counts the sorts that have ended, and the frames that the quickest of them took.
+typedef struct sort_tally {
+    size_t length; // of the sequence, which only a sort reduces
+    size_t sorts, frames, fewest_frames;
+} sort_tally;
+
+static void tally_frame(sort_tally *tally, const tl_query *query) {
+    const tli_sequence *sequence = query->sequence;
+    if (sequence->length < tally->length) {
+        tally->sorts++;
+        if (tally->frames < tally->fewest_frames) tally->fewest_frames = tally->frames;
+        tally->frames = 0;
+    }
+    if (sequence->resort) tally->frames++;
+    tally->length = sequence->length;
+}
+
+DB_TEST(order, sorting_again_is_spread_over_frames) {
+    plant_forest(4000);
+    tl_query *query = new_summing_query();
+    OK(tl_db_pack(db));
+    sort_tally tally = {.fewest_frames = SIZE_MAX};
+    for (size_t frame = 0; frame < 250; frame++) {
+        for (size_t i = 0; i < 5; i++)
+            reparent(parent, random_below(&stream, 2000), 4000);
+        put(hp, NTH(3999 - frame), (int)frame);
+        sum_down(query);
+        if (frame % 10 == 0) check_sums();
+        OK(tl_db_flush(db));
+        tally_frame(&tally, query);
+    }
+    cr_assert_geq(tally.sorts, 2);
+    cr_assert_geq(tally.fewest_frames, 4);
+}
+
+DB_TEST(order, flushes_end_a_sort_after_the_writes_have_stopped) {
+    plant_forest(4000);
+    tl_query *query = new_summing_query();
+    OK(tl_db_pack(db));
+    while (!query->sequence->resort) {
+        reparent(parent, random_below(&stream, 2000), 4000);
+        sum_down(query);
+    }
+    cr_assert_gt(batch_count(query), 400);
+    run_frames(query, 40);
+    cr_assert_lt(batch_count(query), 150);
+    check_sums();
+}
+
+// Leaves come and go, so the positions run out. Each frame also writes one row, which is all that has
+// changed.
+DB_TEST(order, changes_are_neither_lost_nor_made_up_by_sorting_again) {
+    plant_forest(2000);
+    tl_query *query = QUERY({.table = hp, .changed = true}, {.table = mp, .access = TL_WRITE},
+                            {.link = parent, .table = mp, .optional = true, .ordered = true});
+    sum_down(query);
+    sort_tally tally = {.fewest_frames = SIZE_MAX};
+    for (size_t frame = 0; frame < 600; frame++) {
+        const tl_id leaf = NTH(2000 + frame);
+        OK(tl_entity_insert(db, leaf));
+        put(hp, leaf, 1);
+        put(mp, leaf, 0);
+        OK(tl_link_add(parent, leaf, NTH(1 + random_below(&stream, 1999))));
+        if (frame >= 30) OK(tl_entity_destroy(db, NTH(2000 + frame - 30)));
+        put(hp, NTH(0), (int)frame + 1);
+        (void)tl_query_count(query);
+        OK(tl_db_flush(db));
+        size_t visits = 0;
+        TL_QUERY_EACH (query, id, (const int, own), (int, sum), (const int *const, above)) {
+            *sum = *own + (above ? **above : 0);
+            visits++;
+        }
+        cr_assert_eq(visits, 2);
+        if (frame % 20 == 0) check_sums();
+        tally_frame(&tally, query);
+    }
+    cr_assert_geq(tally.sorts, 1);
+    cr_assert_geq(tally.fewest_frames, 2);
 }
 
 DB_TEST(order, two_orders_of_the_same_rows_come_to_rest) {

@@ -1,12 +1,11 @@
 // Bringing a sequence up to date. Entities that need a position are queued, sorted and appended: a few for a
 // patch, and all of them for a rebuild.
+#include "db/link/link.h"
 #include "db/query/builder.h"
 #include "db/query/sequence.h"
-#include "db/query/topology.h"
-#include "db/storage/storage.h"
 
-// A sequence has room for this many more entities than it is built with, and for a quarter as many again.
-#define SPARE_POSITIONS 64
+// The table of entries is not shrunk for the sake of this many.
+#define SPARE_ENTRIES 64
 
 // The query's tables remember a move for each position up to this many, which covers what one flush moves.
 #define REMEMBERED_MOVES 8192
@@ -17,7 +16,6 @@ typedef struct resequencer {
     TLI_VEC(uint32_t) queue;           // row numbers in `entries`, which therefore loses no row meanwhile
     tli_graph graph;                   // a node for each of `queue`
     TLI_VEC(tli_graph_edge) old_edges; // from nodes to positions
-    TLI_VEC(uint32_t) by_rank;         // numbers of nodes
     TLI_VEC(tl_id) dead;               // entities whose entries are to go
 } resequencer;
 
@@ -76,7 +74,7 @@ static tl_status add_nodes(resequencer *work) {
     tli_graph *graph = &work->graph;
     TLI_TRY(TLI_ROOM(&work->db->allocator, graph->nodes, work->queue.count));
     for (size_t i = 0; i < work->queue.count; i++)
-        TLI_PUSH(graph->nodes, ((tli_graph_node){.group = 0}));
+        tli_graph_add_node(graph);
     graph->group_count = 1;
     return TL_OK;
 }
@@ -93,66 +91,24 @@ static void place_entity(tli_sequence *sequence, size_t row, size_t position) {
     tli_position_add(sequence, TLI_SELECTED, position);
 }
 
-// A node's span takes in those of the nodes that it released, for as long as they follow one another.
-static void find_spans(const resequencer *work, size_t first) {
-    const size_t count = work->queue.count;
-    uint32_t *ends = work->sequence->span_ends.data + first;
-    for (size_t rank = count; rank--;) {
-        const uint32_t node = work->by_rank.data[rank];
-        size_t next = rank + 1;
-        while (next < count && work->graph.nodes.data[work->by_rank.data[next]].releaser == node)
-            next = ends[next] - first;
-        ends[rank] = (uint32_t)(first + next);
-    }
-}
-
-// Adds an arc for an edge between two positions, unless the target's span covers it.
-static tl_status add_arc(tli_sequence *sequence, size_t source, size_t target) {
-    if (source >= target && source < sequence->span_ends.data[target]) return TL_OK;
-    TLI_TRY(TLI_ROOM(&sequence->query->db->allocator, sequence->arcs, 1));
-    tli_sequence_page *page = tli_page_at(sequence, target);
-    const uint32_t next =
-        page->has_arcs & tli_position_bit(target) ? sequence->first_arcs.data[target] : TLI_NONE;
-    page->has_arcs |= tli_position_bit(target);
-    sequence->first_arcs.data[target] = (uint32_t)sequence->arcs.count;
-    TLI_PUSH(sequence->arcs, ((tli_arc){(uint32_t)source, next}));
-    return TL_OK;
-}
-
-// The arcs of each new target lie together.
-static tl_status add_arcs(const resequencer *work, size_t first) {
-    const tli_graph_node *nodes = work->graph.nodes.data;
-    const tli_graph_edge *edges = work->graph.edges.data;
-    for (size_t rank = 0; rank < work->queue.count; rank++) {
-        const tli_graph_node *target = &nodes[work->by_rank.data[rank]];
-        for (uint32_t edge = target->first_edge; edge != TLI_NONE; edge = edges[edge].next)
-            TLI_TRY(add_arc(work->sequence, first + nodes[edges[edge].source].rank, first + rank));
-    }
-    for (size_t i = 0; i < work->old_edges.count; i++) {
-        const tli_graph_edge *edge = &work->old_edges.data[i];
-        TLI_TRY(add_arc(work->sequence, first + nodes[edge->source].rank, edge->target));
-    }
-    return TL_OK;
-}
-
-// Sorts the graph, and gives the queued entities the next positions, which it selects.
+// Gives the queued entities, whose graph is sorted, the next positions, and selects those.
 static tl_status append_queue(resequencer *work) {
     tli_sequence *sequence = work->sequence;
+    const tli_graph *graph = &work->graph;
     const size_t first = sequence->length;
     const size_t count = work->queue.count;
-    TLI_ASSERT(count <= sequence->room - first && count == work->graph.nodes.count);
-    if (!count) return TL_OK;
-    TLI_TRY(tli_graph_sort(work->db, &work->graph));
-    TLI_TRY(TLI_ROOM(&work->db->allocator, work->by_rank, count));
+    TLI_ASSERT(count <= sequence->room - first && count == graph->by_rank.count);
     sequence->length += count;
-    for (size_t node = 0; node < count; node++) {
-        const size_t rank = work->graph.nodes.data[node].rank;
-        work->by_rank.data[rank] = (uint32_t)node;
-        place_entity(sequence, work->queue.data[node], first + rank);
-    }
+    for (size_t node = 0; node < count; node++)
+        place_entity(sequence, work->queue.data[node], first + graph->nodes.data[node].rank);
     if (!sequence->link) return TL_OK;
-    find_spans(work, first);
-    return add_arcs(work, first);
+    tli_sequence_find_spans(sequence, graph, first, 0, count);
+    TLI_TRY(tli_sequence_add_arcs(sequence, graph, first, 0, count));
+    for (size_t i = 0; i < work->old_edges.count; i++) {
+        const tli_graph_edge *edge = &work->old_edges.data[i];
+        TLI_TRY(tli_sequence_add_arc(sequence, first + graph->nodes.data[edge->source].rank, edge->target));
+    }
+    return TL_OK;
 }
 
 /* ---- Rebuilding ---- */
@@ -200,10 +156,7 @@ static tl_status enqueue_edges(resequencer *work) {
         const size_t count = tli_min(TLI_BATCH / 2, total - first);
         tl_id ends[TLI_BATCH];
         uint32_t nodes[TLI_BATCH];
-        for (size_t i = 0; i < count; i++) {
-            ends[2 * i] = tli_target_at(tli_inverse(link), first + i);
-            ends[2 * i + 1] = tli_target_at(link, first + i);
-        }
+        tli_sequence_edge_ends(work->sequence, first, count, ends);
         TLI_TRY(enqueue_many(work, ends, 2 * count, nodes));
         for (size_t i = 0; i < count; i++)
             TLI_PUSH(work->graph.edges,
@@ -212,29 +165,21 @@ static tl_status enqueue_edges(resequencer *work) {
     return TL_OK;
 }
 
-// The entities of a run are of one cohort, and if the order is a join they are all roots or none are. So each
-// cohort has two groups, which the sort keeps together where it can.
-static void group_by_cohort(resequencer *work) {
-    const tl_db *db = work->db;
+static tl_status sort_by_groups(resequencer *work) {
+    tli_graph *graph = &work->graph;
     const size_t total = work->queue.count;
-    if (tli_cohort_count(db) > total) return;
-    work->graph.group_count = 2 * (tli_cohort_count(db) + 1);
-    for (size_t first = 0; first < total; first += TLI_BATCH) {
+    graph->group_count = tli_sequence_group_count(work->sequence, total);
+    TLI_TRY(tli_graph_start_sort(work->db, graph));
+    tli_graph_chain_edges(graph, 0, graph->edges.count);
+    for (size_t first = 0; graph->group_count > 1 && first < total; first += TLI_BATCH) {
         const size_t count = tli_min(TLI_BATCH, total - first);
         tl_id ids[TLI_BATCH];
-        uint32_t entities[TLI_BATCH];
         for (size_t i = 0; i < count; i++)
             ids[i] = queued_id(work, first + i);
-        tli_table_find_many(db->entities->table, ids, count, entities);
-        for (size_t i = 0; i < count; i++) {
-            const tli_cohort *cohort = tli_archetype_of(tli_entity_at(db, entities[i]))->cohort;
-            if (!cohort) continue;
-            const size_t number = tli_row_at(tli_table_locate(db->storage.cohorts, cohort->id));
-            work->graph.nodes.data[first + i].group = 2 * ((uint32_t)number + 1);
-        }
+        tli_sequence_group_nodes(work->sequence, graph, first, ids, count);
     }
-    for (size_t i = 0; i < work->graph.edges.count; i++)
-        work->graph.nodes.data[work->graph.edges.data[i].source].group |= 1;
+    tli_graph_find_roots(graph, 0, total);
+    return tli_graph_rank(work->db, graph, total);
 }
 
 // Removes the entries of the entities that a rebuild has not placed.
@@ -242,26 +187,32 @@ static tl_status forget_unplaced(tli_sequence *sequence) {
     tl_table *entries = sequence->entries;
     for (size_t row = entries->head.count; row--;)
         if (!entry_at(sequence, row)->placed) tli_table_delete(entries, entries->head.ids[row]);
-    if (entries->capacity / 4 <= entries->head.count + SPARE_POSITIONS) return TL_OK;
+    if (entries->capacity / 4 <= entries->head.count + SPARE_ENTRIES) return TL_OK;
     return tli_table_resize(entries, entries->head.count);
+}
+
+// What follows every sort. A sweep starts from one, since it has no holes, and has each subtree in one piece.
+static tl_status follow_sort(tli_sequence *sequence) {
+    const size_t room = sequence->room;
+    sequence->best_runs = 0;
+    if (tli_sweep_is_due(sequence)) tli_sweep_start(sequence);
+    return tli_query_remember_moves(sequence->query, tli_max(tli_min(room, REMEMBERED_MOVES), room / 4));
 }
 
 static tl_status rebuild_sequence(resequencer *work) {
     tli_sequence *sequence = work->sequence;
     tli_sequence_drop(sequence);
-    sequence->best_runs = 0;
     TLI_TRY(enqueue_candidates(work));
     if (sequence->link) TLI_TRY(enqueue_edges(work));
     TLI_TRY(add_nodes(work));
-    if (sequence->link) group_by_cohort(work);
+    TLI_TRY(sort_by_groups(work));
 
-    const size_t count = work->queue.count;
-    const size_t room = tli_min(count + count / 4 + SPARE_POSITIONS, TLI_NONE);
-    TLI_TRY(tli_sequence_reserve(sequence, room));
+    TLI_TRY(tli_sequence_reserve(sequence, work->queue.count));
     TLI_TRY(append_queue(work));
+    sequence->sorted = sequence->length;
     TLI_TRY(forget_unplaced(sequence));
     TLI_TRY(tli_sequence_look_up_selected(sequence));
-    return tli_query_remember_moves(sequence->query, tli_max(tli_min(room, REMEMBERED_MOVES), room / 4));
+    return follow_sort(sequence);
 }
 
 /* ---- Patching ---- */
@@ -292,11 +243,9 @@ static tl_status displace_relinked(resequencer *work) {
         if (entry) tli_select_span(sequence, entry->number);
     }
     tli_select_along_arcs(sequence);
-    TLI_EACH_PAGE(page, sequence, TLI_SELECTED) {
-        for (uint64_t left = sequence->pages.data[page].sets[TLI_SELECTED]; left; left &= left - 1) {
-            const tl_id id = sequence->ids.data[page * TLI_PAGE_POSITIONS + tli_lowest_bit(left)];
-            if (!tl_id_is_nil(id)) TLI_TRY(displace_entity(work, id));
-        }
+    TLI_EACH_POSITION (position, sequence, TLI_SELECTED) {
+        const tl_id id = sequence->ids.data[position];
+        if (!tl_id_is_nil(id)) TLI_TRY(displace_entity(work, id));
     }
     tli_positions_clear(sequence, TLI_SELECTED);
     return TL_OK;
@@ -309,33 +258,88 @@ static bool needs_position(const tli_sequence *sequence, tl_id id) {
     return tli_query_matches(sequence->query, id, false);
 }
 
-// Deals with an entity whose rows or edges have moved. If it keeps its position, that is selected.
-static tl_status follow_entity(resequencer *work, tl_id id) {
+// Deals with up to 64 entities whose rows or edges have moved. Those that keep their positions are selected.
+static tl_status follow_entities(resequencer *work, const tl_id *ids, size_t count) {
     tli_sequence *sequence = work->sequence;
-    const tli_sequence_entry *entry = tli_table_stored(sequence->entries, id);
-    if (!entry) return needs_position(sequence, id) ? enqueue_entity(work, id) : TL_OK;
-    if (!entry->placed) return TL_OK;
-    if (tli_page_at(sequence, entry->number)->sets[TLI_SELECTED] & tli_position_bit(entry->number))
-        return TL_OK;
-    if (!tli_entity(work->db, id)) return displace_entity(work, id);
-    tli_position_add(sequence, TLI_SELECTED, entry->number);
+    uint32_t rows[TLI_BATCH];
+    uint32_t entities[TLI_BATCH];
+    tli_table_find_many(sequence->entries, ids, count, rows);
+    tli_table_find_many(work->db->entities->table, ids, count, entities);
+    for (size_t i = 0; i < count; i++) {
+        const tli_sequence_entry *entry = rows[i] == TLI_NO_NUMBER ? NULL : entry_at(sequence, rows[i]);
+        if (!entry) {
+            if (needs_position(sequence, ids[i])) TLI_TRY(enqueue_entity(work, ids[i]));
+        } else if (entry->placed && entities[i] == TLI_NO_NUMBER) {
+            TLI_TRY(displace_entity(work, ids[i]));
+        } else if (entry->placed) {
+            tli_position_add(sequence, TLI_SELECTED, entry->number);
+        }
+    }
     return TL_OK;
 }
 
-// Stops early, with `*steps` at 0, if it would have to look at more entities than that.
+// For a join along the order. There an entity has one target, so its sources start the spans
+// directly within its own, or are at the ends of its arcs. Returns how many positions it has selected.
+static size_t select_sources(tli_sequence *sequence, size_t target) {
+    const uint32_t *ends = sequence->span_ends.data;
+    size_t count = 0;
+    for (size_t source = target + 1; source < ends[target]; source = ends[source]) {
+        tli_position_add(sequence, TLI_SELECTED, source);
+        count++;
+    }
+    for (uint32_t arc = tli_first_arc(sequence, target); arc != TLI_NONE;
+         arc = sequence->arcs.data[arc].next) {
+        tli_position_add(sequence, TLI_SELECTED, sequence->arcs.data[arc].source);
+        count++;
+    }
+    return count;
+}
+
+// The sources of an entity that has no position have none either, and are queued.
+static void follow_targets_in_order(tli_sequence *sequence, const tl_id *ids, size_t count, size_t *steps) {
+    uint32_t rows[TLI_BATCH];
+    tli_table_find_many(sequence->entries, ids, count, rows);
+    for (size_t i = 0; i < count && *steps; i++) {
+        if (rows[i] == TLI_NO_NUMBER || !entry_at(sequence, rows[i])->placed) continue;
+        const size_t selected = select_sources(sequence, entry_at(sequence, rows[i])->number);
+        *steps -= tli_min(*steps, selected);
+    }
+}
+
+// For a join along any other link.
+static tl_status follow_targets(resequencer *work, const tl_link *link, const tl_id *ids, size_t count,
+                                size_t *steps) {
+    const tl_link *back = tli_inverse(link);
+    tl_id sources[TLI_BATCH];
+    size_t waiting = 0;
+    for (size_t i = 0; i < count && *steps; i++) {
+        const tli_edge_list *list = tli_edge_list_of(back, ids[i]);
+        if (list) *steps -= tli_min(*steps, list->count);
+        TLI_EACH_EDGE (number, back, list) {
+            sources[waiting++] = tli_target_at(back, number);
+            if (waiting < TLI_BATCH) continue;
+            TLI_TRY(follow_entities(work, sources, waiting));
+            waiting = 0;
+        }
+    }
+    return waiting ? follow_entities(work, sources, waiting) : TL_OK;
+}
+
+// Stops early, with `*steps` at 0, if it would have to look at more sources than that.
 static tl_status follow_moves(resequencer *work, const tli_query_input *input, size_t *steps) {
     const tli_table_state *state = input->table_state;
-    for (uint64_t version = input->version; version < state->version && *steps; version++) {
-        const tl_id id = tli_moved_at(state, version);
+    for (uint64_t version = input->version; version < state->version && *steps; version += TLI_BATCH) {
+        const size_t count = tli_min(TLI_BATCH, (size_t)(state->version - version));
+        tl_id ids[TLI_BATCH];
+        for (size_t i = 0; i < count; i++)
+            ids[i] = tli_moved_at(state, version + i);
         if (!tli_input_is_joined(input)) {
-            TLI_TRY(follow_entity(work, id));
-            continue;
+            TLI_TRY(follow_entities(work, ids, count));
+        } else if (input->term->link == work->sequence->link) {
+            follow_targets_in_order(work->sequence, ids, count, steps);
+        } else {
+            TLI_TRY(follow_targets(work, input->term->link, ids, count, steps));
         }
-        const tl_link *back = tli_inverse(input->term->link);
-        const tli_edge_list *sources = tli_edge_list_of(back, id);
-        if (sources) *steps -= tli_min(*steps, sources->count);
-        TLI_EACH_EDGE (number, back, sources)
-            TLI_TRY(follow_entity(work, tli_target_at(back, number)));
     }
     return TL_OK;
 }
@@ -362,31 +366,56 @@ static tl_status read_queued_edges(resequencer *work) {
     return TL_OK;
 }
 
-// Arcs to holes pile up, and only a rebuild removes them.
-static bool has_too_many_arcs(const tli_sequence *sequence) {
-    return sequence->link && sequence->arcs.count > 2 * sequence->link->edges->nodes.count + sequence->room;
+// Gives the queued entities positions at the end, and looks those and the other selected ones up.
+static tl_status place_queue(resequencer *work) {
+    tli_sequence *sequence = work->sequence;
+    if (work->queue.count) {
+        if (sequence->link) TLI_TRY(read_queued_edges(work));
+        TLI_TRY(add_nodes(work));
+        TLI_TRY(tli_graph_sort(work->db, &work->graph));
+        TLI_TRY(append_queue(work));
+    }
+    for (size_t i = 0; i < work->dead.count; i++)
+        tli_table_delete(sequence->entries, work->dead.data[i]);
+    return tli_sequence_look_up_selected(sequence);
 }
 
 // If it does not set `*patched`, a rebuild has to follow.
 static tl_status patch_sequence(resequencer *work, bool *patched) {
     tli_sequence *sequence = work->sequence;
     const tl_query *query = sequence->query;
-    if (!tli_query_knows_moves(query) || has_too_many_arcs(sequence)) return TL_OK;
+    if (!tli_query_knows_moves(query)) return TL_OK;
     if (sequence->link) TLI_TRY(displace_relinked(work));
     size_t steps = 4 * sequence->room;
     for (size_t i = 0; i < query->input_count; i++)
         TLI_TRY(follow_moves(work, &query->inputs[i], &steps));
     if (!steps || work->queue.count > sequence->room - sequence->length) return TL_OK;
-
-    if (sequence->link) TLI_TRY(read_queued_edges(work));
-    TLI_TRY(add_nodes(work));
-    TLI_TRY(append_queue(work));
-    for (size_t i = 0; i < work->dead.count; i++)
-        tli_table_delete(sequence->entries, work->dead.data[i]);
-    TLI_TRY(tli_sequence_look_up_selected(sequence));
+    TLI_TRY(place_queue(work));
     sequence->best_runs = tli_min(sequence->best_runs, sequence->runs);
     *patched = true;
     return TL_OK;
+}
+
+/* ---- Resorting ---- */
+
+// Arcs to holes pile up, and only a sort removes them.
+static bool has_too_many_arcs(const tli_sequence *sequence) {
+    return sequence->link && sequence->arcs.count > 2 * sequence->link->edges->nodes.count + sequence->room;
+}
+
+static bool resort_is_due(const tli_sequence *sequence) {
+    const bool is_half_used = sequence->length - sequence->sorted > sequence->room - sequence->length;
+    return is_half_used || has_too_many_arcs(sequence) || tli_sweep_is_due(sequence);
+}
+
+// Sets `*is_ready` if the resort has ended, and so the sequence has new positions.
+static tl_status advance_resort(resequencer *work, bool *is_ready) {
+    tli_sequence *sequence = work->sequence;
+    TLI_TRY(tli_resort_advance(sequence, is_ready));
+    if (!*is_ready) return TL_OK;
+    bool fits = false;
+    TLI_TRY(tli_resort_finish(sequence, &fits));
+    return fits ? follow_sort(sequence) : rebuild_sequence(work);
 }
 
 /* ---- Choosing ---- */
@@ -394,25 +423,38 @@ static tl_status patch_sequence(resequencer *work, bool *patched) {
 static void release_work(resequencer *work) {
     const tl_allocator *allocator = &work->db->allocator;
     TLI_RELEASE(allocator, work->queue);
-    TLI_RELEASE(allocator, work->graph.nodes);
-    TLI_RELEASE(allocator, work->graph.edges);
+    tli_graph_release(work->db, &work->graph);
     TLI_RELEASE(allocator, work->old_edges);
-    TLI_RELEASE(allocator, work->by_rank);
     TLI_RELEASE(allocator, work->dead);
 }
 
-// A sweep starts from a fresh sort, which has no holes, and has each subtree in one piece.
+static tl_status update_positions(resequencer *work, bool may_patch) {
+    tli_sequence *sequence = work->sequence;
+    bool patched = false;
+    if (may_patch) TLI_TRY(patch_sequence(work, &patched));
+    release_work(work);
+    if (!patched) return rebuild_sequence(work);
+    if (!sequence->resort && resort_is_due(sequence)) TLI_TRY(tli_resort_start(sequence));
+    bool is_ready = false;
+    return sequence->resort ? advance_resort(work, &is_ready) : TL_OK;
+}
+
 tl_status tli_sequence_refresh(tli_sequence *sequence, bool may_patch) {
     resequencer work = {.sequence = sequence, .db = sequence->query->db};
-    bool patched = false;
-    tl_status status = may_patch ? patch_sequence(&work, &patched) : TL_OK;
+    const tl_status status = update_positions(&work, may_patch);
     release_work(&work);
     TLI_TRY(status);
-    if (!patched || tli_sweep_is_due(sequence)) {
-        status = rebuild_sequence(&work);
-        release_work(&work);
-        TLI_TRY(status);
-        if (tli_sweep_is_due(sequence)) tli_sweep_start(sequence);
-    }
     return sequence->query->of_changes ? TL_OK : tli_sequence_make_batches(sequence);
+}
+
+tl_status tli_sequence_resort_some(tli_sequence *sequence) {
+    tl_query *query = sequence->query;
+    TLI_ASSERT(sequence->resort && tli_query_is_fresh(query));
+    resequencer work = {.sequence = sequence, .db = query->db};
+    bool is_ready = false;
+    tl_status status = advance_resort(&work, &is_ready);
+    release_work(&work);
+    if (status == TL_OK && is_ready && !query->of_changes) status = tli_sequence_make_batches(sequence);
+    query->built = status == TL_OK;
+    return status;
 }

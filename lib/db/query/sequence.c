@@ -2,6 +2,9 @@
 #include "db/query/sequence.h"
 #include "db/query/builder.h"
 
+// A sequence has room for this many more entities than it is built with, and for a quarter as many again.
+#define SPARE_POSITIONS 64
+
 // A loop over changes that has at most this many batches prefetches this many bytes of each column.
 #define PREFETCHED_BATCHES 4096
 #define PREFETCHED_BYTES 256
@@ -31,7 +34,7 @@ tl_status tli_sequence_new(tl_query *query) {
     return tli_ensure_table(db, &sequence->entries, "$sequence", sizeof(tli_sequence_entry));
 }
 
-static void release_positions(tli_sequence *sequence) {
+void tli_sequence_release(tli_sequence *sequence) {
     const tl_allocator *allocator = &sequence->query->db->allocator;
     TLI_RELEASE(allocator, sequence->ids);
     TLI_RELEASE(allocator, sequence->span_ends);
@@ -43,9 +46,29 @@ static void release_positions(tli_sequence *sequence) {
     TLI_RELEASE(allocator, sequence->unfollowed);
     sequence->room = 0;
     sequence->length = 0;
+    sequence->sorted = 0;
     sequence->matches = 0;
     sequence->runs = 0;
     sequence->sweep = 0;
+}
+
+void tli_sequence_take_positions(tli_sequence *sequence, tli_sequence *from) {
+    tli_sequence_release(sequence);
+    sequence->room = from->room;
+    sequence->length = from->length;
+    sequence->sorted = from->length;
+    sequence->matches = from->matches;
+    sequence->runs = from->runs;
+    sequence->ids = from->ids;
+    sequence->span_ends = from->span_ends;
+    sequence->first_arcs = from->first_arcs;
+    sequence->cells = from->cells;
+    memcpy((void *)sequence->rows, (const void *)from->rows, sizeof sequence->rows);
+    sequence->pages = from->pages;
+    sequence->summaries = from->summaries;
+    sequence->arcs = from->arcs;
+    sequence->unfollowed = from->unfollowed;
+    *from = (tli_sequence){.query = from->query};
 }
 
 void tli_sequence_free(tl_query *query) {
@@ -56,7 +79,8 @@ void tli_sequence_free(tl_query *query) {
     tli_changes_unwatch(sequence);
     for (size_t i = 0; i < sequence->watcher_room; i++)
         tli_discard_table(&sequence->watchers[i].targets);
-    release_positions(sequence);
+    tli_resort_cancel(sequence);
+    tli_sequence_release(sequence);
     tli_discard_table(&sequence->entries);
     tli_db_free(db, sequence, sequence_bytes(sequence->watcher_room));
     query->sequence = NULL;
@@ -76,7 +100,8 @@ void tli_sequence_drop(tli_sequence *sequence) {
     tli_sequence_entry *entries = (void *)sequence->entries->head.rows;
     for (size_t i = 0; i < sequence->entries->head.count; i++)
         take_position_away(sequence, &entries[i]);
-    release_positions(sequence);
+    tli_resort_cancel(sequence);
+    tli_sequence_release(sequence);
 }
 
 static bool term_has_column(const tl_term *term) {
@@ -98,9 +123,10 @@ static tl_status reserve_rows(tli_sequence *sequence, size_t room) {
     return TL_OK;
 }
 
-tl_status tli_sequence_reserve(tli_sequence *sequence, size_t room) {
+tl_status tli_sequence_reserve(tli_sequence *sequence, size_t count) {
     const tl_allocator *allocator = &sequence->query->db->allocator;
-    TLI_ASSERT(!sequence->room && room > 0);
+    TLI_ASSERT(!sequence->room);
+    const size_t room = tli_min(count + count / 4 + SPARE_POSITIONS, TLI_NONE);
     const size_t pages = room / TLI_PAGE_POSITIONS + 1;
     const size_t summaries = pages / 64 + 1;
     TLI_TRY(TLI_ROOM(allocator, sequence->ids, room));
@@ -147,7 +173,7 @@ static void set_counted_bit(uint64_t *word, uint64_t bit, bool value, size_t *co
     }
 }
 
-static void update_start(tli_sequence *sequence, size_t position) {
+void tli_sequence_update_start(tli_sequence *sequence, size_t position) {
     if (position == sequence->length) return;
     const bool starts = tli_matches_at(sequence, position) && !continues_run(sequence, position);
     set_counted_bit(&tli_page_at(sequence, position)->starts, tli_position_bit(position), starts,
@@ -167,9 +193,20 @@ void tli_sequence_unplace(tli_sequence *sequence, tli_sequence_entry *entry) {
     page->sets[TLI_CHANGED] &= ~tli_position_bit(position);
     page->has_arcs &= ~tli_position_bit(position);
     sequence->ids.data[position] = tl_id_nil();
+    if (sequence->resort) tli_position_add(sequence, TLI_TOUCHED, position);
     set_matches(sequence, position, false);
-    update_start(sequence, position);
-    update_start(sequence, position + 1);
+    tli_sequence_update_start(sequence, position);
+    tli_sequence_update_start(sequence, position + 1);
+}
+
+void tli_sequence_copy_position(tli_sequence *sequence, size_t position, const tli_sequence *from,
+                                size_t old) {
+    const bool matches = tli_matches_at(from, old);
+    sequence->ids.data[position] = from->ids.data[old];
+    for (size_t t = 0; matches && t < sequence->query->given_count; t++)
+        if (sequence->rows[t]) sequence->rows[t][position] = from->rows[t][old];
+    set_matches(sequence, position, matches);
+    tli_sequence_update_start(sequence, position);
 }
 
 static void store_rows_of_match(tli_sequence *sequence, const tli_builder *builder, tli_numbering numbers,
@@ -209,8 +246,9 @@ static void update_selected_starts(tli_sequence *sequence) {
         const uint64_t selected = sequence->pages.data[page].sets[TLI_SELECTED];
         const size_t first = page * TLI_PAGE_POSITIONS;
         for (uint64_t left = selected | selected << 1; left; left &= left - 1)
-            update_start(sequence, first + tli_lowest_bit(left));
-        if (selected >> 63) update_start(sequence, first + TLI_PAGE_POSITIONS);
+            tli_sequence_update_start(sequence, first + tli_lowest_bit(left));
+        if (selected >> 63) tli_sequence_update_start(sequence, first + TLI_PAGE_POSITIONS);
+        if (sequence->resort) tli_positions_add(sequence, TLI_TOUCHED, page, selected);
     }
 }
 

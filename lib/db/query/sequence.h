@@ -2,11 +2,11 @@
 //
 // Such a query keeps a *sequence* of entities: those that may match, and all that have an edge in the link of
 // its order. Each has a *position*, which is after those of its targets. An entity whose targets change
-// leaves a *hole*, and goes to the end with all its descendants. When the sequence has no more room, it is
-// sorted afresh.
+// leaves a *hole*, and goes to the end with all its descendants. Before the sequence runs out of room, a
+// *resort* makes a new one without holes, a part at a time.
 //
 // The sort is depth first, so an entity's descendants mostly lie right after it, as its *span*. For an edge
-// whose source is outside the target's span, the target has an *arc*.
+// whose source is not further on in the target's span, the target has an *arc*.
 //
 // A *run* is matches at adjacent positions whose rows are adjacent too. The batches are the runs, or for a
 // loop over changes the parts of them that have changed.
@@ -14,6 +14,7 @@
 #define TLI_SEQUENCE_H
 
 #include "db/query/query.h"
+#include "db/query/topology.h"
 
 #define TLI_PAGE_POSITIONS 64
 
@@ -21,6 +22,7 @@
 typedef enum tli_position_set {
     TLI_CHANGED,  // since the last loop
     TLI_SELECTED, // for one step of work, after which it is empty again
+    TLI_TOUCHED,  // since the resort began: looked up, made a hole, or given an arc
     TLI_POSITION_SETS
 } tli_position_set;
 
@@ -58,6 +60,8 @@ typedef struct tli_watcher {
         *targets; // for a joined table: the entities with changed rows, whose sources are yet to be marked
 } tli_watcher;
 
+typedef struct tli_resort tli_resort;
+
 struct tli_sequence {
     tli_node node; // among the database's `ordered`
     tl_query *query;
@@ -66,6 +70,7 @@ struct tli_sequence {
     tl_table *entries; // of tli_sequence_entry, by entity
     size_t room;       // how many positions the arrays below have
     size_t length;     // how many of them are in use, holes included
+    size_t sorted;     // how many of those the last sort gave out
     size_t matches, runs;
     TLI_VEC(tl_id) ids;           // nil for a hole
     TLI_VEC(uint32_t) span_ends;  // the position after the span
@@ -76,6 +81,8 @@ struct tli_sequence {
     TLI_VEC(tli_page_summary) summaries;
     TLI_VEC(tli_arc) arcs;
     TLI_VEC(uint32_t) unfollowed; // a queue of the selected positions that have arcs
+
+    tli_resort *resort; // the one in progress, or NULL
 
     // See sweep.c.
     size_t best_runs;   // the fewest since the last sweep ended
@@ -109,6 +116,12 @@ TLI_INLINE bool tli_matches_at(const tli_sequence *sequence, size_t position) {
     return (tli_page_at(sequence, position)->matches & tli_position_bit(position)) != 0;
 }
 
+// The newest arc of a target, or TLI_NONE.
+TLI_INLINE uint32_t tli_first_arc(const tli_sequence *sequence, size_t target) {
+    const bool has_arcs = (tli_page_at(sequence, target)->has_arcs & tli_position_bit(target)) != 0;
+    return has_arcs ? sequence->first_arcs.data[target] : TLI_NONE;
+}
+
 // Adds some positions of one page to a set.
 TLI_INLINE void tli_positions_add(tli_sequence *sequence, tli_position_set set, size_t page, uint64_t bits) {
     sequence->pages.data[page].sets[set] |= bits;
@@ -135,6 +148,22 @@ TLI_INLINE size_t tli_next_page(const tli_sequence *sequence, tli_position_set s
     for (size_t page = tli_next_page(sequence, set, 0); page != SIZE_MAX;                                    \
          page = tli_next_page(sequence, set, page + 1))
 
+// The first member of the set from `position` on, or SIZE_MAX.
+TLI_INLINE size_t tli_next_position(const tli_sequence *sequence, tli_position_set set, size_t position) {
+    size_t page = position / TLI_PAGE_POSITIONS;
+    uint64_t bits = sequence->pages.data[page].sets[set] & UINT64_MAX << position % TLI_PAGE_POSITIONS;
+    while (!bits) {
+        page = tli_next_page(sequence, set, page + 1);
+        if (page == SIZE_MAX) return SIZE_MAX;
+        bits = sequence->pages.data[page].sets[set];
+    }
+    return page * TLI_PAGE_POSITIONS + tli_lowest_bit(bits);
+}
+
+#define TLI_EACH_POSITION(position, sequence, set)                                                           \
+    for (size_t position = tli_next_position(sequence, set, 0); position != SIZE_MAX;                        \
+         position = tli_next_position(sequence, set, position + 1))
+
 /* ---- sequence.c: the positions, and the batches that they give ---- */
 
 // Gives a new query its sequence.
@@ -143,8 +172,17 @@ void tli_sequence_free(tl_query *query);
 
 // Takes every entity's position away, and frees the arrays. What has changed is not forgotten.
 void tli_sequence_drop(tli_sequence *sequence);
-// Gives a sequence that has been dropped its arrays.
-tl_status tli_sequence_reserve(tli_sequence *sequence, size_t room);
+// Gives a sequence that has no arrays some, with room for `count` entities and for more to come.
+tl_status tli_sequence_reserve(tli_sequence *sequence, size_t count);
+// Frees the arrays, whatever the entries say.
+void tli_sequence_release(tli_sequence *sequence);
+// Frees them, and takes those of `from` instead.
+void tli_sequence_take_positions(tli_sequence *sequence, tli_sequence *from);
+// Gives a position the entity and the rows of one in another sequence of the same query.
+void tli_sequence_copy_position(tli_sequence *sequence, size_t position, const tli_sequence *from,
+                                size_t old);
+// Finds again whether a position starts a run. It may be the one after the last.
+void tli_sequence_update_start(tli_sequence *sequence, size_t position);
 
 // Makes a hole of an entity's position.
 void tli_sequence_unplace(tli_sequence *sequence, tli_sequence_entry *entry);
@@ -165,10 +203,43 @@ tl_status tli_sequence_make_batches(tli_sequence *sequence);
 tl_status tli_sequence_visit(const tli_sequence *sequence, tl_status (*visit)(tl_id id, void *ctx),
                              void *ctx);
 
+/* ---- spans.c: from a sequence's entities to a graph, and from the sorted graph to spans and arcs ---- */
+
+// Reads the two ends of up to 32 edges of the order: the source of each, and then its target.
+void tli_sequence_edge_ends(const tli_sequence *sequence, size_t first, size_t count, tl_id *ends);
+
+// How many groups a graph of `count` nodes is to have.
+size_t tli_sequence_group_count(const tli_sequence *sequence, size_t count);
+// Puts up to 64 nodes, from `first` on, in their groups. The graph's edges have been chained.
+void tli_sequence_group_nodes(const tli_sequence *sequence, tli_graph *graph, size_t first, const tl_id *ids,
+                              size_t count);
+
+// For a sorted graph whose nodes have the positions from `base` on, these go through a range of ranks. Spans
+// are found from the last range down, and all of them before any arc.
+void tli_sequence_find_spans(tli_sequence *sequence, const tli_graph *graph, size_t base, size_t first,
+                             size_t end);
+tl_status tli_sequence_add_arcs(tli_sequence *sequence, const tli_graph *graph, size_t base, size_t first,
+                                size_t end);
+// Adds an arc for an edge between two positions, unless the target's span covers it.
+tl_status tli_sequence_add_arc(tli_sequence *sequence, size_t source, size_t target);
+
+/* ---- resort.c. But for the last, these need a sequence that is up to date. ---- */
+
+tl_status tli_resort_start(tli_sequence *sequence);
+// Does a part of the work, which is larger if many positions have been used up since the last part.
+tl_status tli_resort_advance(tli_sequence *sequence, bool *is_ready);
+// Replaces the sequence's positions by those of a resort that is ready, and ends that. If they lack room for
+// what has come since, it changes nothing, and does not set `*fits`.
+tl_status tli_resort_finish(tli_sequence *sequence, bool *fits);
+// Ends the resort, if there is one.
+void tli_resort_cancel(tli_sequence *sequence);
+
 /* ---- resequence.c ---- */
 
 // In place of the other plans of tli_query_refresh(). With `may_patch`, it is as the last refresh left it.
 tl_status tli_sequence_refresh(tli_sequence *sequence, bool may_patch);
+// Advances the resort of a query that is up to date, and so would not be refreshed.
+tl_status tli_sequence_resort_some(tli_sequence *sequence);
 
 /* ---- sweep.c ---- */
 

@@ -69,8 +69,11 @@ static void reconsider_younger(const tli_sequence *sequence) {
 
 tl_status tli_pack_some_in_order(tl_db *db) {
     ptrdiff_t budget = TLI_FLUSH_BUDGET;
-    TLI_EACH_NODE (tli_sequence, sequence, db->query.ordered)
+    TLI_EACH_NODE (tli_sequence, sequence, db->query.ordered) {
+        if (sequence->resort && tli_query_is_fresh(sequence->query))
+            TLI_TRY(tli_sequence_resort_some(sequence));
         if (sequence->sweep) advance_sweep(sequence, &budget);
+    }
     TLI_TRY(tli_pack_some(db));
     TLI_EACH_NODE (tli_sequence, sequence, db->query.ordered) {
         const uint64_t sweep = sequence->sweep;

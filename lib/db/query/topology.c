@@ -3,87 +3,85 @@
 
 /* ---- The nodes that lead to no cycle ---- */
 
-typedef struct node_group {
-    uint32_t top;  // of the stack of its nodes whose targets all have ranks
-    uint32_t next; // in the queue of groups
-    bool queued;   // or being emptied
-} node_group;
-
-typedef struct group_queue {
-    node_group *groups;
-    uint32_t first, last;
-} group_queue;
-
-static void queue_group(group_queue *queue, uint32_t number) {
-    node_group *group = &queue->groups[number];
+static void queue_group(tli_graph *graph, uint32_t number) {
+    tli_graph_group *group = &graph->groups.data[number];
     if (group->queued) return;
     group->queued = true;
     group->next = TLI_NONE;
-    if (queue->first == TLI_NONE) {
-        queue->first = number;
+    if (graph->first_group == TLI_NONE) {
+        graph->first_group = number;
     } else {
-        queue->groups[queue->last].next = number;
+        graph->groups.data[graph->last_group].next = number;
     }
-    queue->last = number;
+    graph->last_group = number;
 }
 
-static void push_ready(tli_graph *graph, group_queue *queue, uint32_t number) {
+static void push_ready(tli_graph *graph, uint32_t number) {
     tli_graph_node *node = &graph->nodes.data[number];
-    node->below = queue->groups[node->group].top;
-    queue->groups[node->group].top = number;
+    TLI_ASSERT(node->group < graph->group_count);
+    node->below = graph->groups.data[node->group].top;
+    graph->groups.data[node->group].top = number;
+}
+
+tl_status tli_graph_start_sort(tl_db *db, tli_graph *graph) {
+    TLI_ASSUME(graph->group_count > 0);
+    TLI_TRY(TLI_ROOM(&db->allocator, graph->by_rank, graph->nodes.count));
+    TLI_TRY(TLI_ROOM(&db->allocator, graph->groups, graph->group_count));
+    for (size_t i = 0; i < graph->group_count; i++)
+        TLI_PUSH(graph->groups, ((tli_graph_group){.top = TLI_NONE}));
+    graph->first_group = TLI_NONE;
+    return TL_OK;
 }
 
 // Each node's list has its edges last first, so that they come off a stack in their order.
-static void chain_edges_by_target(tli_graph *graph) {
+void tli_graph_chain_edges(tli_graph *graph, size_t first, size_t end) {
     tli_graph_node *nodes = graph->nodes.data;
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        TLI_ASSERT(nodes[i].group < graph->group_count);
-        nodes[i] = (tli_graph_node){
-            .group = nodes[i].group, .rank = TLI_NONE, .releaser = TLI_NONE, .first_edge = TLI_NONE};
-    }
-    for (size_t i = 0; i < graph->edges.count; i++) {
+    for (size_t i = first; i < end; i++) {
         tli_graph_edge *edge = &graph->edges.data[i];
+        if (edge->source == TLI_NONE) continue;
         edge->next = nodes[edge->target].first_edge;
         nodes[edge->target].first_edge = (uint32_t)i;
         nodes[edge->source].waiting++;
     }
 }
 
-static void release_sources(tli_graph *graph, group_queue *queue, uint32_t target) {
+// The range counts from the last node, for the same reason.
+void tli_graph_find_roots(tli_graph *graph, size_t first, size_t end) {
+    const size_t count = graph->nodes.count;
+    for (size_t left = count - first; left > count - end; left--)
+        if (!graph->nodes.data[left - 1].waiting) push_ready(graph, (uint32_t)(left - 1));
+    if (end < count) return;
+    for (size_t i = 0; i < graph->group_count; i++)
+        if (graph->groups.data[i].top != TLI_NONE) queue_group(graph, (uint32_t)i);
+}
+
+static void release_sources(tli_graph *graph, uint32_t target) {
     const tli_graph_edge *edges = graph->edges.data;
     for (uint32_t edge = graph->nodes.data[target].first_edge; edge != TLI_NONE; edge = edges[edge].next) {
         tli_graph_node *source = &graph->nodes.data[edges[edge].source];
         source->waiting--;
         if (source->waiting) continue;
         source->releaser = target;
-        push_ready(graph, queue, edges[edge].source);
-        queue_group(queue, source->group);
+        push_ready(graph, edges[edge].source);
+        queue_group(graph, source->group);
     }
 }
 
-// Returns how many nodes it has ranked.
-static size_t rank_acyclic(tli_graph *graph, node_group *groups) {
-    group_queue queue = {groups, TLI_NONE, TLI_NONE};
-    for (size_t i = 0; i < graph->group_count; i++)
-        groups[i] = (node_group){.top = TLI_NONE};
-    for (size_t left = graph->nodes.count; left--;)
-        if (!graph->nodes.data[left].waiting) push_ready(graph, &queue, (uint32_t)left);
-    for (size_t i = 0; i < graph->group_count; i++)
-        if (groups[i].top != TLI_NONE) queue_group(&queue, (uint32_t)i);
-
-    uint32_t ranked = 0;
-    while (queue.first != TLI_NONE) {
-        node_group *group = &groups[queue.first];
-        while (group->top != TLI_NONE) {
-            const uint32_t number = group->top;
-            group->top = graph->nodes.data[number].below;
-            graph->nodes.data[number].rank = ranked++;
-            release_sources(graph, &queue, number);
+// Goes on until `end` nodes have ranks, or all the others lead to cycles.
+static void rank_acyclic(tli_graph *graph, size_t end) {
+    while (graph->by_rank.count < end && graph->first_group != TLI_NONE) {
+        tli_graph_group *group = &graph->groups.data[graph->first_group];
+        const uint32_t number = group->top;
+        if (number == TLI_NONE) {
+            group->queued = false;
+            graph->first_group = group->next;
+            continue;
         }
-        group->queued = false;
-        queue.first = group->next;
+        group->top = graph->nodes.data[number].below;
+        graph->nodes.data[number].rank = (uint32_t)graph->by_rank.count;
+        TLI_PUSH(graph->by_rank, number);
+        release_sources(graph, number);
     }
-    return ranked;
 }
 
 /* ---- The rest. The search goes from targets to sources, and so gives out ranks from the last down. ---- */
@@ -123,6 +121,7 @@ static void leave_node(cycle_search *search, uint32_t number) {
     while (nodes[number].rank == TLI_NONE) {
         search->last_rank--;
         nodes[search->top].rank = search->last_rank;
+        search->graph->by_rank.data[search->last_rank] = search->top;
         search->top = nodes[search->top].below;
     }
 }
@@ -159,15 +158,27 @@ static tl_status rank_cycles(tl_db *db, tli_graph *graph) {
     for (size_t i = 0; i < count; i++)
         if (graph->nodes.data[i].rank == TLI_NONE) search_from(&search, (uint32_t)i);
     TLI_RELEASE(&db->allocator, marks);
+    graph->by_rank.count = count;
     return TL_OK;
 }
 
+/* ---- The whole ---- */
+
+tl_status tli_graph_rank(tl_db *db, tli_graph *graph, size_t end) {
+    rank_acyclic(graph, end);
+    return graph->by_rank.count < end ? rank_cycles(db, graph) : TL_OK;
+}
+
 tl_status tli_graph_sort(tl_db *db, tli_graph *graph) {
-    TLI_ASSUME(graph->group_count > 0);
-    TLI_VEC(node_group) groups = {0};
-    TLI_TRY(TLI_ROOM(&db->allocator, groups, graph->group_count));
-    chain_edges_by_target(graph);
-    const size_t ranked = rank_acyclic(graph, groups.data);
-    TLI_RELEASE(&db->allocator, groups);
-    return ranked == graph->nodes.count ? TL_OK : rank_cycles(db, graph);
+    TLI_TRY(tli_graph_start_sort(db, graph));
+    tli_graph_chain_edges(graph, 0, graph->edges.count);
+    tli_graph_find_roots(graph, 0, graph->nodes.count);
+    return tli_graph_rank(db, graph, graph->nodes.count);
+}
+
+void tli_graph_release(tl_db *db, tli_graph *graph) {
+    TLI_RELEASE(&db->allocator, graph->nodes);
+    TLI_RELEASE(&db->allocator, graph->edges);
+    TLI_RELEASE(&db->allocator, graph->by_rank);
+    TLI_RELEASE(&db->allocator, graph->groups);
 }
