@@ -13,6 +13,7 @@ static tl_status pass_null_flag(tli_target *target, tli_arena *arena) {
     if (target->shape->present == TLI_ALWAYS) return TL_OK;
     target->fixed = false;
     if (!target->base || !tli_is_flagged_null(target->shape, target->base)) return TL_OK;
+    target->is_owned = false;
     if (arena) return tli_fill_null(target->shape, target->base, arena);
     target->base = NULL;
     return TL_OK;
@@ -27,6 +28,23 @@ static tl_status enter_member(tli_target *target, size_t number, tli_arena *aren
     return TL_OK;
 }
 
+// The item is made apart, so that the list need not be copied. finish_append() joins the two.
+static tl_status start_append(tli_target *target, tli_arena *arena) {
+    target->appended.shape = target->shape;
+    target->appended.base = target->base;
+    target->appended.list = tli_items(target->shape, target->base);
+    return tli_resize_list(target->shape, target->base, 0, 1, arena);
+}
+
+static tl_status finish_append(const tl_table *table, const tli_target *target) {
+    const tli_shape *shape = target->appended.shape;
+    const void *item = tli_items(shape, target->appended.base).items;
+    tl_list list = target->appended.list;
+    TLI_TRY(tli_list_append_in_place(shape, &table->allocator, &list, item));
+    memcpy(target->appended.base + shape->offset, &list, sizeof list);
+    return TL_OK;
+}
+
 // A write goes to a copy of a list, and may name the item just past its end, to append one.
 static tl_status enter_item(tli_target *target, size_t index, tli_arena *arena) {
     const tli_shape *shape = target->shape;
@@ -37,7 +55,13 @@ static tl_status enter_item(tli_target *target, size_t index, tli_arena *arena) 
     const bool appends = writes_list && index == count;
     if (index >= count && !appends)
         return TLI_FAIL_FIELD(TL_ERR_NOT_FOUND, shape, "there is no item %zu among its %zu", index, count);
-    if (writes_list) TLI_TRY(tli_resize_list(shape, target->base, count, appends ? count + 1 : count, arena));
+    if (appends && target->is_owned && tli_list_has_room(shape, tli_items(shape, target->base))) {
+        TLI_TRY(start_append(target, arena));
+        index = 0;
+    } else if (writes_list) {
+        TLI_TRY(tli_resize_list(shape, target->base, count, appends ? count + 1 : count, arena));
+    }
+    if (appends) target->is_owned = false;
     if (shape->type == TL_LIST) target->fixed = false;
     target->shape = shape->inner;
     if (target->base) target->base = tli_item(shape, tli_items(shape, target->base), index);
@@ -60,21 +84,30 @@ static tl_status take_step(const char *whole, const char **path, tli_arena *aren
     return enter_member(target, number, arena);
 }
 
-tl_status tli_follow(const tl_table *table, const void *row, const char **path, tli_arena *arena,
-                     tli_target *target) {
-    if (!table->schema) return TLI_FAIL(TL_ERR_NOT_FOUND, "it has no fields");
+static tli_target whole_row(const tl_table *table, const void *row) {
+    const tli_shape *shape = table->schema ? &table->schema->row : NULL;
+    return (tli_target){.shape = shape, .base = (unsigned char *)row, .fixed = true};
+}
+
+// `*target` starts as a whole row.
+static tl_status take_steps(const char **path, tli_arena *arena, tli_target *target) {
+    if (!target->shape) return TLI_FAIL(TL_ERR_NOT_FOUND, "it has no fields");
     const char *const whole = *path;
-    *target = (tli_target){&table->schema->row, (unsigned char *)row, true};
     // A comma at the very start is part of a name.
     while (**path && (**path != ',' || *path == whole))
         TLI_TRY(take_step(whole, path, arena, target));
     return TL_OK;
 }
 
-static tl_status follow_whole_path(const tl_table *table, const void *row, const char *path, tli_arena *arena,
-                                   tli_target *target) {
+tl_status tli_follow(const tl_table *table, const void *row, const char **path, tli_arena *arena,
+                     tli_target *target) {
+    *target = whole_row(table, row);
+    return take_steps(path, arena, target);
+}
+
+static tl_status follow_whole_path(const char *path, tli_arena *arena, tli_target *target) {
     const char *rest = path;
-    TLI_TRY(tli_follow(table, row, &rest, arena, target));
+    TLI_TRY(take_steps(&rest, arena, target));
     if (*rest) return no_such_field(path);
     return TL_OK;
 }
@@ -139,9 +172,8 @@ tl_status tl_row_get_value(const tl_table *table, const void *row, const char *p
     if (!row) return TLI_FAIL_NULL("row");
     if (!path) return TLI_FAIL_NULL("path");
     if (!value) return TLI_FAIL_NULL("value");
-    tli_target target;
-    if (follow_whole_path(table, row, path, NULL, &target) != TL_OK)
-        return tli_in_table(tli_table_label(table));
+    tli_target target = whole_row(table, row);
+    if (follow_whole_path(path, NULL, &target) != TL_OK) return tli_in_table(tli_table_label(table));
     *value = target.base ? tli_read(target.shape, target.base) : tl_null();
     return TL_OK;
 }
@@ -164,9 +196,8 @@ tl_status tl_row_get_text(const tl_table *table, const void *row, const char *pa
     if (!row) return TLI_FAIL_NULL("row");
     if (!path) return TLI_FAIL_NULL("path");
     if (!text && capacity) return TLI_FAIL_NULL("text");
-    tli_target target;
-    if (follow_whole_path(table, row, path, NULL, &target) != TL_OK)
-        return tli_in_table(tli_table_label(table));
+    tli_target target = whole_row(table, row);
+    if (follow_whole_path(path, NULL, &target) != TL_OK) return tli_in_table(tli_table_label(table));
     tli_sink sink = {text, capacity, 0};
     if (target.base) tli_format(target.shape, target.base, &sink);
     if (length) *length = sink.length;
@@ -190,18 +221,22 @@ tl_status tl_table_get_text(const tl_table *table, tl_id id, const char *path, c
 /* ---- Setting. With `parse`, the value is a text form, or null. ---- */
 
 // Makes a borrowed copy of `row` that has the new value.
-static tl_status edit_copy(const tl_table *table, const void *row, const char *path, const tl_value *value,
-                           bool parse, tli_arena *arena, void **copy) {
+static tl_status edit_copy(const tl_table *table, const void *row, bool is_owned, const char *path,
+                           const tl_value *value, bool parse, tli_arena *arena, void **copy) {
     TLI_ASSERT(!parse || !value->type || value->type == TL_TEXT);
     *copy = tli_arena_alloc(arena, table->size, 16);
     if (!*copy) return TL_ERR_NOMEM;
     memcpy(*copy, row, table->size);
-    tli_target target;
-    TLI_TRY(follow_whole_path(table, *copy, path, arena, &target));
-    if (!parse || !value->type)
-        return tli_write_value(target.shape, target.base, *value, TLI_USER_INPUT, arena);
-    return tli_parse(target.shape, target.base, value->as.text.chars, value->as.text.length, TLI_USER_INPUT,
-                     arena);
+    tli_target target = whole_row(table, *copy);
+    target.is_owned = is_owned;
+    TLI_TRY(follow_whole_path(path, arena, &target));
+    if (parse && value->type) {
+        TLI_TRY(tli_parse(target.shape, target.base, value->as.text.chars, value->as.text.length,
+                          TLI_USER_INPUT, arena));
+    } else {
+        TLI_TRY(tli_write_value(target.shape, target.base, *value, TLI_USER_INPUT, arena));
+    }
+    return target.appended.shape ? finish_append(table, &target) : TL_OK;
 }
 
 // The edited copy is set like any other row. The program's own hooks are not run, since no field describes
@@ -209,11 +244,12 @@ static tl_status edit_copy(const tl_table *table, const void *row, const char *p
 static tl_status set_field(tl_table *table, tl_id id, const char *path, const tl_value *value, bool parse) {
     const void *row;
     TLI_TRY(find_row(table, id, path, &row));
-    if (table->ops && table->ops->settle) TLI_TRY(table->ops->settle(table, id));
+    bool is_owned = false;
+    if (table->ops && table->ops->settle) TLI_TRY(table->ops->settle(table, id, &is_owned));
     unsigned char buffer[1024];
     tli_arena arena = TLI_ARENA_IN(table->allocator, buffer);
     void *copy;
-    tl_status status = edit_copy(table, row, path, value, parse, &arena, &copy);
+    tl_status status = edit_copy(table, row, is_owned, path, value, parse, &arena, &copy);
     if (status != TL_OK) {
         (void)tli_in_table(tli_table_label(table));
     } else if (table->ops == &tli_hook_ops && !tli_owns(table)) {

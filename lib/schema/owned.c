@@ -1,6 +1,9 @@
 // The text and lists that rows own. Each is an immutable block with a count of its owners, so that a change
 // record or an undo step keeps a row alive without allocating. Counts are not atomic: `const` calls leave
 // them alone, and no block is shared between databases.
+//
+// A long list that is being appended to has a *growable* block, with room for more items. Its versions share
+// that block, and differ in their counts.
 #include "schema/schema.h"
 
 /* ---- Blocks and slabs ---- */
@@ -8,10 +11,14 @@
 // Comes just before a block. One that is cut from a slab has only the last two members. A slab is itself a
 // block, whose owners are the texts in it and the load that is still filling it.
 typedef struct header {
-    _Alignas(16) uint64_t size;
-    uint32_t owners; // an owner is a row or a record, so there are never 2^32 of them
-    uint32_t place;  // the block's offset in its slab; 0 if it has its own memory
+    _Alignas(16) uint64_t size; // with the bit GROWABLE
+    uint32_t owners;            // an owner is a row or a record, so there are never 2^32 of them
+    uint32_t place;             // the block's offset in its slab; 0 if it has its own memory
 } header;
+
+// Such a block ends with a size_t: how many items it owns, which is the count of its longest version.
+#define GROWABLE (UINT64_C(1) << 63)
+#define LEAST_GROWABLE_BYTES 256
 
 #define SHORT_HEADER (2 * sizeof(uint32_t))
 #define SLAB_SIZE ((size_t)2 << 20)
@@ -30,6 +37,17 @@ static uint32_t *place_of(const void *block) {
 static header *header_of(const void *block) {
     TLI_ASSERT(*place_of(block) == 0);
     return (header *)block - 1;
+}
+
+// Of a block that has its own memory, header included.
+static size_t allocated_size(const void *block) {
+    return (size_t)(header_of(block)->size & ~GROWABLE);
+}
+
+// Where a growable block counts its items, or NULL for any other block.
+static size_t *owned_count_of(const void *block) {
+    if (!block || *place_of(block) || !(header_of(block)->size & GROWABLE)) return NULL;
+    return (size_t *)(void *)((char *)header_of(block) + allocated_size(block)) - 1;
 }
 
 TLI_INLINE void add_owner(const void *block) {
@@ -62,7 +80,7 @@ static void block_free(const tl_allocator *allocator, const void *block) {
         if (!drop_owner(slab)) return;
         block = slab;
     }
-    tli_free(allocator, header_of(block), (size_t)header_of(block)->size, _Alignof(header));
+    tli_free(allocator, header_of(block), allocated_size(block), _Alignof(header));
 }
 
 void tli_slab_close(tli_slab *slab) {
@@ -158,8 +176,15 @@ TLI_NOINLINE static void release(const tli_shape *shape, const tl_allocator *all
         block = block_in(shape, base);
         if (!block || !drop_owner(block)) return;
     }
-    EACH_OWNING_PART (i, shape, base)
-        release(part_shape(shape, i), allocator, part_base(shape, base, i));
+    if (shape->type == TL_LIST) {
+        const size_t *owned = owned_count_of(block);
+        const tl_list list = {block, owned ? *owned : tli_items(shape, base).count};
+        for (size_t i = 0; shape->inner->owns && i < list.count; i++)
+            release(shape->inner, allocator, tli_item(shape, list, i));
+    } else {
+        EACH_OWNING_PART (i, shape, base)
+            release(part_shape(shape, i), allocator, part_base(shape, base, i));
+    }
     if (block) block_free(allocator, block);
 }
 
@@ -191,7 +216,7 @@ void tli_fetch_blocks(const tli_shape *row, const unsigned char *base) {
 static size_t block_size(const void *block) {
     if (!block) return 0;
     if (*place_of(block)) return SHORT_HEADER + strlen(block) + 1;
-    return (size_t)header_of(block)->size;
+    return allocated_size(block);
 }
 
 // Of a list with more than `samples` items, only about that many are measured, and stand for the rest.
@@ -230,8 +255,10 @@ size_t tli_changed_bytes(const tli_shape *shape, const unsigned char *before, co
 }
 
 size_t tli_replaced_bytes(const tli_shape *shape, const unsigned char *before, const unsigned char *after) {
-    if (is_block(shape))
-        return block_in(shape, before) == block_in(shape, after) ? 0 : measure(shape, before, SHARED_SAMPLES);
+    if (is_block(shape)) {
+        const bool is_same = tli_same_bytes(before + shape->offset, after + shape->offset, shape->size);
+        return is_same ? 0 : measure(shape, before, SHARED_SAMPLES);
+    }
     size_t bytes = 0;
     EACH_OWNING_PART (i, shape, before)
         bytes +=
@@ -269,20 +296,42 @@ static tl_status copy_text(const tli_shape *shape, const tl_allocator *allocator
     return TL_OK;
 }
 
+// A block for `count` items that take `bytes`, with room for half as much again.
+static void *growable_block_new(const tl_allocator *allocator, size_t count, size_t bytes) {
+    const size_t words = (bytes + bytes / 2) / sizeof(size_t) + 1;
+    void *block = tli_block_new(allocator, words * sizeof(size_t));
+    if (!block) return NULL;
+    header_of(block)->size |= GROWABLE;
+    size_t *owned = owned_count_of(block);
+    TLI_ASSUME(owned);
+    *owned = count;
+    return block;
+}
+
 static tl_status copy_items(const tli_shape *shape, const tl_allocator *allocator, tl_list list,
-                            void **copy) {
+                            bool is_growing, void **copy) {
     const size_t size = shape->inner ? shape->inner->size : 1;
     if (!list.items) return TLI_FAIL_FIELD(TL_ERR_ARG, shape, "count is %zu, but items is NULL", list.count);
     if (!tli_array_fits(list.count, 2 * size))
         return TLI_FAIL_FIELD(TL_ERR_LIMIT, shape, "%zu items overflow the address space", list.count);
-    *copy = tli_block_new(allocator, list.count * size);
+    const size_t bytes = list.count * size;
+    if (is_growing && bytes >= LEAST_GROWABLE_BYTES) {
+        *copy = growable_block_new(allocator, list.count, bytes);
+    } else {
+        *copy = tli_block_new(allocator, bytes);
+    }
     if (!*copy) return TL_ERR_NOMEM;
-    memcpy(*copy, list.items, list.count * size);
+    memcpy(*copy, list.items, bytes);
     return TL_OK;
 }
 
+static bool has_one_more_item(const tli_shape *shape, const unsigned char *base, const unsigned char *old) {
+    return old && shape->type == TL_LIST && tli_items(shape, base).count == tli_items(shape, old).count + 1;
+}
+
 // Replaces a borrowed text or list by a block with a copy of it. On failure it leaves none.
-static tl_status copy_block(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base) {
+static tl_status copy_block(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base,
+                            const unsigned char *old) {
     void *copy = NULL;
     tl_status status = TL_OK;
     if (tli_is_pointer(shape)) {
@@ -291,7 +340,8 @@ static tl_status copy_block(const tli_shape *shape, const tl_allocator *allocato
         memcpy(base + shape->offset, (const void *)&copy, sizeof copy);
     } else {
         const tl_list list = tli_items(shape, base);
-        if (list.count) status = copy_items(shape, allocator, list, &copy);
+        if (list.count)
+            status = copy_items(shape, allocator, list, has_one_more_item(shape, base, old), &copy);
         memcpy(base + shape->offset, &(tl_list){copy, copy ? list.count : 0}, sizeof(tl_list));
     }
     return status;
@@ -300,6 +350,10 @@ static tl_status copy_block(const tli_shape *shape, const tl_allocator *allocato
 static bool can_share(const tli_shape *shape, const unsigned char *base, const unsigned char *old) {
     const void *block = block_in(shape, base);
     if (!block) return false;
+    if (block == block_in(shape, old) && has_one_more_item(shape, base, old)) {
+        const size_t *owned = owned_count_of(block);
+        return owned && tli_items(shape, base).count <= *owned;
+    }
     // Structs that are equal may still differ in members that no field describes.
     const bool of_structs = shape->inner && shape->inner->type == TL_STRUCT;
     if (of_structs && block != block_in(shape, old)) return false;
@@ -317,11 +371,11 @@ static void take_ownership(const tli_shape *shape, const tl_allocator *allocator
             return;
         }
         if (old && can_share(shape, base, old)) {
-            tli_copy_value(shape, base, old);
+            if (!has_one_more_item(shape, base, old)) tli_copy_value(shape, base, old);
             tli_retain(shape, base);
             return;
         }
-        *status = copy_block(shape, allocator, base);
+        *status = copy_block(shape, allocator, base, old);
     }
     const size_t old_parts = old ? part_count(shape, old) : 0;
     EACH_OWNING_PART (i, shape, base) {
@@ -341,4 +395,27 @@ tl_status tli_own(const tli_shape *shape, const tl_allocator *allocator, unsigne
 tl_status tli_row_own(const tl_table *table, const tl_allocator *allocator, void *row, const void *old) {
     if (!tli_owns(table) || tli_own(&table->schema->row, allocator, row, old) == TL_OK) return TL_OK;
     return tli_in_table(tli_table_label(table));
+}
+
+/* ---- Appending ---- */
+
+bool tli_list_has_room(const tli_shape *shape, tl_list list) {
+    const size_t *owned = owned_count_of(list.items);
+    if (!owned || *owned != list.count) return false;
+    const size_t room = (size_t)((const char *)owned - (const char *)list.items);
+    return (list.count + 1) * shape->inner->size <= room;
+}
+
+tl_status tli_list_append_in_place(const tli_shape *shape, const tl_allocator *allocator, tl_list *list,
+                                   const void *item) {
+    TLI_ASSERT(tli_list_has_room(shape, *list));
+    const tl_list longer = {list->items, list->count + 1};
+    unsigned char *place = tli_item(shape, longer, list->count);
+    memcpy(place, item, shape->inner->size);
+    if (shape->inner->owns) TLI_TRY(tli_own(shape->inner, allocator, place, NULL));
+    size_t *owned = owned_count_of(list->items);
+    TLI_ASSUME(owned);
+    *owned = longer.count;
+    *list = longer;
+    return TL_OK;
 }

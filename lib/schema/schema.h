@@ -155,6 +155,13 @@ void tli_slab_close(tli_slab *slab);
 tl_status tli_own(const tli_shape *shape, const tl_allocator *allocator, unsigned char *base,
                   const unsigned char *old);
 
+// Whether an owned list's block can take one more item, which its present versions would not see.
+bool tli_list_has_room(const tli_shape *shape, tl_list list);
+// Puts a copy of a borrowed item there. `*list` becomes a longer version, which tli_own() can share with the
+// old one.
+tl_status tli_list_append_in_place(const tli_shape *shape, const tl_allocator *allocator, tl_list *list,
+                                   const void *item);
+
 // These add an owner to each block of an owned value, and take one away.
 void tli_retain(const tli_shape *shape, const unsigned char *base);
 void tli_release(const tli_shape *shape, const tl_allocator *allocator, const unsigned char *base);
@@ -259,6 +266,14 @@ typedef struct tli_target {
     const tli_shape *shape;
     unsigned char *base; // NULL: the way there led through a null
     bool fixed;          // every row has it, at the same place
+
+    // For a write.
+    bool is_owned; // the lists here are known to be the table's own blocks
+    struct {
+        const tli_shape *shape; // NULL unless the write appends to a list whose block has room
+        unsigned char *base;    // which for now has a list of just the new item
+        tl_list list;
+    } appended;
 } tli_target;
 
 // Follows `*path` from a row, up to its end or a comma. With an `arena`, the row is borrowed and is made

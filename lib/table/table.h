@@ -41,8 +41,9 @@ typedef struct tli_table_ops {
     // Called if `head.lends` is set, before `row` is handed out for writing. NULL stands for every row.
     tl_status (*lend)(tl_table *table, const void *row);
     // Optional. Called before a stored row is read as the starting point of a write. Anything that was
-    // written to it through a pointer must by then have been accepted or put back.
-    tl_status (*settle)(tl_table *table, tl_id id);
+    // written to it through a pointer must by then have been accepted or put back. `*is_owned` is set if its
+    // text and lists are sure to be the table's own.
+    tl_status (*settle)(tl_table *table, tl_id id, bool *is_owned);
     // Called while `has_pending_writes` is set. Returns what a look-up of `id` is to give. `stored` is the
     // row that the table itself has, or NULL.
     const void *(*look_up)(const tl_table *table, tl_id id, const void *stored);

@@ -66,6 +66,65 @@ DB_TEST(growth, a_transaction_keeps_few_versions_of_lists_that_grow_in_turn) {
     cr_assert(line_count(pages, A) == LINES && line_count(pages, B) == LINES);
 }
 
+DB_TEST(growth, appends_seldom_copy_the_list) {
+    tl_table *pages = add_pages(db);
+    OK(tl_db_begin(db, "Type"));
+    const size_t before = memory.allocations;
+    append_lines(pages, A, LINES);
+    cr_assert_lt(memory.allocations - before, LINES / 20);
+    OK(tl_db_commit(db));
+    cr_assert_eq(line_count(pages, A), LINES);
+}
+
+DB_TEST(growth, an_append_does_not_show_in_other_versions_of_the_list) {
+    tl_table *pages = add_pages(db);
+    append_lines(pages, A, 100);
+    OK(tl_db_begin(db, "Type"));
+    append_lines(pages, A, 1);
+    OK(tl_db_commit(db));
+    OK(tl_db_undo(db));
+    OK(tl_db_begin(db, NULL));
+    OK(tl_table_set_value(pages, A, "lines[100]", tl_int(-1)));
+    OK(tl_db_rollback(db));
+    cr_assert_eq(line_count(pages, A), 100);
+    OK(tl_db_redo(db));
+    cr_assert_eq(line_count(pages, A), 101);
+}
+
+static tl_status append_word(tl_table *books, size_t number, const char *word) {
+    char path[32];
+    (void)snprintf(path, sizeof path, "words[%zu]", number);
+    return tl_table_set_text(books, A, path, word);
+}
+
+// Closing the world checks that the texts of the versions that were given up are freed too.
+DB_TEST(growth, appended_texts_belong_to_the_list_whatever_fails) {
+    static const tl_field fields[] = {{.name = "words", .type = TL_TEXT, .list = true}};
+    tl_table *books = tl_db_add_table(db, &(tl_table_desc){.name = "books", TL_FIELDS(fields)});
+    OK(tl_table_set(books, A, NULL));
+    OK(tl_db_begin(db, NULL));
+    for (size_t i = 0; i < 200; i++) {
+        char word[] = {(char)('a' + i % 26), 0};
+        tl_status status = TL_ERR_NOMEM;
+        for (size_t failing = 1; status == TL_ERR_NOMEM; failing++) {
+            cr_assert_eq(((const tl_list *)tl_table_get(books, A))->count, i);
+            memory.fail_in = failing;
+            status = append_word(books, i, word);
+            memory.fail_in = 0;
+        }
+        OK(status);
+    }
+    OK(tl_db_commit(db));
+    OK(tl_db_begin(db, NULL));
+    OK(append_word(books, 200, "given up"));
+    OK(tl_db_rollback(db));
+    const tl_list *list = tl_table_get(books, A);
+    const char *const *words = list->items;
+    cr_assert_eq(list->count, 200);
+    for (size_t i = 0; i < list->count; i++)
+        cr_assert(words[i][0] == (char)('a' + i % 26) && !words[i][1]);
+}
+
 DB_TEST(growth, each_rollback_finds_its_version_of_a_list) {
     tl_table *pages = add_pages(db);
     for (size_t level = 0; level < 4; level++) {

@@ -31,8 +31,15 @@ static const void *look_up_queued(const tl_table *table, tl_id id, const void *s
     return queued ? *queued : stored;
 }
 
-static tl_status settle_row(tl_table *table, tl_id id) {
-    return tli_settle_rows(tli_state_of(table), &id, 1);
+// In a loop, what has been written through a pointer is not put back yet, and the row may be a queued one.
+static tl_status settle_row(tl_table *table, tl_id id, bool *is_owned) {
+    TLI_TRY(tli_settle_rows(tli_state_of(table), &id, 1));
+    if (!tli_owns(table)) return TL_OK;
+    const void *row = tl_table_get(table, id);
+    if (!row || row != tli_table_stored(table, id)) return TL_OK;
+    const void *old = tli_lent_row(tli_state_of(table), row);
+    *is_owned = !old || tli_same_bytes(old, row, table->size);
+    return TL_OK;
 }
 
 // Of record, attribute, resource and event tables.
