@@ -246,6 +246,90 @@ DB_TEST(order, changes_are_neither_lost_nor_made_up_by_sorting_again) {
     cr_assert_geq(tally.fewest_frames, 2);
 }
 
+enum { CROWD = 200 };
+
+// Edges lead to higher numbers. Some of the writes are refused, since their entities are dead.
+static void write_at_random(tl_link *needs) {
+    const size_t n = random_below(&stream, CROWD - 1);
+    const tl_id id = NTH(n);
+    const tl_id higher = NTH(n + 1 + random_below(&stream, CROWD - n - 1));
+    switch (random_below(&stream, 12)) {
+    case 0: (void)tl_entity_destroy(db, id); break;
+    case 1: (void)tl_table_remove(hp, id); break;
+    case 2: (void)tl_link_remove(needs, id, tl_link_target(needs, id)); break;
+    case 3:
+    case 4: (void)tl_link_add(needs, id, higher); break;
+    case 5:
+    case 6: (void)tl_link_add(parent, id, higher); break;
+    case 7: (void)tl_entity_insert(db, id); break;
+    default:
+        (void)tl_entity_insert(db, id);
+        put(hp, id, (int)random_below(&stream, 100));
+        if (!tl_table_has(mp, id)) put(mp, id, 0);
+    }
+}
+
+// Each row of `hp` is visited once, and after all that it needs, at any distance.
+static void check_build_order(tl_query *query, const tl_link *needs) {
+    size_t turns[CROWD] = {0};
+    size_t visits = 0;
+    TL_QUERY_EACH (query, id, (const int, own)) {
+        size_t n = 0;
+        while (!tl_id_equal(NTH(n), id))
+            n++;
+        if (own != tl_table_get(hp, id) || turns[n]) cr_assert_fail("the visit to %zu is wrong", n);
+        turns[n] = ++visits;
+    }
+    if (visits != tl_table_count(hp)) cr_assert_fail("there are %zu visits", visits);
+    for (size_t n = CROWD; n--;) {
+        size_t latest = 0;
+        for (tl_edge_iter it = tl_link_edges(needs, NTH(n)); tl_edge_next(&it);) {
+            size_t target = n;
+            while (!tl_id_equal(NTH(target), it.target))
+                target++;
+            if (turns[target] > latest) latest = turns[target];
+        }
+        if (turns[n] && turns[n] < latest) cr_assert_fail("%zu is too early", n);
+        if (!turns[n]) turns[n] = latest;
+    }
+}
+
+static void check_sums_of_matches(void) {
+    for (size_t row = 0; row < tl_table_count(hp); row++) {
+        const tl_id id = tl_table_ids(hp)[row];
+        const int *above = tl_table_get(mp, tl_link_target(parent, id));
+        if (int_at(mp, id) != int_at(hp, id) + (above ? *above : 0)) cr_assert_fail("row %zu is wrong", row);
+    }
+}
+
+DB_TEST(order, sorts_in_progress_survive_any_writes_and_lack_of_memory) {
+    add_parent_link();
+    tl_link *needs = LINK("needs");
+    tl_query *build = QUERY({.table = hp}, {.link = needs, .optional = true, .ordered = true});
+    tl_query *sums = QUERY({.table = hp, .changed = true}, {.table = mp, .access = TL_WRITE},
+                           {.link = parent, .table = mp, .optional = true, .ordered = true});
+    size_t frames_in_sorts = 0;
+    for (size_t frame = 0; frame < 1500; frame++) {
+        OK(tl_db_begin(db, NULL));
+        for (size_t i = 0; i < 4; i++)
+            write_at_random(needs);
+        if (frame % 7 == 0) (void)tl_query_count(build);
+        OK(frame % 5 ? tl_db_commit(db) : tl_db_rollback(db));
+        if (frame % 16 == 0) {
+            memory.fail_in = 1 + random_below(&stream, 24);
+            (void)tl_query_count(frame % 32 ? build : sums);
+            memory.fail_in = 0;
+        }
+        check_build_order(build, needs);
+        sum_down(sums);
+        check_sums_of_matches();
+        if (frame % 3 == 0) OK(tl_db_flush(db));
+        if (build->sequence->resort) frames_in_sorts++;
+        if (sums->sequence->resort) frames_in_sorts++;
+    }
+    cr_assert_gt(frames_in_sorts, 150);
+}
+
 DB_TEST(order, two_orders_of_the_same_rows_come_to_rest) {
     plant_forest(2000);
     tl_link *other = LINK("other", .kind = TL_MANY_TO_ONE);
