@@ -136,14 +136,18 @@ core_sources = plain_sources + files(
   'grid/grid.c',
   'grid/iterate.c',
   'persist/changes.c',
+  'persist/checkpoint.c',
   'persist/entry.c',
   'persist/files.c',
   'persist/fill.c',
+  'persist/frozen.c',
   'persist/journal.c',
   'persist/journal_file.c',
+  'persist/kept.c',
   'persist/load.c',
   'persist/row.c',
   'persist/save.c',
+  'persist/slices.c',
 )
 
 # GCC's SLP vectoriser spills an id that came in two registers and reloads it as one vector. That load

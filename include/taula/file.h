@@ -131,8 +131,8 @@ typedef struct tl_journal_desc {
     /// Sync the journal after this many commits, and at each flush. 0 means after every commit. A commit that
     /// is not yet synced survives a crash of the process, but not of the machine.
     size_t group;
-    /// A commit makes a checkpoint if it finds the journal larger than both this and the file. 0 means 16
-    /// MiB.
+    /// A commit starts a checkpoint if it finds the journal larger than both this and the file. The commits
+    /// and flushes that follow each do a small part of it. 0 means 16 MiB.
     size_t checkpoint_bytes;
 } tl_journal_desc;
 

@@ -13,6 +13,7 @@
 #define TLI_SUFFIX_ROOM 64 // for what tli_path_extend() adds to one
 #define TLI_JOURNAL_SUFFIX ".journal"
 #define TLI_TEMPORARY_SUFFIX ".saving"
+#define TLI_DRAFT_SUFFIX TLI_TEMPORARY_SUFFIX "-next"
 
 // The most bytes of a path that a message quotes, so that the rest of the message still fits.
 #define TLI_QUOTED_PATH 380
@@ -143,6 +144,16 @@ tl_status tli_file_truncate(const tli_file *file, uint64_t size);
 
 // Waits until the file's content is on the disk.
 tl_status tli_file_sync(const tli_file *file);
+
+// Has the system write the file's content to the disk now, so that a later sync has little left to do. It
+// waits for that only where the system has no other way.
+tl_status tli_file_write_back(const tli_file *file);
+
+// Removing a large file takes long. These two spread that out, where the system allows it. The first opens a
+// file that is about to lose its name, or else leaves `file` closed. The second frees about this many of its
+// bytes, unless it still has a name or another reader. It returns whether the file is now closed.
+void tli_file_hold(const char *path, tli_file *file);
+bool tli_file_free_some(tli_file *file, uint64_t bytes);
 
 // Syncs the folder that `file` is in, which makes a new or changed name durable.
 tl_status tli_folder_sync(const tli_path *file);

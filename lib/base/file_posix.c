@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -256,6 +257,11 @@ void tli_file_copy_access(const tli_file *file, const char *model) {
     if (stat(model, &facts) == 0) copy_access(file, model, &facts, (facts.st_mode & 0666) | 0600);
 }
 
+void tli_file_match_access(const tli_file *file, const char *model) {
+    struct stat facts;
+    if (stat(model, &facts) == 0) copy_access(file, model, &facts, facts.st_mode & 0777);
+}
+
 /* ---- Opening ---- */
 
 static bool open_as(const char *path, int flags, mode_t mode, tli_file *file) {
@@ -358,6 +364,46 @@ static bool sync_to_disk(int handle) {
 tl_status tli_file_sync(const tli_file *file) {
     if (!sync_to_disk(file->handle)) return tli_file_fail("sync", file->path);
     return TL_OK;
+}
+
+tl_status tli_file_write_back(const tli_file *file) {
+#if defined(__linux__) && !defined(__ANDROID__)
+    if (sync_file_range(file->handle, 0, 0, SYNC_FILE_RANGE_WRITE) == 0) return TL_OK;
+#endif
+    if (fsync(file->handle) != 0) return tli_file_fail("sync", file->path);
+    return TL_OK;
+}
+
+void tli_file_hold(const char *path, tli_file *file) {
+#ifdef __linux__
+    (void)open_as(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK, 0, file);
+#else
+    *file = (tli_file){.handle = -1, .path = path};
+#endif
+}
+
+// Linux grants a write lease only if the file is open nowhere else. It signals the holder when someone then
+// opens the file, so this chooses a signal that is ignored by default.
+static bool has_no_other_reader(const tli_file *file) {
+#ifdef __linux__
+    if (fcntl(file->handle, F_SETSIG, SIGURG) != 0 || fcntl(file->handle, F_SETLEASE, F_WRLCK) != 0)
+        return false;
+    return fcntl(file->handle, F_SETLEASE, F_UNLCK) == 0;
+#else
+    (void)file;
+    return false;
+#endif
+}
+
+bool tli_file_free_some(tli_file *file, uint64_t bytes) {
+    struct stat facts;
+    if (!tli_file_has_handle(file)) return true;
+    const bool is_large = fstat(file->handle, &facts) == 0 && (uint64_t)facts.st_size > bytes;
+    if (is_large && facts.st_nlink == 0 && has_no_other_reader(file) &&
+        ftruncate(file->handle, facts.st_size - (off_t)bytes) == 0)
+        return false;
+    tli_file_close(file);
+    return true;
 }
 
 // It is not a failure if the folder may not be read, or if its file system cannot sync folders.

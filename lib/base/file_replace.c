@@ -172,11 +172,15 @@ static tl_status create_temporary(tli_replacement *replacement) {
     return tli_file_create(replacement->name.text, replacement->path->text, &replacement->file);
 }
 
-tl_status tli_replacement_open(const tli_path *path, tli_replacement *replacement) {
+void tli_replacement_init(const tli_path *path, tli_replacement *replacement) {
     replacement->path = path;
     replacement->file.handle = -1;
     replacement->lock.file.handle = -1;
     replacement->in_place = false;
+}
+
+tl_status tli_replacement_open(const tli_path *path, tli_replacement *replacement) {
+    tli_replacement_init(path, replacement);
     TLI_TRY(tli_path_check_replaceable(path->text));
     TLI_TRY(check_no_open_journal(path->text));
     TLI_TRY(tli_save_lock_take(path, &replacement->lock));
@@ -185,6 +189,22 @@ tl_status tli_replacement_open(const tli_path *path, tli_replacement *replacemen
     short_name_beside(path, TLI_TEMPORARY_SUFFIX, &replacement->name);
     if (create_temporary(replacement) == TL_OK) return TL_OK;
     return tli_file_fail("save", path->text);
+}
+
+tl_status tli_replacement_open_draft(const tli_path *path, tli_replacement *replacement) {
+    tli_replacement_init(path, replacement);
+    tli_path_extend(path, TLI_DRAFT_SUFFIX, &replacement->name);
+    return tli_file_create(replacement->name.text, path->text, &replacement->file);
+}
+
+// The file's permissions may have changed while the draft was written.
+tl_status tli_replacement_lock_draft(tli_replacement *replacement) {
+    const tli_path *path = replacement->path;
+    TLI_TRY(tli_path_check_replaceable(path->text));
+    TLI_TRY(check_no_open_journal(path->text));
+    TLI_TRY(tli_save_lock_take(path, &replacement->lock));
+    tli_file_match_access(&replacement->file, path->text);
+    return TL_OK;
 }
 
 // The steps of a commit before the rename.

@@ -61,9 +61,18 @@ typedef struct tli_replacement {
     bool in_place; // the new file has replaced the old one, even if a failure followed
 } tli_replacement;
 
+// Makes one that has nothing to close.
+void tli_replacement_init(const tli_path *path, tli_replacement *replacement);
+
 // Takes the lock, and creates an empty temporary file beside `path`, with the same owner and permissions. The
 // caller must close the replacement even after a failure.
 tl_status tli_replacement_open(const tli_path *path, tli_replacement *replacement);
+
+// A *draft* is a replacement that takes long to write, so it has a name of its own, and takes the lock only
+// to be committed. The first call is in place of tli_replacement_open(), and fails if the path has a draft
+// already.
+tl_status tli_replacement_open_draft(const tli_path *path, tli_replacement *replacement);
+tl_status tli_replacement_lock_draft(tli_replacement *replacement);
 
 // Syncs the new file, and puts it in place of whatever is at the path.
 tl_status tli_replacement_commit(tli_replacement *replacement);

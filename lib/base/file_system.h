@@ -26,6 +26,9 @@ void tli_folder_of(const char *path, tli_path *folder);
 // there is one.
 tl_status tli_file_create(const char *path, const char *model, tli_file *file);
 
+// Gives it those that the model has now.
+void tli_file_match_access(const tli_file *file, const char *model);
+
 // Renames a file, replacing any that is at `to`.
 tl_status tli_path_replace(const char *from, const char *to);
 

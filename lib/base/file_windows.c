@@ -282,6 +282,10 @@ void tli_file_copy_access(const tli_file *file, const char *model) {
     (void)LocalFree(access);
 }
 
+void tli_file_match_access(const tli_file *file, const char *model) {
+    tli_file_copy_access(file, model);
+}
+
 tl_status tli_file_create(const char *path, const char *model, tli_file *file) {
     if (!open_as(path, GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, CREATE_NEW, 0,
                  file))
@@ -340,6 +344,21 @@ tl_status tli_file_truncate(const tli_file *file, uint64_t size) {
 tl_status tli_file_sync(const tli_file *file) {
     if (!FlushFileBuffers(handle_of(file))) return tli_file_fail("sync", file->path);
     return TL_OK;
+}
+
+tl_status tli_file_write_back(const tli_file *file) {
+    return tli_file_sync(file);
+}
+
+// Not every file system can replace a file that is open.
+void tli_file_hold(const char *path, tli_file *file) {
+    *file = (tli_file){.handle = -1, .path = path};
+}
+
+bool tli_file_free_some(tli_file *file, uint64_t bytes) {
+    (void)bytes;
+    tli_file_close(file);
+    return true;
 }
 
 static bool is_disk_fault(DWORD cause) {

@@ -46,6 +46,7 @@ void cli_warn_of_other_journals(const char *path) {
     if (!folder) return;
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
         if (strncmp(entry->d_name, name, strlen(name)) != 0) continue;
+        if (strcmp(entry->d_name + strlen(name), TLI_DRAFT_SUFFIX) == 0) continue;
         tli_path journal;
         tli_path_extend(&prefix, entry->d_name + strlen(name), &journal);
         if (is_journal_of_other_version(journal.text, resolved.text))

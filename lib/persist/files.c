@@ -2,6 +2,8 @@
 // save never overwrites another program's work.
 #include "persist/files.h"
 
+#define MAX_READINGS 8 // of a file and its journal, in one load
+
 _Static_assert(TLI_VERSION_HEAD == TLI_FRAME_HEADER, "a version's body is a snapshot's checksum");
 
 /* ---- Paths ---- */
@@ -39,9 +41,8 @@ tl_status tli_locate(tl_db *db, const char *path, tli_location *location) {
     return TL_OK;
 }
 
-// The database now knows this version of the file, with these records in its journal.
-static void remember_version(const tl_db *db, const tli_location *location, const tli_version *version,
-                             tli_journal_extent records) {
+void tli_remember_version(const tl_db *db, const tli_location *location, const tli_version *version,
+                          tli_journal_extent records) {
     tli_seen *seen = tli_seen_at(db, location);
     *seen = (tli_seen){.known = true, .file = *version, .records = records, .spelling = seen->spelling};
 }
@@ -49,7 +50,7 @@ static void remember_version(const tl_db *db, const tli_location *location, cons
 // A failed load changes nothing, so a version that is already known stays so.
 static void remember_absence(const tl_db *db, const tli_location *location) {
     if (tli_seen_at(db, location)->known) return;
-    remember_version(db, location, &(tli_version){0}, (tli_journal_extent){0});
+    tli_remember_version(db, location, &(tli_version){0}, (tli_journal_extent){0});
 }
 
 /* ---- Checking that a file is as it was last seen ---- */
@@ -123,40 +124,72 @@ tl_status tl_db_forget_file(tl_db *db, const char *path) {
 
 /* ---- Loading ---- */
 
-// `data` and `stamp` are the file's, and `journal` is PATH.journal.
-static tl_status load_with_journal(tl_db *db, const tli_location *location, const unsigned char *data,
-                                   const tli_stamp *stamp, tli_journal_bytes *journal, tli_loaded *loaded) {
+// A file and its journal, as a load has read them.
+typedef struct file_pair {
+    unsigned char *data;
+    tli_stamp stamp;
+    tli_journal_bytes journal;
+    tli_journal_extent records;
+} file_pair;
+
+static void free_pair(const tl_db *db, file_pair *pair) {
+    tli_file_free(&db->allocator, pair->data, &pair->stamp);
+    tli_file_free(&db->allocator, pair->journal.data, &pair->journal.stamp);
+    *pair = (file_pair){0};
+}
+
+// The journal is read first. If a writer saves in between, the snapshot has all that the journal had. But a
+// checkpoint in slices leaves some of that in a new journal, and `*overtaken` tells that this may have
+// happened.
+static tl_status read_pair(const tl_db *db, const tli_path *path, file_pair *pair, bool *overtaken) {
+    TLI_TRY(tli_journal_read(db, path, &pair->journal));
+    const tli_stamp before = pair->journal.stamp;
+    TLI_TRY(tli_file_read(path->text, &db->allocator, &pair->data, &pair->stamp));
     // Only the checksum is needed here. If the header is damaged, the load says so.
     tli_frame header = {0};
-    if (stamp->size >= TLI_FRAME_HEADER) (void)tli_frame_examine(data, TLI_FRAME_HEADER, 0, &header);
-    tli_journal_extent records;
-    TLI_TRY(tli_journal_choose(db, &location->path, header.checksum, journal, &records));
+    if (pair->stamp.size >= TLI_FRAME_HEADER)
+        (void)tli_frame_examine(pair->data, TLI_FRAME_HEADER, 0, &header);
+    TLI_TRY(tli_journal_choose(db, path, header.checksum, &pair->journal, &pair->records));
+    *overtaken = false;
+    if (tli_has_records(&pair->records)) return TL_OK;
 
-    const tl_status status =
-        tli_load_bytes(db, data, (size_t)stamp->size, journal->data, (size_t)journal->stamp.size, loaded);
+    tli_path name;
+    tli_stamp after;
+    tli_path_extend(path, TLI_JOURNAL_SUFFIX, &name);
+    (void)tli_path_stamp(name.text, &after);
+    *overtaken = !tli_stamp_equal(&before, &after);
+    return TL_OK;
+}
+
+static tl_status load_pair(tl_db *db, const tli_location *location, const file_pair *pair,
+                           tli_loaded *loaded) {
+    const tli_journal_bytes *journal = &pair->journal;
+    const tl_status status = tli_load_bytes(db, pair->data, (size_t)pair->stamp.size, journal->data,
+                                            (size_t)journal->stamp.size, loaded);
     const char *path = location->path.text;
     if (!tli_load_took_effect(status))
         return TLI_FAIL(status, "cannot load '%.*s': %s", tli_quotable(path, 200), path, tl_last_error());
-    TLI_ASSERT(stamp->size == TLI_FRAME_HEADER + header.size);
-    tli_version version = tli_version_of_frame(data, header.size, header.checksum);
+    tli_version version = tli_version_of_frame(pair->data, loaded->snapshot.size, loaded->snapshot.checksum);
+    TLI_ASSERT(version.size == pair->stamp.size);
     version.framed = true;
-    version.stamp = *stamp;
-    remember_version(db, location, &version, records);
+    version.stamp = pair->stamp;
+    tli_remember_version(db, location, &version, pair->records);
     return status;
 }
 
-// The journal is read first. If a writer makes a checkpoint in between, the snapshot has all that the journal
-// had.
+// A checkpoint in slices takes much longer than a reading. So a writer that overtakes every reading is one
+// that saves whole files, of which any will do.
 tl_status tli_load_file(tl_db *db, const tli_location *location, tli_loaded *loaded) {
-    tli_journal_bytes journal;
-    tli_stamp stamp = {0};
-    unsigned char *data = NULL;
-    tl_status status = tli_journal_read(db, &location->path, &journal);
-    if (status == TL_OK) status = tli_file_read(location->path.text, &db->allocator, &data, &stamp);
+    file_pair pair = {0};
+    tl_status status = TL_OK;
+    bool overtaken = true;
+    for (int reading = 0; reading < MAX_READINGS && overtaken && status == TL_OK; reading++) {
+        free_pair(db, &pair);
+        status = read_pair(db, &location->path, &pair, &overtaken);
+    }
     if (status == TL_ERR_NOT_FOUND) remember_absence(db, location);
-    if (status == TL_OK) status = load_with_journal(db, location, data, &stamp, &journal, loaded);
-    tli_file_free(&db->allocator, data, &stamp);
-    tli_file_free(&db->allocator, journal.data, &journal.stamp);
+    if (status == TL_OK) status = load_pair(db, location, &pair, loaded);
+    free_pair(db, &pair);
     return status;
 }
 
@@ -233,7 +266,7 @@ tl_status tl_db_read_file(tl_db *db, const char *path,
     if (tli_load_took_effect(status)) {
         tli_version version = tli_version_of_bytes(data, (size_t)stamp.size);
         version.stamp = stamp;
-        remember_version(db, &location, &version, (tli_journal_extent){0});
+        tli_remember_version(db, &location, &version, (tli_journal_extent){0});
     }
     tli_file_free(&db->allocator, data, &stamp);
     return status;
@@ -353,7 +386,7 @@ static tl_status replace_with_new_file(file_saver *saver) {
         status = tli_replacement_commit(&saver->replacement);
     }
     if (!saver->replacement.in_place) return status;
-    remember_version(saver->db, save->location, &written, (tli_journal_extent){0});
+    tli_remember_version(saver->db, save->location, &written, (tli_journal_extent){0});
     if (status == TL_OK) status = empty_journal(saver, &written);
     // The records are still there, and belong to the new file too.
     if (status != TL_OK && written.body == saver->former.body) seen->records = saver->records;

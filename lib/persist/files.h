@@ -69,6 +69,12 @@ TLI_INLINE uint64_t tli_record_seed(uint64_t checksum, uint64_t offset) {
     return checksum + offset;
 }
 
+// The frame that starts a journal of this version.
+void tli_journal_head(const tli_version *version, unsigned char head[TLI_JOURNAL_HEAD_SIZE]);
+
+// The name of the journal that has been set aside for the version with this checksum.
+void tli_journal_name_aside(const tli_path *path, uint64_t checksum, tli_path *name);
+
 // The bytes of a journal; `stamp.size` is 0 if there is none. Free them with tli_file_free().
 typedef struct tli_journal_bytes {
     unsigned char *data;
@@ -108,9 +114,12 @@ TLI_INLINE bool tli_journal_is_held(const tli_journal_file *journal) {
 tl_status tli_journal_lock(tli_journal_file *journal, bool create);
 
 // Locks it too, and makes it the journal of `version`: one that belongs to another version is set aside, and
-// one that was set aside for this version comes back.
+// one that was set aside for this version comes back. The drafts of a checkpoint are removed.
 tl_status tli_journal_claim(const tl_db *db, tli_journal_file *journal, const tli_version *version,
                             bool create, tli_journal_extent *records);
+
+// Removes the journal if it is open, and gives its name to the file `aside`, which it locks.
+tl_status tli_journal_take_over(tli_journal_file *journal, const tli_path *aside);
 
 // Whether a journal has been set aside for a file with these bytes, and so would be replayed over it.
 bool tli_has_journal_aside(const tli_path *path, const tli_version *version);
@@ -171,6 +180,10 @@ TLI_INLINE tli_seen *tli_seen_at(const tl_db *db, const tli_location *location) 
     return seen;
 }
 
+// The database now knows this version of the file, with these records in its journal.
+void tli_remember_version(const tl_db *db, const tli_location *location, const tli_version *version,
+                          tli_journal_extent records);
+
 // TL_ERR_CONFLICT unless the file is the version that was last seen. So a file that has been removed is a
 // conflict too.
 tl_status tli_check_file_unchanged(const tl_db *db, const tli_location *location);
@@ -205,8 +218,33 @@ typedef struct tli_save {
     bool replaced;      // the result: the new file is in place, even if a failure followed
 } tli_save;
 
-// Every save and every checkpoint, in any format, goes through this.
+// Every save, in any format, and every checkpoint that is made at once goes through this.
 tl_status tli_save_file(tl_db *db, tli_save *save);
+
+/* ---- checkpoint.c: a checkpoint in slices. Work is measured as in persist/save.h. ---- */
+
+typedef struct tli_checkpoint tli_checkpoint;
+
+// The file and `journal` hold just what the database does, and the next record will start a series. The
+// caller must free the checkpoint after any failure, at a gap in the log, and before anything but an append
+// is done to the journal.
+tl_status tli_checkpoint_start(tl_db *db, const tli_location *location, tli_journal_file *journal,
+                               unsigned padding, tli_checkpoint **checkpoint);
+
+// How much work it has to do for each byte that is appended to the journal, to keep up.
+uint64_t tli_checkpoint_pace(const tli_checkpoint *own);
+
+// To be called for every record, as a cursor's `changing`.
+void tli_checkpoint_note(tli_checkpoint *own, const tli_change *change);
+
+// Does about this much work. The journal has every change, and loans are settled.
+tl_status tli_checkpoint_advance(tli_checkpoint *own, uint64_t work, bool *finished);
+
+// Whether the new file is in place, even if a failure followed. All that is left is to free the old one.
+bool tli_checkpoint_has_switched(const tli_checkpoint *own);
+
+// Removes its drafts too. `own` may be NULL.
+void tli_checkpoint_free(tli_checkpoint *own);
 
 /* ---- journal.c: the journal that a database has open ---- */
 

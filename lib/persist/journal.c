@@ -1,5 +1,6 @@
 // The journal that a database has open: each commit appends a change set beside the saved file. A
-// *checkpoint* saves the whole file, and empties the journal.
+// *checkpoint* saves the whole file, and empties the journal. One that is made because the journal has grown
+// long advances in slices, at the commits and flushes that follow (checkpoint.c).
 //
 // Records may only use tables that the file has. So whatever a change set cannot express (a new table,
 // changed fields, a load) makes the journal *stale*, and so does any failure that leaves its content in
@@ -13,6 +14,20 @@
 
 // A buffer for records that has grown beyond this is not kept for the next commit.
 #define MAX_KEPT_RECORD_BUFFER ((size_t)1 << 20)
+
+// The least work that a flush does on a checkpoint is this part of `checkpoint_bytes`, within these limits. A
+// commit waits until that much is due.
+#define SLICES_PER_LIMIT 128
+#define SMALLEST_SLICE ((size_t)1 << 10)
+#define LARGEST_SLICE ((size_t)128 << 10)
+
+// If the file and its journal together are no larger, slices would only add to the work.
+#define SMALL_FILES ((uint64_t)64 << 10)
+
+// After this many checkpoints in slices have been given up, the next is made at once.
+#define MAX_SLICED_TRIES 3
+
+_Static_assert(MAX_SLICED_TRIES <= TLI_MAX_PADDING, "each try has other padding");
 
 typedef struct tli_journal {
     tli_cursor cursor; // in the log; the journal is stale while this has a gap
@@ -33,6 +48,10 @@ typedef struct tli_journal {
     // A series is a run of records that share their descriptions of tables.
     uint64_t series;
     bool series_is_empty;
+
+    tli_checkpoint *checkpoint; // in slices; NULL if none is under way
+    uint64_t paced_size;        // of the journal, when it last advanced
+    unsigned sliced_tries;      // since the last checkpoint
 
     bool loading;
     bool callbacks_wrote; // during the load
@@ -64,6 +83,19 @@ bool tli_journal_has_appended(const tl_db *db, const tli_location *location) {
     return tli_journal_is_open_for(db, location) && journal_of(db)->has_appended;
 }
 
+static void start_series(tl_db *db) {
+    tli_journal *journal = journal_of(db);
+    journal->series = ++db->persist.series;
+    journal->series_is_empty = true;
+}
+
+// Ends the checkpoint in slices, if there is one, however far it has got.
+static void drop_checkpoint(tli_journal *journal) {
+    tli_checkpoint_free(journal->checkpoint);
+    journal->checkpoint = NULL;
+    journal->cursor.changing = NULL;
+}
+
 /* ---- Attaching: making the journal on disk ready for appending ---- */
 
 // A folder that cannot be written gives no save lock. The work goes on without it, since no other save can
@@ -86,8 +118,7 @@ static tl_status attach_under_lock(tl_db *db) {
     TLI_TRY(tli_journal_claim(db, &journal->file, &seen->file, true, &found));
     TLI_TRY(tli_check_records(db, &journal->location, &found));
 
-    journal->series = ++db->persist.series;
-    journal->series_is_empty = true;
+    start_series(db);
     journal->unsynced = 0;
     if (tli_has_records(&found)) {
         TLI_TRY(tli_journal_cut(&journal->file, found.size)); // drops a torn record at the end
@@ -102,6 +133,7 @@ static tl_status attach_under_lock(tl_db *db) {
 // The journal may come out stale.
 static tl_status attach_journal(tl_db *db) {
     tli_journal *journal = journal_of(db);
+    drop_checkpoint(journal);
     const tl_status status = with_save_lock(db, attach_under_lock);
     journal->attached = status == TL_OK;
     if (status != TL_OK && journal->on_demand) tli_journal_release(&journal->file);
@@ -120,6 +152,7 @@ static bool is_ready_to_append(const tl_db *db) {
 static tl_status make_checkpoint(tl_db *db, bool must_exist) {
     tli_journal *journal = journal_of(db);
     TLI_ASSERT(!journal->loading);
+    drop_checkpoint(journal);
     tli_save save = {.location = &journal->location,
                      .journal = &journal->file,
                      .keeps_journal = !journal->on_demand,
@@ -132,6 +165,7 @@ static tl_status make_checkpoint(tl_db *db, bool must_exist) {
 
     TLI_ASSERT(!tli_has_records(&seen_by_journal(db)->records));
     journal->schema_differs = false;
+    journal->sliced_tries = 0;
     journal->unsynced = 0;
     tli_cursor_advance(db, &journal->cursor);
     if (!journal->on_demand) (void)attach_journal(db);
@@ -179,6 +213,66 @@ static bool needs_checkpoint(const tl_db *db) {
 static bool journal_is_too_long(const tl_db *db) {
     const tli_seen *seen = seen_by_journal(db);
     return seen->records.size > journal_of(db)->desc.checkpoint_bytes && seen->records.size > seen->file.size;
+}
+
+/* ---- Checkpoints in slices. A commit is safe whatever happens here, so a failure is not reported. The next
+ * commit starts again. ---- */
+
+static void note_change(tl_db *db, const tli_change *change) {
+    const tli_journal *journal = journal_of(db);
+    if (!journal_is_stale(journal)) tli_checkpoint_note(journal->checkpoint, change);
+}
+
+static void start_checkpoint(tl_db *db) {
+    tli_journal *journal = journal_of(db);
+    const tli_seen *seen = seen_by_journal(db);
+    if (seen->file.size + seen->records.size <= SMALL_FILES || journal->sliced_tries == MAX_SLICED_TRIES) {
+        (void)make_checkpoint(db, true);
+        return;
+    }
+    const unsigned padding = journal->sliced_tries++;
+    if (tli_checkpoint_start(db, &journal->location, &journal->file, padding, &journal->checkpoint) !=
+        TL_OK) {
+        drop_checkpoint(journal);
+        return;
+    }
+    start_series(db);
+    journal->cursor.changing = note_change;
+    journal->paced_size = seen->records.size;
+}
+
+// The new journal is synced. After a failure, it may not have its name yet.
+static void follow_switch(tl_db *db, tl_status status) {
+    tli_journal *journal = journal_of(db);
+    journal->sliced_tries = 0;
+    if (status == TL_OK) {
+        journal->unsynced = 0;
+    } else {
+        (void)attach_journal(db);
+    }
+    if (journal->on_demand && !tli_has_records(&seen_by_journal(db)->records)) {
+        journal->attached = false;
+        tli_journal_release(&journal->file);
+    }
+}
+
+static void advance_checkpoint(tl_db *db, bool flush) {
+    tli_journal *journal = journal_of(db);
+    if (!journal->checkpoint) return;
+    const tli_seen *seen = seen_by_journal(db);
+    size_t least = tli_min(journal->desc.checkpoint_bytes / SLICES_PER_LIMIT, LARGEST_SLICE);
+    if (least < SMALLEST_SLICE) least = SMALLEST_SLICE;
+    const uint64_t due =
+        (seen->records.size - journal->paced_size) * tli_checkpoint_pace(journal->checkpoint);
+    if (due < least && !flush) return;
+
+    const bool had_switched = tli_checkpoint_has_switched(journal->checkpoint);
+    bool finished;
+    const tl_status status =
+        tli_checkpoint_advance(journal->checkpoint, due < least ? least : due, &finished);
+    journal->paced_size = seen->records.size;
+    if (!had_switched && tli_checkpoint_has_switched(journal->checkpoint)) follow_switch(db, status);
+    if (status != TL_OK || finished) drop_checkpoint(journal);
 }
 
 /* ---- Appending ---- */
@@ -298,7 +392,8 @@ static tl_status commit_to_journal(tl_db *db, bool sync) {
     if (db->loans.tables) TLI_TRY(tli_settle_all(db));
     if (!has_unsaved_changes(db)) {
         tli_cursor_advance(db, &journal->cursor);
-        if (sync) return sync_records(journal);
+        if (sync) TLI_TRY(sync_records(journal));
+        advance_checkpoint(db, sync);
         return TL_OK;
     }
     if (needs_checkpoint(db)) return make_checkpoint(db, true);
@@ -308,8 +403,11 @@ static tl_status commit_to_journal(tl_db *db, bool sync) {
     TLI_TRY(try_to_append(db));
     if (journal_is_stale(journal)) return make_checkpoint(db, true);
     tli_cursor_advance(db, &journal->cursor);
-    // The commit is safe even if this checkpoint fails, and the next one tries again.
-    if (too_long) (void)make_checkpoint(db, true);
+    if (journal->checkpoint) {
+        advance_checkpoint(db, sync);
+    } else if (too_long) {
+        start_checkpoint(db);
+    }
     return TL_OK;
 }
 
@@ -322,6 +420,7 @@ tl_status tli_journal_reload(tl_db *db) {
     TLI_ASSERT(!journal->loading);
     const bool was_stale = journal_is_stale(journal);
     TLI_TRY(sync_records(journal));
+    drop_checkpoint(journal);
     tli_loaded loaded = {0};
     journal->loading = true;
     journal->callbacks_wrote = false;
@@ -350,6 +449,9 @@ tl_status tli_journal_reload(tl_db *db) {
 static tl_status finish_journal(tl_db *db) {
     const tli_journal *journal = journal_of(db);
     TLI_TRY(commit_to_journal(db, true));
+    // Otherwise a program that never runs for long would never finish one.
+    if (journal->checkpoint && !tli_checkpoint_has_switched(journal->checkpoint))
+        (void)make_checkpoint(db, true);
     const tli_seen *seen = seen_by_journal(db);
     if (!journal->has_appended || !tli_has_records(&seen->records)) return TL_OK;
     if (journal->on_demand) {
@@ -367,6 +469,7 @@ static tl_status finish_journal(tl_db *db) {
 
 static void free_journal(tl_db *db) {
     tli_journal *journal = journal_of(db);
+    drop_checkpoint(journal);
     if (journal->on_demand) tli_journal_release(&journal->file);
     tli_file_close(&journal->file.file);
     tl_buffer_free(&journal->record);

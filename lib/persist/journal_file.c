@@ -22,7 +22,7 @@ void tli_records_add(tli_journal_extent *records, const unsigned char *frame, si
 }
 
 // The body of a head is the checksum of the version that the journal continues.
-static void make_journal_head(const tli_version *version, unsigned char head[TLI_JOURNAL_HEAD_SIZE]) {
+void tli_journal_head(const tli_version *version, unsigned char head[TLI_JOURNAL_HEAD_SIZE]) {
     unsigned char *body = head + TLI_FRAME_HEADER;
     for (size_t i = 0; i < 8; i++)
         body[i] = (unsigned char)(version->body >> (8 * i));
@@ -62,13 +62,20 @@ static tli_journal_extent records_of_version(const tli_journal_bytes *bytes, uin
     return records;
 }
 
-// Whether a save has put all the journal's records into `version`; see tli_journal_note_successor().
-static bool is_contained_in(const tli_journal_bytes *bytes, const tli_version *version) {
+// Returns whether the records are followed by the note of tli_journal_note_successor(), and stores the
+// checksum that it names.
+static bool read_successor(const tli_journal_bytes *bytes, uint64_t *successor) {
     const size_t size = (size_t)bytes->stamp.size;
-    uint64_t continued, successor;
-    if (!version->exists || !read_journal_head(bytes->data, size, &continued)) return false;
+    uint64_t continued;
+    if (!read_journal_head(bytes->data, size, &continued)) return false;
     const size_t end = (size_t)records_of_version(bytes, continued).size;
-    return read_journal_head(bytes->data + end, size - end, &successor) && successor == version->body;
+    return read_journal_head(bytes->data + end, size - end, successor);
+}
+
+// Whether all the journal's records are in `version`, or in the journal that a checkpoint made for it.
+static bool is_contained_in(const tli_journal_bytes *bytes, const tli_version *version) {
+    uint64_t successor;
+    return version->exists && read_successor(bytes, &successor) && successor == version->body;
 }
 
 /* ---- Replaying ---- */
@@ -133,7 +140,7 @@ tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, 
 
 /* ---- Finding the journal of a version ---- */
 
-static void name_journal_aside(const tli_path *path, uint64_t checksum, tli_path *name) {
+void tli_journal_name_aside(const tli_path *path, uint64_t checksum, tli_path *name) {
     char suffix[TLI_SUFFIX_ROOM];
     (void)snprintf(suffix, sizeof suffix, TLI_JOURNAL_SUFFIX ".%016llx", (unsigned long long)checksum);
     tli_path_extend(path, suffix, name);
@@ -170,7 +177,7 @@ tl_status tli_journal_choose(const tl_db *db, const tli_path *path, uint64_t che
     if (tli_has_records(records)) return TL_OK;
     tli_path name;
     tli_journal_bytes aside;
-    name_journal_aside(path, checksum, &name);
+    tli_journal_name_aside(path, checksum, &name);
     const tl_status status = read_journal_named(db, &name, &aside);
     if (status == TL_ERR_NOT_FOUND) return TL_OK;
     TLI_TRY(status);
@@ -193,7 +200,7 @@ bool tli_has_journal_aside(const tli_path *path, const tli_version *version) {
     if (!version->exists) return false;
     tli_path aside;
     tli_stamp stamp;
-    name_journal_aside(path, version->body, &aside);
+    tli_journal_name_aside(path, version->body, &aside);
     return tli_path_stamp(aside.text, &stamp) == TL_OK;
 }
 
@@ -277,7 +284,7 @@ void tli_journal_release(tli_journal_file *journal) {
 
 tl_status tli_journal_retire(const tli_path *path, uint64_t checksum) {
     tli_path aside, retired;
-    name_journal_aside(path, checksum, &aside);
+    tli_journal_name_aside(path, checksum, &aside);
     for (unsigned number = 1; number <= MAX_RETIRED_JOURNALS; number++) {
         name_retired_journal(path, checksum, number, &retired);
         const tl_status status = tli_path_move(aside.text, retired.text);
@@ -321,7 +328,7 @@ static tl_status set_journal_aside(const tl_db *db, tli_journal_file *journal,
     uint64_t checksum = 0; // for one whose head is damaged, which is kept all the same
     (void)read_journal_head(bytes->data, (size_t)bytes->stamp.size, &checksum);
     tli_path aside;
-    name_journal_aside(journal->path, checksum, &aside);
+    tli_journal_name_aside(journal->path, checksum, &aside);
     tl_status status = rename_journal(journal, &aside);
     if (status == TL_ERR_EXISTS) {
         status = resolve_duplicate_journal(db, journal, bytes, checksum, &aside);
@@ -331,6 +338,30 @@ static tl_status set_journal_aside(const tl_db *db, tli_journal_file *journal,
     TLI_TRY(status);
     TLI_ASSERT(!tli_journal_is_held(journal));
     return tli_folder_sync(journal->path);
+}
+
+// A checkpoint that died just before it replaced the file has left a journal set aside for its draft.
+static void remove_journal_of_draft(const tli_journal_file *journal, const tli_journal_bytes *bytes) {
+    tli_path name;
+    tli_file draft;
+    tli_stamp stamp;
+    unsigned char header[TLI_FRAME_HEADER];
+    tli_path_extend(journal->path, TLI_DRAFT_SUFFIX, &name);
+    const bool has_draft = tli_file_open(name.text, &draft, &stamp) == TL_OK &&
+                           tli_file_read_at(&draft, 0, header, sizeof header) == TL_OK;
+    tli_file_close(&draft);
+    tli_frame frame;
+    uint64_t successor;
+    if (!has_draft || tli_frame_examine(header, sizeof header, 0, &frame) != TLI_CUT_SHORT) return;
+    if (!read_successor(bytes, &successor) || successor != frame.checksum) return;
+    tli_journal_name_aside(journal->path, successor, &name);
+    tli_path_remove(name.text);
+}
+
+static void remove_draft(const tli_path *path) {
+    tli_path name;
+    tli_path_extend(path, TLI_DRAFT_SUFFIX, &name);
+    tli_path_remove(name.text);
 }
 
 // Leaves the journal with no records but those of `version`, or else closed and set aside.
@@ -353,9 +384,18 @@ static tl_status lock_and_clear_other_versions(const tl_db *db, tli_journal_file
     tli_journal_bytes bytes;
     TLI_TRY(tli_file_stamp(&journal->file, &bytes.stamp));
     TLI_TRY(tli_file_read_open(&journal->file, &bytes.stamp, &db->allocator, &bytes.data));
+    remove_journal_of_draft(journal, &bytes);
     const tl_status status = clear_other_versions(db, journal, &bytes, version, records);
     free_journal_bytes(db, &bytes);
     return status;
+}
+
+tl_status tli_journal_take_over(tli_journal_file *journal, const tli_path *aside) {
+    if (tli_journal_is_held(journal)) TLI_TRY(remove_journal(journal));
+    const tl_status status = tli_path_move(aside->text, journal->name.text);
+    if (status == TL_ERR_EXISTS) return fail_journal_replaced(journal);
+    TLI_TRY(status);
+    return tli_journal_lock(journal, false);
 }
 
 // Puts the journal that was set aside for `version` in place of one that has no records.
@@ -363,11 +403,8 @@ static tl_status bring_journal_back(const tl_db *db, tli_journal_file *journal, 
                                     tli_journal_extent *records) {
     TLI_ASSERT(!tli_has_records(records));
     tli_path aside;
-    name_journal_aside(journal->path, version->body, &aside);
-    if (tli_journal_is_held(journal)) TLI_TRY(remove_journal(journal));
-    const tl_status status = tli_path_move(aside.text, journal->name.text);
-    if (status == TL_ERR_EXISTS) return fail_journal_replaced(journal);
-    TLI_TRY(status);
+    tli_journal_name_aside(journal->path, version->body, &aside);
+    TLI_TRY(tli_journal_take_over(journal, &aside));
     return lock_and_clear_other_versions(db, journal, version, records);
 }
 
@@ -376,6 +413,8 @@ tl_status tli_journal_claim(const tl_db *db, tli_journal_file *journal, const tl
     tli_path temporary;
     clear_temporary_name(journal, &temporary);
     TLI_TRY(lock_and_clear_other_versions(db, journal, version, records));
+    remove_draft(journal->path);
+    remove_draft(&journal->name);
     if (!tli_has_records(records) && tli_has_journal_aside(journal->path, version))
         TLI_TRY(bring_journal_back(db, journal, version, records));
     TLI_ASSERT(tli_journal_is_held(journal) || !records->size);
@@ -394,7 +433,7 @@ tl_status tli_journal_note_successor(const tli_journal_file *journal, const tli_
                                      const tli_version *next) {
     TLI_ASSERT(tli_journal_is_held(journal) && tli_has_records(records));
     unsigned char head[TLI_JOURNAL_HEAD_SIZE];
-    make_journal_head(next, head);
+    tli_journal_head(next, head);
     return tli_file_write(&journal->file, records->size, head, sizeof head);
 }
 
@@ -402,7 +441,7 @@ tl_status tli_journal_start(const tli_journal_file *journal, const tli_version *
                             tli_journal_extent *records) {
     TLI_ASSERT(tli_journal_is_held(journal));
     unsigned char head[TLI_JOURNAL_HEAD_SIZE];
-    make_journal_head(version, head);
+    tli_journal_head(version, head);
     *records = (tli_journal_extent){0};
     TLI_TRY(tli_file_truncate(&journal->file, 0));
     TLI_TRY(tli_file_write(&journal->file, 0, head, sizeof head));

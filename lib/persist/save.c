@@ -1,26 +1,6 @@
 // Writing a database as a snapshot. It streams, so a save to a file needs little memory of its own.
+#include "persist/save.h"
 #include "db/upkeep/upkeep.h"
-#include "persist/persist.h"
-
-// A table, link or layer that is saved.
-typedef struct saved_table {
-    const tli_table_state *state;
-    // If the table has unknown fields: an empty table with the fields of both, which is what the file
-    // describes, and the conversions to it. Otherwise NULL.
-    tl_table *joined;
-    tli_conversion known, unknown;
-} saved_table;
-
-typedef struct saver {
-    tli_writer *out;
-    tl_db *db;
-    tli_arena arena;
-    tli_arena row_arena;  // for one joined row
-    saved_table *entries; // in the order of the file
-    size_t count;
-    uint64_t *transient;        // a bit for each row of the entity table; NULL if no entity is transient
-    uint32_t *transient_before; // for each word of those: how many bits are set in the words before it
-} saver;
 
 /* ---- Entities. One's number in the file is that of its row, less the transient ones before it. ---- */
 
@@ -31,11 +11,11 @@ static uint32_t count_bits(uint64_t bits) {
     return count;
 }
 
-static uint32_t row_of_entity(const saver *own, tl_id id) {
+static uint32_t row_of_entity(const tli_saver *own, tl_id id) {
     return tli_entity_number(own->db, tli_entity(own->db, id));
 }
 
-static tl_status mark_transient_entities(saver *own) {
+static tl_status mark_transient_entities(tli_saver *own) {
     const tl_table *transient = own->db->storage.transient;
     if (!tl_table_count(transient)) return TL_OK;
     const size_t words = tl_entity_count(own->db) / 64 + 1;
@@ -51,9 +31,8 @@ static tl_status mark_transient_entities(saver *own) {
     return TL_OK;
 }
 
-// TLI_NONE for an entity that is not saved.
-static uint32_t number_of_row(const saver *own, uint32_t row) {
-    TLI_ASSERT(row < own->db->entities->table->head.count);
+uint32_t tli_saved_number(const tli_saver *own, uint32_t row) {
+    TLI_ASSERT(row != TLI_NONE);
     if (!own->transient) return row;
     const uint64_t word = own->transient[row / 64];
     const uint64_t bit = UINT64_C(1) << row % 64;
@@ -62,23 +41,18 @@ static uint32_t number_of_row(const saver *own, uint32_t row) {
 }
 
 static tl_status put_entities(void *ctx) {
-    const saver *own = ctx;
+    const tli_saver *own = ctx;
     const tl_table *entities = own->db->entities->table;
     tli_put_count(own->out, entities->head.count - tl_table_count(own->db->storage.transient));
     for (uint32_t row = 0; row < entities->head.count; row++)
-        if (number_of_row(own, row) != TLI_NONE) tli_put_id(own->out, entities->head.ids[row]);
+        if (tli_saved_number(own, row) != TLI_NONE) tli_put_id(own->out, entities->head.ids[row]);
     return TL_OK;
 }
 
 /* ---- Joining a table's unknown fields on again ---- */
 
-// The table whose description the file has.
-static const tl_table *layout_of(const saved_table *table) {
-    return table->joined ? table->joined : table->state->table;
-}
-
 // `*row` lasts until the next call.
-static tl_status join_row(saver *own, const saved_table *table, tl_id id, const void *known,
+static tl_status join_row(tli_saver *own, const tli_saved_table *table, tl_id id, const void *known,
                           const void *unknown, void **row) {
     tli_arena_reset(&own->row_arena);
     *row = tli_arena_array(&own->row_arena, 1, table->joined->size);
@@ -99,8 +73,8 @@ static const tl_link *ref_link_at(const tli_table_state *state, const tli_conver
     return NULL;
 }
 
-// The same for the reference at `offset` in a row of the file, which may be a known or an unknown field.
-static const tl_link *saved_ref_link(const saved_table *table, size_t offset) {
+const tl_link *tli_saved_ref_link(const tli_saved_table *table, size_t ref) {
+    const size_t offset = tli_saved_layout(table)->schema->refs[ref].offset;
     if (!table->joined) return ref_link_at(table->state, NULL, offset);
     const tl_link *link = ref_link_at(table->state, &table->known, offset);
     if (link) return link;
@@ -114,7 +88,7 @@ static const tli_table_state *link_named(const tl_db *db, const char *name) {
 
 // In this database the link of an unknown reference has no names, so others may have taken them. A reader of
 // the file will need them. An inverse name that is taken is left out; the reference's own name cannot be.
-static tl_status check_unknown_ref_names(saver *own, const saved_table *table) {
+static tl_status check_unknown_ref_names(tli_saver *own, const tli_saved_table *table) {
     const tli_schema *schema = table->joined->schema;
     for (size_t i = 0; i < schema->ref_count; i++) {
         const tli_ref *ref = &schema->refs[i];
@@ -131,7 +105,7 @@ static tl_status check_unknown_ref_names(saver *own, const saved_table *table) {
     return TL_OK;
 }
 
-static tl_status join_layout(saver *own, saved_table *table) {
+static tl_status join_layout(tli_saver *own, tli_saved_table *table) {
     const tl_table *known = table->state->table;
     const tl_table *unknown = table->state->unknown_fields->table;
     tl_table_desc desc;
@@ -148,25 +122,27 @@ static tl_status join_layout(saver *own, saved_table *table) {
 
 /* ---- Rows ---- */
 
-static tl_status put_joined_row(saver *own, const saved_table *table, size_t number) {
-    const tl_table *rows = table->state->table;
-    const tl_id id = rows->head.ids[number];
-    const void *unknown = tl_table_get_or_default(table->state->unknown_fields->table, id);
+tl_status tli_put_joined_row(tli_saver *own, const tli_saved_table *table, tl_id id, const void *known,
+                             const void *unknown) {
     void *row;
-    TLI_TRY(join_row(own, table, id, tli_table_row(rows, number), unknown, &row));
+    TLI_TRY(join_row(own, table, id, known, unknown, &row));
     tli_put_row(own->out, table->joined, row);
     return TL_OK;
 }
 
-TLI_INLINE tl_status put_row(saver *own, const saved_table *table, size_t number) {
+TLI_INLINE tl_status put_row(tli_saver *own, const tli_saved_table *table, size_t number) {
     const tl_table *rows = table->state->table;
     TLI_ASSERT(number < rows->head.count);
-    if (table->joined) return put_joined_row(own, table, number);
+    if (table->joined) {
+        const tl_id id = rows->head.ids[number];
+        const void *unknown = tl_table_get_or_default(table->state->unknown_fields->table, id);
+        return tli_put_joined_row(own, table, id, tli_table_row(rows, number), unknown);
+    }
     tli_put_row(own->out, rows, tli_table_row(rows, number));
     return TL_OK;
 }
 
-static size_t count_saved_rows(const saver *own, const tl_table *rows) {
+static size_t count_saved_rows(const tli_saver *own, const tl_table *rows) {
     if (!own->transient) return rows->head.count;
     size_t count = 0;
     for (size_t i = 0; i < rows->head.count; i++)
@@ -176,8 +152,8 @@ static size_t count_saved_rows(const saver *own, const tl_table *rows) {
 
 // The entities are looked up in batches, so that their cache misses overlap.
 static tl_status put_rows(void *ctx, size_t entry) {
-    saver *own = ctx;
-    const saved_table *table = &own->entries[entry];
+    tli_saver *own = ctx;
+    const tli_saved_table *table = &own->entries[entry];
     const tl_table *rows = table->state->table;
     tli_put_count(own->out, count_saved_rows(own, rows));
     for (size_t start = 0; start < rows->head.count && own->out->status == TL_OK; start += TLI_BATCH) {
@@ -185,7 +161,7 @@ static tl_status put_rows(void *ctx, size_t entry) {
         uint32_t entity_rows[TLI_BATCH];
         tli_table_find_many(own->db->entities->table, rows->head.ids + start, count, entity_rows);
         for (size_t i = 0; i < count; i++) {
-            const uint32_t number = number_of_row(own, entity_rows[i]);
+            const uint32_t number = tli_saved_number(own, entity_rows[i]);
             if (number == TLI_NONE) continue;
             tli_put_entity(own->out, number);
             TLI_TRY(put_row(own, table, start + i));
@@ -196,27 +172,10 @@ static tl_status put_rows(void *ctx, size_t entry) {
 
 /* ---- Edges, a list at a time ---- */
 
-// The section that lists are written for. The first takes the lists of sources, and the others those of
-// targets.
-typedef enum list_section { SECTION_EDGES, SECTION_EDGE_PLACES, SECTION_REFERRERS } list_section;
-
-// `owner` is the entity whose list it is, and `other` the edge's other end.
-TLI_INLINE void put_listed_edge(tli_writer *out, const tl_link *link, uint32_t edge, uint32_t owner,
-                                uint32_t other, list_section section) {
-    if (section == SECTION_EDGES) {
-        const void *data = tli_edge_at(link->edges, edge) + 1;
-        tli_put_edge(out, (tli_stored_edge){owner, other, data}, link->edges->desc.data_size);
-    } else if (section == SECTION_EDGE_PLACES) {
-        tli_put_edge_place(out, (tli_stored_edge){.from = other, .to = owner});
-    } else {
-        tli_put_entity(out, other);
-    }
-}
-
 // `edge` is the first of a list.
-static void put_list(const saver *own, const tl_link *link, uint32_t edge, list_section section) {
-    if (section == SECTION_EDGE_PLACES && tli_edge_after(link, edge) == TLI_NONE) return;
-    const uint32_t owner = number_of_row(own, row_of_entity(own, tli_target_at(tli_inverse(link), edge)));
+static void put_list(const tli_saver *own, const tl_link *link, uint32_t edge, tli_list_section section) {
+    if (section == TLI_EDGE_PLACES && tli_edge_after(link, edge) == TLI_NONE) return;
+    const uint32_t owner = tli_saved_number(own, row_of_entity(own, tli_target_at(tli_inverse(link), edge)));
     if (owner == TLI_NONE) return;
     while (edge != TLI_NONE) {
         uint32_t edges[TLI_BATCH];
@@ -231,50 +190,52 @@ static void put_list(const saver *own, const tl_link *link, uint32_t edge, list_
         uint32_t entity_rows[TLI_BATCH];
         tli_table_find_many(own->db->entities->table, others, count, entity_rows);
         for (size_t i = 0; i < count; i++) {
-            const uint32_t other = number_of_row(own, entity_rows[i]);
-            if (other != TLI_NONE) put_listed_edge(own->out, link, edges[i], owner, other, section);
+            const uint32_t other = tli_saved_number(own, entity_rows[i]);
+            if (other == TLI_NONE) continue;
+            const void *data = tli_edge_at(link->edges, edges[i]) + 1;
+            tli_put_listed_edge(own->out, section, owner, other, data, link->edges->desc.data_size);
         }
     }
 }
 
-static void put_lists(const saver *own, const tl_link *link, list_section section) {
+static void put_lists(const tli_saver *own, const tl_link *link, tli_list_section section) {
     for (uint32_t edge = 0; edge < link->edges->nodes.count; edge++)
         if (tli_edge_is_first(link, edge)) put_list(own, link, edge, section);
 }
 
 static tl_status put_edges(void *ctx, size_t entry) {
-    const saver *own = ctx;
-    put_lists(own, own->entries[entry].state->link, SECTION_EDGES);
+    const tli_saver *own = ctx;
+    put_lists(own, own->entries[entry].state->link, TLI_EDGES);
     tli_put_list_end(own->out);
     return TL_OK;
 }
 
 static tl_status put_edge_places(void *ctx, size_t entry) {
-    const saver *own = ctx;
-    put_lists(own, tli_inverse(own->entries[entry].state->link), SECTION_EDGE_PLACES);
+    const tli_saver *own = ctx;
+    put_lists(own, tli_inverse(own->entries[entry].state->link), TLI_EDGE_PLACES);
     tli_put_list_end(own->out);
     return TL_OK;
 }
 
 static tl_status put_referrers(void *ctx, size_t entry, size_t ref) {
-    const saver *own = ctx;
-    const saved_table *table = &own->entries[entry];
-    const tl_link *link = saved_ref_link(table, layout_of(table)->schema->refs[ref].offset);
-    if (link) put_lists(own, tli_inverse(link), SECTION_REFERRERS);
+    const tli_saver *own = ctx;
+    const tli_saved_table *table = &own->entries[entry];
+    const tl_link *link = tli_saved_ref_link(table, ref);
+    if (link) put_lists(own, tli_inverse(link), TLI_REFERRERS);
     tli_put_list_end(own->out);
     return TL_OK;
 }
 
 /* ---- Entries ---- */
 
-static tl_status list_entries(saver *own) {
+tl_status tli_saver_list_entries(tli_saver *own) {
     const size_t states = tli_catalog_count(own->db);
     own->entries = tli_arena_array(&own->arena, states, sizeof *own->entries);
     if (!own->entries) return TL_ERR_NOMEM;
     for (size_t number = 0; number < states; number++) {
         const tli_table_state *state = tli_state_at(own->db, number);
         if (!tli_is_saved(state)) continue;
-        saved_table *table = &own->entries[own->count++];
+        tli_saved_table *table = &own->entries[own->count++];
         table->state = state;
         if (state->unknown_fields) TLI_TRY(join_layout(own, table));
     }
@@ -282,20 +243,20 @@ static tl_status list_entries(saver *own) {
 }
 
 static tl_status put_description(void *ctx, size_t entry, tl_table_kind *kind) {
-    const saver *own = ctx;
-    const saved_table *table = &own->entries[entry];
-    tli_put_entry(own->out, table->state, layout_of(table));
+    const tli_saver *own = ctx;
+    const tli_saved_table *table = &own->entries[entry];
+    tli_put_entry(own->out, table->state, tli_saved_layout(table));
     *kind = table->state->kind;
     return TL_OK;
 }
 
 static tl_status put_resource_row(void *ctx, size_t entry) {
-    saver *own = ctx;
+    tli_saver *own = ctx;
     return put_row(own, &own->entries[entry], 0);
 }
 
 static tl_status put_chunks(void *ctx, size_t entry) {
-    const saver *own = ctx;
+    const tli_saver *own = ctx;
     const tl_table *table = own->entries[entry].state->table;
     for (size_t i = 0; i < table->head.count; i++) {
         const bool all_zeros = memcmp(tli_table_row(table, i), table->defaults, table->size) == 0;
@@ -307,34 +268,45 @@ static tl_status put_chunks(void *ctx, size_t entry) {
     return TL_OK;
 }
 
-static tli_entry_outline outline_of(void *ctx, size_t entry) {
-    const saver *own = ctx;
-    const saved_table *table = &own->entries[entry];
-    const tli_schema *schema = layout_of(table)->schema;
+tli_entry_outline tli_saved_outline(const tli_saved_table *table) {
+    const tli_schema *schema = tli_saved_layout(table)->schema;
     return (tli_entry_outline){table->state->kind, schema ? schema->ref_count : 0};
+}
+
+static tli_entry_outline outline_of(void *ctx, size_t entry) {
+    const tli_saver *own = ctx;
+    return tli_saved_outline(&own->entries[entry]);
 }
 
 /* ---- The whole ---- */
 
-static tl_status put_body(saver *own, unsigned padding) {
+tli_saver tli_saver_for(tl_db *db, tli_writer *out) {
+    return (tli_saver){out, db, .arena.allocator = db->allocator, .row_arena.allocator = db->allocator};
+}
+
+void tli_saver_free(tli_saver *own) {
+    for (size_t i = 0; i < own->count; i++)
+        tl_table_free(own->entries[i].joined);
+    tli_arena_free(&own->arena);
+    tli_arena_free(&own->row_arena);
+}
+
+static tl_status put_body(tli_saver *own, unsigned padding) {
     static const tli_entry_sections entries = {put_description, put_resource_row, put_chunks};
     static const tli_content_sections content = {outline_of,      put_entities, put_edges,
                                                  put_edge_places, put_rows,     put_referrers};
     TLI_TRY(tli_ensure_loadable(own->db));
     TLI_TRY(mark_transient_entities(own));
-    TLI_TRY(list_entries(own));
+    TLI_TRY(tli_saver_list_entries(own));
     tli_put_entry_count(own->out, own->count, padding);
     TLI_TRY(tli_walk_entries(&entries, own, own->count));
     return tli_walk_content(&content, own, own->count);
 }
 
 static tl_status put_snapshot(tli_writer *out, tl_db *db, unsigned padding, tli_frame *frame) {
-    saver own = {out, db, .arena.allocator = db->allocator, .row_arena.allocator = db->allocator};
+    tli_saver own = tli_saver_for(db, out);
     const tl_status status = put_body(&own, padding);
-    for (size_t i = 0; i < own.count; i++)
-        tl_table_free(own.entries[i].joined);
-    tli_arena_free(&own.arena);
-    tli_arena_free(&own.row_arena);
+    tli_saver_free(&own);
     TLI_TRY(status);
     return tli_write_frame(out, TLI_SNAPSHOT, 0, frame);
 }

@@ -115,7 +115,12 @@ void sample_entities(const Script &ids, Report &report, const std::string &name)
     tl_db_free(db);
 }
 
-// Changes rows, frame after frame, until a flush has made a checkpoint.
+double median_of(std::vector<double> times) {
+    std::nth_element(times.begin(), times.begin() + static_cast<ptrdiff_t>(times.size() / 2), times.end());
+    return times[times.size() / 2];
+}
+
+// Changes rows, frame after frame, through the whole of a checkpoint.
 void sample_journal(const Script &ids, Report &report, const std::string &name) {
     namespace fs = std::filesystem;
     const fs::path folder = fs::temp_directory_path() / ("taula-pauses-" + std::to_string(getpid()));
@@ -131,28 +136,52 @@ void sample_journal(const Script &ids, Report &report, const std::string &name) 
     must(tl_db_open_journal(db, file.c_str(), nullptr));
 
     std::mt19937_64 random(ids.size());
-    double appending = 0;
-    for (uintmax_t size = 0;;) {
+    uint64_t sum = 0; // of the values
+    for (const tl_id &id : ids)
+        sum += row_of(id).value;
+    double set = 0;
+    const auto play_frame = [&] {
         for (size_t i = 0; i < changes_per_frame; i++) {
             const tl_id id = ids[random() % ids.size()];
             const Row row = {id.hi, random()};
-            must(tl_table_set(table, id, &row));
+            sum += row.value - static_cast<const Row *>(tl_table_get(table, id))->value;
+            set = std::max(set, time_ns([&] { must(tl_table_set(table, id, &row)); }) / 1000);
         }
-        const double time = time_ns([db] { must(tl_db_flush(db)); }) / 1000;
-        const uintmax_t new_size = fs::file_size(file + ".journal");
-        if (new_size < size) {
-            report.add("flush of 1,000 changes to the journal, synced", name, appending);
-            report.add("the same, with a checkpoint", name, time);
-            break;
-        }
-        size = new_size;
-        appending = std::max(appending, time);
-    }
+        return time_ns([db] { must(tl_db_flush(db)); }) / 1000;
+    };
+
+    // A checkpoint has a temporary file from its first flush until it replaces the file.
+    const std::string draft = file + ".saving-next";
+    std::vector<double> appending, checkpointing;
+    while (!fs::exists(draft))
+        appending.push_back(play_frame());
+    checkpointing.push_back(appending.back());
+    appending.pop_back();
+    set = 0;
+    const uintmax_t journal_size = fs::file_size(file + ".journal");
+    while (fs::exists(draft))
+        checkpointing.push_back(play_frame());
+    require(fs::file_size(file + ".journal") < journal_size, "a shorter journal");
+    // It then frees the old files, which takes fewer frames than this.
+    for (size_t left = checkpointing.size() / 2; left; left--)
+        checkpointing.push_back(play_frame());
+
+    report.add("flush of 1,000 changes to the journal, synced", name,
+               *std::max_element(appending.begin(), appending.end()));
+    report.add("the same, with a checkpoint", name,
+               *std::max_element(checkpointing.begin(), checkpointing.end()));
+    report.add("what a checkpoint adds to the median flush", name,
+               median_of(checkpointing) - median_of(appending));
+    report.add("set during a checkpoint", name, set);
     tl_db_free(db);
 
     db = tl_db_new(nullptr);
     must(tl_db_load(db, file.c_str()));
-    require_rows(tl_db_find_table(db, "a"), ids);
+    table = tl_db_find_table(db, "a");
+    require_rows(table, ids);
+    for (const tl_id &id : ids)
+        sum -= static_cast<const Row *>(tl_table_get(table, id))->value;
+    require(sum == 0, "the values that were saved");
     tl_db_free(db);
     fs::remove_all(folder);
 }

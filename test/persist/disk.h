@@ -7,6 +7,8 @@
 
 #define SAVED "world.taula"
 #define JOURNAL SAVED ".journal"
+#define DRAFT SAVED ".saving-next"
+#define JOURNAL_DRAFT JOURNAL ".saving-next"
 
 typedef struct bytes {
     unsigned char *data; // the caller frees it

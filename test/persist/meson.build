@@ -35,7 +35,15 @@ persist_sources = files(
   'unknown_test.c',
 )
 if cc.has_link_argument(wrapped[0])
-  persist_sources += files('fault_test.c', 'faults.c')
+  persist_sources += files('checkpoint_test.c', 'fault_test.c', 'faults.c')
+  checkpoint_driver = executable(
+    'checkpoint_driver',
+    'checkpoint_driver.c',
+    'faults.c',
+    dependencies: persist_support,
+    link_args: wrapped,
+  )
+  test('checkpoint_driver', checkpoint_driver, timeout: 600)
 else
   wrapped = []
 endif

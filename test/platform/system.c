@@ -132,6 +132,31 @@ static void another_writers_version_stays_and_so_does_its_journal(void) {
     free(journalled.data);
 }
 
+static bool exists(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0;
+}
+
+static void a_checkpoint_in_slices_keeps_every_commit(void) {
+    const sample s = sample_new(NULL);
+    for (uint64_t i = 1; i <= 3000; i++)
+        REQUIRE_OK(tl_entity_insert(s.db, (tl_id){1, i}));
+    const tl_journal_desc desc = {.group = 100, .checkpoint_bytes = 1};
+    REQUIRE_OK(tl_db_open_journal(s.db, "sliced.taula", &desc));
+    int64_t tick = 0;
+    while (!exists("sliced.taula.saving-next") && tick < 1000)
+        REQUIRE_OK(sample_commit(&s, ++tick));
+    const int64_t first_tick = tick;
+    while (exists("sliced.taula.saving-next") && tick < 2000)
+        REQUIRE_OK(sample_commit(&s, ++tick));
+    REQUIRE(tick > first_tick + 1 && tick_in("sliced.taula") == tick);
+    REQUIRE_OK(sample_commit(&s, ++tick));
+    REQUIRE(tick_in("sliced.taula") == tick);
+    tl_db_free(s.db);
+    REQUIRE(!remove("sliced.taula.journal") && tick_in("sliced.taula") == first_tick);
+    REQUIRE(!remove("sliced.taula"));
+}
+
 #ifdef _WIN32
 static void what_windows_will_not_replace_stays_whole(void) {
     save_tick(SAVED, 30);
@@ -161,6 +186,7 @@ int main(int argc, char **argv) {
     a_torn_tail_is_cut_off();
     save_tick("private.taula", 3);
     another_writers_version_stays_and_so_does_its_journal();
+    a_checkpoint_in_slices_keeps_every_commit();
 #ifdef _WIN32
     what_windows_will_not_replace_stays_whole();
 #endif

@@ -37,6 +37,11 @@ static void note_old_storage(tl_db *db, tli_change *change) {
     }
 }
 
+static void announce_change(tl_db *db, const tli_change *change) {
+    TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
+        if (cursor->changing) cursor->changing(db, change);
+}
+
 tl_status tli_log_append(tli_table_state *state, tl_event_kind kind, tl_id id, const void *before,
                          const void *after) {
     tl_db *db = state->db;
@@ -52,6 +57,7 @@ tl_status tli_log_append(tli_table_state *state, tl_event_kind kind, tl_id id, c
     change->undescribed = false;
     change->persistent = is_persistent(state, id, after ? after : before);
     note_old_storage(db, change);
+    announce_change(db, change);
     if (state->indexes) tli_indexes_update(state, id, before, after);
 
     TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
@@ -96,7 +102,7 @@ static void note_neighbours(const tl_db *db, const tli_change *change, uint32_t 
 }
 
 void tli_log_move(const tl_link *link, uint32_t number, uint32_t before) {
-    const tl_db *db = link->edges->db;
+    tl_db *db = link->edges->db;
     tli_change *change = last_record(db);
     TLI_ASSERT(change->table_state == link->edges->table_state && change->kind == TL_CHANGED);
     note_neighbours(db, change, number);
@@ -107,6 +113,7 @@ void tli_log_move(const tl_link *link, uint32_t number, uint32_t before) {
     places->to = persistent_target(link, before, change);
     // It only moves past edges to transient entities, so among the others it stays where it is.
     if (tl_id_equal(places->to, tli_target_at(link, number))) places->to = places->next[link->backward];
+    announce_change(db, change);
 }
 
 void tli_erase_logged_edges(tl_db *db) {

@@ -47,6 +47,9 @@ typedef struct tli_cursor {
     // If set: the reader cannot recover from a gap, so fields may not change while it is behind.
     bool needs_every_record;
 
+    // The change of this record is about to be made, and the indexes have not followed it yet. For an edge
+    // that moves, a second call follows once the record says where to.
+    void (*changing)(tl_db *db, const tli_change *change);
     // A record has been appended. A failure fails the write.
     tl_status (*appended)(tl_db *db);
     // The records are to become durable. A failure fails the commit. `flush`: the call is from a flush.
