@@ -153,20 +153,29 @@ tl_status tli_table_resize(tl_table *table, size_t capacity) {
     return TL_OK;
 }
 
-// Brings in the pages for the next rows.
-static void touch_next_rows(tl_table *table) {
+// Each array looks further ahead than the one before, so that no one append waits for a huge page of each.
+static void touch_array(tl_table *table, int which) {
     const size_t count = table->head.count;
+    const size_t ahead = (table->append_limit - count) * (size_t)(which + 1);
+    const size_t end = count + tli_min(ahead, table->capacity - count);
+    tli_pages_touch(&table->allocator, block_of(table, which), block_size(table, which, count),
+                    block_size(table, which, end));
+}
+
+// Brings in the pages for the next rows. The steps of a rehash set their own limit.
+static void touch_next_rows(tl_table *table) {
     const size_t widest = tli_max(table->size, sizeof(tl_id));
-    table->append_limit = tli_min(count + tli_max(BYTES_AHEAD / widest, 1), table->capacity);
+    if (!tli_table_is_rehashing(table))
+        table->append_limit = tli_min(table->head.count + tli_max(BYTES_AHEAD / widest, 1), table->capacity);
     for (int which = 0; which < GROUPS; which++)
-        tli_pages_touch(&table->allocator, block_of(table, which), block_size(table, which, count),
-                        block_size(table, which, table->append_limit));
+        touch_array(table, which);
 }
 
 TLI_NOINLINE void tli_table_prepare_append(tl_table *table) {
     TLI_ASSERT(table->head.count < table->capacity);
     if (tli_table_is_rehashing(table)) {
         tli_rehash_before_append(table);
+        touch_next_rows(table);
     } else if (tli_pages_are_mapped(&table->allocator, block_of(table, IDS)) ||
                tli_pages_are_mapped(&table->allocator, block_of(table, ROWS))) {
         touch_next_rows(table);

@@ -1,6 +1,7 @@
 // Costs that must follow the work, and not its square. They are counted in bytes or in steps.
 #include <stdio.h>
 
+#include "db/index/index.h"
 #include "db/link/link.h"
 #include "db/world.h"
 
@@ -444,6 +445,31 @@ DB_TEST(growth, a_plain_index_keeps_count_of_the_rows_of_each_key) {
             cr_assert_eq(int_at(things, ids[i]), 1);
         OK(tl_db_check(db));
     }
+}
+
+/* ---- Large tables ---- */
+
+DB_TEST(growth, a_table_and_its_indexes_double_in_different_writes) {
+    static const tl_field fields[] = {{.name = "key", .type = TL_U32, .key = true},
+                                      {.name = "code", .type = TL_U32}};
+    tl_table *table = tl_db_add_table(db, &(tl_table_desc){.name = "codes", TL_FIELDS(fields)});
+    const tl_index *by_code = tl_table_add_index(table, &(tl_index_desc){.fields = "code"});
+    const tl_index *by_key = (const tl_index *)tli_state_of(table)->indexes;
+    cr_assert(by_code && by_key != by_code);
+    const tl_table *const parts[] = {table, by_key->digests.firsts, by_code->digests.firsts};
+    size_t capacities[3] = {0};
+    size_t doublings = 0;
+    for (uint32_t n = 0; n < 17000; n++) {
+        if (tl_table_insert(table, NTH(n), (uint32_t[]){n, n})) cr_assert_fail("%s", tl_last_error());
+        size_t grown = 0;
+        for (size_t i = 0; i < 3; i++) {
+            if (n > 10000 && parts[i]->capacity != capacities[i]) grown++;
+            capacities[i] = parts[i]->capacity;
+        }
+        if (grown > 1) cr_assert_fail("insert %u has doubled %zu tables", (unsigned)n, grown);
+        doublings += grown;
+    }
+    cr_assert_eq(doublings, 3);
 }
 
 /* ---- Pointers and transactions ---- */

@@ -4,6 +4,10 @@
 
 #include "schema/text.h"
 
+// How early is more than two steps of a rehash, and not a whole number of them.
+#define LEAST_KEYS_TO_GROW_EARLY 10000
+#define EARLY_KEYS 161
+
 bool tli_keys_equal(const tl_index *index, const void *a, const void *b) {
     for (size_t i = 0; i < index->count; i++)
         if (!tli_equal(&index->parts[i], a, b)) return false;
@@ -15,14 +19,25 @@ void tli_key_copy(const tl_index *index, void *to, const void *from) {
         tli_copy_value(&index->parts[i], to, from);
 }
 
+// An index with a key for each row would double in the same write as its table, and keep step with it from then
+// on. So a large one doubles a little early.
+static bool should_grow_early(const tl_table *firsts) {
+    return firsts->head.count >= LEAST_KEYS_TO_GROW_EARLY && firsts->capacity - firsts->head.count <= EARLY_KEYS;
+}
+
 tl_status tli_indexes_room(tli_table_state *state) {
     const size_t keys = state->layer ? TLI_CHUNK_CELLS : 1;
+    bool one_has_grown = false;
     TLI_EACH_NODE (tl_index, index, state->indexes) {
         if (index->ordered) {
             TLI_TRY(tli_tree_room(index, keys));
-        } else {
-            TLI_TRY(tli_digests_room(index, keys));
+            continue;
         }
+        TLI_TRY(tli_digests_room(index, keys));
+        tl_table *firsts = index->digests.firsts;
+        if (one_has_grown || !should_grow_early(firsts) || firsts->capacity == TL_MAX_ROWS) continue;
+        TLI_TRY(tli_table_grow(firsts, firsts->capacity - firsts->head.count + 1, NULL));
+        one_has_grown = true;
     }
     return TL_OK;
 }
