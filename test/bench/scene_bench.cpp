@@ -72,15 +72,32 @@ struct Script {
 
 struct SortedArray {
     std::vector<uint32_t> parents;
+    std::vector<uint32_t> subtree_ends; // of the script's trees
     std::vector<Transform> locals, worlds;
 
     explicit SortedArray(const Script &script) : parents(script.parents), worlds(parents.size()) {
         for (size_t node = 0; node < parents.size(); node++)
             locals.push_back(shifted(node));
+        subtree_ends.resize(parents.size());
+        std::iota(subtree_ends.begin(), subtree_ends.end(), 1);
+        for (size_t node = parents.size(); node--;)
+            if (parents[node] != no_parent)
+                subtree_ends[parents[node]] = std::max(subtree_ends[parents[node]], subtree_ends[node]);
     }
 
     void update(size_t i) {
         worlds[i] = parents[i] == no_parent ? locals[i] : compose(worlds[parents[i]], locals[i]);
+    }
+
+    // Updates the subtrees of a sorted list of nodes.
+    void propagate_from(const std::vector<uint32_t> &moved) {
+        size_t done = 0;
+        for (uint32_t top : moved) {
+            if (top < done) continue;
+            done = subtree_ends[top];
+            for (size_t node = top; node < done; node++)
+                update(node);
+        }
     }
 
     void propagate() {
@@ -175,26 +192,47 @@ double median_us(Work &&work) {
 
 const char *const full_pass = "full pass (us)";
 
+struct Moves {
+    Transform transform;
+    std::vector<uint32_t> nodes;
+};
+
+// A frame moves 1% as many nodes as there are, drawn at random from `among`.
+Moves draw_moves(const Script &script, const std::vector<uint32_t> &among, size_t frame,
+                 std::mt19937_64 &random) {
+    Moves moves = {shifted(frame), {}};
+    moves.transform.m[2][3] = static_cast<float>(2 + random() % 1000); // so that it is a change
+    for (size_t i = 0; i < script.ids.size() / 100; i++)
+        moves.nodes.push_back(among[random() % among.size()]);
+    return moves;
+}
+
+// The array is handed a sorted list of what has moved, so this is the cost of the transforms alone. It draws
+// the same nodes as sample_moves().
+void sample_array_moves(const Script &script, SortedArray &array, const std::vector<uint32_t> &among,
+                        const std::string &what, Report &report, const std::string &name) {
+    std::mt19937_64 random(script.ids.size());
+    std::vector<double> loops;
+    for (size_t frame = 0; frame < 51; frame++) {
+        Moves moves = draw_moves(script, among, frame, random);
+        for (uint32_t node : moves.nodes)
+            array.locals[node] = moves.transform;
+        std::sort(moves.nodes.begin(), moves.nodes.end());
+        loops.push_back(time_ns([&] { array.propagate_from(moves.nodes); }));
+    }
+    const std::vector<Transform> found = array.worlds;
+    array.propagate();
+    require(!std::memcmp(found.data(), array.worlds.data(), found.size() * sizeof(Transform)),
+            "the array has missed a moved node");
+    report.add(what + ": the pass (us)", name, median(loops) / 1e3);
+}
+
 void sample_array(const Script &script, Report &report, const std::string &name) {
     SortedArray array(script);
     report.add(full_pass, name, median_us([&] { array.propagate(); }));
     if (script.leaves.size() == 1) return;
-
-    // The array is handed a sorted list of what has moved, so this is the cost of the transforms alone.
-    std::mt19937_64 random(script.ids.size());
-    std::vector<double> samples;
-    for (size_t frame = 0; frame < 51; frame++) {
-        std::vector<uint32_t> moved;
-        std::sample(script.leaves.begin(), script.leaves.end(), std::back_inserter(moved),
-                    script.ids.size() / 100, random);
-        for (uint32_t node : moved)
-            array.locals[node] = shifted(frame);
-        samples.push_back(time_ns([&] {
-            for (uint32_t node : moved)
-                array.update(node);
-        }));
-    }
-    report.add("1% moved, leaves: the pass (us)", name, median(samples) / 1e3);
+    sample_array_moves(script, array, script.leaves, "1% moved, leaves", report, name);
+    sample_array_moves(script, array, script.nodes, "1% moved, any nodes", report, name);
 }
 
 // Each frame gives ten random leaves a random new parent that is not a leaf.
@@ -224,24 +262,21 @@ void sample_reparenting(const Script &script, const Scene &scene, SortedArray &a
                *std::max_element(samples.begin(), samples.end()));
 }
 
-// Each frame moves 1% as many nodes as there are, drawn at random from `among`.
 void sample_moves(const Script &script, const Scene &scene, SortedArray &array,
                   const std::vector<uint32_t> &among, const std::string &what, Report &report,
                   const std::string &name) {
     std::mt19937_64 random(script.ids.size());
     std::vector<double> sets, loops, visits;
     for (size_t frame = 0; frame < 51; frame++) {
-        Transform moved = shifted(frame);
-        moved.m[2][3] = static_cast<float>(2 + random() % 1000); // so that it is a change
+        const Moves moves = draw_moves(script, among, frame, random);
         std::vector<tl_id> ids;
-        for (size_t i = 0; i < script.ids.size() / 100; i++) {
-            const uint32_t node = among[random() % among.size()];
-            array.locals[node] = moved;
+        for (uint32_t node : moves.nodes) {
+            array.locals[node] = moves.transform;
             ids.push_back(script.ids[node]);
         }
         sets.push_back(time_ns([&] {
             for (const tl_id &id : ids)
-                must(tl_table_set(scene.local, id, &moved));
+                must(tl_table_set(scene.local, id, &moves.transform));
         }));
         size_t visited = 0;
         loops.push_back(time_ns([&] { visited = scene.propagate(); }));

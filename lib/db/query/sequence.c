@@ -7,7 +7,7 @@
 
 // A loop over changes that has at most this many batches prefetches this many bytes of each column.
 #define PREFETCHED_BATCHES 4096
-#define PREFETCHED_BYTES 256
+#define PREFETCHED_BYTES 1024
 
 // How far ahead in the queue of targets each step of prefetching works.
 #define ARC_LOOKAHEAD 8
@@ -337,6 +337,12 @@ void tli_select_along_arcs(tli_sequence *sequence) {
 
 /* ---- Batches ---- */
 
+// For fill_columns().
+TLI_INLINE void prefetch_row_pointers(const tli_sequence *sequence, size_t position) {
+    for (size_t t = 0; t < sequence->query->given_count; t++)
+        if (sequence->rows[t]) tli_prefetch(&sequence->rows[t][position]);
+}
+
 // Appends batches for some matches of a page, with their counts and ids. `*end` is the position after the
 // last batch.
 TLI_INLINE tl_status add_runs(tli_sequence *sequence, size_t page, uint64_t bits, size_t *end) {
@@ -363,6 +369,7 @@ TLI_INLINE tl_status add_runs(tli_sequence *sequence, size_t page, uint64_t bits
         out[TLI_BATCH_COUNT].count = past - first;
         out[TLI_BATCH_IDS].pointer = sequence->ids.data + base + first;
         out += words;
+        if (query->of_changes) prefetch_row_pointers(sequence, base + first);
         matches += past - first;
         firsts &= firsts - 1;
         lasts &= lasts - 1;
