@@ -201,6 +201,29 @@ DB_TEST(order, sorting_again_is_spread_over_frames) {
     cr_assert_geq(tally.fewest_frames, 4);
 }
 
+static void resort_until_copying(tli_sequence *sequence) {
+    OK(tli_resort_start(sequence));
+    while (!tli_resort_next(sequence->resort)->length)
+        OK(tli_sequence_resort_some(sequence));
+}
+
+DB_TEST(order, a_table_that_doubles_costs_no_sort) {
+    plant_forest(2000);
+    tl_query *query = new_summing_query();
+    OK(tl_db_pack(db));
+    for (size_t n = 2000; n < 2100; n++) {
+        // So that the tables double while a resort has copied some of the positions.
+        if (n == 2047) resort_until_copying(query->sequence);
+        OK(tl_entity_insert(db, NTH(n)));
+        put(hp, NTH(n), 1);
+        put(mp, NTH(n), 0);
+        OK(tl_link_add(parent, NTH(n), NTH(n - 100)));
+        sum_down(query);
+        if (n <= 2048) cr_assert_eq(query->sequence->sorted, 2000);
+    }
+    check_sums();
+}
+
 DB_TEST(order, flushes_end_a_sort_after_the_writes_have_stopped) {
     plant_forest(4000);
     tl_query *query = new_summing_query();

@@ -19,10 +19,11 @@ void tli_key_copy(const tl_index *index, void *to, const void *from) {
         tli_copy_value(&index->parts[i], to, from);
 }
 
-// An index with a key for each row would double in the same write as its table, and keep step with it from then
-// on. So a large one doubles a little early.
+// An index with a key for each row would double in the same write as its table, and keep step with it from
+// then on. So a large one doubles a little early.
 static bool should_grow_early(const tl_table *firsts) {
-    return firsts->head.count >= LEAST_KEYS_TO_GROW_EARLY && firsts->capacity - firsts->head.count <= EARLY_KEYS;
+    return firsts->head.count >= LEAST_KEYS_TO_GROW_EARLY &&
+           firsts->capacity - firsts->head.count <= EARLY_KEYS;
 }
 
 tl_status tli_indexes_room(tli_table_state *state) {

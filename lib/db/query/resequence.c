@@ -380,10 +380,27 @@ static tl_status place_queue(resequencer *work) {
     return tli_sequence_look_up_selected(sequence);
 }
 
+// A table that grows by an insert keeps its rows in their order, but may move the whole array.
+static void follow_growth(tli_sequence *sequence) {
+    tl_query *query = sequence->query;
+    for (size_t i = 0; i < query->input_count; i++) {
+        tli_query_input *input = &query->inputs[i];
+        const tli_table_state *state = input->table_state;
+        const void *rows = state->table->head.rows;
+        if (!input->term || state->link || input->rows == rows || input->version < state->moved_from)
+            continue;
+        const size_t t = (size_t)(input->term - query->terms);
+        tli_sequence_follow_rows(sequence, t, input->rows);
+        if (sequence->resort) tli_sequence_follow_rows(tli_resort_next(sequence->resort), t, input->rows);
+        input->rows = rows;
+    }
+}
+
 // If it does not set `*patched`, a rebuild has to follow.
 static tl_status patch_sequence(resequencer *work, bool *patched) {
     tli_sequence *sequence = work->sequence;
     const tl_query *query = sequence->query;
+    follow_growth(sequence);
     if (!tli_query_knows_moves(query)) return TL_OK;
     if (sequence->link) TLI_TRY(displace_relinked(work));
     size_t steps = 4 * sequence->room;

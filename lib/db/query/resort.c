@@ -30,6 +30,10 @@ struct tli_resort {
     TLI_VEC(uint32_t) positions; // by node: the old one
 };
 
+tli_sequence *tli_resort_next(const tli_resort *resort) {
+    return resort->next;
+}
+
 static tl_db *db_of(const tli_resort *resort) {
     return resort->old->query->db;
 }
@@ -138,7 +142,9 @@ static tl_status start_sorting(tli_resort *resort, size_t first, size_t end) {
     (void)first;
     (void)end;
     resort->graph.group_count = tli_sequence_group_count(resort->old, count_nodes(resort));
-    return tli_graph_start_sort(db_of(resort), &resort->graph);
+    TLI_TRY(tli_graph_start_sort(db_of(resort), &resort->graph));
+    TLI_USE_SMALL_PAGES(&db_of(resort)->allocator, resort->graph.by_rank);
+    return TL_OK;
 }
 
 static tl_status chain_edges(tli_resort *resort, size_t first, size_t end) {

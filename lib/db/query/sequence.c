@@ -209,6 +209,14 @@ void tli_sequence_copy_position(tli_sequence *sequence, size_t position, const t
     tli_sequence_update_start(sequence, position);
 }
 
+void tli_sequence_follow_rows(tli_sequence *sequence, size_t t, const void *old_rows) {
+    void **rows = sequence->rows[t];
+    unsigned char *new_rows = sequence->query->terms[t].table->head.rows;
+    for (size_t position = 0; rows && position < sequence->length; position++)
+        if (tli_matches_at(sequence, position) && rows[position])
+            rows[position] = new_rows + ((uintptr_t)rows[position] - (uintptr_t)old_rows);
+}
+
 static void store_rows_of_match(tli_sequence *sequence, const tli_builder *builder, tli_numbering numbers,
                                 size_t match, size_t position) {
     const tl_query *query = sequence->query;
@@ -412,6 +420,15 @@ static void fill_columns(const tli_sequence *sequence) {
     }
 }
 
+// The runs multiply a little in each frame, and so does the part of the array that is used.
+static tl_status reserve_batches(const tli_sequence *sequence) {
+    tl_query *query = sequence->query;
+    const size_t capacity = query->batches.capacity;
+    TLI_TRY(tli_batches_room(query, sequence->runs + TLI_PAGE_POSITIONS));
+    if (query->batches.capacity != capacity) TLI_USE_SMALL_PAGES(&query->db->allocator, query->batches);
+    return TL_OK;
+}
+
 tl_status tli_sequence_make_batches(tli_sequence *sequence) {
     const tli_sequence_page *pages = sequence->pages.data;
     sequence->query->count = 0;
@@ -421,6 +438,7 @@ tl_status tli_sequence_make_batches(tli_sequence *sequence) {
         TLI_EACH_PAGE(page, sequence, TLI_CHANGED)
         TLI_TRY(add_runs(sequence, page, pages[page].matches & pages[page].sets[TLI_CHANGED], &end));
     } else {
+        TLI_TRY(reserve_batches(sequence));
         for (size_t page = 0; page < tli_pages_in_use(sequence); page++)
             TLI_TRY(add_runs(sequence, page, pages[page].matches, &end));
     }

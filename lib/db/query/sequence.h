@@ -181,6 +181,8 @@ void tli_sequence_take_positions(tli_sequence *sequence, tli_sequence *from);
 // Gives a position the entity and the rows of one in another sequence of the same query.
 void tli_sequence_copy_position(tli_sequence *sequence, size_t position, const tli_sequence *from,
                                 size_t old);
+// The table of term `t` has grown, and its array of rows has moved from there.
+void tli_sequence_follow_rows(tli_sequence *sequence, size_t t, const void *old_rows);
 // Finds again whether a position starts a run. It may be the one after the last.
 void tli_sequence_update_start(tli_sequence *sequence, size_t position);
 
@@ -223,7 +225,7 @@ tl_status tli_sequence_add_arcs(tli_sequence *sequence, const tli_graph *graph, 
 // Adds an arc for an edge between two positions, unless the target's span covers it.
 tl_status tli_sequence_add_arc(tli_sequence *sequence, size_t source, size_t target);
 
-/* ---- resort.c. But for the last, these need a sequence that is up to date. ---- */
+/* ---- resort.c. But for the last two, these need a sequence that is up to date. ---- */
 
 tl_status tli_resort_start(tli_sequence *sequence);
 // Does a part of the work, which is larger if many positions have been used up since the last part.
@@ -231,6 +233,8 @@ tl_status tli_resort_advance(tli_sequence *sequence, bool *is_ready);
 // Replaces the sequence's positions by those of a resort that is ready, and ends that. If they lack room for
 // what has come since, it changes nothing, and does not set `*fits`.
 tl_status tli_resort_finish(tli_sequence *sequence, bool *fits);
+// The sequence that is being built.
+tli_sequence *tli_resort_next(const tli_resort *resort);
 // Ends the resort, if there is one.
 void tli_resort_cancel(tli_sequence *sequence);
 
