@@ -33,6 +33,8 @@ core_sources = plain_sources + files(
   'base/id.c',
   'base/random.c',
   'base/version.c',
+  'table/check.c',
+  'table/direct.c',
   'table/hooks.c',
   'table/index.c',
   'table/read.c',

@@ -67,6 +67,9 @@ TLI_INLINE size_t tli_id_scan(const char *text, bool dashed, tl_id *id) {
 // use.
 tl_id tli_id_new(bool *replayed);
 
+// Fills `ids` as that many calls would, and returns true; or, while tl_id_seed() is in force, returns false.
+bool tli_ids_new(tl_id *ids, size_t count);
+
 // Returns a random seed for a hash index. Seeds have a generator of their own, so they neither follow
 // tl_id_seed() nor disturb its sequence, and ids do not reveal them.
 uint64_t tli_hash_seed(void);

@@ -1,7 +1,8 @@
 // Allocation through a tl_allocator, and the built-in allocator that an all-zero one stands for.
 //
 // The built-in allocator uses the C heap, except that on Linux it maps large blocks straight from the kernel.
-// Those get huge pages, and grow by remapping instead of copying.
+// Those grow by remapping instead of copying, take memory only as far as they are used, and if they are large
+// enough get huge pages.
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -37,46 +38,53 @@ static void heap_free(void *block) {
 
 /* ---- Mapped blocks ---- */
 
+#define HUGE_PAGE ((size_t)2 << 20)
+
 #if defined(__linux__) && !defined(TLI_PORTABLE)
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HUGE_PAGE ((size_t)2 << 20)
+#define LARGEST_SMALL_PAGE ((size_t)64 << 10)
 
 // Every sanitizer's runtime defines this, so its address tells whether one is present. Sanitizers neither
 // scan mapped blocks for pointers nor follow mremap(), so with mapped blocks they would report leaks and
 // races in the host's program that are not there.
 __attribute__((weak, visibility("default"))) void __sanitizer_print_stack_trace(void);
 
-static bool should_map(size_t size) {
-    return size >= HUGE_PAGE && !__sanitizer_print_stack_trace;
+static bool can_map(void) {
+    return !__sanitizer_print_stack_trace;
 }
 
 static size_t round_up_to_pages(size_t size) {
-    return (size + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
+    const size_t page = size < HUGE_PAGE ? LARGEST_SMALL_PAGE : HUGE_PAGE;
+    return (size + page - 1) & ~(page - 1);
 }
 
-// Returns zeroed memory, or NULL. Only an aligned range can be given huge pages, so this maps one page too
-// many and trims both ends.
+static void advise_page_size(void *block, size_t size, bool huge) {
+    if (size >= HUGE_PAGE)
+        (void)madvise(block, round_up_to_pages(size), huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+// Returns zeroed memory, or NULL. Only an aligned range can be given huge pages, so for those this maps one
+// page too many and trims both ends.
 static void *map_pages(size_t size) {
     size = round_up_to_pages(size);
-    char *start = mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const size_t spare = size < HUGE_PAGE ? 0 : HUGE_PAGE;
+    char *start = mmap(NULL, size + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) return NULL;
-    const size_t padding = round_up_to_pages((uintptr_t)start) - (uintptr_t)start;
+    if (!spare) return start;
+    const size_t padding = (0 - (uintptr_t)start) % HUGE_PAGE;
     if (padding) (void)munmap(start, padding);
     (void)munmap(start + padding + size, HUGE_PAGE - padding);
-    (void)madvise(start + padding, size, MADV_HUGEPAGE);
+    advise_page_size(start + padding, size, true);
     return start + padding;
 }
 
 static void unmap_pages(void *block, size_t size) {
-    TLI_ASSERT((uintptr_t)block % HUGE_PAGE == 0); // or else it was allocated with another size
+    TLI_ASSERT(size < HUGE_PAGE ||
+               (uintptr_t)block % HUGE_PAGE == 0); // or else it was allocated with another size
     (void)munmap(block, round_up_to_pages(size));
-}
-
-static void advise_page_size(void *block, size_t size, bool huge) {
-    (void)madvise(block, round_up_to_pages(size), huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 // Returns false if the pages are not all resident, as on kernels before 5.14.
@@ -109,16 +117,19 @@ static bool move_pages(void *to, size_t to_size, void *from, size_t from_size) {
     const bool has_grown = mremap(from, old_size, new_size, 0) == from;
     if (!has_grown && errno != ENOMEM) return false;
     const size_t present_size = has_grown ? new_size : old_size;
-    if (mremap(from, present_size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == to) return true;
-    (void)mremap(from, present_size, old_size, 0);
-    return false;
+    if (mremap(from, present_size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, to) != to) {
+        (void)mremap(from, present_size, old_size, 0);
+        return false;
+    }
+    if (old_size < HUGE_PAGE)
+        advise_page_size(to, new_size, true); // the range has the advice that `from` had
+    return true;
 }
 
 #else
 // On other systems, and in a portable build, nothing is mapped.
 
-static bool should_map(size_t size) {
-    (void)size;
+static bool can_map(void) {
     return false;
 }
 
@@ -160,8 +171,19 @@ static bool move_pages(void *to, size_t to_size, void *from, size_t from_size) {
 
 /* ---- Allocating ---- */
 
+#define LEAST_MAPPED_IF_LASTING ((size_t)256 << 10)
+
+// Its address is the `ctx` of the built-in allocator for blocks that last.
+static char lasting;
+
+tl_allocator tli_allocator_for_lasting(tl_allocator allocator) {
+    if (!allocator.resize) allocator.ctx = &lasting;
+    return allocator;
+}
+
 static bool is_mapped(const tl_allocator *allocator, size_t size) {
-    return !allocator->resize && should_map(size);
+    const size_t least = allocator->ctx == &lasting ? LEAST_MAPPED_IF_LASTING : HUGE_PAGE;
+    return !allocator->resize && size >= least && can_map();
 }
 
 void *tli_alloc(const tl_allocator *allocator, size_t size, size_t align) {

@@ -25,6 +25,10 @@ void tli_free(const tl_allocator *allocator, void *block, size_t size, size_t al
 void tli_move(const tl_allocator *allocator, void *to, size_t to_size, void *from, size_t from_size,
               size_t used, size_t align);
 
+// The same allocator, for arrays that will grow for a long time. The built-in one then maps smaller blocks
+// too, whose unused ends take no memory. For other blocks, the heap's reuse of pages is worth more.
+tl_allocator tli_allocator_for_lasting(tl_allocator allocator);
+
 /* ---- The pages of a block ---- */
 
 // A block from tli_alloc(), whose pages its owner brings in and gives back a few at a time.

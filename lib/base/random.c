@@ -144,6 +144,20 @@ tl_id tli_id_new(bool *replayed) {
     return tli_id_with_version(hi, lo, 4);
 }
 
+bool tli_ids_new(tl_id *ids, size_t count) {
+    generators *own = seeded_generators();
+    if (own->replaying) return false;
+    uint64_t state[4]; // stores to `ids` may alias the generator's, but not this copy
+    memcpy(state, own->ids, sizeof state);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t hi = next_random(state);
+        const uint64_t lo = next_random(state);
+        ids[i] = tli_id_with_version(hi, lo, 4);
+    }
+    memcpy(own->ids, state, sizeof state);
+    return true;
+}
+
 tl_id tl_id_new(void) {
     bool replayed;
     return tli_id_new(&replayed);

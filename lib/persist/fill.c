@@ -11,7 +11,6 @@ typedef struct filler {
     tli_reader *in;
     tl_db *db;
     tli_table_state *const *states; // for each entry
-    size_t kept_archetypes;         // how many the last sweep left
 } filler;
 
 /* ---- Entities ---- */
@@ -23,7 +22,7 @@ static tl_status get_entities(void *ctx) {
     tl_db *db = own->db;
     tl_table *entities = db->entities->table;
     const size_t count = tli_get_entity_count(in);
-    TLI_TRY(tli_table_grow(entities, count, NULL));
+    TLI_TRY(tli_entities_grow(db, count));
     tli_note_all_moved(db->entities);
     for (size_t start = 0; start < count; start += TLI_BATCH) {
         const size_t length = tli_min(count - start, TLI_BATCH);
@@ -43,18 +42,6 @@ static tl_status get_entities(void *ctx) {
     return in->status;
 }
 
-// An entity passes through an archetype for each table that it gains, and keeping all those would take memory
-// by the square of the number of tables. So the empty ones are swept, once they may outweigh the cost of a
-// sweep.
-static void sweep_passed_archetypes(filler *own, size_t entries_read) {
-    const tl_table *archetypes = own->db->storage.archetypes->table;
-    const size_t count = tl_table_count(archetypes);
-    TLI_ASSERT(count >= own->kept_archetypes);
-    if ((uint64_t)(count - own->kept_archetypes) * entries_read <= (uint64_t)count * 64) return;
-    tli_archetypes_sweep_all(own->db);
-    own->kept_archetypes = tl_table_count(archetypes);
-}
-
 /* ---- Rows ---- */
 
 static bool can_gain(const tl_archetype *archetype, const tli_table_state *state) {
@@ -63,7 +50,7 @@ static bool can_gain(const tl_archetype *archetype, const tli_table_state *state
     return state->kind != TL_RECORD_TABLE || !archetype->record;
 }
 
-// The table has room for them. Its hash index is left to the caller.
+// The table has room for them. A hash index is left to the caller.
 static tl_status append_rows(tli_reader *in, tli_table_state *state, size_t count, tli_slab *slab) {
     tl_db *db = state->db;
     tl_table *table = state->table;
@@ -74,7 +61,10 @@ static tl_status append_rows(tli_reader *in, tli_table_state *state, size_t coun
             !can_gain(tli_entity_at(db, number)->archetype, state))
             return tli_malformed(in, "an entity has a row twice, or is in two record tables");
         TLI_TRY(tli_change_archetype(db, tli_entity_at(db, number), state, NULL));
-        unsigned char *row = tli_table_row(table, tli_table_push_id(table, entities->head.ids[number]));
+        if (tli_tidying_is_due(db)) tli_archetypes_sweep(db, false);
+        const size_t last = tli_table_push_id(table, entities->head.ids[number]);
+        if (tli_table_is_direct(table)) tli_direct_set(table, number, last);
+        unsigned char *row = tli_table_row(table, last);
         tli_copy(row, table->defaults, table->size);
         tli_get_row_into(in, table, row, slab);
     }
@@ -92,7 +82,7 @@ static tl_status get_rows(void *ctx, size_t entry) {
     const tl_status status = append_rows(own->in, state, count, &slab);
     tli_slab_close(&slab);
     // Also after a failure, since tli_wipe() has to find the rows.
-    tli_index_fill(&table->index, table->head.ids, table->head.count);
+    if (!tli_table_is_direct(table)) tli_index_fill(&table->index, table->head.ids, table->head.count);
     tli_note_all_moved(state);
     tli_watchers_note_all(state);
     TLI_TRY(status);
@@ -204,11 +194,10 @@ static tl_status get_referrers(void *ctx, size_t entry, size_t ref) {
 /* ---- The whole ---- */
 
 static tli_entry_outline begin_entry(void *ctx, size_t entry) {
-    filler *own = ctx;
+    const filler *own = ctx;
     const tli_table_state *state = own->states[entry];
     TLI_ASSERT(state->db == own->db);
     TLI_ASSERT(tli_holds_entities(state) || !state->refs.count);
-    sweep_passed_archetypes(own, entry);
     return (tli_entry_outline){state->kind, state->refs.count};
 }
 

@@ -118,6 +118,7 @@ static tl_status compile_item(compiler *own, tl_field *field, tli_shape *item) {
         .field = field, .type = field->type, .size = item_size_of(own, field), .present = TLI_ALWAYS};
     item->owns = tli_is_pointer(item) || item->type == TL_BYTES;
     item->stored = item->owns ? 1 : item->size;
+    item->is_bitwise = !item->owns && item->type != TL_CHARS && item->type != TL_BOOL;
     if (!item->size && !(own->lay_out && item->type == TL_STRUCT))
         return REFUSE(field, "%s needs an item_size here", facts[field->type].name);
     if (item->size > TL_MAX_FIELDED_SIZE) return too_large(field);
@@ -174,6 +175,7 @@ static tli_shape sequence_of(const tl_field *field, const tli_shape *item) {
         shape.size = field->count * item->size;
         shape.stored = field->count * item->stored;
         shape.owns = item->owns;
+        shape.is_bitwise = item->is_bitwise;
     }
     return shape;
 }
@@ -284,11 +286,13 @@ static tl_status check_name(const tl_field *fields, size_t number) {
 static tl_status compile_members(compiler *own, tl_field *fields, tli_shape *members, tli_shape *whole) {
     size_t described = 0; // bytes
     whole->stored = 0;
+    whole->is_bitwise = true;
     for (size_t i = 0; i < whole->count; i++) {
         TLI_TRY(check_name(fields, i));
         TLI_TRY(compile_field(own, &fields[i], &members[i]));
         if (members[i].owns) whole->owns = true;
         if (members[i].has_gaps) whole->has_gaps = true;
+        if (!members[i].is_bitwise || fields[i].nullable) whole->is_bitwise = false;
         if (fields[i].former_names) whole->has_renames = true;
         whole->stored += members[i].stored;
         described += members[i].size;
@@ -302,6 +306,7 @@ static tl_status compile_members(compiler *own, tl_field *fields, tli_shape *mem
     }
     TLI_ASSERT(described <= whole->size);
     if (described < whole->size) whole->has_gaps = true;
+    if (whole->has_gaps) whole->is_bitwise = false;
     return TL_OK;
 }
 

@@ -26,6 +26,7 @@ typedef struct tli_shape {
     size_t stored;                 // the fewest bytes that it takes in a file
     bool owns;                     // there is text or a list in it
     bool has_gaps;                 // there are bytes in it, or in its items, that no field describes
+    bool is_bitwise;               // two values are equal only if their bytes are
     bool has_renames;              // of a struct: one of its members has former names
     bool is_signed;
 } tli_shape;
@@ -205,8 +206,17 @@ tl_status tli_row_own(const tl_table *table, const tl_allocator *allocator, void
 // Compares what the fields describe, and nothing else.
 bool tli_equal(const tli_shape *shape, const unsigned char *a, const unsigned char *b);
 
+TLI_INLINE bool tli_rows_are_bitwise(const tl_table *table) {
+    return !table->schema || table->schema->row.is_bitwise;
+}
+
+// For rows whose bytes differ.
+TLI_INLINE bool tli_rows_equal_even_so(const tl_table *table, const void *a, const void *b) {
+    return !tli_rows_are_bitwise(table) && tli_equal(&table->schema->row, a, b);
+}
+
 TLI_INLINE bool tli_rows_equal(const tl_table *table, const void *a, const void *b) {
-    return tli_same_bytes(a, b, table->size) || (table->schema && tli_equal(&table->schema->row, a, b));
+    return tli_same_bytes(a, b, table->size) || tli_rows_equal_even_so(table, a, b);
 }
 
 // Whether values of these types have an order: both are numbers, or of one type, or one is null.
@@ -301,7 +311,8 @@ tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, 
 // `row` is borrowed.
 tl_status tli_table_set_defaults(tl_table *table, void *row);
 
-// The two trade their layouts and rows.
+// The two trade their layouts and rows. If `a` is direct, both must have the same ids in the same order, and
+// `b` can then only be freed.
 void tli_table_trade(tl_table *a, tl_table *b);
 
 #endif

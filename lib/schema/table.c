@@ -169,6 +169,7 @@ tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, 
     *converted = tl_table_new(&own);
     if (!*converted) return tl_last_status();
     (*converted)->index.key = table->index.key;
+    (*converted)->block_allocator = table->block_allocator;
     tli_arena plan_arena = {.allocator = table->allocator};
     tli_arena row_arena = {.allocator = table->allocator};
     const tl_status status = convert_rows(*converted, table, declared, &plan_arena, &row_arena);
@@ -186,6 +187,8 @@ static void take_layout(tl_table *table, tl_table source) {
     source.name = table->name;
     source.transient = table->transient;
     source.owner = table->owner;
+    source.keys = table->keys;
+    source.direct = table->direct;
     source.head.lends = table->head.lends;
     source.head.removals = table->head.removals;
     if (table->owner) {
@@ -201,6 +204,7 @@ void tli_table_trade(tl_table *a, tl_table *b) {
     const tl_table held = *a;
     take_layout(a, *b);
     take_layout(b, held);
+    if (tli_table_is_direct(a)) tli_table_drop_hash(a);
 }
 
 tl_status tl_table_set_fields(tl_table *table, const tl_table_desc *desc) {

@@ -38,6 +38,10 @@ void tli_index_add_displaced(tli_index *index, uint64_t hash, size_t row) {
     group->displaced |= (uint16_t)(1U << slot);
 }
 
+void tli_index_fill_one(tli_index *index, tl_id id, size_t row) {
+    tli_index_add(index, tli_index_hash(index, id), row);
+}
+
 /* ---- Removing ---- */
 
 // How far a probe goes from one group to another, in bytes.

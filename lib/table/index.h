@@ -104,6 +104,18 @@ TLI_INLINE tli_place tli_index_find(const tli_index *index, const tl_id *ids, tl
     return guess == TLI_GUESS_UNSURE ? tli_index_search(index, ids, id, hash) : place;
 }
 
+// The row that a hash most likely belongs to.
+//
+// Tuned: if no tag matches, the last slot is read and masked to row 0, so that a mix of hits and misses takes
+// no branch.
+TLI_INLINE uint32_t tli_index_likely_row(const tli_index *index, uint64_t hash) {
+    const tli_group *group = tli_index_home(index, hash);
+    const tli_slots matches = tli_group_match(group, tli_tag_of(hash));
+    const tli_slots last_slot = (tli_slots)1 << (TLI_SLOTS - 1) * TLI_SLOT_BITS;
+    const size_t slot = tli_first_slot(matches | last_slot);
+    return group->rows[slot] & (0U - (matches != 0));
+}
+
 // The number of the row that an entry stands for.
 TLI_INLINE size_t tli_row_at(tli_place place) {
     TLI_ASSERT(place.group && place.slot < TLI_SLOTS);
@@ -180,6 +192,9 @@ TLI_INLINE void tli_index_remove(tli_index *index, const tl_id *ids, tli_place p
         place.group->tags[place.slot] = 0;
     }
 }
+
+// tli_index_add(), out of line, for an id whose hash is not at hand.
+void tli_index_fill_one(tli_index *index, tl_id id, size_t row);
 
 // Adds entries for the rows from `first` to just before `end`.
 void tli_index_fill_range(tli_index *index, const tl_id *ids, size_t first, size_t end);

@@ -47,8 +47,8 @@ void tli_rehash_start(tl_table *table, tli_pages groups, tli_pages entries) {
 
 void tli_rehash_abandon(tl_table *table) {
     if (!tli_table_is_rehashing(table)) return;
-    tli_pages_free(&table->allocator, spare_groups(table));
-    tli_pages_free(&table->allocator, spare_entries(table));
+    tli_pages_free(&table->block_allocator, spare_groups(table));
+    tli_pages_free(&table->block_allocator, spare_entries(table));
     table->rehash = (tli_rehash){0};
     table->rehash_stage = TLI_REHASH_NONE;
 }
@@ -59,7 +59,7 @@ static void clear_some(tl_table *table) {
     tli_rehash *rehash = &table->rehash;
     const tli_pages groups = spare_groups(table);
     const size_t end = tli_min(rehash->bytes_done + BYTES_CLEARED_PER_STEP, groups.size);
-    tli_pages_zero(&table->allocator, groups, rehash->bytes_done, end);
+    tli_pages_zero(&table->block_allocator, groups, rehash->bytes_done, end);
     rehash->bytes_done = end;
     if (end == groups.size) table->rehash_stage = TLI_REHASH_FILLING;
 }
@@ -76,7 +76,7 @@ static void fill_some(tl_table *table) {
     tli_rehash *rehash = &table->rehash;
     const size_t first = rehash->rows_done;
     const size_t end = tli_min(first + ROWS_FILLED_PER_STEP, table->head.count);
-    tli_pages_touch(&table->allocator, spare_entries(table), first * sizeof(uint32_t),
+    tli_pages_touch(&table->block_allocator, spare_entries(table), first * sizeof(uint32_t),
                     end * sizeof(uint32_t));
     tli_index_fill_range(&rehash->spare, table->head.ids, first, end);
     rehash->rows_done = end;
@@ -91,8 +91,8 @@ static void free_some(tl_table *table) {
         tli_rehash_abandon(table);
         return;
     }
-    tli_pages_discard(&table->allocator, spare_groups(table), start, end);
-    tli_pages_discard(&table->allocator, spare_entries(table), start, end);
+    tli_pages_discard(&table->block_allocator, spare_groups(table), start, end);
+    tli_pages_discard(&table->block_allocator, spare_entries(table), start, end);
     table->rehash.bytes_done = end;
 }
 
@@ -152,7 +152,8 @@ void tli_rehash_erase(tl_table *table, tli_place place) {
 void tli_rehash_swap(tl_table *table, size_t a, size_t b) {
     unlist_row(table, a);
     unlist_row(table, b);
-    tli_table_swap_plainly(table, a, b);
+    tli_index_swap(&table->index, a, b);
+    tli_table_swap_content(table, a, b);
     relist_row(table, a);
     relist_row(table, b);
     count_move(table);

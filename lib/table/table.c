@@ -1,4 +1,4 @@
-// A table as a whole: its storage, making and freeing it, and its integrity check.
+// A table as a whole: its storage, and making and freeing it.
 #include "table/table.h"
 
 #include "base/id.h"
@@ -6,14 +6,11 @@
 /* ---- The blocks of memory ---- */
 
 // A table has four blocks: three arrays with an element for each row, and the groups of the index. While it
-// is rehashing, the spare index has two more.
+// is rehashing, the spare index has two more. A direct table has only the first two.
 enum { IDS, ROWS, ENTRIES, GROUPS, SPARE_ENTRIES, BLOCKS };
 
-// A table with fewer rows than this rebuilds its index at once.
-#define LEAST_ROWS_TO_REHASH_IN_STEPS ((size_t)1 << 16)
-
 // How many bytes of the widest array are brought in at a time, ahead of the appends that fill them.
-#define BYTES_AHEAD ((size_t)64 << 10)
+#define BYTES_AHEAD ((size_t)16 << 10)
 
 // The smallest power of two that is at least `at_least`, and at least one group's worth.
 static size_t power_of_two_rows(size_t at_least) {
@@ -46,26 +43,27 @@ static tli_pages block_of(const tl_table *table, int which) {
     if (which == GROUPS)
         return describe_block(table, which, table->index.groups, tli_index_bytes(&table->index));
     void *const arrays[] = {table->head.ids, table->head.rows, table->index.entries};
-    return describe_block(table, which, arrays[which], block_size(table, which, table->capacity));
+    const size_t size = arrays[which] ? block_size(table, which, table->capacity) : 0;
+    return describe_block(table, which, arrays[which], size);
 }
 
 void tli_table_set_pending(tl_table *table, bool has_pending_writes) {
-    // No tag matches here and every pass bit is set, so a guess is always unsure.
-    static _Alignas(TLI_CACHE_LINE) const tli_group all_passed = {.passed = UINT16_MAX};
     table->head.has_pending_writes = has_pending_writes;
-    table->lookup_groups = has_pending_writes ? (tli_group *)&all_passed : table->index.groups;
-    table->lookup_mask = has_pending_writes ? 0 : table->index.mask;
+    table->lookup_groups = has_pending_writes || tli_table_is_direct(table) ? NULL : table->index.groups;
 }
 
-static void set_blocks(tl_table *table, const tli_pages blocks[BLOCKS], size_t capacity) {
+static void set_index(tl_table *table, tli_pages groups, tli_pages entries) {
+    table->index.entries = entries.data;
+    table->index.groups = groups.data ? groups.data : (tli_group *)&tli_no_groups;
+    table->index.mask = groups.data ? groups.size - sizeof(tli_group) : 0;
+    tli_table_set_pending(table, table->head.has_pending_writes); // so that look-ups start at the new groups
+}
+
+static void set_arrays(tl_table *table, const tli_pages blocks[BLOCKS], size_t capacity) {
     table->capacity = capacity;
     table->append_limit = table->head.count;
     table->head.ids = blocks[IDS].data;
     table->head.rows = blocks[ROWS].data ? blocks[ROWS].data : table->defaults;
-    table->index.entries = blocks[ENTRIES].data;
-    table->index.groups = capacity ? blocks[GROUPS].data : (tli_group *)&tli_no_groups;
-    table->index.mask = capacity ? blocks[GROUPS].size - sizeof(tli_group) : 0;
-    tli_table_set_pending(table, table->head.has_pending_writes); // so that look-ups start at the new groups
 }
 
 static tl_status fail_too_many(const tl_table *table) {
@@ -73,25 +71,27 @@ static tl_status fail_too_many(const tl_table *table) {
                     TL_MAX_ROWS);
 }
 
-// Allocates all the blocks for `capacity` rows, or none. `fresh` starts as zeros. The groups are left out if
-// the present ones are of the right size, and the spare entries unless the index is to be rebuilt in steps.
-static tl_status allocate_blocks(const tl_table *table, size_t capacity, bool may_take_steps,
+static void free_blocks(const tl_table *table, const tli_pages blocks[BLOCKS]) {
+    for (int which = 0; which < BLOCKS; which++)
+        tli_pages_free(&table->block_allocator, blocks[which]);
+}
+
+// Allocates the blocks from `first` to just before `end` for `capacity` rows, or none. `fresh` starts as
+// zeros. The groups are left out if the present ones are of the right size.
+static tl_status allocate_blocks(const tl_table *table, size_t capacity, int first, int end,
                                  tli_pages fresh[BLOCKS]) {
     if (capacity > TL_MAX_ROWS) return fail_too_many(table);
     if (!tli_array_fits(capacity, table->size) || !tli_array_fits(capacity, sizeof(tl_id)))
         return TLI_FAIL(TL_ERR_LIMIT, "table '%s': %zu rows of %zu bytes overflow the address space",
                         tli_table_label(table), capacity, table->size);
     const size_t index_bytes = tli_index_bytes(&table->index);
-    const bool takes_steps = may_take_steps && block_size(table, GROUPS, capacity) == 2 * index_bytes;
-    for (int which = 0; which < BLOCKS; which++) {
+    for (int which = first; which < end; which++) {
         const size_t size = block_size(table, which, capacity);
         if (!size || (which == GROUPS && size == index_bytes)) continue;
-        if (which == SPARE_ENTRIES && !takes_steps) continue;
         fresh[which] = describe_block(table, which, NULL, size);
-        fresh[which].data = tli_alloc(&table->allocator, size, fresh[which].align);
+        fresh[which].data = tli_alloc(&table->block_allocator, size, fresh[which].align);
         if (fresh[which].data) continue;
-        for (int made = 0; made < which; made++)
-            tli_pages_free(&table->allocator, fresh[made]);
+        free_blocks(table, fresh);
         return TLI_FAIL(TL_ERR_NOMEM, "table '%s': no memory for %zu rows of %zu bytes",
                         tli_table_label(table), capacity, table->size);
     }
@@ -100,12 +100,20 @@ static tl_status allocate_blocks(const tl_table *table, size_t capacity, bool ma
 
 /* ---- Growing and shrinking ---- */
 
-void tli_table_release(tl_table *table) {
+void tli_table_drop_hash(tl_table *table) {
     tli_rehash_abandon(table);
-    for (int which = 0; which <= GROUPS; which++)
-        tli_pages_free(&table->allocator, block_of(table, which));
+    tli_pages_free(&table->block_allocator, block_of(table, ENTRIES));
+    tli_pages_free(&table->block_allocator, block_of(table, GROUPS));
+    set_index(table, (tli_pages){0}, (tli_pages){0});
+}
+
+void tli_table_release(tl_table *table) {
+    tli_direct_free(table);
+    tli_table_drop_hash(table);
+    tli_pages_free(&table->block_allocator, block_of(table, IDS));
+    tli_pages_free(&table->block_allocator, block_of(table, ROWS));
     table->head.count = 0;
-    set_blocks(table, (tli_pages[BLOCKS]){{0}}, 0);
+    set_arrays(table, (tli_pages[BLOCKS]){{0}}, 0);
 }
 
 // Fills an index whose groups are newly allocated. Mapped groups are zeros already, and if the rows are few,
@@ -113,36 +121,71 @@ void tli_table_release(tl_table *table) {
 static void build_index(tl_table *table) {
     const tli_pages groups = block_of(table, GROUPS);
     const bool is_sparse = table->head.count < tli_index_group_count(&table->index) / 64;
-    if (!is_sparse || !tli_pages_are_mapped(&table->allocator, groups))
-        tli_pages_zero(&table->allocator, groups, 0, groups.size);
+    if (!is_sparse || !tli_pages_are_mapped(&table->block_allocator, groups))
+        tli_pages_zero(&table->block_allocator, groups, 0, groups.size);
     tli_index_fill(&table->index, table->head.ids, table->head.count);
+}
+
+tl_status tli_table_use_hash(tl_table *table) {
+    TLI_ASSERT(tli_table_is_direct(table));
+    tli_pages fresh[BLOCKS] = {{0}};
+    TLI_TRY(allocate_blocks(table, table->capacity, ENTRIES, SPARE_ENTRIES, fresh));
+    tli_direct_free(table);
+    set_index(table, fresh[GROUPS], fresh[ENTRIES]);
+    build_index(table);
+    return TL_OK;
+}
+
+// Moves the arrays before `end` to their fresh blocks.
+static void move_arrays(tl_table *table, const tli_pages fresh[BLOCKS], int end, size_t capacity) {
+    for (int which = 0; which < end; which++) {
+        const tli_pages old = block_of(table, which);
+        const size_t used = old.data ? block_size(table, which, table->head.count) : 0;
+        tli_move(&table->block_allocator, fresh[which].data, fresh[which].size, old.data, old.size, used,
+                 old.align);
+    }
+    set_arrays(table, fresh, capacity);
+}
+
+static tl_status move_as_direct(tl_table *table, size_t capacity) {
+    tli_pages fresh[BLOCKS] = {{0}};
+    TLI_TRY(allocate_blocks(table, capacity, IDS, ENTRIES, fresh));
+    const tl_status status = tli_table_use_direct(table);
+    if (status == TL_OK) {
+        move_arrays(table, fresh, ENTRIES, capacity);
+    } else {
+        free_blocks(table, fresh);
+    }
+    return status;
+}
+
+static tl_status move_as_hashed(tl_table *table, size_t capacity, bool must_be_quick) {
+    const tli_pages old_groups = block_of(table, GROUPS);
+    const bool takes_steps = must_be_quick && block_size(table, GROUPS, capacity) == 2 * old_groups.size;
+    tli_pages fresh[BLOCKS] = {{0}};
+    TLI_TRY(allocate_blocks(table, capacity, IDS, takes_steps ? BLOCKS : SPARE_ENTRIES, fresh));
+    tli_direct_free(table);
+    tli_rehash_abandon(table);
+    move_arrays(table, fresh, GROUPS, capacity);
+    // The entries of an index that is being replaced get too few more rows to be worth a huge page.
+    tli_pages_choose_size(&table->block_allocator, fresh[ENTRIES], !takes_steps);
+
+    if (fresh[GROUPS].data && !takes_steps) {
+        tli_pages_free(&table->block_allocator, old_groups);
+        set_index(table, fresh[GROUPS], fresh[ENTRIES]);
+        build_index(table);
+        return TL_OK;
+    }
+    set_index(table, old_groups, fresh[ENTRIES]);
+    if (takes_steps) tli_rehash_start(table, fresh[GROUPS], fresh[SPARE_ENTRIES]);
+    return TL_OK;
 }
 
 // Every new block is allocated before an old one is touched, so a failure leaves even pointers into the table
 // valid.
-static tl_status move_to_new_blocks(tl_table *table, size_t capacity, bool may_take_steps) {
-    tli_pages fresh[BLOCKS] = {{0}};
-    TLI_TRY(allocate_blocks(table, capacity, may_take_steps, fresh));
-    tli_rehash_abandon(table);
-    for (int which = 0; which < GROUPS; which++) {
-        const tli_pages old = block_of(table, which);
-        tli_move(&table->allocator, fresh[which].data, fresh[which].size, old.data, old.size,
-                 block_size(table, which, table->head.count), old.align);
-    }
-    // The entries of an index that is being replaced get too few more rows to be worth a huge page.
-    tli_pages_choose_size(&table->allocator, fresh[ENTRIES], fresh[SPARE_ENTRIES].data == NULL);
-
-    const tli_pages new_groups = fresh[GROUPS];
-    if (new_groups.data && !fresh[SPARE_ENTRIES].data) {
-        tli_pages_free(&table->allocator, block_of(table, GROUPS));
-        set_blocks(table, fresh, capacity);
-        build_index(table);
-        return TL_OK;
-    }
-    fresh[GROUPS] = block_of(table, GROUPS);
-    set_blocks(table, fresh, capacity);
-    if (new_groups.data) tli_rehash_start(table, new_groups, fresh[SPARE_ENTRIES]);
-    return TL_OK;
+static tl_status move_to_new_blocks(tl_table *table, size_t capacity, bool must_be_quick) {
+    if (tli_direct_suits(table, capacity, must_be_quick)) return move_as_direct(table, capacity);
+    return move_as_hashed(table, capacity, must_be_quick);
 }
 
 tl_status tli_table_resize(tl_table *table, size_t capacity) {
@@ -158,7 +201,7 @@ static void touch_array(tl_table *table, int which) {
     const size_t count = table->head.count;
     const size_t ahead = (table->append_limit - count) * (size_t)(which + 1);
     const size_t end = count + tli_min(ahead, table->capacity - count);
-    tli_pages_touch(&table->allocator, block_of(table, which), block_size(table, which, count),
+    tli_pages_touch(&table->block_allocator, block_of(table, which), block_size(table, which, count),
                     block_size(table, which, end));
 }
 
@@ -167,7 +210,8 @@ static void touch_next_rows(tl_table *table) {
     const size_t widest = tli_max(table->size, sizeof(tl_id));
     if (!tli_table_is_rehashing(table))
         table->append_limit = tli_min(table->head.count + tli_max(BYTES_AHEAD / widest, 1), table->capacity);
-    for (int which = 0; which < GROUPS; which++)
+    const int end = tli_table_is_direct(table) ? ENTRIES : GROUPS;
+    for (int which = 0; which < end; which++)
         touch_array(table, which);
 }
 
@@ -176,12 +220,17 @@ TLI_NOINLINE void tli_table_prepare_append(tl_table *table) {
     if (tli_table_is_rehashing(table)) {
         tli_rehash_before_append(table);
         touch_next_rows(table);
-    } else if (tli_pages_are_mapped(&table->allocator, block_of(table, IDS)) ||
-               tli_pages_are_mapped(&table->allocator, block_of(table, ROWS))) {
+    } else if (tli_pages_are_mapped(&table->block_allocator, block_of(table, IDS)) ||
+               tli_pages_are_mapped(&table->block_allocator, block_of(table, ROWS))) {
         touch_next_rows(table);
     } else {
         table->append_limit = table->capacity;
     }
+}
+
+size_t tli_table_grown_capacity(const tl_table *table, size_t more) {
+    TLI_ASSERT(more > table->capacity - table->head.count && more <= TL_MAX_ROWS - table->head.count);
+    return power_of_two_rows(table->head.count + more);
 }
 
 tl_status tli_table_grow(tl_table *table, size_t more, const void **follow) {
@@ -193,8 +242,8 @@ tl_status tli_table_grow(tl_table *table, size_t more, const void **follow) {
     const size_t offset_in_rows = pointer - (uintptr_t)table->head.rows;
     const size_t offset_in_ids = pointer - (uintptr_t)table->head.ids;
     const size_t count = table->head.count;
-    const bool may_take_steps = count >= LEAST_ROWS_TO_REHASH_IN_STEPS && more <= count;
-    TLI_TRY(move_to_new_blocks(table, power_of_two_rows(count + more), may_take_steps));
+    const bool must_be_quick = count >= TLI_LARGE_ROWS && more <= count;
+    TLI_TRY(move_to_new_blocks(table, tli_table_grown_capacity(table, more), must_be_quick));
     if (!pointer) return TL_OK;
     if (offset_in_rows < count * table->size) *follow = table->head.rows + offset_in_rows;
     if (offset_in_ids < count * sizeof(tl_id)) *follow = (const char *)table->head.ids + offset_in_ids;
@@ -310,6 +359,7 @@ tl_table *tli_table_new(const tl_table_desc *desc, struct tli_schema *schema) {
         .align = desc->align > TLI_CACHE_LINE ? desc->align : TLI_CACHE_LINE,
         .name = own_name,
         .allocator = desc->allocator,
+        .block_allocator = desc->allocator,
         .hooks = desc->hooks,
         .schema = schema,
         .keeps_taken = schema && desc->hooks.ctx == schema,
@@ -374,68 +424,11 @@ tl_memory tl_table_memory(const tl_table *table) {
         .rows = table->head.count * table->size,
         .ids = table->head.count * sizeof(tl_id),
         .spare = (table->capacity - table->head.count) * (table->size + sizeof(tl_id)),
-        .index = tli_index_bytes(&table->index) + table->capacity * sizeof(uint32_t) +
-                 tli_rehash_bytes(table) + header_bytes(table->name) + defaults_bytes(table),
+        .index = tli_index_bytes(&table->index) + block_of(table, ENTRIES).size +
+                 table->direct.length * sizeof(uint32_t) + tli_rehash_bytes(table) +
+                 header_bytes(table->name) + defaults_bytes(table),
         .capacity = table->capacity,
     };
     memory.total = memory.rows + memory.ids + memory.spare + memory.index;
     return memory;
-}
-
-/* ---- The integrity check ---- */
-
-static tl_status fail_damaged(const tl_table *table, const char *what, size_t number, const char *fault) {
-    return TLI_FAIL(TL_ERR_FORMAT, "table '%s' is damaged: %s %zu %s", tli_table_label(table), what, number,
-                    fault);
-}
-
-// Checks what a search relies on to stay in bounds and to end, so this must come before any search.
-static tl_status check_groups(const tl_table *table, const tli_index *index, size_t rows) {
-    size_t entries = 0;
-    for (size_t number = 0; number < tli_index_group_count(index); number++) {
-        const tli_group *group = &index->groups[number];
-        unsigned displaced = 0;
-        for (unsigned slot = 0; slot < TLI_SLOTS; slot++) {
-            if (!group->tags[slot]) continue;
-            if (group->rows[slot] >= rows)
-                return fail_damaged(table, "index group", number, "refers to a row past the end");
-            const uint64_t hash = tli_index_hash(index, table->head.ids[group->rows[slot]]);
-            if (tli_index_home(index, hash) != group) displaced |= 1U << slot;
-            entries++;
-        }
-        if (displaced != group->displaced)
-            return fail_damaged(table, "index group", number, "holds an entry that does not belong there");
-        if (group->passed && tli_group_vacant(group))
-            return fail_damaged(table, "index group", number, "is passed although it has room");
-    }
-    if (entries != rows) return fail_damaged(table, "its index has", entries, "entries, not one a row");
-    return TL_OK;
-}
-
-// Checks that an index holds exactly the first `rows` rows.
-static tl_status check_index(const tl_table *table, const tli_index *index, size_t rows) {
-    TLI_TRY(check_groups(table, index, rows));
-    for (size_t row = 0; row < rows; row++) {
-        const tl_id id = table->head.ids[row];
-        const tli_place place = tli_index_find(index, table->head.ids, id, tli_index_hash(index, id));
-        if (!place.group || tli_row_at(place) != row)
-            return fail_damaged(table, "row", row, "is not found by its id");
-        if (tli_index_entry(index, row) != &place.group->rows[place.slot])
-            return fail_damaged(table, "row", row, "does not know its place in the index");
-    }
-    return TL_OK;
-}
-
-tl_status tl_table_check(const tl_table *table) {
-    if (!table) return TLI_FAIL_NULL("table");
-    if (table->head.count > table->capacity)
-        return fail_damaged(table, "count", table->head.count, "is over capacity");
-    const bool is_filling = table->rehash_stage == TLI_REHASH_FILLING;
-    const bool awaits_spare = is_filling || table->rehash_stage == TLI_REHASH_CLEARING;
-    const tli_index *largest = awaits_spare ? &table->rehash.spare : &table->index;
-    if (table->capacity > tli_index_group_count(largest) * TLI_ROWS_PER_GROUP)
-        return fail_damaged(table, "capacity", table->capacity, "is more than the index holds");
-    TLI_TRY(check_index(table, &table->index, table->head.count));
-    if (is_filling) return check_index(table, &table->rehash.spare, table->rehash.rows_done);
-    return TL_OK;
 }

@@ -3,6 +3,8 @@
 // A table is a dense array of rows, a parallel array of ids, and a hash index from id to row number. The raw
 // operations, `tli_table_*`, act on those directly: they check no arguments, and do not go through the
 // table's ops.
+//
+// A table whose ids are all in another, its *key table*, may do without a hash index; see direct.c.
 #ifndef TLI_TABLE_H
 #define TLI_TABLE_H
 
@@ -77,19 +79,26 @@ typedef struct tli_rehash {
     size_t moves;      // counts removals and swaps
 } tli_rehash;
 
+// For each *key*, which is a row number in the key table: 1 more than the number of the row with that id
+// here, or 0 if there is none.
+typedef struct tli_direct {
+    uint32_t *rows; // NULL if the table has a hash index
+    size_t length;  // at least the key table's capacity
+} tli_direct;
+
 struct tl_table {
     // The arrays and the count, which inline loops read. `head.rows` is never NULL: while no memory is
     // allocated for rows, it is `defaults`.
     tl_private_head head;
     size_t size; // of one row; `head.row_size` is a copy
 
-    // The groups at which public look-ups start. Normally they are those of the index. While the table has
-    // pending writes, they are a single group that sends every look-up down the slow path, which asks the
-    // ops. So the fast path needs no test for pending writes.
+    // The groups of the index, or NULL if the table is direct or has pending writes. So one test sends a
+    // public look-up off the shortest path.
     tli_group *lookup_groups;
-    size_t lookup_mask;
 
-    tli_index index; // has room for `capacity` rows, or is replaced by one that has before it is full
+    tli_index index;      // has room for `capacity` rows, or is replaced by one that has before it is full
+    const tl_table *keys; // the key table, or NULL
+    tli_direct direct;
     const tli_table_ops *ops; // may be NULL
     void *owner;              // for the ops' own use
     size_t append_limit;      // at this count, an append has other work to do first; at most `capacity`
@@ -102,6 +111,7 @@ struct tl_table {
     unsigned char *defaults;
     const char *name;
     tl_allocator allocator;
+    tl_allocator block_allocator; // for the arrays and the index
     tl_row_hooks hooks;
     struct tli_schema *schema; // NULL if the rows are opaque bytes
 
@@ -146,8 +156,15 @@ TLI_INLINE uint64_t tli_table_hash(const tl_table *table, tl_id id) {
     return tli_index_hash(&table->index, id);
 }
 
+TLI_INLINE bool tli_table_is_direct(const tl_table *table) {
+    return table->direct.rows != NULL;
+}
+
+#define TLI_NO_NUMBER UINT32_MAX
+
 // Returns the index entry of `id`, whose group is NULL if the id is absent.
 TLI_INLINE tli_place tli_table_find(const tl_table *table, tl_id id, uint64_t hash) {
+    TLI_ASSERT(!tli_table_is_direct(table));
     return tli_index_find(&table->index, table->head.ids, id, hash);
 }
 
@@ -158,29 +175,81 @@ TLI_INLINE tli_place tli_table_locate(const tl_table *table, tl_id id) {
     return place;
 }
 
+// The row number of a key in a direct table, or TLI_NO_NUMBER.
+TLI_INLINE uint32_t tli_direct_row(const tl_table *table, size_t key) {
+    TLI_ASSERT(key < table->direct.length);
+    return table->direct.rows[key] - 1;
+}
+
+// With TLI_NO_NUMBER, the key has no row.
+TLI_INLINE void tli_direct_set(tl_table *table, size_t key, size_t row) {
+    TLI_ASSERT(key < table->direct.length);
+    table->direct.rows[key] = (uint32_t)row + 1;
+}
+
+// The key of a row.
+uint32_t tli_direct_key(const tl_table *table, size_t row);
+
+// Finds nearly every key of a direct table, in straight-line code. False for the rest, and for other tables.
+TLI_INLINE bool tli_direct_guess_key(const tl_table *table, tl_id id, size_t *key) {
+    if (!tli_table_is_direct(table)) return false;
+    const tl_table *keys = table->keys;
+    // An entity mostly gets its rows just after it is made, and reading a group that has just been written
+    // stalls.
+    *key = keys->head.count - 1;
+    if (keys->head.count && tl_id_equal(keys->head.ids[*key], id)) return true;
+    tli_place place;
+    if (tli_index_guess(&keys->index, keys->head.ids, id, tli_table_hash(keys, id), &place) !=
+        TLI_GUESS_FOUND)
+        return false;
+    *key = tli_row_at(place);
+    return true;
+}
+
+// Returns the row number of `id` in any table, or TLI_NO_NUMBER.
+TLI_INLINE uint32_t tli_table_number(const tl_table *table, tl_id id, uint64_t hash) {
+    const bool is_direct = tli_table_is_direct(table);
+    const tli_place place = tli_table_find(is_direct ? table->keys : table, id, hash);
+    if (!place.group) return TLI_NO_NUMBER;
+    return is_direct ? tli_direct_row(table, tli_row_at(place)) : (uint32_t)tli_row_at(place);
+}
+
+// The rarer half of the next call, for a table with a hash index.
+uint32_t tli_table_search_key(const tl_table *table, size_t key);
+
+// Returns the row number of the id that has this key, or TLI_NO_NUMBER.
+TLI_INLINE uint32_t tli_table_number_of_key(const tl_table *table, size_t key) {
+    if (TLI_LIKELY(tli_table_is_direct(table))) return tli_direct_row(table, key);
+    return tli_table_search_key(table, key);
+}
+
 // Returns the row that is stored under `id`, or NULL.
 TLI_INLINE void *tli_table_stored(const tl_table *table, tl_id id) {
-    const tli_place place = tli_table_find(table, id, tli_table_hash(table, id));
-    return place.group ? tli_table_row(table, tli_row_at(place)) : NULL;
+    const uint32_t number = tli_table_number(table, id, tli_table_hash(table, id));
+    return number == TLI_NO_NUMBER ? NULL : tli_table_row(table, number);
+}
+
+// Prefetches what a look-up of the id with this hash reads first.
+TLI_INLINE void tli_table_prefetch(const tl_table *table, uint64_t hash) {
+    const tl_table *hashed = tli_table_is_direct(table) ? table->keys : table;
+    tli_prefetch(tli_index_home(&hashed->index, hash));
+}
+
+// Prefetches what moving a row writes in the table's arrays.
+TLI_INLINE void tli_table_prefetch_row(const tl_table *table, size_t row) {
+    tli_prefetch(table->head.ids + row);
+    tli_prefetch(tli_table_row(table, row));
+    if (!tli_table_is_direct(table)) tli_prefetch(table->index.entries + row);
 }
 
 // Returns the number of the row that a hash most likely belongs to, and prefetches that row and its id. The
-// table must not be empty.
-//
-// Tuned: if no tag matches, the last slot is read and masked to row 0, so that a mix of hits and misses takes
-// no branch.
+// table must be neither empty nor direct.
 TLI_INLINE uint32_t tli_table_fetch_row(const tl_table *table, uint64_t hash) {
-    const tli_group *group = tli_index_home(&table->index, hash);
-    const tli_slots matches = tli_group_match(group, tli_tag_of(hash));
-    const tli_slots last_slot = (tli_slots)1 << (TLI_SLOTS - 1) * TLI_SLOT_BITS;
-    const size_t slot = tli_first_slot(matches | last_slot);
-    const uint32_t row = group->rows[slot] & (0U - (matches != 0));
+    const uint32_t row = tli_index_likely_row(&table->index, hash);
     tli_prefetch(table->head.ids + row);
     tli_prefetch(tli_table_row(table, row));
     return row;
 }
-
-#define TLI_NO_NUMBER UINT32_MAX
 
 // How many ids a batched call prefetches for at a time.
 #define TLI_BATCH 64
@@ -196,12 +265,18 @@ TLI_INLINE bool tli_table_contains(const tl_table *table, const void *pointer) {
 
 /* ---- Capacity. A call that fails leaves the table as it was, and pointers into it valid. ---- */
 
+// From this many rows on, a table that grows does nothing to its whole index at once.
+#define TLI_LARGE_ROWS ((size_t)1 << 16)
+
 // Gives the table room for exactly `capacity` rows, which must be at least as many as it has.
 tl_status tli_table_resize(tl_table *table, size_t capacity);
 
 // Makes room for `more` further rows, by doubling. If `*follow` points into the table, it is updated to point
 // at the same bytes afterwards. `follow` may be NULL.
 tl_status tli_table_grow(tl_table *table, size_t more, const void **follow);
+
+// The capacity that tli_table_grow() would give. The table has no room for that many more rows.
+size_t tli_table_grown_capacity(const tl_table *table, size_t more);
 
 // Makes room for those of `ids` that are absent.
 tl_status tli_table_grow_for(tl_table *table, const tl_id *ids, size_t count);
@@ -211,6 +286,31 @@ void tli_table_release(tl_table *table);
 
 // Does the work that is due at `append_limit`, and raises that. The table must have room for a row.
 void tli_table_prepare_append(tl_table *table);
+
+// Gives a direct table a hash index instead. No row moves.
+tl_status tli_table_use_hash(tl_table *table);
+
+// Frees the hash index of a table that is, or is becoming, direct.
+void tli_table_drop_hash(tl_table *table);
+
+/* ---- direct.c ---- */
+
+// Whether a table that is getting this capacity is to be direct. With `must_be_quick`, it stays as it is.
+bool tli_direct_suits(const tl_table *table, size_t capacity, bool must_be_quick);
+
+// Makes a table direct, with an array of the right length. No row moves.
+tl_status tli_table_use_direct(tl_table *table);
+
+// To be called for each table of a key table, before that grows to `capacity`. No row moves.
+tl_status tli_table_expect_keys(tl_table *table, size_t capacity);
+
+// Appends the rows of successive keys to a table that has room.
+void tli_direct_append_many(tl_table *table, const tl_id *ids, size_t first_key, size_t count,
+                            const unsigned char *rows);
+
+// Notes that no key has a row. The ids must still be there.
+void tli_direct_clear(tl_table *table);
+void tli_direct_free(tl_table *table);
 
 /* ---- Rebuilding the index in steps. A step may replace the index, which makes every tli_place stale. ----
  */
@@ -238,6 +338,17 @@ void tli_rehash_erase(tl_table *table, tli_place place);
 void tli_rehash_swap(tl_table *table, size_t a, size_t b);
 
 /* ---- Adding, removing and moving rows. These run no hooks. ---- */
+
+// Copies a row, and returns TL_OK.
+tl_status tli_finish_any_size(void *to, const void *from, size_t size);
+
+// The same, as the last step of a write. Only rows of 16 to 32 bytes are copied inline, since calling
+// memmove() from the hot function itself would cost it a stack frame.
+TLI_INLINE tl_status tli_finish_with_copy(void *to, const void *from, size_t size) {
+    if (TLI_UNLIKELY(size - 16 > 16)) return tli_finish_any_size(to, from, size);
+    tli_copy_ends(to, from, size, 16);
+    return TL_OK;
+}
 
 // Whether the next append has more to do than to store its row. A short path leaves such an append to the
 // general one, which calls tli_table_grow() and then appends as usual.
@@ -269,9 +380,26 @@ TLI_INLINE size_t tli_table_pop_id(tl_table *table, size_t row) {
 // Appends a row whose id is absent, to a table that has room.
 TLI_INLINE void tli_table_append(tl_table *table, tl_id id, uint64_t hash, const void *row) {
     TLI_ASSERT(hash == tli_table_hash(table, id));
-    TLI_ASSERT(!tli_table_find(table, id, hash).group);
+    TLI_ASSERT(tli_table_number(table, id, hash) == TLI_NO_NUMBER);
     const size_t last = tli_table_push_id(table, id);
-    tli_index_add(&table->index, hash, last);
+    if (tli_table_is_direct(table)) {
+        tli_direct_set(table, tli_direct_key(table, last), last);
+    } else {
+        tli_index_add(&table->index, hash, last);
+    }
+    tli_copy(tli_table_row(table, last), row, table->size);
+}
+
+// The same for an id whose key is known.
+TLI_INLINE void tli_table_append_by_key(tl_table *table, tl_id id, size_t key, const void *row) {
+    TLI_ASSERT(tl_id_equal(table->keys->head.ids[key], id));
+    TLI_ASSERT(tli_table_number_of_key(table, key) == TLI_NO_NUMBER);
+    const size_t last = tli_table_push_id(table, id);
+    if (TLI_LIKELY(tli_table_is_direct(table))) {
+        tli_direct_set(table, key, last);
+    } else {
+        tli_index_fill_one(&table->index, id, last);
+    }
     tli_copy(tli_table_row(table, last), row, table->size);
 }
 
@@ -296,7 +424,27 @@ TLI_INLINE void tli_table_erase(tl_table *table, tli_place place) {
     }
 }
 
-// Removes the row of `id`, if there is one.
+// How many rows before the last one a removal prefetches, since later removals will move those.
+#define TLI_ROWS_BEHIND 8
+
+// tli_table_erase() for the row of a key in a direct table. Tuned: where entities come with their rows, the
+// last row is the last key's, and then its key takes no look-up.
+TLI_INLINE void tli_direct_erase(tl_table *table, size_t key) {
+    const size_t last = table->head.count - 1;
+    size_t key_of_last = table->keys->head.count - 1;
+    if (tli_direct_row(table, key_of_last) != last) key_of_last = tli_direct_key(table, last);
+    tli_table_prefetch_row(table, last - tli_min(last, TLI_ROWS_BEHIND));
+    const size_t row = tli_direct_row(table, key);
+    TLI_ASSERT(row <= last);
+    tli_direct_set(table, key_of_last, row);
+    tli_direct_set(table, key, TLI_NO_NUMBER);
+    table->head.count = last;
+    table->head.removals++;
+    table->head.ids[row] = table->head.ids[last];
+    tli_copy(tli_table_row(table, row), tli_table_row(table, last), table->size);
+}
+
+// Removes the row of `id`, if there is one, from a table that is not direct.
 void tli_table_delete(tl_table *table, tl_id id);
 
 // Removes every row, and keeps the memory.
@@ -305,23 +453,34 @@ void tli_table_erase_all(tl_table *table);
 // Removes the rows of `ids`, and keeps the order of the rest. The ids must be present and distinct.
 void tli_table_erase_in_order(tl_table *table, const tl_id *ids, size_t count);
 
-// tli_table_swap(), with no regard to a spare index.
-TLI_INLINE void tli_table_swap_plainly(tl_table *table, size_t a, size_t b) {
+// Exchanges two different rows and their ids, and leaves the index to the caller.
+TLI_INLINE void tli_table_swap_content(tl_table *table, size_t a, size_t b) {
     TLI_ASSERT(a != b && a < table->head.count && b < table->head.count);
     const tl_id id = table->head.ids[a];
     table->head.ids[a] = table->head.ids[b];
     table->head.ids[b] = id;
-    tli_index_swap(&table->index, a, b);
     tli_swap(tli_table_row(table, a), tli_table_row(table, b), table->size);
 }
 
-// Exchanges the places of two different rows.
-TLI_INLINE void tli_table_swap(tl_table *table, size_t a, size_t b) {
+// Exchanges the places of two different rows. Only a direct table needs `key_of_a`.
+TLI_INLINE void tli_table_swap_by_key(tl_table *table, size_t a, size_t b, size_t key_of_a) {
     if (TLI_UNLIKELY(tli_table_is_rehashing(table))) {
         tli_rehash_swap(table, a, b);
-    } else {
-        tli_table_swap_plainly(table, a, b);
+        return;
     }
+    if (tli_table_is_direct(table)) {
+        TLI_ASSERT(tli_direct_row(table, key_of_a) == a);
+        tli_direct_set(table, tli_direct_key(table, b), a);
+        tli_direct_set(table, key_of_a, b);
+    } else {
+        tli_index_swap(&table->index, a, b);
+    }
+    tli_table_swap_content(table, a, b);
+}
+
+// The same where the key is not known.
+TLI_INLINE void tli_table_swap(tl_table *table, size_t a, size_t b) {
+    tli_table_swap_by_key(table, a, b, tli_table_is_direct(table) ? tli_direct_key(table, a) : 0);
 }
 
 /* ---- Results that are stored through a pointer ---- */

@@ -8,16 +8,8 @@
 // A table with no more rows than this is likely to be in the cache.
 #define CACHED_ROWS ((size_t)1 << 17)
 
-TLI_NOINLINE static tl_status finish_any_size(void *to, const void *from, size_t size) {
+TLI_NOINLINE tl_status tli_finish_any_size(void *to, const void *from, size_t size) {
     tli_copy(to, from, size);
-    return TL_OK;
-}
-
-// The last step of a write: copies a row, and returns TL_OK. Only rows of 16 to 32 bytes are copied inline,
-// since calling memmove() from the hot function itself would cost it a stack frame.
-TLI_INLINE tl_status finish_with_copy(void *to, const void *from, size_t size) {
-    if (TLI_UNLIKELY(size - 16 > 16)) return finish_any_size(to, from, size);
-    tli_copy_ends(to, from, size, 16);
     return TL_OK;
 }
 
@@ -37,15 +29,7 @@ TLI_NOINLINE static tl_status put_slowly(tl_table *table, tl_id id, const void *
     return TL_OK;
 }
 
-TLI_NOINLINE static tl_status put_with_ops_or_defaults(tl_table *table, tl_id id, const void *row,
-                                                       bool overwrite) {
-    if (!row) row = table->defaults;
-    if (table->ops) return TLI_CALL_OP(table, put, table, id, row, overwrite);
-    return put_slowly(table, id, row, overwrite);
-}
-
-TLI_INLINE tl_status put_one(tl_table *table, tl_id id, const void *row, bool overwrite) {
-    if (TLI_UNLIKELY(table->ops || !row)) return put_with_ops_or_defaults(table, id, row, overwrite);
+TLI_INLINE tl_status put_plainly(tl_table *table, tl_id id, const void *row, bool overwrite) {
     const uint64_t hash = tli_table_hash(table, id);
     const tli_tag tag = tli_tag_of(hash);
     tli_group *group = tli_index_home(&table->index, hash);
@@ -58,14 +42,29 @@ TLI_INLINE tl_status put_one(tl_table *table, tl_id id, const void *row, bool ov
         TLI_ASSERT(!group->passed);
         const size_t last = tli_table_push_id(table, id);
         tli_index_put(&table->index, group, tli_first_slot(vacant), tag, last);
-        return finish_with_copy(tli_table_row(table, last), row, table->size);
+        return tli_finish_with_copy(tli_table_row(table, last), row, table->size);
     }
     if (overwrite && matches) {
         const size_t likely = group->rows[tli_first_slot(matches)];
         if (tl_id_equal(table->head.ids[likely], id))
-            return finish_with_copy(tli_table_row(table, likely), row, table->size);
+            return tli_finish_with_copy(tli_table_row(table, likely), row, table->size);
     }
     return put_slowly(table, id, row, overwrite);
+}
+
+// Functions of their own, so that a table with ops does not pay for saving the registers that these need.
+TLI_NOINLINE static tl_status insert_plainly(tl_table *table, tl_id id, const void *row) {
+    return put_plainly(table, id, row, false);
+}
+
+TLI_NOINLINE static tl_status set_plainly(tl_table *table, tl_id id, const void *row) {
+    return put_plainly(table, id, row, true);
+}
+
+TLI_INLINE tl_status put_one(tl_table *table, tl_id id, const void *row, bool overwrite) {
+    if (TLI_UNLIKELY(!row)) row = table->defaults;
+    if (table->ops) return TLI_CALL_OP(table, put, table, id, row, overwrite);
+    return overwrite ? set_plainly(table, id, row) : insert_plainly(table, id, row);
 }
 
 tl_status tl_table_insert(tl_table *table, tl_id id, const void *row) {
@@ -138,7 +137,7 @@ tl_status tl_table_remove(tl_table *table, tl_id id) {
     // The entry is in its home group, and no other has passed that, so freeing its slot is enough.
     TLI_ASSERT(!(group->displaced >> slot & 1));
     group->tags[slot] = 0;
-    return finish_with_copy(tli_table_row(table, row), tli_table_row(table, last), table->size);
+    return tli_finish_with_copy(tli_table_row(table, row), tli_table_row(table, last), table->size);
 }
 
 tl_status tl_table_take(tl_table *table, tl_id id, void *row) {
@@ -292,8 +291,12 @@ void tli_table_erase_in_order(tl_table *table, const tl_id *ids, size_t count) {
 }
 
 void tli_table_erase_all(tl_table *table) {
-    tli_rehash_finish(table);
-    tli_index_clear(&table->index, table->head.ids, table->head.count);
+    if (tli_table_is_direct(table)) {
+        tli_direct_clear(table);
+    } else {
+        tli_rehash_finish(table);
+        tli_index_clear(&table->index, table->head.ids, table->head.count);
+    }
     table->head.removals += table->head.count;
     table->head.count = 0;
 }

@@ -16,6 +16,7 @@ namespace {
 constexpr const char *spawn_work = "spawn with three attributes (ns)";
 constexpr const char *destroy_work = "destroy (ns)";
 constexpr const char *spawn_many_work = "spawn in batches of 1,000 (ns)";
+constexpr const char *respawn_many_work = "spawn again in batches, in the same memory (ns)";
 constexpr const char *destroy_many_work = "destroy in batches of 1,000 (ns)";
 constexpr const char *get_work = "get through a kept handle (ns)";
 constexpr const char *observed_work = "observed set (ns)";
@@ -90,6 +91,15 @@ public:
         require(sum == count * (get_passes + 1), "get");
     }
 
+    // `pass` gives every entity a value, and its observer counts the `calls`. The first pass is not timed,
+    // since the gets have brought some contenders' maps into the cache, and not others'.
+    template <class Pass>
+    void sets(const size_t &calls, Pass pass) const {
+        pass(2);
+        each(observed_work, [&] { pass(3); });
+        require(calls == 2 * count, "observed set");
+    }
+
 private:
     size_t count;
     Report &report;
@@ -150,12 +160,11 @@ void time_observed_sets(const World &world, const Timer &timer, const std::vecto
     desc.ctx = &calls;
     tl_id observer;
     must(tl_observer_add(world.db, &desc, &observer));
-    timer.each(observed_work, [&] {
-        const Row twos = {2, 2, 2, 2};
+    timer.sets(calls, [&](float value) {
+        const Row row = {value, value, value, value};
         for (const tl_id &id : ids)
-            must(tl_table_set(world.tables[1], id, &twos));
+            must(tl_table_set(world.tables[1], id, &row));
     });
-    require(calls == ids.size(), "observed set");
     must(tl_observer_remove(world.db, observer));
 }
 
@@ -187,16 +196,19 @@ void sample_batches(const Script &script, const Timer &timer) {
         {world.tables[0], rows.data()}, {world.tables[1], rows.data()}, {world.tables[2], rows.data()}};
     std::vector<tl_id> ids(script.ids.size());
     tl_id_unseed();
-    timer.batches(spawn_many_work, [&](size_t start, size_t length) {
+    const auto spawn = [&](size_t start, size_t length) {
         must(tl_entity_create_many(world.db, &ids[start], length, columns, 3));
-    });
-    tl_id_seed(1);
+    };
+    timer.batches(spawn_many_work, spawn);
     world.expect(ids.size());
     ids = script.shuffled(ids);
     timer.batches(destroy_many_work, [&](size_t start, size_t length) {
         must(tl_entity_destroy_many(world.db, &ids[start], length));
     });
     world.expect(0);
+    timer.batches(respawn_many_work, spawn);
+    world.expect(ids.size());
+    tl_id_seed(1);
 }
 
 void sample_taula(const Script &script, Report &report, const std::string &name) {
@@ -266,11 +278,10 @@ void sample_entt_singly(const Script &script, const Timer &timer) {
 
     size_t calls = 0;
     registry.on_update<Part<1>>().connect<&count_call>(calls);
-    timer.each(observed_work, [&] {
+    timer.sets(calls, [&](float value) {
         for (const auto &key : made)
-            registry.replace<Part<1>>(keys.find(key), 2.F, 2.F, 2.F, 2.F);
+            registry.replace<Part<1>>(keys.find(key), value, value, value, value);
     });
-    require(calls == made.size(), "observed set");
     timer.each(
         toggle_work,
         [&] {
@@ -307,19 +318,22 @@ void sample_entt_own(const Script &script, Report &report, const std::string &na
     warm_free_memory(script.ids.size() * 400);
     Registry registry;
     std::vector<entt::entity> made(script.ids.size());
-    timer.batches(spawn_many_work, [&](size_t start, size_t length) {
+    const auto spawn = [&](size_t start, size_t length) {
         entt::entity *first = &made[start];
         registry.create(first, first + length);
         insert_parts<0>(registry, first, length);
         insert_parts<1>(registry, first, length);
         insert_parts<2>(registry, first, length);
-    });
+    };
+    timer.batches(spawn_many_work, spawn);
     require(registry.storage<Part<2>>().size() == made.size(), "spawn");
     made = script.shuffled(made);
     timer.batches(destroy_many_work, [&](size_t start, size_t length) {
         registry.destroy(&made[start], &made[start] + length);
     });
     require(registry.storage<Part<2>>().empty(), "destroy");
+    timer.batches(respawn_many_work, spawn);
+    require(registry.storage<Part<2>>().size() == made.size(), "spawn");
 }
 #endif
 

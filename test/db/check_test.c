@@ -26,7 +26,10 @@ DB_TEST(check, notices_damaged_entities) {
     NOTICED(size_t, tli_archetype_of(a)->info.entity_count, 2, "miscounted");
     NOTICED(tl_id, tli_archetype_of(a)->id, C, "does not agree with its tables");
     NOTICED(tl_id, hp->head.ids[0], C, "'hp'");
-    NOTICED(size_t, hp->capacity, 1000, "more than the index holds");
+    NOTICED(size_t, db->entities->table->capacity, 1000, "more than the index holds");
+    NOTICED(size_t, hp->direct.length, 1, "too few");
+    NOTICED(uint32_t, hp->direct.rows[0], 0, "not one a row");
+    NOTICED(uint32_t, hp->direct.rows[1], 1, "the wrong row");
 }
 
 DB_TEST(check, notices_damaged_packing) {

@@ -11,6 +11,7 @@ unit_sources += files(
   'conflict_test.c',
   'copy_test.c',
   'describe_test.c',
+  'direct_test.c',
   'disabled_test.c',
   'entity_test.c',
   'feed_test.c',

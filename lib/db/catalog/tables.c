@@ -97,6 +97,8 @@ static tl_status make_table(tli_table_state *state, const tl_table_desc *desc, c
     if (!table) return tl_last_status();
     state->table = table;
     table->index.key = db->key;
+    table->block_allocator = tli_allocator_for_lasting(db->allocator);
+    if (tli_holds_entities(state)) table->keys = db->entities->table;
     table->ops = ops;
     table->owner = state;
     table->head.lends = true;

@@ -96,7 +96,40 @@ TLI_INLINE tli_places *tli_exact_places_of(const tl_db *db, const tli_change *ch
 tl_status tli_log_append(tli_table_state *state, tl_event_kind kind, tl_id id, const void *before,
                          const void *after);
 
-// The same for an overwrite that leaves every field as it is.
+// Makes room for one record of a table.
+TLI_INLINE tl_status tli_log_room(const tli_table_state *state) {
+    const size_t most_bytes = 2 * state->table->size + 2 * sizeof(tli_places) + 3 * TLI_LOG_ALIGN;
+    return tli_changes_room(state->db, &state->db->log.changes, 1, most_bytes);
+}
+
+// The short path, outside any write: appends a record of a row that comes or goes, in a change that can no
+// longer fail. `old` is the archetype that the entity had. The log has room, no cursor is to be told, the
+// table is not always logged, and the entity is persistent.
+TLI_INLINE void tli_log_append_made(tli_table_state *state, tl_event_kind kind, tl_id id, const void *row,
+                                    struct tli_archetype *old) {
+    tli_log_state *log = &state->db->log;
+    tli_change_list *list = &log->changes;
+    TLI_ASSERT(!state->db->write.depth && log->applied == list->items.count && !state->interest.always);
+    const size_t size = state->table->size;
+    const size_t offset = (list->bytes.count + TLI_LOG_ALIGN - 1) & ~(size_t)(TLI_LOG_ALIGN - 1);
+    list->items.data[list->items.count] = (tli_change){
+        .table_state = state,
+        .id = id,
+        .start = list->bytes.count,
+        .before = kind == TL_ADDED ? TLI_NO_BYTES : offset,
+        .after = kind == TL_ADDED ? offset : TLI_NO_BYTES,
+        .kind = (uint8_t)kind,
+        .origin = (uint8_t)log->origin,
+        .persistent = !state->transient,
+        .was.archetype = old,
+    };
+    list->items.count++;
+    list->bytes.count = offset + size;
+    log->applied = list->items.count;
+    tli_copy(list->bytes.data + offset, row, size);
+}
+
+// As tli_log_append(), for an overwrite that leaves every field as it is.
 tl_status tli_log_append_undescribed(tli_table_state *state, tl_id id, const void *before, const void *after);
 
 // The last record creates an entity that is going to be transient.

@@ -116,11 +116,11 @@ tl_status tli_dispatch(tl_db *db, tl_status status, bool settle) {
 /* ---- The short path: an overwrite that one observer hears, with no queue ---- */
 
 // The event's rows are copies, so that they stay as they are while the callback writes.
-tl_status tli_overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row) {
+TLI_INLINE tl_status overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row,
+                                        size_t size, bool is_bitwise) {
     TLI_ASSERT(tli_can_call_at_once(state));
     tl_db *db = state->db;
     const tl_table *table = state->table;
-    const size_t size = table->size;
     const tli_observer *observer = (const tli_observer *)state->observe.observers;
     TLI_ASSERT(observer->kinds & TL_CHANGED); // since nothing else wants the change
     if (tli_same_bytes(stored, row, size)) return TL_OK;
@@ -129,7 +129,7 @@ tl_status tli_overwrite_and_call(tli_table_state *state, tl_id id, void *stored,
     tli_copy(before, stored, size);
     tli_copy(after, row, size);
     tli_copy(stored, row, size);
-    if (table->schema && tli_equal(&table->schema->row, before, after)) return TL_OK;
+    if (!is_bitwise && tli_rows_equal_even_so(table, before, after)) return TL_OK;
 
     tl_event event;
     event.kind = TL_CHANGED;
@@ -146,6 +146,21 @@ tl_status tli_overwrite_and_call(tli_table_state *state, tl_id id, void *stored,
         return finish_calling(db, TL_OK, false, 1);
     db->observe.calling = false;
     return TL_OK;
+}
+
+TLI_NOINLINE static tl_status overwrite_any_and_call(tli_table_state *state, tl_id id, void *stored,
+                                                     const void *row) {
+    return overwrite_and_call(state, id, stored, row, state->table->size, false);
+}
+
+// Tuned: successive writes overlap their waits for memory only if they have few instructions. So the common
+// rows, for which nothing but the callback has to be called, get code of their own.
+tl_status tli_overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row) {
+    const tl_table *table = state->table;
+    const size_t size = table->size;
+    if (TLI_UNLIKELY(size - 16 > 16 || !tli_rows_are_bitwise(table)))
+        return overwrite_any_and_call(state, id, stored, row);
+    return overwrite_and_call(state, id, stored, row, size, true);
 }
 
 /* ---- For the calls that need a database with nothing pending ---- */

@@ -37,8 +37,8 @@ static tl_status replay_table(tli_table_state *state, tli_observer *observer) {
     const tl_table *table = state->table;
     const tl_id entity = observer->desc.entity;
     if (!tl_id_is_nil(entity)) {
-        const tli_place place = tli_table_find(table, entity, tli_table_hash(table, entity));
-        return place.group ? replay_row(state, observer, tli_row_at(place)) : TL_OK;
+        const uint32_t number = tli_table_number(table, entity, tli_table_hash(table, entity));
+        return number == TLI_NO_NUMBER ? TL_OK : replay_row(state, observer, number);
     }
     for (size_t number = 0; number < table->head.count; number++)
         TLI_TRY(replay_row(state, observer, number));

@@ -1,30 +1,27 @@
 // Making, finding and freeing archetypes.
 #include "db/storage/storage.h"
 
-// No sweep starts while the archetypes take fewer bytes than this.
-#define SWEEP_FLOOR ((size_t)256 << 10)
-// A step of sweeping looks at this many, and at more if many have been made since the last.
-#define SWEEP_STEP 256
+// Idle archetypes are kept up to this size, since entities may soon pass through them again.
+#define KEPT_IDLE_BYTES ((size_t)256 << 10)
+// A sweep goes through twice as many bytes as have become idle since the last, and at a flush this many more.
+#define SWEEP_BYTES ((size_t)32 << 10)
 
 // Blocks of the archetypes' own, which are too many to give each whole cache lines.
 static void *archetype_alloc(tl_db *db, size_t size) {
-    void *block = tli_alloc_zeroed(&db->allocator, size, _Alignof(tl_id));
-    if (!block) {
-        tli_set_error(TL_ERR_NOMEM, "no memory for an archetype");
-        return NULL;
-    }
-    db->storage.bytes += size;
-    db->storage.new_bytes += size;
+    void *block = tli_alloc(&db->allocator, size, _Alignof(tl_id));
+    if (!block) tli_set_error(TL_ERR_NOMEM, "no memory for an archetype");
     return block;
 }
 
 static void archetype_dealloc(tl_db *db, void *block, size_t size) {
-    TLI_ASSERT(db->storage.bytes >= size);
-    db->storage.bytes -= size;
     tli_free(&db->allocator, block, size, _Alignof(tl_id));
 }
 
 /* ---- Lists of tables ---- */
+
+// An archetype with up to this many tables has them right after it, in its own block. Any other has a pointer
+// to a list there.
+#define FEW_TABLES 32
 
 // The tables of one or more archetypes, in the order of their numbers. Each archetype uses a range of it.
 //
@@ -32,7 +29,7 @@ static void archetype_dealloc(tl_db *db, void *block, size_t size) {
 // rollback needs them all. With a list each, their memory would grow with the square of their number. But
 // loads, undos and change sets go through the tables in order or in reverse, so it is enough that archetypes
 // which differ only at one end share a list.
-typedef struct tli_table_list {
+typedef struct table_list {
     uint32_t users, capacity;
     uint32_t first, end; // the part of `room` that is filled; it may grow, but never changes
     tl_table *room[];
@@ -48,19 +45,24 @@ static size_t list_bytes(size_t capacity) {
     return sizeof(table_list) + capacity * sizeof(tl_table *);
 }
 
-// Where a table is in an archetype's list, or would go.
+static size_t archetype_bytes(size_t table_count) {
+    return sizeof(tli_archetype) + (table_count <= FEW_TABLES ? table_count : 1) * sizeof(void *);
+}
+
+static table_list **list_of(const tli_archetype *archetype) {
+    TLI_ASSERT(archetype->info.table_count > FEW_TABLES);
+    return (table_list **)(archetype + 1);
+}
+
+// Where a table is in an archetype's list, or would go. Tuned: the search takes no branch on what it finds.
 static size_t place_in_list(const tl_archetype *info, const tli_table_state *state) {
+    if (!info->table_count) return 0;
     size_t low = 0;
-    size_t high = info->table_count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (tli_state_of(info->tables[middle])->number < state->number) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+    for (size_t left = info->table_count; left > 1; left -= left / 2) {
+        const size_t middle = low + left / 2;
+        low = tli_state_of(info->tables[middle])->number < state->number ? middle : low;
     }
-    return low;
+    return low + (tli_state_of(info->tables[low])->number < state->number);
 }
 
 bool tli_archetype_has(const tli_archetype *archetype, const tli_table_state *state) {
@@ -92,11 +94,12 @@ static tl_status copy_tables(tl_db *db, tli_archetype *to, archetype_step step, 
     const size_t capacity = spare_before + to->info.table_count + spare_after;
     table_list *list = archetype_alloc(db, list_bytes(capacity));
     if (!list) return TL_ERR_NOMEM;
+    list->users = 1;
     list->capacity = (uint32_t)capacity;
     list->first = (uint32_t)spare_before;
     list->end = (uint32_t)(spare_before + to->info.table_count);
     write_tables(list->room + list->first, step);
-    to->list = list;
+    *list_of(to) = list;
     to->info.tables = list->room + list->first;
     return TL_OK;
 }
@@ -115,21 +118,23 @@ static bool extend_before(table_list *list, size_t first, tl_table *table) {
 
 static tl_status share_tables(tli_archetype *to, table_list *list, size_t first) {
     TLI_ASSERT(first >= list->first && first + to->info.table_count <= list->end);
-    to->list = list;
+    list->users++;
+    *list_of(to) = list;
     to->info.tables = list->room + first;
     return TL_OK;
 }
 
-// A short list gets no spare room. Sharing it would save little, and most such lists are never extended.
-static size_t spare_room(size_t count) {
-    return count < 16 ? 0 : count / 2;
-}
-
-// Gives `to` its list: a range of the known archetype's if it can, or else a copy.
+// Gives `to` its tables: a range of the known archetype's list if it can, or else a copy.
 static tl_status list_tables(tl_db *db, tli_archetype *to, archetype_step step) {
+    if (to->info.table_count <= FEW_TABLES) {
+        tl_table **tables = (tl_table **)(to + 1);
+        write_tables(tables, step);
+        to->info.tables = tables;
+        return TL_OK;
+    }
     const size_t had = step.from->info.table_count;
-    if (!had || (step.with && step.without)) return copy_tables(db, to, step, 0, 0);
-    table_list *list = step.from->list;
+    if (had <= FEW_TABLES || (step.with && step.without)) return copy_tables(db, to, step, 0, 0);
+    table_list *list = *list_of(step.from);
     const size_t first = (size_t)(step.from->info.tables - list->room);
     const tli_table_state *lowest = tli_state_of(list->room[first]);
     const tli_table_state *highest = tli_state_of(list->room[first + had - 1]);
@@ -138,26 +143,32 @@ static tl_status list_tables(tl_db *db, tli_archetype *to, archetype_step step) 
     if (step.without == highest) return share_tables(to, list, first);
     if (step.with && step.with->number > highest->number) {
         if (extend_after(list, first + had, step.with->table)) return share_tables(to, list, first);
-        return copy_tables(db, to, step, 0, spare_room(had));
+        return copy_tables(db, to, step, 0, had / 2);
     }
     if (step.with && step.with->number < lowest->number) {
         if (extend_before(list, first, step.with->table)) return share_tables(to, list, first - 1);
-        return copy_tables(db, to, step, spare_room(had), 0);
+        return copy_tables(db, to, step, had / 2, 0);
     }
     return copy_tables(db, to, step, 0, 0);
 }
 
 /* ---- Making and freeing ---- */
 
-static void archetype_free(tl_db *db, tli_archetype *archetype) {
-    tli_table_delete(db->storage.archetypes->table, archetype->id);
-    db->storage.archetypes->version++; // which makes every archetype forget its `last`
-    tli_cohort_release(db, archetype->cohort);
-    table_list *list = archetype->list;
+static void release_list(tl_db *db, table_list *list) {
     TLI_ASSERT(list->users > 0);
     list->users--;
     if (!list->users) archetype_dealloc(db, list, list_bytes(list->capacity));
-    archetype_dealloc(db, archetype, sizeof *archetype);
+}
+
+// It must not be in the queue of idle ones, unless that is not used again.
+static void archetype_free(tl_db *db, tli_archetype *archetype) {
+    tli_table_delete(db->storage.archetypes->table, archetype->id);
+    db->storage.archetypes->version++;
+    tli_archetype **recent = &db->storage.recent[archetype->id.lo % TLI_RECENT_ARCHETYPES];
+    if (*recent == archetype) *recent = db->storage.bare;
+    tli_cohort_release(db, archetype->cohort);
+    if (archetype->info.table_count > FEW_TABLES) release_list(db, *list_of(archetype));
+    archetype_dealloc(db, archetype, archetype_bytes(archetype->info.table_count));
 }
 
 // All that a new archetype's description needs but its list of tables.
@@ -176,26 +187,28 @@ static tl_archetype describe_archetype(archetype_step step) {
 }
 
 static tl_status find_cohort(tl_db *db, tli_archetype *archetype, archetype_step step) {
-    const bool gains_grouped = step.with && step.with->storage.grouped;
-    const bool loses_grouped = step.without && step.without->storage.grouped;
-    if (gains_grouped || loses_grouped)
+    tl_id id = step.from->cohort ? step.from->cohort->id : tl_id_nil();
+    if (step.with && step.with->storage.grouped) id = tli_set_with(id, step.with);
+    if (step.without && step.without->storage.grouped) id = tli_set_without(id, step.without);
+    if (tl_id_is_nil(id)) return TL_OK;
+    tli_cohort *const *known = tli_table_stored(db->storage.cohorts, id);
+    if (!known)
         return tli_cohort_acquire(db, archetype->info.tables, archetype->info.table_count,
                                   &archetype->cohort);
-    archetype->cohort = step.from->cohort;
-    if (archetype->cohort) archetype->cohort->users++;
+    archetype->cohort = *known;
+    archetype->cohort->users++;
     return TL_OK;
 }
 
 static tli_archetype *archetype_new(tl_db *db, archetype_step step, tl_id id) {
-    tli_archetype *archetype = archetype_alloc(db, sizeof *archetype);
+    const tl_archetype info = describe_archetype(step);
+    tli_archetype *archetype = archetype_alloc(db, archetype_bytes(info.table_count));
     if (!archetype) return NULL;
-    archetype->id = id;
-    archetype->info = describe_archetype(step);
+    *archetype = (tli_archetype){.info = info, .id = id};
     if (list_tables(db, archetype, step) != TL_OK) {
-        archetype_dealloc(db, archetype, sizeof *archetype);
+        archetype_dealloc(db, archetype, archetype_bytes(info.table_count));
         return NULL;
     }
-    archetype->list->users++;
 
     tl_status status = find_cohort(db, archetype, step);
     if (status == TL_OK) status = tli_table_push(db->storage.archetypes->table, id, &archetype);
@@ -206,27 +219,30 @@ static tli_archetype *archetype_new(tl_db *db, archetype_step step, tl_id id) {
     return archetype;
 }
 
-tli_archetype *tli_archetype_find(tl_db *db, tli_archetype *from, const tli_table_state *with,
+tli_archetype *tli_archetype_find(tl_db *db, const tli_archetype *from, const tli_table_state *with,
                                   const tli_table_state *without) {
     tl_id id = from->id;
     if (with) id = tli_set_with(id, with);
     if (without) id = tli_set_without(id, without);
     tli_archetype *const *known = tli_table_stored(db->storage.archetypes->table, id);
     tli_archetype *to = known ? *known : archetype_new(db, (archetype_step){from, with, without}, id);
-    if (!to || (with && without)) return to;
-    from->last.table_state = with ? with : without;
-    from->last.to = to;
-    from->last.version = db->storage.archetypes->version;
+    if (!to) return NULL;
+    if (!known) tli_archetype_set_idle(db, to);
+    db->storage.recent[id.lo % TLI_RECENT_ARCHETYPES] = to;
     return to;
 }
 
 tl_status tli_archetypes_start(tl_db *db) {
     static const tli_archetype nothing;
-    TLI_TRY(tli_ensure_table(db, &db->storage.cohorts, "$cohorts", sizeof(tli_cohort *)));
-    db->storage.sweep_above = SWEEP_FLOOR;
-    db->storage.frame = 1;
-    db->storage.bare = archetype_new(db, (archetype_step){.from = &nothing}, tl_id_nil());
-    return db->storage.bare ? TL_OK : TL_ERR_NOMEM;
+    tli_storage_state *storage = &db->storage;
+    TLI_TRY(tli_ensure_table(db, &storage->cohorts, "$cohorts", sizeof(tli_cohort *)));
+    storage->frame = 1;
+    storage->bare = archetype_new(db, (archetype_step){.from = &nothing}, tl_id_nil());
+    if (!storage->bare) return TL_ERR_NOMEM;
+    storage->bare->idle = true; // so it never joins the queue, and always stays
+    for (size_t i = 0; i < TLI_RECENT_ARCHETYPES; i++)
+        storage->recent[i] = storage->bare;
+    return TL_OK;
 }
 
 void tli_archetypes_free(tl_db *db) {
@@ -248,17 +264,52 @@ const tl_archetype *tli_archetype_hand_out(const tl_db *db, tli_archetype *arche
     return &archetype->info;
 }
 
-// A sweep goes from the last archetype down to the bare one, which is the first and always stays.
-static void sweep_some(tl_db *db, size_t steps) {
-    tli_storage_state *storage = &db->storage;
-    TLI_ASSERT(tli_archetype_at(db, 0) == storage->bare);
-    for (size_t step = 0; step < steps && storage->sweep_left; step++) {
-        tli_archetype *archetype = tli_archetype_at(db, storage->sweep_left);
-        storage->sweep_left--;
-        if (!archetype->info.entity_count && archetype->handed_out != storage->frame)
-            archetype_free(db, archetype);
+// What an archetype would take with a list of its own.
+static size_t weight_of(const tli_archetype *archetype) {
+    return sizeof *archetype + archetype->info.table_count * sizeof(tl_table *);
+}
+
+static void push_idle(tli_storage_state *storage, tli_archetype *archetype) {
+    TLI_ASSERT(!archetype->idle);
+    archetype->idle = true;
+    archetype->next_idle = NULL;
+    if (storage->first_idle) {
+        storage->last_idle->next_idle = archetype;
+    } else {
+        storage->first_idle = archetype;
     }
-    if (!storage->sweep_left) storage->sweep_above = SWEEP_FLOOR + storage->bytes + storage->bytes / 8;
+    storage->last_idle = archetype;
+    storage->idle_bytes += weight_of(archetype);
+}
+
+static tli_archetype *pop_idle(tli_storage_state *storage) {
+    tli_archetype *archetype = storage->first_idle;
+    TLI_ASSUME(archetype);
+    archetype->idle = false;
+    storage->first_idle = archetype->next_idle;
+    storage->idle_bytes -= weight_of(archetype);
+    return archetype;
+}
+
+void tli_archetype_set_idle(tl_db *db, tli_archetype *archetype) {
+    push_idle(&db->storage, archetype);
+    db->storage.newly_idle_bytes += weight_of(archetype);
+}
+
+// Goes through about this many bytes of the queue, which has at least so many.
+static void sweep(tl_db *db, size_t bytes) {
+    tli_storage_state *storage = &db->storage;
+    storage->newly_idle_bytes = 0;
+    for (size_t done = 0; done < bytes;) {
+        tli_archetype *archetype = pop_idle(storage);
+        done += weight_of(archetype);
+        if (archetype->info.entity_count) continue;
+        if (archetype->handed_out == storage->frame) {
+            push_idle(storage, archetype);
+        } else {
+            archetype_free(db, archetype);
+        }
+    }
 }
 
 static void end_frame(tli_storage_state *storage) {
@@ -266,34 +317,30 @@ static void end_frame(tli_storage_state *storage) {
     if (!storage->frame) storage->frame = 1;
 }
 
-// A sweep starts when the archetypes have grown by an eighth. It then looks at several for each that is made,
-// so that it comes to an end.
 void tli_archetypes_sweep(tl_db *db, bool frame_ends) {
     tli_storage_state *storage = &db->storage;
     if (frame_ends) end_frame(storage);
-    const size_t steps = SWEEP_STEP + 16 * (storage->new_bytes / sizeof(tli_archetype));
-    storage->new_bytes = 0;
-    if (!storage->sweep_left) {
-        if (storage->bytes <= storage->sweep_above) return;
-        storage->sweep_left = tli_archetype_count(db) - 1;
-    }
-    sweep_some(db, steps);
+    const size_t surplus = storage->idle_bytes - tli_min(storage->idle_bytes, KEPT_IDLE_BYTES);
+    const size_t allowed = 2 * storage->newly_idle_bytes + (frame_ends ? SWEEP_BYTES : 0);
+    sweep(db, tli_min(surplus, allowed));
 }
 
 void tli_archetypes_sweep_all(tl_db *db) {
     end_frame(&db->storage);
-    db->storage.new_bytes = 0;
-    db->storage.sweep_left = tli_archetype_count(db) - 1;
-    sweep_some(db, SIZE_MAX);
+    sweep(db, db->storage.idle_bytes);
 }
 
+// No entity has the table, so all its archetypes are idle.
 void tli_archetypes_drop_with(const tli_table_state *state) {
-    tl_db *db = state->db;
-    db->storage.sweep_left = 0;
-    for (size_t left = tli_archetype_count(db); left > 0; left--) {
-        tli_archetype *archetype = tli_archetype_at(db, left - 1);
-        if (!tli_archetype_has(archetype, state)) continue;
+    tli_storage_state *storage = &state->db->storage;
+    for (size_t left = storage->idle_bytes; left > 0;) {
+        tli_archetype *archetype = pop_idle(storage);
+        left -= weight_of(archetype);
+        if (!tli_archetype_has(archetype, state)) {
+            push_idle(storage, archetype);
+            continue;
+        }
         TLI_ASSERT(!archetype->info.entity_count);
-        archetype_free(db, archetype);
+        archetype_free(state->db, archetype);
     }
 }

@@ -1,31 +1,41 @@
 // Packing: moving rows to the places that their cohorts have reserved.
 #include "db/storage/storage.h"
 
-// Brings the rows of `ids` to `places`, by swapping.
-static void place_rows(tli_table_state *state, const tl_id *ids, const uint32_t *places, size_t count) {
-    TLI_ASSERT(count <= TLI_BATCH);
+// The row numbers of some entities.
+static void find_rows(const tl_table *table, const uint32_t *entities, size_t count, uint32_t *rows) {
+    if (tli_table_is_direct(table)) {
+        for (size_t i = 0; i < count; i++)
+            rows[i] = tli_direct_row(table, entities[i]);
+        return;
+    }
+    TLI_ASSUME(count > 0);
+    tl_id ids[TLI_BATCH];
+    for (size_t i = 0; i < count; i++)
+        ids[i] = table->keys->head.ids[entities[i]];
+    tli_table_find_many(table, ids, count, rows);
+}
+
+// Brings the rows of some entities to `places`, by swapping.
+static void place_rows(tli_table_state *state, const uint32_t *entities, const uint32_t *places,
+                       size_t count) {
+    TLI_ASSERT(count > 0 && count <= TLI_BATCH);
     tl_table *table = state->table;
+    uint32_t rows[TLI_BATCH];
+    find_rows(table, entities, count, rows);
     for (size_t i = 0; i < count; i++) {
-        TLI_ASSERT(places[i] < table->head.count);
-        tli_prefetch(table->head.ids + places[i]);
-        tli_prefetch(tli_table_row(table, places[i]));
-        tli_prefetch(table->index.entries + places[i]);
-    }
-    uint32_t numbers[TLI_BATCH];
-    tli_table_find_many(table, ids, count, numbers);
-    for (size_t i = 0; i < count; i++) {
-        TLI_ASSERT(numbers[i] != TLI_NO_NUMBER);
-        tli_prefetch(table->index.entries + numbers[i]);
-        tli_prefetch((const uint32_t *)(const void *)table->index.groups + table->index.entries[places[i]]);
+        TLI_ASSERT(rows[i] < table->head.count && places[i] < table->head.count);
+        if (rows[i] == places[i]) continue;
+        tli_table_prefetch_row(table, rows[i]);
+        tli_table_prefetch_row(table, places[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        size_t row = numbers[i];
+        if (rows[i] == places[i]) continue; // no other row is brought there
         // An earlier swap may have moved this row.
-        if (!tl_id_equal(table->head.ids[row], ids[i])) row = tli_row_at(tli_table_locate(table, ids[i]));
+        const size_t row = tli_table_number_of_key(table, entities[i]);
         if (row == places[i]) continue;
-        tli_table_swap(table, row, places[i]);
-        tli_note_moved(state, ids[i]);
         tli_note_moved(state, table->head.ids[row]);
+        tli_note_moved(state, table->head.ids[places[i]]);
+        tli_table_swap_by_key(table, row, places[i], entities[i]);
     }
 }
 
@@ -38,16 +48,16 @@ typedef struct dirty_members {
 } dirty_members;
 
 // Brings their rows to their blocks, and empties the batch.
-static void place_members(tl_db *db, const tli_cohort *cohort, dirty_members *batch) {
+static void place_members(const tli_cohort *cohort, dirty_members *batch) {
     if (!batch->count) return;
-    tl_id ids[TLI_BATCH];
+    uint32_t entities[TLI_BATCH];
     for (size_t i = 0; i < batch->count; i++)
-        ids[i] = db->entities->table->head.ids[cohort->members.data[batch->members[i]]];
+        entities[i] = cohort->members.data[batch->members[i]];
     for (size_t column = 0; column < cohort->width; column++) {
         uint32_t places[TLI_BATCH];
         for (size_t i = 0; i < batch->count; i++)
             places[i] = tli_cohort_row(cohort, batch->members[i], column);
-        place_rows(cohort->columns[column].table_state, ids, places, batch->count);
+        place_rows(cohort->columns[column].table_state, entities, places, batch->count);
     }
     batch->count = 0;
 }
@@ -60,11 +70,11 @@ static bool find_dirty_chunk(tli_cohort *cohort) {
 }
 
 // Adds the dirty members of a chunk to the batch, and returns how many rows they have.
-static size_t clean_chunk(tl_db *db, tli_cohort *cohort, size_t chunk, dirty_members *batch) {
+static size_t clean_chunk(tli_cohort *cohort, size_t chunk, dirty_members *batch) {
     size_t rows = 0;
     for (uint64_t bits = cohort->dirty.data[chunk]; bits; bits &= bits - 1) {
         batch->members[batch->count++] = (uint32_t)(chunk * TLI_CHUNK + tli_lowest_bit(bits));
-        if (batch->count == TLI_BATCH) place_members(db, cohort, batch);
+        if (batch->count == TLI_BATCH) place_members(cohort, batch);
         rows += cohort->width;
     }
     cohort->dirty.data[chunk] = 0;
@@ -77,7 +87,7 @@ static tl_status pack_cohort(tl_db *db, tli_cohort *cohort, ptrdiff_t *budget) {
     tl_status status = TL_OK;
     while (*budget > 0) {
         if (find_dirty_chunk(cohort)) {
-            *budget -= (ptrdiff_t)clean_chunk(db, cohort, cohort->first_dirty, &batch);
+            *budget -= (ptrdiff_t)clean_chunk(cohort, cohort->first_dirty, &batch);
             continue;
         }
         if (!tli_cohort_can_add_chunk(cohort)) break;
@@ -85,7 +95,7 @@ static tl_status pack_cohort(tl_db *db, tli_cohort *cohort, ptrdiff_t *budget) {
         if (status != TL_OK) break;
         tli_cohort_add_chunk(cohort);
     }
-    place_members(db, cohort, &batch);
+    place_members(cohort, &batch);
     return status;
 }
 
@@ -144,20 +154,20 @@ static void place_loose_rows(tli_table_state *state, const tli_archetype *archet
                              const uint32_t *entities) {
     const tl_db *db = state->db;
     const size_t chunked = state->storage.grouped ? tli_cohort_chunked(archetype->cohort) : 0;
-    tl_id ids[TLI_BATCH];
+    uint32_t loose[TLI_BATCH];
     uint32_t places[TLI_BATCH];
     size_t count = 0;
     for (size_t i = 0; i < archetype->info.entity_count; i++) {
         if (chunked && tli_entity_at(db, entities[i])->private_member < chunked) continue;
-        ids[count] = db->entities->table->head.ids[entities[i]];
+        loose[count] = entities[i];
         places[count] = (uint32_t)state->storage.packed_at++;
         count++;
         if (count == TLI_BATCH) {
-            place_rows(state, ids, places, count);
+            place_rows(state, loose, places, count);
             count = 0;
         }
     }
-    if (count) place_rows(state, ids, places, count);
+    if (count) place_rows(state, loose, places, count);
 }
 
 // Loose rows, and the rows of tables that no query uses yet, are sorted by archetype after the blocks. They

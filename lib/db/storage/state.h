@@ -28,16 +28,19 @@ typedef struct tli_table_storage {
     size_t packed_at;              // during a full pack: the next row to fill
 } tli_table_storage;
 
+#define TLI_RECENT_ARCHETYPES 256
+
 typedef struct tli_storage_state {
     struct tli_table_state *archetypes; // "$archetypes"
     tli_archetype *bare;                // of entities with no rows
 
-    // Unused archetypes are swept away, a few at a time.
-    size_t bytes;       // that all the archetypes take
-    size_t new_bytes;   // that have been added since the last step of sweeping
-    size_t sweep_above; // a sweep starts when `bytes` is over this
-    size_t sweep_left;  // the number of the next archetype to look at; 0 between sweeps
-    uint32_t frame;     // counts flushes, and is never 0
+    tli_archetype *recent[TLI_RECENT_ARCHETYPES]; // by their ids; `bare` where there is none
+
+    // Archetypes that have lately had no entity, oldest first. Those that still have none are swept away.
+    tli_archetype *first_idle, *last_idle;
+    size_t idle_bytes;
+    size_t newly_idle_bytes; // since the last sweep
+    uint32_t frame;          // counts flushes, and is never 0
 
     // How many cohorts and entities there were when tli_limit_cohorts() last found nothing to do.
     size_t cohorts_checked, entities_checked;

@@ -154,22 +154,16 @@ TLI_INLINE tl_id tli_set_without(tl_id set, const tli_table_state *state) {
 struct tli_archetype {
     tl_archetype info;
     tli_cohort *cohort; // NULL if none of its tables is grouped
-
-    // The last change that was made from here: gaining or losing `table_state` leads to `to`.
-    struct {
-        const tli_table_state *table_state;
-        tli_archetype *to;
-        uint64_t version; // of "$archetypes"; after any has been freed, this is no longer to be trusted
-    } last;
-
     tl_id id;
-    struct tli_table_list *list; // holds `info.tables`
+    tli_archetype *next_idle; // while `idle`
     union {
         tli_cohort *next_cohort; // while `regrouping`: the one that its entities move to
         size_t packed_at;        // during a full pack: its place in the sorted entities
     };
     uint32_t handed_out; // the frame in which the program was last given it, or 0
+    bool idle;           // it is in the queue of those that have lately had no entity
     bool regrouping;
+    // What follows it in memory holds `info.tables`; see archetype.c.
 };
 
 TLI_INLINE tli_archetype *tli_archetype_of(const tl_entity_info *entity) {
@@ -201,22 +195,40 @@ void tli_archetypes_sweep_all(tl_db *db);
 // Frees those that have a table which is empty, and about to go.
 void tli_archetypes_drop_with(const tli_table_state *state);
 
+// Puts an archetype in the queue of idle ones.
+void tli_archetype_set_idle(tl_db *db, tli_archetype *archetype);
+
+TLI_INLINE void tli_archetype_lose_entity(tl_db *db, tli_archetype *archetype) {
+    TLI_ASSERT(archetype->info.entity_count > 0);
+    archetype->info.entity_count--;
+    if (!archetype->idle && !archetype->info.entity_count) tli_archetype_set_idle(db, archetype);
+}
+
 // The archetype `from` with the table `with` and without the table `without`, one of which may be NULL. It is
 // made if need be; NULL on failure.
-tli_archetype *tli_archetype_find(tl_db *db, tli_archetype *from, const tli_table_state *with,
+tli_archetype *tli_archetype_find(tl_db *db, const tli_archetype *from, const tli_table_state *with,
                                   const tli_table_state *without);
+
+// The same if it has been found lately, and otherwise NULL.
+TLI_INLINE tli_archetype *tli_archetype_recall(const tl_db *db, const tli_archetype *from,
+                                               const tli_table_state *with, const tli_table_state *without) {
+    tl_id id = from->id;
+    if (with) id = tli_set_with(id, with);
+    if (without) id = tli_set_without(id, without);
+    tli_archetype *recent = db->storage.recent[id.lo % TLI_RECENT_ARCHETYPES];
+    return tl_id_equal(recent->id, id) ? recent : NULL;
+}
 
 // The new archetype's cohort must have room for the entity.
 TLI_INLINE void tli_set_archetype(tl_db *db, tl_entity_info *entity, tli_archetype *to) {
     tli_archetype *from = tli_archetype_of(entity);
-    TLI_ASSERT(from->info.entity_count > 0);
     if (to->cohort != from->cohort) {
         if (from->cohort) tli_cohort_leave(db, from->cohort, entity);
         if (to->cohort) tli_cohort_join(db, to->cohort, entity);
     }
-    from->info.entity_count--;
     to->info.entity_count++;
     entity->archetype = &to->info;
+    tli_archetype_lose_entity(db, from);
 }
 
 // Makes an entity gain the table `with` and lose the table `without`, one of which may be NULL. The caller
@@ -224,11 +236,9 @@ TLI_INLINE void tli_set_archetype(tl_db *db, tl_entity_info *entity, tli_archety
 TLI_INLINE tl_status tli_change_archetype(tl_db *db, tl_entity_info *entity, const tli_table_state *with,
                                           const tli_table_state *without) {
     TLI_ASSERT(with || without);
-    tli_archetype *from = tli_archetype_of(entity);
-    const tli_table_state *state = with ? with : without;
-    const bool known = !(with && without) && from->last.table_state == state &&
-                       from->last.version == db->storage.archetypes->version;
-    tli_archetype *to = known ? from->last.to : tli_archetype_find(db, from, with, without);
+    const tli_archetype *from = tli_archetype_of(entity);
+    tli_archetype *to = tli_archetype_recall(db, from, with, without);
+    if (TLI_UNLIKELY(!to)) to = tli_archetype_find(db, from, with, without);
     if (TLI_UNLIKELY(!to)) return TL_ERR_NOMEM;
     if (to->cohort && to->cohort != from->cohort) TLI_TRY(TLI_ROOM(&db->allocator, to->cohort->members, 1));
     tli_set_archetype(db, entity, to);
@@ -250,11 +260,16 @@ tl_status tli_regroup_all(tl_db *db);
 // piling up between flushes. It is called as a write starts, and may free any archetype that has no entity.
 void tli_storage_tidy(tl_db *db);
 
-// How many bytes of new archetypes lead to that.
-#define TLI_TIDY_BYTES 16384
+// How many bytes of newly idle archetypes lead to that. It is few, so that the allocator can give the blocks
+// that are freed straight to the next archetypes.
+#define TLI_TIDY_BYTES 512
+
+TLI_INLINE bool tli_tidying_is_due(const tl_db *db) {
+    return TLI_UNLIKELY(db->storage.newly_idle_bytes > TLI_TIDY_BYTES);
+}
 
 TLI_INLINE void tli_storage_tidy_if_due(tl_db *db) {
-    if (TLI_UNLIKELY(db->storage.new_bytes > TLI_TIDY_BYTES)) tli_storage_tidy(db);
+    if (tli_tidying_is_due(db)) tli_storage_tidy(db);
 }
 
 // Counts a query that wants the table to be grouped in or out, with `step` +1 or -1.
@@ -264,6 +279,9 @@ TLI_INLINE void tli_count_grouping_query(tli_table_state *state, int step) {
 }
 
 /* ---- entities.c ---- */
+
+// Makes room for more entities. No row of another table moves.
+tl_status tli_entities_grow(tl_db *db, size_t more);
 
 // Adds an entity with no rows.
 tl_status tli_entity_append(tl_db *db, tl_id id, bool transient);
@@ -284,35 +302,30 @@ TLI_INLINE void tli_entity_append_bare(tl_db *db, tl_id id, uint64_t hash) {
 tl_status tli_entities_append(tl_db *db, tli_archetype *archetype, const tl_id *ids, size_t count,
                               const void *const *rows, bool *taken);
 
-// Removes one with its rows and edges. `place` is its entry in "$entities", and `hash` that of its id.
-void tli_entity_erase_at(tl_db *db, tli_place place, uint64_t hash);
+// Removes one with its rows and edges. `place` is its entry in "$entities".
+void tli_entity_erase_at(tl_db *db, tli_place place);
 void tli_entity_erase(tl_db *db, tl_entity_info *entity);
 
-// Prefetch for erasing one entity: before it has been looked up, and after.
-void tli_entity_prefetch_guess(const tl_db *db, uint64_t hash);
-void tli_entity_prefetch_rows(const tl_entity_info *entity, uint64_t hash);
-// Prefetches what erasing these entities will touch. At most TLI_BATCH, of which some may be dead.
-void tli_entities_prefetch(const tl_db *db, const uint64_t *hashes, size_t count);
+// Prefetch for erasing the entity of this number: first where its rows are, and a while later the rows.
+void tli_entity_prefetch_places(const tl_db *db, size_t number);
+void tli_entity_prefetch_rows(const tl_db *db, size_t number);
 
-// Swap-removes a row, and frees what it owns. The entity's archetype is left to the caller.
-TLI_INLINE void tli_erase_row(tli_table_state *state, tli_place place) {
+// Swap-removes the row of an id, and frees what it owns. The entity's archetype is left to the caller.
+void tli_delete_row(tli_table_state *state, tl_id id);
+
+// The same for the entity of this number.
+void tli_erase_row_generally(tli_table_state *state, size_t entity);
+
+TLI_INLINE void tli_erase_row(tli_table_state *state, size_t entity) {
     tl_table *table = state->table;
-    const size_t row = tli_row_at(place);
-    TLI_GUARD(tli_guard_release(state, table->head.ids[row]));
-    if (TLI_UNLIKELY(tli_has_loans(state))) tli_loans_follow_erase(state, row);
-    if (TLI_UNLIKELY(table->keeps_taken)) tli_row_release(table, tli_table_row(table, row));
-    if (TLI_UNLIKELY(state->moved.capacity)) {
-        tli_note_moved(state, table->head.ids[row]);
-        tli_note_moved(state, table->head.ids[table->head.count - 1]);
-    } else {
-        state->version++;
+    if (TLI_UNLIKELY(!tli_table_is_direct(table) || tli_has_loans(state) || table->keeps_taken ||
+                     state->moved.capacity)) {
+        tli_erase_row_generally(state, entity);
+        return;
     }
-    tli_table_erase(table, place);
-}
-
-// The same for an id that has a row.
-TLI_INLINE void tli_delete_row(tli_table_state *state, tl_id id) {
-    tli_erase_row(state, tli_table_locate(state->table, id));
+    TLI_GUARD(tli_guard_release(state, table->keys->head.ids[entity]));
+    state->version++;
+    tli_direct_erase(table, entity);
 }
 
 // Gives back unused memory.

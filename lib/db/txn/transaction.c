@@ -3,6 +3,7 @@
 // Inside one, changes go only to the log. The outermost commit publishes their net change. If that leaves any
 // callback to run, the *step* stays open, and takes what the callbacks write too. It is *sealed* when they
 // are done: only then does it go to the journal.
+#include "db/storage/storage.h"
 #include "db/txn/txn.h"
 
 static tl_status check_not_in_loop(const tl_db *db, const char *what) {
@@ -84,6 +85,7 @@ static tl_status start_step(tl_db *db, const char *label) {
 static tl_status open_level(tl_db *db, const char *label) {
     TLI_ASSERT(!db->write.depth && !tli_in_loop(db));
     TLI_TRY(TLI_ROOM(&db->allocator, db->txn.levels, 1));
+    tli_storage_tidy_if_due(db);
     if (tli_in_transaction(db)) TLI_TRY(note_destroys(db));
     db->txn.destroys_noted = tli_log_count(db);
     if (!tli_in_transaction(db) && !db->txn.step.open) TLI_TRY(start_step(db, label));

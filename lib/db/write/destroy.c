@@ -162,9 +162,9 @@ TLI_INLINE bool is_quiet_entity(const tl_entity_info *entity) {
     return !(wanted & TL_REMOVED);
 }
 
-TLI_INLINE void erase_quietly(tl_db *db, tl_id id, tli_place place, uint64_t hash) {
+TLI_INLINE void erase_quietly(tl_db *db, tl_id id, tli_place place) {
     TLI_ASSERT(!tli_in_transaction(db));
-    tli_entity_erase_at(db, place, hash);
+    tli_entity_erase_at(db, place);
     tli_detach_dead(db, id, db->serial);
 }
 
@@ -172,12 +172,11 @@ tl_status tl_entity_destroy(tl_db *db, tl_id id) {
     if (!db) return TLI_FAIL_NULL("db");
     if (may_erase_quietly(db)) {
         const uint64_t hash = tli_table_hash(db->entities->table, id);
-        tli_entity_prefetch_guess(db, hash);
         const tli_place place = tli_table_find(db->entities->table, id, hash);
         const tl_entity_info *entity = place.group ? tli_entity_at(db, tli_row_at(place)) : NULL;
         if (entity && is_quiet_entity(entity)) {
-            tli_entity_prefetch_rows(entity, hash);
-            erase_quietly(db, id, place, hash);
+            tli_entity_prefetch_rows(db, tli_row_at(place));
+            erase_quietly(db, id, place);
             return tli_finish(db, TL_OK);
         }
     }
@@ -185,47 +184,56 @@ tl_status tl_entity_destroy(tl_db *db, tl_id id) {
     return tli_finish(db, tli_destroy(db, &id, 1, false, db->serial));
 }
 
-// Reorders `ids`, so that those of entities that are not quiet come first, and returns how many they are.
-static size_t put_loud_first(const tl_db *db, tl_id *ids, size_t count) {
+// A copy of the ids that a call is to destroy, and the numbers that their entities had at first.
+typedef struct destroy_batch {
+    tl_id *ids;
+    uint32_t *numbers;
+    size_t count;
+} destroy_batch;
+
+// Finds the numbers, and reorders the batch so that the entities that are not quiet come first. Returns how
+// many they are.
+static size_t put_loud_first(const tl_db *db, destroy_batch batch) {
+    tli_table_find_many(db->entities->table, batch.ids, batch.count, batch.numbers);
     size_t loud = 0;
-    for (size_t start = 0; start < count; start += TLI_BATCH) {
-        const size_t length = tli_min(count - start, TLI_BATCH);
-        uint32_t numbers[TLI_BATCH];
-        tli_table_find_many(db->entities->table, ids + start, length, numbers);
-        for (size_t i = 0; i < length; i++) {
-            if (numbers[i] == TLI_NO_NUMBER || is_quiet_entity(tli_entity_at(db, numbers[i]))) continue;
-            const tl_id id = ids[start + i];
-            ids[start + i] = ids[loud];
-            ids[loud++] = id;
-        }
+    for (size_t i = 0; i < batch.count; i++) {
+        if (batch.numbers[i] == TLI_NO_NUMBER || is_quiet_entity(tli_entity_at(db, batch.numbers[i])))
+            continue;
+        const tl_id id = batch.ids[i];
+        batch.ids[i] = batch.ids[loud];
+        batch.numbers[i] = batch.numbers[loud];
+        batch.ids[loud++] = id;
     }
     return loud;
 }
 
-// Few enough that what is prefetched for them stays in the first-level cache.
-#define ERASED_TOGETHER 16
+// How many entities lie between the two prefetches for one, and between the second and its erasing.
+#define PREFETCH_GAP 6
 
-static void erase_many_quietly(tl_db *db, const tl_id *ids, size_t count) {
+// The numbers are only hints, since each entity that goes gives another its number.
+static void erase_many_quietly(tl_db *db, destroy_batch batch, size_t first) {
     const tl_table *entities = db->entities->table;
-    for (size_t start = 0; start < count; start += ERASED_TOGETHER) {
-        const size_t length = tli_min(count - start, ERASED_TOGETHER);
-        uint64_t hashes[ERASED_TOGETHER];
-        for (size_t i = 0; i < length; i++)
-            hashes[i] = tli_table_hash(entities, ids[start + i]);
-        tli_entities_prefetch(db, hashes, length);
-        for (size_t i = 0; i < length; i++) {
-            const tli_place place = tli_table_find(entities, ids[start + i], hashes[i]);
-            if (place.group) erase_quietly(db, ids[start + i], place, hashes[i]);
-        }
+    for (size_t i = first; i < batch.count; i++) {
+        const size_t soon = i + PREFETCH_GAP;
+        const size_t later = soon + PREFETCH_GAP;
+        if (later < batch.count && batch.numbers[later] < entities->head.count)
+            tli_entity_prefetch_places(db, batch.numbers[later]);
+        if (soon < batch.count && batch.numbers[soon] < entities->head.count)
+            tli_entity_prefetch_rows(db, batch.numbers[soon]);
+        const tl_id id = batch.ids[i];
+        size_t number = batch.numbers[i];
+        if (number >= entities->head.count || !tl_id_equal(entities->head.ids[number], id))
+            number = tli_table_number(entities, id, tli_table_hash(entities, id));
+        if (number != TLI_NO_NUMBER) erase_quietly(db, id, tli_index_place_of(&entities->index, number));
     }
 }
 
 // The others go first, since only they can fail. No cascade or restriction involves a quiet entity.
-static tl_status destroy_copied(tl_db *db, tl_id *ids, size_t count) {
-    if (!may_erase_quietly(db)) return tli_destroy(db, ids, count, false, db->serial);
-    const size_t loud = put_loud_first(db, ids, count);
-    if (loud) TLI_TRY(tli_destroy(db, ids, loud, false, db->serial));
-    erase_many_quietly(db, ids + loud, count - loud);
+static tl_status destroy_copied(tl_db *db, destroy_batch batch) {
+    if (!may_erase_quietly(db)) return tli_destroy(db, batch.ids, batch.count, false, db->serial);
+    const size_t loud = put_loud_first(db, batch);
+    if (loud) TLI_TRY(tli_destroy(db, batch.ids, loud, false, db->serial));
+    erase_many_quietly(db, batch, loud);
     return TL_OK;
 }
 
@@ -250,9 +258,11 @@ tl_status tl_entity_destroy_many(tl_db *db, const tl_id *ids, size_t count) {
         return TLI_FAIL(TL_ERR_LIMIT, "cannot destroy %zu entities at once; the limit is %zu", count,
                         TL_MAX_ROWS);
     tli_scratch copy;
-    TLI_TRY(tli_scratch_new(db->entities->table, count, sizeof *ids, &copy));
-    const size_t copied = copy_ids_to_destroy(db, copy.data, ids, count);
-    const tl_status status = copied ? destroy_copied(db, copy.data, copied) : TL_OK;
+    TLI_TRY(tli_scratch_new(db->entities->table, count, sizeof *ids + sizeof(uint32_t), &copy));
+    destroy_batch batch = {.ids = copy.data};
+    batch.numbers = (uint32_t *)(batch.ids + count);
+    batch.count = copy_ids_to_destroy(db, batch.ids, ids, count);
+    const tl_status status = batch.count ? destroy_copied(db, batch) : TL_OK;
     tli_scratch_free(db->entities->table, copy);
     return tli_finish(db, status);
 }

@@ -25,57 +25,84 @@ TLI_NOINLINE static tl_status put_generally(tli_table_state *state, tl_id id, co
 
 TLI_NOINLINE static tl_status overwrite_recorded(tli_table_state *state, tl_id id, void *stored,
                                                  const void *row) {
-    if (tli_can_call_at_once(state)) return tli_overwrite_and_call(state, id, stored, row);
     const tli_write write = tli_write_begin(state->db);
     const tl_status status = tli_record_overwrite(state, id, stored, row);
     if (status == TL_OK) tli_copy(stored, row, state->table->size);
     return tli_finish(state->db, tli_write_end(state->db, write, status));
 }
 
+TLI_NOINLINE static tl_status overwrite_wanted(tli_table_state *state, tl_id id, void *stored,
+                                               const void *row) {
+    if (TLI_UNLIKELY(!tli_can_call_at_once(state))) return overwrite_recorded(state, id, stored, row);
+    return tli_overwrite_and_call(state, id, stored, row);
+}
+
 // The table has room.
-TLI_INLINE tl_status add_attribute_row(tli_table_state *state, tl_entity_info *entity, tl_id id,
-                                       const void *row, uint64_t hash) {
-    TLI_TRY(tli_change_archetype(state->db, entity, state, NULL));
-    tli_table_append(state->table, id, hash, row);
+TLI_INLINE tl_status add_attribute_row(tli_table_state *state, size_t entity, tl_id id, const void *row) {
+    TLI_TRY(tli_change_archetype(state->db, tli_entity_at(state->db, entity), state, NULL));
     tli_note_moved(state, id);
+    tli_table_append_by_key(state->table, id, entity, row);
     return TL_OK;
 }
 
-TLI_NOINLINE static tl_status add_recorded(tli_table_state *state, tl_entity_info *entity, tl_id id,
-                                           const void *row, uint64_t hash) {
-    const tli_write write = tli_write_begin(state->db);
+TLI_NOINLINE static tl_status add_recorded(tli_table_state *state, size_t entity, tl_id id, const void *row) {
+    tl_db *db = state->db;
+    if (tli_only_transaction_records(state, TL_ADDED)) {
+        TLI_TRY(tli_log_room(state));
+        tli_archetype *old = tli_archetype_of(tli_entity_at(db, entity));
+        TLI_TRY(add_attribute_row(state, entity, id, row));
+        tli_log_append_made(state, TL_ADDED, id, tli_table_row(state->table, tli_row_count(state) - 1), old);
+        return TL_OK;
+    }
+    const tli_write write = tli_write_begin(db);
     tl_status status = tli_make_record(state, TL_ADDED, id, NULL, row);
-    if (status == TL_OK) status = add_attribute_row(state, entity, id, row, hash);
-    return tli_finish(state->db, tli_write_end(state->db, write, status));
+    if (status == TL_OK) status = add_attribute_row(state, entity, id, row);
+    return tli_finish(db, tli_write_end(db, write, status));
 }
 
-TLI_NOINLINE static tl_status put_absent(tli_table_state *state, tl_id id, const void *row, uint64_t hash) {
-    tl_table *table = state->table;
-    if (!tli_is_plain_attribute(state) || tli_table_append_is_slow(table))
+// `entity` is the number of the id's entity.
+TLI_NOINLINE static tl_status put_absent(tli_table_state *state, tl_id id, const void *row, size_t entity) {
+    if (TLI_UNLIKELY(!tli_is_plain_attribute(state) || tli_table_append_is_slow(state->table)))
         return put_generally(state, id, row, true);
     tli_storage_tidy_if_due(state->db);
-    tl_entity_info *entity = tli_entity_by_hash(state->db, id, hash);
-    if (!entity) return put_generally(state, id, row, true);
-    if (tli_needs_record(state, TL_ADDED)) return add_recorded(state, entity, id, row, hash);
-    return add_attribute_row(state, entity, id, row, hash);
+    if (tli_needs_record(state, TL_ADDED)) return add_recorded(state, entity, id, row);
+    return add_attribute_row(state, entity, id, row);
 }
 
+TLI_INLINE tl_status put_present(tli_table_state *state, tl_id id, const void *row, size_t number) {
+    void *stored = tli_table_row(state->table, number);
+    TLI_GUARD(tli_guard_release(state, id));
+    if (tli_needs_record(state, TL_CHANGED)) return overwrite_wanted(state, id, stored, row);
+    return tli_finish_with_copy(stored, row, state->table->size);
+}
+
+TLI_NOINLINE static tl_status put_by_search(tli_table_state *state, tl_id id, const void *row,
+                                            bool overwrite) {
+    const tl_table *table = state->table;
+    const tl_table *entities = state->db->entities->table;
+    const uint64_t hash = tli_table_hash(table, id);
+    tli_table_prefetch(entities, hash);
+    const uint32_t number = tli_table_number(table, id, hash);
+    if (number != TLI_NO_NUMBER)
+        return overwrite ? put_present(state, id, row, number) : tli_table_fail_present(table, id);
+    const tli_place entity = tli_table_find(entities, id, hash);
+    if (!entity.group) return put_generally(state, id, row, true);
+    return put_absent(state, id, row, tli_row_at(entity));
+}
+
+// Tuned as the calls in table/write.c are: whatever is not a direct table's common case is a tail call.
 tl_status tli_op_put(tl_table *table, tl_id id, const void *row, bool overwrite) {
     tli_table_state *state = tli_state_of(table);
     if (TLI_UNLIKELY(table->head.has_pending_writes || tli_has_loans(state) || state->interest.always))
         return put_generally(state, id, row, overwrite);
     TLI_ASSERT(!state->write.has_write_follower && !state->indexes && !tli_owns(table));
-    const uint64_t hash = tli_table_hash(table, id);
-    tli_prefetch(tli_index_home(&state->db->entities->table->index, hash));
-    const tli_place place = tli_table_find(table, id, hash);
-    if (!place.group) return put_absent(state, id, row, hash);
-    if (!overwrite) return tli_table_fail_present(table, id);
-
-    void *stored = tli_table_row(table, tli_row_at(place));
-    TLI_GUARD(tli_guard_release(state, id));
-    if (tli_needs_record(state, TL_CHANGED)) return overwrite_recorded(state, id, stored, row);
-    tli_copy(stored, row, table->size);
-    return TL_OK;
+    size_t entity;
+    if (TLI_UNLIKELY(!tli_direct_guess_key(table, id, &entity)))
+        return put_by_search(state, id, row, overwrite);
+    const uint32_t number = tli_direct_row(table, entity);
+    if (number == TLI_NO_NUMBER) return put_absent(state, id, row, entity);
+    if (TLI_UNLIKELY(!overwrite)) return put_by_search(state, id, row, false);
+    return put_present(state, id, row, number);
 }
 
 // The batch goes by way of a standalone table, in which each id is once, and which the write does not move.
@@ -245,8 +272,8 @@ static tl_status record_row(tli_table_state *state, tl_id id, const void *row) {
 
 static void prefetch_places(const tli_table_state *state, tl_id id) {
     const uint64_t hash = tli_table_hash(state->table, id);
-    tli_prefetch(tli_index_home(&state->table->index, hash));
-    tli_prefetch(tli_index_home(&state->db->entities->table->index, hash));
+    tli_table_prefetch(state->table, hash);
+    tli_table_prefetch(state->db->entities->table, hash);
 }
 
 static tl_status record_rows(tli_table_state *state, const tl_id *ids, size_t count, const void *rows) {

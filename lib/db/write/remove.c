@@ -32,19 +32,28 @@ TLI_NOINLINE static tl_status take_generally(tli_table_state *state, tl_id id, v
     return tli_finish(state->db, status);
 }
 
-TLI_INLINE tl_status erase_attribute_row(tli_table_state *state, tl_entity_info *entity, tli_place place) {
-    TLI_TRY(tli_change_archetype(state->db, entity, NULL, state));
-    tli_erase_row(state, place);
+// `entity` is the number of the row's entity.
+TLI_INLINE tl_status erase_attribute_row(tli_table_state *state, size_t entity) {
+    TLI_TRY(tli_change_archetype(state->db, tli_entity_at(state->db, entity), NULL, state));
+    tli_erase_row(state, entity);
     return TL_OK;
 }
 
-TLI_NOINLINE static tl_status erase_recorded(tli_table_state *state, tl_entity_info *entity, tl_id id,
-                                             tli_place place) {
-    const void *row = tli_table_row(state->table, tli_row_at(place));
-    const tli_write write = tli_write_begin(state->db);
+TLI_NOINLINE static tl_status erase_recorded(tli_table_state *state, tl_id id, size_t entity,
+                                             const void *row) {
+    tl_db *db = state->db;
+    if (tli_only_transaction_records(state, TL_REMOVED)) {
+        TLI_TRY(tli_log_room(state));
+        tli_archetype *old = tli_archetype_of(tli_entity_at(db, entity));
+        TLI_TRY(tli_change_archetype(db, tli_entity_at(db, entity), NULL, state));
+        tli_log_append_made(state, TL_REMOVED, id, row, old);
+        tli_erase_row(state, entity);
+        return TL_OK;
+    }
+    const tli_write write = tli_write_begin(db);
     tl_status status = tli_make_record(state, TL_REMOVED, id, row, NULL);
-    if (status == TL_OK) status = erase_attribute_row(state, entity, place);
-    return tli_finish(state->db, tli_write_end(state->db, write, status));
+    if (status == TL_OK) status = erase_attribute_row(state, entity);
+    return tli_finish(db, tli_write_end(db, write, status));
 }
 
 tl_status tli_op_take(tl_table *table, tl_id id, void *taken) {
@@ -52,11 +61,16 @@ tl_status tli_op_take(tl_table *table, tl_id id, void *taken) {
     if (TLI_UNLIKELY(taken || !tli_is_plain_attribute(state))) return take_generally(state, id, taken);
     tli_storage_tidy_if_due(state->db);
     const uint64_t hash = tli_table_hash(table, id);
-    tl_entity_info *entity = tli_entity_by_hash(state->db, id, hash);
-    const tli_place place = tli_table_find(table, id, hash);
-    if (!place.group || !entity) return tli_table_fail_absent(table, id);
-    if (tli_needs_record(state, TL_REMOVED)) return erase_recorded(state, entity, id, place);
-    return erase_attribute_row(state, entity, place);
+    if (!tli_table_is_direct(table)) tli_table_prefetch(table, hash);
+    const tli_place place = tli_table_find(table->keys, id, hash);
+    if (TLI_UNLIKELY(!place.group)) return tli_table_fail_absent(table, id);
+    const size_t entity = tli_row_at(place);
+    const uint32_t number = tli_table_number_of_key(table, entity);
+    if (TLI_UNLIKELY(number == TLI_NO_NUMBER)) return tli_table_fail_absent(table, id);
+    tli_table_prefetch_row(table, number);
+    if (tli_needs_record(state, TL_REMOVED))
+        return erase_recorded(state, id, entity, tli_table_row(table, number));
+    return erase_attribute_row(state, entity);
 }
 
 static tl_status add_present(tl_table *batch, const tl_table *table, const tl_id *ids, size_t count) {

@@ -1,4 +1,5 @@
 // Creating many entities at once, with their rows: all of them or none.
+#include "base/id.h"
 #include "db/storage/storage.h"
 #include "db/write/write.h"
 
@@ -199,9 +200,10 @@ static tl_status draw_ids(spawning *job, tl_id *ids) {
         return TLI_FAIL(TL_ERR_ARG, "cannot create entities: ids points into a table that is about to grow");
     if (!ids) ids = tli_arena_array(&job->arena, job->count, sizeof *ids);
     if (!ids) return TL_ERR_NOMEM;
+    job->ids = ids;
+    if (tli_ids_new(ids, job->count)) return TL_OK;
     for (size_t i = 0; i < job->count; i++)
         ids[i] = tli_unused_id(job->db, NULL);
-    job->ids = ids;
     return TL_OK;
 }
 

@@ -64,9 +64,17 @@ TLI_INLINE tl_status tli_record_overwrite(tli_table_state *state, tl_id id, cons
                                           const void *after) {
     const tl_table *table = state->table;
     if (!tli_needs_record(state, TL_CHANGED) || tli_same_bytes(before, after, table->size)) return TL_OK;
-    if (table->schema && tli_equal(&table->schema->row, before, after))
+    if (tli_rows_equal_even_so(table, before, after))
         return state->db->log.exact ? tli_log_append_undescribed(state, id, before, after) : TL_OK;
     return tli_make_record(state, TL_CHANGED, id, before, after);
+}
+
+// Whether an attribute's row that comes or goes needs a record only for the open transaction, and
+// tli_log_append_made() can make that.
+TLI_INLINE bool tli_only_transaction_records(const tli_table_state *state, tl_event_kind kind) {
+    const tl_db *db = state->db;
+    return tli_in_transaction(db) && !state->interest.always && !tli_has_listener(state, kind) &&
+           !db->log.eager_cursors && !db->storage.transient;
 }
 
 /* ---- Followers: data that is kept elsewhere, but follows a table's rows ----

@@ -260,13 +260,32 @@ bool holds_all(const tl_db *db, const dump *expected) {
     return holds(db, expected, true);
 }
 
+// Whether a table has a row with the id of `line`.
+static bool has_row(const char *lines, const char *table, const char *line) {
+    const char *end = strchr(line, '=');
+    const char *id = end;
+    while (*id != ' ')
+        id--;
+    char key[96];
+    REQUIRE(snprintf(key, sizeof key, "\nrow %s%.*s=", table, (int)(end - id), id) > 0);
+    return find_key(lines, key) != NULL;
+}
+
+// A step makes no stand-in for an entity that is there, and does not remove one that has become real.
+static bool skips_stand_in(const char *line, const char *start, const char *from, const char *to) {
+    if (!has_row(start, "$entities", line)) return false;
+    if (has_row(to, "missing", line)) return !has_row(from, "$entities", line);
+    return has_row(from, "missing", line) && !has_row(to, "$entities", line) &&
+           !has_row(start, "missing", line);
+}
+
 bool is_patched(const char *start, const char *from, const char *to, const char *found) {
     const char *const sources[] = {start, to, found};
     for (size_t i = 0; i < 3; i++) {
         for (const char *line = strstr(sources[i], "\nrow "); line && line[1]; line += line_length(line)) {
             const char *was = find_key(start, line), *old = find_key(from, line),
                        *wanted = find_key(to, line);
-            if (same_line(old, wanted)) {
+            if (same_line(old, wanted) || skips_stand_in(line, start, from, to)) {
                 wanted = was;
             } else if (!same_line(was, old)) {
                 continue; // both changed the row
