@@ -239,7 +239,12 @@ TLI_INLINE bool tli_has_listener(const tli_table_state *state, unsigned kinds) {
     return ((state->interest.listened | state->db->interest.listened) & kinds) != 0;
 }
 
-// Whether the log does.
+// How many listen for one kind of change to just this table.
+TLI_INLINE uint32_t tli_listener_count(const tli_table_state *state, tl_event_kind kind) {
+    return state->interest.listeners[tli_lowest_bit(kind)];
+}
+
+// Whether the log wants a record.
 TLI_INLINE bool tli_is_logged(const tli_table_state *state) {
     const tli_log_state *log = &state->db->log;
     return state->interest.always || log->exact || (log->cursors && !state->transient);

@@ -357,7 +357,8 @@ TLI_INLINE bool tli_table_append_is_slow(const tl_table *table) {
 }
 
 // Appends an id to a table that has room, and returns its row number. The caller must then write the row, and
-// add the index entry. Every append must come through here, and no tli_place may be kept across one.
+// add the index entry. Every append but one that is known not to be slow must come through here, and no
+// tli_place may be kept across one.
 TLI_INLINE size_t tli_table_push_id(tl_table *table, tl_id id) {
     TLI_ASSERT(table->head.count < table->capacity);
     if (TLI_UNLIKELY(tli_table_append_is_slow(table))) tli_table_prepare_append(table);

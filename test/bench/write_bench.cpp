@@ -100,6 +100,13 @@ public:
         require(calls == 2 * count, "observed set");
     }
 
+    // `passes` takes a row from every entity, and then gives each one again. Likewise, it runs once untimed.
+    template <class Passes>
+    void toggles(Passes passes) const {
+        passes();
+        each(toggle_work, passes, 2);
+    }
+
 private:
     size_t count;
     Report &report;
@@ -142,13 +149,10 @@ void time_toggles(const World &world, const Timer &timer, const std::vector<tl_i
             if (transactions) must(tl_db_commit(world.db));
         }
     };
-    timer.each(
-        toggle_work,
-        [&] {
-            pass([&](tl_id id) { return tl_table_remove(world.tables[2], id); });
-            pass([&](tl_id id) { return tl_table_set(world.tables[2], id, &ones); });
-        },
-        2);
+    timer.toggles([&] {
+        pass([&](tl_id id) { return tl_table_remove(world.tables[2], id); });
+        pass([&](tl_id id) { return tl_table_set(world.tables[2], id, &ones); });
+    });
     world.expect(ids.size());
 }
 
@@ -282,15 +286,12 @@ void sample_entt_singly(const Script &script, const Timer &timer) {
         for (const auto &key : made)
             registry.replace<Part<1>>(keys.find(key), value, value, value, value);
     });
-    timer.each(
-        toggle_work,
-        [&] {
-            for (const auto &key : made)
-                registry.erase<Part<2>>(keys.find(key));
-            for (const auto &key : made)
-                registry.emplace<Part<2>>(keys.find(key), 1.F, 1.F, 1.F, 1.F);
-        },
-        2);
+    timer.toggles([&] {
+        for (const auto &key : made)
+            registry.erase<Part<2>>(keys.find(key));
+        for (const auto &key : made)
+            registry.emplace<Part<2>>(keys.find(key), 1.F, 1.F, 1.F, 1.F);
+    });
     require(registry.storage<Part<2>>().size() == made.size(), "add or remove");
     timer.each(destroy_work, [&] {
         for (const auto &key : made)

@@ -160,7 +160,7 @@ Test(rehash, a_rollback_crosses_the_doubling_of_a_database) {
         append_number(table, number);
     for (uint64_t number = 1; number < 100; number++)
         OK(tl_entity_destroy(db, id_of(number)));
-    cr_assert_eq(table->rehash_stage, TLI_REHASH_FILLING);
+    cr_assert_eq(table->keys->rehash_stage, TLI_REHASH_FILLING);
     OK(tl_db_rollback(db));
     cr_assert_eq(tl_table_count(table), FULL - 1);
     assert_whole(table);

@@ -46,7 +46,8 @@ tl_status tli_log_append(tli_table_state *state, tl_event_kind kind, tl_id id, c
                          const void *after) {
     tl_db *db = state->db;
     TLI_ASSERT(db->write.depth > 0 && tli_is_logged(state));
-    TLI_TRY(tli_log_room(state));
+    const size_t most_bytes = 2 * state->table->size + 2 * sizeof(tli_places) + 3 * TLI_LOG_ALIGN;
+    TLI_TRY(tli_changes_room(db, &db->log.changes, 1, most_bytes));
     if (state->indexes) TLI_TRY(tli_indexes_room(state));
 
     tli_change *change = tli_changes_add(&db->log.changes, state, kind, id, before, after, TLI_LOG_ALIGN);

@@ -96,10 +96,18 @@ TLI_INLINE tli_places *tli_exact_places_of(const tl_db *db, const tli_change *ch
 tl_status tli_log_append(tli_table_state *state, tl_event_kind kind, tl_id id, const void *before,
                          const void *after);
 
-// Makes room for one record of a table.
-TLI_INLINE tl_status tli_log_room(const tli_table_state *state) {
-    const size_t most_bytes = 2 * state->table->size + 2 * sizeof(tli_places) + 3 * TLI_LOG_ALIGN;
-    return tli_changes_room(state->db, &state->db->log.changes, 1, most_bytes);
+// Whether a reader is to be called for each record.
+TLI_INLINE bool tli_log_has_eager_reader(const tl_db *db) {
+    TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
+        if (cursor->changing || cursor->appended) return true;
+    return false;
+}
+
+// Whether there is room for a record with one row of a table.
+TLI_INLINE bool tli_log_has_room(const tli_table_state *state) {
+    const tli_change_list *list = &state->db->log.changes;
+    return list->items.count < list->items.capacity &&
+           list->bytes.count + TLI_LOG_ALIGN + state->table->size <= list->bytes.capacity;
 }
 
 // The short path, outside any write: appends a record of a row that comes or goes, in a change that can no

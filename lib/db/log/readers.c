@@ -19,24 +19,18 @@ void tli_log_release_exact(tl_db *db) {
     update_interest(db);
 }
 
-static bool is_eager(const tli_cursor *cursor) {
-    return cursor->changing || cursor->appended;
-}
-
 void tli_cursor_open(tl_db *db, tli_cursor *cursor, size_t next) {
     TLI_ASSERT(!tli_cursor_is_open(cursor));
     TLI_ASSERT(next <= tli_log_count(db));
     cursor->next = next;
     cursor->gap = false;
     tli_list_append(&db->log.cursors, &cursor->node);
-    if (is_eager(cursor)) db->log.eager_cursors++;
     update_interest(db);
 }
 
 void tli_cursor_close(tl_db *db, tli_cursor *cursor) {
     TLI_ASSERT(tli_cursor_is_open(cursor));
     tli_list_remove(&db->log.cursors, &cursor->node);
-    if (is_eager(cursor)) db->log.eager_cursors--;
     update_interest(db);
 }
 

@@ -38,7 +38,7 @@ typedef struct tli_change_list {
 } tli_change_list;
 
 // A reader's place in the log. While it is open, every persistent change is logged, and is kept until the
-// reader has passed it. The calls are optional, and do not change while it is open.
+// reader has passed it. The calls are optional.
 typedef struct tli_cursor {
     tli_node node;
     size_t next; // the first record that the reader has not taken
@@ -64,8 +64,7 @@ typedef struct tli_log_state {
     unsigned exact;        // how many transactions and atomic writes need every change, transient or not
     size_t replaced_bytes; // of text and lists, by the records since the log was last thinned
     tli_node *cursors;
-    size_t eager_cursors; // how many of them are called for each record
-    tl_origin origin;     // of the records that are made now
+    tl_origin origin; // of the records that are made now
 } tli_log_state;
 
 #endif

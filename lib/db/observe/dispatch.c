@@ -79,15 +79,8 @@ static tl_status run_rounds(tl_db *db, bool settle, size_t first_round) {
     return TL_OK;
 }
 
-TLI_INLINE void start_calling(tl_db *db) {
-    TLI_ASSERT(!db->write.depth && !db->observe.calling);
-    db->observe.calling = true;
-    db->observe.caller_has_pointers = db->loans.tables || db->loans.marked;
-}
-
-// The rest of a dispatch, of which `rounds` have been run. Callbacks may have failures of their own, so the
-// first error is put aside while they run.
-static tl_status finish_calling(tl_db *db, tl_status status, bool settle, size_t rounds) {
+// Callbacks may have failures of their own, so the first error is put aside while they run.
+tl_status tli_finish_calling(tl_db *db, tl_status status, bool settle, size_t rounds) {
     tli_error first;
     first.status = TL_OK;
     tli_keep_first_error(&first, status);
@@ -109,58 +102,8 @@ static tl_status finish_calling(tl_db *db, tl_status status, bool settle, size_t
 
 tl_status tli_dispatch(tl_db *db, tl_status status, bool settle) {
     if (tli_in_loop(db) || db->observe.calling || tli_in_transaction(db)) return status;
-    start_calling(db);
-    return finish_calling(db, status, settle, 0);
-}
-
-/* ---- The short path: an overwrite that one observer hears, with no queue ---- */
-
-// The event's rows are copies, so that they stay as they are while the callback writes.
-TLI_INLINE tl_status overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row,
-                                        size_t size, bool is_bitwise) {
-    TLI_ASSERT(tli_can_call_at_once(state));
-    tl_db *db = state->db;
-    const tl_table *table = state->table;
-    const tli_observer *observer = (const tli_observer *)state->observe.observers;
-    TLI_ASSERT(observer->kinds & TL_CHANGED); // since nothing else wants the change
-    if (tli_same_bytes(stored, row, size)) return TL_OK;
-    _Alignas(TLI_CACHE_LINE) unsigned char before[TLI_DIRECT_ROW_BYTES];
-    _Alignas(TLI_CACHE_LINE) unsigned char after[TLI_DIRECT_ROW_BYTES];
-    tli_copy(before, stored, size);
-    tli_copy(after, row, size);
-    tli_copy(stored, row, size);
-    if (!is_bitwise && tli_rows_equal_even_so(table, before, after)) return TL_OK;
-
-    tl_event event;
-    event.kind = TL_CHANGED;
-    event.origin = db->log.origin;
-    event.table = table;
-    event.id.hi = id.hi; // by halves, as in tli_note_moved()
-    event.id.lo = id.lo;
-    event.target = tl_id_nil();
-    event.before = before;
-    event.after = after;
-    start_calling(db);
-    observer->desc.callback(&event, observer->desc.ctx);
-    if (tli_has_deliveries(db) || db->observe.ended || db->txn.step.open)
-        return finish_calling(db, TL_OK, false, 1);
-    db->observe.calling = false;
-    return TL_OK;
-}
-
-TLI_NOINLINE static tl_status overwrite_any_and_call(tli_table_state *state, tl_id id, void *stored,
-                                                     const void *row) {
-    return overwrite_and_call(state, id, stored, row, state->table->size, false);
-}
-
-// Tuned: successive writes overlap their waits for memory only if they have few instructions. So the common
-// rows, for which nothing but the callback has to be called, get code of their own.
-tl_status tli_overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row) {
-    const tl_table *table = state->table;
-    const size_t size = table->size;
-    if (TLI_UNLIKELY(size - 16 > 16 || !tli_rows_are_bitwise(table)))
-        return overwrite_any_and_call(state, id, stored, row);
-    return overwrite_and_call(state, id, stored, row, size, true);
+    tli_start_calling(db);
+    return tli_finish_calling(db, status, settle, 0);
 }
 
 /* ---- For the calls that need a database with nothing pending ---- */

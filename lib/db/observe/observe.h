@@ -150,24 +150,48 @@ TLI_INLINE tl_status tli_finish(tl_db *db, tl_status status) {
     return tli_dispatch(db, status, false);
 }
 
-#define TLI_DIRECT_ROW_BYTES 256
-
-// Whether an overwrite that needs a record needs it only for one observer of the table, whose callback would
-// run straight away.
-TLI_INLINE bool tli_can_call_at_once(const tli_table_state *state) {
-    const tl_db *db = state->db;
-    const tli_table_listeners *listeners = &state->observe;
-    if (!listeners->observers || listeners->observers->next || listeners->feeds || listeners->query_inputs)
-        return false;
-    if (state->watchers.of_overwrites) return false;
-    if (db->interest.kinds || tli_is_logged(state) || tli_in_loop(db)) return false;
-    if (db->observe.calling || tli_has_deliveries(db) || db->observe.ended) return false;
-    if (db->observe.by_entity && db->observe.by_entity->head.count) return false;
-    return state->table->size <= TLI_DIRECT_ROW_BYTES && state->table->align <= TLI_CACHE_LINE;
+TLI_INLINE void tli_start_calling(tl_db *db) {
+    TLI_ASSERT(!db->write.depth && !db->observe.calling);
+    db->observe.calling = true;
+    db->observe.caller_has_pointers = db->loans.tables || db->loans.marked;
 }
 
-// Then this makes the write, and runs the callbacks.
-tl_status tli_overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row);
+// The rest of a dispatch that has been started so, and of which `rounds` have been run.
+tl_status tli_finish_calling(tl_db *db, tl_status status, bool settle, size_t rounds);
+
+// Whether an overwrite that needs a record needs it only for one observer of the table, whose callback would
+// run straight away. The table is not always logged.
+TLI_INLINE bool tli_can_call_at_once(const tli_table_state *state) {
+    const tl_db *db = state->db;
+    const tli_observer *first = (const tli_observer *)state->observe.observers;
+    TLI_ASSERT(!state->interest.always);
+    if (!first || !(first->kinds & TL_CHANGED) || tli_listener_count(state, TL_CHANGED) != 1) return false;
+    if (db->interest.kinds & TL_CHANGED) return false;
+    return !tli_in_loop(db) && !db->observe.calling && !tli_has_deliveries(db) && !db->observe.ended;
+}
+
+// Then this calls it for an overwrite that has been made, and runs any callbacks that follow from that.
+// `before` and `after` are copies, so that they stay as they are while the callback writes.
+TLI_INLINE tl_status tli_call_at_once(tli_table_state *state, tl_id id, const void *before,
+                                      const void *after) {
+    tl_db *db = state->db;
+    const tli_observer *observer = (const tli_observer *)state->observe.observers;
+    tl_event event;
+    event.kind = TL_CHANGED;
+    event.origin = db->log.origin;
+    event.table = state->table;
+    event.id.hi = id.hi; // by halves, as in tli_note_moved()
+    event.id.lo = id.lo;
+    event.target = tl_id_nil();
+    event.before = before;
+    event.after = after;
+    tli_start_calling(db);
+    observer->desc.callback(&event, observer->desc.ctx);
+    if (TLI_UNLIKELY(tli_has_deliveries(db) || db->observe.ended || db->txn.step.open))
+        return tli_finish_calling(db, TL_OK, false, 1);
+    db->observe.calling = false;
+    return TL_OK;
+}
 
 // Between these two the database behaves as inside a callback, so no callback runs.
 TLI_INLINE void tli_hold_callbacks(tl_db *db) {

@@ -111,21 +111,26 @@ TLI_INLINE void tli_cohort_join(tl_db *db, tli_cohort *cohort, tl_entity_info *e
     if (!cohort->unpacked_node.prev && tli_cohort_can_add_chunk(cohort)) tli_cohort_enqueue(db, cohort);
 }
 
-// The last member takes the place of the one that leaves.
+// The last member, which is loose, takes the place of the one that leaves.
 //
 // Removing the entity's row needs no more than this. Swap-remove puts the table's last row in a slot that is
 // now dirty, and that row was either loose or in a block that dropping a chunk has made dirty.
-TLI_INLINE void tli_cohort_leave(tl_db *db, tli_cohort *cohort, const tl_entity_info *entity) {
+TLI_INLINE void tli_cohort_leave_chunks_whole(tl_db *db, tli_cohort *cohort, const tl_entity_info *entity) {
     const uint32_t member = entity->private_member;
-    TLI_ASSERT(member < cohort->members.count);
+    TLI_ASSERT(member < cohort->members.count && cohort->members.count > tli_cohort_chunked(cohort));
     TLI_ASSERT(cohort->members.data[member] == tli_entity_number(db, entity));
     cohort->members.count--;
     const uint32_t last = cohort->members.data[cohort->members.count];
     cohort->members.data[member] = last;
     tli_entity_at(db, last)->private_member = member;
-    if (TLI_UNLIKELY(cohort->members.count < tli_cohort_chunked(cohort))) tli_cohort_drop_chunk(db, cohort);
     if (member / TLI_CHUNK < cohort->dirty.count)
         tli_cohort_mark_dirty(db, cohort, member / TLI_CHUNK, UINT64_C(1) << member % TLI_CHUNK);
+}
+
+// The same where there may be no loose member.
+TLI_INLINE void tli_cohort_leave(tl_db *db, tli_cohort *cohort, const tl_entity_info *entity) {
+    if (TLI_UNLIKELY(cohort->members.count == tli_cohort_chunked(cohort))) tli_cohort_drop_chunk(db, cohort);
+    tli_cohort_leave_chunks_whole(db, cohort, entity);
 }
 
 /* ---- pack.c ---- */
@@ -243,6 +248,26 @@ TLI_INLINE tl_status tli_change_archetype(tl_db *db, tl_entity_info *entity, con
     if (to->cohort && to->cohort != from->cohort) TLI_TRY(TLI_ROOM(&db->allocator, to->cohort->members, 1));
     tli_set_archetype(db, entity, to);
     return TL_OK;
+}
+
+// The same for gaining a table, in the common case that needs no call. Otherwise it returns false, and does
+// nothing.
+TLI_INLINE bool tli_try_to_gain(const tli_table_state *with, size_t number) {
+    tl_db *db = with->db;
+    tl_entity_info *entity = tli_entity_at(db, number);
+    tli_archetype *from = tli_archetype_of(entity);
+    tli_archetype *to = tli_archetype_recall(db, from, with, NULL);
+    if (!to || (!from->idle && from->info.entity_count == 1)) return false;
+    if (to->cohort != from->cohort) {
+        if (to->cohort->members.count == to->cohort->members.capacity) return false;
+        if (from->cohort && from->cohort->members.count == tli_cohort_chunked(from->cohort)) return false;
+        if (from->cohort) tli_cohort_leave_chunks_whole(db, from->cohort, entity);
+        tli_cohort_join(db, to->cohort, entity);
+    }
+    from->info.entity_count--;
+    to->info.entity_count++;
+    entity->archetype = &to->info;
+    return true;
 }
 
 /* ---- grouping.c: which tables define cohorts ---- */

@@ -9,6 +9,8 @@
 // How far ahead of the row in hand a batch prefetches.
 #define PREFETCH_DISTANCE 8
 
+#define MOST_BYTES_ON_STACK 256
+
 static tl_status store_rows(tli_table_state *state, const tl_id *ids, size_t count, const void *rows,
                             bool check_keys);
 
@@ -31,42 +33,81 @@ TLI_NOINLINE static tl_status overwrite_recorded(tli_table_state *state, tl_id i
     return tli_finish(state->db, tli_write_end(state->db, write, status));
 }
 
+// An overwrite that one observer hears skips the queue of events.
+TLI_INLINE tl_status overwrite_and_call(tli_table_state *state, tl_id id, void *stored, const void *row,
+                                        size_t size, bool is_bitwise) {
+    if (TLI_UNLIKELY(tli_same_bytes(stored, row, size))) return TL_OK;
+    _Alignas(TLI_CACHE_LINE) unsigned char before[MOST_BYTES_ON_STACK];
+    _Alignas(TLI_CACHE_LINE) unsigned char after[MOST_BYTES_ON_STACK];
+    tli_copy(before, stored, size);
+    tli_copy(after, row, size);
+    tli_copy(stored, row, size);
+    if (!is_bitwise && tli_rows_equal_even_so(state->table, before, after)) return TL_OK;
+    return tli_call_at_once(state, id, before, after);
+}
+
+TLI_NOINLINE static tl_status overwrite_any_and_call(tli_table_state *state, tl_id id, void *stored,
+                                                     const void *row) {
+    const tl_table *table = state->table;
+    if (table->size > MOST_BYTES_ON_STACK || table->align > TLI_CACHE_LINE)
+        return overwrite_recorded(state, id, stored, row);
+    return overwrite_and_call(state, id, stored, row, table->size, false);
+}
+
+// Tuned: successive writes overlap their waits for memory only if they have few instructions. So the common
+// rows, for which nothing but the callback has to be called, get code of their own.
 TLI_NOINLINE static tl_status overwrite_wanted(tli_table_state *state, tl_id id, void *stored,
                                                const void *row) {
     if (TLI_UNLIKELY(!tli_can_call_at_once(state))) return overwrite_recorded(state, id, stored, row);
-    return tli_overwrite_and_call(state, id, stored, row);
+    const size_t size = state->table->size;
+    if (TLI_UNLIKELY(size - 16 > 16 || !tli_rows_are_bitwise(state->table)))
+        return overwrite_any_and_call(state, id, stored, row);
+    return overwrite_and_call(state, id, stored, row, size, true);
 }
 
-// The table has room.
-TLI_INLINE tl_status add_attribute_row(tli_table_state *state, size_t entity, tl_id id, const void *row) {
+// In these, `entity` is the number of the id's entity, and the table is a plain attribute that has room.
+TLI_INLINE tl_status add_attribute_row(tli_table_state *state, tl_id id, const void *row, size_t entity) {
     TLI_TRY(tli_change_archetype(state->db, tli_entity_at(state->db, entity), state, NULL));
     tli_note_moved(state, id);
     tli_table_append_by_key(state->table, id, entity, row);
     return TL_OK;
 }
 
-TLI_NOINLINE static tl_status add_recorded(tli_table_state *state, size_t entity, tl_id id, const void *row) {
+TLI_NOINLINE static tl_status add_any_way(tli_table_state *state, tl_id id, const void *row, size_t entity) {
     tl_db *db = state->db;
-    if (tli_only_transaction_records(state, TL_ADDED)) {
-        TLI_TRY(tli_log_room(state));
-        tli_archetype *old = tli_archetype_of(tli_entity_at(db, entity));
-        TLI_TRY(add_attribute_row(state, entity, id, row));
-        tli_log_append_made(state, TL_ADDED, id, tli_table_row(state->table, tli_row_count(state) - 1), old);
-        return TL_OK;
-    }
+    tli_storage_tidy_if_due(db);
+    if (!tli_needs_record(state, TL_ADDED)) return add_attribute_row(state, id, row, entity);
     const tli_write write = tli_write_begin(db);
     tl_status status = tli_make_record(state, TL_ADDED, id, NULL, row);
-    if (status == TL_OK) status = add_attribute_row(state, entity, id, row);
+    if (status == TL_OK) status = add_attribute_row(state, id, row, entity);
     return tli_finish(db, tli_write_end(db, write, status));
 }
 
-// `entity` is the number of the id's entity.
+// Tuned: this calls nothing, and so saves few registers.
+TLI_INLINE tl_status add_to_direct(tli_table_state *state, tl_id id, const void *row, size_t entity,
+                                   bool logs) {
+    tl_table *table = state->table;
+    tli_archetype *old = tli_archetype_of(tli_entity_at(state->db, entity));
+    if (TLI_UNLIKELY(!tli_try_to_gain(state, entity))) return add_any_way(state, id, row, entity);
+    tli_note_moved(state, id);
+    const size_t last = table->head.count++;
+    table->head.ids[last] = id;
+    tli_direct_set(table, entity, last);
+    if (logs) tli_log_append_made(state, TL_ADDED, id, row, old);
+    return tli_finish_with_copy(tli_table_row(table, last), row, table->size);
+}
+
+TLI_NOINLINE static tl_status add_recorded(tli_table_state *state, tl_id id, const void *row, size_t entity) {
+    if (TLI_UNLIKELY(!tli_can_log_when_made(state, TL_ADDED))) return add_any_way(state, id, row, entity);
+    return add_to_direct(state, id, row, entity, true);
+}
+
 TLI_NOINLINE static tl_status put_absent(tli_table_state *state, tl_id id, const void *row, size_t entity) {
     if (TLI_UNLIKELY(!tli_is_plain_attribute(state) || tli_table_append_is_slow(state->table)))
         return put_generally(state, id, row, true);
-    tli_storage_tidy_if_due(state->db);
-    if (tli_needs_record(state, TL_ADDED)) return add_recorded(state, entity, id, row);
-    return add_attribute_row(state, entity, id, row);
+    if (TLI_UNLIKELY(!tli_table_is_direct(state->table))) return add_any_way(state, id, row, entity);
+    if (tli_needs_record(state, TL_ADDED)) return add_recorded(state, id, row, entity);
+    return add_to_direct(state, id, row, entity, false);
 }
 
 TLI_INLINE tl_status put_present(tli_table_state *state, tl_id id, const void *row, size_t number) {

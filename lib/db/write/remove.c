@@ -33,26 +33,13 @@ TLI_NOINLINE static tl_status take_generally(tli_table_state *state, tl_id id, v
 }
 
 // `entity` is the number of the row's entity.
-TLI_INLINE tl_status erase_attribute_row(tli_table_state *state, size_t entity) {
-    TLI_TRY(tli_change_archetype(state->db, tli_entity_at(state->db, entity), NULL, state));
-    tli_erase_row(state, entity);
-    return TL_OK;
-}
-
 TLI_NOINLINE static tl_status erase_recorded(tli_table_state *state, tl_id id, size_t entity,
                                              const void *row) {
     tl_db *db = state->db;
-    if (tli_only_transaction_records(state, TL_REMOVED)) {
-        TLI_TRY(tli_log_room(state));
-        tli_archetype *old = tli_archetype_of(tli_entity_at(db, entity));
-        TLI_TRY(tli_change_archetype(db, tli_entity_at(db, entity), NULL, state));
-        tli_log_append_made(state, TL_REMOVED, id, row, old);
-        tli_erase_row(state, entity);
-        return TL_OK;
-    }
     const tli_write write = tli_write_begin(db);
     tl_status status = tli_make_record(state, TL_REMOVED, id, row, NULL);
-    if (status == TL_OK) status = erase_attribute_row(state, entity);
+    if (status == TL_OK) status = tli_change_archetype(db, tli_entity_at(db, entity), NULL, state);
+    if (status == TL_OK) tli_erase_row(state, entity);
     return tli_finish(db, tli_write_end(db, write, status));
 }
 
@@ -68,9 +55,16 @@ tl_status tli_op_take(tl_table *table, tl_id id, void *taken) {
     const uint32_t number = tli_table_number_of_key(table, entity);
     if (TLI_UNLIKELY(number == TLI_NO_NUMBER)) return tli_table_fail_absent(table, id);
     tli_table_prefetch_row(table, number);
-    if (tli_needs_record(state, TL_REMOVED))
-        return erase_recorded(state, id, entity, tli_table_row(table, number));
-    return erase_attribute_row(state, entity);
+    const void *row = tli_table_row(table, number);
+    const bool logs = tli_needs_record(state, TL_REMOVED);
+    if (logs && !tli_can_log_when_made(state, TL_REMOVED)) return erase_recorded(state, id, entity, row);
+
+    tl_entity_info *info = tli_entity_at(state->db, entity);
+    tli_archetype *old = tli_archetype_of(info);
+    TLI_TRY(tli_change_archetype(state->db, info, NULL, state));
+    if (logs) tli_log_append_made(state, TL_REMOVED, id, row, old);
+    tli_erase_row(state, entity);
+    return TL_OK;
 }
 
 static tl_status add_present(tl_table *batch, const tl_table *table, const tl_id *ids, size_t count) {

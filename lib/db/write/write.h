@@ -71,10 +71,10 @@ TLI_INLINE tl_status tli_record_overwrite(tli_table_state *state, tl_id id, cons
 
 // Whether an attribute's row that comes or goes needs a record only for the open transaction, and
 // tli_log_append_made() can make that.
-TLI_INLINE bool tli_only_transaction_records(const tli_table_state *state, tl_event_kind kind) {
+TLI_INLINE bool tli_can_log_when_made(const tli_table_state *state, tl_event_kind kind) {
     const tl_db *db = state->db;
     return tli_in_transaction(db) && !state->interest.always && !tli_has_listener(state, kind) &&
-           !db->log.eager_cursors && !db->storage.transient;
+           !tli_log_has_eager_reader(db) && !db->storage.transient && tli_log_has_room(state);
 }
 
 /* ---- Followers: data that is kept elsewhere, but follows a table's rows ----
