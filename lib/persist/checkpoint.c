@@ -13,7 +13,7 @@
 #define WRITE_BACK_BYTES ((uint64_t)256 << 10)
 
 // The work for each byte that is appended to the journal. Writing the new file may need a higher pace.
-#define PACE 4
+#define PACE 8
 
 // Freeing this many bytes of memory, or of a file, counts as writing one.
 #define FREED_PER_WORK 4
@@ -239,8 +239,9 @@ tl_status tli_checkpoint_start(tl_db *db, const tli_location *location, tli_jour
     tli_write_to_file(&own->out, &own->new_file.file, own->buffer, sizeof own->buffer);
     TLI_TRY(tli_freeze(db, &own->frozen));
     TLI_TRY(tli_slicer_new(&own->frozen, &own->out, padding, &own->slicer));
-    // The journal is to grow by about half while the new file is written. Its size stands in for that file's.
-    own->file_pace = 2 * (tli_slicer_estimate(own->slicer) + own->copy.from.size) / own->copy.from.size;
+    // The journal is to grow by about a quarter while the new file is written. Its size stands in for that
+    // file's.
+    own->file_pace = 4 * (tli_slicer_estimate(own->slicer) + own->copy.from.size) / own->copy.from.size;
     return TL_OK;
 }
 

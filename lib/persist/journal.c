@@ -256,6 +256,18 @@ static void follow_switch(tl_db *db, tl_status status) {
     }
 }
 
+static void take_slice(tl_db *db, uint64_t work) {
+    tli_journal *journal = journal_of(db);
+    const bool had_switched = tli_checkpoint_has_switched(journal->checkpoint);
+    bool finished;
+    const tl_status status = tli_checkpoint_advance(journal->checkpoint, work, &finished);
+    if (!had_switched && tli_checkpoint_has_switched(journal->checkpoint)) {
+        follow_switch(db, status);
+        journal->paced_size = seen_by_journal(db)->records.size;
+    }
+    if (status != TL_OK || finished) drop_checkpoint(journal);
+}
+
 static void advance_checkpoint(tl_db *db, bool flush) {
     tli_journal *journal = journal_of(db);
     if (!journal->checkpoint) return;
@@ -266,13 +278,11 @@ static void advance_checkpoint(tl_db *db, bool flush) {
         (seen->records.size - journal->paced_size) * tli_checkpoint_pace(journal->checkpoint);
     if (due < least && !flush) return;
 
-    const bool had_switched = tli_checkpoint_has_switched(journal->checkpoint);
-    bool finished;
-    const tl_status status =
-        tli_checkpoint_advance(journal->checkpoint, due < least ? least : due, &finished);
+    // A large commit may take it through several stages.
     journal->paced_size = seen->records.size;
-    if (!had_switched && tli_checkpoint_has_switched(journal->checkpoint)) follow_switch(db, status);
-    if (status != TL_OK || finished) drop_checkpoint(journal);
+    const uint64_t slices = 1 + due / (2 * LARGEST_SLICE);
+    for (uint64_t done = 0; done < slices && journal->checkpoint; done++)
+        take_slice(db, due < least ? least : due / slices);
 }
 
 /* ---- Appending ---- */

@@ -101,7 +101,8 @@ STORE_TEST(checkpoint, a_flush_writes_a_bounded_part_of_a_large_file_even_of_one
     OK(tl_db_open_journal(first.db, SAVED, &(tl_journal_desc){.checkpoint_bytes = 1}));
     cr_assert_gt(file_size(SAVED), 800000);
     change_rows(file_size(SAVED) / 28);
-    cr_assert_lt(most_bytes_per_frame(), 70000);
+    const size_t most = most_bytes_per_frame();
+    cr_assert_lt(most, 70000, "%zu", most);
     disk_is_current();
 }
 
@@ -121,6 +122,15 @@ STORE_TEST(checkpoint, it_keeps_up_with_commits_of_any_size_and_no_flushes) {
         }
         cr_assert_eq(checkpoints, 2);
     }
+    disk_is_current();
+}
+
+STORE_TEST(checkpoint, it_leaves_a_journal_far_shorter_than_the_one_that_started_it) {
+    open_with_rows(10 * ROWS);
+    play_until(DRAFT, true);
+    const size_t at_start = file_size(JOURNAL);
+    play_until(DRAFT, false);
+    cr_assert_lt(file_size(JOURNAL), at_start / 2);
     disk_is_current();
 }
 
