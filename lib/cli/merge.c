@@ -41,6 +41,7 @@ tl_status cli_merge_save(tl_db *result, tl_db *reader, const char *path, bool te
     } else {
         TLI_TRY(tl_db_save_memory(result, &bytes));
     }
+    tli_keep_format_version(path, bytes.data, bytes.size);
     const tl_status status = tl_db_write_file(reader, path, bytes.data, bytes.size);
     tl_buffer_free(&bytes);
     if (status == TL_ERR_CONFLICT) return TLI_FAIL(status, "nothing was saved: %s", tl_last_error());

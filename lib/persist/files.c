@@ -330,7 +330,13 @@ static tl_status write_padded_snapshot(file_saver *saver, unsigned padding, tli_
     tli_frame frame;
     unsigned char header[TLI_FRAME_HEADER];
     TLI_TRY(tli_write_snapshot(saver->db, &saver->replacement.file, padding, &frame));
-    tli_frame_header(&frame, 0, header);
+    tli_frame older;
+    if (tli_frame_is_in_older_file(saver->replacement.path->text, &frame, &older)) {
+        tli_frame_header(&older, 0, header);
+        TLI_TRY(tli_file_write(&saver->replacement.file, 0, header, sizeof header));
+    } else {
+        tli_frame_header(&frame, 0, header);
+    }
     *written = tli_version_of_frame(header, frame.size, frame.checksum);
     written->framed = true;
     return TL_OK;

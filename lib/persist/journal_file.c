@@ -26,7 +26,7 @@ void tli_journal_head(const tli_version *version, unsigned char head[TLI_JOURNAL
     unsigned char *body = head + TLI_FRAME_HEADER;
     for (size_t i = 0; i < 8; i++)
         body[i] = (unsigned char)(version->body >> (8 * i));
-    tli_frame_header(&(tli_frame){TLI_JOURNAL_HEAD, 8, XXH3_64bits(body, 8)}, 0, head);
+    tli_frame_header(&(tli_frame){TLI_JOURNAL_HEAD, 8, XXH3_64bits(body, 8), TLI_FORMAT_VERSION}, 0, head);
 }
 
 // Returns whether the bytes start with a head, and stores the checksum that it names.

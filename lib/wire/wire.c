@@ -108,9 +108,10 @@ void tli_put_text(tli_writer *out, const char *text) {
 
 void tli_frame_header(const tli_frame *frame, uint64_t seed, unsigned char header[TLI_FRAME_HEADER]) {
     TLI_ASSERT(frame->kind >= TLI_SNAPSHOT && frame->kind <= TLI_GROUPED_RECORD);
+    TLI_ASSERT(frame->version >= 1 && frame->version <= TLI_FORMAT_VERSION);
     memcpy(header, magic, sizeof magic);
     // The version and the kind take 4 bytes each. What follows each of them is written over the other 4.
-    tli_encode_fixed(header + HEADER_VERSION, TLI_FORMAT_VERSION);
+    tli_encode_fixed(header + HEADER_VERSION, frame->version);
     tli_encode_fixed(header + HEADER_KIND, frame->kind);
     tli_encode_fixed(header + HEADER_SIZE, frame->size);
     tli_encode_fixed(header + HEADER_BODY_SUM, frame->checksum);
@@ -122,14 +123,14 @@ tl_status tli_write_frame(tli_writer *out, tli_frame_kind kind, uint64_t seed, t
     if (out->file) {
         unsigned char header[TLI_FRAME_HEADER];
         TLI_TRY(flush(out));
-        *frame = (tli_frame){kind, out->flushed, XXH3_64bits_digest(&out->sum)};
+        *frame = (tli_frame){kind, out->flushed, XXH3_64bits_digest(&out->sum), TLI_FORMAT_VERSION};
         tli_frame_header(frame, seed, header);
         return tli_file_write(out->file, 0, header, sizeof header);
     }
     out->buffer->size = (size_t)(out->at - out->start);
     TLI_ASSERT(out->buffer->size >= TLI_FRAME_HEADER);
     const size_t size = out->buffer->size - TLI_FRAME_HEADER;
-    *frame = (tli_frame){kind, size, XXH3_64bits(out->start + TLI_FRAME_HEADER, size)};
+    *frame = (tli_frame){kind, size, XXH3_64bits(out->start + TLI_FRAME_HEADER, size), TLI_FORMAT_VERSION};
     tli_frame_header(frame, seed, out->start);
     return TL_OK;
 }
@@ -147,10 +148,30 @@ tli_soundness tli_frame_examine(const unsigned char *data, size_t size, uint64_t
     frame->kind = (tli_frame_kind)(kind <= TLI_GROUPED_RECORD ? kind : 0);
     frame->size = tli_fixed_at(data + HEADER_SIZE, 8);
     frame->checksum = tli_fixed_at(data + HEADER_BODY_SUM, 8);
+    frame->version = (uint32_t)version;
     if (version > TLI_FORMAT_VERSION) return TLI_NEWER;
     if (frame->size > size - TLI_FRAME_HEADER) return TLI_CUT_SHORT;
     if (XXH3_64bits(data + TLI_FRAME_HEADER, (size_t)frame->size) != frame->checksum) return TLI_BAD_BODY;
     return TLI_SOUND;
+}
+
+bool tli_frame_is_in_older_file(const char *path, const tli_frame *frame, tli_frame *older) {
+    tli_error earlier;
+    tli_save_error(&earlier);
+    unsigned char header[TLI_FRAME_HEADER];
+    tli_file file;
+    tli_stamp stamp;
+    tl_status status = tli_file_open(path, &file, &stamp);
+    if (status == TL_OK) status = tli_file_read_at(&file, 0, header, sizeof header);
+    tli_file_close(&file);
+    if (status != TL_OK) {
+        (void)tli_raise_error(&earlier);
+        return false;
+    }
+    const tli_soundness soundness = tli_frame_examine(header, sizeof header, 0, older);
+    if (soundness != TLI_SOUND && soundness != TLI_CUT_SHORT) return false;
+    return older->version < frame->version && older->kind == frame->kind && older->size == frame->size &&
+           older->checksum == frame->checksum;
 }
 
 static tl_status refuse_header(const unsigned char *bytes, size_t size) {

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 
-#define TLI_FORMAT_VERSION 1
+#define TLI_FORMAT_VERSION 2
 #define TLI_FRAME_HEADER 40
 #define TLI_JOURNAL_HEAD_SIZE (TLI_FRAME_HEADER + 8)
 
@@ -26,6 +26,7 @@ typedef enum tli_frame_kind {
 typedef struct tli_frame {
     tli_frame_kind kind;
     uint64_t size, checksum; // of the body
+    uint32_t version;        // of the format
 } tli_frame;
 
 /* ---- Numbers in memory whose bounds the caller has checked ---- */
@@ -157,6 +158,10 @@ typedef enum tli_soundness {
 
 // Fills in `frame` unless the header is cut short or bad. Bytes may follow the frame.
 tli_soundness tli_frame_examine(const unsigned char *data, size_t size, uint64_t seed, tli_frame *frame);
+
+// Whether the file at `path` is a frame with the same body, and an earlier version in its header, which this
+// stores in `*older`. A save then keeps that header, so that git sees no change. Leaves the last error alone.
+bool tli_frame_is_in_older_file(const char *path, const tli_frame *frame, tli_frame *older);
 
 // For bytes that must be exactly one frame, of a kind from `first` to `last`. The error says what is wrong
 // with them.

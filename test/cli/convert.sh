@@ -16,7 +16,23 @@ cat >edge.json <<'END'
 END
 taula convert edge.json edge.json
 has "$(cat edge.json)" '"-0", "10": "-9223372036854775808", "2": "18446744073709551615"' '"9007199254740993", "f": "nan"'
-cp "$source_root/test/text/fixtures/1/world.json" .
+
+# A file of version 1 is not rewritten just to raise that number.
+old=$source_root/test/text/fixtures/1/world.json
+cp "$old" .
+taula convert world.json world.json
+cmp "$old" world.json
+sed 's/$/\r/' "$old" >world.json
+taula convert world.json world.json
+cmp "$old" world.json
+taula merge "$old" world.json "$old"
+cmp "$old" world.json
+cp "$source_root/test/persist/fixtures/1/grid.taula" old.taula
+taula merge "$source_root/test/persist/fixtures/1/grid.taula" old.taula "$source_root/test/persist/fixtures/1/grid.taula"
+cmp "$source_root/test/persist/fixtures/1/grid.taula" old.taula
+rm world.json
+taula convert "$old" world.json
+sed '1s/1/2/' "$old" | cmp - world.json
 
 for name in edge world; do
     taula convert $name.json $name.taula

@@ -1,6 +1,7 @@
 // Files that earlier releases wrote. They are never written again: a new format gets a new folder.
 #include "persist/described.h"
 #include "persist/desk.h"
+#include "persist/frames.h"
 #include "persist/sample_grid.h"
 #include "persist/sample_rules.h"
 
@@ -34,6 +35,32 @@ STORE_TEST(fixture, a_journal_of_version_1_is_replayed_and_carried_on) {
     EQUAL(s.db, first.db);
     OK(sample_commit(&s, -1));
     disk_holds(dumped(s.db));
+}
+
+STORE_TEST(fixture, records_of_version_2_are_appended_to_a_journal_of_version_1) {
+    tl_db *tool = bare_db();
+    file_copy(VERSION_1 SAVED, SAVED);
+    file_copy(VERSION_1 JOURNAL, JOURNAL);
+    const bytes old = contents(JOURNAL);
+    OK(tl_db_open_journal(tool, SAVED, NULL));
+    OK(tl_table_set_text(tl_db_find_table(tool, "clock"), tl_id_nil(), "tick", "99"));
+    OK(tl_db_close_journal(tool));
+    const bytes longer = contents(JOURNAL);
+    cr_assert(longer.size > old.size && !memcmp(longer.data, old.data, old.size));
+    cr_assert_eq(longer.data[old.size + VERSION_AT], 2);
+    cr_assert(file_holds(SAVED, contents(VERSION_1 SAVED)));
+    disk_holds(dumped(tool));
+}
+
+STORE_TEST(fixture, a_file_of_version_1_keeps_that_number_until_its_content_changes) {
+    tl_db *tool = bare_db();
+    file_copy(VERSION_1 "grid.taula", SAVED);
+    OK(tl_db_load(tool, SAVED));
+    OK(tl_db_save(tool, SAVED));
+    cr_assert(file_holds(SAVED, contents(VERSION_1 "grid.taula")));
+    OK(tl_entity_insert(tool, id_of('z')));
+    OK(tl_db_save(tool, SAVED));
+    cr_assert_eq(contents(SAVED).data[VERSION_AT], 2);
 }
 
 STORE_TEST(fixture, a_change_set_of_version_1_applies_both_ways) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 const char shop[] =
-    "{'taula': 1, 'content': [\n"
+    "{'taula': 2, 'content': [\n"
     "\n"
     "{'table': 'items', 'fields': [\n"
     "  {'name': 'name', 'type': 'text', 'key': true},\n"

@@ -240,7 +240,7 @@ TEXT_TEST(format, text_and_names_keep_every_byte) {
 
 TEXT_TEST(format, an_edit_by_hand_may_be_loose) {
     const char *loose =
-        CHANGED(shop, "{'taula': 1,", "\xef\xbb\xbf\r\n{", "\n\nnull]}\n", " null\t], 'taula': 1.0}\r\n",
+        CHANGED(shop, "{'taula': 2,", "\xef\xbb\xbf\r\n{", "\n\nnull]}\n", " null\t], 'taula': 1.0}\r\n",
                 "'price': 20", "'price': 2e1", "'name': 'club', 'price': 3, 'grade': 'plain', '$id': @c",
                 "'$id': @c, 'price': '3', 'n\\u0061me': 'club'", "'rare', '$id'", "1, 'ammo': null, '$id'",
                 "'to': @d}", "'to': @d, 'after': @x}", "  @e,\nnull]", "@e]");

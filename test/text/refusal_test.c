@@ -94,8 +94,8 @@ TEXT_TEST(refusal, what_is_not_a_sound_file_says_what_it_is) {
     REFUSED("line 16, column 1: a git conflict marker", "  {'name': 'club'",
             "<<<<<<< HEAD\n=======\n>>>>>>> topic\n  {'name': 'club'");
     refused("<<<<<<< ours\n{}", "line 1, column 1: a git conflict marker");
-    REFUSED("line 1, column 11: it is from a newer Taula: its format is version 2", "1, 'content': [",
-            "2, 'more': 5, 'content': [");
+    REFUSED("line 1, column 11: it is from a newer Taula: its format is version 3", "2, 'content': [",
+            "3, 'more': 5, 'content': [");
     refused("{'content': {'new': 1}, 'taula': 7}", "version 7");
     refused("[{'id': 1}]", "line 1, column 1: it is not a Taula database");
     refused("{'taula': 'a table'}", "use 'taula import'");

@@ -7,7 +7,7 @@
 
 #include "text/document/document.h"
 
-#define TLI_TEXT_VERSION 1
+#define TLI_TEXT_VERSION 2
 
 // How many bytes of content a text of `size` bytes may stand for. Defaults and empty cells are left out of
 // the text, so without a limit a small file could ask for all memory.

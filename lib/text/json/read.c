@@ -43,7 +43,8 @@ static tl_status check_version(tli_parser *parser) {
     tl_value version;
     if (!source.at || !tli_number_parse(source.at, (size_t)(source.end - source.at), false, &version))
         return refuse_foreign_text(parser);
-    if (version.type == TL_F64 && version.as.real == 1) return TL_OK;
+    for (int known = 1; known <= TLI_TEXT_VERSION; known++)
+        if (version.type == TL_F64 && version.as.real == known) return TL_OK;
     if (version.type != TL_I64 || version.as.integer < 1)
         return TLI_REFUSE(parser, source.at, "this is not a version of the format");
     if (version.as.integer <= TLI_TEXT_VERSION) return TL_OK;

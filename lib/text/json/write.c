@@ -406,6 +406,7 @@ tl_status tl_db_save_any(tl_db *db, const char *path) {
     if (!tli_is_text_name(path)) return tl_db_save(db, path);
     tl_buffer text;
     TLI_TRY(tl_db_save_text(db, &text));
+    tli_keep_format_version(path, text.data, text.size);
     const tl_status status = tl_db_write_file(db, path, text.data, text.size);
     tl_buffer_free(&text);
     return status;
