@@ -68,6 +68,15 @@ TL_API tl_value tl_row_field(const tl_table *table, const void *row, size_t numb
 /// fails with TL_ERR_ARG.
 TL_API tl_status tl_table_set_value(tl_table *table, tl_id id, const char *path, tl_value value);
 
+/// Replaces `count` items of the list or bytes at `path`, from the item `first` on, by copies of `items`. So
+/// it inserts if `count` is 0, and removes if `items.count` is 0. The new items are laid out as the list's
+/// own, and are checked as by tl_table_set_value(). A null list counts as empty.
+///
+/// Fails with TL_ERR_NOT_FOUND if the range passes the end of the list, and with TL_ERR_ARG if the value is
+/// neither a list nor bytes. It takes time in proportion to the whole list.
+TL_API tl_status tl_table_splice(tl_table *table, tl_id id, const char *path, size_t first, size_t count,
+                                 tl_list items);
+
 /// Writes the text form of the value at `path` to `text`, with a NUL. The form is the same in every locale,
 /// and that of null is "". Fails with TL_ERR_LIMIT if `capacity` is too small. In either case it stores the
 /// text's length, without the NUL, in `*length`, unless that is NULL.

@@ -270,3 +270,63 @@ tl_status tl_table_set_text(tl_table *table, tl_id id, const char *path, const c
     const tl_value value = tl_text(text);
     return set_field(table, id, path, &value, true);
 }
+
+/* ---- Splicing ---- */
+
+static tl_status splice_target(const tli_target *target, size_t first, size_t count, tl_list items,
+                               tli_arena *arena) {
+    const tli_shape *shape = target->shape;
+    if (shape->type != TL_LIST && shape->type != TL_BYTES)
+        return TLI_FAIL(TL_ERR_ARG, "only a list or bytes can be spliced");
+    const tl_list old = tli_is_flagged_null(shape, target->base) ? (tl_list){0} : tli_items(shape, target->base);
+    if (first > old.count || count > old.count - first)
+        return TLI_FAIL_FIELD(TL_ERR_NOT_FOUND, shape, "there are not %zu items from item %zu on among its %zu",
+                              count, first, old.count);
+    const size_t size = tli_item_size(shape);
+    if (!tli_array_fits(items.count, 2 * size))
+        return TLI_FAIL_FIELD(TL_ERR_LIMIT, shape, "%zu items overflow the address space", items.count);
+    // The new items are first written as if they were the whole list, which checks just those.
+    const tl_value added = {shape->type, {.list = items}};
+    TLI_TRY(tli_write_value(shape, target->base, added, TLI_USER_INPUT, arena));
+
+    const size_t rest = old.count - first - count;
+    const size_t total = first + items.count + rest;
+    unsigned char *joined = tli_arena_array(arena, total, size);
+    if (!joined) return TL_ERR_NOMEM;
+    const unsigned char *kept = old.items;
+    if (first) memcpy(joined, kept, first * size);
+    if (items.count) memcpy(joined + first * size, items.items, items.count * size);
+    if (rest) memcpy(joined + (total - rest) * size, kept + (first + count) * size, rest * size);
+    memcpy(target->base + shape->offset, &(tl_list){joined, total}, sizeof(tl_list));
+    return TL_OK;
+}
+
+// Makes a borrowed copy of `row` that has the new list.
+static tl_status splice_copy(const tl_table *table, const void *row, const char *path, size_t first,
+                             size_t count, tl_list items, tli_arena *arena, void **copy) {
+    *copy = tli_arena_alloc(arena, table->size, 16);
+    if (!*copy) return TL_ERR_NOMEM;
+    tli_copy(*copy, row, table->size);
+    tli_target target = whole_row(table, *copy);
+    TLI_TRY(follow_whole_path(path, arena, &target));
+    return splice_target(&target, first, count, items, arena);
+}
+
+tl_status tl_table_splice(tl_table *table, tl_id id, const char *path, size_t first, size_t count,
+                          tl_list items) {
+    const void *row;
+    TLI_TRY(find_row(table, id, path, &row));
+    bool is_owned = false;
+    if (table->ops && table->ops->settle) TLI_TRY(table->ops->settle(table, id, &is_owned));
+    unsigned char buffer[1024];
+    tli_arena arena = TLI_ARENA_IN(table->allocator, buffer);
+    void *copy;
+    tl_status status = splice_copy(table, row, path, first, count, items, &arena, &copy);
+    if (status == TL_OK) {
+        status = tl_table_set(table, id, copy);
+    } else {
+        (void)tli_in_table(tli_table_label(table));
+    }
+    tli_arena_free(&arena);
+    return status;
+}

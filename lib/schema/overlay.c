@@ -16,6 +16,7 @@ static tl_status overlay_list(const tli_shape *shape, unsigned char *base, const
                               tli_arena *arena) {
     const tl_list old = tli_items(shape, base);
     const tl_list source = tli_items(shape, from);
+    if (old.items == source.items && old.count == source.count) return TL_OK;
     void *items = tli_arena_array(arena, source.count, shape->inner->size);
     if (!items) return TL_ERR_NOMEM;
     if (old.count == source.count) tli_copy(items, old.items, old.count * shape->inner->size);

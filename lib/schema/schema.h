@@ -122,6 +122,30 @@ TLI_INLINE tl_list tli_items(const tli_shape *shape, const unsigned char *base) 
     return list;
 }
 
+TLI_INLINE size_t tli_item_size(const tli_shape *shape) {
+    return shape->type == TL_BYTES ? 1 : shape->inner->size;
+}
+
+// The shape of a value that is kept apart from its row: the value, and then its null flag if it has one. That
+// takes `size` + 1 bytes.
+TLI_INLINE tli_shape tli_detached(const tli_shape *shape) {
+    tli_shape detached = *shape;
+    detached.offset = 0;
+    if (shape->present != TLI_ALWAYS) detached.present = shape->size;
+    return detached;
+}
+
+// The shape of a tl_list with some items of a list, an array or bytes.
+TLI_INLINE tli_shape tli_shape_of_items(const tli_shape *shape) {
+    return (tli_shape){.field = shape->field,
+                       .type = shape->type == TL_BYTES ? TL_BYTES : TL_LIST,
+                       .size = sizeof(tl_list),
+                       .present = TLI_ALWAYS,
+                       .inner = shape->inner,
+                       .stored = 1,
+                       .owns = true};
+}
+
 // The base of one item of a list or array.
 TLI_INLINE unsigned char *tli_item(const tli_shape *shape, tl_list list, size_t number) {
     TLI_ASSERT(tli_is_sequence(shape) && number < list.count);
