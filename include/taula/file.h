@@ -113,6 +113,27 @@ TL_API tl_status tl_db_take_changes(tl_db *db, tl_buffer *changes);
 /// does not tell, since even an empty change set has a few bytes.
 TL_API bool tl_changes_empty(const void *data, size_t size);
 
+/// One commit of a change set: an outermost transaction with what callbacks wrote in response to it, or else
+/// the writes between two such.
+typedef struct tl_commit {
+    tl_id author;      ///< As given to tl_db_set_author(), or nil.
+    uint64_t count;    ///< Its number among that author's commits. 0 in a change set of version 1.
+    const char *label; ///< That of the transaction, or NULL. It points into the change set.
+    /// It was made in the database that the set was taken from. If not, tl_db_apply() brought it there.
+    bool local;
+    bool inverted; ///< The set takes it back.
+} tl_commit;
+
+/// Names the author of the commits that follow, and numbers them from `count` + 1. To go on where an earlier
+/// run has stopped, pass its last count. Only commits that change saved data, while changes are recorded or a
+/// journal is open, are counted. A new database has the nil author, and the count 0.
+TL_API tl_status tl_db_set_author(tl_db *db, tl_id author, uint64_t count);
+
+/// Lists the commits of a change set, in the order in which they were made. Stores up to `capacity` of them,
+/// and in `*count` how many there are. `commits` may be NULL if `capacity` is 0.
+TL_API tl_status tl_changes_commits(const void *data, size_t size, tl_commit *commits, size_t capacity,
+                                    size_t *count);
+
 /// Turns a change set, in place, into the one that takes its changes back.
 TL_API tl_status tl_changes_invert(void *data, size_t size);
 
@@ -120,8 +141,12 @@ TL_API tl_status tl_changes_invert(void *data, size_t size);
 /// callback. If `label` is not NULL, the transaction is an undo step. Tables, links and fields are matched as
 /// in tl_db_copy().
 ///
-/// Fails with TL_ERR_CONFLICT if a change finds something other than what it expects; the message names the
-/// first such change.
+/// The set's commits keep their authors, counts and labels in this database's own change sets and journal. But
+/// an inverted set makes a new, local commit, and one that is applied inside a transaction, or in response to
+/// one, becomes part of that commit.
+///
+/// Fails with TL_ERR_CONFLICT if a change finds something other than what it expects. The message and
+/// tl_db_last_conflict() name the first such change.
 TL_API tl_status tl_db_apply(tl_db *db, const void *data, size_t size, const char *label);
 
 /* ---- The journal ---- */

@@ -117,7 +117,15 @@ struct tl_db {
         struct tli_journal *journal;
         tl_table *files; // what it last saw under each path
         uint64_t series; // numbers change sets and journals
+        tl_buffer recorded;       // the change set so far, with the records that `recorder` has passed
+        uint64_t recorded_series; // in which that describes its tables
     } persist;
+
+    // For conflict.c.
+    struct {
+        tl_mismatch first; // its kind is 0 if there is none
+        tli_arena arena;   // holds what that points to
+    } conflict;
 
     tli_error deferred_error; // for the next flush to return
 };
@@ -339,6 +347,27 @@ TLI_INLINE tl_status tli_fail_dead(const char *what, tl_id id) {
 
 // Turns a broken rule into TL_ERR_CONFLICT, for data that comes from elsewhere.
 tl_status tli_as_conflict(tl_status status);
+
+/* ---- conflict.c. These keep the first mismatch of an undo, redo or apply. They return TL_ERR_CONFLICT and leave
+ * the last error alone, or else fail with TL_ERR_NOMEM. ---- */
+
+// The path to a value, from its last step back. NULL is the whole row.
+typedef struct tli_trail {
+    const struct tli_trail *outer;
+    const char *member; // NULL for an item
+    size_t item;
+} tli_trail;
+
+// Its values are numbers or bytes.
+tl_status tli_note_mismatch(tl_db *db, tl_mismatch mismatch, const tli_trail *trail);
+
+// Notes the innermost value in which two values of this shape differ. Unless `wanted` is NULL, members that
+// it has as `expected` does are passed over, as in tli_merge().
+tl_status tli_note_difference(tl_db *db, tl_mismatch mismatch, const tli_trail *trail, const tli_shape *shape,
+                              const unsigned char *expected, const unsigned char *found,
+                              const unsigned char *wanted);
+
+void tli_forget_mismatch(tl_db *db);
 
 #define TLI_DAMAGED(...) TLI_FAIL(TL_ERR_FORMAT, "the database is damaged: " __VA_ARGS__)
 

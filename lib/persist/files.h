@@ -10,36 +10,7 @@
 #define TLI_FILES_H
 
 #include "base/file_replace.h"
-#include "persist/persist.h"
-
-/* ---- changes.c: change sets, which are also the journal's records ---- */
-
-// The table or link whose description covers these rows. For a reference's edges, that is the table that
-// holds the reference.
-TLI_INLINE tli_table_state *tli_described_table(tli_table_state *state) {
-    tli_table_state *holder = state->link ? state->link->edges->holder : NULL;
-    return holder ? holder : state;
-}
-
-// Who the changes are written for. Each remembers separately which tables have been described to it.
-typedef enum tli_audience { TLI_FOR_TAKING, TLI_FOR_JOURNAL } tli_audience;
-
-// Writes the persistent records of the log from `first` on. A table is described once in each `series`, which
-// is a number from `db->persist.series`. With `restart`, the reader is told to forget earlier descriptions.
-void tli_put_changes(tli_writer *out, tl_db *db, size_t first, tli_audience audience, uint64_t series,
-                     bool restart);
-
-// Applies change sets one after another, inside a transaction.
-typedef struct tli_replayer {
-    tli_schema_map map; // from a database of the tables and links that have been described
-    tl_table *numbered; // those, by the numbers that the change sets give them
-} tli_replayer;
-
-tli_replayer tli_replayer_for(tl_db *db);
-tl_status tli_replay_changes(tli_replayer *replayer, tli_reader *in, bool backward);
-
-// Frees it, and passes `status` through tli_schema_map_end().
-tl_status tli_replayer_end(tli_replayer *replayer, tl_status status);
+#include "persist/changes.h"
 
 /* ---- journal_file.c: reading journals ---- */
 

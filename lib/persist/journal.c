@@ -43,6 +43,7 @@ typedef struct tli_journal {
     bool attached;       // the journal is ready for appending, unless another program has touched it since
     bool has_appended;   // since the load
     size_t unsynced;     // how many records have not been synced
+    uint64_t work;       // of replaying the records' patches
     bool must_sync;      // this commit is synced however few those are
 
     // A series is a run of records that share their descriptions of tables.
@@ -165,6 +166,7 @@ static tl_status make_checkpoint(tl_db *db, bool must_exist) {
 
     TLI_ASSERT(!tli_has_records(&seen_by_journal(db)->records));
     journal->schema_differs = false;
+    journal->work = 0;
     journal->sliced_tries = 0;
     journal->unsynced = 0;
     tli_cursor_advance(db, &journal->cursor);
@@ -212,7 +214,9 @@ static bool needs_checkpoint(const tl_db *db) {
 
 static bool journal_is_too_long(const tl_db *db) {
     const tli_seen *seen = seen_by_journal(db);
-    return seen->records.size > journal_of(db)->desc.checkpoint_bytes && seen->records.size > seen->file.size;
+    const tli_journal *journal = journal_of(db);
+    const uint64_t length = journal->work > seen->records.size ? journal->work : seen->records.size;
+    return length > journal->desc.checkpoint_bytes && length > seen->file.size;
 }
 
 /* ---- Checkpoints in slices. A commit is safe whatever happens here, so a failure is not reported. The next
@@ -245,6 +249,7 @@ static void start_checkpoint(tl_db *db) {
 static void follow_switch(tl_db *db, tl_status status) {
     tli_journal *journal = journal_of(db);
     journal->sliced_tries = 0;
+    journal->work = 0;
     if (status == TL_OK) {
         journal->unsynced = 0;
     } else {
@@ -304,8 +309,8 @@ static tl_status encode_record(tl_db *db, const tli_seen *seen) {
     const tli_frame_kind kind = journal->unsynced ? TLI_GROUPED_RECORD : TLI_JOURNAL_RECORD;
     tli_writer out;
     tli_write_to_buffer(&out, &journal->record);
-    tli_put_changes(&out, db, journal->cursor.next, TLI_FOR_JOURNAL, journal->series,
-                    journal->series_is_empty);
+    journal->work += tli_put_changes(&out, db, journal->cursor.next, TLI_FOR_JOURNAL, journal->series,
+                                     journal->series_is_empty);
     return tli_write_frame(&out, kind, tli_record_seed(seen->file.body, seen->records.size), &(tli_frame){0});
 }
 
@@ -406,6 +411,7 @@ static tl_status commit_to_journal(tl_db *db, bool sync) {
         advance_checkpoint(db, sync);
         return TL_OK;
     }
+    TLI_TRY(tli_log_end_commit(db, NULL)); // that of the writes outside transactions
     if (needs_checkpoint(db)) return make_checkpoint(db, true);
 
     const bool too_long = journal_is_too_long(db);
@@ -443,6 +449,7 @@ tl_status tli_journal_reload(tl_db *db) {
 
     set_journal_stale(journal, journal->callbacks_wrote);
     journal->schema_differs = !loaded.alike;
+    journal->work = loaded.journal_work;
     journal->attached = false;
     journal->has_appended = false;
     if (journal->on_demand) {
@@ -522,7 +529,7 @@ static tl_status open_journal(tl_db *db, const char *path, const tl_journal_desc
     TLI_TRY(tli_db_quiesce(db, "open a journal"));
     tli_journal *journal = tli_db_alloc(db, sizeof *journal);
     if (!journal) return TL_ERR_NOMEM;
-    journal->cursor = (tli_cursor){.commit = commit_to_journal, .close = close_journal_silently};
+    journal->cursor = (tli_cursor){.needs_commits = true, .commit = commit_to_journal, .close = close_journal_silently};
     journal->file.file.handle = -1;
     journal->record.private_state.allocator = db->allocator;
     journal->on_demand = on_demand;

@@ -118,8 +118,9 @@ static tl_status replay_records(tli_replayer *replayer, const unsigned char *dat
     return TL_OK;
 }
 
-tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, uint64_t snapshot_checksum,
-                             size_t *end) {
+tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, tli_loaded *loaded) {
+    const uint64_t snapshot_checksum = loaded->snapshot.checksum;
+    size_t *end = &loaded->journal_size;
     tli_frame frame;
     *end = 0;
     // With no records there is nothing to lose, so a head that a crash has damaged is ignored.
@@ -133,6 +134,7 @@ tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, 
 
     tli_replayer replayer = tli_replayer_for(db);
     const tl_status status = replay_records(&replayer, data, size, snapshot_checksum, end);
+    loaded->journal_work = replayer.work;
     (void)tli_replayer_end(&replayer, TL_OK);
     if (status == TL_OK) return TL_OK;
     return TLI_FAIL(status, "its journal cannot be replayed at byte %zu: %s", *end, tl_last_error());

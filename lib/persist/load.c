@@ -111,8 +111,7 @@ static tl_status match_entries(loader *load) {
 // The body of a transaction, on whichever database has the snapshot's content.
 static tl_status replay(tl_db *db, void *ctx) {
     loader *load = ctx;
-    return tli_replay_journal(db, load->journal, load->journal_size, load->loaded->snapshot.checksum,
-                              &load->loaded->journal_size);
+    return tli_replay_journal(db, load->journal, load->journal_size, load->loaded);
 }
 
 // The body of the target's transaction.

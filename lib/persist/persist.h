@@ -17,6 +17,10 @@ void tli_get_row(tli_reader *in, const tl_table *table, void *row, const tl_allo
 // The same, with the texts from a slab.
 void tli_get_row_into(tli_reader *in, const tl_table *table, void *row, tli_slab *slab);
 
+// As tli_put_row() and tli_get_row(), for one value.
+void tli_put_value(tli_writer *out, const tli_shape *shape, const void *base);
+void tli_get_value(tli_reader *in, const tli_shape *shape, void *base, const tl_allocator *allocator);
+
 // The fewest bytes that a row takes in a file.
 TLI_INLINE size_t tli_stored_size(const tl_table *table) {
     return table->schema ? table->schema->row.stored : table->size;
@@ -49,6 +53,7 @@ typedef struct tli_loaded {
     tli_frame snapshot;
     // How much of the journal is whole; 0 if it is absent, or belongs to another snapshot.
     size_t journal_size;
+    uint64_t journal_work; // of replaying its patches; see tli_patch_work()
     // Whether the file describes the database as it now is. Only a database with a journal finds that out.
     bool alike;
 } tli_loaded;
@@ -59,8 +64,8 @@ tl_status tli_load_bytes(tl_db *db, const void *data, size_t size, const unsigne
 
 /* ---- journal_file.c ---- */
 
-// Inside a transaction, applies those records of a journal that are whole, and stores where they end.
-tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, uint64_t snapshot_checksum,
-                             size_t *end);
+// Inside a transaction, applies those records of a journal that are whole and continue `loaded->snapshot`, and
+// fills in what `loaded` has of the journal.
+tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, tli_loaded *loaded);
 
 #endif

@@ -53,6 +53,10 @@ static void put_value(tli_writer *out, const tli_shape *shape, const unsigned ch
     }
 }
 
+void tli_put_value(tli_writer *out, const tli_shape *shape, const void *base) {
+    put_value(out, shape, base);
+}
+
 void tli_put_row(tli_writer *out, const tl_table *table, const void *row) {
     if (table->schema) {
         put_value(out, &table->schema->row, row);
@@ -177,4 +181,8 @@ void tli_get_row_into(tli_reader *in, const tl_table *table, void *row, tli_slab
 
 void tli_get_row(tli_reader *in, const tl_table *table, void *row, const tl_allocator *allocator) {
     tli_get_row_into(in, table, row, &(tli_slab){.allocator = allocator});
+}
+
+void tli_get_value(tli_reader *in, const tli_shape *shape, void *base, const tl_allocator *allocator) {
+    get_member(in, shape, base, &(tli_slab){.allocator = allocator});
 }

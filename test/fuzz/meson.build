@@ -6,6 +6,7 @@ persist_support = declare_dependency(
     '../persist/frames.c',
     '../persist/sample.c',
     '../persist/sample_grid.c',
+    '../persist/sample_patches.c',
     dependencies: test_deps,
   ),
   dependencies: test_deps,

@@ -3,9 +3,11 @@
 #include "persist/desk.h"
 #include "persist/frames.h"
 #include "persist/sample_grid.h"
+#include "persist/sample_patches.h"
 #include "persist/sample_rules.h"
 
 #define VERSION_1 FIXTURES "/1/"
+#define VERSION_2 FIXTURES "/2/"
 
 static void edit_as_the_fixtures_did(const sample *s) {
     for (int64_t tick = 1; tick <= SAMPLE_FIXTURE_TICKS; tick++)
@@ -68,6 +70,26 @@ STORE_TEST(fixture, a_change_set_of_version_1_applies_both_ways) {
     const char *before = dumped(s.db);
     const bytes changes = contents(VERSION_1 "edits.changes");
     edit_as_the_fixtures_did(&first);
+    OK(tl_db_apply(s.db, changes.data, changes.size, NULL));
+    EQUAL(s.db, first.db);
+    OK(tl_changes_invert(changes.data, changes.size));
+    OK(tl_db_apply(s.db, changes.data, changes.size, NULL));
+    HOLDS(s.db, before);
+}
+
+STORE_TEST(fixture, patches_and_commits_of_version_2_load_and_apply_both_ways) {
+    const sample s = filled_sample();
+    const char *before = dumped(s.db);
+    const bytes changes = contents(VERSION_2 "patches.changes");
+    sample_patch(&first);
+    file_copy(VERSION_2 "patches.taula", SAVED);
+    file_copy(VERSION_2 "patches.taula.journal", JOURNAL);
+    disk_is_current();
+    tl_commit commits[2];
+    size_t count;
+    OK(tl_changes_commits(changes.data, changes.size, commits, 2, &count));
+    cr_assert(count == 2 && commits[1].count == 9 && tl_id_equal(commits[1].author, SAMPLE_AUTHOR));
+    READS(commits[1].label, "Patch");
     OK(tl_db_apply(s.db, changes.data, changes.size, NULL));
     EQUAL(s.db, first.db);
     OK(tl_changes_invert(changes.data, changes.size));

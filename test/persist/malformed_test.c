@@ -3,7 +3,7 @@
 #include "persist/frames.h"
 
 enum { KIND_AT = 12, DATABASE = 1, CHANGE_SET = 2 };
-enum { DESCRIBE = 1, MOVE = 7 };
+enum { DESCRIBE = 1, MOVE = 7, PATCH = 8, COMMIT = 9 };
 
 #define EIGHT_ZEROS 0, 0, 0, 0, 0, 0, 0, 0
 #define ID(n) EIGHT_ZEROS, n, 0, 0, 0, 0, 0, 0, 0
@@ -72,4 +72,22 @@ STORE_TEST(malformed, a_change_set_may_not_move_a_row) {
     is_refused(CHANGE_SET,
                &(flaw){"it moves a row", {DESCRIBE, 0, TL_ATTRIBUTE_TABLE, NAME('t'), 0, 0, 0, MOVE}},
                TL_ERR_FORMAT);
+}
+
+// A table whose one field is a list of TL_U8, and the start of a patch of one of its rows.
+#define PATCH_OF_LIST DESCRIBE, 0, TL_RECORD_TABLE, NAME('t'), ONE_FIELD(TL_U8, 1), 0, 0, 0, PATCH, 0, 0, ID(1)
+
+STORE_TEST(malformed, a_commit_or_a_patch_is_refused_with_the_rule_that_it_breaks) {
+    static const flaw flaws[] = {
+        {"a commit is longer than the rest", {COMMIT, 0, EIGHT_ZEROS, 0, 0, 8}},
+        {"a label has no end", {COMMIT, 0, EIGHT_ZEROS, NAME('l'), 1}},
+        {"it patches what has no fields", {DESCRIBE, 0, TL_ATTRIBUTE_TABLE, NAME('t'), 0, 0, 0, PATCH}},
+        {"a number is too large", {PATCH_OF_LIST, 5}},
+        {"a patch does not suit its field", {PATCH_OF_LIST, 2}},
+        {"the fields of a patch are out of order", {PATCH_OF_LIST, 1, 0, 0, 1}},
+        {"a number is too large", {PATCH_OF_LIST, 3, 1, 3}},
+        {"a splice does not fit its list", {PATCH_OF_LIST, 3, 1, 1, 2, 7, 7}},
+    };
+    for (size_t i = 0; i < sizeof flaws / sizeof *flaws; i++)
+        is_refused(CHANGE_SET, &flaws[i], TL_ERR_FORMAT);
 }

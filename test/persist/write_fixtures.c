@@ -2,6 +2,7 @@
 #include "persist/disk.h"
 #include "persist/sample.h"
 #include "persist/sample_grid.h"
+#include "persist/sample_patches.h"
 #include "support/require.h"
 
 static void write_changes(tl_db *db, const char *path) {
@@ -36,8 +37,19 @@ static void write_grids(void) {
     tl_db_free(db);
 }
 
+static void write_patches(void) {
+    const sample s = sample_new(NULL);
+    sample_fill(&s);
+    REQUIRE_OK(tl_db_open_journal(s.db, "patches.taula", NULL));
+    REQUIRE_OK(tl_db_record_changes(s.db, true));
+    sample_patch(&s);
+    write_changes(s.db, "patches.changes");
+    tl_db_free(s.db);
+}
+
 int main(void) {
     write_tables();
     write_grids();
+    write_patches();
     return 0;
 }

@@ -6,6 +6,9 @@
 #include "db/index/index.h"
 #include "db/storage/storage.h"
 
+// After this many edges to transient entities, the search for an edge's predecessor gives up.
+#define MAX_SKIPPED_EDGES 16
+
 static tli_change *last_record(const tl_db *db) {
     TLI_ASSERT(tli_log_count(db) > db->log.applied);
     return &db->log.changes.items.data[tli_log_count(db) - 1];
@@ -83,22 +86,40 @@ void tli_log_mark_transient(tl_db *db) {
 /* ---- The places of edges ---- */
 
 // The target of the edge `number`, or nil for TLI_NONE. The history and files know no transient entities, so
-// for a persistent change this skips ahead to the next edge whose target is persistent.
-static tl_id persistent_target(const tl_link *link, uint32_t number, const tli_change *change) {
+// this skips ahead to the next edge whose target is persistent.
+static tl_id persistent_target(const tl_link *link, uint32_t number) {
     const tl_id target = tli_target_or_nil(link, number);
-    if (!change->persistent || !tli_is_transient(link->edges->db, target)) return target;
+    if (!tli_is_transient(link->edges->db, target)) return target;
     return tli_next_persistent_target(link, number);
 }
 
-static void note_neighbours(const tl_db *db, const tli_change *change, uint32_t number) {
-    tli_places *places = tli_places_of(&db->log.changes, change);
-    tli_places *exact = tli_exact_places_of(db, change);
-    for (int side = 0; side < 2; side++) {
-        const tl_link *link = &change->table_state->link[side];
-        const uint32_t next = tli_edge_after(link, number);
-        exact->next[side] = tli_target_or_nil(link, next);
-        places->next[side] = persistent_target(link, next, change);
+// As tli_places has it.
+static tl_id persistent_predecessor(const tl_link *link, uint32_t number) {
+    uint32_t earlier = number;
+    for (size_t skipped = 0; skipped <= MAX_SKIPPED_EDGES; skipped++) {
+        earlier = tli_edge_before(link, earlier);
+        if (earlier == TLI_NONE) return tli_target_at(link, number);
+        const tl_id target = tli_target_at(link, earlier);
+        if (!tli_is_transient(link->edges->db, target)) return target;
     }
+    return tl_id_nil();
+}
+
+tli_places tli_persistent_places(const tl_link *sides, uint32_t number) {
+    tli_places places = {0};
+    for (int side = 0; side < 2; side++) {
+        places.next[side] = persistent_target(&sides[side], tli_edge_after(&sides[side], number));
+        places.prev[side] = persistent_predecessor(&sides[side], number);
+    }
+    return places;
+}
+
+static void note_neighbours(const tl_db *db, const tli_change *change, uint32_t number) {
+    const tl_link *sides = change->table_state->link;
+    tli_places *exact = tli_exact_places_of(db, change);
+    for (int side = 0; side < 2; side++)
+        exact->next[side] = tli_target_or_nil(&sides[side], tli_edge_after(&sides[side], number));
+    *tli_places_of(&db->log.changes, change) = change->persistent ? tli_persistent_places(sides, number) : *exact;
 }
 
 void tli_log_move(const tl_link *link, uint32_t number, uint32_t before) {
@@ -110,7 +131,7 @@ void tli_log_move(const tl_link *link, uint32_t number, uint32_t before) {
     tli_exact_places_of(db, change)->to = tli_target_or_nil(link, before);
 
     tli_places *places = tli_places_of(&db->log.changes, change);
-    places->to = persistent_target(link, before, change);
+    places->to = change->persistent ? persistent_target(link, before) : tli_target_or_nil(link, before);
     // It only moves past edges to transient entities, so among the others it stays where it is.
     if (tl_id_equal(places->to, tli_target_at(link, number))) places->to = places->next[link->backward];
     announce_change(db, change);

@@ -73,6 +73,8 @@ TLI_INLINE const void *tli_logged_after(const tl_db *db, const tli_change *chang
 typedef struct tli_places {
     tl_id next[2]; // the other end of the edge after it, or nil: in the list of its `from`, and of its `to`
     tl_id to;      // the same for the place to which it was moved
+    // As `next`, for the edge before it. For the first of a list, this is the edge's own other end. Nil: unknown.
+    tl_id prev[2];
 } tli_places;
 
 TLI_INLINE bool tli_has_places(const tli_change *change) {
@@ -147,6 +149,9 @@ void tli_log_mark_transient(tl_db *db);
 // `link`.
 void tli_log_move(const tl_link *link, uint32_t number, uint32_t before);
 
+// Where the edge `number`, which is persistent, stands among the others that are.
+tli_places tli_persistent_places(const tl_link *sides, uint32_t number);
+
 // Erases the edges whose removal has been logged but not made, one at a time, and notes where each stood.
 void tli_erase_logged_edges(tl_db *db);
 
@@ -192,6 +197,9 @@ void tli_log_gap(tl_db *db);
 // Has the readers make the records durable. `flush`: the call is from a flush.
 tl_status tli_log_commit(tl_db *db, bool flush);
 
+// Tells them that a commit has ended for good.
+void tli_log_committed(tl_db *db);
+
 // Empties the log if no one needs its records.
 void tli_log_trim(tl_db *db);
 
@@ -207,6 +215,26 @@ void tli_log_shrink(tl_db *db);
 // Has the readers finish, since the database is being freed.
 void tli_log_close_readers(tl_db *db);
 void tli_log_free(tl_db *db);
+
+/* ---- commits.c: the bounds of commits. They are marked only while a cursor needs them. ---- */
+
+// Makes room, so that the next tli_log_end_commit() with this label cannot fail. The label may be NULL.
+tl_status tli_log_reserve_commit(tl_db *db, const char *label);
+
+// The records since the end of the last commit become one by the database's author, if any are persistent.
+tl_status tli_log_end_commit(tl_db *db, const char *label);
+
+// The same for a commit that has come from elsewhere.
+tl_status tli_log_end_foreign_commit(tl_db *db, const tl_commit *commit);
+
+// Its label is good until the next commit ends.
+tl_commit tli_log_commit_at(const tl_db *db, size_t number);
+
+// The records from `first` on are being taken back, and so are the commits that they are in.
+void tli_log_revoke_commits(tl_db *db, size_t first);
+
+// Ends the commit of the author so far.
+tl_status tli_log_set_author(tl_db *db, tl_id author, uint64_t count);
 
 /* ---- thin.c ---- */
 

@@ -45,10 +45,18 @@ tl_status tli_log_commit(tl_db *db, bool flush) {
     return TL_OK;
 }
 
+void tli_log_committed(tl_db *db) {
+    TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
+        if (cursor->committed) cursor->committed(db);
+}
+
 static void drop_records(tl_db *db) {
     tli_changes_cut(&db->log.changes, 0);
     db->log.applied = 0;
     db->log.replaced_bytes = 0;
+    db->log.commits.count = 0;
+    db->log.labels.count = 0;
+    db->log.ended = 0;
     TLI_EACH_NODE (tli_cursor, cursor, db->log.cursors)
         cursor->next = 0;
 }
@@ -63,7 +71,7 @@ void tli_log_trim(tl_db *db) {
 
 bool tli_log_is_awaited(const tl_db *db) {
     TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
-        if (cursor->needs_every_record && tli_cursor_is_behind(db, cursor)) return true;
+        if (cursor->needs_every_record && (cursor->has_backlog || tli_cursor_is_behind(db, cursor))) return true;
     return false;
 }
 
@@ -75,7 +83,7 @@ void tli_log_clear(tl_db *db) {
 }
 
 void tli_log_shrink(tl_db *db) {
-    if (!tli_log_count(db)) tli_changes_free(db, &db->log.changes);
+    if (!tli_log_count(db)) tli_log_free(db);
 }
 
 void tli_log_close_readers(tl_db *db) {
@@ -88,4 +96,6 @@ void tli_log_close_readers(tl_db *db) {
 
 void tli_log_free(tl_db *db) {
     tli_changes_free(db, &db->log.changes);
+    TLI_RELEASE(&db->allocator, db->log.commits);
+    TLI_RELEASE(&db->allocator, db->log.labels);
 }

@@ -129,5 +129,6 @@ void tli_walk_back(tl_db *db, size_t first) {
         }
     }
     tli_changes_cut(&db->log.changes, first);
+    tli_log_revoke_commits(db, first);
     db->log.applied = first;
 }

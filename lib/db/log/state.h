@@ -37,6 +37,15 @@ typedef struct tli_change_list {
     bool shares; // some of its rows may have text or lists
 } tli_change_list;
 
+// The end of a commit in the log. Its records are those since the end of the one before.
+typedef struct tli_commit_mark {
+    size_t end;
+    tl_id author;
+    uint64_t count;
+    size_t label; // the offset of its label, or of where that would be
+    bool labelled, local;
+} tli_commit_mark;
+
 // A reader's place in the log. While it is open, every persistent change is logged, and is kept until the
 // reader has passed it. The calls are optional.
 typedef struct tli_cursor {
@@ -46,6 +55,9 @@ typedef struct tli_cursor {
 
     // If set: the reader cannot recover from a gap, so fields may not change while it is behind.
     bool needs_every_record;
+    bool has_backlog; // it still holds records that it has passed, and so counts as behind for that rule
+
+    bool needs_commits; // the log is to mark where commits end
 
     // The change of this record is about to be made, and the indexes have not followed it yet. For an edge
     // that moves, a second call follows once the record says where to.
@@ -54,6 +66,8 @@ typedef struct tli_cursor {
     tl_status (*appended)(tl_db *db);
     // The records are to become durable. A failure fails the commit. `flush`: the call is from a flush.
     tl_status (*commit)(tl_db *db, bool flush);
+    // A commit has ended, and can no longer be taken back.
+    void (*committed)(tl_db *db);
     // The database is being freed. This has to close the cursor.
     void (*close)(tl_db *db);
 } tli_cursor;
@@ -65,6 +79,12 @@ typedef struct tli_log_state {
     size_t replaced_bytes; // of text and lists, by the records since the log was last thinned
     tli_node *cursors;
     tl_origin origin; // of the records that are made now
+
+    TLI_VEC(tli_commit_mark) commits; // of those that have persistent records
+    TLI_VEC(char) labels;
+    size_t ended; // how many of the records are in commits that have ended
+    tl_id author;
+    uint64_t author_count; // of the author's last commit
 } tli_log_state;
 
 #endif

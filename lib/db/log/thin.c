@@ -1,7 +1,7 @@
 // Thinning the log: dropping the versions of texts and lists that no one can ask for any more.
 //
-// If two records overwrite one row, and no transaction or reader starts between them, nothing stops at the
-// version that they have in common. So the first hands its change of a text or list on to the second: 1 to 2
+// If two records overwrite one row, and no transaction, commit or reader starts between them, nothing stops at
+// the version that they have in common. So the first hands its change of a text or list on to the second: 1 to 2
 // and 2 to 3 become 1 to 1 and 1 to 3. No record moves, and keys and references stay as they were recorded.
 #include "db/index/index.h"
 #include "db/link/link.h"
@@ -102,9 +102,14 @@ static bool starts_something(const tl_db *db, size_t number, size_t *level) {
 static tl_status thin_records(tl_db *db, tl_table *latest) {
     tli_change *records = db->log.changes.items.data;
     size_t level = 0;
+    size_t commit = 0;
     size_t start = 0;
     for (size_t number = 0; number < tli_log_count(db); number++) {
         if (starts_something(db, number, &level)) start = number;
+        if (commit < db->log.commits.count && db->log.commits.data[commit].end == number) {
+            start = number;
+            commit++;
+        }
         tli_change *change = &records[number];
         if (!tli_owns(change->table_state->table)) continue;
         const tl_id key = tli_chain_key(db, change->table_state->number, change->id);
@@ -117,9 +122,10 @@ static tl_status thin_records(tl_db *db, tl_table *latest) {
 
 /* ---- After each write ---- */
 
-// The last record at which a transaction or a reader starts.
+// The last record at which a transaction, a commit or a reader starts.
 static size_t latest_start(const tl_db *db) {
     size_t start = tli_in_transaction(db) ? db->txn.levels.data[db->txn.levels.count - 1].first : 0;
+    if (db->log.ended > start) start = db->log.ended;
     TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
         if (cursor->next > start) start = cursor->next;
     return start;
@@ -147,10 +153,10 @@ static size_t thin_record(tl_db *db, size_t number) {
     return bytes >= LARGE_BYTES && thin_nearby(db, number) ? 0 : bytes;
 }
 
-// Only a program's own edits thin the log: an undo may be reading the log.
+// An undo does not thin the log, since it may be reading it.
 void tli_log_thin(tl_db *db, size_t first) {
     TLI_ASSERT(!db->write.depth && db->log.applied == tli_log_count(db));
-    if (db->log.origin != TL_BY_EDIT) return;
+    if (db->log.origin == TL_BY_UNDO) return;
     for (size_t number = first; number < tli_log_count(db); number++)
         db->log.replaced_bytes += thin_record(db, number);
     if (db->log.replaced_bytes < SLACK_BYTES) return;

@@ -32,6 +32,52 @@ void tli_edit_invert(tli_edit *edit) {
     const tl_id old_next = *next;
     *next = edit->places.to;
     edit->places.to = old_next;
+    tl_id *prev = &edit->places.prev[edit->moved - 1];
+    const tl_id old_prev = *prev;
+    *prev = edit->to_prev;
+    edit->to_prev = old_prev;
+}
+
+/* ---- Mismatches ---- */
+
+tl_mismatch tli_mismatch_of(const tli_edit *edit, tl_mismatch_kind kind) {
+    const tli_table_state *state = edit->table_state;
+    tl_mismatch mismatch = {.kind = kind, .id = edit->id};
+    if (state->link) {
+        const tl_edge *edge = edit->before ? edit->before : edit->after;
+        TLI_ASSUME(edge);
+        mismatch.link = state->link->name;
+        mismatch.id = edge->from;
+        mismatch.target = edge->to;
+    } else if (state != state->db->entities) {
+        mismatch.table = tli_name(state);
+    }
+    return mismatch;
+}
+
+static tl_status note_edit(const tli_edit *edit, tl_mismatch_kind kind) {
+    return tli_note_mismatch(edit->table_state->db, tli_mismatch_of(edit, kind), NULL);
+}
+
+static tl_status note_bytes(const tli_edit *edit, const void *expected, const void *found, size_t size) {
+    tl_mismatch mismatch = tli_mismatch_of(edit, TL_MISMATCH_VALUE);
+    mismatch.expected = (tl_value){TL_BYTES, {.list = {expected, size}}};
+    mismatch.found = (tl_value){TL_BYTES, {.list = {found, size}}};
+    return tli_note_mismatch(edit->table_state->db, mismatch, NULL);
+}
+
+// The row that is there is not what the edit expects.
+static tl_status note_changed_row(const tli_edit *edit, const void *present) {
+    const tl_table *table = edit->table_state->table;
+    if (!table->schema) return note_bytes(edit, edit->before, present, table->size);
+    return tli_note_difference(edit->table_state->db, tli_mismatch_of(edit, TL_MISMATCH_VALUE), NULL,
+                               &table->schema->row, edit->before, present, edit->after);
+}
+
+// Any failure that has not been explained is that of a rule.
+static tl_status as_broken_rule(const tli_edit *edit, tl_status failure) {
+    const tl_status status = tli_as_conflict(failure);
+    return status == TL_ERR_CONFLICT ? note_edit(edit, TL_MISMATCH_RULE) : status;
 }
 
 /* ---- Transient data never conflicts with an edit: it is removed instead ---- */
@@ -68,9 +114,13 @@ static tl_status remove_transient_duplicates(tli_table_state *state) {
 
 /* ---- Rows ---- */
 
-static tl_status row_conflict(const tli_edit *edit, const char *fault) {
-    return TLI_FAIL(TL_ERR_CONFLICT, "table '%s': row %s %s", tli_name(edit->table_state), ID(edit->id),
-                    fault);
+static void set_row_error(const tli_edit *edit, const char *fault) {
+    tli_set_error(TL_ERR_CONFLICT, "table '%s': row %s %s", tli_name(edit->table_state), ID(edit->id), fault);
+}
+
+static tl_status row_conflict(const tli_edit *edit, tl_mismatch_kind kind, const char *fault) {
+    set_row_error(edit, fault);
+    return note_edit(edit, kind);
 }
 
 // A journal is trusted over what it finds. A write through a pointer that had ended is missing from it, and
@@ -92,9 +142,11 @@ static tl_status merge_and_write(const tli_edit *edit, const void *present, tli_
         const tl_field *clash = NULL;
         const tl_status status =
             tli_merge(&table->schema->row, row, edit->before, edit->after, arena, &clash);
-        if (clash)
-            return TLI_FAIL(TL_ERR_CONFLICT, "table '%s': field '%s' of row %s has changed", tli_name(state),
-                            clash->name, ID(edit->id));
+        if (clash) {
+            tli_set_error(TL_ERR_CONFLICT, "table '%s': field '%s' of row %s has changed", tli_name(state),
+                          clash->name, ID(edit->id));
+            return note_changed_row(edit, present);
+        }
         TLI_TRY(status);
     } else {
         TLI_TRY(tli_row_overlay(table, row, edit->after, arena));
@@ -112,7 +164,7 @@ static tl_status write_row(const tli_edit *edit, const void *present) {
 static tl_status add_row(const tli_edit *edit) {
     const tli_table_state *state = edit->table_state;
     if (tli_holds_entities(state) && !tli_entity(state->db, edit->id))
-        return row_conflict(edit, "has no entity");
+        return row_conflict(edit, TL_MISMATCH_ABSENT, "has no entity");
     if (state->kind == TL_RECORD_TABLE) TLI_TRY(leave_transient_record(state->db, edit->id));
     return write_row(edit, NULL);
 }
@@ -120,29 +172,29 @@ static tl_status add_row(const tli_edit *edit) {
 static tl_status apply_row(const tli_edit *edit) {
     tli_table_state *state = edit->table_state;
     const void *present = tli_table_stored(state->table, edit->id);
-    if (edit->kind == TL_ADDED) return present ? row_conflict(edit, "is there already") : add_row(edit);
+    if (edit->kind == TL_ADDED) return present ? row_conflict(edit, TL_MISMATCH_PRESENT, "is there already") : add_row(edit);
     // Unknown fields go with their row, which an earlier edit may have removed.
-    if (!present) return state->unknown_fields_of ? TL_OK : row_conflict(edit, "is not there");
+    if (!present) return state->unknown_fields_of ? TL_OK : row_conflict(edit, TL_MISMATCH_ABSENT, "is not there");
 
     TLI_ASSUME(edit->before);
     const bool expects_whole_row = edit->kind == TL_REMOVED || !state->table->schema;
-    if (expects_whole_row && !is_trusted(edit) && !tli_rows_equal(state->table, present, edit->before))
-        return row_conflict(edit, "has changed");
+    if (expects_whole_row && !is_trusted(edit) && !tli_rows_equal(state->table, present, edit->before)) {
+        set_row_error(edit, "has changed");
+        return note_changed_row(edit, present);
+    }
     return edit->kind == TL_REMOVED ? tli_remove_row_raw(state, edit->id) : write_row(edit, present);
 }
 
 /* ---- Edges ---- */
 
-static tl_status edge_conflict(const tl_link *link, tl_edge edge, const char *fault) {
-    return TLI_FAIL(TL_ERR_CONFLICT, "link '%s': the edge from %s to %s %s", link->name, ID(edge.from),
-                    ID(edge.to), fault);
+static void set_edge_error(const tl_link *link, tl_edge edge, const char *fault) {
+    tli_set_error(TL_ERR_CONFLICT, "link '%s': the edge from %s to %s %s", link->name, ID(edge.from),
+                  ID(edge.to), fault);
 }
 
-// Puts an edge just ahead of the one that leads to `next`. If that has gone, it goes last.
-static tl_status place_edge(const tl_link *link, tl_edge edge, tl_id next) {
-    const tl_id owner = tli_edge_end(&edge, link->backward);
-    const uint32_t number = tli_edge_find(link, owner, tli_edge_end(&edge, !link->backward));
-    return tli_edge_move(link, number, tli_edge_find(link, owner, next));
+static tl_status edge_conflict(const tli_edit *edit, tl_edge edge, tl_mismatch_kind kind, const char *fault) {
+    set_edge_error(edit->table_state->link, edge, fault);
+    return note_edit(edit, kind);
 }
 
 static bool would_replace_persistent(const tl_link *sides, tl_edge edge) {
@@ -157,7 +209,7 @@ static bool would_replace_persistent(const tl_link *sides, tl_edge edge) {
 static tl_status add_edge(const tli_edit *edit, tl_edge edge) {
     tl_link *sides = edit->table_state->link;
     if (!sides->edges->holder && would_replace_persistent(sides, edge))
-        return edge_conflict(sides, edge, "would replace another");
+        return edge_conflict(edit, edge, TL_MISMATCH_RULE, "would replace another");
     const void *data = (const tl_edge *)edit->after + 1;
     tl_status status = tli_edge_put(sides, edge.from, edge.to, data);
     if (status == TL_ERR_CYCLE) {
@@ -166,7 +218,7 @@ static tl_status add_edge(const tli_edit *edit, tl_edge edge) {
     }
     TLI_TRY(status);
     for (int side = 0; side < 2; side++)
-        TLI_TRY(place_edge(&sides[side], edge, edit->places.next[side]));
+        TLI_TRY(tli_place_edge(&sides[side], edge, edit->places.prev[side], edit->places.next[side]));
     return TL_OK;
 }
 
@@ -180,12 +232,15 @@ static tl_status apply_edge(const tli_edit *edit) {
     const bool of_reference = link->edges->holder != NULL;
     if (edit->kind == TL_ADDED) {
         if (number == TLI_NONE) return add_edge(edit, edge);
-        return of_reference ? TL_OK : edge_conflict(link, edge, "is there already");
+        return of_reference ? TL_OK : edge_conflict(edit, edge, TL_MISMATCH_PRESENT, "is there already");
     }
-    if (number == TLI_NONE) return of_reference ? TL_OK : edge_conflict(link, edge, "is not there");
-    if (edit->moved) return place_edge(&link[edit->moved - 1], edge, edit->places.to);
-    if (memcmp(tli_edge_at(link->edges, number), row, sizeof edge + link->edges->desc.data_size) != 0)
-        return edge_conflict(link, edge, "has changed");
+    if (number == TLI_NONE) return of_reference ? TL_OK : edge_conflict(edit, edge, TL_MISMATCH_ABSENT, "is not there");
+    if (edit->moved) return tli_place_edge(&link[edit->moved - 1], edge, edit->to_prev, edit->places.to);
+    const tl_edge *present = tli_edge_at(link->edges, number);
+    if (memcmp(present, row, sizeof edge + link->edges->desc.data_size) != 0) {
+        set_edge_error(link, edge, "has changed");
+        return note_bytes(edit, row + 1, present + 1, link->edges->desc.data_size);
+    }
     if (edit->kind == TL_REMOVED) return tli_edge_remove(link->edges, number);
     return tli_edge_put(link, edge.from, edge.to, (const tl_edge *)edit->after + 1);
 }
@@ -205,13 +260,19 @@ static bool edge_forbids_destroy(const tl_link *link, tl_id id, tl_id other) {
     return !link->edges->holder || is_referred_by(link, id, other);
 }
 
+static tl_status fail_edge_in_use(const tl_link *link, tl_id id, tl_id other) {
+    const char *name = link->edges->desc.name;
+    const tl_edge edge = tli_edge_between(link, id, other);
+    const tl_mismatch mismatch = {.kind = TL_MISMATCH_IN_USE, .link = name, .id = edge.from, .target = edge.to};
+    tli_set_error(TL_ERR_CONFLICT, "entity %s has an edge in link '%s' with %s", ID(id), name, ID(other));
+    return tli_note_mismatch(link->edges->db, mismatch, NULL);
+}
+
 // Removes the edges of persistent entities to `id` first, since the row of a reference may already name
 // another target, which the destroy would set to nil.
 static tl_status cut_edges(tl_link *link, tl_id id) {
     for (tl_edge_iter it = tl_link_edges(link, id); tl_edge_next(&it);) {
-        if (edge_forbids_destroy(link, id, it.target))
-            return TLI_FAIL(TL_ERR_CONFLICT, "entity %s has an edge in link '%s' with %s", ID(id),
-                            link->edges->desc.name, ID(it.target));
+        if (edge_forbids_destroy(link, id, it.target)) return fail_edge_in_use(link, id, it.target);
         if (!link->backward || tli_is_transient(link->edges->db, it.target)) continue;
         if (is_referred_by(link, id, it.target)) {
             TLI_TRY(tli_link_remove(link, id, it.target));
@@ -225,8 +286,10 @@ static tl_status cut_edges(tl_link *link, tl_id id) {
 static tl_status check_no_persistent_rows(tl_id id, const tl_archetype *archetype) {
     for (size_t i = 0; i < archetype->table_count; i++) {
         const tli_table_state *state = tli_state_of(archetype->tables[i]);
-        if (!state->transient && !state->unknown_fields_of)
-            return TLI_FAIL(TL_ERR_CONFLICT, "entity %s has a row in table '%s'", ID(id), tli_name(state));
+        if (state->transient || state->unknown_fields_of) continue;
+        const tl_mismatch mismatch = {.kind = TL_MISMATCH_IN_USE, .table = tli_name(state), .id = id};
+        tli_set_error(TL_ERR_CONFLICT, "entity %s has a row in table '%s'", ID(id), tli_name(state));
+        return tli_note_mismatch(state->db, mismatch, NULL);
     }
     return TL_OK;
 }
@@ -234,7 +297,10 @@ static tl_status check_no_persistent_rows(tl_id id, const tl_archetype *archetyp
 tl_status tli_apply_destroy(tl_db *db, tl_id id) {
     TLI_ASSERT(tli_in_transaction(db));
     const tl_entity_info *entity = tli_entity(db, id);
-    if (!entity) return TLI_FAIL(TL_ERR_CONFLICT, "there is no entity %s", ID(id));
+    if (!entity) {
+        tli_set_error(TL_ERR_CONFLICT, "there is no entity %s", ID(id));
+        return tli_note_mismatch(db, (tl_mismatch){.kind = TL_MISMATCH_ABSENT, .id = id}, NULL);
+    }
     if (!tli_is_transient(db, id)) TLI_TRY(check_no_persistent_rows(id, entity->archetype));
     TLI_EACH_EDGE_LIST (list, db, entity)
         TLI_TRY(cut_edges(tli_link_of(db, list), id));
@@ -244,12 +310,22 @@ tl_status tli_apply_destroy(tl_db *db, tl_id id) {
 static tl_status apply_entity(tl_db *db, const tli_edit *edit) {
     if (edit->kind != TL_ADDED) return tli_apply_destroy(db, edit->id);
     if (tli_is_transient(db, edit->id)) TLI_TRY(tli_destroy_alone(db, edit->id));
-    return tli_entity_insert(db, edit->id);
+    const tl_status status = tli_entity_insert(db, edit->id);
+    return status == TL_ERR_EXISTS ? note_edit(edit, TL_MISMATCH_PRESENT) : status;
+}
+
+static tl_status apply_chunk(const tli_edit *edit) {
+    tli_table_state *state = edit->table_state;
+    const tl_table *table = state->table;
+    const tl_status status = state->layer->merge(state, edit->id, edit->before, edit->after);
+    if (status != TL_ERR_CONFLICT) return status;
+    const void *expected = edit->before ? edit->before : table->defaults;
+    return note_bytes(edit, expected, tl_table_get_or_default(table, edit->id), table->size);
 }
 
 static tl_status apply_edit(const tli_edit *edit) {
     tli_table_state *state = edit->table_state;
-    if (state->layer) return state->layer->merge(state, edit->id, edit->before, edit->after);
+    if (state->layer) return apply_chunk(edit);
     if (state->link) return apply_edge(edit);
     return state == state->db->entities ? apply_entity(state->db, edit) : apply_row(edit);
 }
@@ -257,7 +333,7 @@ static tl_status apply_edit(const tli_edit *edit) {
 tl_status tli_apply(const tli_edit *edit) {
     TLI_ASSERT(tli_in_transaction(edit->table_state->db));
     const tl_status status = apply_edit(edit);
-    return status == TL_OK ? TL_OK : tli_as_conflict(status);
+    return status == TL_OK ? TL_OK : as_broken_rule(edit, status);
 }
 
 /* ---- Stand-ins ---- */
@@ -325,21 +401,26 @@ static bool skip_stand_in(const tl_db *db, record_range *range, const tli_edit *
     return true;
 }
 
-static tl_status apply_range(tl_db *db, record_range *range) {
+static tl_status apply_range(tl_db *db, record_range *range, tli_place_tracker *tracker) {
+    const size_t first = range->first;
     for (tli_edit edit; take_edit(range, &edit);) {
         if (db->catalog.stand_ins && skip_stand_in(db, range, &edit)) continue;
+        const size_t taken = range->backward ? range->end : range->first - 1;
+        if (edit.table_state->link) TLI_TRY(tli_track_place(tracker, taken - first, &edit));
         TLI_TRY(tli_apply(&edit));
     }
     return TL_OK;
 }
 
 tl_status tli_apply_records(tl_db *db, const tli_change_list *records, size_t first, size_t end,
-                            bool backward) {
+                            bool backward, tl_id source) {
     TLI_ASSERT(first <= end && end <= records->items.count);
     const size_t start = tli_log_count(db);
     record_range range = {records, first, end, backward};
+    tli_place_tracker tracker = tli_place_tracker_for(db, source, backward);
     tli_links_begin_bulk(db);
-    return tli_verify_bulk(db, start, apply_range(db, &range));
+    const tl_status status = tli_verify_bulk(db, start, apply_range(db, &range, &tracker));
+    return tli_place_tracker_end(&tracker, status);
 }
 
 /* ---- Verifying ---- */
@@ -376,7 +457,9 @@ tl_status tli_verify(tl_db *db, size_t first) {
     for (tli_sync_phase phase = 0; phase < TLI_SYNC_PHASES; phase++) {
         for (size_t i = first; i < end; i++) {
             const tl_status status = verify_record(db, i, phase);
-            if (status != TL_OK) return tli_as_conflict(status);
+            if (status == TL_OK) continue;
+            const tli_edit edit = edit_of(&db->log.changes, tli_log_at(db, i));
+            return as_broken_rule(&edit, status);
         }
     }
     return TL_OK;

@@ -311,8 +311,9 @@ static tl_status apply_step(tl_db *db, void *ctx) {
     const bool undoes = *(const direction *)ctx == UNDO;
     const size_t number = undoes ? history->done - 1 : history->done;
     const size_t first = step_at(history, number)->first;
+    const tl_id source = tli_source_of_step(step_at(history, number)->serial);
     const tl_status status =
-        tli_apply_records(db, &history->records, first, records_end_of(history, number), undoes);
+        tli_apply_records(db, &history->records, first, records_end_of(history, number), undoes, source);
     if (status != TL_OK)
         return TLI_FAIL(status, "cannot %s '%s': %s", undoes ? "undo" : "redo", label_of(history, number),
                         tl_last_error());

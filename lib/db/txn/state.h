@@ -44,11 +44,19 @@ typedef struct tli_history {
     size_t remembered; // how many records of that step `folds` has seen
 } tli_history;
 
+// The edges that one application of a step or a change set has found in other places than were recorded.
+typedef struct tli_displacements {
+    tl_id source;
+    bool backward;
+    TLI_VEC(struct tli_displaced_edge) edges; // in the order of applying
+} tli_displacements;
+
 typedef struct tli_txn_state {
     TLI_VEC(tli_level) levels; // outermost first
     TLI_VEC(char) label;
     tli_current_step step;
     tli_history history;
+    TLI_VEC(tli_displacements) displacements; // oldest first
     uint64_t commits;
     tl_table *chains;      // for net changes; empty between calls
     tl_table *destroyed;   // from an entity to the record of its first destroy in the open transactions

@@ -71,6 +71,7 @@ static void close_level(tl_db *db) {
 static tl_status start_step(tl_db *db, const char *label) {
     tli_current_step *step = &db->txn.step;
     TLI_ASSERT(!step->open);
+    if (db->log.cursors) TLI_TRY(tli_log_end_commit(db, NULL)); // that of the writes outside transactions
     const size_t size = label ? strlen(label) + 1 : 0;
     TLI_TRY(TLI_ROOM(&db->allocator, db->txn.label, size));
     tli_copy(db->txn.label.data, label, size);
@@ -163,16 +164,28 @@ static tl_status reserve_for_answers(tl_db *db) {
     return tli_history_reserve(db, db->txn.step.answers.next);
 }
 
+static const char *step_label(const tl_db *db) {
+    return db->txn.step.labelled ? db->txn.label.data : NULL;
+}
+
+// Hands the step to the log's readers, as one commit. publish() has made room for its mark.
+static tl_status commit_step(tl_db *db) {
+    if (!db->log.cursors) return TL_OK;
+    TLI_CANNOT_FAIL(tli_log_end_commit(db, step_label(db)));
+    return tli_log_commit(db, false);
+}
+
 // Sets `*answered` if callbacks are going to run as part of the step. If none will, the log's readers commit
 // now, so that an I/O error can still roll the transaction back before anyone has been told of it.
 static tl_status publish(tl_db *db, size_t first, bool *answered) {
     const tli_current_step *step = &db->txn.step;
     if (step->labelled) TLI_TRY(step->open ? reserve_for_answers(db) : tli_history_reserve(db, first));
+    if (db->log.cursors && !step->open) TLI_TRY(tli_log_reserve_commit(db, step_label(db)));
     const tli_write write = tli_write_begin(db);
     db->txn.levels.count = 0; // the changes are published as if they were made outside a transaction
     tl_status status = tli_is_observed(db) ? tli_publish_net(db, first) : TL_OK;
     *answered = step->open || tli_queue_end(db).deliveries != write.queued.deliveries;
-    if (status == TL_OK && !*answered) status = tli_log_commit(db, false);
+    if (status == TL_OK && !*answered) status = commit_step(db);
     (void)tli_write_end(db, write, status);
     db->txn.levels.count = 1;
     return status;
@@ -208,6 +221,7 @@ static tl_status commit_outermost(tl_db *db, bool amend) {
         step->amends = amend;
         if (step->labelled) tli_history_add(db, first);
         if (answered) keep_step_open(db, first);
+        if (!answered && db->log.cursors) tli_log_committed(db);
     }
     tli_log_trim(db);
     if (db->observe.waiting.count) tli_replay_waiting(db, first_delivery, TL_OK);
@@ -239,6 +253,7 @@ tl_status tl_db_amend(tl_db *db) {
 tl_status tli_transact(tl_db *db, const char *label, tl_origin origin,
                        tl_status (*work)(tl_db *db, void *ctx), void *ctx) {
     TLI_TRY(tl_db_begin(db, label));
+    if (origin != TL_BY_EDIT) tli_forget_mismatch(db);
     tli_log_set_origin(db, origin);
     const tl_status status = work(db, ctx);
     tli_log_set_origin(db, TL_BY_EDIT);
@@ -249,7 +264,7 @@ tl_status tli_transact(tl_db *db, const char *label, tl_origin origin,
 
 static tl_status invert_step(tl_db *db, void *ctx) {
     (void)ctx;
-    return tli_apply_records(db, &db->log.changes, db->txn.step.start.next, tli_log_count(db), true);
+    return tli_apply_records(db, &db->log.changes, db->txn.step.start.next, tli_log_count(db), true, tl_id_nil());
 }
 
 // A reader of the log has refused a step of which observers have been told, so they are told of its undoing
@@ -269,12 +284,13 @@ static tl_status abandon_step(tl_db *db) {
 tl_status tli_seal_step(tl_db *db, tl_status status) {
     tli_current_step *step = &db->txn.step;
     TLI_ASSERT(step->open && !tl_db_busy(db));
-    if (!step->abandoned && tli_log_commit(db, false) != TL_OK) return abandon_step(db);
+    if (!step->abandoned && commit_step(db) != TL_OK) return abandon_step(db);
     if (step->labelled) tli_history_add(db, step->answers.next);
     if (step->abandoned && step->in_history) tli_history_drop_step(db);
     step->open = false;
     tli_cursor_close(db, &step->start);
     tli_cursor_close(db, &step->answers);
+    tli_log_committed(db);
     tli_log_trim(db);
     return status;
 }
@@ -295,4 +311,5 @@ void tli_transactions_free(tl_db *db) {
     TLI_RELEASE(&db->allocator, db->txn.label);
     tli_discard_table(&db->txn.chains);
     tli_discard_table(&db->txn.destroyed);
+    tli_forget_mismatch(db);
 }

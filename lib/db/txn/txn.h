@@ -63,16 +63,21 @@ typedef struct tli_edit {
     const void *before, *after;
     unsigned moved; // as in tli_change
     tli_places places;
+    tl_id to_prev; // as `places.prev`, for the place to which an edge is moved
 } tli_edit;
 
 void tli_edit_invert(tli_edit *edit);
+
+// A mismatch that names the edit's row, edge or entity.
+tl_mismatch tli_mismatch_of(const tli_edit *edit, tl_mismatch_kind kind);
 
 // TL_ERR_CONFLICT unless the database is as the edit expects.
 tl_status tli_apply(const tli_edit *edit);
 
 // Applies and verifies the persistent records from `first` up to `end`, or their inverses from the last.
+// `source` is as for tli_place_tracker_for().
 tl_status tli_apply_records(tl_db *db, const tli_change_list *records, size_t first, size_t end,
-                            bool backward);
+                            bool backward, tl_id source);
 
 // Destroys an entity, unless something persistent depends on it.
 tl_status tli_apply_destroy(tl_db *db, tl_id id);
@@ -89,5 +94,39 @@ bool tli_stand_in_is_used(const tl_db *db, tl_id id);
 // Whether two edits in a row, of any database's tables, make or destroy a stand-in and are to be left out in
 // `db`: it has that entity already, or the real one has arrived, or something else has come to need it.
 bool tli_skips_stand_in(const tl_db *db, const tli_edit *edit, const tli_edit *next);
+
+/* ---- places.c: putting edges back where they were ---- */
+
+// Puts an edge just after the one that leads to `prev`, which is as in tli_places. If that is unknown or has
+// gone, it goes just ahead of the one that leads to `next`, or else last.
+tl_status tli_place_edge(const tl_link *link, tl_edge edge, tl_id prev, tl_id next);
+
+// Follows one application of a step or a change set.
+typedef struct tli_place_tracker {
+    tl_db *db;
+    tli_displacements found;
+    const struct tli_displaced_edge *opposite; // what the last application in the other direction has found
+    size_t opposite_count;                     // of those, how many are still to come
+} tli_place_tracker;
+
+TLI_INLINE tl_id tli_source_of_step(uint64_t serial) {
+    return (tl_id){1, serial};
+}
+
+TLI_INLINE tl_id tli_source_of_change_set(uint64_t checksum) {
+    return (tl_id){2, checksum};
+}
+
+// `source` identifies the edits, in either direction. If it is nil, nothing is tracked.
+tli_place_tracker tli_place_tracker_for(tl_db *db, tl_id source, bool backward);
+
+// Comes before each edit of an edge, and may give that another destination. `number` is the edit's position
+// in the forward direction.
+tl_status tli_track_place(tli_place_tracker *tracker, size_t number, tli_edit *edit);
+
+// Keeps what the tracker has found, unless `status` is a failure, which it returns.
+tl_status tli_place_tracker_end(tli_place_tracker *tracker, tl_status status);
+
+void tli_displacements_free(tl_db *db);
 
 #endif

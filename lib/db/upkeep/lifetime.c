@@ -46,6 +46,7 @@ tl_db *tl_db_new(const tl_db_desc *desc) {
         .key = key,
         .links.free_list = TLI_NONE,
         .write.arena.allocator = allocator,
+        .conflict.arena.allocator = allocator,
         .txn.history.budget = DEFAULT_HISTORY_BUDGET,
     };
     if (set_up(db) == TL_OK) return db;
@@ -75,6 +76,7 @@ void tl_db_free(tl_db *db) {
     wind_down(db);
     tli_transactions_free(db);
     tli_history_clear(db);
+    tli_displacements_free(db);
     tli_queries_free(db);
     tli_defer_free(db);
     tli_archetypes_free(db);

@@ -2,7 +2,9 @@
 // bytes to put back, so the rows stay, and the links and indexes are made to agree with them.
 #include "db/upkeep/upkeep.h"
 
+// No record has the writes that these two follow, so a journal could not be replayed past them.
 static tl_status mend_links(tli_table_state *state) {
+    tli_log_gap(state->db);
     for (size_t ref = 0; ref < state->refs.count; ref++)
         for (tli_sync_phase phase = 0; phase < TLI_SYNC_PHASES; phase++)
             for (size_t i = 0; i < tli_row_count(state); i++)
@@ -11,6 +13,7 @@ static tl_status mend_links(tli_table_state *state) {
 }
 
 static tl_status mend_indexes(tli_table_state *state) {
+    tli_log_gap(state->db);
     TLI_EACH_NODE (tl_index, index, state->indexes) {
         tl_index *replacement;
         TLI_TRY(tli_index_new(index, state->table, &replacement));

@@ -231,6 +231,13 @@ tl_status tli_unlink_all(tl_db *db, tl_link *link, tl_id id) {
 
 /* ---- Bulk writes ---- */
 
+static tl_status fail_cycle(const tl_link *link, tl_edge edge) {
+    const tl_mismatch mismatch = {
+        .kind = TL_MISMATCH_RULE, .link = label(link), .id = edge.from, .target = edge.to};
+    if (tli_note_mismatch(link->edges->db, mismatch, NULL) == TL_ERR_NOMEM) return TL_ERR_NOMEM;
+    return fail_edge(TL_ERR_CYCLE, link, "would close a cycle", edge.from, edge.to);
+}
+
 static tl_status refuse_cycles(tl_link *link) {
     tl_db *db = link->edges->db;
     for (;;) {
@@ -238,8 +245,7 @@ static tl_status refuse_cycles(tl_link *link) {
         TLI_TRY(tli_find_cycle(link, &number));
         if (number == TLI_NONE) return TL_OK;
         const tl_edge edge = *tli_edge_at(link->edges, number);
-        if (db->log.origin == TL_BY_EDIT || !tli_is_transient(db, edge.from))
-            return fail_edge(TL_ERR_CYCLE, link, "would close a cycle", edge.from, edge.to);
+        if (db->log.origin == TL_BY_EDIT || !tli_is_transient(db, edge.from)) return fail_cycle(link, edge);
         TLI_TRY(tli_unlink_all(db, link, edge.from));
     }
 }

@@ -33,11 +33,13 @@ void replica_new(void) {
     replica = world_new(below(3));
     replicated = dump_new(live.db);
     REQUIRE_OK(tl_db_record_changes(live.db, true));
+    relay_new();
 }
 
 void replica_free(void) {
     tl_db_free(replica.db);
     replica = (world){0};
+    relay_free();
     dump_free(&replicated);
     tl_buffer_free(&older_file);
     dump_free(&older);
@@ -75,6 +77,7 @@ void replicate(void) {
     settled();
     dump now = dump_new(live.db);
     const bool changed = strcmp(now.saved, replicated.saved) != 0;
+    pass_to_relay(t.bytes, &now);
     if (!below(4)) try_out(apply, &t);
     REQUIRE_OK(starve(&replica, apply, &t));
     REQUIRE(holds_saved(replica.db, &now));

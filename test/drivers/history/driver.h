@@ -191,6 +191,12 @@ void replicate(void);
 void save_and_load(void);
 void copy_and_paste(void);
 
+/* ---- relay.c ---- */
+
+void relay_new(void);
+void relay_free(void);
+void pass_to_relay(tl_buffer changes, const dump *expected);
+
 /* ---- step.c and main.c ---- */
 
 extern size_t open_transactions;
@@ -206,6 +212,7 @@ void step(void);
     X(EXACT_UNDO) X(EXACT_REDO) X(UNDO_AMONG_EDITS) X(UNDO_CONFLICT) X(UNDO_STARVED) X(LONG_JOURNEY)         \
     X(TRIMMED) X(ANSWERED_EDIT) X(ANSWERED_UNDO) X(REPLICATED) X(REPLICATED_UNDECLARED) X(REVERTED)          \
     X(LOADED_SAME) X(LOADED_OLDER) X(LOADED_DECLARED) X(LOADED_UNDECLARED) X(COPIED_ALL) X(PASTED)           \
+    X(SPLICED_LONG_LIST) X(RELAYED_SEVERAL)                                                                  \
     X(PASTED_OVER) X(HELD_POINTER) X(HELD_ACROSS_BEGIN) X(HELD_ACROSS_REMOVAL) X(STOOD_IN) X(APPLIED_SAME)
 #define FEAT_NAME(name) name,
 typedef enum feat { FEATS(FEAT_NAME) FEAT_COUNT } feat;

@@ -6,6 +6,7 @@ enum { BATCH = 3, CROWD = 30 };
 // clang-format off
 #define VERBS(X)                                                                                             \
     X(SET, 24) X(SET_MANY, 4) X(SET_FIELD, 10) X(REMOVE, 5) X(TAKE, 1) X(REMOVE_MANY, 2) X(CLEAR, 1)         \
+    X(SPLICE, 8)                                                                                             \
     X(CREATE, 2) X(DESTROY, 4) X(CLONE, 3) X(MOVE, 3) X(UNLINK, 1)                                           \
     X(LINK_ADD, 20) X(LINK_SET, 6) X(LINK_REMOVE, 4) X(LINK_MOVE, 12) X(LINK_CLEAR, 1)
 #define VERB_NAME(name, weight) name,
@@ -22,6 +23,8 @@ typedef struct op {
     any_row rows[BATCH];
     bool defaults;
     const char *path, *text;
+    size_t first, removed; // of a splice
+    tl_list inserted;
 } op;
 
 static tl_status set_many(const op *o, tl_table *table) {
@@ -45,6 +48,7 @@ static tl_status make(void *ctx) {
     case TAKE: return tl_table_take(table, id, &o->rows[0].as);
     case REMOVE_MANY: return tl_table_remove_many(table, o->ids, BATCH, NULL);
     case CLEAR: return tl_table_clear(table);
+    case SPLICE: return tl_table_splice(table, id, o->path, o->first, o->removed, o->inserted);
     case CREATE: return tl_entity_insert(live.db, id);
     case DESTROY: return tl_entity_destroy(live.db, id);
     case CLONE: return tl_entity_clone(live.db, id, NULL);
@@ -95,6 +99,29 @@ static void choose_field(op *o) {
     o->text = choices[chosen].texts[below(3)];
 }
 
+// The lists stay short enough to dump, and get long enough to need several splices.
+static void choose_splice(op *o) {
+    enum { LONG_LIST = 20, FEW = 3 };
+    static const char *tags[LONG_LIST];
+    static part parts[LONG_LIST];
+    for (size_t i = 0; i < LONG_LIST; i++) {
+        tags[i] = &"abc"[below(4)];
+        parts[i] = (part){(uint8_t)below(3), tags[i]};
+    }
+    o->table = below(2) ? ASSETS : NODES;
+    o->path = o->table == ASSETS ? "tags" : "parts";
+    o->ids[0] = choose_row_id(live.tables[o->table]);
+    const void *row = lent ? NULL : tl_table_get(live.tables[o->table], o->ids[0]);
+    tl_value list = tl_null();
+    if (row) REQUIRE_OK(tl_row_get_value(live.tables[o->table], row, o->path, &list));
+    const size_t length = row ? list.as.list.count : 0;
+    o->first = below(length + 1);
+    o->removed = below(FEW);
+    o->inserted.items = o->table == ASSETS ? (const void *)tags : (const void *)parts;
+    o->inserted.count = length < LONG_LIST && below(2) ? LONG_LIST : below(FEW);
+    feats[SPLICED_LONG_LIST] += length >= LONG_LIST;
+}
+
 static tl_id choose_target(const tl_link *link, tl_id from) {
     tl_id targets[8];
     const size_t count = tl_link_targets(link, from, targets, 8);
@@ -129,6 +156,7 @@ static bool choose(op *o, bool only_transient) {
         if (stored && !lent && o->verb <= SET_MANY && !below(6)) // with text that the table owns
             memcpy(&o->rows[i].as, stored, tl_table_row_size(live.tables[o->table]));
     }
+    if (o->verb == SPLICE) choose_splice(o);
     if (o->verb >= LINK_ADD)
         choose_edge(o, only_transient ? TRANSIENT_LINK : below(below(2) ? PLAIN_LINKS : LINKS));
     if (only_transient) return o->verb == SET || o->verb >= LINK_ADD;

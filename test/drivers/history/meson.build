@@ -5,6 +5,7 @@ history_driver_sources = files(
   'edits.c',
   'main.c',
   'pointers.c',
+  'relay.c',
   'rows.c',
   'starve.c',
   'step.c',
