@@ -51,6 +51,7 @@ TL_API tl_status tl_entity_destroy_many(tl_db *db, const tl_id *ids, size_t coun
 /// - An edge between two originals becomes an edge between their copies.
 /// - An edge to any other entity is copied too, unless that entity can have only one such edge.
 /// - Transient tables and links are left out.
+/// - In an ordered table, a copy's row comes just after its original's.
 /// - Inside a query loop, rows that the loop has queued are copied, but queued edges are not.
 ///
 /// Fails with TL_ERR_NOT_FOUND if the entity is not alive, with TL_ERR_ARG if it is a stand-in, and with

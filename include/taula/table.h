@@ -55,6 +55,9 @@ typedef struct tl_table_desc {
     /// The table is run-time state, which is never saved, cloned, undone or put in a change set.
     bool transient;
     tl_row_hooks hooks; ///< Only for a standalone table that has no fields of text or lists.
+    /// The rows keep an order that their users choose; see order.h. Only for the record tables and attributes
+    /// of a database. A standalone table ignores it.
+    bool ordered;
 } tl_table_desc;
 
 /* ---- Making and freeing ---- */
@@ -113,7 +116,7 @@ TL_API tl_status tl_table_shrink(tl_table *table);
 
 /// Sorts the rows, and keeps equal ones in their present order. `compare` orders two rows as for qsort(), and
 /// is also passed `ctx`. If it is NULL, the rows are ordered by id. A later removal disturbs the order. The
-/// tables of a database cannot be sorted (TL_ERR_ARG).
+/// tables of a database cannot be sorted (TL_ERR_ARG); order.h has the calls for their order.
 TL_API tl_status tl_table_sort(tl_table *table, int (*compare)(const void *a, const void *b, void *ctx),
                                void *ctx);
 

@@ -19,6 +19,7 @@
 #include "index.h"
 #include "link.h"
 #include "observer.h"
+#include "order.h"
 #include "query.h"
 #include "status.h"
 #include "table.h"

@@ -96,6 +96,7 @@ TL_API tl_status tl_table_set_text(tl_table *table, tl_id id, const char *path, 
 /// `align`, `defaults` and fields of `desc`. Each value goes to the field that has its name, or has that as a
 /// former name. New fields take their defaults. Fields that `desc` leaves out are dropped, unless a load
 /// added the table and the program has not yet described it: then they are kept aside for the next save.
+/// With `ordered`, the table becomes ordered if it was not. An order that it has is always kept.
 ///
 /// Fails with TL_ERR_CONFLICT if a value cannot be converted exactly, and with TL_ERR_ARG if the table or
 /// `desc` has hooks. In a database, it clears the undo history, and fails with TL_ERR_BUSY inside a

@@ -63,7 +63,7 @@ struct tli_table_state {
     bool transient;
     bool undeclared; // a load or copy added it, and the program has not declared it
 
-    // A table with text, lists, references or indexes is *always logged*: `interest.always` is set.
+    // A table with text, lists, references, indexes or an order is *always logged*: `interest.always` is set.
     tli_interest interest;
     tli_interest broad_interest; // of the listeners that are not tied to one entity
 
@@ -80,6 +80,8 @@ struct tli_table_state {
     tli_layer_base *layer;
 
     tli_node *indexes;
+    struct tli_row_order *order;        // NULL unless the table is ordered
+    bool declared_ordered;              // by the program, so a load does not take the order away
     TLI_VEC(tl_link *) refs;            // the link of each TL_REF in the schema
     tli_table_state *unknown_fields;    // the table that keeps the loaded fields which the program lacks
     tli_table_state *unknown_fields_of; // in such a table: the one that it belongs to

@@ -70,6 +70,13 @@ static void put_predecessors(tli_writer *out, const tli_change_list *log, const 
         if (!change->moved || change->moved == list + 1) tli_put_id(out, places->prev[list]);
 }
 
+static void put_row_move(tli_writer *out, const tli_row_move *move) {
+    tli_put_id(out, move->from.previous);
+    tli_put_id(out, move->from.next);
+    tli_put_id(out, move->to.previous);
+    tli_put_id(out, move->to.next);
+}
+
 static void put_change(change_writer *writer, const tli_change *change) {
     tli_writer *out = writer->out;
     const tl_db *db = writer->db;
@@ -88,6 +95,10 @@ static void put_change(change_writer *writer, const tli_change *change) {
         return;
     }
     tli_put_id(out, change->id);
+    if (change->moved) {
+        put_row_move(out, tli_row_move_of(&db->log.changes, change));
+        return;
+    }
     const void *before = tli_logged_before(db, change);
     const void *after = tli_logged_after(db, change);
     if (opcode == OPCODE_PATCH) {

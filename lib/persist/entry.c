@@ -52,6 +52,7 @@ static tli_entry_head head_of(const tli_table_state *state, const tl_table *layo
     } else {
         head.table = tl_table_describe(layout);
         head.table.name = tli_name(state);
+        head.table.ordered = state->order != NULL;
     }
     return head;
 }

@@ -86,6 +86,7 @@ static tl_status get_rows(void *ctx, size_t entry) {
     tli_note_all_moved(state);
     tli_watchers_note_all(state);
     TLI_TRY(status);
+    if (state->order) TLI_TRY(tli_row_order_fill(state->order, table->head.ids, table->head.count));
     TLI_EACH_NODE (tl_index, index, state->indexes) {
         tli_index_empty(index);
         TLI_TRY(tli_as_conflict(tli_index_fill_from(index, table)));
@@ -214,7 +215,10 @@ tl_status tli_fill(tli_reader *in, tl_db *db, tli_table_state *const *states, si
 void tli_wipe(tl_db *db) {
     while (tl_entity_count(db))
         tli_entity_erase(db, tli_entity_at(db, tl_entity_count(db) - 1));
-    for (size_t number = 0; number < tli_catalog_count(db); number++)
-        TLI_EACH_NODE (tl_index, index, tli_state_at(db, number)->indexes)
+    for (size_t number = 0; number < tli_catalog_count(db); number++) {
+        const tli_table_state *state = tli_state_at(db, number);
+        TLI_EACH_NODE (tl_index, index, state->indexes)
             tli_index_empty(index);
+        if (state->order) tli_row_order_empty(state->order);
+    }
 }

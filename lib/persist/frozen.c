@@ -302,6 +302,45 @@ tl_status tli_frozen_drop_row(tli_frozen *frozen, const tli_table_state *state, 
     return TL_OK;
 }
 
+/* ---- The order of an ordered table. As in a list of edges, a row's successor is kept before it changes, and
+ * the first row is kept as the successor of nil. An append changes only that of the last, which is never
+ * read. ---- */
+
+// Successors are kept under a number that no table has.
+static uint32_t successors_number(const tli_table_state *state) {
+    return state->number | UINT32_C(1) << 31;
+}
+
+static tl_status keep_successor(tli_frozen *frozen, const tli_table_state *state, tl_id id) {
+    if (!tl_id_is_nil(id)) {
+        const uint32_t place = tli_frozen_place(frozen, id);
+        if (place == TLI_NONE) return TL_OK;
+        tli_set_bit(frozen->touched, place);
+    }
+    if (tli_kept_find(&frozen->kept, successors_number(state), id)) return TL_OK;
+    const tl_id next = tli_row_order_next(state->order, id);
+    tli_kept *kept = tli_kept_add(&frozen->kept, successors_number(state), id, sizeof next);
+    if (!kept) return TL_ERR_NOMEM;
+    memcpy(kept->bytes, &next, sizeof next);
+    return TL_OK;
+}
+
+static tl_status note_row_order(tli_frozen *frozen, const tli_change *change) {
+    const tli_table_state *state = change->table_state;
+    if (change->kind != TL_REMOVED && !change->moved) return TL_OK;
+    TLI_TRY(keep_successor(frozen, state, tli_row_order_previous(state->order, change->id)));
+    if (!change->moved) return TL_OK;
+    TLI_TRY(keep_successor(frozen, state, change->id));
+    return keep_successor(frozen, state, tli_exact_row_move_of(frozen->db, change)->to.previous);
+}
+
+tl_id tli_frozen_row_after(const tli_frozen *frozen, const tli_table_state *state, tl_id id, uint32_t place) {
+    const tli_kept *kept = NULL;
+    if (tl_id_is_nil(id) || tli_bit_is_set(frozen->touched, place))
+        kept = tli_kept_find(&frozen->kept, successors_number(state), id);
+    return kept ? tli_id_at(kept->bytes) : tli_row_order_next(state->order, id);
+}
+
 /* ---- The view ---- */
 
 static tl_status note_change(tli_frozen *frozen, const tli_change *change) {
@@ -309,6 +348,7 @@ static tl_status note_change(tli_frozen *frozen, const tli_change *change) {
     if (state == frozen->db->entities)
         return change->kind == TL_ADDED ? TL_OK : note_destroy(frozen, change->id);
     if (state->transient || tli_frozen_table_of(frozen, state)->finished) return TL_OK;
+    if (state->order) TLI_TRY(note_row_order(frozen, change));
     return state->link ? note_edge(frozen, change) : note_row(frozen, change);
 }
 

@@ -85,6 +85,10 @@ tl_status tli_frozen_get_row(const tli_frozen *frozen, const tli_table_state *st
 // From now on the view says that there was no such row.
 tl_status tli_frozen_drop_row(tli_frozen *frozen, const tli_table_state *state, tl_id id);
 
+// In an ordered table: the row that followed `id`, which has this place, or with nil the first. `id` must not
+// have been the last.
+tl_id tli_frozen_row_after(const tli_frozen *frozen, const tli_table_state *state, tl_id id, uint32_t place);
+
 // The list of `owner` on one side of a link: its first target, or nil.
 tl_id tli_frozen_first_target(const tli_frozen *frozen, const tl_link *link, tl_id owner, uint32_t place);
 

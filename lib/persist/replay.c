@@ -101,6 +101,16 @@ static void get_row_change(tli_reader *in, tli_arena *arena, tli_edit *edit) {
     if (edit->kind != TL_REMOVED) edit->after = get_edit_row(in, table, arena);
 }
 
+static void get_row_move(tli_reader *in, tli_edit *edit) {
+    if (!tli_holds_entities(edit->table_state)) (void)tli_malformed(in, "it moves a row that has no place");
+    edit->id = tli_get_id(in);
+    edit->moved = 1;
+    edit->move.from.previous = tli_get_id(in);
+    edit->move.from.next = tli_get_id(in);
+    edit->move.to.previous = tli_get_id(in);
+    edit->move.to.next = tli_get_id(in);
+}
+
 static void get_edge_change(tli_reader *in, bool is_move, tli_arena *arena, tli_edit *edit) {
     const size_t data_size = is_move ? 0 : edit->table_state->link->edges->desc.data_size;
     tl_edge ends = {0};
@@ -158,8 +168,10 @@ static tl_status get_edit(const tli_replayer *replayer, tli_reader *in, change_o
     } else if (edit->table_state->link) {
         get_edge_change(in, is_move, arena, edit);
         if (has_predecessors) get_predecessors(in, edit);
-    } else if (is_move || has_predecessors) {
-        return tli_malformed(in, "it moves a row");
+    } else if (has_predecessors) {
+        return tli_malformed(in, "it treats a row as an edge");
+    } else if (is_move) {
+        get_row_move(in, edit);
     } else {
         get_row_change(in, arena, edit);
     }

@@ -150,6 +150,18 @@ static size_t count_saved_rows(const tli_saver *own, const tl_table *rows) {
     return count;
 }
 
+// Lists the ids and numbers of `count` rows from the position `start` on. An ordered table's rows mostly lie
+// in memory in their order, and then need no look-up.
+static void list_rows_to_save(const tl_table *rows, size_t start, size_t count, tl_id *ids, uint32_t *numbers) {
+    (void)tl_table_list(rows, start, ids, count);
+    if (rows->ordered && memcmp(ids, rows->head.ids + start, count * sizeof *ids) != 0) {
+        tli_table_find_many(rows, ids, count, numbers);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = (uint32_t)(start + i);
+}
+
 // The entities are looked up in batches, so that their cache misses overlap.
 static tl_status put_rows(void *ctx, size_t entry) {
     tli_saver *own = ctx;
@@ -158,13 +170,16 @@ static tl_status put_rows(void *ctx, size_t entry) {
     tli_put_count(own->out, count_saved_rows(own, rows));
     for (size_t start = 0; start < rows->head.count && own->out->status == TL_OK; start += TLI_BATCH) {
         const size_t count = tli_min(rows->head.count - start, TLI_BATCH);
+        tl_id ids[TLI_BATCH];
+        uint32_t row_numbers[TLI_BATCH];
         uint32_t entity_rows[TLI_BATCH];
-        tli_table_find_many(own->db->entities->table, rows->head.ids + start, count, entity_rows);
+        list_rows_to_save(rows, start, count, ids, row_numbers);
+        tli_table_find_many(own->db->entities->table, ids, count, entity_rows);
         for (size_t i = 0; i < count; i++) {
             const uint32_t number = tli_saved_number(own, entity_rows[i]);
             if (number == TLI_NONE) continue;
             tli_put_entity(own->out, number);
-            TLI_TRY(put_row(own, table, start + i));
+            TLI_TRY(put_row(own, table, row_numbers[i]));
         }
     }
     return TL_OK;

@@ -29,7 +29,8 @@ typedef struct section {
 typedef enum pass_kind {
     STORED_PASS, // in the table, which keeps the order of its rows
     KEPT_PASS,   // among what the view has kept, which includes what has been removed
-    PLACE_PASS   // at every place, which misses nothing
+    PLACE_PASS,  // at every place, which misses nothing
+    ORDER_PASS   // in the order of an ordered table, which misses nothing either
 } pass_kind;
 
 // A list of edges that is partly written.
@@ -49,6 +50,7 @@ typedef struct section_progress {
     const tli_kept *kept; // the next, in a pass over those
     uint64_t looked_at;   // in all passes
     open_list list;
+    tl_id last_row; // in a pass in order: the row that was visited last, or nil; `at` is its place
 
     // The count of rows comes before them, and leaves out those of transient entities. So if there are any
     // such entities, the section is first run just to count.
@@ -318,6 +320,18 @@ static tl_status visit_place(tli_slicer *own, const section *part) {
     return visit(own, part, tli_frozen_entity(own->frozen, place, &transient), place, NULL);
 }
 
+static tl_status visit_next_in_order(tli_slicer *own, const section *part) {
+    section_progress *now = &own->progress;
+    const tl_id id = tli_frozen_row_after(own->frozen, part->table->state, now->last_row, (uint32_t)now->at);
+    const uint32_t place = tli_frozen_place(own->frozen, id);
+    if (place == TLI_NONE || tli_bit_is_set(own->visited, place))
+        return TLI_DAMAGED("table '%s' has lost its order", tli_name(part->table->state));
+    now->last_row = id;
+    now->at = place;
+    own->work += EDGE_WORK; // for the cache misses
+    return visit(own, part, id, place, NULL);
+}
+
 static void start_visits(tli_slicer *own, const section *part, bool counting) {
     const size_t count = tli_frozen_table_of(own->frozen, source_of(part))->count;
     own->progress = (section_progress){.begun = true, .left = count, .counting = counting};
@@ -325,7 +339,7 @@ static void start_visits(tli_slicer *own, const section *part, bool counting) {
     const size_t bytes = tli_place_bitmap_bytes(own->frozen);
     memset(own->visited, 0, bytes);
     own->work += bytes / 64;
-    start_pass(own, part, STORED_PASS);
+    start_pass(own, part, source_of(part)->order ? ORDER_PASS : STORED_PASS);
 }
 
 static tl_status visit_some(tli_slicer *own, const section *part) {
@@ -337,6 +351,7 @@ static tl_status visit_some(tli_slicer *own, const section *part) {
         case STORED_PASS: TLI_TRY(visit_stored(own, part)); break;
         case KEPT_PASS: TLI_TRY(visit_kept(own, part)); break;
         case PLACE_PASS: TLI_TRY(visit_place(own, part)); break;
+        case ORDER_PASS: TLI_TRY(visit_next_in_order(own, part)); break;
         }
     }
     return TL_OK;
@@ -415,7 +430,8 @@ uint64_t tli_slicer_estimate(const tli_slicer *own) {
         if (part->kind == ENTITY_SECTION) continue;
         const uint64_t count = tli_frozen_table_of(frozen, source_of(part))->count;
         if (part->kind == CHUNK_SECTION) work += count * (ROW_WORK + source_of(part)->table->size);
-        if (part->kind == ROW_SECTION) work += count * ROW_WORK * (has_transient ? 2 : 1);
+        const uint64_t row_work = source_of(part)->order ? ROW_WORK + EDGE_WORK : ROW_WORK;
+        if (part->kind == ROW_SECTION) work += count * row_work * (has_transient ? 2 : 1);
         if (part->link) work += count * (ROW_WORK + 2 * EDGE_WORK);
     }
     return work;

@@ -101,6 +101,7 @@ tl_table_desc tl_table_describe(const tl_table *table) {
         .allocator = table->allocator,
         .transient = table->transient,
         .hooks = tli_owns(table) ? (tl_row_hooks){0} : table->hooks,
+        .ordered = table->ordered,
     };
     desc.fields = tl_table_fields(table, &desc.field_count);
     return desc;
@@ -186,6 +187,7 @@ tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, 
 static void take_layout(tl_table *table, tl_table source) {
     source.name = table->name;
     source.transient = table->transient;
+    source.ordered = table->ordered;
     source.owner = table->owner;
     source.keys = table->keys;
     source.direct = table->direct;

@@ -119,6 +119,7 @@ struct tl_table {
     // alive until the next take.
     bool keeps_taken;
     bool transient; // only kept for tl_table_describe()
+    bool ordered;   // its database keeps an order of its rows
 
     tli_rehash rehash;
 };

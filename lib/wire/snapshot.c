@@ -168,6 +168,7 @@ static void get_table(tli_reader *in, tli_arena *arena, tl_table_kind kind, tl_t
     if (!table->field_count) table->size = tli_get_count(in, 1);
     if (of_disabled && (kind != TL_ATTRIBUTE_TABLE || table->field_count || table->size))
         (void)tli_malformed(in, "table '" TL_DISABLED_TABLE "' is not an attribute without data");
+    if (of_disabled && table->ordered) (void)tli_malformed(in, "table '" TL_DISABLED_TABLE "' is ordered");
 }
 
 static void put_link(tli_writer *out, const tl_link_desc *link) {
@@ -226,12 +227,17 @@ static void get_layer(tli_reader *in, tli_arena *arena, tl_grid_desc *grid, tl_l
 }
 
 static bool is_saved_kind(tl_table_kind kind) {
-    return kind != TL_EVENT_TABLE && kind != TL_FEED_TABLE && kind != TL_SYSTEM_TABLE;
+    return kind <= TL_RESOURCE_TABLE || kind == TL_LINK_TABLE || kind == TL_GRID_TABLE;
 }
+
+// The count that starts an entry has its kind in the low bits, and flags above.
+enum { WIRE_KIND_MASK = 15, WIRE_ORDERED_ROWS = 16 };
 
 void tli_put_entry_head(tli_writer *out, const tli_entry_head *head) {
     TLI_ASSERT(is_saved_kind(head->kind));
-    tli_put_count(out, head->kind);
+    unsigned flags = 0;
+    if (head->table.ordered) flags |= WIRE_ORDERED_ROWS;
+    tli_put_count(out, head->kind | flags);
     if (head->kind == TL_LINK_TABLE) {
         put_link(out, &head->link);
     } else if (head->kind == TL_GRID_TABLE) {
@@ -242,7 +248,11 @@ void tli_put_entry_head(tli_writer *out, const tli_entry_head *head) {
 }
 
 tl_status tli_get_entry_head(tli_reader *in, tli_arena *arena, tli_entry_head *head) {
-    *head = (tli_entry_head){.kind = (tl_table_kind)tli_get_number(in, TL_GRID_TABLE)};
+    const size_t flags = tli_get_number(in, WIRE_KIND_MASK | WIRE_ORDERED_ROWS);
+    *head = (tli_entry_head){.kind = (tl_table_kind)(flags & WIRE_KIND_MASK)};
+    head->table.ordered = flags & WIRE_ORDERED_ROWS;
+    if (head->table.ordered && head->kind > TL_ATTRIBUTE_TABLE)
+        return tli_malformed(in, "only record tables and attributes can be ordered");
     if (!is_saved_kind(head->kind)) return tli_malformed(in, "it has a kind of table that is never saved");
     if (head->kind == TL_LINK_TABLE) {
         get_link(in, arena, &head->link);

@@ -44,7 +44,7 @@ typedef struct tli_content_sections {
     tl_status (*edges)(void *ctx, size_t entry);
     // The places of those edges whose targets have several, in the order of the targets' lists; then an end.
     tl_status (*edge_places)(void *ctx, size_t entry);
-    // A table's count of rows, and each row after its entity.
+    // A table's count of rows, and each row after its entity. Those of an ordered table are in its order.
     tl_status (*rows)(void *ctx, size_t entry);
     // For one reference of those rows, the entities that hold one, in the order of their targets' lists; then
     // an end. Any that are left out come after these, in the order of the rows.

@@ -102,6 +102,40 @@ Figures many_queried_tags(size_t count) {
             {"the same: archetypes an entity", per(static_cast<double>(archetypes), count)}};
 }
 
+Figures ordered_rows(size_t count) {
+    const Database db = new_database(true);
+    tl_table_desc desc = {};
+    desc.name = "rows";
+    desc.ordered = true;
+    tl_table *table = tl_db_add_table(db.get(), &desc);
+    require(table, tl_last_error());
+    std::vector<tl_id> ids = random_ids(count);
+    const double insert = time_ns([&] {
+        for (size_t i = 0; i < count; i++)
+            must(tl_table_insert_before(table, ids[i], nullptr, i ? ids[0] : tl_id_nil()));
+    });
+    std::mt19937_64 random(count);
+    const double move = time_ns([&] {
+        for (const tl_id &id : ids)
+            must(tl_table_move(table, id, ids[random() % count]));
+    });
+    const double find = time_ns([&] {
+        for (const tl_id &id : ids)
+            require(tl_id_equal(tl_table_id_at(table, tl_table_position(table, id)), id), "a row's position");
+    });
+    const double list = time_ns([&] { require(tl_table_list(table, 0, ids.data(), count) == count, "rows"); });
+    std::shuffle(ids.begin(), ids.end(), random);
+    const double remove = time_ns([&] {
+        for (const tl_id &id : ids)
+            must(tl_table_remove(table, id));
+    });
+    return {{"ordered table: ns an insert at one place", per(insert, count)},
+            {"the same: ns a move", per(move, count)},
+            {"the same: ns for a position and the row at it", per(find, count)},
+            {"the same: ns a row, listing all", per(list, count)},
+            {"the same: ns a removal", per(remove, count)}};
+}
+
 Figures append_to_list(size_t count) {
     const Database db = new_database(true);
     tl_field list = field_of("list", TL_I32);
@@ -318,7 +352,8 @@ void run_growth_suite() {
     const Work works[] = {
         {append_to_list, 2000},    {observed_queries, 500},    {reference_columns, 100},
         {acyclic_link, 1000},      {links_on_one_entity, 500}, {tables_on_one_entity, 500},
-        {many_queried_tags, 2000}, {common_key, 10000},        {pointers_and_transactions, 100000}};
+        {many_queried_tags, 2000}, {common_key, 10000},        {pointers_and_transactions, 100000},
+        {ordered_rows, 100000}};
     std::printf("\n### Growth\n\n| Work | N | At N | At 10N | Ratio |\n|---|--:|--:|--:|--:|\n");
     for (const Work &work : works)
         for (size_t size : options.sizes_or({work.size}))

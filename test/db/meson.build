@@ -34,6 +34,7 @@ unit_sources += files(
   'query_test.c',
   'ref_test.c',
   'reshape_test.c',
+  'row_order_test.c',
   'settle_test.c',
   'source_test.c',
   'stand_in_test.c',

@@ -154,6 +154,13 @@ static void write_through_pointer(tl_id id) {
         thing->owner = tl_entity_alive(run.s.db, (tl_id){1, 1}) ? (tl_id){1, 1} : tl_id_nil();
 }
 
+static void move_row(tl_id id) {
+    tl_table *const tables[] = {run.s.things, run.s.boss, run.rare};
+    tl_table *table = tables[below(3)];
+    if (!tl_table_has(table, id)) id = tl_table_id_at(table, below(tl_table_count(table)));
+    (void)tl_table_move(table, id, tl_table_id_at(table, below(tl_table_count(table) + 1)));
+}
+
 static void spawn(tl_id id) {
     const size_t kind = below(4);
     if (kind == 0 && run.has_ghosts) {
@@ -174,7 +181,7 @@ static void write_once(void) {
         return;
     }
     const tl_id several[] = {{1, 4 + below(IDS)}, {1, 4 + below(IDS)}, {1, 4 + below(IDS)}};
-    switch (below(20)) {
+    switch (below(22)) {
     case 0: (void)tl_entity_destroy(s->db, below(10) ? several[0] : id); break;
     case 1: (void)tl_table_remove_many(s->things, several, below(8) ? 0 : 3, NULL); break;
     case 2: set_thing(id); break;
@@ -187,6 +194,8 @@ static void write_once(void) {
     case 9: write_cell(); break;
     case 10: (void)tl_table_set(s->clock, tl_id_nil(), &(int64_t){(int64_t)below(1000)}); break;
     case 11: (void)tl_link_add(s->hovers, id, any_id()); break;
+    case 12:
+    case 13: move_row(id); break;
     default: write_edge(id); break;
     }
 }
@@ -289,6 +298,12 @@ static bool play_frame_with_fault(void) {
 
 /* ---- A run ---- */
 
+static void make_ordered(tl_table *table) {
+    tl_table_desc desc = tl_table_describe(table);
+    desc.ordered = true;
+    REQUIRE_OK(tl_table_set_fields(table, &desc));
+}
+
 static void make_world(uint64_t seed) {
     memset(&run, 0, sizeof run);
     run.random = seed * UINT64_C(0x9e3779b97f4a7c15);
@@ -299,7 +314,11 @@ static void make_world(uint64_t seed) {
     tl_db *db = run.s.db;
     sample_grid_add(db);
     run.ghosts = tl_db_add_table(db, &(tl_table_desc){.name = "ghosts", .transient = true});
-    run.rare = tl_db_add_attribute(db, &(tl_table_desc){.name = "rare", .size = 200});
+    run.rare = tl_db_add_attribute(db, &(tl_table_desc){.name = "rare", .size = 200, .ordered = seed % 3 != 2});
+    if (seed % 4 < 2) {
+        make_ordered(run.s.things);
+        make_ordered(run.s.boss);
+    }
     // Flushes pack the tables of a query.
     const tl_term terms[] = {{.table = run.s.hp}, {.table = run.s.things}, {.table = run.s.boss}};
     REQUIRE(run.ghosts && run.rare && tl_query_new(db, terms, 3));

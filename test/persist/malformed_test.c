@@ -4,6 +4,7 @@
 
 enum { KIND_AT = 12, DATABASE = 1, CHANGE_SET = 2 };
 enum { DESCRIBE = 1, MOVE = 7, PATCH = 8, COMMIT = 9 };
+enum { ORDERED = 16 }; // with an entry's kind
 
 #define EIGHT_ZEROS 0, 0, 0, 0, 0, 0, 0, 0
 #define ID(n) EIGHT_ZEROS, n, 0, 0, 0, 0, 0, 0, 0
@@ -54,6 +55,8 @@ STORE_TEST(malformed, a_database_is_refused_with_the_rule_that_it_breaks) {
         {"never saved", {1, TL_EVENT_TABLE, NAME('t')}},
         {"never saved", {1, TL_FEED_TABLE, NAME('t')}},
         {"never saved", {1, TL_SYSTEM_TABLE, NAME('t')}},
+        {"never saved", {1, 15, NAME('t')}},
+        {"only record tables and attributes can be ordered", {1, ORDERED | TL_RESOURCE_TABLE, NAME('t')}},
         {"structs nest too deep", {1, TL_RECORD_TABLE, NAME('t'), NINE_STRUCTS, NINE_STRUCTS}},
         {"an index has no fields", {INDEXED_TABLE, 0}},
         {"an index takes only single values", {INDEXED_TABLE, NAME('f')}},
@@ -68,9 +71,9 @@ STORE_TEST(malformed, a_database_is_refused_with_the_rule_that_it_breaks) {
         is_refused(DATABASE, &flaws[i], TL_ERR_FORMAT);
 }
 
-STORE_TEST(malformed, a_change_set_may_not_move_a_row) {
+STORE_TEST(malformed, a_change_set_may_not_move_a_resource) {
     is_refused(CHANGE_SET,
-               &(flaw){"it moves a row", {DESCRIBE, 0, TL_ATTRIBUTE_TABLE, NAME('t'), 0, 0, 0, MOVE}},
+               &(flaw){"a row that has no place", {DESCRIBE, 0, TL_RESOURCE_TABLE, NAME('t'), 0, 0, 0, MOVE}},
                TL_ERR_FORMAT);
 }
 

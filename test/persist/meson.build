@@ -36,6 +36,7 @@ persist_sources = files(
   'patch_test.c',
   'redeclare_test.c',
   'rename_test.c',
+  'row_order_test.c',
   'unknown_test.c',
 )
 if cc.has_link_argument(wrapped[0])

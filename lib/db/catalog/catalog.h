@@ -98,6 +98,21 @@ tl_status tli_index_add_like(const tl_index *model, tl_index **index);
 // Gives a layer of references the index of which cells hold which entity.
 tl_status tli_add_cell_index(tli_layer_base *layer);
 
+/* ---- ordered.c. An order has no names in it, and is freed with its table. ---- */
+
+// TL_ERR_ARG unless such a table can be ordered.
+tl_status tli_check_may_be_ordered(const char *name, tl_table_kind kind);
+
+// Makes a table ordered, starting from the order that its rows have in memory.
+tl_status tli_add_row_order(tli_table_state *state);
+
+// Gives a table an order that has exactly its rows, or with NULL makes it unordered. Returns the order that
+// it had, or NULL, which the caller then owns. It cannot fail, so swapping that back takes the call back.
+tli_row_order *tli_swap_row_order(tli_table_state *state, tli_row_order *order);
+
+// tli_set_fields(), which also makes the table ordered if `desc` is. It never takes an order away.
+tl_status tli_set_fields_and_order(tl_table *table, const tl_table_desc *desc);
+
 /* ---- feeds.c ---- */
 
 void tli_feeds_free(tl_db *db);

@@ -50,7 +50,7 @@ static const tli_table_ops row_ops = {
     .take = tli_op_take,
     .remove_many = tli_op_remove_many,
     .clear = tli_op_clear,
-    .set_fields = tli_set_fields,
+    .set_fields = tli_set_fields_and_order,
     .permit = permit_upkeep,
     .lend = tli_lend,
     .settle = settle_row,
@@ -71,6 +71,7 @@ static void free_unlisted(tli_table_state *state) {
     if (state->layer) state->layer->free(state);
     while (state->indexes)
         tli_index_destroy((tl_index *)state->indexes);
+    tli_row_order_free(db, state->order);
     if (state->table) {
         tli_db_free(db, state->scratch, tli_scratch_bytes(state->table));
         state->table->ops = NULL;
@@ -184,7 +185,8 @@ void tli_state_reconfigure(tli_table_state *state) {
     tli_followers_clear(state);
     if (state->unknown_fields) tli_followers_add(state, &tli_unknown_fields_follower);
     if (state->refs.count) tli_followers_add(state, &tli_refs_follower);
-    const bool always_logged = tli_owns(state->table) || state->write.has_write_follower || state->indexes;
+    const bool always_logged =
+        tli_owns(state->table) || state->write.has_write_follower || state->indexes || state->order;
     tli_interest_set_always(&state->interest, always_logged);
     db->catalog.version++;
     if (!state->transient) tli_log_gap(db);
@@ -226,7 +228,7 @@ tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_ki
     tli_table_state *state = tli_state_new(db, desc, kind, &row_ops);
     if (!state) return NULL;
     state->unknown_fields_of = unknown_fields_of;
-    if (add_refs_and_key(state) != TL_OK) {
+    if (add_refs_and_key(state) != TL_OK || (desc->ordered && tli_add_row_order(state) != TL_OK)) {
         tli_drop_tables_after(db, state->number - 1);
         return NULL;
     }
@@ -257,7 +259,7 @@ static tl_status declare_loaded_table(tli_table_state *state, const tl_table_des
         return TLI_FAIL(TL_ERR_CONFLICT, "table '%s' was loaded as %s that is saved, so it cannot be %s",
                         desc->name, tli_kind_name(state->kind),
                         desc->transient ? "transient" : tli_kind_name(kind));
-    const tl_status status = tli_set_fields(state->table, desc);
+    const tl_status status = tli_set_fields_and_order(state->table, desc);
     if (state->undeclared) return status; // the fields were refused
     tli_node *node = state->indexes;
     while (node) {
@@ -270,6 +272,7 @@ static tl_status declare_loaded_table(tli_table_state *state, const tl_table_des
 
 static tl_table *declare_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind) {
     if (check_table_desc(db, desc) != TL_OK) return NULL;
+    if (desc->ordered && tli_check_may_be_ordered(desc->name, kind) != TL_OK) return NULL;
     if (*desc->name == '$') return tli_declare_disabled_table(db, desc, kind);
     const tl_table_info *known = tl_table_get(db->catalog.table_state->table, tli_id_of_name(desc->name));
     if (known && tli_state_of(known->table)->undeclared) {
@@ -277,8 +280,10 @@ static tl_table *declare_table(tl_db *db, const tl_table_desc *desc, tl_table_ki
         if (declare_loaded_table(tli_state_of(loaded), desc, kind) != TL_OK) return NULL;
         return loaded;
     }
-    const tli_table_state *state = tli_add_table(db, desc, kind, NULL);
-    return state ? state->table : NULL;
+    tli_table_state *state = tli_add_table(db, desc, kind, NULL);
+    if (!state) return NULL;
+    state->declared_ordered = desc->ordered;
+    return state->table;
 }
 
 tl_table *tl_db_add_table(tl_db *db, const tl_table_desc *desc) {

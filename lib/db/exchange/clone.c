@@ -49,8 +49,10 @@ static tl_status queue_row(const cloner *job, tli_table_state *state, tl_id id) 
     const void *row = tl_table_get(state->table, id);
     if (!row) return TL_OK;
     if (state->refs.count) row = without_inner_refs(job, state, row);
-    return tli_defer(
-        job->db, &(tli_command){.verb = TLI_PUT, .table_state = state, .id = copy_of(job, id), .data = row});
+    const tl_id copy = copy_of(job, id);
+    TLI_TRY(tli_defer(job->db, &(tli_command){.verb = TLI_PUT, .table_state = state, .id = copy, .data = row}));
+    if (!state->order) return TL_OK;
+    return tli_defer(job->db, &(tli_command){.verb = TLI_PLACE_ROW, .table_state = state, .id = copy, .to = id});
 }
 
 // `queued` lists the tables in which an enclosing loop may have given the entity further rows.

@@ -17,6 +17,12 @@ typedef struct tli_table_map {
     tli_conversion kept_rows;
 } tli_table_map;
 
+// The order that a table had before a load changed that, or NULL.
+typedef struct tli_order_swap {
+    tli_table_state *table_state;
+    tli_row_order *order;
+} tli_order_swap;
+
 // The tables of two databases, matched as they are needed.
 typedef struct tli_schema_map {
     tl_db *to, *from;
@@ -27,6 +33,7 @@ typedef struct tli_schema_map {
 
     // To put the destination's catalog back after a failure.
     TLI_VEC(struct tli_unknown_swap) swaps;
+    TLI_VEC(tli_order_swap) order_swaps;
     uint32_t tables_added; // its count when the map started; 0 before that
     uint64_t commits;      // likewise
 
@@ -93,6 +100,21 @@ tl_status tli_remove_other_edges(tli_schema_map *map, tl_id id, bool all);
 
 // After the rows: the edges from the originals, or in a load all, and then the order of the lists.
 tl_status tli_transfer_edges(tli_schema_map *map);
+
+/* ---- transfer_order.c ---- */
+
+// In a load: makes a table ordered if the file's is, and otherwise leaves it ordered only if the program has
+// declared it so.
+tl_status tli_map_order(tli_schema_map *map, const tli_table_map *table);
+
+// Keeps what that has changed, or else puts it back.
+void tli_end_order_swaps(tli_schema_map *map, bool put_back);
+
+// Lists, in order, the rows of an ordered table of the source that are to be written. NULL on failure.
+tl_id *tli_list_carried_rows(tli_schema_map *map, const tli_table_state *from, size_t *count);
+
+// After those rows have been written: puts their counterparts in the same order.
+tl_status tli_transfer_order(tli_schema_map *map, tli_table_state *to, const tl_id *ids, size_t count);
 
 /* ---- stand_in.c ---- */
 

@@ -118,6 +118,7 @@ static tl_status map_row_table(tli_schema_map *map, tli_table_map *table) {
     if (!from->unknown_fields_of) TLI_TRY(tli_check_renames(to->table, from->table));
     TLI_TRY(tli_conversion_new(to->table, from->table, &map->arena, &table->rows));
     if (from->layer) TLI_TRY(check_same_cells(from, to));
+    if (map->loads) TLI_TRY(tli_map_order(map, table));
     if (table->rows.unknown) return map_unknown_fields(map, table);
     if (map->loads) return tli_map_unknown_fields(map, to, NULL);
     return TL_OK;
@@ -200,7 +201,9 @@ tl_status tli_map_table(tli_schema_map *map, const tli_table_state *from, const 
 // NOLINTEND(misc-no-recursion)
 
 tl_status tli_schema_map_end(tli_schema_map *map, tl_status status) {
-    if (status != TL_OK && map->tables_added && map->commits == map->to->txn.commits) {
+    const bool puts_back = status != TL_OK && map->tables_added && map->commits == map->to->txn.commits;
+    tli_end_order_swaps(map, puts_back);
+    if (puts_back) {
         for (size_t left = map->swaps.count; left > 0; left--) {
             const tli_unknown_swap swap = map->swaps.data[left - 1];
             tli_unknown_fields_attach(swap.table_state, swap.unknown_fields);

@@ -105,9 +105,15 @@ tl_status tli_transfer_rows(tli_schema_map *map, const tli_table_state *from) {
     const tl_table *copies = from->kind == TL_RESOURCE_TABLE ? NULL : map->copies; // NULL: every row
     // It goes through the rows or through the originals, whichever are fewer.
     const tl_table *shorter = !copies || tli_row_count(from) < copies->head.count ? from->table : copies;
+    const tl_id *ids = shorter->head.ids;
+    size_t count = shorter->head.count;
+    if (from->order) {
+        ids = tli_list_carried_rows(map, from, &count);
+        if (!ids) return TL_ERR_NOMEM;
+    }
     const tli_table_map *table = NULL;
-    for (size_t i = 0; i < shorter->head.count; i++) {
-        const tl_id id = shorter->head.ids[i];
+    for (size_t i = 0; i < count; i++) {
+        const tl_id id = ids[i];
         const tl_id *copy = copies ? tl_table_get(copies, id) : &id;
         if (!copy) continue;
         const void *row = tli_table_stored(from->table, id);
@@ -116,7 +122,9 @@ tl_status tli_transfer_rows(tli_schema_map *map, const tli_table_state *from) {
         if (!table->to) return TL_OK;
         TLI_TRY(tli_as_conflict(transfer_row(map, table, *copy, row)));
     }
-    return TL_OK;
+    // A file without an order gives that of its rows, as it does in a load into an empty database.
+    if (!table || !table->to->order || !(from->order || map->loads)) return TL_OK;
+    return tli_transfer_order(map, table->to, ids, count);
 }
 
 /* ---- Replacing everything, for a load. Every saved table and link of the source has been mapped. ---- */

@@ -107,6 +107,39 @@ size_t tli_tree_rank(const tl_index *index, const tl_value *key, size_t count, b
 // The ids of the rows ranked from `first` up to `end`, forward or backward.
 void tli_tree_list(const tl_index *index, size_t first, size_t end, bool descending, tl_id *ids);
 
+/* ---- row_order.c: the order of an ordered table's rows. Like an index, it follows the change records. ---- */
+
+typedef struct tli_row_order {
+    tl_table *nodes; // of a tree, under the ids of their rows
+    uint32_t root;
+    bool by_number; // no row has moved, so the number of each node is its position
+} tli_row_order;
+
+// An order of these rows, which are distinct. No table has it yet. NULL on failure.
+tli_row_order *tli_row_order_new(tl_db *db, const tl_id *ids, size_t count);
+
+// `order` may be NULL.
+void tli_row_order_free(tl_db *db, tli_row_order *order);
+
+// Replaces all its rows. After a failure it is empty.
+tl_status tli_row_order_fill(tli_row_order *order, const tl_id *ids, size_t count);
+void tli_row_order_empty(tli_row_order *order);
+
+// Makes room in a table's order for one more row. The next three calls cannot fail.
+tl_status tli_row_order_room(const tli_table_state *state);
+void tli_row_order_append(tli_row_order *order, tl_id id);
+void tli_row_order_remove(tli_row_order *order, tl_id id);
+
+// `previous` nil: the row comes first.
+void tli_row_order_put_after(tli_row_order *order, tl_id id, tl_id previous);
+
+// The neighbours of one of its rows, or of nil, which comes both before the first and after the last.
+tl_id tli_row_order_next(const tli_row_order *order, tl_id id);
+tl_id tli_row_order_previous(const tli_row_order *order, tl_id id);
+
+// TL_ERR_FORMAT if the table has an order that does not agree with its rows.
+tl_status tli_row_order_check(const tli_table_state *state);
+
 /* ---- cells.c: the index of a layer of references, from each entity to the cells that hold it ---- */
 
 // There a cell is named by its chunk's id, with its number in these bits of `hi`.

@@ -49,6 +49,7 @@ tl_status tli_log_append(tli_table_state *state, tl_event_kind kind, tl_id id, c
                          const void *after) {
     tl_db *db = state->db;
     TLI_ASSERT(db->write.depth > 0 && tli_is_logged(state));
+    if (state->order) TLI_TRY(tli_log_prepare_order(state, kind, id, before));
     const size_t most_bytes = 2 * state->table->size + 2 * sizeof(tli_places) + 3 * TLI_LOG_ALIGN;
     TLI_TRY(tli_changes_room(db, &db->log.changes, 1, most_bytes));
     if (state->indexes) TLI_TRY(tli_indexes_room(state));
@@ -62,6 +63,7 @@ tl_status tli_log_append(tli_table_state *state, tl_event_kind kind, tl_id id, c
     note_old_storage(db, change);
     announce_change(db, change);
     if (state->indexes) tli_indexes_update(state, id, before, after);
+    if (state->order) tli_order_follow(change);
 
     TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
         if (cursor->appended) TLI_TRY(cursor->appended(db));

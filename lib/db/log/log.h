@@ -92,6 +92,31 @@ TLI_INLINE tli_places *tli_exact_places_of(const tl_db *db, const tli_change *ch
     return tli_places_of(&db->log.changes, change) + 1;
 }
 
+// Where a row of an ordered table stands. Nil is for either end of the table.
+typedef struct tli_row_place {
+    tl_id previous, next;
+} tli_row_place;
+
+typedef struct tli_row_move {
+    tli_row_place from, to;
+} tli_row_move;
+
+// Such a record is a TL_CHANGED whose two rows are equal.
+TLI_INLINE bool tli_moves_row(const tli_change *change) {
+    return change->moved && !change->table_state->link;
+}
+
+// The places among persistent rows, which is all that the history and files know of.
+TLI_INLINE const tli_row_move *tli_row_move_of(const tli_change_list *list, const tli_change *change) {
+    TLI_ASSERT(tli_moves_row(change));
+    return tli_row_at_offset(list, change->was.places);
+}
+
+// The places among all rows, which only the log keeps.
+TLI_INLINE const tli_row_move *tli_exact_row_move_of(const tl_db *db, const tli_change *change) {
+    return tli_row_move_of(&db->log.changes, change) + 1;
+}
+
 /* ---- log.c: appending ---- */
 
 // Appends a record of a change that is about to be made, and brings the indexes up to date.
@@ -165,6 +190,17 @@ void tli_log_conclude(tl_db *db, size_t first, bool failed);
 TLI_INLINE void tli_log_set_origin(tl_db *db, tl_origin origin) {
     db->log.origin = origin;
 }
+
+/* ---- row_moves.c: for ordered tables ---- */
+
+// Appends a record of the move of a row to just ahead of `before`, or with nil to the end, and makes the
+// move. If the row is there already, it only clears `*moved`.
+tl_status tli_log_row_move(tli_table_state *state, tl_id id, const void *row, tl_id before, bool *moved);
+
+// Precedes any other record of such a table, so that tli_order_follow() cannot fail.
+tl_status tli_log_prepare_order(tli_table_state *state, tl_event_kind kind, tl_id id, const void *before);
+void tli_order_follow(const tli_change *change);
+void tli_order_walk_back(const tl_db *db, const tli_change *change);
 
 /* ---- readers.c: who needs the log, and how much of it ---- */
 

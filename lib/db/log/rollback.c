@@ -105,7 +105,7 @@ static void tell_watchers(const tl_db *db, const tli_change *change) {
     tli_watchers_note_rollback(change->table_state, (tl_event_kind)change->kind, change->id, row);
 }
 
-// The indexes have followed every record, even one whose change has not been made.
+// Indexes and orders have followed every record, even one whose change has not been made.
 void tli_walk_back(tl_db *db, size_t first) {
     TLI_ASSERT(first <= tli_log_count(db));
     TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
@@ -116,7 +116,8 @@ void tli_walk_back(tl_db *db, size_t first) {
         if (state->indexes)
             tli_indexes_update(state, change->id, tli_logged_after(db, change),
                                tli_logged_before(db, change));
-        if (end >= db->log.applied) continue;
+        if (state->order) tli_order_walk_back(db, change);
+        if (end >= db->log.applied || tli_moves_row(change)) continue;
         if (state->watchers.list) tell_watchers(db, change);
         if (state == db->entities) {
             restore_entity(db, change);

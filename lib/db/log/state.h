@@ -19,13 +19,14 @@ typedef struct tli_change {
     uint8_t origin; // a tl_origin
 
     // The rest is kept only in the log and the history.
-    uint8_t moved;   // for an edge that changed its place: 1 in the list of its `from`, 2 in that of its `to`
+    // For an edge that changed its place: 1 in the list of its `from`, 2 in that of its `to`. For a row: 1.
+    uint8_t moved;
     bool persistent; // nothing about it is transient
     bool opens_batch; // it is the first of some events that were removed together
     bool undescribed; // only members that no field describes differ, so it serves only a rollback
     union {
         struct tli_archetype *archetype; // of the entity, before the write
-        size_t places;                   // the offset of an edge's tli_places
+        size_t places;                   // the offset of an edge's tli_places, or a row's tli_row_move
         size_t position;                 // of a removed event
     } was;
 } tli_change;

@@ -17,7 +17,7 @@
 #define NEARBY_RECORDS 16
 
 static bool is_overwrite(const tli_change *change) {
-    return change->kind == TL_CHANGED && !change->undescribed;
+    return change->kind == TL_CHANGED && !change->undescribed && !change->moved;
 }
 
 /* ---- Two records of one row ---- */

@@ -13,6 +13,7 @@ static tli_edit edit_of(const tli_change_list *records, const tli_change *change
                      .after = tli_after(records, change),
                      .moved = change->moved};
     if (tli_has_places(change)) edit.places = *tli_places_of(records, change);
+    if (tli_moves_row(change)) edit.move = *tli_row_move_of(records, change);
     return edit;
 }
 
@@ -28,6 +29,10 @@ void tli_edit_invert(tli_edit *edit) {
     edit->after = before;
     edit->kind = inverse_kind(edit);
     if (!edit->moved) return;
+    if (!edit->table_state->link) {
+        edit->move = (tli_row_move){.from = edit->move.to, .to = edit->move.from};
+        return;
+    }
     tl_id *next = &edit->places.next[edit->moved - 1];
     const tl_id old_next = *next;
     *next = edit->places.to;
@@ -167,6 +172,15 @@ static tl_status add_row(const tli_edit *edit) {
         return row_conflict(edit, TL_MISMATCH_ABSENT, "has no entity");
     if (state->kind == TL_RECORD_TABLE) TLI_TRY(leave_transient_record(state->db, edit->id));
     return write_row(edit, NULL);
+}
+
+// A move does not conflict with other moves: the row goes as near to its place as it can.
+static tl_status apply_row_move(const tli_edit *edit) {
+    tli_table_state *state = edit->table_state;
+    if (!state->order) return TL_OK;
+    if (tli_table_stored(state->table, edit->id)) return tli_move_row_near(state, edit->id, edit->move.to);
+    if (state == state->db->catalog.stand_ins) return TL_OK;
+    return row_conflict(edit, TL_MISMATCH_ABSENT, "is not there");
 }
 
 static tl_status apply_row(const tli_edit *edit) {
@@ -327,6 +341,7 @@ static tl_status apply_edit(const tli_edit *edit) {
     tli_table_state *state = edit->table_state;
     if (state->layer) return apply_chunk(edit);
     if (state->link) return apply_edge(edit);
+    if (edit->moved) return apply_row_move(edit);
     return state == state->db->entities ? apply_entity(state->db, edit) : apply_row(edit);
 }
 

@@ -78,7 +78,7 @@ static void shift_steps(tli_history *history, size_t first, size_t end, size_t r
         shift_offset(&change->start, bytes_by);
         shift_offset(&change->before, bytes_by);
         shift_offset(&change->after, bytes_by);
-        if (tli_has_places(change)) shift_offset(&change->was.places, bytes_by);
+        if (tli_has_places(change) || tli_moves_row(change)) shift_offset(&change->was.places, bytes_by);
     }
     for (size_t number = first; number < end; number++) {
         step_at(history, number)->first += records_by;
@@ -191,14 +191,14 @@ static size_t owned_bytes(const tli_change_list *records, const tli_change *chan
 // Returns whether it has folded a record of the log.
 static bool fold(tl_db *db, const tli_change *change) {
     tli_history *history = &db->txn.history;
-    if (change->kind != TL_CHANGED) return false;
+    if (change->kind != TL_CHANGED || change->moved) return false;
     const size_t *number = tl_table_get(history->folds, key_of(db, change));
     if (!number) return false;
     tli_step_info *step = last_done(history);
     const tli_change *earlier = &history->records.items.data[step->first + *number];
     const tl_table *table = change->table_state->table;
     void *row = tli_after(&history->records, earlier);
-    if (!row || !tli_rows_equal(table, row, tli_logged_before(db, change))) return false;
+    if (!row || earlier->moved || !tli_rows_equal(table, row, tli_logged_before(db, change))) return false;
 
     size_t shared = 0; // this was counted when the record was added
     step->bytes -= owned_bytes(&history->records, earlier, &shared);
@@ -233,6 +233,9 @@ static void append(tl_db *db, const tli_change *change) {
     if (tli_has_places(change)) {
         const tli_places *places = tli_places_of(&db->log.changes, change);
         copy->was.places = tli_changes_add_bytes(records, places, sizeof *places, TLI_LOG_ALIGN);
+    } else if (tli_moves_row(change)) {
+        const tli_row_move *move = tli_row_move_of(&db->log.changes, change);
+        copy->was.places = tli_changes_add_bytes(records, move, sizeof *move, TLI_LOG_ALIGN);
     }
     size_t shared = 0;
     const size_t owned = owned_bytes(records, copy, &shared);

@@ -6,15 +6,20 @@
 typedef struct chain {
     size_t first, last;
     size_t place;   // where its event goes: the last record that added or removed the row, or else the first
-    bool reordered; // it is of an edge that has left its place
+    bool reordered; // it is of an edge or a row that has left its place
 } chain;
 
 // No table that makes records has this number. Under it, an entity's chain starts at the first record that
 // tells which tables the entity had.
 #define TABLES_HAD 0
 
+static bool leaves_its_place(const tli_change *change) {
+    if (change->table_state->link) return tli_has_places(change);
+    return change->moved || (change->kind == TL_REMOVED && change->table_state->order);
+}
+
 static chain chain_from(const tl_db *db, size_t number) {
-    return (chain){number, number, number, tli_has_places(tli_log_at(db, number))};
+    return (chain){number, number, number, leaves_its_place(tli_log_at(db, number))};
 }
 
 static void extend(const tl_db *db, chain *records, size_t number) {
@@ -22,7 +27,7 @@ static void extend(const tl_db *db, chain *records, size_t number) {
     TLI_ASSERT(number > records->last);
     records->last = number;
     if (change->kind != TL_CHANGED) records->place = number;
-    if (tli_has_places(change)) records->reordered = true;
+    if (leaves_its_place(change)) records->reordered = true;
 }
 
 static tl_status add_to_chain(tl_db *db, uint32_t table_number, size_t number) {
@@ -37,7 +42,8 @@ static tl_status add_to_chain(tl_db *db, uint32_t table_number, size_t number) {
     return tli_table_push(db->txn.chains, key, &fresh);
 }
 
-// Whether an edge has the neighbours that it had before the record `first`.
+// Whether an edge has the neighbours that it had before the record `first`. A row never counts as back, since
+// its neighbours may have moved with it.
 static bool is_back_in_place(const tl_db *db, const tli_change *first) {
     if (!tli_has_places(first)) return false;
     const tl_link *sides = first->table_state->link;

@@ -62,7 +62,10 @@ typedef struct tli_edit {
     tl_event_kind kind;
     const void *before, *after;
     unsigned moved; // as in tli_change
-    tli_places places;
+    union {
+        tli_places places; // of an edge
+        tli_row_move move; // of a row that has `moved`, which needs no `before` or `after`
+    };
     tl_id to_prev; // as `places.prev`, for the place to which an edge is moved
 } tli_edit;
 

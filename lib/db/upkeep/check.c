@@ -241,6 +241,7 @@ tl_status tl_db_check(const tl_db *db) {
     for (size_t number = 0; number < tli_catalog_count(db); number++) {
         TLI_TRY(tli_check_refs(tli_state_at(db, number)));
         TLI_TRY(tli_indexes_check(tli_state_at(db, number)));
+        TLI_TRY(tli_row_order_check(tli_state_at(db, number)));
     }
     for (size_t number = 0; number < db->queries->table->head.count; number++)
         TLI_TRY(check_query(tli_query_at(db, number)));

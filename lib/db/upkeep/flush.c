@@ -58,6 +58,7 @@ static tl_status shrink_table(tli_table_state *state) {
     tli_state_drop_caches(state);
     TLI_EACH_NODE (tl_index, index, state->indexes)
         TLI_TRY(tli_index_shrink(index));
+    if (state->order) TLI_TRY(tl_table_shrink(state->order->nodes));
     if (state->feed) return tl_table_shrink(state->table);
     return tli_table_resize(state->table, tli_row_count(state));
 }

@@ -130,7 +130,7 @@ void tli_defer_cancel(tl_db *db, tli_command *last) {
 }
 
 static bool has_row(const tli_command *command) {
-    return command->table_state && command->verb != TLI_REMOVE;
+    return command->table_state && (command->verb == TLI_PUT || command->verb == TLI_MOVE);
 }
 
 // Even a row of no bytes needs an address, since the view takes NULL for an absent one.
@@ -259,6 +259,9 @@ static tl_status run(tl_db *db, const tli_command *command) {
         if (!tli_entity(db, id) || !tli_entity(db, command->to)) return TL_OK;
         return tli_link_remove(command->link, id, command->to);
     case TLI_REORDER: return tli_link_move(command->link, id, command->to, command->before);
+    case TLI_MOVE_ROW:
+        return tl_table_has(state->table, id) ? tli_move_row(state, id, command->before) : TL_OK;
+    case TLI_PLACE_ROW: return tli_place_new_row(state, id, (tli_row_place){command->to, command->before});
     case TLI_UNLINK_ALL: return tli_entity(db, id) ? tli_unlink_all(db, command->link, id) : TL_OK;
     case TLI_KEEP_CELLS: return TL_OK;
     }

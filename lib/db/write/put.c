@@ -315,6 +315,7 @@ static void prefetch_places(const tli_table_state *state, tl_id id) {
     const uint64_t hash = tli_table_hash(state->table, id);
     tli_table_prefetch(state->table, hash);
     tli_table_prefetch(state->db->entities->table, hash);
+    if (state->order) tli_table_prefetch(state->order->nodes, hash);
 }
 
 static tl_status record_rows(tli_table_state *state, const tl_id *ids, size_t count, const void *rows) {

@@ -149,6 +149,23 @@ tl_status tli_settle_with_followers(tli_table_state *state, const tl_id *ids, si
 // Empties the event tables.
 tl_status tli_clear_events(tl_db *db);
 
+/* ---- move_rows.c: the order of an ordered table ---- */
+
+// To just ahead of the row `before`, or with nil to the end.
+tl_status tli_move_row(tli_table_state *state, tl_id id, tl_id before);
+
+// The rest write at once, and are not for use in a loop.
+
+// For a place that was recorded earlier: ahead of its next row, or if that has gone after its previous one.
+// If both have gone, the row stays.
+tl_status tli_move_row_near(tli_table_state *state, tl_id id, tli_row_place place);
+
+// Likewise for a row that has just been added, and with no event. A nil neighbour counts as gone.
+tl_status tli_place_new_row(tli_table_state *state, tl_id id, tli_row_place place);
+
+// As tl_table_arrange().
+tl_status tli_arrange_rows(tli_table_state *state, const tl_id *ids, size_t count);
+
 /* ---- entity.c ---- */
 
 tl_status tli_entity_insert(tl_db *db, tl_id id);
@@ -290,6 +307,8 @@ typedef enum tli_verb {
     TLI_LINK,    // `data`: the edge's, or NULL to leave that alone
     TLI_UNLINK,
     TLI_REORDER,
+    TLI_MOVE_ROW,   // in an ordered table, to ahead of `before`
+    TLI_PLACE_ROW,  // likewise for a new row: ahead of `before`, or after `to`
     TLI_UNLINK_ALL, // `link` NULL: in every link
     TLI_KEEP_CELLS  // the cells that hold `id` are from after its last destroy, which is to leave them alone
 } tli_verb;

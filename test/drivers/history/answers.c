@@ -27,7 +27,8 @@ static void reflect(const tl_event *event) {
         return;
     }
     const uint64_t after = digest(event->table, event->after);
-    REQUIRE(!known || *known != after || !tl_id_is_nil(event->target)); // an edge may have moved
+    const bool may_have_moved = !tl_id_is_nil(event->target) || tl_table_describe(event->table).ordered;
+    REQUIRE(!known || *known != after || may_have_moved);
     REQUIRE_OK(tl_table_set(mirror, key, &after));
 }
 

@@ -1,4 +1,4 @@
-// The oracle: a database's content as text that depends on neither row order nor layout. It reads rows
+// The oracle: a database's content as text that does not depend on how it lies in memory. It reads rows
 // by their field descriptions, and so shares no code with the library's text form or files.
 #include "driver.h"
 
@@ -127,6 +127,24 @@ static void list_rows(const tl_table_info *info) {
     }
 }
 
+// The saved part has the order of the saved rows, and the rest has the whole order.
+static void list_order(const tl_table_info *info, line_list *lines) {
+    const size_t start = begin_line("order ", tl_table_name(info->table), tl_id_nil());
+    bool wanted = false;
+    for (size_t i = 0; i < tl_table_count(info->table); i++) {
+        const tl_id id = tl_table_id_at(info->table, i);
+        if (lines == &saved && (info->transient || is_transient(id))) continue;
+        wanted = true;
+        put_id(id);
+        put(" ");
+    }
+    if (wanted) {
+        end_line(lines, start);
+    } else {
+        length = start;
+    }
+}
+
 // The saved part has the order of saved edges; the rest has the whole order, if there is more to it.
 static void list_targets(tl_link *link, bool inverse, tl_id from, line_list *lines) {
     const tl_link_desc *desc = tl_link_describe(link);
@@ -184,6 +202,9 @@ dump dump_new(const tl_db *db) {
         const tl_table_info *info = (const tl_table_info *)tl_table_rows(catalog) + i;
         if (info->kind <= TL_EVENT_TABLE) list_rows(info);
         if (info->kind == TL_LINK_TABLE) list_edges(info->link);
+        if (!tl_table_describe(info->table).ordered) continue;
+        list_order(info, &saved);
+        list_order(info, &rest);
     }
     for (size_t i = 0; i < tl_table_count(entities); i++) {
         const tl_id id = tl_table_ids(entities)[i];

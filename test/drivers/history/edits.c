@@ -5,8 +5,8 @@ enum { BATCH = 3, CROWD = 30 };
 
 // clang-format off
 #define VERBS(X)                                                                                             \
-    X(SET, 24) X(SET_MANY, 4) X(SET_FIELD, 10) X(REMOVE, 5) X(TAKE, 1) X(REMOVE_MANY, 2) X(CLEAR, 1)         \
-    X(SPLICE, 8)                                                                                             \
+    X(SET, 24) X(INSERT_BEFORE, 8) X(SET_MANY, 4) X(SET_FIELD, 10) X(MOVE_ROW, 14) X(ARRANGE, 5)             \
+    X(REMOVE, 5) X(TAKE, 1) X(REMOVE_MANY, 2) X(CLEAR, 1) X(SPLICE, 8)                                       \
     X(CREATE, 2) X(DESTROY, 4) X(CLONE, 3) X(MOVE, 3) X(UNLINK, 1)                                           \
     X(LINK_ADD, 20) X(LINK_SET, 6) X(LINK_REMOVE, 4) X(LINK_MOVE, 12) X(LINK_CLEAR, 1)
 #define VERB_NAME(name, weight) name,
@@ -42,6 +42,9 @@ static tl_status make(void *ctx) {
     const tl_id id = o->ids[0], to = o->ids[1];
     switch (o->verb) {
     case SET: return tl_table_set(table, id, row);
+    case INSERT_BEFORE: return tl_table_insert_before(table, id, row, to);
+    case MOVE_ROW: return tl_table_move(table, id, to);
+    case ARRANGE: return tl_table_arrange(table, o->ids, BATCH);
     case SET_MANY: return set_many(o, table);
     case SET_FIELD: return tl_table_set_text(table, id, o->path, o->text);
     case REMOVE: return tl_table_remove(table, id);
@@ -157,6 +160,9 @@ static bool choose(op *o, bool only_transient) {
             memcpy(&o->rows[i].as, stored, tl_table_row_size(live.tables[o->table]));
     }
     if (o->verb == SPLICE) choose_splice(o);
+    if (o->verb == INSERT_BEFORE || o->verb == MOVE_ROW)
+        o->ids[1] = below(4) ? choose_row_id(live.tables[o->table]) : tl_id_nil();
+    if (o->verb == ARRANGE && open_loops) return false;
     if (o->verb >= LINK_ADD)
         choose_edge(o, only_transient ? TRANSIENT_LINK : below(below(2) ? PLAIN_LINKS : LINKS));
     if (only_transient) return o->verb == SET || o->verb >= LINK_ADD;
@@ -195,5 +201,8 @@ void edit(bool only_transient) {
     feats[DEAD_END] += status == TL_ERR_NOT_FOUND && o.verb == SET && o.table == NODES;
     feats[CYCLE] += status == TL_ERR_CYCLE && o.verb == SET;
     feats[RESTRICTED] += status == TL_ERR_RESTRICTED;
+    feats[ROW_INSERTED] += status == TL_OK && o.verb == INSERT_BEFORE;
+    feats[ROW_MOVED] += status == TL_OK && o.verb == MOVE_ROW;
+    feats[ARRANGED] += status == TL_OK && o.verb == ARRANGE;
     feats[CLONED] += status == TL_OK && o.verb == CLONE;
 }

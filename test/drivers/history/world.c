@@ -1,4 +1,4 @@
-// The same tables for every seed, with policies, links and indexes that vary with it.
+// The same tables for every seed, with policies, orders, links and indexes that vary with it.
 #include "driver.h"
 #include "support/random.h"
 
@@ -29,6 +29,7 @@ const index_spec index_specs[INDEXES] = {
 static tl_link_desc link_descs[PLAIN_LINKS];
 static tl_on_destroy note_policy, widget_policy;
 static size_t index_count;
+static bool ordered[TABLES];
 
 size_t below(size_t limit) {
     return random_below(&stream, limit);
@@ -47,6 +48,15 @@ void choose_schema(void) {
     note_policy = (tl_on_destroy)below(3);
     widget_policy = (tl_on_destroy)below(3);
     index_count = below(4) ? INDEXES : 1;
+    for (size_t i = 0; i < TABLES; i++)
+        ordered[i] = i != SETTINGS && i != MESSAGES && below(2);
+}
+
+static void add_table(world *w, size_t number, tl_table_desc desc,
+                      tl_table *(*add)(tl_db *db, const tl_table_desc *desc)) {
+    desc.ordered = ordered[number];
+    w->tables[number] = add(w->db, &desc);
+    REQUIRE(w->tables[number]);
 }
 
 static void add_records(world *w) {
@@ -79,7 +89,7 @@ static void add_records(world *w) {
         [WIDGETS] = {.name = "widgets", .size = sizeof(widget), TL_FIELDS(widget_fields), .transient = true},
     };
     for (size_t i = 0; i < TABLES; i++)
-        if (descs[i].name) REQUIRE((w->tables[i] = tl_db_add_table(w->db, &descs[i])));
+        if (descs[i].name) add_table(w, i, descs[i], tl_db_add_table);
 }
 
 static void add_others(world *w) {
@@ -104,8 +114,7 @@ static void add_others(world *w) {
     };
     REQUIRE((w->tables[MESSAGES] = tl_db_add_events(w->db, &descs[MESSAGES])));
     for (size_t i = NOTES; i < WIDGETS; i++)
-        REQUIRE(
-            (w->tables[i] = (i == SETTINGS ? tl_db_add_resource : tl_db_add_attribute)(w->db, &descs[i])));
+        add_table(w, i, descs[i], i == SETTINGS ? tl_db_add_resource : tl_db_add_attribute);
 }
 
 world world_new(bool declared) {
