@@ -5,6 +5,7 @@ if zlib.found()
     'diff/compare.c',
     'diff/diff.c',
     'diff/naming.c',
+    'diff/row_order.c',
     'document/arrange.c',
     'document/document.c',
     'document/form.c',
@@ -28,6 +29,7 @@ if zlib.found()
     'merge/order.c',
     'merge/parts.c',
     'merge/repair.c',
+    'merge/row_order.c',
     'merge/stand_ins.c',
     'merge/values.c',
   )

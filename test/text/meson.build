@@ -15,6 +15,7 @@ test(
     'property_test.c',
     'refusal_test.c',
     'rename_test.c',
+    'row_order_test.c',
     c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
     dependencies: [unit_deps, fixture_support, layer_deps['text']],
   ),

@@ -23,15 +23,34 @@ static void edit_at_random(const sample *s, uint64_t *state) {
     }
 }
 
+// Moves one of the things, or adds one among them.
+static void reorder_at_random(const sample *s, uint64_t *state) {
+    const size_t count = tl_table_count(s->things);
+    const tl_id before = tl_table_id_at(s->things, random_below(state, count + 1));
+    if (count && random_below(state, 3)) {
+        OK(tl_table_move(s->things, tl_table_id_at(s->things, random_below(state, count)), before));
+    } else {
+        (void)tl_table_insert_before(s->things, id_of('i' + random_below(state, 8)), NULL, before);
+    }
+}
+
 // The branch 0 is the base.
 static tl_db *version(uint64_t seed, uint64_t branch, heap *owner) {
     const sample s = whole_sample(owner);
+    tl_table_desc things = tl_table_describe(s.things);
+    things.ordered = seed % 2;
+    if (things.ordered) OK(tl_table_set_fields(s.things, &things));
     uint64_t state = seed;
     for (int i = 0; i < 30; i++)
         edit_at_random(&s, &state);
     state += branch << 40;
-    for (size_t left = branch ? 1 + random_below(&state, 8) : 0; left; left--)
-        edit_at_random(&s, &state);
+    for (size_t left = branch ? 1 + random_below(&state, 8) : 0; left; left--) {
+        if (things.ordered && random_below(&state, 2)) {
+            reorder_at_random(&s, &state);
+        } else {
+            edit_at_random(&s, &state);
+        }
+    }
     return s.db;
 }
 

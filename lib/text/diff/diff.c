@@ -277,6 +277,22 @@ static tl_status diff_lines(diff_state *diff, tli_part *const parts[SIDES]) {
     return TL_OK;
 }
 
+// Reports the rows of an ordered table that have moved.
+static tl_status diff_row_order(diff_state *diff, const tli_part *before, const tli_part *after) {
+    const bool *stays = tli_rows_that_stay(before, after, NULL, &diff->temporary);
+    if (!stays) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < after->lines.count; i++) {
+        const tli_line *row = &after->lines.data[i];
+        const tli_line *old = stays[i] ? NULL : tli_part_find(before, row);
+        if (!old) continue;
+        tli_name_place(new_subject(diff), after, row, diff->sides[AFTER].db);
+        tli_show_place(&diff->shown[BEFORE], before, old, diff->sides[BEFORE].db);
+        tli_show_place(&diff->shown[AFTER], after, row, diff->sides[AFTER].db);
+        TLI_TRY(report(diff, true, true));
+    }
+    return TL_OK;
+}
+
 // Reports each entity at one end of a link whose edges have been reordered. `before` may be NULL.
 static tl_status diff_edge_order(diff_state *diff, const tli_part *before, const tli_part *after, int end) {
     if (!before) return TL_OK;
@@ -312,6 +328,7 @@ static tl_status diff_parts(diff_state *diff, tli_part *const parts[SIDES]) {
     if (after != diff->sides[AFTER].loose) TLI_TRY(diff_descriptions(diff, parts));
     TLI_TRY(diff_lines(diff, parts));
     if (!after) return TL_OK;
+    if (before && before->ordered && after->ordered) TLI_TRY(diff_row_order(diff, before, after));
     if (after->kind == TL_LINK_TABLE)
         for (int end = 0; end < TLI_EDGE_ENDS; end++)
             TLI_TRY(diff_edge_order(diff, before, after, end));

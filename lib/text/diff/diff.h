@@ -67,6 +67,18 @@ tli_edge_list tli_adjacency_find(const tli_adjacency *adjacency, tl_id entity);
 // order of the edges that both have, the length of the list.
 size_t tli_first_disorder(tli_edge_list list, int end, const tli_part *other);
 
+/* ---- row_order.c: ordered tables ---- */
+
+// Returns a flag for each row of `after`, which is set if it has not moved since `before`. As few count as
+// moved as explain the difference. Rows that `before` lacks are passed over and get no flag, and so are those
+// that `also_in` lacks, unless that is NULL. NULL on failure.
+bool *tli_rows_that_stay(const tli_part *before, const tli_part *after, const tli_part *also_in,
+                         tli_arena *arena);
+
+// "place of items[sword]", and "row 3, after items[bow]". The second needs one of the table's own lines.
+void tli_name_place(tli_string *out, const tli_part *table, const tli_line *row, const tl_db *db);
+void tli_show_place(tli_string *out, const tli_part *table, const tli_line *row, const tl_db *db);
+
 /* ---- naming.c. `db` supplies the names of entities. ---- */
 
 // "table items", "link likes", and so on.

@@ -247,20 +247,58 @@ static void number_lines(tl_table *entities, const tli_part *part) {
     }
 }
 
+// The same, in the order that the lines would have if their table were not ordered.
+static tl_status number_by_key(const tli_document *document, tl_table *numbers, const tli_part *part) {
+    tli_part sorted = {.kind = part->kind, .row = part->row, .key = part->key};
+    const tl_allocator *allocator = &document->arena.allocator;
+    TLI_TRY(TLI_ROOM(allocator, sorted.lines, part->lines.count));
+    tli_copy(sorted.lines.data, part->lines.data, part->lines.count * sizeof *part->lines.data);
+    sorted.lines.count = part->lines.count;
+    const tl_status status = sort_lines(document, &sorted, NULL);
+    if (status == TL_OK) number_lines(numbers, &sorted);
+    TLI_RELEASE(allocator, sorted.lines);
+    return status;
+}
+
+static bool has_edges(const tli_document *document) {
+    for (size_t i = 0; i < document->parts.count; i++)
+        if (document->parts.data[i]->kind == TL_LINK_TABLE && document->parts.data[i]->lines.count) return true;
+    return false;
+}
+
+// Edges follow these numbers, and must not move when a row does.
 static tl_status number_entities(tli_document *document) {
     TLI_ASSERT(!document->entities);
     document->entities = tli_numbers_new(document, tli_entity_line_count(document));
     if (!document->entities) return tl_last_status();
-    for (size_t i = 0; i < document->parts.count; i++)
-        if (document->parts.data[i]->kind == TL_RECORD_TABLE)
-            number_lines(document->entities, document->parts.data[i]);
+    const bool orders_edges = has_edges(document);
+    for (size_t i = 0; i < document->parts.count; i++) {
+        const tli_part *part = document->parts.data[i];
+        if (part->kind != TL_RECORD_TABLE) continue;
+        if (part->ordered && orders_edges) {
+            TLI_TRY(number_by_key(document, document->entities, part));
+        } else {
+            number_lines(document->entities, part);
+        }
+    }
     number_lines(document->entities, document->loose);
     return TL_OK;
+}
+
+tl_status tli_sort_referrers(const tli_document *document, tli_part *order) {
+    if (order->lines.count < 2) return TL_OK;
+    tl_table *numbers = tli_numbers_new(document, order->holder->lines.count);
+    if (!numbers) return tl_last_status();
+    tl_status status = number_by_key(document, numbers, order->holder);
+    if (status == TL_OK) status = sort_lines(document, order, numbers);
+    tl_table_free(numbers);
+    return status;
 }
 
 // The order of a reference follows the rows that hold it, and a link follows the entities.
 static tl_status sort_edges(const tli_document *document, tli_part *part) {
     if (!part->holder) return sort_lines(document, part, document->entities);
+    if (part->holder->ordered) return tli_sort_referrers(document, part);
     TLI_TRY(tli_part_index(document, (tli_part *)part->holder));
     return sort_lines(document, part, part->holder->numbers);
 }
@@ -270,7 +308,7 @@ tl_status tli_document_arrange(tli_document *document) {
         qsort((void *)document->parts.data, document->parts.count, sizeof(tli_part *), by_kind_and_name);
     for (tli_part *part = document->newest; part; part = part->older) {
         sort_indexes(part);
-        if (part->kind != TL_LINK_TABLE) TLI_TRY(sort_lines(document, part, NULL));
+        if (part->kind != TL_LINK_TABLE && !part->ordered) TLI_TRY(sort_lines(document, part, NULL));
     }
     TLI_TRY(number_entities(document));
     for (tli_part *part = document->newest; part; part = part->older)

@@ -42,6 +42,7 @@ struct tli_part {
     size_t field_count;
     size_t raw; // the size of an opaque row, of an edge's data, or of an opaque cell
     tli_slice defaults;
+    bool ordered; // the order of a table's lines is content, and so they are not sorted
     tli_key *indexes;
     size_t index_count;
     tl_link_desc link;
@@ -173,6 +174,10 @@ size_t tli_entity_line_count(const tli_document *document);
 
 // Sorts the parts, and their lines, and numbers the entities.
 tl_status tli_document_arrange(tli_document *document);
+
+// Sorts the `order` of a reference by the keys of the rows that hold it. So moving a row of an ordered table
+// does not change which referrers are out of the default order.
+tl_status tli_sort_referrers(const tli_document *document, tli_part *order);
 
 // The edges of a link by their source (side 0) or target, each one's in its order. NULL on failure.
 const tli_line **tli_part_lists(const tli_part *part, int side, tli_arena *arena);

@@ -33,6 +33,7 @@ static tl_status take_table(unpacker *own, const tl_table_desc *table, tli_part 
     part->fields = table->fields;
     part->field_count = table->field_count;
     part->raw = table->size;
+    part->ordered = table->ordered;
     TLI_TRY(tli_part_finish(own->document, part));
     part->defaults = take_row(&own->in, part);
     return tli_get_indexes(&own->in, &own->document->arena, &part->indexes, &part->index_count);

@@ -29,7 +29,11 @@ const tli_property tli_field_properties[] = {
     {0},
 };
 
-static const tli_property of_tables[] = {OF_PART("size", raw, TLI_A_SIZE, TLI_SHAPE), {0}};
+static const tli_property of_tables[] = {
+    OF_PART("size", raw, TLI_A_SIZE, TLI_SHAPE),
+    OF_PART("ordered", ordered, TLI_A_FLAG),
+    {0},
+};
 
 static const tli_property of_links[] = {
     OF_PART("inverse_name", link.inverse_name, TLI_A_TEXT),

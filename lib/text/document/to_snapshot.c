@@ -46,6 +46,7 @@ static tli_entry_head head_of(const tli_part *part) {
     } else {
         head.table = (tl_table_desc){
             .name = part->name, .size = part->raw, .fields = part->fields, .field_count = part->field_count};
+        head.table.ordered = part->ordered;
     }
     return head;
 }

@@ -332,8 +332,12 @@ static tl_status parse_and_rank(tli_parser *parser, tli_json *json, tli_part *pa
     }
     if (part->kind == TL_LINK_TABLE) return rank_edges(parser, part, predecessors);
     if (!tli_part_has_rows(part)) return TL_OK;
-    for (size_t i = 0; i < part->row.refs; i++)
-        if (part->refs[i].order) TLI_TRY(rank_edges(parser, part->refs[i].order, predecessors));
+    for (size_t i = 0; i < part->row.refs; i++) {
+        tli_part *referrers = part->refs[i].order;
+        if (!referrers) continue;
+        if (part->ordered) TLI_TRY(tli_sort_referrers(&parser->document, referrers));
+        TLI_TRY(rank_edges(parser, referrers, predecessors));
+    }
     return TL_OK;
 }
 

@@ -213,8 +213,8 @@ static tl_status write_edges(tli_string *out, const tli_part *link, tli_arena *a
 
 /* ---- Rows ---- */
 
-// A cursor in the edges of a reference that has an inverse name. They are in the order of the rows, and a row
-// whose reference is null has none.
+// A cursor in the edges of a reference that has an inverse name. They are in the order of the rows, unless
+// the table is ordered. A row whose reference is null has none.
 typedef struct referrer_cursor {
     const tli_column_ref *ref;
     const tli_line **predecessors;
@@ -225,6 +225,14 @@ typedef struct referrer_cursor {
 static const tli_line *take_predecessor(referrer_cursor *cursor, const tli_line *row) {
     const tli_part *link = cursor->ref->order;
     if (cursor->next == link->lines.count) return NULL;
+    if (link->holder->ordered) {
+        const tl_id target = tli_line_ref(link->holder, row, (size_t)(cursor->ref - link->holder->refs));
+        if (tl_id_is_nil(target)) return NULL;
+        const tli_line *edge = tli_part_find(link, &(tli_line){.id = row->id, .to = target});
+        TLI_ASSUME(edge);
+        cursor->next++;
+        return cursor->predecessors[edge - link->lines.data];
+    }
     if (!tl_id_equal(link->lines.data[cursor->next].id, row->id)) return NULL;
     return cursor->predecessors[cursor->next++];
 }
@@ -367,9 +375,16 @@ static void write_loose_entities(tli_string *out, const tli_part *loose) {
     tli_emit_text(out, "null]},\n\n");
 }
 
+static tl_status index_referrers_of_ordered_tables(const tli_document *document) {
+    for (tli_part *part = document->newest; part; part = part->older)
+        if (part->holder && part->holder->ordered) TLI_TRY(tli_part_index(document, part));
+    return TL_OK;
+}
+
 static tl_status write_document(tli_string *out, const tli_document *document) {
     TLI_ASSERT(document->entities); // it has been arranged
     tli_string_format(out, "{\"taula\": %d, \"content\": [\n\n", TLI_TEXT_VERSION);
+    TLI_TRY(index_referrers_of_ordered_tables(document));
     for (size_t i = 0; i < document->parts.count; i++) {
         tli_arena arena = {.allocator = document->arena.allocator};
         const tl_status status = write_part(out, document->parts.data[i], &arena);

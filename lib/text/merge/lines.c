@@ -267,6 +267,7 @@ tl_status tli_merge_lines(tli_merger *merger, const tli_part_versions *part) {
     if (result->kind != TL_GRID_TABLE) TLI_TRY(merge_defaults(merger, part));
     TLI_TRY(merge_lines_of(&context, TLI_OURS));
     TLI_TRY(merge_lines_of(&context, TLI_THEIRS));
+    if (result->ordered) TLI_TRY(tli_merge_row_order(merger, part));
 
     if (result->kind == TL_LINK_TABLE) {
         for (int end = 0; end < TLI_EDGE_ENDS; end++)

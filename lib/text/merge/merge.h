@@ -170,6 +170,11 @@ tl_status tli_merge_edge_order(tli_merger *merger, const tli_part_versions *link
 // Sets the places of the result's layers in their grids.
 tl_status tli_merge_layer_order(tli_merger *merger);
 
+/* ---- row_order.c ---- */
+
+// Puts the lines of an ordered table of the result into the merged order.
+tl_status tli_merge_row_order(tli_merger *merger, const tli_part_versions *table);
+
 /* ---- fields.c ---- */
 
 // Merges the properties of `owner.field`, or if that is NULL of `owner.part`, into `result`. `versions` are

@@ -24,10 +24,13 @@ static tl_status report_part(tli_merger *merger, const tli_part_versions *part, 
 // Whether a side has done no more than remove lines from the base, which may be NULL.
 static bool only_removes_lines(const tli_part *base, const tli_part *part) {
     if (!base || !tli_descriptions_equal(base, part)) return false;
+    const tli_line *previous = NULL;
     for (size_t i = 0; i < part->lines.count; i++) {
         const tli_line *line = &part->lines.data[i];
         const tli_line *old = tli_part_find(base, line);
         if (!old || !tli_slices_equal(old->value, line->value)) return false;
+        if (part->ordered && previous && old < previous) return false;
+        previous = old;
     }
     return true;
 }
