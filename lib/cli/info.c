@@ -80,6 +80,7 @@ static void print_schema(const tl_table *table) {
     print_fields(desc.fields, desc.field_count, 2);
     for (size_t i = 0; tl_table_index(table, i); i++)
         print_index(tl_table_index(table, i));
+    if (desc.ordered) cli_print("  ordered rows\n");
 }
 
 /* ---- Tables ---- */

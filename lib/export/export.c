@@ -320,8 +320,9 @@ static tl_status put_rows(exporter *job, const tl_table_desc *desc, column_facts
     end_header(job);
 
     for (size_t i = 0; i < tl_table_count(table) && job->status == TL_OK; i++) {
-        const void *row = tli_nth_row(table, i);
-        job->row = tl_table_ids(table)[i];
+        job->row = tl_table_id_at(table, i);
+        const bool is_in_place = tl_id_equal(job->row, tl_table_ids(table)[i]);
+        const void *row = is_in_place ? tli_nth_row(table, i) : tl_table_get(table, job->row);
         if (has_ids) put_value(job, "_id", tl_ref(job->row));
         for (size_t number = 0; number < desc->field_count && job->status == TL_OK; number++)
             put_field(job, table, row, number, &columns[number]);

@@ -396,6 +396,7 @@ static void put_table(header_writer *writer, const tl_table_info *info) {
     put_literal(calls, name);
     if (row.type) tli_string_format(calls, ", .size = sizeof(%s)", row.type);
     if (row.fields) tli_string_format(calls, ", TL_FIELDS(%s)", row.fields);
+    if (tl_table_describe(info->table).ordered) tli_string_put(calls, ", .ordered = true");
     tli_string_format(
         calls, "};\n        if (!(tables->%s%s = tl_db_add_%s(db, &desc))) return tl_last_status();\n    }\n",
         handle, row.type ? ".raw" : "", kinds[info->kind]);

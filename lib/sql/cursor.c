@@ -104,7 +104,10 @@ static int list_rows(tli_sql_cursor *cursor, sqlite3_value **arguments, size_t l
     TLI_ASSERT(tli_sql_is_bound(vtab));
     cursor->at = 0;
     tli_sql_rows_clear(rows);
-    rows->limit = plan->check_count > 0 ? SIZE_MAX : limit;
+    // A look-up by hashing goes through the rows as a scan does.
+    const bool scans = plan->access == TLI_SQL_SCAN || (plan->access == TLI_SQL_BY_HASH && !plan->takes_list);
+    const bool sorts = vtab->relation->ordered && !scans && !plan->sorted;
+    rows->limit = plan->check_count > 0 || sorts ? SIZE_MAX : limit;
     if (TLI_UNLIKELY(plan->access == TLI_SQL_BY_INDEX && !plan->index.index)) {
         tli_set_error(TL_ERR_CONFLICT, "an index of table '%s' has been freed: prepare the statement again",
                       vtab->relation->name);
@@ -113,6 +116,7 @@ static int list_rows(tli_sql_cursor *cursor, sqlite3_value **arguments, size_t l
     tli_sql_find(vtab->relation, plan, arguments, rows);
     if (plan->check_count > 0 && tli_sql_apply_checks(vtab->relation, plan, arguments, rows) != TL_OK)
         return tli_sql_fail(vtab);
+    if (sorts) tli_sql_sort_by_position(vtab->relation, rows);
     tli_string *text = &vtab->session->model.text;
     if (TLI_LIKELY(!rows->failed && !text->failed)) return SQLITE_OK;
     rows->failed = false;
@@ -301,8 +305,9 @@ TLI_NOINLINE static int filter_by_group(tli_sql_cursor *cursor, sqlite3_value **
     tli_sql_rows *rows = &cursor->rows;
     tli_sql_rows_clear(rows);
     rows->limit = SIZE_MAX;
-    if (!tli_sql_list_group(rows, target->head->ids[target->recent], target->recent) || rows->failed)
-        return filter_slowly(cursor, cursor->plan, 1, arguments);
+    const bool has_group = tli_sql_list_group(rows, target->head->ids[target->recent], target->recent);
+    if (cursor->relation->ordered) tli_sql_sort_by_position(cursor->relation, rows);
+    if (!has_group || rows->failed) return filter_slowly(cursor, cursor->plan, 1, arguments);
     return move_to(cursor, 0);
 }
 

@@ -109,6 +109,10 @@ static void list_all(const tli_sql_relation *relation, tli_sql_rows *rows) {
         return;
     }
     const size_t count = count_and_reserve(rows, relation->head->count);
+    if (relation->ordered) {
+        tli_sql_list_in_order(relation, count, rows);
+        return;
+    }
     tli_copy(rows->ids, relation->head->ids, count * sizeof *rows->ids);
     for (size_t i = 0; i < count; i++)
         rows->numbers[i] = (uint32_t)i;

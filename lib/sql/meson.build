@@ -17,6 +17,7 @@ if sqlite.found()
     'plan.c',
     'read.c',
     'refs.c',
+    'row_order.c',
     'stage.c',
     'transaction.c',
     'write.c',

@@ -383,7 +383,8 @@ static tl_status add_relation(tli_sql_model *model, const tl_table_info *info) {
                                    .head = (const tl_private_head *)(const void *)info->table,
                                    .row_size = tl_table_row_size(info->table),
                                    .name = name,
-                                   .read_only = *name == '$'};
+                                   .read_only = *name == '$',
+                                   .ordered = tl_table_describe(info->table).ordered};
     relation->columns =
         tli_arena_array(&model->arena, column_capacity(info->table), sizeof *relation->columns);
     if (!relation->columns) return TL_ERR_NOMEM;

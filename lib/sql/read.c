@@ -37,8 +37,18 @@ static void each_cell(const tli_sql_relation *relation, const tl_box *box, tli_s
     }
 }
 
+static void each_row_in_order(const tl_table *table, tli_sql_visit *visit, void *ctx) {
+    tl_id ids[64];
+    size_t count;
+    for (size_t first = 0; (count = tl_table_list(table, first, ids, 64)) > 0; first += count)
+        for (size_t i = 0; i < count; i++)
+            if (!visit(ctx, ids[i])) return;
+}
+
 void tli_sql_each_row(const tli_sql_relation *relation, const tl_box *box, tli_sql_visit *visit, void *ctx) {
-    if (!relation->layer) {
+    if (relation->ordered) {
+        each_row_in_order(relation->info.table, visit, ctx);
+    } else if (!relation->layer) {
         TLI_ASSERT(!box);
         for (size_t i = 0; i < relation->head->count; i++)
             if (!visit(ctx, relation->head->ids[i])) return;

@@ -202,6 +202,14 @@ TLI_INLINE bool tli_sql_rows_add(tli_sql_rows *rows, tl_id id, size_t number) {
     return true;
 }
 
+/* ---- row_order.c: for an ordered table ---- */
+
+// Lists its first `count` rows, into an empty list that has room.
+void tli_sql_list_in_order(const tli_sql_relation *relation, size_t count, tli_sql_rows *rows);
+
+// Puts a list into the table's order, or sets `rows->failed`.
+void tli_sql_sort_by_position(const tli_sql_relation *relation, tli_sql_rows *rows);
+
 /* ---- joins.c ---- */
 
 // Sets the hints of some rows, if the column is read often enough for that to pay. `numbers` starts with the

@@ -11,6 +11,7 @@ cli_scripts = [
   'convert',
   'scene',
   'disabled',
+  'order',
   'git',
   'git_setup',
   'writers',

@@ -5,6 +5,7 @@ sql_sources = files(
   'differential_test.c',
   'export_test.c',
   'memory_test.c',
+  'order_test.c',
   'placeholder_test.c',
   'read_test.c',
   'transaction_test.c',

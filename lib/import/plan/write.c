@@ -25,10 +25,12 @@ static tl_status clear_field(tl_table *table, const char *name) {
 
 static tl_status make_or_reshape_table(tl_db *db, tli_table_plan *plan) {
     TLI_ASSERT(tli_count_fields(plan->layout) == plan->field_count);
-    const tl_table_desc desc = {.name = plan->sheet.table,
-                                .fields = tl_table_fields(plan->layout, NULL),
-                                .field_count = plan->field_count};
+    tl_table_desc desc = {.name = plan->sheet.table,
+                          .fields = tl_table_fields(plan->layout, NULL),
+                          .field_count = plan->field_count};
     if (!plan->table) {
+        // The library's own tables have no order.
+        desc.ordered = *desc.name != '$' && strcmp(desc.name, TLI_MISSING) != 0;
         if (plan->is_attribute) {
             plan->table = tl_db_add_attribute(db, &desc);
         } else {
@@ -150,6 +152,8 @@ static tl_status write_rows(tli_import *import, tli_table_plan *plan) {
         const size_t count = height - row < batch ? height - row : batch;
         TLI_TRY(tl_table_set_many(plan->table, plan->ids + row, count, planned_row(plan, row)));
     }
+    if (before && tl_table_describe(plan->table).ordered)
+        TLI_TRY(tl_table_arrange(plan->table, plan->ids, height));
     import->counts.added += tl_table_count(plan->table) - before;
     TLI_RELEASE(TLI_HEAP, plan->rows);
     return TL_OK;
