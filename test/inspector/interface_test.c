@@ -96,7 +96,7 @@ static void widen_shop(void) {
                                     {.name = "d", .type = TL_U32},
                                     {.name = "e", .type = TL_ID},
                                     {.name = "of", .type = TL_REF}};
-    tl_table *notes = tl_db_add_table(shop.db, &(tl_table_desc){.name = "notes", TL_FIELDS(rest)});
+    tl_table *notes = tl_db_add_table(shop.db, &(tl_table_desc){.name = "notes", TL_FIELDS(rest), .ordered = true});
     OK(tl_table_set(notes, shop_id(8), NULL));
     OK(tl_table_set_value(notes, shop_id(8), "of", tl_ref(shop_id(BOW))));
     cr_assert(tl_db_add_events(shop.db, &(tl_table_desc){.name = "hits", .size = 4}));
@@ -128,6 +128,7 @@ static void ask_to_edit(void) {
     ask("duplicate", "{'id':'@3'}");
     ask("attach", "{'table':'cursed','id':'@1'}");
     ask("detach", "{'table':'cursed','id':'@1'}");
+    ask("move", "{'table':'notes','id':'@8','before':null}");
     ask("link", "{'link':'sells','from':'@6','to':'@1'}");
     ask("unlink", "{'link':'sells','from':'@6','to':'@1'}");
     ask("delete", "{'id':'@6'}");

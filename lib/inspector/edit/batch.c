@@ -12,12 +12,13 @@ typedef struct edit_operation {
 } edit_operation;
 
 static const edit_operation operations[] = {
-    {"create", "Add", "table id values texts", tli_edit_create},
+    {"create", "Add", "table id values texts before after", tli_edit_create},
     {"set", "Edit", "table id values texts expect", tli_edit_set},
     {"duplicate", "Duplicate", "id values texts", tli_edit_duplicate},
     {"delete", "Delete", "id ids expect", tli_edit_delete},
-    {"attach", "Attach", "table id values texts", tli_edit_attach},
+    {"attach", "Attach", "table id values texts before after", tli_edit_attach},
     {"detach", "Detach", "table id expect", tli_edit_detach},
+    {"move", "Move", "table id ids before after", tli_edit_move},
     {"link", "Link", "link from to before expect", tli_edit_link},
     {"unlink", "Unlink", "link from to", tli_edit_unlink},
     {"paint", "Paint", "grid layer cells box value expect", tli_edit_paint},

@@ -100,6 +100,6 @@ tl_status tli_expect_row(tli_editor *editor, const tli_table_model *model, tl_id
 
 typedef tl_status tli_edit_run(tli_editor *editor);
 tli_edit_run tli_edit_create, tli_edit_set, tli_edit_delete, tli_edit_attach, tli_edit_detach, tli_edit_link,
-    tli_edit_unlink, tli_edit_duplicate, tli_edit_paint;
+    tli_edit_unlink, tli_edit_move, tli_edit_duplicate, tli_edit_paint;
 
 #endif

@@ -24,6 +24,59 @@ static tl_status draft_new_row(tli_editor *editor, const tli_table_model *model,
     return tli_draft_fill(editor, NULL);
 }
 
+static bool gives_place(const tli_editor *editor) {
+    return tli_arg_called(editor->op, "before") || tli_arg_called(editor->op, "after");
+}
+
+// Reads "before" or "after" as the row ahead of which to go, or nil for the end. Null stands for no row, so
+// "before" null is last, and "after" null is first.
+static tl_status read_place(const tli_editor *editor, const tl_table *table, tl_id *next) {
+    const tli_arg *before = tli_arg_called(editor->op, "before");
+    const tli_arg *after = tli_arg_called(editor->op, "after");
+    if (!before == !after) return TLI_FAIL(TL_ERR_ARG, "give the place as either 'before' or 'after'");
+    const tli_arg *given = before ? before : after;
+    tl_id neighbour = tl_id_nil();
+    if (given->kind != TLI_ARG_NULL) {
+        TLI_TRY(tli_arg_as_id(given, before ? "before" : "after", &neighbour));
+        if (!tl_table_has(table, neighbour))
+            return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s' has no row %s", tl_table_name(table),
+                            tli_id_text(neighbour).text);
+    }
+    if (before) {
+        *next = neighbour;
+    } else {
+        *next = tl_id_is_nil(neighbour) ? tl_table_id_at(table, 0) : tl_table_id_after(table, neighbour);
+    }
+    return TL_OK;
+}
+
+// Puts rows together at the operation's place, in the order given. The row that names the place may be one of
+// them, so each goes after the one before it.
+static tl_status place_rows(const tli_editor *editor, tl_table *table, const tl_id *ids, size_t count) {
+    tl_id next;
+    TLI_TRY(read_place(editor, table, &next));
+    for (size_t i = 0; i < count; i++) {
+        TLI_TRY(tl_table_move(table, ids[i], next));
+        next = tl_table_id_after(table, ids[i]);
+    }
+    return TL_OK;
+}
+
+static tl_status store_new_row(tli_editor *editor, const tli_table_model *model, tl_id id) {
+    editor->result = id;
+    TLI_TRY(tli_draft_store(editor, id, TLI_NEW_ROW));
+    return gives_place(editor) ? place_rows(editor, model->info.table, &id, 1) : TL_OK;
+}
+
+tl_status tli_edit_move(tli_editor *editor) {
+    tli_table_model *model;
+    TLI_TRY(find_writable_table(editor, &model));
+    tl_id *ids;
+    size_t count;
+    TLI_TRY(tli_arg_ids(editor->op, &editor->job->arena, &ids, &count));
+    return place_rows(editor, model->info.table, ids, count);
+}
+
 tl_status tli_edit_create(tli_editor *editor) {
     tli_table_model *model;
     TLI_TRY(find_writable_table(editor, &model));
@@ -37,8 +90,7 @@ tl_status tli_edit_create(tli_editor *editor) {
     TLI_TRY(draft_new_row(editor, model, id));
     const tl_id placeholder = tli_draft_placeholder(editor);
     if (!tl_id_is_nil(placeholder) && !tli_arg_called(editor->op, "id")) id = placeholder;
-    editor->result = id;
-    TLI_TRY(tli_draft_store(editor, id, TLI_NEW_ROW));
+    TLI_TRY(store_new_row(editor, model, id));
     return tli_replace_placeholder(editor, id);
 }
 
@@ -49,8 +101,7 @@ tl_status tli_edit_attach(tli_editor *editor) {
     tl_id id;
     TLI_TRY(tli_arg_id(editor->op, "id", true, &id));
     TLI_TRY(draft_new_row(editor, model, id));
-    editor->result = id;
-    return tli_draft_store(editor, id, TLI_NEW_ROW);
+    return store_new_row(editor, model, id);
 }
 
 tl_status tli_edit_detach(tli_editor *editor) {

@@ -33,6 +33,7 @@ static const tli_api_route routes[] = {
     EDIT("delete", NULL, tli_route_single),
     EDIT("attach", NULL, tli_route_single),
     EDIT("detach", NULL, tli_route_single),
+    EDIT("move", NULL, tli_route_single),
     EDIT("link", NULL, tli_route_single),
     EDIT("unlink", NULL, tli_route_single),
     EDIT("paint", NULL, tli_route_single),

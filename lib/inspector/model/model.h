@@ -49,6 +49,7 @@ struct tli_table_model {
     tli_cell_reader *read; // NULL: the fields are the table's own
     size_t label;          // the field that names an entity, or TLI_NO_COLUMN
     bool keyed;
+    bool ordered;
     bool refers; // it is a record table with a reference that tli_entity_about() follows
     tl_grid *grid;
     tl_layer *layer;

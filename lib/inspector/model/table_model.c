@@ -34,6 +34,7 @@ static tl_status make_model(tli_models *all, const tl_table_info *info, tli_tabl
         if (model->fields[i].key) model->keyed = true;
         if (is_record_with_fields && model->fields[i].type == TL_REF) model->refers = true;
     }
+    model->ordered = tl_table_describe(info->table).ordered;
     model->label = tli_choose_label(model);
     return tl_table_set(all->by_table, id_of_table(info->table), &model);
 }

@@ -33,6 +33,7 @@
  * @property {boolean} writable
  * @property {boolean} opaque
  * @property {boolean} transient
+ * @property {boolean} ordered
  * @property {string | null} label
  * @property {Field[]} fields
  * @property {Link} [link]

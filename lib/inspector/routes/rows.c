@@ -8,7 +8,6 @@
 
 // How much is done between two looks at the clock.
 #define IDS_WRITTEN_PER_STEP 256
-#define IDS_COMPARED_PER_STEP 4096
 
 /* ---- A table, or a view of it ---- */
 
@@ -42,7 +41,7 @@ static void read_ids(const row_source *source, size_t offset, tl_id *ids, size_t
     if (source->order) {
         tli_order_read(source->order, offset, ids, count);
     } else {
-        memcpy(ids, tl_table_ids(source->model->info.table) + offset, count * sizeof *ids);
+        (void)tl_table_list(source->model->info.table, offset, ids, count);
     }
 }
 
@@ -172,42 +171,10 @@ tl_status tli_route_lookup(tli_poller *poller, tli_job *job) {
 
 /* ---- Positions ---- */
 
-// The table has the id. It may move between slices, so the search wraps around. The job's state is its
-// cursor.
-static tl_status search_ids(tli_job *job, const tl_table *table, tl_id id, size_t *position) {
-    TLI_ASSERT(tl_table_has(table, id));
-    if (!job->state && !tli_job_new_state(job, sizeof(size_t))) return TL_ERR_NOMEM;
-    size_t *cursor = job->state;
-    const tl_id *ids = tl_table_ids(table);
-    const size_t count = tl_table_count(table);
-    do {
-        for (int i = 0; i < IDS_COMPARED_PER_STEP; i++) {
-            if (*cursor >= count) *cursor = 0;
-            if (tl_id_equal(ids[*cursor], id)) {
-                *position = *cursor;
-                return TL_OK;
-            }
-            *cursor += 1;
-        }
-    } while (!tli_job_pause(job));
-    return TL_OK;
-}
-
-// Leaves `*position` alone if the row is absent, or if the job has paused.
-static tl_status find_position(tli_job *job, const row_source *source, tl_id id, size_t *position) {
-    if (source->order) {
-        *position = tli_order_position(source->order, id);
-        return TL_OK;
-    }
-    const tl_table *table = source->model->info.table;
-    const char *row = tl_table_get(table, id);
-    if (!row) return TL_OK;
-    // The rows of a tag have no size, so their addresses tell nothing.
-    const size_t size = tl_table_row_size(table);
-    if (!size) return search_ids(job, table, id, position);
-    *position = (size_t)(row - (const char *)tl_table_rows(table)) / size;
-    TLI_ASSERT(tl_id_equal(tl_table_ids(table)[*position], id));
-    return TL_OK;
+// SIZE_MAX if the row is absent.
+static size_t find_position(const row_source *source, tl_id id) {
+    if (source->order) return tli_order_position(source->order, id);
+    return tl_table_position(source->model->info.table, id);
 }
 
 tl_status tli_route_position(tli_poller *poller, tli_job *job) {
@@ -217,9 +184,7 @@ tl_status tli_route_position(tli_poller *poller, tli_job *job) {
     TLI_TRY(tli_arg_id(job->args, "id", true, &id));
     TLI_TRY(find_order(poller, job, &source));
     if (job->again) return TL_OK;
-    size_t position = SIZE_MAX;
-    TLI_TRY(find_position(job, &source, id, &position));
-    if (job->again) return TL_OK;
+    const size_t position = find_position(&source, id);
 
     tli_string *out = &job->reply.out;
     tli_out_member(out, "position", position == SIZE_MAX ? tl_null() : tl_uint(position));

@@ -112,6 +112,7 @@ static void describe_schema(tli_reply *reply, const tli_table_model *model, bool
     const bool is_system = tli_model_is_system(model);
     tli_string *out = &reply->out;
     tli_out_flag(out, "transient", info->transient);
+    tli_out_flag(out, "ordered", model->ordered);
     tli_out_flag(out, "writable", !read_only && !is_system);
     tli_out_flag(out, "opaque", model->read && model->field_count && !is_system);
     tli_out_count(out, "row_size", tl_table_row_size(info->table));

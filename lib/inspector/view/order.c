@@ -247,6 +247,20 @@ static tl_status inherit_some(tli_order *order) {
     return TL_OK;
 }
 
+// Collects the rows of an ordered table, up to the position `stop`.
+static tl_status scan_in_order(tli_order *order, size_t stop) {
+    tl_id ids[ROWS_PER_STEP];
+    const void *rows[ROWS_PER_STEP];
+    const size_t count = tl_table_list(order->table, order->cursor, ids, stop - order->cursor);
+    for (size_t i = 0; i < count; i++)
+        tli_prefetch(&order->slots[home_slot(order, ids[i])]);
+    (void)tl_table_get_many(order->table, ids, count, rows);
+    for (size_t i = 0; i < count; i++)
+        TLI_TRY(collect(order, ids[i], rows[i]));
+    order->cursor = stop;
+    return TL_OK;
+}
+
 // Rows that are added meanwhile reach the order through its backlog.
 static tl_status scan_some(tli_order *order) {
     const size_t table_rows = tl_table_count(order->table);
@@ -255,6 +269,7 @@ static tl_status scan_some(tli_order *order) {
     const tl_id *ids = tl_table_ids(order->table);
     const unsigned char *rows = tl_table_rows(order->table);
     const size_t size = tl_table_row_size(order->table);
+    if (order->criteria->model->ordered && order->cursor < stop) TLI_TRY(scan_in_order(order, stop));
     for (; order->cursor < stop; order->cursor++) {
         const size_t at = order->cursor;
         if (at + PREFETCH_DISTANCE < end)
@@ -281,12 +296,29 @@ static tl_status rank_some(tli_order *order) {
 
 /* ---- Updating ---- */
 
+// In an ordered table, the members' numbers have to rise as the rows' positions do, since they decide between
+// equal keys. Returns whether that holds between this row and its neighbours.
+static bool is_numbered_in_order(const tli_order *order, tl_id id) {
+    const size_t position = tl_table_position(order->table, id);
+    tl_id near[3];
+    const size_t count = tl_table_list(order->table, position ? position - 1 : 0, near, position ? 3 : 2);
+    uint32_t previous = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t slot = *find_slot(order, near[i]);
+        if (!slot) continue; // it is checked when it is added
+        if (slot < previous) return false;
+        previous = slot;
+    }
+    return true;
+}
+
 static tl_status update_row(tli_order *order, tl_id id) {
     const void *row = tl_table_get(order->table, id);
     uint32_t *slot = find_slot(order, id);
     order_member *member = member_in(order, slot);
     if (!member && row) member = add_member(order, id, slot);
     if (!member) return TL_OK;
+    if (row && order->criteria->model->ordered && !is_numbered_in_order(order, id)) order->stale = true;
     if (member->shown) tli_ranking_remove(&order->ranking, &member->rank);
     TLI_TRY(evaluate(order, member, row));
     if (!member->shown) return TL_OK;

@@ -149,6 +149,7 @@ static tl_status find_or_add(tli_views *views, const tli_view_request *request, 
     TLI_TRY(tli_arg_flag(request->args, "steady", &steady));
     // Merely looking at a huge table must not cost its host the memory for a roster.
     if (tl_table_count(request->model->info.table) > MAX_VIEWED_ROWS) steady = false;
+    if (request->model->ordered) steady = false; // its own order is steady
     tli_string key = {0};
     write_key(&key, request->args, steady);
     tl_status status = tli_string_status(&key);
@@ -241,7 +242,7 @@ static bool has_same_text(const tl_event *event, size_t field) {
 // For an event of the view's own table.
 static bool affects(const cached_view *view, const tl_event *event) {
     const tli_table_model *model = view->model;
-    if (event->kind != TL_CHANGED) return true;
+    if (event->kind != TL_CHANGED || model->ordered) return true; // the row may have moved
     if (model->read) return reads_values(view);
     for (size_t i = 0; i < model->field_count; i++)
         if (view->criteria.reads_field[i] && bytes_differ(&model->fields[i], event)) return true;

@@ -28,6 +28,8 @@ const KEYS = {
     ["Go to a row number", "Mod+g"],
     ["Select", "Shift+Space"],
     ["Add", "Mod+Enter"],
+    ["Insert above, below", "Mod+Shift+Enter", "Mod+Alt+Enter"],
+    ["Move, or drag its number", "Alt+ArrowUp", "Alt+ArrowDown"],
     ["Duplicate", "Mod+d"],
     ["Delete", "Mod+Delete"],
   ],

@@ -39,8 +39,11 @@ function firstColumn(view) {
   return first ? columns.indexOf(first) : 0;
 }
 
-/** @param {TableView} view @param {DOMRect} anchor */
-export async function addRow(view, anchor) {
+/**
+ * @param {TableView} view @param {DOMRect} anchor
+ * @param {{before?: string, after?: string}} [place] In an ordered table. Without it, the row comes last.
+ */
+export async function addRow(view, anchor, place = {}) {
   const { name: table, kind, link } = view.table;
   if (link) {
     const from = await choose(anchor, "From which row?", entitiesOf());
@@ -54,12 +57,12 @@ export async function addRow(view, anchor) {
     if (!id) return;
     await writeAndVisit(
       view,
-      async () => (await commit(`Add ${table} to ${nameOf(id)}`, [{ op: "attach", table, id }])).ids[0],
+      async () => (await commit(`Add ${table} to ${nameOf(id)}`, [{ op: "attach", table, id, ...place }])).ids[0],
       firstColumn(view),
     );
   } else {
     const create = async () => {
-      const { ids } = await commit(`Add a row to ${table}`, [{ op: "create", table }]);
+      const { ids } = await commit(`Add a row to ${table}`, [{ op: "create", table, ...place }]);
       return kind === "record" ? ids[0] : undefined;
     };
     await writeAndVisit(view, create, firstColumn(view));

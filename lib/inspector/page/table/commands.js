@@ -15,6 +15,7 @@ import { attempt, copyText, tell } from "../ui/toast.js";
 import { holdKeys, refuseKeys } from "../ui/typeahead.js";
 import { abilities, addRow, deleteRows, duplicateRows } from "./actions.js";
 import { columnCommands } from "./headings.js";
+import { enableOrdering, orderCommands } from "./order.js";
 import { rememberCopies } from "./origin.js";
 import { clearCells, clearSelection } from "./overwrite.js";
 import { paste } from "./paste.js";
@@ -106,6 +107,7 @@ function cellMenu(view, grid, anchor) {
       !isCompound(column.field) && { label: `Show only ${shown}`, run: only(value === null ? "null" : `eq:${value}`) },
       ...columnCommands(view, column, anchor),
     ],
+    orderCommands(view, grid),
     [
       can.duplicate && { label: `Duplicate ${rows}`, chord: "Mod+d", run: () => duplicateRows(view, grid) },
       can.add && { label: `Delete ${rows}…`, chord: "Mod+Delete", run: () => deleteRows(view, grid) },
@@ -169,5 +171,6 @@ export function enableCommands(view, grid) {
     await view.refining;
     if (text) await paste(view, grid, text, abandoned);
   });
+  enableOrdering(view, grid);
   rememberCopies(view, grid);
 }

@@ -22,7 +22,10 @@ export const keymap = (actions) => (event) => {
 
 /** @param {string} chord */
 export const keyText = (chord) =>
-  chord.replace("Mod+", mac ? "⌘" : "Ctrl+").replace(/\b[a-z]$/, (key) => key.toUpperCase());
+  chord
+    .replace("Mod+", mac ? "⌘" : "Ctrl+")
+    .replace("Arrow", "")
+    .replace(/\b[a-z]$/, (key) => key.toUpperCase());
 
 /** @param {EventTarget | null} target */
 export const isTextBox = (target) =>
