@@ -132,6 +132,9 @@ typedef struct tl_effect {
     tl_link *link;
     const tl_table *layer; ///< The layer's table, as tl_layer_table() returns it.
     size_t cells;
+    /// Set for a TL_CLEARS or TL_FORBIDS that is due to `cells` references in this resource. `referrer` is
+    /// then nil, and `link` and `layer` are NULL.
+    const tl_table *resource;
 } tl_effect;
 
 typedef struct tl_cascade tl_cascade;

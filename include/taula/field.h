@@ -23,7 +23,7 @@ TL_BEGIN_C
 #define TL_MAX_FIELDS 4096      ///< The most fields in one struct.
 #define TL_MAX_NESTING 16       ///< The deepest nesting of structs.
 #define TL_MAX_JSON_NESTING 256 ///< The deepest nesting of arrays and objects in a TL_JSON value.
-#define TL_MAX_REFS 1024        ///< The most TL_REF values in one row.
+#define TL_MAX_REFS 1024        ///< The most references in one row. Those of one field in a list count as one.
 #define TL_MAX_FIELDED_SIZE ((size_t)1 << 24) ///< The most bytes in a row or list item that has fields.
 
 /// The type of a field. For a number, the member is the C type that the name suggests.
@@ -76,7 +76,7 @@ typedef struct tl_field {
     size_t offset, size; ///< Where the member is in its struct, and its size in bytes.
     tl_type type;
     size_t count; ///< If not 0, the member is a fixed array of this many values.
-    bool list;    ///< The member is a tl_list of values. Its items cannot hold a TL_REF.
+    bool list;    ///< The member is a tl_list of values.
     /// The size of one value, where neither `type` nor `size` gives it. That is so for an enum, flags, chars
     /// or a struct in a list. It is also so for the first three in a table that is laid out from its fields,
     /// where 0 means 4 bytes for an enum and 8 for flags.
@@ -100,7 +100,9 @@ typedef struct tl_field {
     const char *former_names;
 
     // The next four are for a TL_REF. In a database, such a field has a TL_MANY_TO_ONE link, which is named
-    // "TABLE.PATH".
+    // "TABLE.PATH". If the field is a list, or is inside a list or anything nullable, the link is
+    // TL_MANY_TO_MANY, has one edge for each distinct target, and has no indexes in its name. In a resource
+    // there is no link, and so no `inverse_name`, `acyclic` or TL_CASCADE.
     const char *target;              ///< For tools: the name of the table that it usually refers to.
     const char *inverse_name;        ///< The name of the link's inverse. Not allowed in a fixed array.
     tl_on_destroy on_target_destroy; ///< With TL_UNLINK, destroying the target sets the member to nil.

@@ -6,7 +6,8 @@
 /// Adding, testing, moving and removing an edge take constant time, however many edges the entities have.
 ///
 /// A TL_REF field has a link too. Adding or removing one of its edges sets the field, so the row that has the
-/// field must exist.
+/// field must exist. If the field is a list, or is inside a list or anything nullable, removing an edge sets
+/// each of its items to nil, and adding or moving one fails with TL_ERR_ARG: write the field instead.
 #ifndef TAULA_LINK_H
 #define TAULA_LINK_H
 

@@ -1,7 +1,7 @@
 // `taula check`: verifies a database, and lists its references to absent rows. Each absent row has a
 // stand-in, in the table of missing rows.
 #include "cli/cli.h"
-#include "tool/keys.h"
+#include "tool/nested.h"
 
 typedef struct checker {
     const tl_db *db;
@@ -47,6 +47,13 @@ static tl_status report_cells(checker *self, const tl_table_info *info) {
     return TL_OK;
 }
 
+static tl_status report_resource(void *ctx, const tl_table *resource, const tl_field *field, tl_id target) {
+    checker *self = ctx;
+    if (!tl_entity_is_stand_in(self->db, target)) return TL_OK;
+    tli_string_format(&self->line, "%s\t%s.%s\t", tl_table_name(resource), tl_table_name(resource), field->name);
+    return report_reference(self, target);
+}
+
 static tl_status report_all(checker *self, tli_arena *arena) {
     const tl_table *missing = tli_missing_table(self->db);
     if (!missing) return TL_OK;
@@ -55,6 +62,7 @@ static tl_status report_all(checker *self, tli_arena *arena) {
     if (!catalog) return TL_ERR_NOMEM;
     for (size_t i = 0; i < table_count; i++)
         if (catalog[i].kind == TL_GRID_TABLE) TLI_TRY(report_cells(self, &catalog[i]));
+    TLI_TRY(tli_each_resource_target(self->db, report_resource, self));
     for (size_t i = 0; i < tl_table_count(missing); i++) {
         const tl_id absent = tl_table_ids(missing)[i];
         TLI_TRY(report_edges(self, tl_entity_referrers(self->db, absent), absent));

@@ -1,6 +1,6 @@
 // `taula refs`: what a row uses, and what uses it.
 #include "cli/cli.h"
-#include "tool/keys.h"
+#include "tool/nested.h"
 
 /* ---- Finding the row ---- */
 
@@ -173,6 +173,40 @@ static void describe(tli_string *line, const tl_db *db, tl_id id) {
         if (line->data[at] == '\n' || line->data[at] == '\r') line->data[at] = ' ';
 }
 
+typedef struct resource_printer {
+    const tl_table *found;
+    bool transitive;
+    const tl_field *field; // that is being read
+    const tl_table *resource;
+    size_t depth; // the least at which that field uses a row that has been found; 0 if it uses none
+} resource_printer;
+
+static void print_resource(const resource_printer *printer) {
+    if (!printer->depth) return;
+    const char *name = tl_table_name(printer->resource);
+    cli_print("used by\t%zu\t%s.%s\t%s\t\n", printer->depth, name, printer->field->name, name);
+}
+
+static tl_status note_resource(void *ctx, const tl_table *resource, const tl_field *field, tl_id target) {
+    resource_printer *printer = ctx;
+    if (field != printer->field) {
+        print_resource(printer);
+        *printer = (resource_printer){printer->found, printer->transitive, field, resource, 0};
+    }
+    const reached *row = tl_table_get(printer->found, target);
+    if (!row || (row->depth && !printer->transitive)) return TL_OK;
+    if (!printer->depth || row->depth + 1 < printer->depth) printer->depth = row->depth + 1;
+    return TL_OK;
+}
+
+// One line for each field of a resource that uses the row.
+static tl_status print_resources(const tl_db *db, const tl_table *found, bool transitive) {
+    resource_printer printer = {.found = found, .transitive = transitive};
+    TLI_TRY(tli_each_resource_target(db, note_resource, &printer));
+    print_resource(&printer);
+    return TL_OK;
+}
+
 static void print_found(const tl_db *db, const tl_table *found, direction way) {
     const char *verb = way == USES ? "uses" : "used by";
     const reached *rows = tl_table_rows(found);
@@ -201,7 +235,8 @@ static void print_found(const tl_db *db, const tl_table *found, direction way) {
 static tl_status list_direction(const tl_db *db, tl_id start, direction way, bool transitive) {
     tl_table *found = tl_table_new(&(tl_table_desc){.size = sizeof(reached)});
     if (!found) return TL_ERR_NOMEM;
-    const tl_status status = search(db, found, start, way, transitive);
+    tl_status status = search(db, found, start, way, transitive);
+    if (status == TL_OK && way == USED_BY) status = print_resources(db, found, transitive);
     if (status == TL_OK) print_found(db, found, way);
     tl_table_free(found);
     return status;

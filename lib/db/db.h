@@ -82,7 +82,7 @@ struct tli_table_state {
     tli_node *indexes;
     struct tli_row_order *order;        // NULL unless the table is ordered
     bool declared_ordered;              // by the program, so a load does not take the order away
-    TLI_VEC(tl_link *) refs;            // the link of each TL_REF in the schema
+    TLI_VEC(tl_link *) refs;            // the link of each reference in the schema; a resource has none
     tli_table_state *unknown_fields;    // the table that keeps the loaded fields which the program lacks
     tli_table_state *unknown_fields_of; // in such a table: the one that it belongs to
 
@@ -177,6 +177,16 @@ tl_id tli_chain_key(const tl_db *db, uint32_t number, tl_id id);
 
 TLI_INLINE bool tli_holds_entities(const tli_table_state *state) {
     return state->kind == TL_RECORD_TABLE || state->kind == TL_ATTRIBUTE_TABLE;
+}
+
+// How many of a table's links, from the first on, are those of fixed references.
+TLI_INLINE size_t tli_fixed_link_count(const tli_table_state *state) {
+    return state->refs.count ? state->table->schema->fixed_ref_count : 0;
+}
+
+// For a table of unknown fields, the table that they belong to. For any other, itself.
+TLI_INLINE const tli_table_state *tli_named_table(const tli_table_state *state) {
+    return state->unknown_fields_of ? state->unknown_fields_of : state;
 }
 
 TLI_INLINE bool tli_makes_records(const tli_table_state *state) {

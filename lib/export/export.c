@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "export/naming.h"
+#include "tool/nested.h"
 #include "schema/types.h"
 #include "tool/numerals.h"
 #include "tool/words.h"
@@ -266,7 +267,7 @@ static void put_field(exporter *job, const tl_table *table, const void *row, siz
         put_single(job, table, row, field, &value, column);
     } else {
         // The text form of a list or a struct is JSON.
-        tli_string_field(&job->cell, table, row, field->name);
+        tli_string_field_with_keys(&job->cell, job->db, table, row, field);
         end_cell(job, field->name, CELL_LITERAL);
     }
 }

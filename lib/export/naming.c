@@ -1,13 +1,19 @@
 // Whether the keys in an export are enough to identify its rows, and the rows that it refers to.
 #include "export/naming.h"
 
+#include "tool/nested.h"
+
 /* ---- The need for a column of ids ---- */
 
-// Whether the references of `link` to rows of `table` are written as ids. They are if the field is inside a
-// struct or array, or if its target is another table.
-static bool link_writes_ids(const tl_db *db, const tl_link *link, const tl_table *table) {
+// Whether the references of `link` to the row `id` of `table` are written as ids. Unless they are nested, they
+// are if the field is inside a struct or array, or if its target is another table.
+static bool link_writes_ids(const tl_db *db, const tl_link *link, const tl_table *table, tl_id id) {
     const tl_table *holder = tli_holder_of_link(db, link);
     if (!holder) return false;
+    if (tli_link_is_nested(db, link)) {
+        const tl_field *field = tli_field_of_nested_link(db, link);
+        return !field || !tli_nested_key(db, field, id).type;
+    }
     // The link of a reference is called "TABLE.PATH".
     const char *name = tl_link_describe(link)->name;
     const size_t dot = strlen(tl_table_name(holder));
@@ -22,7 +28,7 @@ static bool link_writes_ids(const tl_db *db, const tl_link *link, const tl_table
 static bool is_written_as_id(const tl_db *db, const tl_table *table, tl_id id) {
     const tl_link *previous = NULL;
     for (tl_edge_iter it = tl_entity_referrers(db, id); tl_edge_next(&it);) {
-        if (it.link != previous && link_writes_ids(db, it.link, table)) return true;
+        if (it.link != previous && link_writes_ids(db, it.link, table, id)) return true;
         previous = it.link;
     }
     return false;

@@ -71,6 +71,8 @@ static tl_status append_rows(tli_reader *in, tli_table_state *state, size_t coun
     return in->status;
 }
 
+static tl_status link_nested_refs(tli_reader *in, const tli_table_state *state);
+
 static tl_status get_rows(void *ctx, size_t entry) {
     const filler *own = ctx;
     tli_table_state *state = own->states[entry];
@@ -91,7 +93,7 @@ static tl_status get_rows(void *ctx, size_t entry) {
         tli_index_empty(index);
         TLI_TRY(tli_as_conflict(tli_index_fill_from(index, table)));
     }
-    return TL_OK;
+    return link_nested_refs(own->in, state);
 }
 
 /* ---- Edges. Cycles are looked for once, when a link has all its edges. ---- */
@@ -192,6 +194,31 @@ static tl_status get_referrers(void *ctx, size_t entry, size_t ref) {
     return check_cycles(link);
 }
 
+typedef struct nested_filler {
+    tli_reader *in;
+    tl_link *link;
+    tl_id from;
+} nested_filler;
+
+static tl_status add_nested_reference(void *ctx, tl_id to) {
+    const nested_filler *own = ctx;
+    return tl_link_has(own->link, own->from, to) ? TL_OK : add_reference(own->in, own->link, own->from, to);
+}
+
+// The edges of nested references have no section, and get the order of the rows.
+static tl_status link_nested_refs(tli_reader *in, const tli_table_state *state) {
+    const tl_table *table = state->table;
+    for (size_t ref = tli_fixed_link_count(state); ref < state->refs.count; ref++) {
+        tl_link *link = state->refs.data[ref];
+        for (size_t i = 0; i < table->head.count; i++) {
+            nested_filler own = {in, link, table->head.ids[i]};
+            TLI_TRY(tli_ref_each(link->edges->ref, tli_table_row(table, i), NULL, add_nested_reference, &own));
+        }
+        TLI_TRY(check_cycles(link));
+    }
+    return TL_OK;
+}
+
 /* ---- The whole ---- */
 
 static tli_entry_outline begin_entry(void *ctx, size_t entry) {
@@ -199,7 +226,7 @@ static tli_entry_outline begin_entry(void *ctx, size_t entry) {
     const tli_table_state *state = own->states[entry];
     TLI_ASSERT(state->db == own->db);
     TLI_ASSERT(tli_holds_entities(state) || !state->refs.count);
-    return (tli_entry_outline){state->kind, state->refs.count};
+    return (tli_entry_outline){state->kind, tli_fixed_link_count(state)};
 }
 
 tl_status tli_fill(tli_reader *in, tl_db *db, tli_table_state *const *states, size_t count) {

@@ -213,14 +213,44 @@ static bool index_has_row(const tl_index *index, tl_id id, const void *row) {
     return tl_id_equal(two[0], id) || tl_id_equal(two[1], id);
 }
 
+static bool was_saved_entity(const tli_frozen *frozen, tl_id id) {
+    const uint32_t place = tli_frozen_place(frozen, id);
+    bool transient = false;
+    if (place != TLI_NONE) (void)tli_frozen_entity(frozen, place, &transient);
+    return place != TLI_NONE && !transient;
+}
+
 static bool cells_were_entities(const tli_frozen *frozen, const unsigned char *chunk) {
     for (size_t i = 0; i < TLI_CHUNK_CELLS; i++) {
         const tl_id id = tli_id_at(chunk + i * sizeof id);
-        if (tl_id_is_nil(id)) continue;
-        const uint32_t place = tli_frozen_place(frozen, id);
-        bool transient = false;
-        if (place != TLI_NONE) (void)tli_frozen_entity(frozen, place, &transient);
-        if (place == TLI_NONE || transient) return false;
+        if (!tl_id_is_nil(id) && !was_saved_entity(frozen, id)) return false;
+    }
+    return true;
+}
+
+typedef struct frozen_referrer {
+    const tli_frozen *frozen;
+    const tl_link *link; // NULL in a resource
+    tl_id id;
+    uint32_t place;
+} frozen_referrer;
+
+static tl_status check_frozen_target(void *ctx, tl_id target) {
+    const frozen_referrer *from = ctx;
+    if (!from->link) return was_saved_entity(from->frozen, target) ? TL_OK : TL_ERR_CONFLICT;
+    tl_id other = tli_frozen_first_target(from->frozen, from->link, from->id, from->place);
+    while (!tl_id_is_nil(other) && !tl_id_equal(other, target))
+        other = tli_frozen_get_edge(from->frozen, from->link, from->id, from->place, other).next;
+    return tl_id_is_nil(other) ? TL_ERR_CONFLICT : TL_OK;
+}
+
+// For nested references, and those of resources. No write through a pointer reaches the items of a list.
+static bool other_refs_will_load(const tli_frozen *frozen, const tli_table_state *state, tl_id id,
+                                 uint32_t place, const void *row) {
+    for (size_t i = tli_fixed_link_count(state); i < tli_ref_count(state->table); i++) {
+        const tli_ref *ref = &state->table->schema->refs[i];
+        frozen_referrer from = {frozen, state->refs.count ? state->refs.data[i] : NULL, id, place};
+        if (!ref->in_list && tli_ref_each(ref, row, NULL, check_frozen_target, &from) != TL_OK) return false;
     }
     return true;
 }
@@ -228,8 +258,10 @@ static bool cells_were_entities(const tli_frozen *frozen, const unsigned char *c
 static bool row_will_load(const tli_frozen *frozen, const tli_table_state *state, tl_id id, uint32_t place,
                           const void *row) {
     if (state->layer) return !state->layer->refers || cells_were_entities(frozen, row);
-    if (!state->loans.ever_lent || place == TLI_NONE) return true;
-    for (size_t i = 0; i < state->refs.count; i++) {
+    if (!state->loans.ever_lent) return true;
+    if (!other_refs_will_load(frozen, state, id, place, row)) return false;
+    if (place == TLI_NONE) return true;
+    for (size_t i = 0; i < tli_fixed_link_count(state); i++) {
         const tl_link *link = state->refs.data[i];
         if (!tl_id_equal(tli_ref_in(link, row), tli_frozen_first_target(frozen, link, id, place)))
             return false;
@@ -349,6 +381,7 @@ static tl_status note_change(tli_frozen *frozen, const tli_change *change) {
         return change->kind == TL_ADDED ? TL_OK : note_destroy(frozen, change->id);
     if (state->transient || tli_frozen_table_of(frozen, state)->finished) return TL_OK;
     if (state->order) TLI_TRY(note_row_order(frozen, change));
+    if (state->link && tli_is_nested(state->link) && state->link->edges->ref->in_list) return TL_OK;
     return state->link ? note_edge(frozen, change) : note_row(frozen, change);
 }
 

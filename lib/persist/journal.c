@@ -404,7 +404,7 @@ static tl_status commit_to_journal(tl_db *db, bool sync) {
         tli_cursor_advance(db, &journal->cursor);
         return TL_OK;
     }
-    if (db->loans.tables) TLI_TRY(tli_settle_all(db));
+    if (tli_may_be_unsettled(db)) TLI_TRY(tli_settle_all(db));
     if (!has_unsaved_changes(db)) {
         tli_cursor_advance(db, &journal->cursor);
         if (sync) TLI_TRY(sync_records(journal));

@@ -34,7 +34,8 @@ static tl_status get_resource_row(void *ctx, size_t entry) {
     const tl_id nil = tl_id_nil();
     tli_get_row(&load->in, state->table, state->scratch, &borrowed);
     TLI_TRY(load->in.status);
-    return tli_write_rows(state, &nil, 1, state->scratch);
+    // The entities that it refers to come later, so its references are checked at the end of the load.
+    return tli_write_rows_raw(state, &nil, 1, state->scratch, false);
 }
 
 static tl_status get_chunks(void *ctx, size_t entry) {

@@ -153,6 +153,16 @@ typedef struct row_diff {
     uint64_t work;
 } row_diff;
 
+// Whether a member, which is at this offset in the row, is or holds the reference, outside any list.
+static bool holds_reference(const tli_shape *member, size_t offset, const tli_ref *ref) {
+    if (!ref->nested) return ref->offset - offset < member->size;
+    if (ref->in_list) return false;
+    const tli_shape *const *step = ref->route;
+    while (*step != member && (*step)->type != TL_REF)
+        step++;
+    return *step == member;
+}
+
 // Whether a member, whose base is at this offset in the row, has a value that is to be written even if it has
 // not changed. Text and lists cannot be written through a pointer.
 static bool has_followed_value(const row_diff *diff, const tli_shape *member, size_t base) {
@@ -160,7 +170,7 @@ static bool has_followed_value(const row_diff *diff, const tli_shape *member, si
     const size_t offset = base + member->offset;
     if (member->owns && member->type != TL_STRUCT) return false;
     for (size_t i = 0; diff->unchanged.of_references && i < state->refs.count; i++)
-        if (state->refs.data[i]->edges->offset - offset < member->size) return true;
+        if (holds_reference(member, offset, &state->table->schema->refs[i])) return true;
     if (!diff->unchanged.of_keys) return false;
     TLI_EACH_NODE (const tl_index, index, state->indexes) {
         if (!index->unique || index->count == 1) continue;

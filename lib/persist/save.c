@@ -61,24 +61,12 @@ static tl_status join_row(tli_saver *own, const tli_saved_table *table, tl_id id
     return tli_convert(&table->known, id, *row, known, &own->row_arena);
 }
 
-// The link of that reference of `state` which lies at `wanted` after `conversion`, which may be NULL. NULL if
-// it has none there.
-static const tl_link *ref_link_at(const tli_table_state *state, const tli_conversion *conversion,
-                                  size_t wanted) {
-    for (size_t i = 0; i < state->refs.count; i++) {
-        size_t offset = state->refs.data[i]->edges->offset;
-        if (conversion && !tli_convert_offset(conversion, &offset)) continue;
-        if (offset == wanted) return state->refs.data[i];
-    }
-    return NULL;
-}
-
 const tl_link *tli_saved_ref_link(const tli_saved_table *table, size_t ref) {
-    const size_t offset = tli_saved_layout(table)->schema->refs[ref].offset;
-    if (!table->joined) return ref_link_at(table->state, NULL, offset);
-    const tl_link *link = ref_link_at(table->state, &table->known, offset);
+    if (!table->joined) return table->state->refs.data[ref];
+    const tli_ref *saved = &table->joined->schema->refs[ref];
+    const tl_link *link = tli_ref_source(table->state, &table->known, saved);
     if (link) return link;
-    return ref_link_at(table->state->unknown_fields, &table->unknown, offset);
+    return tli_ref_source(table->state->unknown_fields, &table->unknown, saved);
 }
 
 static const tli_table_state *link_named(const tl_db *db, const char *name) {
@@ -90,9 +78,9 @@ static const tli_table_state *link_named(const tl_db *db, const char *name) {
 // the file will need them. An inverse name that is taken is left out; the reference's own name cannot be.
 static tl_status check_unknown_ref_names(tli_saver *own, const tli_saved_table *table) {
     const tli_schema *schema = table->joined->schema;
-    for (size_t i = 0; i < schema->ref_count; i++) {
+    for (size_t i = 0; i < tli_link_count_for(table->state, table->joined); i++) {
         const tli_ref *ref = &schema->refs[i];
-        if (ref_link_at(table->state, &table->known, ref->offset)) continue;
+        if (tli_ref_source(table->state, &table->known, ref)) continue;
         if (ref->field->inverse_name && link_named(own->db, ref->field->inverse_name))
             ((tl_field *)ref->field)->inverse_name = NULL;
         const char *name = tli_arena_join(&own->arena, tli_name(table->state), ".", ref->path);
@@ -285,7 +273,7 @@ static tl_status put_chunks(void *ctx, size_t entry) {
 
 tli_entry_outline tli_saved_outline(const tli_saved_table *table) {
     const tli_schema *schema = tli_saved_layout(table)->schema;
-    return (tli_entry_outline){table->state->kind, schema ? schema->ref_count : 0};
+    return (tli_entry_outline){table->state->kind, schema ? schema->fixed_ref_count : 0};
 }
 
 static tli_entry_outline outline_of(void *ctx, size_t entry) {

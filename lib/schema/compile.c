@@ -332,71 +332,6 @@ static tl_status compile_struct(compiler *own, tl_field *field, tli_shape *shape
     return status;
 }
 
-/* ---- References ---- */
-
-// Whether some rows may lack what is inside it.
-static bool may_be_absent(const tli_shape *shape) {
-    return shape->type == TL_LIST || shape->present != TLI_ALWAYS;
-}
-
-// The first TL_REF that not every row has, or NULL.
-static const tl_field *first_hidden_ref(const tli_shape *shape, bool hidden) {
-    if (may_be_absent(shape)) hidden = true;
-    if (shape->type == TL_REF) return hidden ? shape->field : NULL;
-    for (size_t i = 0; i < tli_inner_count(shape); i++) {
-        const tl_field *found = first_hidden_ref(&shape->inner[i], hidden);
-        if (found) return found;
-    }
-    return NULL;
-}
-
-// How many TL_REFs every such value has, but no more than TL_MAX_REFS + 1.
-static size_t count_refs(const tli_shape *shape) {
-    if (may_be_absent(shape)) return 0;
-    if (shape->type == TL_REF) return 1;
-    size_t count = 0;
-    for (size_t i = 0; i < tli_inner_count(shape); i++)
-        count += count_refs(&shape->inner[i]);
-    if (shape->type == TLI_ARRAY) count *= shape->count;
-    return count > TL_MAX_REFS ? TL_MAX_REFS + 1 : count;
-}
-
-// Appends those references to `refs`. `base` is an offset in the row, and a NULL `path` is a failure to make
-// it.
-static tl_status list_refs(tli_schema *schema, tli_ref *refs, const tli_shape *shape, size_t base,
-                           const char *path) {
-    if (!path) return TL_ERR_NOMEM;
-    const size_t offset = base + shape->offset;
-    if (shape->type == TL_REF) {
-        refs[schema->ref_count++] = (tli_ref){path, offset, shape->field};
-    } else if (shape->type == TL_STRUCT) {
-        for (const tli_shape *member = shape->inner; member < shape->inner + shape->count; member++) {
-            if (!count_refs(member)) continue;
-            const char *longer = tli_path_of_member(&schema->arena, path, member->field->name);
-            TLI_TRY(list_refs(schema, refs, member, offset, longer));
-        }
-    } else {
-        TLI_ASSERT(shape->type == TLI_ARRAY);
-        for (size_t i = 0; i < shape->count; i++) {
-            const char *longer = tli_path_of_item(&schema->arena, path, i);
-            TLI_TRY(list_refs(schema, refs, shape->inner, offset + i * shape->inner->size, longer));
-        }
-    }
-    return TL_OK;
-}
-
-static tl_status compile_refs(tli_schema *schema) {
-    const size_t count = count_refs(&schema->row);
-    if (count > TL_MAX_REFS) return TLI_FAIL(TL_ERR_LIMIT, "a row has more than %d references", TL_MAX_REFS);
-    tli_ref *refs = tli_arena_array(&schema->arena, count, sizeof *refs);
-    if (!refs) return TL_ERR_NOMEM;
-    schema->refs = refs;
-    schema->hidden_ref = first_hidden_ref(&schema->row, false);
-    TLI_TRY(list_refs(schema, refs, &schema->row, 0, ""));
-    TLI_ASSERT(schema->ref_count == count);
-    return TL_OK;
-}
-
 /* ---- The whole ---- */
 
 static tl_status compile(tli_schema *schema, const tl_table_desc *desc) {
@@ -411,7 +346,7 @@ static tl_status compile(tli_schema *schema, const tl_table_desc *desc) {
                         .field_count = desc->field_count};
     compiler own = {.arena = &schema->arena, .lay_out = !desc->size};
     TLI_TRY(compile_item(&own, whole, &schema->row));
-    return compile_refs(schema);
+    return tli_compile_refs(schema);
 }
 
 tl_status tli_schema_new(const tl_table_desc *desc, tli_schema **schema) {

@@ -63,6 +63,9 @@ tl_status tli_convert(const tli_conversion *conversion, tl_id id, void *to, cons
 // Where the value at `offset` in a source row goes; false if nowhere that is the same in every row.
 bool tli_convert_offset(const tli_conversion *conversion, size_t *offset);
 
+// Whether the source's reference `from` becomes the reference `to`. It is in refs.c.
+bool tli_ref_converts(const tli_conversion *conversion, const tli_ref *from, const tli_ref *to);
+
 /* ---- unknown.c. The descriptions that these give have no layout yet. ---- */
 
 // The fields of `from` that `to` lacks, within the structs and lists that hold them; there may be none.

@@ -31,19 +31,22 @@ typedef struct tli_shape {
     bool is_signed;
 } tli_shape;
 
-// A TL_REF that every row has at the same place.
+// A *fixed* reference is one TL_REF that every row has at the same place. A *nested* one is a TL_REF field
+// inside a list or something nullable, with all the values that a row has for it.
 typedef struct tli_ref {
-    const char *path;
-    size_t offset; // in the row
+    const char *path; // that of a nested one has no indexes
+    size_t offset;    // in the row; SIZE_MAX if it is nested
     const tl_field *field;
+    const tli_shape *const *route; // the shapes on the way from the row, down to the TL_REF
+    bool nested, in_list;
+    bool is_element; // it is fixed, and in an array
 } tli_ref;
 
 typedef struct tli_schema {
     tli_arena arena; // holds all of this
     tli_shape row;
-    const tli_ref *refs;
-    size_t ref_count;
-    const tl_field *hidden_ref; // the first TL_REF in a list or a nullable struct; `refs` has none of those
+    const tli_ref *refs; // the fixed ones come first
+    size_t ref_count, fixed_ref_count;
 } tli_schema;
 
 /* ---- compile.c ---- */
@@ -224,6 +227,42 @@ TLI_INLINE void tli_row_release(const tl_table *table, const void *row) {
 
 // tli_own() for any table's rows. The error names the table.
 tl_status tli_row_own(const tl_table *table, const tl_allocator *allocator, void *row, const void *old);
+
+/* ---- refs.c. A row that is only read may be NULL, and then has no targets. ---- */
+
+tl_status tli_compile_refs(tli_schema *schema);
+
+TLI_INLINE size_t tli_ref_count(const tl_table *table) {
+    return table->schema ? table->schema->ref_count : 0;
+}
+
+// Anything but TL_OK ends the walk.
+typedef tl_status tli_ref_visit(void *ctx, tl_id target);
+
+// Visits the targets that are not nil, with their repeats, but not those that `old` has in the same places.
+tl_status tli_ref_each(const tli_ref *ref, const void *row, const void *old, tli_ref_visit *visit, void *ctx);
+
+typedef struct tli_id_list {
+    tl_id *ids;
+    size_t count;
+} tli_id_list;
+
+// The same targets, in `arena`.
+tl_status tli_ref_gather(const tli_ref *ref, const void *row, const void *old, tli_arena *arena,
+                         tli_id_list *targets);
+
+bool tli_ref_holds(const tli_ref *ref, const void *row, tl_id target);
+
+// Whether two rows have different targets in some place.
+bool tli_ref_differs(const tli_ref *ref, const void *a, const void *b);
+
+// Lets `mapping` replace each target that is not nil. The row is borrowed, and its lists are first copied to
+// `arena`.
+typedef tl_status tli_ref_mapping(void *ctx, tl_id *target);
+tl_status tli_ref_map(const tli_ref *ref, void *row, tli_arena *arena, tli_ref_mapping *mapping, void *ctx);
+
+// Gives a row the targets of `old` again, and the null flags on the way to them. The two have the same lists.
+void tli_ref_put_back(const tli_ref *ref, void *row, const void *old);
 
 /* ---- compare.c ---- */
 

@@ -37,6 +37,25 @@ static tl_field unknown_member(const tli_shape *known, const tli_shape *member) 
     return field;
 }
 
+// Gives `whole` every member of the struct `from`. The references that `to` has too become plain ids, since
+// they may go out of date, and must then neither cascade nor restrict.
+static tl_status keep_all_members(const tli_shape *to, const tli_shape *from, tli_arena *arena,
+                                  tl_field *whole) {
+    tl_field *fields = tli_arena_array(arena, from->count, sizeof *fields);
+    if (!fields) return TL_ERR_NOMEM;
+    whole->fields = fields;
+    whole->field_count = from->count;
+    for (size_t i = 0; i < from->count; i++) {
+        const tli_shape *member = &from->inner[i];
+        const tli_shape *known = tli_destination_of(to, from, member);
+        fields[i] = *member->field;
+        if (known && fields[i].type == TL_REF) fields[i].type = TL_ID;
+        if (struct_in(known) && struct_in(member))
+            TLI_TRY(keep_all_members(struct_in(known), struct_in(member), arena, &fields[i]));
+    }
+    return TL_OK;
+}
+
 // Gives `whole` those members of the struct `from` that `to` lacks, and those that have such members inside.
 static tl_status split(const tli_shape *to, const tli_shape *from, tli_arena *arena, tl_field *whole) {
     TLI_ASSERT(to->type == TL_STRUCT && from->type == TL_STRUCT);
@@ -53,7 +72,7 @@ static tl_status split(const tli_shape *to, const tli_shape *from, tli_arena *ar
             TLI_TRY(split(struct_in(known), struct_in(member), arena, &part));
             if (!part.field_count) continue;
             // In a list the known members are kept too, since they tell later which item is which.
-            if (part.list) part = *member->field;
+            if (part.list) TLI_TRY(keep_all_members(struct_in(known), struct_in(member), arena, &part));
             part.default_text = NULL;
         } else {
             part = unknown_member(to, member);

@@ -195,7 +195,8 @@ static tl_status add_field_column(tli_sql_relation *relation, const tl_field *fi
     column->offset = field->offset;
     column->size = field->size;
     if (field->nullable) column->present = field->present_offset;
-    if (!tli_sql_is_ref(column)) return TL_OK;
+    column->has_inner_refs = tli_field_has_inner_refs(field);
+    if (!tli_sql_is_ref(column) || relation->info.kind == TL_RESOURCE_TABLE) return TL_OK;
 
     tli_sql_model *model = relation->model;
     const char *link_name =
@@ -363,9 +364,9 @@ static void prepare_division(tli_sql_relation *relation) {
 }
 
 // The link behind a reference needs no relation, since the reference is a column of its table. One that is
-// inside a struct or an array is not.
+// inside a struct, an array or a list is not.
 static bool is_shown_as_column(const tl_table_info *info) {
-    if (!info->holder) return false;
+    if (!info->holder || tl_link_describe(info->link)->kind == TL_MANY_TO_MANY) return false;
     size_t count;
     const tl_field *fields = tl_table_fields(info->holder, &count);
     const char *name = tl_link_name(info->link);

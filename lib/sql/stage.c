@@ -66,7 +66,7 @@ static tl_id fingerprint_of_key(tli_sql_relation *relation, tl_id id, const unsi
 
 static bool has_references(const tli_sql_relation *relation) {
     for (int i = 0; i < relation->column_count; i++)
-        if (tli_sql_is_ref(&relation->columns[i])) return true;
+        if (tli_sql_is_ref(&relation->columns[i]) || relation->columns[i].has_inner_refs) return true;
     return false;
 }
 
@@ -213,6 +213,74 @@ static tl_status find_entity(tli_sql_relation *relation, const tli_sql_column *c
     return TL_OK;
 }
 
+/* ---- References inside JSON ---- */
+
+typedef struct inner_search {
+    tli_sql_relation *relation;
+    const tli_sql_column *column;
+    tl_id self;
+    const unsigned char *old; // NULL for an INSERT
+    tl_value key, number;     // the key in hand as text, and as a number if it is one
+    tl_id found;
+} inner_search;
+
+static tl_status stop_at_former_key(void *ctx, const tl_table *table, const tl_field *field, tl_id target) {
+    inner_search *search = ctx;
+    (void)table;
+    (void)field;
+    const tl_id *former = tl_table_get(search->relation->model->former_keys, target);
+    if (!former) return TL_OK;
+    const bool as_number = search->number.type && tl_id_equal(*former, fingerprint(search->number));
+    if (!as_number && !tl_id_equal(*former, fingerprint(search->key))) return TL_OK;
+    search->found = target;
+    return TL_ERR_EXISTS;
+}
+
+// Within the table that is being written, a key may be the one that a target of the old row had until this
+// UPDATE, or the one that the row itself is being given. Leaves `found` nil if it is neither.
+static tl_status find_in_own_table(inner_search *search) {
+    tli_sql_relation *relation = search->relation;
+    if (search->old && relation->model->former_keys) {
+        const tl_status status = tli_each_target(relation->info.table, search->old, search->column->field,
+                                                 stop_at_former_key, search);
+        if (status != TL_OK) return status == TL_ERR_EXISTS ? TL_OK : status;
+    }
+    if (!relation->key) return TL_OK;
+    const tl_value own = tli_sql_read(relation, relation->key, search->self, staged_row(relation));
+    if (tli_sql_same(&own, &search->key) || (own.type && tli_sql_same(&own, &search->number)))
+        search->found = search->self;
+    return TL_OK;
+}
+
+static tl_status find_inner_entity(void *ctx, const tl_field *field, const char *key, tl_id *id) {
+    inner_search *search = ctx;
+    const tl_db *db = search->relation->model->db;
+    const tl_table *target = tli_table_called(db, field->target);
+    search->key = tl_text(key);
+    if (!tli_number_parse(key, strlen(key), false, &search->number)) search->number = tl_null();
+    search->found = tl_id_nil();
+    if (target == search->relation->info.table) TLI_TRY(find_in_own_table(search));
+    *id = tl_id_is_nil(search->found) ? tli_entity_of_key(db, target, search->key) : search->found;
+    // The core judges an id, which may be that of the new row.
+    if (!tl_id_is_nil(*id) || tli_key_is_id(key, strlen(key), id)) return TL_OK;
+    const int length = tli_quotable(key, QUOTED_KEY_LENGTH);
+    if (!target)
+        return FAIL_FIELD(TL_ERR_NOT_FOUND, search->relation, search->column,
+                          "'%.*s' is not an id, and the field has no target table", length, key);
+    return FAIL_FIELD(TL_ERR_NOT_FOUND, search->relation, search->column, "%s has no row with the key '%.*s'",
+                      tl_table_name(target), length, key);
+}
+
+static tl_status set_with_inner_refs(inner_search *search, const char *json) {
+    tli_string resolved = {.allocator = tli_sql_allocator};
+    tl_status status = tli_string_resolved(&resolved, search->column->field, json, find_inner_entity, search);
+    if (status == TL_OK)
+        status = tl_table_set_text(search->relation->stage, tl_id_nil(), search->column->path,
+                                   tli_string_text(&resolved));
+    tli_string_free(&resolved);
+    return status;
+}
+
 /* ---- One column ---- */
 
 tl_status tli_sql_parse_id(const tli_sql_relation *relation, const tli_sql_column *column,
@@ -299,6 +367,10 @@ static tl_status stage_column(tli_sql_relation *relation, const tli_sql_column *
     if (!tli_sql_value(argument, &value)) return fail_no_memory();
     if (old && is_unchanged(relation, column, id, old, &value)) return TL_OK;
     if (!old && !value.type && null_means_default(column)) return TL_OK;
+    if (column->has_inner_refs && value.type == TL_TEXT && strlen(value.as.text.chars) == value.as.text.length) {
+        inner_search search = {.relation = relation, .column = column, .self = id, .old = old};
+        return set_with_inner_refs(&search, value.as.text.chars);
+    }
     return set_column(relation, column, argument, value, id);
 }
 
@@ -306,7 +378,7 @@ static tl_status stage_column(tli_sql_relation *relation, const tli_sql_column *
 
 // A reference that is not part of the key may lead to the row itself, so it is set after the key and the id.
 static bool is_set_last(const tli_sql_column *column) {
-    return tli_sql_is_ref(column) && column->field && !column->field->key;
+    return column->has_inner_refs || (tli_sql_is_ref(column) && column->field && !column->field->key);
 }
 
 static tl_status stage_columns(tli_sql_relation *relation, sqlite3_value **values, const unsigned char *old,

@@ -12,7 +12,7 @@ typedef struct deletion {
     // whose key is NULL unless the entity is to stay as that placeholder.
     tl_table *doomed;
     size_t placeholder_count;
-    tl_effect restriction; // the first edge that forbids the deletion; its link is NULL if there is none
+    tl_effect restriction; // the first effect that forbids the deletion; its id is nil if there is none
     tli_arena arena;
     tli_string text;
 } deletion;
@@ -28,7 +28,7 @@ static tl_edge_iter edges_of(const tl_db *db, tl_id id, direction way) {
 static bool must_survive(const deletion *job, tl_id id, const tl_edge_iter *edge, direction way) {
     const tl_link_desc *link = tl_link_describe(edge->link);
     const bool from_survivor = way == INCOMING && !tl_table_has(job->doomed, edge->target);
-    if (link->kind != TL_MANY_TO_MANY && !from_survivor) return false;
+    if (!from_survivor && !tli_link_is_join(job->db, edge->link)) return false;
     // A placeholder is there for the sake of what refers to it, imported or not.
     if (from_survivor && !link->transient && tl_entity_is_stand_in(job->db, id)) return true;
     return tli_is_imported_edge(job->origins, job->db, edge->link, edge->target, id);
@@ -49,6 +49,11 @@ static const tl_table *layer_needing_placeholder(const tl_db *db, tl_id id) {
     return tl_entity_is_stand_in(db, id) ? tli_layer_holding(db, id) : NULL;
 }
 
+// The same for a resource.
+static const tl_table *resource_needing_placeholder(const tl_db *db, tl_id id) {
+    return tl_entity_is_stand_in(db, id) ? tli_resource_referring_to(db, id) : NULL;
+}
+
 /* ---- Planning, which only reads ---- */
 
 static tl_status find_doomed(deletion *job, const tl_id *ids, size_t count) {
@@ -60,7 +65,7 @@ static tl_status find_doomed(deletion *job, const tl_id *ids, size_t count) {
     tl_effect effect;
     while (status == TL_OK && tl_cascade_next(cascade, &effect)) {
         if (effect.kind == TL_DESTROYS) status = tl_table_set(job->doomed, effect.id, NULL);
-        if (effect.kind == TL_FORBIDS && !job->restriction.link) job->restriction = effect;
+        if (effect.kind == TL_FORBIDS && tl_id_is_nil(job->restriction.id)) job->restriction = effect;
     }
     const tl_status ended = tl_cascade_end(cascade);
     return status == TL_OK ? ended : status;
@@ -76,6 +81,13 @@ static tl_status fail_needed(deletion *job, tl_id id, tl_id needed_by, const tl_
                     tl_link_describe(link)->name, advice);
 }
 
+static tl_status fail_resource_needs(deletion *job, tl_id id, const tl_table *resource) {
+    job->text.count = 0;
+    tli_string_entity(&job->text, job->db, id);
+    return TLI_FAIL(TL_ERR_RESTRICTED, "cannot delete %s, which the resource '%s' needs; change that first",
+                    tli_string_text(&job->text), tl_table_name(resource));
+}
+
 // Decides whether `id` stays as a placeholder. Every key is read before any write, since one may be a
 // reference to another row that goes.
 static tl_status plan_entity(deletion *job, tl_id id) {
@@ -86,6 +98,8 @@ static tl_status plan_entity(deletion *job, tl_id id) {
         return TLI_FAIL(TL_ERR_RESTRICTED, "cannot delete %s, which a cell of '%s' holds; change that first",
                         tli_string_text(&job->text), tl_table_name(layer));
     }
+    const tl_table *resource = resource_needing_placeholder(job->db, id);
+    if (resource) return fail_resource_needs(job, id, resource);
     tl_edge_iter edge;
     if (!find_surviving_edge(job, id, &edge)) return TL_OK;
     if (tl_table_has(tli_missing_table(job->db), id))
@@ -102,7 +116,8 @@ static tl_status plan(deletion *job, const tl_id *ids, size_t count) {
         TLI_TRY(plan_entity(job, tl_table_ids(job->doomed)[i]));
     // The core checks restrictions itself, but only for the entities that it destroys.
     const tl_effect *edge = &job->restriction;
-    if (!job->placeholder_count || !edge->link) return TL_OK;
+    if (!job->placeholder_count || tl_id_is_nil(edge->id)) return TL_OK;
+    if (edge->resource) return fail_resource_needs(job, edge->id, edge->resource);
     return fail_needed(job, edge->id, edge->referrer, edge->link, "that is a restricting edge");
 }
 
@@ -187,7 +202,7 @@ static tl_status carry_out(deletion *job) {
 
 // Whether nothing cascades from `id` and it needs no placeholder, so that a plain destroy will do.
 static bool is_plain(const deletion *job, tl_id id) {
-    if (layer_needing_placeholder(job->db, id)) return false;
+    if (layer_needing_placeholder(job->db, id) || resource_needing_placeholder(job->db, id)) return false;
     for (direction way = OUTGOING; way < DIRECTION_COUNT; way++) {
         for (tl_edge_iter it = edges_of(job->db, id, way); tl_edge_next(&it);) {
             if (way == INCOMING && tl_link_describe(it.link)->on_target_destroy == TL_CASCADE) return false;

@@ -120,7 +120,7 @@ bool tli_is_imported_edge(tli_origins *origins, const tl_db *db, const tl_link *
     if (desc->on_target_destroy != TL_UNLINK || desc->acyclic || desc->transient || desc->data_size)
         return false;
     if (desc->inverse_name && *desc->inverse_name) return false;
-    if (desc->kind == TL_MANY_TO_MANY)
+    if (tli_link_is_join(db, link))
         return is_imported_entity(origins, db, a) && is_imported_entity(origins, db, b);
 
     const tl_table *holder = tli_holder_of_link(db, link);

@@ -12,6 +12,7 @@ tool_library = static_library(
   'imported.c',
   'keys.c',
   'labels.c',
+  'nested.c',
   'numerals.c',
   'placeholders.c',
   'system_tables.c',

@@ -32,7 +32,7 @@ tl_status tli_walk_entries(const tli_entry_sections *sections, void *ctx, size_t
 // What the order of the content depends on.
 typedef struct tli_entry_outline {
     tl_table_kind kind;
-    size_t ref_count; // in each row
+    size_t ref_count; // that every row has at the same place
 } tli_entry_outline;
 
 typedef struct tli_content_sections {

@@ -11,6 +11,7 @@ cli_scripts = [
   'convert',
   'scene',
   'disabled',
+  'nested',
   'order',
   'git',
   'git_setup',

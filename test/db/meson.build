@@ -24,6 +24,7 @@ unit_sources += files(
   'link_test.c',
   'loop_test.c',
   'misuse_test.c',
+  'nested_test.c',
   'observer_test.c',
   'order_test.c',
   'pack_test.c',

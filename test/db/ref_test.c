@@ -122,11 +122,11 @@ DB_TEST(ref, each_element_and_nested_member_has_a_link) {
 DB_TEST(ref, places_that_cannot_keep_a_link_are_refused) {
     const tl_field to[] = {{.name = "to", .type = TL_REF}};
     const size_t tables = rows_in("$catalog");
-    REFUSED(tl_db_add_resource(db, LAID_OUT(to[0])), TL_ERR_ARG, "to");
+    REFUSED(tl_db_add_resource(db, LAID_OUT({.name = "to", .type = TL_REF, .on_target_destroy = TL_CASCADE})),
+            TL_ERR_ARG, "to");
+    REFUSED(tl_db_add_resource(db, LAID_OUT({.name = "to", .type = TL_REF, .inverse_name = "i"})), TL_ERR_ARG, "to");
     REFUSED(tl_db_add_events(db, LAID_OUT(to[0])), TL_ERR_ARG, "to");
-    REFUSED(try_table(LAID_OUT({.name = "box", .type = TL_STRUCT, TL_FIELDS(to), .nullable = true})),
-            TL_ERR_ARG, "field 'to': a TL_REF cannot be in a list or anything nullable");
-    REFUSED(try_table(LAID_OUT({.name = "all", .type = TL_REF, .list = true})), TL_ERR_ARG, "field 'all'");
+    REFUSED(tl_db_add_events(db, LAID_OUT({.name = "all", .type = TL_REF, .list = true})), TL_ERR_ARG, "all");
     REFUSED(try_table(LAID_OUT({.name = "two", .type = TL_REF, .count = 2, .inverse_name = "i"})), TL_ERR_ARG,
             "two");
     REFUSED(try_table(LAID_OUT({.name = "lot", .type = TL_REF, .count = TL_MAX_REFS + 1})), TL_ERR_LIMIT, "");

@@ -14,6 +14,7 @@ if is_variable('unit_deps')
     'event_test.c',
     'grid_test.c',
     'interface_test.c',
+    'nested_test.c',
     'order_test.c',
     'placeholder_test.c',
     'read_test.c',

@@ -32,6 +32,7 @@ persist_sources = files(
   'malformed_test.c',
   'memory_test.c',
   'mismatch_test.c',
+  'nested_test.c',
   'outsider_test.c',
   'patch_test.c',
   'redeclare_test.c',

@@ -11,6 +11,7 @@ test(
     'fixture_test.c',
     'format_test.c',
     'merge_test.c',
+    'nested_test.c',
     'prefer_test.c',
     'property_test.c',
     'refusal_test.c',

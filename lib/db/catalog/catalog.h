@@ -80,8 +80,21 @@ tl_status tli_refs_allowed(const tli_table_state *state, const tl_table *table);
 // Finds the link that an earlier reference of this name has left, or else adds one.
 tl_status tli_ref_link(tli_table_state *state, const tli_ref *ref, tl_link **link);
 
-// The link of the reference in `state`, which may be NULL, that `conversion` puts at `offset`; or NULL.
-tl_link *tli_ref_source(const tli_table_state *state, const tli_conversion *conversion, size_t offset);
+// How many links a table has, if its rows are laid out as those of `layout`.
+TLI_INLINE size_t tli_link_count_for(const tli_table_state *state, const tl_table *layout) {
+    return tli_holds_entities(state) ? tli_ref_count(layout) : 0;
+}
+
+// The link of the reference in `state`, which may be NULL, that `conversion` turns into `ref`; or NULL.
+tl_link *tli_ref_source(const tli_table_state *state, const tli_conversion *conversion, const tli_ref *ref);
+
+// Whether a link that is there can become that of `ref`.
+tl_status tli_ref_may_take(const tl_link *link, const tli_ref *ref);
+
+// Gives a link an edge for each target that the rows of `layout` have in the nested reference `ref`. The link
+// need not be attached to that yet.
+tl_status tli_ref_fill_nested(tl_link *link, const tli_table_state *state, const tl_table *layout,
+                              const tli_ref *ref);
 
 // The name of the inverse of a reference's link, or NULL if it is to have none.
 const char *tli_ref_inverse_name(const tli_table_state *state, const tli_ref *ref);

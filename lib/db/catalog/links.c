@@ -1,5 +1,6 @@
 // Adding and finding links.
 #include "db/catalog/catalog.h"
+#include "db/query/query.h"
 
 // The name must be free, or else that of `own`, a link that is being declared again.
 static tl_status check_link_name(const tl_db *db, const char *name, const tli_edges *own) {
@@ -205,18 +206,30 @@ tl_link *tl_db_find_link(const tl_db *db, const char *name) {
 
 /* ---- The links of references ---- */
 
+// Why a table that holds no entities cannot have the reference, or NULL if it can.
+static const char *objection_to_ref(const tli_table_state *state, const tl_table *table, const tli_ref *ref) {
+    const tl_field *field = ref->field;
+    if (state->kind != TL_RESOURCE_TABLE) return "an event cannot hold a TL_REF; use TL_ID";
+    if (field->on_target_destroy == TL_CASCADE) return "a resource cannot be destroyed, so it cannot cascade";
+    if (field->inverse_name || field->acyclic)
+        return "a reference in a resource has no link, so it cannot be acyclic or have an inverse_name";
+    if (tli_ref_differs(ref, table->defaults, NULL)) return "a reference in a resource must default to nil";
+    return NULL;
+}
+
 tl_status tli_refs_allowed(const tli_table_state *state, const tl_table *table) {
-    const tli_schema *schema = table->schema;
-    if (schema && schema->hidden_ref)
-        return TLI_FAIL(
-            TL_ERR_ARG,
-            "table '%s', field '%s': a TL_REF cannot be in a list or anything nullable; use a link, or TL_ID",
-            tli_name(state), schema->hidden_ref->name);
-    if (schema && schema->ref_count && !tli_holds_entities(state))
-        return TLI_FAIL(TL_ERR_ARG,
-                        "table '%s', field '%s': only an entity's row can hold a TL_REF; use TL_ID",
-                        tli_name(state), schema->refs->path);
+    if (tli_holds_entities(state)) return TL_OK;
+    for (size_t i = 0; i < tli_ref_count(table); i++) {
+        const tli_ref *ref = &table->schema->refs[i];
+        const char *objection = objection_to_ref(state, table, ref);
+        if (objection)
+            return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': %s", tli_name(state), ref->path, objection);
+    }
     return TL_OK;
+}
+
+static tl_link_kind kind_of_ref(const tli_ref *ref) {
+    return ref->nested ? TL_MANY_TO_MANY : TL_MANY_TO_ONE;
 }
 
 const char *tli_ref_inverse_name(const tli_table_state *state, const tli_ref *ref) {
@@ -230,7 +243,7 @@ static tl_link *find_or_add_ref_link(tli_table_state *state, const tli_ref *ref,
     if (known && known->edges->orphaned) return known;
     const tl_link_desc desc = {.name = name,
                                .inverse_name = tli_ref_inverse_name(state, ref),
-                               .kind = TL_MANY_TO_ONE,
+                               .kind = kind_of_ref(ref),
                                .transient = state->transient};
     return tli_link_new(state->db, &desc);
 }
@@ -244,13 +257,52 @@ tl_status tli_ref_link(tli_table_state *state, const tli_ref *ref, tl_link **lin
     return *link ? TL_OK : tl_last_status();
 }
 
-tl_link *tli_ref_source(const tli_table_state *state, const tli_conversion *conversion, size_t offset) {
+tl_link *tli_ref_source(const tli_table_state *state, const tli_conversion *conversion, const tli_ref *ref) {
     if (!state) return NULL;
-    for (size_t i = 0; i < state->refs.count; i++) {
-        size_t converted = state->refs.data[i]->edges->offset;
-        if (tli_convert_offset(conversion, &converted) && converted == offset) return state->refs.data[i];
-    }
+    for (size_t i = 0; i < state->refs.count; i++)
+        if (tli_ref_converts(conversion, state->refs.data[i]->edges->ref, ref)) return state->refs.data[i];
     return NULL;
+}
+
+tl_status tli_ref_may_take(const tl_link *link, const tli_ref *ref) {
+    const tl_db *db = link->edges->db;
+    if (!ref->nested || !link->single) return TL_OK;
+    for (size_t number = 0; number < tli_row_count(db->queries); number++) {
+        const tl_query *query = tli_query_at(db, number);
+        for (size_t t = 0; t < query->term_count; t++)
+            if (query->terms[t].link == link && query->terms[t].table)
+                return TLI_FAIL(TL_ERR_ARG,
+                                "link '%s' cannot have many targets while a query joins through it",
+                                link->name);
+    }
+    return TL_OK;
+}
+
+typedef struct link_filler {
+    tl_link *link;
+    const tli_table_state *holder;
+    tl_id from;
+} link_filler;
+
+static tl_status fill_edge(void *ctx, tl_id target) {
+    const link_filler *filler = ctx;
+    TLI_TRY(tli_check_persistent_ref(filler->holder, filler->link, filler->from, target));
+    return tli_edge_put(filler->link, filler->from, target, NULL);
+}
+
+// A link that was a fixed reference's gets its new kind only when it is attached. Until then, each edge would
+// replace the one before.
+tl_status tli_ref_fill_nested(tl_link *link, const tli_table_state *state, const tl_table *layout,
+                              const tli_ref *ref) {
+    const bool was_single = link->single;
+    link->single = false;
+    tl_status status = TL_OK;
+    for (size_t i = 0; i < layout->head.count && status == TL_OK; i++) {
+        link_filler filler = {link, state, layout->head.ids[i]};
+        status = tli_ref_each(ref, tli_table_row(layout, i), NULL, fill_edge, &filler);
+    }
+    link->single = was_single;
+    return status;
 }
 
 static void set_link_transient(tli_edges *edges, bool transient) {
@@ -264,7 +316,10 @@ void tli_ref_attach(tl_link *link, tli_table_state *state, const tli_ref *ref) {
     tli_edges *edges = link->edges;
     edges->holder = state;
     edges->orphaned = false;
+    edges->ref = ref;
     edges->offset = ref->offset;
+    edges->desc.kind = kind_of_ref(ref);
+    link->single = !ref->nested;
     edges->desc.on_target_destroy = ref->field->on_target_destroy;
     edges->desc.acyclic = ref->field->acyclic;
     set_link_transient(edges, state->transient);
@@ -279,6 +334,7 @@ void tli_ref_detach(tl_link *link) {
     tli_edges *edges = link->edges;
     edges->holder = NULL;
     edges->orphaned = true;
+    edges->ref = NULL;
     edges->offset = 0;
     edges->desc.on_target_destroy = TL_UNLINK;
     edges->desc.acyclic = false;

@@ -81,7 +81,7 @@ static tl_status make_indexes(table_reshape *reshape) {
 /* ---- The links of references ---- */
 
 static size_t new_ref_count(const table_reshape *reshape) {
-    return reshape->fresh->schema ? reshape->fresh->schema->ref_count : 0;
+    return tli_link_count_for(reshape->table_state, reshape->fresh);
 }
 
 // Whether a reference of the new layout has the link.
@@ -132,6 +132,18 @@ static tl_status claim_names(table_reshape *reshape) {
     return tli_table_grow(state->db->catalog.links, 2 * new_ref_count(reshape), NULL);
 }
 
+// The link of an old reference at this path, if it has no edges and no other use; or NULL. A struct that
+// becomes a list of structs leaves such links.
+static tl_link *empty_link_at(const table_reshape *reshape, const char *path) {
+    const tli_table_state *state = reshape->table_state;
+    for (size_t i = 0; i < state->refs.count; i++) {
+        tl_link *link = state->refs.data[i];
+        if (link->edges->nodes.count || is_link_kept(reshape, link)) continue;
+        if (strcmp(link->edges->ref->path, path) == 0) return link;
+    }
+    return NULL;
+}
+
 // A reference keeps the link that it had, under whatever name. A new one gets a link.
 static tl_status find_links(table_reshape *reshape) {
     tli_table_state *state = reshape->table_state;
@@ -141,8 +153,13 @@ static tl_status find_links(table_reshape *reshape) {
     if (!reshape->links || !reshape->names) return TL_ERR_NOMEM;
     for (size_t i = 0; i < count; i++) {
         const tli_ref *ref = &reshape->fresh->schema->refs[i];
-        reshape->links[i] = tli_ref_source(state, &reshape->conversion, ref->offset);
+        reshape->links[i] = tli_ref_source(state, &reshape->conversion, ref);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const tli_ref *ref = &reshape->fresh->schema->refs[i];
+        if (!reshape->links[i]) reshape->links[i] = empty_link_at(reshape, ref->path);
         if (!reshape->links[i]) TLI_TRY(tli_ref_link(state, ref, &reshape->links[i]));
+        TLI_TRY(tli_ref_may_take(reshape->links[i], ref));
     }
     TLI_TRY(claim_names(reshape));
     return TLI_ROOM(&state->db->allocator, state->refs, count);
@@ -168,10 +185,12 @@ static tl_status fill_link(const table_reshape *reshape, tl_link *link, const tl
     const tl_table *fresh = reshape->fresh;
     const tl_link *was_unknown = NULL; // its link as an unknown field, which has the order of referrers
     if (!link->edges->holder) {
-        was_unknown = tli_ref_source(state->unknown_fields, &reshape->from_unknown, ref->offset);
+        was_unknown = tli_ref_source(state->unknown_fields, &reshape->from_unknown, ref);
+        if (was_unknown && tli_is_nested(was_unknown)) was_unknown = NULL;
         TLI_TRY(clear_link(link));
     }
-    for (size_t i = 0; i < fresh->head.count; i++) {
+    if (ref->nested) TLI_TRY(tli_ref_fill_nested(link, state, fresh, ref));
+    for (size_t i = 0; !ref->nested && i < fresh->head.count; i++) {
         const tl_id id = fresh->head.ids[i];
         const tl_id target = tli_id_at(tli_table_row(fresh, i) + ref->offset);
         if (tl_id_is_nil(target)) continue;
@@ -185,6 +204,8 @@ static tl_status fill_link(const table_reshape *reshape, tl_link *link, const tl
 
 static tl_status rewrite_edges(const table_reshape *reshape) {
     const tli_table_state *state = reshape->table_state;
+    if (state->kind == TL_RESOURCE_TABLE)
+        return tli_as_conflict(tli_resource_check_row(state, reshape->fresh, reshape->fresh->head.rows));
     for (size_t i = 0; i < state->refs.count; i++)
         if (!is_link_kept(reshape, state->refs.data[i])) TLI_TRY(clear_link(state->refs.data[i]));
     for (size_t i = 0; i < new_ref_count(reshape); i++)

@@ -12,6 +12,7 @@ typedef struct tli_catalog_state {
     uint32_t tables_added;
     uint64_t version;                  // grows with each change to the tables, fields, indexes or feeds
     bool has_refs;                     // some table has had a TL_REF
+    bool has_nested_refs;              // some table has had a nested one, or some resource any
     struct tli_table_state *stand_ins; // the table "missing", if there is one of that shape
     struct tli_table_state *disabled;  // "$disabled", once it has been needed
     tli_node *referring_layers;        // the layers whose cells hold entities

@@ -60,6 +60,7 @@ static const tli_table_ops row_ops = {
 void tli_state_drop_caches(tli_table_state *state) {
     tli_loans_free(state);
     tli_defer_free_table(state);
+    tli_resource_drop_counts(state);
     TLI_RELEASE(&state->db->allocator, state->moved);
     tli_note_all_moved(state);
 }
@@ -87,6 +88,7 @@ void tli_state_free(tli_table_state *state) {
     tli_table_delete(state->db->catalog.table_state->table, state->id);
     state->db->catalog.version++;
     if (state->db->catalog.stand_ins == state) state->db->catalog.stand_ins = NULL;
+    if (state->kind == TL_RESOURCE_TABLE) tli_resources_relist(state->db);
     free_unlisted(state);
 }
 
@@ -184,7 +186,10 @@ void tli_state_reconfigure(tli_table_state *state) {
     if (holds_stand_ins(state)) db->catalog.stand_ins = state;
     tli_followers_clear(state);
     if (state->unknown_fields) tli_followers_add(state, &tli_unknown_fields_follower);
-    if (state->refs.count) tli_followers_add(state, &tli_refs_follower);
+    if (tli_ref_count(state->table))
+        tli_followers_add(state, state->refs.count ? &tli_refs_follower : &tli_resource_refs_follower);
+    if (tli_ref_count(state->table) > tli_fixed_link_count(state)) db->catalog.has_nested_refs = true;
+    if (state->kind == TL_RESOURCE_TABLE) tli_resources_relist(db);
     const bool always_logged =
         tli_owns(state->table) || state->write.has_write_follower || state->indexes || state->order;
     tli_interest_set_always(&state->interest, always_logged);
@@ -207,8 +212,9 @@ static tl_status add_refs_and_key(tli_table_state *state) {
     const tli_schema *schema = state->table->schema;
     if (!schema) return TL_OK;
     TLI_TRY(tli_refs_allowed(state, state->table));
-    TLI_TRY(TLI_ROOM(&state->db->allocator, state->refs, schema->ref_count));
-    for (size_t i = 0; i < schema->ref_count; i++) {
+    const size_t link_count = tli_link_count_for(state, state->table);
+    TLI_TRY(TLI_ROOM(&state->db->allocator, state->refs, link_count));
+    for (size_t i = 0; i < link_count; i++) {
         tl_link *link;
         TLI_TRY(tli_ref_link(state, &schema->refs[i], &link));
         tli_ref_attach(link, state, &schema->refs[i]);

@@ -80,9 +80,12 @@ static tl_status copy_ref_edges(const tl_link *from, tl_link *to) {
 static tl_status fill_unknown_links(tli_table_state *kept, const tli_conversion *sources, size_t count) {
     for (size_t ref = 0; ref < kept->refs.count; ref++) {
         tl_link *link = kept->refs.data[ref];
+        if (tli_is_nested(link)) {
+            TLI_TRY(tli_ref_fill_nested(link, kept, kept->table, link->edges->ref));
+            continue;
+        }
         for (size_t i = 0; i < count; i++) {
-            const tl_link *from =
-                tli_ref_source(tli_state_of(sources[i].from), &sources[i], link->edges->offset);
+            const tl_link *from = tli_ref_source(tli_state_of(sources[i].from), &sources[i], link->edges->ref);
             if (from) TLI_TRY(copy_ref_edges(from, link));
         }
     }

@@ -32,23 +32,42 @@ static tl_status choose_ids(cloner *job) {
     return status;
 }
 
-// A reference to another original is nil until its edge is copied.
-static const void *without_inner_refs(const cloner *job, const tli_table_state *state, const void *row) {
-    void *copy = memcpy(tli_scratch_row(state, TLI_ARGUMENT_ROW), row, state->table->size);
+static tl_status map_cloned_target(void *ctx, tl_id *target) {
+    const cloner *job = ctx;
+    if (tl_table_has(job->copies, *target)) {
+        *target = copy_of(job, *target);
+    } else if (!tl_entity_alive(job->db, *target)) {
+        *target = tl_id_nil();
+    }
+    return TL_OK;
+}
+
+// A fixed reference to another original is nil until its edge is copied. A nested one leads to the copy from
+// the start, and gets its edge when that has been created.
+static tl_status map_cloned_refs(const cloner *job, const tli_table_state *state, void *row,
+                                 tli_arena *arena) {
     for (size_t ref = 0; ref < state->refs.count; ref++) {
         const tl_link *link = state->refs.data[ref];
-        const tl_id target = tli_ref_in(link, copy);
+        if (tli_is_nested(link)) {
+            TLI_TRY(tli_ref_map(link->edges->ref, row, arena, map_cloned_target, (void *)job));
+            continue;
+        }
+        const tl_id target = tli_ref_in(link, row);
         if (tl_table_has(job->copies, target) || !tl_entity_alive(job->db, target))
-            tli_set_ref_in(link, copy, tl_id_nil());
+            tli_set_ref_in(link, row, tl_id_nil());
     }
-    return copy;
+    return TL_OK;
 }
 
 static tl_status queue_row(const cloner *job, tli_table_state *state, tl_id id) {
     if (!tli_holds_entities(state) || state->transient) return TL_OK;
     const void *row = tl_table_get(state->table, id);
     if (!row) return TL_OK;
-    if (state->refs.count) row = without_inner_refs(job, state, row);
+    if (state->refs.count) {
+        void *mapped = memcpy(tli_scratch_row(state, TLI_ARGUMENT_ROW), row, state->table->size);
+        TLI_TRY(map_cloned_refs(job, state, mapped, &job->db->write.arena));
+        row = mapped;
+    }
     const tl_id copy = copy_of(job, id);
     TLI_TRY(tli_defer(job->db, &(tli_command){.verb = TLI_PUT, .table_state = state, .id = copy, .data = row}));
     if (!state->order) return TL_OK;
@@ -101,7 +120,7 @@ static tl_status queue_lists(const cloner *job, bool backward) {
         const tl_id id = tl_table_ids(job->copies)[i];
         TLI_EACH_EDGE_LIST (list, job->db, tli_entity(job->db, id)) {
             tl_link *link = tli_link_of(job->db, list);
-            if (link->backward != backward || link->edges->desc.transient) continue;
+            if (link->backward != backward || link->edges->desc.transient || tli_is_nested(link)) continue;
             const tl_id copy = copy_of(job, id);
             TLI_TRY(backward ? queue_order(job, link, list, copy) : queue_edges(job, link, list, copy));
         }

@@ -126,13 +126,12 @@ static tl_status map_row_table(tli_schema_map *map, tli_table_map *table) {
 
 /* ---- Links ---- */
 
-// The edges of the reference in `holder`, which may be NULL, to which the source's at `offset` converts.
+// The edges of the reference in `holder`, which may be NULL, to which the source's `ref` converts.
 static tli_table_state *ref_edges_for(const tli_table_state *holder, const tli_conversion *conversion,
-                                      size_t offset) {
-    if (!holder || !tli_convert_offset(conversion, &offset)) return NULL;
-    for (size_t i = 0; i < holder->refs.count; i++) {
+                                      const tli_ref *ref) {
+    for (size_t i = 0; holder && i < holder->refs.count; i++) {
         const tli_edges *edges = holder->refs.data[i]->edges;
-        if (edges->offset == offset) return edges->table_state;
+        if (tli_ref_converts(conversion, ref, edges->ref)) return edges->table_state;
     }
     return NULL;
 }
@@ -142,8 +141,8 @@ static tl_status map_ref_link(tli_schema_map *map, tli_table_map *table) {
     const tli_edges *from = table->from->link->edges;
     const tli_table_map *holder;
     TLI_TRY(tli_map_table(map, from->holder, &holder));
-    table->to = ref_edges_for(holder->to, &holder->rows, from->offset);
-    if (!table->to) table->to = ref_edges_for(holder->kept, &holder->kept_rows, from->offset);
+    table->to = ref_edges_for(holder->to, &holder->rows, from->ref);
+    if (!table->to) table->to = ref_edges_for(holder->kept, &holder->kept_rows, from->ref);
     return TL_OK;
 }
 

@@ -18,14 +18,15 @@ tl_status tli_map_target(tli_schema_map *map, tl_id id, tl_id *target) {
 
 /* ---- Rows ---- */
 
+static tl_status map_copied_target(void *map, tl_id *target) {
+    TLI_TRY(tli_note_outsider(map, *target));
+    return tli_map_target(map, *target, target);
+}
+
 // In a copy: points the references of a row at the copies of their targets, or at stand-ins.
 static tl_status map_refs(tli_schema_map *map, const tli_table_state *to, void *row) {
-    for (size_t i = 0; i < to->refs.count; i++) {
-        tl_id target = tli_ref_in(to->refs.data[i], row);
-        TLI_TRY(tli_note_outsider(map, target));
-        TLI_TRY(tli_map_target(map, target, &target));
-        tli_set_ref_in(to->refs.data[i], row, target);
-    }
+    for (size_t i = 0; i < tli_ref_count(to->table); i++)
+        TLI_TRY(tli_ref_map(&to->table->schema->refs[i], row, &map->row_arena, map_copied_target, map));
     return TL_OK;
 }
 
@@ -207,5 +208,7 @@ static tl_status replace_other_content(tli_schema_map *map, tli_table_state *sta
 tl_status tli_replace_resources(tli_schema_map *map) {
     for (size_t number = 0; number < tli_catalog_count(map->to); number++)
         TLI_TRY(replace_other_content(map, tli_state_at(map->to, number)));
+    TLI_EACH_REFERRING_RESOURCE (state, map->to)
+        TLI_TRY(tli_as_conflict(tli_resource_check(state)));
     return TL_OK;
 }

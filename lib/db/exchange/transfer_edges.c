@@ -142,6 +142,7 @@ static tl_status order_lists(tli_schema_map *map, tl_id id, bool only_sources) {
         const tl_link *source = tli_link_of(map->from, list);
         const tli_table_state *state = source->edges->table_state;
         if (list->count < 2 || state->transient || (only_sources && !source->backward)) continue;
+        if (tli_is_nested(source)) continue;
         const tli_table_state *carrier = source->edges->holder ? source->edges->holder : state;
         if (!tl_table_has(map->tables, carrier->id)) continue; // none of its edges has come
         const tli_table_map *table;

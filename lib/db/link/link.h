@@ -39,7 +39,8 @@ typedef struct tli_edges {
     tl_link sides[2];
     tl_link_desc desc;
     tli_table_state *holder;             // the table whose TL_REF member the edges mirror, or NULL
-    size_t offset;                       // of that member
+    const tli_ref *ref;                  // that member, in the holder's schema
+    size_t offset;                       // of that member, if it is fixed
     bool orphaned;                       // it mirrored a member that has been dropped
     uint64_t placements;                 // counts edges added and moved
     tli_transient_run transient_runs[2]; // the last that was skipped, on each side
@@ -152,20 +153,30 @@ TLI_INLINE tl_id tli_edge_id(tl_edge edge) {
 
 /* ---- References: each TL_REF member of a table has a link, whose edges mirror it ---- */
 
-// `row` may be NULL.
+// Whether it is the link of a nested reference. The order of such edges is not content.
+TLI_INLINE bool tli_is_nested(const tl_link *link) {
+    return link->edges->ref && link->edges->ref->nested;
+}
+
+// The next three are for a fixed reference. `row` may be NULL.
 TLI_INLINE tl_id tli_ref_in(const tl_link *link, const void *row) {
-    TLI_ASSERT(link->edges->holder);
+    TLI_ASSERT(link->edges->holder && !tli_is_nested(link));
     return row ? tli_id_at((const unsigned char *)row + link->edges->offset) : tl_id_nil();
 }
 
 TLI_INLINE void tli_set_ref_in(const tl_link *link, void *row, tl_id target) {
-    TLI_ASSERT(link->edges->holder);
+    TLI_ASSERT(link->edges->holder && !tli_is_nested(link));
     memcpy((unsigned char *)row + link->edges->offset, &target, sizeof target);
 }
 
 // What the stored row of `id` refers to; nil if it has none.
 TLI_INLINE tl_id tli_ref_of(const tl_link *link, tl_id id) {
     return tli_ref_in(link, tli_table_stored(link->edges->holder->table, id));
+}
+
+// Whether the stored row of `id` has `target` in the link's reference, which may be of either kind.
+TLI_INLINE bool tli_row_refers(const tl_link *link, tl_id id, tl_id target) {
+    return tli_ref_holds(link->edges->ref, tli_table_stored(link->edges->holder->table, id), target);
 }
 
 /* ---- lists.c ---- */

@@ -32,7 +32,14 @@ tl_status tli_lend_marked(tl_db *db, tl_id entity);
 // Where the old bytes of a stored row are kept, or NULL if it is not lent.
 void *tli_lent_row(const tli_table_state *state, const void *row);
 
-// The same for the row of this number, which is lent.
+// The stored row of `id`, without what has been written through a pointer and not yet settled; or NULL.
+TLI_INLINE const void *tli_recorded_row(const tli_table_state *state, tl_id id) {
+    const void *row = tli_table_stored(state->table, id);
+    const void *old = row ? tli_lent_row(state, row) : NULL;
+    return old ? old : row;
+}
+
+// The old bytes of the row of this number, which is lent.
 TLI_INLINE unsigned char *tli_old_row(const tli_table_state *state, size_t number) {
     const tli_loans *loans = &state->loans;
     TLI_ASSERT(number >> loans->shift < loans->directory.count);

@@ -345,7 +345,7 @@ void tli_loans_recheck_all(tli_table_state *state) {
 
 void tli_loans_recheck_recent(tli_table_state *state) {
     const tli_loans *loans = &state->loans;
-    if (!state->indexes && !state->refs.count) return;
+    if (!state->indexes && !tli_ref_count(state->table)) return;
     for (size_t i = 0; i < loans->recent_count && i < TLI_RECENT_LOANS; i++)
         tli_loans_recheck(state, loans->recent[i]);
 }

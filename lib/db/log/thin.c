@@ -1,8 +1,9 @@
 // Thinning the log: dropping the versions of texts and lists that no one can ask for any more.
 //
-// If two records overwrite one row, and no transaction, commit or reader starts between them, nothing stops at
-// the version that they have in common. So the first hands its change of a text or list on to the second: 1 to 2
-// and 2 to 3 become 1 to 1 and 1 to 3. No record moves, and keys and references stay as they were recorded.
+// If two records overwrite one row, and no transaction, commit or reader starts between them, nothing stops
+// at the version that they have in common. So the first hands its change of a text or list on to the second:
+// 1 to 2 and 2 to 3 become 1 to 1 and 1 to 3. No record moves, and keys and fixed references stay as they
+// were recorded. The edges of nested references have records of their own, and are verified after a replay.
 #include "db/index/index.h"
 #include "db/link/link.h"
 #include "db/log/log.h"
@@ -33,7 +34,7 @@ static bool is_followed(const tli_table_state *state, size_t offset, size_t size
     TLI_EACH_NODE (const tl_index, index, state->indexes)
         for (size_t i = 0; i < index->count; i++)
             if (index->parts[i].offset - offset < size) return true;
-    for (size_t i = 0; i < state->refs.count; i++)
+    for (size_t i = 0; i < tli_fixed_link_count(state); i++)
         if (state->refs.data[i]->edges->offset - offset < size) return true;
     return false;
 }

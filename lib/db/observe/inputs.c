@@ -214,12 +214,24 @@ static tl_status touch_behind_edges(const input_change *change, const tli_input_
     return TL_OK;
 }
 
+typedef struct gated_touch {
+    const input_change *change;
+    const tli_input_group *group;
+    tl_id entity;
+} gated_touch;
+
+static tl_status touch_behind_target(void *ctx, tl_id target) {
+    const gated_touch *touch = ctx;
+    return touch_behind_gate(touch->change, touch->group, touch->entity, target);
+}
+
 static tl_status touch_gated(const input_change *change, const tli_input_group *group, tl_id entity) {
     const tl_link *gate = group->gate;
     TLI_TRY(touch_behind_edges(change, group, entity));
     // A row is stored before the edges of its references follow.
     if (gate->edges->holder == change->state && !gate->backward && !group->link)
-        TLI_TRY(touch_behind_gate(change, group, entity, tli_ref_in(gate, change->row)));
+        TLI_TRY(tli_ref_each(gate->edges->ref, change->row, NULL, touch_behind_target,
+                             &(gated_touch){change, group, entity}));
     if (tli_in_transaction(gate->edges->db)) return TL_OK;
     tl_id left = departure_before(gate, entity, tl_id_nil());
     while (!tl_id_is_nil(left)) {

@@ -263,7 +263,7 @@ static tl_status apply_edge(const tli_edit *edit) {
 
 // Whether the row of `other` has `id` in the reference of this link.
 static bool is_referred_by(const tl_link *link, tl_id id, tl_id other) {
-    return link->edges->holder && link->backward && tl_id_equal(tli_ref_of(link, other), id);
+    return link->edges->holder && link->backward && tli_row_refers(link, other, id);
 }
 
 // Whether the edge between `id` and `other` is persistent, and so conflicts with destroying `id`.
@@ -366,7 +366,7 @@ bool tli_stand_in_is_used(const tl_db *db, tl_id id) {
         TLI_EACH_EDGE (number, link, list)
             if (!tli_is_transient(db, tli_target_at(link, number))) return true;
     }
-    return tli_cells_hold(db, id) != NULL;
+    return tli_cells_hold(db, id) || tli_resources_hold(db, id);
 }
 
 static bool is_of_stand_in_row(const tli_edit *edit, tl_event_kind kind) {
@@ -457,11 +457,12 @@ static tl_status verify_record(tl_db *db, size_t number, tli_sync_phase phase) {
     if (!state->interest.always) return TL_OK;
     if (state->layer) return tli_cells_check_refs(state, tli_table_stored(state->table, id), TLI_CHUNK_CELLS);
     if (state->link) {
+        if (tli_is_nested(state->link)) return TL_OK;
         const tl_edge *edge =
             change->kind == TL_ADDED ? tli_logged_after(db, change) : tli_logged_before(db, change);
         return tli_ref_sync(state->link, edge->from, phase);
     }
-    for (size_t ref = 0; ref < state->refs.count; ref++)
+    for (size_t ref = 0; ref < tli_fixed_link_count(state); ref++)
         TLI_TRY(tli_ref_sync(state->refs.data[ref], id, phase));
     return phase == TLI_ADD_NEW && state->indexes ? verify_keys(state, id) : TL_OK;
 }
@@ -469,6 +470,7 @@ static tl_status verify_record(tl_db *db, size_t number, tli_sync_phase phase) {
 tl_status tli_verify(tl_db *db, size_t first) {
     TLI_ASSERT(tli_in_transaction(db));
     const size_t end = tli_log_count(db);
+    TLI_TRY(tli_as_conflict(tli_nested_verify(db, first)));
     for (tli_sync_phase phase = 0; phase < TLI_SYNC_PHASES; phase++) {
         for (size_t i = first; i < end; i++) {
             const tl_status status = verify_record(db, i, phase);

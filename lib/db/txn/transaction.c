@@ -120,7 +120,8 @@ static tl_status open_after_delivering(tl_db *db, const char *label, tli_arena *
 
 tl_status tl_db_begin(tl_db *db, const char *label) {
     TLI_TRY(check_not_in_loop(db, "begin a transaction"));
-    if (!db->loans.tables && !db->txn.step.open && !tli_has_deliveries(db)) return open_level(db, label);
+    if (!tli_may_be_unsettled(db) && !db->txn.step.open && !tli_has_deliveries(db))
+        return open_level(db, label);
     unsigned char buffer[256];
     tli_arena arena = TLI_ARENA_IN(db->allocator, buffer);
     const tl_status status = open_after_delivering(db, label, &arena);
@@ -139,6 +140,7 @@ static tl_status roll_back(tl_db *db, tl_status status) {
     const size_t first = innermost(db)->first;
     const size_t end = tli_log_count(db);
     tli_loans_recall_all(db);
+    tli_stale_forget(db);
     tli_walk_back(db, first);
     db->txn.destroys_noted = first;
     close_level(db);
@@ -233,7 +235,7 @@ static tl_status commit(tl_db *db, bool amend) {
     const bool outermost = db->txn.levels.count == 1;
     // What an inner commit does not find belongs to the outer transaction either way.
     tl_status status = TL_OK;
-    if (db->loans.tables) status = outermost ? tli_settle_all(db) : tli_settle_due(db);
+    if (tli_may_be_unsettled(db)) status = outermost ? tli_settle_all(db) : tli_settle_due(db);
     const tli_error *deferred = &innermost(db)->deferred_error;
     if (deferred->status != TL_OK) status = tli_raise_error(deferred);
     if (status != TL_OK) return roll_back(db, status);
@@ -300,6 +302,7 @@ tl_status tli_seal_step(tl_db *db, tl_status status) {
 void tli_transactions_abandon(tl_db *db) {
     if (!tli_in_transaction(db)) return;
     tli_loans_recall_all(db);
+    tli_stale_forget(db);
     tli_walk_back(db, db->txn.levels.data->first);
     while (tli_in_transaction(db))
         close_level(db);

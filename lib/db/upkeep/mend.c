@@ -8,8 +8,8 @@ static tl_status mend_links(tli_table_state *state) {
     for (size_t ref = 0; ref < state->refs.count; ref++)
         for (tli_sync_phase phase = 0; phase < TLI_SYNC_PHASES; phase++)
             for (size_t i = 0; i < tli_row_count(state); i++)
-                TLI_TRY(tli_ref_sync(state->refs.data[ref], state->table->head.ids[i], phase));
-    return TL_OK;
+                TLI_TRY(tli_ref_sync_at(state, ref, state->table->head.ids[i], phase));
+    return tli_resource_check(state);
 }
 
 static tl_status mend_indexes(tli_table_state *state) {

@@ -12,6 +12,8 @@ void tli_defer_free(tl_db *db) {
     tli_arena_free(&db->write.arena);
     tli_discard_table(&db->write.queued_entities);
     tli_discard_table(&db->write.respawned);
+    tli_discard_table(&db->write.stale[0]);
+    tli_discard_table(&db->write.stale[1]);
 }
 
 void tli_defer_free_table(tli_table_state *state) {
@@ -99,13 +101,12 @@ static tl_status show(tl_db *db, const tli_command *command) {
     }
 }
 
-static void clear_view(tl_db *db, void (*empty)(tl_table *)) {
+static void clear_view_of_rows(tl_db *db, void (*empty)(tl_table *)) {
     for (tli_table_state *state = db->write.queued_tables; state; state = state->write.next_queued) {
         tli_table_set_pending(state->table, false);
         empty(state->write.queued);
     }
     db->write.queued_tables = NULL;
-    if (db->write.queued_entities) empty(db->write.queued_entities);
 }
 
 /* ---- Queueing ---- */
@@ -124,7 +125,8 @@ void tli_defer_cancel(tl_db *db, tli_command *last) {
     if (db->write.last_command == last) return;
     link_command(db, last, NULL);
     db->write.last_command = last;
-    clear_view(db, tli_table_erase_all);
+    clear_view_of_rows(db, tli_table_erase_all);
+    if (db->write.queued_entities) tli_table_erase_all(db->write.queued_entities);
     for (const tli_command *command = db->write.first_command; command; command = command->next)
         TLI_CANNOT_FAIL(show(db, command));
 }
@@ -177,11 +179,12 @@ tl_status tli_defer(tl_db *db, const tli_command *command) {
 
 /* ---- References to entities that a later command creates ----
  *
- * Such a reference is set to nil, and a command at the end of the queue sets it again. */
+ * A fixed reference is set to nil, and a command at the end of the queue sets it again. A nested one stays,
+ * and gets its edge at the end; see nested.c. */
 
 // `number` is that of the command which stores the row, or 0 for a row that is stored already.
 static void postpone_refs(tli_table_state *state, tl_id id, void *row, uint64_t number) {
-    for (size_t ref = 0; ref < state->refs.count; ref++) {
+    for (size_t ref = 0; ref < tli_fixed_link_count(state); ref++) {
         tl_link *link = state->refs.data[ref];
         const tl_id target = tli_ref_in(link, row);
         const tli_queued_entity *queued = tli_queued_entity_of(state->db, target);
@@ -273,14 +276,18 @@ static tl_status run_queue(tl_db *db, bool stop_at_failure) {
     const tli_command *command = db->write.first_command;
     if (command) {
         forget_destroyed_again(db);
-        clear_view(db, tli_reset_table);
+        clear_view_of_rows(db, tli_reset_table);
+        db->write.awaited_from = command->number;
     }
     db->write.first_command = NULL;
     db->write.last_command = NULL;
 
     tli_error first;
     first.status = TL_OK;
+    // A destroy tries this again, and so does the end of the queue.
+    (void)tli_settle_stale(db);
     for (; command; command = command->next) {
+        db->write.awaited_from = command->number + 1;
         const tl_status status = run(db, command);
         if (status == TL_OK) continue;
         tli_keep_first_error(&first, status);
@@ -288,6 +295,9 @@ static tl_status run_queue(tl_db *db, bool stop_at_failure) {
         if (!tli_entity(db, command->id)) (void)tli_cells_clear(db, command->id, true);
         if (stop_at_failure) break;
     }
+    db->write.awaited_from = 0;
+    tli_reset_table(db->write.queued_entities);
+    if (first.status == TL_OK || !stop_at_failure) tli_keep_first_error(&first, tli_settle_stale(db));
     end_respawns(db);
     tli_arena_reset(&db->write.arena);
     return tli_raise_first_error(&first);
@@ -305,5 +315,6 @@ tl_status tli_defer_run_atomic(tl_db *db, bool check_keys) {
     tli_links_begin_bulk(db);
     const tl_status status = tli_bulk_end(db, run_queue(db, true));
     db->write.keys_unchecked = false;
+    tli_stale_forget(db); // any are from this write, which is then taken back
     return tli_atomic_end(db, write, status);
 }

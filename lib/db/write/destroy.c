@@ -27,7 +27,7 @@ static tl_status check_unrestricted(const tli_cascade *doomed, tl_id id) {
                             tli_id_text(from).text, tli_id_text(id).text);
         }
     }
-    return TL_OK;
+    return tli_resources_check_unrestricted(doomed->db, id);
 }
 
 // Sets to nil the references to `id` in the rows that stay.
@@ -81,6 +81,10 @@ static tl_status clear_cells(const destruction *job, tl_id id) {
 
 // The short path, for one entity that has never had an edge.
 static tl_status destroy_unlinked(const destruction *job, tl_id id, tl_entity_info *entity) {
+    if (job->db->write.referring_resources) {
+        if (!job->force) TLI_TRY(tli_resources_check_unrestricted(job->db, id));
+        TLI_TRY(tli_resources_clear(job->db, id, NULL, job->reach == TLI_REACH_ALL));
+    }
     TLI_TRY(clear_cells(job, id));
     TLI_TRY(record_rows_and_entity(job->db, id, entity));
     erase(job->db, id, entity, job->serial);
@@ -96,6 +100,10 @@ static tl_status destroy_gathered(const destruction *job) {
     if (db->catalog.has_refs)
         TLI_EACH_VISIT (number, doomed)
             TLI_TRY(clear_refs_to(doomed, id_of_visit(doomed, number)));
+    if (db->write.referring_resources)
+        TLI_EACH_VISIT (number, doomed)
+            TLI_TRY(tli_resources_clear(db, id_of_visit(doomed, number), doomed->visits,
+                                        job->reach == TLI_REACH_ALL));
     if (db->catalog.referring_layers)
         TLI_EACH_VISIT (number, doomed)
             TLI_TRY(clear_cells(job, id_of_visit(doomed, number)));
@@ -138,7 +146,7 @@ tl_status tli_destroy_alone(tl_db *db, tl_id id) {
 }
 
 tl_status tli_destroy(tl_db *db, const tl_id *ids, size_t count, bool force, uint64_t serial) {
-    if (db->loans.tables) TLI_TRY(tli_settle_cascade(db, ids, count));
+    if (tli_may_be_unsettled(db)) TLI_TRY(tli_settle_cascade(db, ids, count));
     if (tli_in_loop(db))
         return tli_defer(db,
                          &(tli_command){.verb = TLI_DESTROY, .data = ids, .count = count, .serial = serial});
@@ -149,8 +157,9 @@ tl_status tli_destroy(tl_db *db, const tl_id *ids, size_t count, bool force, uin
 
 // Whether destroying an entity may need no more than erasing it.
 TLI_INLINE bool may_erase_quietly(const tl_db *db) {
-    return !tli_in_loop(db) && !db->loans.tables && !db->catalog.referring_layers &&
-           !tli_needs_record(db->entities, TL_DESTROYED) && !(db->interest.kinds & TL_REMOVED);
+    return !tli_in_loop(db) && !tli_may_be_unsettled(db) && !db->catalog.referring_layers &&
+           !db->write.referring_resources && !tli_needs_record(db->entities, TL_DESTROYED) &&
+           !(db->interest.kinds & TL_REMOVED);
 }
 
 // Then, whether that holds for this one: it has never had an edge, and nothing wants a record of its rows.

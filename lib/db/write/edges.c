@@ -17,6 +17,11 @@ static tl_status fail_edge(tl_status status, const tl_link *link, const char *fa
                     tli_id_text(to).text, fault);
 }
 
+static tl_status refuse_nested(const tl_link *link, const char *what) {
+    return TLI_FAIL(TL_ERR_ARG, "link '%s' follows a list or a nullable field; to %s an edge, write that field",
+                    label(link), what);
+}
+
 static tl_status queue(const tli_command *command) {
     tl_db *db = command->link->edges->db;
     if (!tl_entity_alive(db, command->id)) return fail_dead(command->link, command->id);
@@ -130,6 +135,7 @@ tl_status tli_edge_put(tl_link *link, tl_id from, tl_id to, const void *data) {
 
 tl_status tli_link_put(tl_link *link, tl_id from, tl_id to, const void *data) {
     tl_db *db = link->edges->db;
+    if (tli_is_nested(link)) return refuse_nested(link, "add");
     if (tli_in_loop(db))
         return queue(&(tli_command){.verb = TLI_LINK, .link = link, .id = from, .to = to, .data = data});
     if (!link->edges->holder) return tli_edge_put(link, from, to, data);
@@ -157,6 +163,7 @@ tl_status tli_edge_move(const tl_link *link, uint32_t number, uint32_t before) {
 }
 
 tl_status tli_link_move(tl_link *link, tl_id from, tl_id to, tl_id before) {
+    if (tli_is_nested(link)) return refuse_nested(link, "move");
     if (tli_in_loop(link->edges->db))
         return queue(
             &(tli_command){.verb = TLI_REORDER, .link = link, .id = from, .to = to, .before = before});
@@ -187,8 +194,10 @@ tl_status tli_link_remove(tl_link *link, tl_id from, tl_id to) {
         return queue(&(tli_command){.verb = TLI_UNLINK, .link = link, .id = from, .to = to});
     uint32_t number;
     TLI_TRY(find_edge(link, from, to, &number));
-    if (link->edges->holder) return tli_ref_set(link, link->backward ? to : from, tl_id_nil());
-    return tli_edge_remove(link->edges, number);
+    if (!link->edges->holder) return tli_edge_remove(link->edges, number);
+    const tl_edge edge = tli_edge_between(link, from, to);
+    if (!tli_is_nested(link)) return tli_ref_set(link, edge.from, tl_id_nil());
+    return tli_ref_clear(link->edges->holder, link->edges->ref, edge.from, edge.to, NULL);
 }
 
 // In the next three, `only` NULL stands for every link, in both directions.

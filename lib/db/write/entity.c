@@ -85,9 +85,12 @@ tl_status tli_entity_move_raw(tl_db *db, tl_id id, tli_table_state *from, tli_ta
 
 static tl_status move_with_followers(tl_db *db, tl_id id, tli_table_state *from, tli_table_state *to,
                                      const void *row) {
+    const size_t first = tli_log_count(db);
     if (from) TLI_TRY(tli_followers_leaving(from, id));
     TLI_TRY(tli_entity_move_raw(db, id, from, to, row));
-    return to ? tli_followers_stored(to, &id, 1) : TL_OK;
+    if (!to) return TL_OK;
+    TLI_TRY(tli_followers_stored(to, &id, 1));
+    return tli_nested_follow(to, first);
 }
 
 tl_status tli_check_may_join(const tli_table_state *record, tl_id id) {

@@ -119,7 +119,7 @@ tl_iter tl_private_query_each(tl_query *query, size_t *sizes) {
 /* ---- Closing ---- */
 
 static tl_status run_held_writes(tl_db *db) {
-    if (db->write.arena.blocks) TLI_TRY(tli_defer_run(db));
+    if (db->write.arena.blocks || db->write.has_stale) TLI_TRY(tli_defer_run(db));
     TLI_EACH_NODE (tli_table_state, state, db->loans.tables)
         if (state->loans.settle_after_loop) TLI_TRY(tli_settle(state));
     return TL_OK;

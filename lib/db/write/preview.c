@@ -2,7 +2,7 @@
 #include "db/index/index.h"
 #include "db/write/write.h"
 
-typedef enum examination_stage { BEFORE_EDGES, AMONG_EDGES, AMONG_LAYERS } examination_stage;
+typedef enum examination_stage { BEFORE_EDGES, AMONG_EDGES, AMONG_RESOURCES, AMONG_LAYERS } examination_stage;
 
 struct tl_cascade {
     tl_db *db;
@@ -10,11 +10,12 @@ struct tl_cascade {
     tl_status status;
     size_t reported; // visits that have been given as TL_DESTROYS
 
-    // Once the walk is over, each visit in turn has its edges examined, and then its cells.
+    // Once the walk is over, each visit in turn has its edges examined, then the resources, and then its cells.
     size_t examined;
     examination_stage stage;
     tl_edge_iter edges;
-    size_t layer; // the number of the next layer of references
+    size_t resource; // the number of the next resource with references
+    size_t layer;    // likewise of the next layer
 
     bool has_effect; // `effect` has been found, and not yet given
     tl_effect effect;
@@ -33,7 +34,7 @@ static tl_status check_roots(tl_db *db, const tl_id *ids, size_t count) {
         return TLI_FAIL(TL_ERR_ARG, "cannot preview a destroy: %s is NULL", db ? "ids" : "db");
     for (size_t i = 0; i < count; i++)
         if (!tl_entity_alive(db, ids[i])) return tli_fail_dead("cannot preview a destroy", ids[i]);
-    return db->loans.tables ? tli_settle_cascade(db, ids, count) : TL_OK;
+    return tli_may_be_unsettled(db) ? tli_settle_cascade(db, ids, count) : TL_OK;
 }
 
 tl_cascade *tl_cascade_new(tl_db *db, const tl_id *ids, size_t count) {
@@ -61,7 +62,7 @@ static void found_effect(tl_cascade *cascade, tl_effect effect) {
 // Looks at one edge to `id`. It is an effect if it comes from an entity that would stay.
 static void examine_next_edge(tl_cascade *cascade, tl_id id) {
     if (!tl_edge_next(&cascade->edges)) {
-        cascade->stage = AMONG_LAYERS;
+        cascade->stage = AMONG_RESOURCES;
         return;
     }
     tl_link *link = cascade->edges.link;
@@ -70,6 +71,24 @@ static void examine_next_edge(tl_cascade *cascade, tl_id id) {
     const tl_effect_kind kind = tli_refers_with(link, TL_RESTRICT) ? TL_FORBIDS : TL_UNLINKS;
     found_effect(cascade,
                  (tl_effect){.kind = kind, .id = id, .referrer = referrer, .link = tli_inverse(link)});
+}
+
+// Finds the next resource that refers to `id`. If there is none, moves on to the layers.
+static void examine_next_resource(tl_cascade *cascade, tl_id id) {
+    size_t number = 0;
+    TLI_EACH_REFERRING_RESOURCE (state, cascade->db) {
+        number++;
+        if (number <= cascade->resource) continue;
+        cascade->resource = number;
+        const tli_holding holding = tli_resource_holding(state, id);
+        if (!holding.all) continue;
+        const tl_effect_kind kind = holding.restricting ? TL_FORBIDS : TL_CLEARS;
+        const tl_table *table = tli_named_table(state)->table;
+        found_effect(cascade, (tl_effect){.kind = kind, .id = id, .cells = holding.all, .resource = table});
+        return;
+    }
+    cascade->stage = AMONG_LAYERS;
+    cascade->resource = 0;
 }
 
 // Finds the next layer that has `id` in a cell. If there is none, moves on to the next visit.
@@ -96,6 +115,7 @@ static void examine_visit(tl_cascade *cascade, tl_id id) {
         cascade->stage = AMONG_EDGES;
     }
     if (cascade->stage == AMONG_EDGES) examine_next_edge(cascade, id);
+    if (cascade->stage == AMONG_RESOURCES) examine_next_resource(cascade, id);
     if (cascade->stage == AMONG_LAYERS) examine_next_layer(cascade, id);
 }
 

@@ -206,6 +206,7 @@ tl_status tli_write_rows(tli_table_state *state, const tl_id *ids, size_t count,
     tl_status status = replaces ? remove_stand_in_rows(db, ids, count) : TL_OK;
     if (status == TL_OK) status = tli_write_rows_raw(state, ids, count, rows, check_keys);
     if (status == TL_OK) status = tli_followers_stored(state, ids, count);
+    if (status == TL_OK) status = tli_nested_follow(state, write.logged);
     return tli_atomic_end(db, write, status);
 }
 
@@ -281,7 +282,7 @@ static tl_status check_new_row(const tli_table_state *state, tl_id id) {
                     tli_id_text(id).text, tli_name(record));
 }
 
-// Edges cannot change inside a loop. So there a stored row's new references count as written through a
+// Edges cannot change inside a loop. So there a stored row's new fixed references count as written through a
 // pointer, and are settled when the loop ends. This is the part of `row` that is recorded now.
 static const void *part_to_record(const tli_table_state *state, const void *row, const void *old) {
     return tli_in_loop(state->db) && state->refs.count ? tli_with_old_refs(state, row, old) : row;
@@ -308,7 +309,9 @@ static tl_status record_row(tli_table_state *state, tl_id id, const void *row) {
     }
     if (!present) return record_new_row(state, id, row);
     const void *old = recorded_row(state, id, present);
-    return old ? tli_record_overwrite(state, id, old, part_to_record(state, row, old)) : TL_OK;
+    if (!old) return TL_OK;
+    if (tli_in_loop(state->db)) TLI_TRY(tli_stale_note_change(state, id, old, row));
+    return tli_record_overwrite(state, id, old, part_to_record(state, row, old));
 }
 
 static void prefetch_places(const tli_table_state *state, tl_id id) {

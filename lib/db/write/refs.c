@@ -1,4 +1,5 @@
-// References: each TL_REF in a table's rows has a link, whose edges follow that member.
+// References: each TL_REF in a table's rows has a link, whose edges follow that member. The edges of fixed
+// references are kept here, and those of nested ones in nested.c.
 #include "db/write/write.h"
 
 static tl_status drop_edge(tl_link *link, tl_id id) {
@@ -14,17 +15,36 @@ tl_status tli_ref_sync(tl_link *link, tl_id id, tli_sync_phase phase) {
     return phase == TLI_ADD_NEW ? tli_edge_put(link, id, target, NULL) : drop_edge(link, id);
 }
 
+tl_status tli_ref_sync_at(tli_table_state *state, size_t number, tl_id id, tli_sync_phase phase) {
+    if (number < tli_fixed_link_count(state)) return tli_ref_sync(state->refs.data[number], id, phase);
+    return tli_nested_sync(state, number, id, tli_table_stored(state->table, id), phase);
+}
+
+tl_status tli_check_target(const tli_table_state *state, const tli_ref *ref, tl_id id, tl_id target) {
+    const tl_db *db = state->db;
+    const char *table = tli_name(tli_named_table(state));
+    if (!tl_id_equal(target, id) && !tl_entity_alive(db, target))
+        return TLI_FAIL(TL_ERR_NOT_FOUND, "reference '%s.%s': there is no entity %s", table, ref->path,
+                        tli_id_text(target).text);
+    // An edge is held to this rule when it is added, and a loop may yet make the entity anew.
+    if (state->refs.count || state->transient || tli_in_loop(db) || !tli_is_transient(db, target))
+        return TL_OK;
+    return TLI_FAIL(TL_ERR_ARG, "reference '%s.%s': a saved row cannot refer to the transient entity %s",
+                    table, ref->path, tli_id_text(target).text);
+}
+
 /* ---- The follower ---- */
 
-// A row may refer to itself, and to entities that are alive.
+// A row may refer to itself, and to entities that are alive. Outside a loop, the targets of nested references
+// are checked as they get their edges.
 static tl_status check_targets(const tli_table_state *state, tl_id id, const void *row) {
-    for (size_t ref = 0; ref < state->refs.count; ref++) {
+    for (size_t ref = 0; ref < tli_fixed_link_count(state); ref++) {
         const tl_link *link = state->refs.data[ref];
         const tl_id target = tli_ref_in(link, row);
         if (tl_id_is_nil(target) || tl_id_equal(target, id) || tl_entity_alive(state->db, target)) continue;
         return TLI_FAIL_ID(TL_ERR_NOT_FOUND, "reference '%s': there is no entity %s", link->name, target);
     }
-    return TL_OK;
+    return tli_in_loop(state->db) ? tli_nested_check(state, id, row) : TL_OK;
 }
 
 // A table that has been reserved for many more rows is likely to get edges at the rate that it has so far. So
@@ -57,19 +77,23 @@ static tl_status add_edges(tl_link *link, const tl_id *ids, size_t count) {
 }
 
 static tl_status sync_edges(tli_table_state *state, const tl_id *ids, size_t count) {
+    const size_t fixed = tli_fixed_link_count(state);
     for (size_t i = 0; i < count; i++) {
         if (!tli_first_edge_list(state->db, tli_entity(state->db, ids[i]))) continue;
-        for (size_t ref = 0; ref < state->refs.count; ref++)
+        for (size_t ref = 0; ref < fixed; ref++)
             TLI_TRY(tli_ref_sync(state->refs.data[ref], ids[i], TLI_REMOVE_OLD));
     }
-    for (size_t ref = 0; ref < state->refs.count; ref++)
+    for (size_t ref = 0; ref < fixed; ref++)
         TLI_TRY(add_edges(state->refs.data[ref], ids, count));
     return TL_OK;
 }
 
 static tl_status drop_edges(tli_table_state *state, tl_id id) {
-    for (size_t ref = 0; ref < state->refs.count; ref++)
+    const size_t fixed = tli_fixed_link_count(state);
+    for (size_t ref = 0; ref < fixed; ref++)
         TLI_TRY(drop_edge(state->refs.data[ref], id));
+    for (size_t ref = fixed; ref < state->refs.count; ref++)
+        TLI_TRY(tli_nested_sync(state, ref, id, NULL, TLI_REMOVE_OLD));
     return TL_OK;
 }
 
@@ -80,7 +104,7 @@ const tli_follower tli_refs_follower = {
 
 const void *tli_with_old_refs(const tli_table_state *state, const void *row, const void *old) {
     void *copy = memcpy(tli_scratch_row(state, TLI_SPARE_ROW), row, state->table->size);
-    for (size_t ref = 0; ref < state->refs.count; ref++) {
+    for (size_t ref = 0; ref < tli_fixed_link_count(state); ref++) {
         const tl_link *link = state->refs.data[ref];
         tli_set_ref_in(link, copy, tli_ref_in(link, old));
     }
@@ -97,10 +121,53 @@ tl_status tli_ref_set(const tl_link *link, tl_id id, tl_id target) {
     return tli_write_rows(holder, &id, 1, copy);
 }
 
-tl_status tli_refs_clear(const tl_link *link, tl_id id, const tl_table *spared) {
+// As the arguments of tli_ref_clear().
+typedef struct cleared_targets {
+    tl_id target;
+    const tl_table *others;
+} cleared_targets;
+
+static tl_status clear_if_chosen(void *ctx, tl_id *target) {
+    const cleared_targets *chosen = ctx;
+    const bool is_named = tl_id_is_nil(chosen->target) || tl_id_equal(*target, chosen->target);
+    if (is_named || tl_table_has(chosen->others, *target)) *target = tl_id_nil();
+    return TL_OK;
+}
+
+static tl_status write_cleared_row(tli_table_state *state, const tli_ref *only, tl_id id,
+                                   cleared_targets chosen, tli_arena *arena) {
+    const tli_schema *schema = state->table->schema;
+    const void *row = tli_table_stored(state->table, id);
+    if (!row) return tli_table_fail_absent(state->table, id);
+    void *copy = memcpy(tli_scratch_row(state, TLI_SPARE_ROW), row, state->table->size);
+    for (const tli_ref *ref = schema->refs; ref < schema->refs + schema->ref_count; ref++)
+        if (!only || ref == only) TLI_TRY(tli_ref_map(ref, copy, arena, clear_if_chosen, &chosen));
+    return tli_write_rows(state, &id, 1, copy);
+}
+
+tl_status tli_ref_clear(tli_table_state *state, const tli_ref *ref, tl_id id, tl_id target,
+                        const tl_table *others) {
+    TLI_ASSERT(!tli_in_loop(state->db));
+    TLI_TRY(tli_settle_rows(state, &id, 1));
+    unsigned char buffer[1024];
+    tli_arena arena = TLI_ARENA_IN(state->db->allocator, buffer);
+    const tl_status status = write_cleared_row(state, ref, id, (cleared_targets){target, others}, &arena);
+    tli_arena_free(&arena);
+    return status;
+}
+
+tl_status tli_refs_clear(const tl_link *link, tl_id id, const tl_table *doomed) {
+    const tli_edges *edges = link->edges;
     for (tl_edge_iter it = tl_link_edges(link, id); tl_edge_next(&it);) {
         const tl_id referrer = link->backward ? it.target : id;
-        if (!tl_table_has(spared, referrer)) TLI_TRY(tli_ref_set(link, referrer, tl_id_nil()));
+        if (tl_table_has(doomed, referrer)) continue;
+        if (!tli_is_nested(link)) {
+            TLI_TRY(tli_ref_set(link, referrer, tl_id_nil()));
+        } else if (link->backward) {
+            TLI_TRY(tli_ref_clear(edges->holder, edges->ref, referrer, id, doomed));
+        } else {
+            return tli_ref_clear(edges->holder, edges->ref, id, tl_id_nil(), NULL);
+        }
     }
     return TL_OK;
 }
@@ -127,7 +194,10 @@ static tl_status check_link(const tli_table_state *state, const tl_link *link) {
 }
 
 tl_status tli_check_refs(const tli_table_state *state) {
-    for (size_t ref = 0; ref < state->refs.count; ref++)
-        TLI_TRY(check_link(state, state->refs.data[ref]));
-    return TL_OK;
+    for (size_t ref = 0; ref < state->refs.count; ref++) {
+        const tl_link *link = state->refs.data[ref];
+        TLI_TRY(tli_is_nested(link) ? tli_nested_check_link(link) : check_link(state, link));
+    }
+    if (tli_resource_check(state) == TL_OK) return TL_OK;
+    return TLI_DAMAGED("%s%s", tl_last_error(), tli_late_hint(state));
 }

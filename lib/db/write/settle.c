@@ -60,26 +60,32 @@ void tli_put_back_pointers(tli_table_state *state, tl_id id, void *row, const vo
     report_put_back(state, id);
 }
 
-static void put_back_ref(const tl_link *link, written_row written) {
-    tli_set_ref_in(link, written.row, tli_ref_in(link, written.old));
+static bool is_ref_written(const tli_ref *ref, written_row written) {
+    if (ref->nested) return tli_ref_differs(ref, written.row, written.old);
+    return !tli_same_bytes(written.row + ref->offset, written.old + ref->offset, sizeof(tl_id));
+}
+
+static void put_back_ref(const tli_ref *ref, written_row written) {
+    tli_ref_put_back(ref, written.row, written.old);
 }
 
 // Brings the edges of one reference up to date, and sets `*broken` if one of them breaks a rule.
-static tl_status relink(tli_table_state *state, tl_link *link, remedy how, bool *broken) {
+static tl_status relink(tli_table_state *state, size_t number, remedy how, bool *broken) {
+    const tli_ref *ref = &state->table->schema->refs[number];
     for (tli_sync_phase phase = 0; phase < TLI_SYNC_PHASES; phase++) {
         for (size_t i = 0; i < written_count(state); i++) {
             const written_row written = written_at(state, i);
-            if (tl_id_equal(tli_ref_in(link, written.row), tli_ref_in(link, written.old))) continue;
-            const tl_status status = tli_ref_sync(link, written.id, phase);
+            if (!is_ref_written(ref, written)) continue;
+            const tl_status status = tli_ref_sync_at(state, number, written.id, phase);
             if (status == TL_OK) continue;
             if (status == TL_ERR_NOMEM || status == TL_ERR_LIMIT) return status;
             *broken = true;
             if (how == STOP) return TL_OK;
             report_put_back(state, written.id);
-            put_back_ref(link, written);
+            put_back_ref(ref, written);
             if (how == PUT_BACK_ONE) continue;
             for (size_t other = 0; other < written_count(state); other++)
-                put_back_ref(link, written_at(state, other));
+                put_back_ref(ref, written_at(state, other));
             return TL_OK;
         }
     }
@@ -107,8 +113,8 @@ static bool remedy_duplicates(tli_table_state *state, const tl_index *index, rem
 }
 
 static tl_status relink_and_record(tli_table_state *state, remedy how, bool *broken) {
-    for (size_t ref = 0; ref < state->refs.count; ref++)
-        TLI_TRY(relink(state, state->refs.data[ref], how, broken));
+    for (size_t ref = 0; ref < tli_ref_count(state->table); ref++)
+        TLI_TRY(relink(state, ref, how, broken));
     if (*broken) return TL_OK;
     TLI_TRY(record_written(state));
     TLI_EACH_NODE (tl_index, index, state->indexes)
@@ -172,6 +178,7 @@ tl_status tli_settle_lent(tli_table_state *state, const tl_id *ids, size_t count
 }
 
 tl_status tli_settle_due(tl_db *db) {
+    TLI_TRY(tli_settle_stale(db));
     TLI_EACH_NODE (tli_table_state, state, db->loans.tables)
         TLI_TRY(tli_settle(state));
     return TL_OK;
@@ -183,6 +190,7 @@ tl_status tli_settle_table(tli_table_state *state) {
 }
 
 tl_status tli_settle_all(tl_db *db) {
+    TLI_TRY(tli_settle_stale(db));
     TLI_EACH_NODE (tli_table_state, state, db->loans.tables)
         TLI_TRY(tli_settle_table(state));
     return TL_OK;
@@ -242,12 +250,15 @@ static tl_status recheck_cascade(tl_db *db, const tl_id *ids, size_t count, bool
         for (size_t i = 0; i < tl_table_count(doomed.visits); i++)
             recheck_entity(db, tl_table_ids(doomed.visits)[i]);
     tli_reset_table(db->work[0]);
+    TLI_EACH_REFERRING_RESOURCE (resource, db)
+        tli_loans_recheck_id(resource, tl_id_nil());
     *due = tli_loans_end_recheck(db);
     return status;
 }
 
 // A reference that is settled may change what cascades, so this repeats until it finds nothing.
 tl_status tli_settle_cascade(tl_db *db, const tl_id *ids, size_t count) {
+    TLI_TRY(tli_settle_stale(db));
     bool due = db->loans.tables && !tli_in_loop(db);
     while (due) {
         TLI_TRY(tli_settle_due(db));

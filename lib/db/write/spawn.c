@@ -129,6 +129,12 @@ static tl_status write_column(const spawning *job, const tl_column *column) {
     return tli_write_rows(tli_state_of(column->table), job->ids, job->count, column->rows);
 }
 
+static tl_status forget_target(void *ctx, tl_id *target) {
+    (void)ctx;
+    *target = tl_id_nil();
+    return TL_OK;
+}
+
 // A loop checks a reference as it queues the row, when the later entities of the batch are not there yet. So
 // the records are first queued without their references.
 static tl_status queue_records_without_refs(spawning *job) {
@@ -140,7 +146,8 @@ static tl_status queue_records_without_refs(spawning *job) {
     memcpy(rows, job->record->rows, job->count * size);
     for (size_t i = 0; i < job->count; i++)
         for (size_t ref = 0; ref < state->refs.count; ref++)
-            tli_set_ref_in(state->refs.data[ref], rows + i * size, tl_id_nil());
+            TLI_TRY(tli_ref_map(state->refs.data[ref]->edges->ref, rows + i * size, &job->arena,
+                                forget_target, NULL));
     return tli_write_rows(state, job->ids, job->count, rows);
 }
 

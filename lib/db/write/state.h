@@ -31,6 +31,11 @@ typedef struct tli_table_writes {
 
     tl_table *queued; // inside a loop: from an id to the row that it is going to have, or to NULL
     struct tli_table_state *next_queued, *next_with_events;
+
+    // Of a resource with references; see resources.c.
+    struct tli_table_state *next_referring;
+    tl_table *target_counts; // of tli_holding
+    void *counted_row;
 } tli_table_writes;
 
 typedef struct tli_write_state {
@@ -40,6 +45,12 @@ typedef struct tli_write_state {
     bool keys_unchecked; // a duplicate key is let through, since the caller checks the keys later
     struct tli_table_state *with_events;
     struct tli_sources *sources;
+    struct tli_table_state *referring_resources;
+
+    // The rows whose nested references have yet to get their edges; see nested.c.
+    bool has_stale;
+    tl_table *stale[2];
+    uint64_t awaited_from; // while the queue runs, the number of the next command; otherwise 0
 
     // What the open loops have queued.
     tli_command *first_command, *last_command;

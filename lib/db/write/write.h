@@ -230,20 +230,105 @@ extern const tli_follower tli_refs_follower;
 // One half of making the edge of `id` agree with its row. In a batch, all the old edges go before any is
 // added, so that the batch may turn a chain round.
 typedef enum tli_sync_phase { TLI_REMOVE_OLD, TLI_ADD_NEW, TLI_SYNC_PHASES } tli_sync_phase;
-tl_status tli_ref_sync(tl_link *link, tl_id id, tli_sync_phase phase);
+tl_status tli_ref_sync(tl_link *link, tl_id id, tli_sync_phase phase); // for a fixed reference
 
-// Sets the member of a stored row.
+// The same for any of a table's references, by its number.
+tl_status tli_ref_sync_at(tli_table_state *state, size_t number, tl_id id, tli_sync_phase phase);
+
+// Whether the row of `id` may have `target` in `ref`, as far as that can be told without its edges.
+tl_status tli_check_target(const tli_table_state *state, const tli_ref *ref, tl_id id, tl_id target);
+
+// Sets a fixed reference of a stored row.
 tl_status tli_ref_set(const tl_link *link, tl_id id, tl_id target);
 
-// Sets to nil the references that make up an entity's edges in one direction, but not those in the rows of
-// the entities in `spared`, which may be NULL.
-tl_status tli_refs_clear(const tl_link *link, tl_id id, const tl_table *spared);
+// In one reference of a stored row, or with NULL in all, sets to nil `target` and the ids of `others`, which
+// may be NULL. A nil `target` stands for every one.
+tl_status tli_ref_clear(tli_table_state *state, const tli_ref *ref, tl_id id, tl_id target,
+                        const tl_table *others);
 
-// A copy of `row` in the table's spare row, with the references of `old`.
+// Sets to nil the references that make up an entity's edges in one direction. `doomed` is NULL, or has the
+// entities that are being destroyed. Their own rows are left alone, and a list loses them all at once.
+tl_status tli_refs_clear(const tl_link *link, tl_id id, const tl_table *doomed);
+
+// A copy of `row` in the table's spare row, with the fixed references of `old`.
 const void *tli_with_old_refs(const tli_table_state *state, const void *row, const void *old);
 
 // The integrity check: the links agree with the rows.
 tl_status tli_check_refs(const tli_table_state *state);
+
+/* ---- nested.c: nested references, and the rules of those in resources ---- */
+
+// Whether the queue of commands is running, and a later one creates this entity.
+TLI_INLINE bool tli_is_awaited(const tl_db *db, tl_id id) {
+    if (!db->write.awaited_from) return false;
+    const tli_queued_entity *queued = tl_table_get(db->write.queued_entities, id);
+    return queued && queued->alive && queued->created_by >= db->write.awaited_from;
+}
+
+// Refuses a row that gains a target which tli_check_target() refuses.
+tl_status tli_nested_check(const tli_table_state *state, tl_id id, const void *row);
+
+// As tli_ref_sync(), for the reference of this number. `row` is NULL if the table is to have none.
+tl_status tli_nested_sync(tli_table_state *state, size_t number, tl_id id, const void *row,
+                          tli_sync_phase phase);
+
+// Inside an atomic write: makes the edges follow the table's records from `first` on.
+tl_status tli_nested_follow(tli_table_state *state, size_t first);
+
+// Makes the edges agree with the raw writes that the log has from `first` on, or fails.
+tl_status tli_nested_verify(tl_db *db, size_t first);
+
+// The integrity check of one link.
+tl_status tli_nested_check_link(const tl_link *link);
+
+// Notes a row as stale, if this change to it bears on such a reference. Either row may be NULL.
+tl_status tli_stale_note_change(tli_table_state *state, tl_id id, const void *before, const void *after);
+bool tli_is_stale(const tli_table_state *state, tl_id id);
+
+// Gives the stale rows their edges. A target that breaks a rule is set to nil, and reported later.
+tl_status tli_settle_stale(tl_db *db);
+
+// For when the writes that made rows stale have been taken back.
+void tli_stale_forget(tl_db *db);
+
+// Whether settling the database may have anything to do.
+TLI_INLINE bool tli_may_be_unsettled(const tl_db *db) {
+    return db->loans.tables || db->write.has_stale;
+}
+
+/* ---- resources.c: the references in resources, which have no edges ---- */
+
+extern const tli_follower tli_resource_refs_follower;
+
+#define TLI_EACH_REFERRING_RESOURCE(state, db)                                                               \
+    for (tli_table_state *state = (db)->write.referring_resources; state; state = state->write.next_referring)
+
+// Lists those again, after a resource has come, gone or changed its fields.
+void tli_resources_relist(tl_db *db);
+
+// How many of a resource's references lead to an entity.
+typedef struct tli_holding {
+    size_t all, restricting;
+} tli_holding;
+
+tli_holding tli_resource_holding(tli_table_state *state, tl_id target);
+
+// Frees what that call keeps. The resource still has the fields that it had then.
+void tli_resource_drop_counts(tli_table_state *state);
+
+// A persistent resource that refers to the entity, or NULL. The second call fails if there is one.
+const tli_table_state *tli_resources_hold(const tl_db *db, tl_id id);
+tl_status tli_resources_check_unused(const tl_db *db, tl_id id);
+
+// For a destroy. `doomed` is as for tli_refs_clear(). Unless `all`, only transient resources are cleared.
+tl_status tli_resources_check_unrestricted(const tl_db *db, tl_id id);
+tl_status tli_resources_clear(tl_db *db, tl_id id, const tl_table *doomed, bool all);
+
+// Whether a resource could have this row, which is laid out as `layout` is.
+tl_status tli_resource_check_row(const tli_table_state *state, const tl_table *layout, const void *row);
+
+// The same for the row that it has. Any other kind of table passes.
+tl_status tli_resource_check(const tli_table_state *state);
 
 /* ---- cells.c: the cells of grids that hold entities. These write at once. ---- */
 

@@ -186,6 +186,10 @@ bool tli_add_canonical(tli_string *text, const tli_table_plan *plan, size_t row,
 tl_status tli_resolve_reference(tli_import *import, const tli_key_map *target, const tli_table_plan *plan,
                                 size_t row, size_t column, tl_id *id, bool *is_missing);
 
+// The same for a key or an id inside a cell of JSON.
+tl_status tli_resolve_inner_key(tli_import *import, const tli_key_map *target, const char *text, tl_id *id,
+                                bool *is_missing);
+
 /* ---- ids.c ---- */
 
 tl_status tli_plan_ids(tli_import *import, tli_table_plan *plan);

@@ -174,3 +174,15 @@ tl_status tli_resolve_reference(tli_import *import, const tli_key_map *target, c
     }
     return resolve_absent(import, target, &key, id, is_missing);
 }
+
+tl_status tli_resolve_inner_key(tli_import *import, const tli_key_map *target, const char *text, tl_id *id,
+                                bool *is_missing) {
+    *is_missing = false;
+    const key_lookup key = look_up(target, text);
+    if (found_row(&key)) {
+        *id = key.entry->id;
+        return TL_OK;
+    }
+    if (tli_key_is_id(text, strlen(text), id) && is_real_entity(import, *id)) return TL_OK;
+    return resolve_absent(import, target, &key, id, is_missing);
+}

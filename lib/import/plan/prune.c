@@ -21,8 +21,8 @@ static bool is_in_use(const tl_db *db, tl_id id) {
     tl_edge_iter referrers = tl_entity_referrers(db, id);
     if (tl_edge_next(&referrers)) return true;
     for (tl_edge_iter it = tl_entity_references(db, id); tl_edge_next(&it);)
-        if (tl_link_describe(it.link)->kind == TL_MANY_TO_MANY) return true;
-    return false;
+        if (tli_link_is_join(db, it.link)) return true;
+    return tli_resource_referring_to(db, id) != NULL;
 }
 
 // Lists the rows to remove, and a placeholder for each that is in use, so that no reference is lost.
@@ -121,7 +121,12 @@ static tl_status list_edges(tl_db *db, tl_id id, edge_list *edges) {
 }
 
 // An edge that the link's own rules keep from moving stays with the placeholder.
-static tl_status move_edge(listed_edge edge, tl_id placeholder, tl_id row) {
+static tl_status move_edge(tl_db *db, listed_edge edge, tl_id placeholder, tl_id row) {
+    if (tli_link_is_nested(db, edge.link)) {
+        if (!tl_id_equal(edge.to, placeholder)) return TL_OK;
+        const tl_status status = tli_retarget_nested(db, edge.link, edge.from, placeholder, row);
+        return status == TL_ERR_NOMEM ? status : TL_OK;
+    }
     const tl_id from = tl_id_equal(edge.from, placeholder) ? row : edge.from;
     const tl_id to = tl_id_equal(edge.to, placeholder) ? row : edge.to;
     const tl_status added = tl_link_add(edge.link, from, to);
@@ -137,9 +142,9 @@ static tl_status move_edges(tl_db *db, tl_id placeholder, tl_id row) {
     edge_list edges = {0};
     tl_status status = list_edges(db, placeholder, &edges);
     for (size_t i = 0; i < edges.count && status == TL_OK; i++)
-        status = move_edge(edges.data[i], placeholder, row);
+        status = move_edge(db, edges.data[i], placeholder, row);
     TLI_RELEASE(TLI_HEAP, edges);
-    return status;
+    return status == TL_OK ? tli_retarget_resources(db, placeholder, row) : status;
 }
 
 // Goes from the last row, since a removal moves that one.

@@ -103,6 +103,33 @@ static tl_status read_reference(column_reader *in, size_t row, tl_id *id) {
     return TL_OK;
 }
 
+// A cell of JSON with references in it.
+typedef struct inner_reader {
+    column_reader *in;
+    size_t row;
+} inner_reader;
+
+static tl_status read_inner_reference(void *ctx, const tl_field *field, const char *key, tl_id *id) {
+    const inner_reader *inner = ctx;
+    column_reader *in = inner->in;
+    in->import->counts.references++;
+    if (!field->target) {
+        if (tli_key_is_id(key, strlen(key), id)) return TL_OK;
+        return TLI_FAIL(TL_ERR_FORMAT, "'%s' is not an id, and '%s' has no target table", tli_excerpt(key).text,
+                        field->name);
+    }
+    const tli_key_map *target = tli_key_map_of(in->import, field->target);
+    if (!target) return TL_ERR_NOMEM;
+    tli_table_plan *imported = tli_plan_called(in->import, field->target);
+    if (imported) imported->is_target = true;
+    bool is_missing;
+    TLI_TRY(tli_resolve_inner_key(in->import, target, key, id, &is_missing));
+    if (!is_missing) return TL_OK;
+    in->import->counts.missing++;
+    tli_tally_add(&in->missing, inner->row);
+    return TL_OK;
+}
+
 /* ---- Making one row ---- */
 
 // Whether a field is of a kind that an import makes. Those are written in place. The core parses the others.
@@ -160,8 +187,16 @@ static tl_status write_parsed(column_reader *in, size_t row, tl_id id) {
         digits = tli_number_text(&number, false);
         cell = digits.text;
     }
-    if (tl_table_set_text(in->plan->layout, id, field->name, cell) == TL_OK) return TL_OK;
-    return TLI_FAIL_CELL(tl_last_status(), &in->plan->sheet, row, in->column, "%s", tl_last_error());
+    tli_string resolved = {0};
+    tl_status status = TL_OK;
+    if (cell && tli_field_has_inner_refs(field)) {
+        status = tli_string_resolved(&resolved, field, cell, read_inner_reference, &(inner_reader){in, row});
+        cell = tli_string_text(&resolved);
+    }
+    if (status == TL_OK) status = tl_table_set_text(in->plan->layout, id, field->name, cell);
+    tli_string_free(&resolved);
+    if (status == TL_OK) return TL_OK;
+    return TLI_FAIL_CELL(status, &in->plan->sheet, row, in->column, "%s", tl_last_error());
 }
 
 // The readers of a plan's columns. Those of parsed fields come first, since their row is copied whole.
@@ -293,9 +328,15 @@ static void warn_of_changed_cells(const column_reader *in) {
 static tl_status report_missing(const column_reader *in) {
     if (!in->missing.count) return TL_OK;
     const tli_sheet *sheet = &in->plan->sheet;
-    const char *target = in->target->table;
     const tli_phrase place = tli_cell_place(sheet, in->missing.first, in->column);
     const tli_phrase cell = tli_excerpt(tli_cell(sheet, in->missing.first, in->column));
+    if (in->field && !tli_field_is_single(in->field)) {
+        tli_warn(&in->import->reading, "%s.%s: %zu reference%s to rows that are missing; the first is in '%s' (%s)",
+                 sheet->table, sheet->names[in->column], in->missing.count, tli_plural(in->missing.count),
+                 cell.text, place.text);
+        return TL_OK;
+    }
+    const char *target = in->target->table;
     if (!*target)
         return TLI_FAIL(TL_ERR_NOT_FOUND,
                         "%s: '%s' is not the id of an entity; --ref names the table whose key it is",

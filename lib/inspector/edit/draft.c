@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "inspector/edit/editor.h"
+#include "tool/nested.h"
 
 // Names have no index, so those of a table are collected once a batch, unless it has more rows than this.
 #define MAX_NAMED_ROWS 100000
@@ -117,12 +118,35 @@ tl_status tli_text_form(tli_editor *editor, const tli_arg *value, const char **t
     return TL_OK;
 }
 
+typedef struct pasted_json {
+    tli_editor *editor;
+    const tli_model_column *column;
+} pasted_json;
+
+static tl_status find_inner_referent(void *ctx, const tl_field *field, const char *key, tl_id *id) {
+    const pasted_json *pasted = ctx;
+    tli_model_column inner = *pasted->column;
+    inner.field = field;
+    return find_referent(pasted->editor, &inner, key, id);
+}
+
+static tl_status convert_pasted_json(tli_editor *editor, const tli_model_column *column, const char **text) {
+    tli_string json = {0};
+    const tl_status status =
+        tli_string_resolved(&json, column->field, *text, find_inner_referent, &(pasted_json){editor, column});
+    if (status == TL_OK) *text = tli_arena_text(&editor->job->arena, tli_string_text(&json), json.count);
+    tli_string_free(&json);
+    return status == TL_OK && !*text ? TL_ERR_NOMEM : status;
+}
+
 // Turns pasted text into the text form. A bool may be in capitals, and a reference may be a key or a name.
 static tl_status convert_pasted(tli_editor *editor, const tli_model_column *column, const char **text) {
     if (column->single && column->field->type == TL_BOOL) {
         if (strcasecmp(*text, "true") == 0) *text = "true";
         if (strcasecmp(*text, "false") == 0) *text = "false";
     }
+    if (!column->single && tli_field_has_inner_refs(column->field))
+        return convert_pasted_json(editor, column, text);
     if (!tli_column_is_reference(column) || **text == '\0') return TL_OK;
     tl_id id;
     TLI_TRY(find_referent(editor, column, *text, &id));

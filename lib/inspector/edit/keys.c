@@ -69,8 +69,14 @@ tl_status tli_replace_placeholder(tli_editor *editor, tl_id id) {
     const tl_id placeholder = placeholder_for(editor, tl_table_get(editor->model->info.table, id));
     if (tl_id_is_nil(placeholder)) return TL_OK;
     tl_edge_iter incoming = tl_entity_referrers(editor->db, placeholder);
-    while (tl_edge_next(&incoming))
-        TLI_TRY(move_edge(&incoming, placeholder, id));
+    while (tl_edge_next(&incoming)) {
+        if (tli_link_is_nested(editor->db, incoming.link)) {
+            TLI_TRY(tli_retarget_nested(editor->db, incoming.link, incoming.target, placeholder, id));
+        } else {
+            TLI_TRY(move_edge(&incoming, placeholder, id));
+        }
+    }
+    TLI_TRY(tli_retarget_resources(editor->db, placeholder, id));
     // An edge that a reference field keeps belongs to the placeholder's own row, and stays there.
     tl_edge_iter outgoing = tl_entity_references(editor->db, placeholder);
     while (tl_edge_next(&outgoing))

@@ -67,10 +67,12 @@ static tl_status add_effect(tli_job *job, const tl_effect *effect) {
         return add_example(job, group_of(preview, record_model(all, effect->id), TL_DESTROYS), effect);
     }
     if (effect->kind == TL_CLEARS) {
-        const tli_table_model *layer = tli_model_of(all, effect->layer);
-        if (!layer->info.transient) group_of(preview, layer, TL_CLEARS)->count += effect->cells;
+        const tli_table_model *holder = tli_model_of(all, effect->resource ? effect->resource : effect->layer);
+        if (!holder->info.transient) group_of(preview, holder, TL_CLEARS)->count += effect->cells;
         return TL_OK;
     }
+    if (effect->resource)
+        return add_example(job, group_of(preview, tli_model_of(all, effect->resource), TL_FORBIDS), effect);
     const tli_table_model *edges = tli_model_of(all, tl_link_table(effect->link));
     return add_example(job, group_of(preview, edges, kind_for_tools(all, effect)), effect);
 }
@@ -139,6 +141,8 @@ static void write_examples(tli_reply *reply, const effect_group *group, size_t l
 static void write_group_name(tli_string *out, const tli_table_model *model, tl_effect_kind kind) {
     if (kind == TL_DESTROYS) {
         tli_out_text(out, "table", tli_model_is_system(model) ? NULL : model->name);
+    } else if (model->info.kind == TL_RESOURCE_TABLE) {
+        tli_out_text(out, "resource", model->name);
     } else if (kind == TL_CLEARS) {
         tli_out_text(out, "grid", tl_grid_describe(model->grid)->name);
         tli_out_text(out, "layer", tl_layer_describe(model->layer)->name);

@@ -71,7 +71,7 @@ typedef struct ref_lister {
 static tl_status add_ref(ref_lister *own, const tl_field *field, const char *path) {
     TLI_ASSERT(own->count < own->part->row.refs);
     tli_column_ref *ref = &own->part->refs[own->count++];
-    *ref = (tli_column_ref){path, field, own->member, NULL};
+    *ref = (tli_column_ref){.path = path, .field = field, .member = own->member};
     if (!field->inverse_name || strchr(path, '[')) return TL_OK;
     const char *name = tli_arena_join(&own->document->arena, own->part->name, ".", path);
     if (!name) return TL_ERR_NOMEM;

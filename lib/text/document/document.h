@@ -24,7 +24,7 @@ typedef struct tli_line {
 
 typedef struct tli_part tli_part;
 
-// One of the references in each row.
+// One of the fixed references in each row. A violation may also name one that is `nested`.
 typedef struct tli_column_ref {
     const char *path;
     const tl_field *field;
@@ -32,6 +32,7 @@ typedef struct tli_column_ref {
     // If it has an inverse name: a link part with an edge for each row that refers to something, which holds
     // the order of each target's referrers. That part is not among the document's `parts`.
     tli_part *order;
+    bool nested; // it is in a list or in something nullable, and its path has no indexes
 } tli_column_ref;
 
 // A table, link or layer. The entities that have no record are a TL_SYSTEM_TABLE.

@@ -86,6 +86,7 @@ static tl_status build_struct(const tl_field *field, tli_arena *arena, tli_form 
         form->count++;
         form->size += tli_flag_size(member) + member->size;
         form->refs += member->refs;
+        if (member->has_refs) form->has_refs = true;
         if (member->varies) form->varies = true;
         TLI_TRY(check_size(field, form->size));
     }
@@ -101,7 +102,8 @@ static tl_status build_item(const tl_field *field, tli_arena *arena, tli_form *f
                        .is_signed = tli_field_is_signed(field, size),
                        .varies = is_counted(field->type),
                        .size = size,
-                       .refs = field->type == TL_REF ? 1 : 0};
+                       .refs = field->type == TL_REF ? 1 : 0,
+                       .has_refs = field->type == TL_REF};
     return check_size(field, size);
 }
 
@@ -123,7 +125,9 @@ tl_status tli_form_build(const tl_field *field, tli_arena *arena, tli_form *form
                            .refs = field->count * item->refs};
     }
     form->nullable = field->nullable && !tli_type_has_null(form->type);
-    if (form->refs <= TL_MAX_REFS) return TL_OK;
+    form->has_refs = item->has_refs;
+    if (form->nullable) form->refs = 0;
+    if (form->refs <= TL_MAX_REFS || *field->name) return TL_OK;
     return TLI_FAIL(TL_ERR_FORMAT, "a row has more than %d references", TL_MAX_REFS);
 }
 
@@ -206,6 +210,38 @@ size_t tli_form_refs(const tli_form *form, const unsigned char *data, const unsi
         data = tli_form_skip(inner, data);
     }
     return found;
+}
+
+tl_status tli_datum_each_ref(tli_datum value, tli_datum_visit *visit, void *ctx) {
+    if (!value.form->has_refs || tli_form_is_null(value.form, value.data)) return TL_OK;
+    if (value.form->type == TL_REF) return visit(ctx, value);
+    size_t count;
+    const unsigned char *at = tli_form_open(value.form, value.data, &count);
+    for (size_t i = 0; i < count; i++) {
+        const tli_form *inner = tli_form_inner(value.form, i);
+        TLI_TRY(tli_datum_each_ref((tli_datum){inner, at}, visit, ctx));
+        at = tli_form_skip(inner, at);
+    }
+    return TL_OK;
+}
+
+typedef struct ref_tally {
+    const tl_field *field;
+    tl_id target;
+    size_t count;
+} ref_tally;
+
+static tl_status tally_ref(void *ctx, tli_datum ref) {
+    ref_tally *tally = ctx;
+    if (tally->field && tli_field_identity(tally->field) != tli_field_identity(ref.form->field)) return TL_OK;
+    if (tl_id_equal(tli_stored_id(ref.data), tally->target)) tally->count++;
+    return TL_OK;
+}
+
+size_t tli_datum_count_refs(tli_datum value, const tl_field *field, tl_id target) {
+    ref_tally tally = {field, target, 0};
+    if (value.form) (void)tli_datum_each_ref(value, tally_ref, &tally);
+    return tally.count;
 }
 
 // A path that names nothing here gives 0, and stays as it is.

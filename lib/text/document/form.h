@@ -27,7 +27,8 @@ typedef struct tli_form {
     size_t size;                  // the fewest bytes, without the flag. That many zeros are a valid value.
     size_t count;                 // of members, or of an array's items
     const struct tli_form *inner; // the members, or the item; NULL for a single value
-    size_t refs;                  // how many references are in it
+    size_t refs;                  // how many references every such value has, at fixed places
+    bool has_refs;                // those, or others in lists or in what is nullable
     const char *key, *label;      // a member's name in the text; the same as JSON, with its colon
     size_t key_length, label_length;
 } tli_form;
@@ -163,8 +164,16 @@ const unsigned char *tli_form_open(const tli_form *form, const unsigned char *da
 // Where each member of a struct is; a single value has none. NULL on failure.
 const unsigned char **tli_datum_split(tli_datum whole, tli_arena *arena);
 
-// Stores where each reference is, and returns how many there are.
+// Stores where each fixed reference is, and returns how many there are.
 size_t tli_form_refs(const tli_form *form, const unsigned char *data, const unsigned char **refs);
+
+// Visits every reference in a value that is not nil, in order. Anything but TL_OK ends the walk.
+typedef tl_status tli_datum_visit(void *ctx, tli_datum ref);
+tl_status tli_datum_each_ref(tli_datum value, tli_datum_visit *visit, void *ctx);
+
+// How often a value, which may be absent, refers to `target`: through any version of `field`, or with NULL
+// through any field.
+size_t tli_datum_count_refs(tli_datum value, const tl_field *field, tl_id target);
 
 // Takes a member's name, or an item's "[N]", off the start of a path, and returns its number.
 size_t tli_form_step(const tli_form *form, const char **path);

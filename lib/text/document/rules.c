@@ -101,15 +101,23 @@ static tl_status check_alive(const checker *own, const tli_part *part, const tli
     return own->found(own->ctx, &(tli_violation){TLI_NO_DANGLING, part, part, &line, 1, .entity = id});
 }
 
+typedef struct checked_line {
+    const checker *own;
+    const tli_part *part;
+    const tli_line *line;
+} checked_line;
+
+static tl_status check_target(void *ctx, tli_datum ref) {
+    const checked_line *at = ctx;
+    return check_alive(at->own, at->part, at->line, tli_stored_id(ref.data));
+}
+
 // Every entity that a row or edge names.
 static tl_status check_ends(const checker *own, const tli_part *part, const tli_line *line) {
     TLI_TRY(check_alive(own, part, line, line->id));
     TLI_TRY(check_alive(own, part, line, line->to));
-    const unsigned char *refs[TL_MAX_REFS];
-    const size_t count = tli_form_refs(&part->row, line->value.data, refs);
-    for (size_t i = 0; i < count; i++)
-        TLI_TRY(check_alive(own, part, line, tli_stored_id(refs[i])));
-    return TL_OK;
+    return tli_datum_each_ref((tli_datum){&part->row, line->value.data}, check_target,
+                              &(checked_line){own, part, line});
 }
 
 // `number` is that of a cell, or of a bit.
@@ -213,6 +221,73 @@ static tl_status check_cycles(checker *own, const tli_part *part, const tli_colu
     return TL_OK;
 }
 
+/* ---- Cycles through a nested reference: its targets are listed as the edges of a link. ---- */
+
+typedef struct nested_search {
+    const checker *outer;
+    const tli_part *table;
+    tli_column_ref ref;
+    tli_part link; // the first rank of an edge is the number of its row
+    uint32_t row;
+} nested_search;
+
+static tl_status list_edge(void *ctx, tli_datum ref) {
+    nested_search *search = ctx;
+    if (ref.form->field != search->ref.field) return TL_OK;
+    TLI_TRY(TLI_ROOM(&search->outer->arena.allocator, search->link.lines, 1));
+    const tl_id source = search->table->lines.data[search->row].id;
+    const tli_line edge = {.id = source, .to = tli_stored_id(ref.data), .rank = {search->row}};
+    TLI_PUSH(search->link.lines, edge);
+    return TL_OK;
+}
+
+static tl_status report_rows_of_cycle(void *ctx, const tli_violation *cycle) {
+    const nested_search *search = ctx;
+    tli_arena arena = {.allocator = search->outer->arena.allocator};
+    const tli_line **rows = tli_arena_array(&arena, cycle->count, sizeof *rows);
+    if (!rows) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < cycle->count; i++)
+        rows[i] = &search->table->lines.data[cycle->lines[i]->rank[0]];
+    const tli_violation violation = {TLI_NO_CYCLE, search->table, search->table,
+                                     rows,         cycle->count,  .ref = &search->ref};
+    const tl_status status = search->outer->found(search->outer->ctx, &violation);
+    tli_arena_free(&arena);
+    return status;
+}
+
+static tl_status check_nested_ref(const checker *own, const tli_part *table, tli_column_ref ref) {
+    nested_search search = {.outer = own, .table = table, .ref = ref};
+    checker inner = {own->document, report_rows_of_cycle, &search, .arena.allocator = own->arena.allocator};
+    tl_status status = TL_OK;
+    for (; search.row < table->lines.count && status == TL_OK; search.row++) {
+        const tli_datum row = {&table->row, table->lines.data[search.row].value.data};
+        status = tli_datum_each_ref(row, list_edge, &search);
+    }
+    if (status == TL_OK) status = check_cycles(&inner, &search.link, NULL);
+    tli_arena_free(&inner.arena);
+    tl_table_free(inner.seen);
+    TLI_RELEASE(&own->arena.allocator, search.link.lines);
+    return status;
+}
+
+// Looks for acyclic references in `form`. `ref` has its path, and whether it is nested.
+static tl_status check_nested_cycles(checker *own, const tli_part *table, const tli_form *form,
+                                     tli_column_ref ref) {
+    if (!ref.path) return TL_ERR_NOMEM;
+    if (form->type == TL_LIST || form->nullable) ref.nested = true;
+    ref.field = form->field;
+    if (form->type == TL_REF)
+        return ref.nested && ref.field->acyclic ? check_nested_ref(own, table, ref) : TL_OK;
+    if (form->type != TL_STRUCT) return check_nested_cycles(own, table, form->inner, ref);
+    for (size_t i = 0; i < form->count; i++) {
+        if (!form->inner[i].has_refs) continue;
+        tli_column_ref member = ref;
+        member.path = tli_path_of_member(&own->arena, ref.path, form->inner[i].field->name);
+        TLI_TRY(check_nested_cycles(own, table, &form->inner[i], member));
+    }
+    return TL_OK;
+}
+
 /* ---- The whole ---- */
 
 static tl_status check_layer(checker *own, tli_part *layer) {
@@ -231,6 +306,7 @@ static tl_status check_table_or_link(checker *own, tli_part *part) {
         TLI_TRY(check_key(own, part, &part->indexes[i]));
     for (size_t i = 0; i < part->row.refs; i++)
         if (part->refs[i].field->acyclic) TLI_TRY(check_cycles(own, part, &part->refs[i]));
+    TLI_TRY(check_nested_cycles(own, part, &part->row, (tli_column_ref){.path = ""}));
     TLI_TRY(check_single(own, part, 0));
     TLI_TRY(check_single(own, part, 1));
     if (part->link.acyclic) TLI_TRY(check_cycles(own, part, NULL));

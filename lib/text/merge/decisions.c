@@ -200,17 +200,18 @@ static tl_status revive_alone(tli_merger *merger, tl_id id) {
     return give_verdict(merger, id, REVIVED);
 }
 
+static tl_status revive_target(void *merger, tli_datum ref) {
+    return revive_alone(merger, tli_stored_id(ref.data));
+}
+
 // Revives the entities that the winner's rows of `id` refer to.
 static tl_status revive_targets(tli_merger *merger, tl_id id) {
     const tli_document *winner = &merger->sides[merger->winner];
     for (size_t i = 0; i < winner->parts.count; i++) {
         const tli_part *part = winner->parts.data[i];
-        if (!tli_part_has_rows(part) || !part->row.refs) continue;
+        if (!tli_part_has_rows(part) || !part->row.has_refs) continue;
         const tli_line *row = tli_part_find(part, &(tli_line){.id = id});
-        if (!row) continue;
-        const unsigned char *refs[TL_MAX_REFS];
-        for (size_t n = tli_form_refs(&part->row, row->value.data, refs); n > 0; n--)
-            TLI_TRY(revive_alone(merger, tli_stored_id(refs[n - 1])));
+        if (row) TLI_TRY(tli_datum_each_ref((tli_datum){&part->row, row->value.data}, revive_target, merger));
     }
     return TL_OK;
 }

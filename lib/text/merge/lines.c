@@ -146,26 +146,26 @@ static bool values_equal(const tli_line *a, const tli_line *b) {
     return a && b ? tli_slices_equal(a->value, b->value) : a == b;
 }
 
-static bool targets_survive(const tli_merger *merger, const tli_part *part, const tli_line *row) {
-    const unsigned char *refs[TL_MAX_REFS];
-    const size_t count = tli_form_refs(&part->row, row->value.data, refs);
-    for (size_t i = 0; i < count; i++)
-        if (!tli_survives(merger, tli_stored_id(refs[i]))) return false;
-    return true;
+static tl_status stop_at_lost_target(void *merger, tli_datum ref) {
+    return tli_survives(merger, tli_stored_id(ref.data)) ? TL_OK : TL_ERR_NOT_FOUND;
+}
+
+static bool targets_survive(tli_merger *merger, const tli_part *part, const tli_line *row) {
+    return tli_datum_each_ref((tli_datum){&part->row, row->value.data}, stop_at_lost_target, merger) == TL_OK;
 }
 
 // The fast path: most lines can be taken from one side, byte for byte. Returns that side, or TLI_NEITHER for
 // a line that has to be merged value by value.
 static int side_to_copy(const line_merger *context, const tli_line *const lines[TLI_SIDES]) {
-    const tli_merger *merger = context->merger;
+    tli_merger *merger = context->merger;
     const tli_part *part = context->part->result;
     if (!context->same_form) return TLI_NEITHER;
     if (values_equal(lines[TLI_OURS], lines[TLI_THEIRS])) return TLI_OURS;
     // A pin or a revived entity may overrule the side that has changed the line.
-    if (tl_table_count(merger->pins) || (part->row.refs && merger->any_revived)) return TLI_NEITHER;
+    if (tl_table_count(merger->pins) || (part->row.has_refs && merger->any_revived)) return TLI_NEITHER;
     const int side = tli_three_way(false, values_equal(lines[TLI_BASE], lines[TLI_OURS]),
                                    values_equal(lines[TLI_BASE], lines[TLI_THEIRS]));
-    if (side == TLI_NEITHER || !part->row.refs || !lines[side]) return side;
+    if (side == TLI_NEITHER || !part->row.has_refs || !lines[side]) return side;
     if (part->kind == TL_GRID_TABLE || !targets_survive(merger, part, lines[side])) return TLI_NEITHER;
     return side;
 }

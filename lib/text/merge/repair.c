@@ -455,6 +455,22 @@ static tl_status repair_cycles(tli_merger *merger, const tli_part_versions *part
     return status;
 }
 
+// A row may have many edges through a nested reference. The first row on the cycle whose edge is the loser's
+// gets the winner's whole value.
+static tl_status repair_nested_cycle(tli_merger *merger, const tli_part_versions *table,
+                                     const tli_violation *cycle) {
+    const tli_part *winner = table->sides[merger->winner];
+    TLI_TRY(report_violation(merger, cycle));
+    for (size_t i = 0; i < cycle->count; i++) {
+        const tli_line *row = tli_part_find(winner, cycle->lines[i]);
+        const tl_id target = cycle->lines[(i + 1) % cycle->count]->id;
+        if (row && tli_datum_count_refs((tli_datum){&winner->row, row->value.data}, cycle->ref->field, target))
+            continue;
+        return pin_path(merger, table->result, cycle->lines[i], cycle->ref->path);
+    }
+    return TL_OK;
+}
+
 /* ---- Checking the result ---- */
 
 // The repairs that one part needs.
@@ -518,6 +534,7 @@ static tl_status on_violation(void *ctx, const tli_violation *violation) {
         check->any_rule_rejected = true;
         return report_violation(merger, violation);
     }
+    if (violation->ref && violation->ref->nested) return repair_nested_cycle(merger, part, violation);
     // The three repairs report for themselves.
     needed_repairs *needed = &check->repairs[part - merger->parts];
     switch (violation->rule) {

@@ -30,6 +30,11 @@ static void replace_id(const tl_table *new_ids, tl_id *id) {
     if (new_id) *id = *new_id;
 }
 
+static tl_status replace_target(void *new_ids, tli_datum ref) {
+    replace_stored_id(new_ids, ref.data);
+    return TL_OK;
+}
+
 static void replace_ids_in_line(const tl_table *new_ids, const tli_part *part, tli_line *line) {
     if (part->kind == TL_GRID_TABLE) {
         if (!part->row.refs) return;
@@ -37,10 +42,7 @@ static void replace_ids_in_line(const tl_table *new_ids, const tli_part *part, t
             replace_stored_id(new_ids, tli_chunk_datum(part, line, i).data);
         return;
     }
-    const unsigned char *refs[TL_MAX_REFS];
-    const size_t count = tli_form_refs(&part->row, line->value.data, refs);
-    for (size_t i = 0; i < count; i++)
-        replace_stored_id(new_ids, refs[i]);
+    (void)tli_datum_each_ref((tli_datum){&part->row, line->value.data}, replace_target, (void *)new_ids);
     replace_id(new_ids, &line->id);
     replace_id(new_ids, &line->to);
 }

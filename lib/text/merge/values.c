@@ -68,14 +68,40 @@ static bool same(tli_merger *merger, tli_datum a, tli_datum b) {
     return a.form && b.form && tli_datums_same(a, b, &merger->scratch);
 }
 
-// Whether a reference is null on `side` only because that side destroyed its target.
+// Two versions of a value that have the same size.
+typedef struct clearing_check {
+    const tli_merger *merger;
+    int side;
+    const unsigned char *before, *after;
+    size_t compared; // bytes
+} clearing_check;
+
+static bool agree_up_to(const clearing_check *check, size_t end) {
+    return memcmp(check->before + check->compared, check->after + check->compared, end - check->compared) == 0;
+}
+
+// Passes over a reference that a destroy has cleared. Stops at any other difference before it.
+static tl_status pass_cleared_ref(void *ctx, tli_datum ref) {
+    clearing_check *check = ctx;
+    const size_t offset = (size_t)(ref.data - check->before);
+    if (!tl_id_is_nil(tli_stored_id(check->after + offset))) return TL_OK;
+    if (!tli_side_deleted_entity(check->merger, check->side, tli_stored_id(ref.data))) return TL_ERR_CONFLICT;
+    if (!agree_up_to(check, offset)) return TL_ERR_CONFLICT;
+    check->compared = offset + ref.form->size;
+    return TL_OK;
+}
+
+// Whether a value differs on `side`, but only in references that are null since it destroyed their targets.
 static bool cleared_by_destroy(const tli_merger *merger, const value_versions *value, int side) {
     const tli_datum before = value->sides[TLI_BASE];
     const tli_datum after = value->sides[side];
-    if (!before.form || !after.form || before.form->type != TL_REF || after.form->type != TL_REF)
-        return false;
-    if (!tli_form_is_null(after.form, after.data) || tli_form_is_null(before.form, before.data)) return false;
-    return tli_side_deleted_entity(merger, side, tli_stored_id(before.data));
+    if (!before.form || !after.form || !before.form->has_refs) return false;
+    if (!tli_forms_alike(before.form, after.form)) return false;
+    const size_t size = tli_datum_bytes(before).size;
+    if (tli_datum_bytes(after).size != size) return false;
+    clearing_check check = {merger, side, before.data, after.data, 0};
+    if (tli_datum_each_ref(before, pass_cleared_ref, &check) != TL_OK) return false;
+    return check.compared && agree_up_to(&check, size);
 }
 
 // The side whose value to take, or TLI_NEITHER for a conflict.
@@ -88,7 +114,7 @@ static int choose_side(tli_merger *merger, const value_versions *value) {
     // A reference that a destroy has cleared is no edit: it yields to a new target, or to a revived one.
     for (int side = TLI_OURS; side < TLI_SIDES; side++) {
         const int other = tli_other_side(side);
-        if (!cleared_by_destroy(merger, value, side)) continue;
+        if (!cleared_by_destroy(merger, value, side) || base.form->type != TL_REF) continue;
         if (!same(merger, base, value->sides[other]) || tli_survives(merger, tli_stored_id(base.data)))
             return other;
     }
@@ -128,60 +154,65 @@ static tl_status append_chosen(const value_merger *context, const value_versions
 
 /* ---- References in such a value. It has just been appended, from the offset `start` on. ---- */
 
-static bool refers_to(tli_datum version, tl_id id) {
-    if (!version.form) return false;
-    const unsigned char *refs[TL_MAX_REFS];
-    const size_t count = tli_form_refs(version.form, version.data, refs);
-    for (size_t i = 0; i < count; i++)
-        if (tl_id_equal(tli_stored_id(refs[i]), id)) return true;
-    return false;
+typedef struct target_walk {
+    const value_merger *context;
+    const value_versions *value;
+    tli_datum appended;
+    int side;  // for clear_again()
+    bool lost; // a target neither survives nor has been revived
+} target_walk;
+
+static tl_status walk_appended(target_walk *walk, size_t start, tli_datum_visit *visit) {
+    const tli_string *out = &walk->context->merger->value;
+    TLI_TRY(tli_string_status(out));
+    walk->appended = (tli_datum){walk->value->form, (const unsigned char *)out->data + start};
+    TLI_ASSERT(tli_datum_bytes(walk->appended).size == out->count - start);
+    return tli_datum_each_ref(walk->appended, visit, walk);
+}
+
+static void clear_appended(tli_datum ref) {
+    memset((unsigned char *)ref.data, 0, ref.form->size); // in `merger->value`
 }
 
 // A side that refers to a stand-in does not need the entity itself.
 static bool stand_in_suffices(const tli_merger *merger, const value_versions *value, tl_id id) {
     for (int side = TLI_OURS; side < TLI_SIDES; side++)
-        if (tli_side_has_stand_in(merger, side, id) && refers_to(value->sides[side], id)) return true;
+        if (tli_side_has_stand_in(merger, side, id) && tli_datum_count_refs(value->sides[side], NULL, id))
+            return true;
     return false;
 }
 
-static size_t find_appended_refs(const tli_merger *merger, const value_versions *value, size_t start,
-                                 const unsigned char *refs[TL_MAX_REFS]) {
-    const unsigned char *data = (const unsigned char *)merger->value.data + start;
-    TLI_ASSERT(!merger->value.failed);
-    TLI_ASSERT(tli_form_skip(value->form, data) == data + (merger->value.count - start));
-    return tli_form_refs(value->form, data, refs);
-}
-
-// Reports the references whose targets do not survive. Sets `*lost` if that does not revive them all.
-static tl_status report_lost_targets(const value_merger *context, const value_versions *value, size_t start,
-                                     bool *lost) {
-    tli_merger *merger = context->merger;
-    TLI_TRY(tli_string_status(&merger->value));
-    const unsigned char *refs[TL_MAX_REFS];
-    const size_t count = find_appended_refs(merger, value, start, refs);
-    for (size_t i = 0; i < count; i++) {
-        const tl_id target = tli_stored_id(refs[i]);
-        if (tli_survives(merger, target) || stand_in_suffices(merger, value, target)) continue;
-        show_value(context, value);
-        TLI_TRY(tli_report_lost_entity(merger, target));
-        if (!tli_survives(merger, target)) *lost = true;
-    }
+// Repeats what a destroy did on one side, unless the other has made more references to the same target.
+static tl_status clear_again(void *ctx, tli_datum ref) {
+    const target_walk *walk = ctx;
+    const tli_merger *merger = walk->context->merger;
+    const tl_id target = tli_stored_id(ref.data);
+    if (tli_survives(merger, target) || stand_in_suffices(merger, walk->value, target)) return TL_OK;
+    if (!tli_side_deleted_entity(merger, walk->side, target)) return TL_OK;
+    const size_t before = tli_datum_count_refs(walk->value->sides[TLI_BASE], NULL, target);
+    if (tli_datum_count_refs(walk->appended, NULL, target) <= before) clear_appended(ref);
     return TL_OK;
 }
 
-// Asks for a stand-in for each target that does not survive. Without stand-ins, the reference becomes null.
-static tl_status request_stand_ins(tli_merger *merger, const value_versions *value, size_t start) {
-    const unsigned char *refs[TL_MAX_REFS];
-    for (size_t n = find_appended_refs(merger, value, start, refs); n > 0; n--) {
-        unsigned char *ref = (unsigned char *)refs[n - 1]; // in `merger->value`
-        const tl_id target = tli_stored_id(ref);
-        if (tli_survives(merger, target)) continue;
-        if (merger->has_stand_ins) {
-            TLI_TRY(tl_table_set(merger->needed_stand_ins, target, NULL));
-        } else {
-            memset(ref, 0, sizeof target);
-        }
-    }
+static tl_status report_lost_target(void *ctx, tli_datum ref) {
+    target_walk *walk = ctx;
+    tli_merger *merger = walk->context->merger;
+    const tl_id target = tli_stored_id(ref.data);
+    if (tli_survives(merger, target) || stand_in_suffices(merger, walk->value, target)) return TL_OK;
+    show_value(walk->context, walk->value);
+    TLI_TRY(tli_report_lost_entity(merger, target));
+    if (!tli_survives(merger, target)) walk->lost = true;
+    return TL_OK;
+}
+
+// For a target that does not survive. Without stand-ins, the reference becomes null.
+static tl_status request_stand_in(void *ctx, tli_datum ref) {
+    const target_walk *walk = ctx;
+    tli_merger *merger = walk->context->merger;
+    const tl_id target = tli_stored_id(ref.data);
+    if (tli_survives(merger, target)) return TL_OK;
+    if (merger->has_stand_ins) return tl_table_set(merger->needed_stand_ins, target, NULL);
+    clear_appended(ref);
     return TL_OK;
 }
 
@@ -190,18 +221,35 @@ static tl_status request_stand_ins(tli_merger *merger, const value_versions *val
 static tl_status repair_refs(const value_merger *context, const value_versions *value, size_t start) {
     tli_merger *merger = context->merger;
     tli_string *out = &merger->value;
-    bool lost = false;
-    TLI_TRY(report_lost_targets(context, value, start, &lost));
+    target_walk walk = {.context = context, .value = value};
+    TLI_TRY(walk_appended(&walk, start, report_lost_target));
     const size_t end = out->count;
-    if (lost && tli_settles_conflicts(merger) &&
+    if (walk.lost && tli_settles_conflicts(merger) &&
         try_append(merger, value->form, value->sides[merger->winner])) {
         TLI_TRY(tli_string_status(out));
         memmove(out->data + start, out->data + end, out->count - end);
         out->count -= end - start;
-        TLI_TRY(report_lost_targets(context, value, start, &lost));
+        TLI_TRY(walk_appended(&walk, start, report_lost_target));
     }
-    TLI_TRY(tli_string_status(out));
-    return request_stand_ins(merger, value, start);
+    return walk_appended(&walk, start, request_stand_in);
+}
+
+// For a value with many references. A side whose destroys have only cleared some has not edited it: the value
+// is chosen as if that side had the base's, and those references are then cleared in it.
+static tl_status append_with_destroys(const value_merger *context, const value_versions *value) {
+    const size_t start = context->merger->value.count;
+    value_versions edits = *value;
+    bool cleared[TLI_SIDES] = {false};
+    for (int side = TLI_OURS; side < TLI_SIDES; side++) {
+        cleared[side] = cleared_by_destroy(context->merger, value, side);
+        if (cleared[side]) edits.sides[side] = value->sides[TLI_BASE];
+    }
+    TLI_TRY(append_chosen(context, &edits));
+    for (int side = TLI_OURS; side < TLI_SIDES; side++) {
+        target_walk walk = {.context = context, .value = value, .side = side};
+        if (cleared[side]) TLI_TRY(walk_appended(&walk, start, clear_again));
+    }
+    return TL_OK;
 }
 
 static tl_status merge_whole(const value_merger *context, const value_versions *value) {
@@ -213,8 +261,12 @@ static tl_status merge_whole(const value_merger *context, const value_versions *
         considered.sides[TLI_BASE] = (tli_datum){0};
         considered.sides[merger->loser] = (tli_datum){0};
     }
-    TLI_TRY(append_chosen(context, &considered));
-    if (!value->form->refs || !context->line) return TL_OK;
+    if (!value->form->has_refs || !context->line) return append_chosen(context, &considered);
+    if (value->form->inner) {
+        TLI_TRY(append_with_destroys(context, &considered));
+    } else {
+        TLI_TRY(append_chosen(context, &considered));
+    }
     return repair_refs(context, &considered, start);
 }
 

@@ -169,11 +169,12 @@ static void compare_refs(const tl_db *from, const tl_db *to, const tl_table *cop
         const tl_table *holder =
             tl_db_find_table(to, tl_table_name(live.tables[ref_specs[ref - PLAIN_LINKS].table]));
         for (size_t i = 0; source && i < tl_table_count(copies); i++) {
-            const tl_id target = tl_link_target(source, tl_table_ids(copies)[i]);
-            const tl_id made = ((const tl_id *)tl_table_rows(copies))[i],
-                        *inner = tl_table_get(copies, target);
-            if (!tl_id_is_nil(target) && tl_table_has(holder, made) && !tl_table_describe(holder).transient)
-                REQUIRE(tl_id_equal(tl_link_target(link, made), inner ? *inner : target));
+            const tl_id made = ((const tl_id *)tl_table_rows(copies))[i];
+            if (!tl_table_has(holder, made) || tl_table_describe(holder).transient) continue;
+            for (tl_edge_iter it = tl_link_edges(source, tl_table_ids(copies)[i]); tl_edge_next(&it);) {
+                const tl_id *inner = tl_table_get(copies, it.target);
+                REQUIRE(tl_link_has(link, made, inner ? *inner : it.target));
+            }
         }
     }
 }

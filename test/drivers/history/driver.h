@@ -18,11 +18,13 @@ typedef struct asset {
     tl_list tags;
     tl_id owner;
     float weight;
+    tl_list related;
 } asset;
 
 typedef struct part {
     uint8_t amount;
     const char *name;
+    tl_id maker;
 } part;
 
 typedef struct node {
@@ -41,27 +43,32 @@ typedef struct note {
         tl_id about;
         int16_t page;
     } subject;
+    bool has_reply;
+    struct subject reply;
 } note;
 
 typedef struct settings {
     const char *title;
     int32_t volume;
+    tl_id start; // a message ends before this
+    tl_list recent;
 } settings;
 
 typedef struct widget {
     const char *caption;
     tl_id shows;
+    tl_list lists;
 } widget;
 
 // clang-format off
 enum { ASSETS, NODES, PLAIN, NOTES, BLOB, TAG, SETTINGS, SELECTED, WIDGETS, MESSAGES, TABLES };
-enum { PLAIN_LINKS = 5, TRANSIENT_LINK = 4, REFS = 7, LINKS = PLAIN_LINKS + REFS, INDEXES = 7, OPAQUE_SIZE = 6 };
+enum { PLAIN_LINKS = 5, TRANSIENT_LINK = 4, FIXED_REFS = 7, REFS = 11, LINKS = PLAIN_LINKS + REFS, INDEXES = 7, OPAQUE_SIZE = 6 };
 // clang-format on
 
 typedef struct ref_spec {
     size_t table, offset;
     const char *link;
-} ref_spec;
+} ref_spec; // those after FIXED_REFS are in a list or in a nullable struct
 
 typedef struct index_spec {
     size_t table;
@@ -102,6 +109,7 @@ typedef struct any_row {
     char texts[4][40];
     const char *tags[3];
     part parts[3];
+    tl_id refs[4];
 } any_row;
 
 extern size_t id_count;

@@ -69,6 +69,7 @@ static void put_fields(const tl_field *fields, size_t count, const uint8_t *row)
         if (field->list) {
             memcpy(&values, row + field->offset, sizeof values);
             size = field->type == TL_TEXT ? sizeof(char *) : field->item_size;
+            if (field->type == TL_REF) size = sizeof(tl_id);
         }
         if (field->nullable && !row[field->present_offset]) values.count = 0;
         for (size_t i = 0; i < values.count; i++)
@@ -176,6 +177,19 @@ static void list_edges(tl_link *link) {
     }
 }
 
+// The edges of a reference in a list have no order that is content.
+static void list_unordered_edges(const tl_link *link) {
+    const tl_link_desc *desc = tl_link_describe(link);
+    const tl_table *table = tl_link_table(link);
+    for (size_t i = 0; i < tl_table_count(table); i++) {
+        const tl_edge *edge = tl_table_get(table, tl_table_ids(table)[i]);
+        if (!edge) continue;
+        const size_t start = begin_line("edge ", desc->name, edge->from);
+        put_id(edge->to);
+        end_line(desc->transient || is_transient(edge->from) || is_transient(edge->to) ? &rest : &saved, start);
+    }
+}
+
 static int compare_lines(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
@@ -201,10 +215,16 @@ dump dump_new(const tl_db *db) {
     for (size_t i = 0; i < tl_table_count(catalog); i++) {
         const tl_table_info *info = (const tl_table_info *)tl_table_rows(catalog) + i;
         if (info->kind <= TL_EVENT_TABLE) list_rows(info);
-        if (info->kind == TL_LINK_TABLE) list_edges(info->link);
-        if (!tl_table_describe(info->table).ordered) continue;
-        list_order(info, &saved);
-        list_order(info, &rest);
+        if (tl_table_describe(info->table).ordered) {
+            list_order(info, &saved);
+            list_order(info, &rest);
+        }
+        if (info->kind != TL_LINK_TABLE) continue;
+        if (info->holder && tl_link_describe(info->link)->kind == TL_MANY_TO_MANY) {
+            list_unordered_edges(info->link);
+        } else {
+            list_edges(info->link);
+        }
     }
     for (size_t i = 0; i < tl_table_count(entities); i++) {
         const tl_id id = tl_table_ids(entities)[i];

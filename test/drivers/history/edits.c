@@ -83,6 +83,9 @@ static tl_id choose_subject(const op *o) {
     return choose_row_id(live.tables[o->table]);
 }
 
+#define FIRST_ID "00000000-0000-0000-0000-000000000001"
+#define SECOND_ID "00000000-0000-0000-0000-000000000002"
+
 static void choose_field(op *o) {
     static const struct {
         size_t table;
@@ -94,7 +97,8 @@ static void choose_field(op *o) {
         {NODES, "rank", {"0", "1", "99999"}},   {NODES, "parts[0].name", {"a", "b", NULL}},
         {NODES, "parent", {NULL, "", "?"}},     {NOTES, "subject.page", {"0", "1", "2"}},
         {NOTES, "bytes", {"", "00", "c0ffee"}}, {SETTINGS, "title", {"a", "", NULL}},
-        {SETTINGS, "volume", {"0", "1", "2"}},
+        {SETTINGS, "volume", {"0", "1", "2"}},  {ASSETS, "related[0]", {NULL, FIRST_ID, SECOND_ID}},
+        {NODES, "parts[1].maker", {NULL, FIRST_ID, SECOND_ID}}, {SETTINGS, "recent[0]", {NULL, FIRST_ID, SECOND_ID}},
     };
     const size_t chosen = below(sizeof choices / sizeof *choices);
     o->table = choices[chosen].table;

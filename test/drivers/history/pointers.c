@@ -14,6 +14,15 @@ static void take_risk(size_t table, void *row) {
     node *n = row;
     doubtful = true;
     risky_writes++;
+    if (table == SETTINGS) {
+        ((settings *)row)->start = choose_ref();
+        return;
+    }
+    if (table == NOTES) {
+        ((note *)row)->has_reply = below(3);
+        ((note *)row)->reply.about = choose_ref();
+        return;
+    }
     switch (below(4) + (table == ASSETS ? 0 : 4)) {
     case 0:
     case 1: a->folder = (uint8_t)below(4); break;
@@ -27,7 +36,7 @@ static void take_risk(size_t table, void *row) {
 }
 
 static void scribble(size_t table, tl_id id, void *row) {
-    const bool risky = table <= NODES && !below(3);
+    const bool risky = (table <= NODES || table == NOTES || table == SETTINGS) && !below(3);
     TRACE("  %s write through a pointer to %s %x\n", risky ? "risky" : "safe",
           tl_table_name(live.tables[table]), SHORT(id));
     lent = true;
@@ -38,6 +47,7 @@ static void scribble(size_t table, tl_id id, void *row) {
     switch (table) {
     case ASSETS: ((asset *)row)->size = (int32_t)below(4); break;
     case NODES: ((node *)row)->rank = (int16_t)below(4); break;
+    case NOTES: break;
     case SETTINGS: ((settings *)row)->volume = (int32_t)below(4); break;
     default: *(uint8_t *)row = (uint8_t)below(4);
     }
@@ -113,7 +123,7 @@ void look_up(void) {
 }
 
 void write_through_pointer(void) {
-    static const size_t choices[] = {ASSETS, ASSETS, NODES, NODES, NODES, PLAIN, BLOB, SETTINGS, SELECTED};
+    static const size_t choices[] = {ASSETS, ASSETS, NODES, NODES, NODES, NOTES, PLAIN, BLOB, SETTINGS, SELECTED};
     const size_t table = choices[below(sizeof choices / sizeof *choices)];
     loan l = {.table = live.tables[table], .all = !below(3)};
     for (size_t left = tl_table_count(l.table) ? 1 + below(3) : 0; left; left--) {

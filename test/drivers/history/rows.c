@@ -34,6 +34,14 @@ static const char *choose_text(char text[40]) {
     return chosen == count ? NULL : memcpy(text, words[chosen], strlen(words[chosen]) + 1);
 }
 
+// Mostly short, since one bad target fails the whole write.
+static tl_list choose_refs(any_row *row) {
+    const tl_list list = {row->refs, below(2) ? 0 : below(5)};
+    for (size_t i = 0; i < list.count; i++)
+        row->refs[i] = choose_ref();
+    return list;
+}
+
 static void choose_asset(any_row *row) {
     asset *a = &row->as.asset;
     a->folder = (uint8_t)below(4);
@@ -43,6 +51,7 @@ static void choose_asset(any_row *row) {
     for (size_t i = 0; i < a->tags.count; i++)
         row->tags[i] = choose_text(row->texts[1 + i]);
     a->owner = choose_ref();
+    a->related = choose_refs(row);
     a->weight = below(2) ? 0.0F : below(2) ? -0.0F : 0.1F;
 }
 
@@ -59,6 +68,7 @@ static void choose_node(any_row *row) {
     n->parts = (tl_list){row->parts, below(4)};
     for (size_t i = 0; i < n->parts.count; i++) {
         row->parts[i].amount = (uint8_t)below(2);
+        row->parts[i].maker = below(2) ? tl_id_nil() : choose_ref();
         row->parts[i].name = choose_text(row->texts[1 + i]);
     }
 }
@@ -71,6 +81,8 @@ static void choose_note(any_row *row) {
     n->bytes = (tl_list){row->texts[0], below(3)};
     n->subject.about = choose_ref();
     n->subject.page = (int16_t)below(4);
+    n->has_reply = below(2);
+    n->reply.about = choose_ref();
 }
 
 void choose_row(size_t table, any_row *row) {
@@ -83,10 +95,13 @@ void choose_row(size_t table, any_row *row) {
     case MESSAGES:
         row->as.settings.title = choose_text(row->texts[0]);
         row->as.settings.volume = (int32_t)below(3);
+        row->as.settings.start = choose_ref();
+        row->as.settings.recent = choose_refs(row);
         break;
     case WIDGETS:
         row->as.widget.caption = choose_text(row->texts[0]);
         row->as.widget.shows = choose_ref();
+        row->as.widget.lists = choose_refs(row);
         break;
     default: row->as.bytes[below(OPAQUE_SIZE)] = (uint8_t)below(3);
     }

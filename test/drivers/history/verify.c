@@ -79,11 +79,55 @@ static void verify_ref(const world *w, const ref_spec *spec, const tl_link *link
     REQUIRE(tl_table_count(tl_link_table(link)) == edges);
 }
 
+// The items of a nested reference in one row, of which there are at most 4.
+static size_t nested_targets(const ref_spec *spec, const char *row, tl_id *targets) {
+    if (spec->table == NOTES) {
+        const note *n = (const void *)row;
+        targets[0] = n->reply.about;
+        return n->has_reply ? 1 : 0;
+    }
+    tl_list list;
+    memcpy(&list, row + spec->offset, sizeof list);
+    REQUIRE(list.count <= 4);
+    for (size_t i = 0; i < list.count; i++)
+        targets[i] = spec->table == NODES ? ((const part *)list.items)[i].maker : ((const tl_id *)list.items)[i];
+    return list.count;
+}
+
+static void verify_nested_ref(const world *w, const ref_spec *spec, const tl_link *link) {
+    const tl_table *table = w->tables[spec->table];
+    size_t edges = 0;
+    for (size_t i = 0; i < tl_table_count(table); i++) {
+        const tl_id from = tl_table_ids(table)[i];
+        tl_id targets[4];
+        const size_t count = nested_targets(spec, tl_table_get(table, from), targets);
+        qsort(targets, count, sizeof *targets, compare_ids);
+        for (size_t k = 0; k < count; k++) {
+            if (tl_id_is_nil(targets[k]) || (k && tl_id_equal(targets[k], targets[k - 1]))) continue;
+            REQUIRE(tl_entity_alive(w->db, targets[k]) && tl_link_has(link, from, targets[k]));
+            REQUIRE(spec->table == WIDGETS || is_transient(from) || !is_transient(targets[k]));
+            edges++;
+        }
+    }
+    REQUIRE(tl_table_count(tl_link_table(link)) == edges);
+}
+
+static void verify_settings(const world *w) {
+    const settings *s = tl_table_rows(w->tables[SETTINGS]);
+    for (size_t i = 0; i <= s->recent.count; i++) {
+        const tl_id target = i < s->recent.count ? ((const tl_id *)s->recent.items)[i] : s->start;
+        REQUIRE(tl_id_is_nil(target) || (tl_entity_alive(w->db, target) && !is_transient(target)));
+    }
+}
+
 void verify(const world *w) {
     REQUIRE_OK(tl_db_check(w->db));
     if (!w->tables[0] || (w == &live && (lent || open_loops))) return; // a look-up would settle
     for (size_t i = 0; i < INDEXES && w->indexes[i]; i++)
         verify_index(w->indexes[i], &index_specs[i], w->tables[index_specs[i].table]);
-    for (size_t i = 0; i < REFS; i++)
+    for (size_t i = 0; i < FIXED_REFS; i++)
         verify_ref(w, &ref_specs[i], w->links[PLAIN_LINKS + i]);
+    for (size_t i = FIXED_REFS; i < REFS; i++)
+        verify_nested_ref(w, &ref_specs[i], w->links[PLAIN_LINKS + i]);
+    verify_settings(w);
 }

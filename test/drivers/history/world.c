@@ -14,6 +14,10 @@ const ref_spec ref_specs[REFS] = {
     {NODES, offsetof(node, slots) + sizeof(tl_id), "nodes.slots[1]"},
     {NOTES, offsetof(note, subject.about), "notes.subject.about"},
     {WIDGETS, offsetof(widget, shows), "widgets.shows"},
+    {ASSETS, offsetof(asset, related), "assets.related"},
+    {NODES, offsetof(node, parts), "nodes.parts.maker"},
+    {NOTES, offsetof(note, reply.about), "notes.reply.about"},
+    {WIDGETS, offsetof(widget, lists), "widgets.lists"},
 };
 
 const index_spec index_specs[INDEXES] = {
@@ -27,7 +31,8 @@ const index_spec index_specs[INDEXES] = {
 };
 
 static tl_link_desc link_descs[PLAIN_LINKS];
-static tl_on_destroy note_policy, widget_policy;
+static tl_on_destroy note_policy, widget_policy, maker_policy, start_policy;
+static bool makers_are_acyclic;
 static size_t index_count;
 static bool ordered[TABLES];
 
@@ -47,6 +52,9 @@ void choose_schema(void) {
     }
     note_policy = (tl_on_destroy)below(3);
     widget_policy = (tl_on_destroy)below(3);
+    maker_policy = (tl_on_destroy)below(3);
+    start_policy = below(3) ? TL_UNLINK : TL_RESTRICT;
+    makers_are_acyclic = below(2);
     index_count = below(4) ? INDEXES : 1;
     for (size_t i = 0; i < TABLES; i++)
         ordered[i] = i != SETTINGS && i != MESSAGES && below(2);
@@ -67,9 +75,14 @@ static void add_records(world *w) {
         TL_FIELD(asset, tags, TL_TEXT, .list = true),
         TL_FIELD(asset, owner, TL_REF, .inverse_name = "owns"),
         TL_FIELD(asset, weight, TL_F32),
+        TL_FIELD(asset, related, TL_REF, .list = true, .inverse_name = "related_to"),
     };
-    static const tl_field part_fields[] = {TL_FIELD(part, amount, TL_U8), TL_FIELD(part, name, TL_TEXT)};
-    static const tl_field node_fields[] = {
+    const tl_field part_fields[] = {
+        TL_FIELD(part, amount, TL_U8),
+        TL_FIELD(part, name, TL_TEXT),
+        TL_FIELD(part, maker, TL_REF, .on_target_destroy = maker_policy, .acyclic = makers_are_acyclic),
+    };
+    const tl_field node_fields[] = {
         TL_FIELD(node, label, TL_TEXT, .default_text = "new"),
         TL_FIELD(node, parent, TL_REF, .on_target_destroy = TL_CASCADE, .acyclic = true),
         TL_FIELD(node, pinned, TL_REF, .on_target_destroy = TL_RESTRICT),
@@ -81,6 +94,7 @@ static void add_records(world *w) {
     const tl_field widget_fields[] = {
         TL_FIELD(widget, caption, TL_TEXT),
         TL_FIELD(widget, shows, TL_REF, .on_target_destroy = widget_policy),
+        TL_FIELD(widget, lists, TL_REF, .list = true),
     };
     const tl_table_desc descs[TABLES] = {
         [ASSETS] = {.name = "assets", .size = sizeof(asset), TL_FIELDS(asset_fields)},
@@ -101,15 +115,20 @@ static void add_others(world *w) {
         TL_FIELD(note, title, TL_CHARS),
         TL_FIELD(note, bytes, TL_BYTES),
         TL_FIELD(note, subject, TL_STRUCT, TL_FIELDS(subject_fields)),
+        TL_FIELD(note, reply, TL_STRUCT, TL_FIELDS(subject_fields), TL_NULLABLE(note, has_reply)),
     };
-    static const tl_field settings_fields[] = {TL_FIELD(settings, title, TL_TEXT),
-                                               TL_FIELD(settings, volume, TL_I32)};
+    const tl_field settings_fields[] = {
+        TL_FIELD(settings, title, TL_TEXT),
+        TL_FIELD(settings, volume, TL_I32),
+        TL_FIELD(settings, start, TL_REF, .on_target_destroy = start_policy),
+        TL_FIELD(settings, recent, TL_REF, .list = true),
+    };
     const tl_table_desc descs[TABLES] = {
         [NOTES] = {.name = "notes", .size = sizeof(note), TL_FIELDS(note_fields)},
         [BLOB] = {.name = "blob", .size = OPAQUE_SIZE, .defaults = "bytes"},
         [TAG] = {.name = "tag"},
         [SETTINGS] = {.name = "settings", .size = sizeof(settings), TL_FIELDS(settings_fields)},
-        [MESSAGES] = {.name = "messages", .size = sizeof(settings), TL_FIELDS(settings_fields)},
+        [MESSAGES] = {.name = "messages", .size = offsetof(settings, start), .fields = settings_fields, .field_count = 2},
         [SELECTED] = {.name = "selected", .size = OPAQUE_SIZE, .transient = true},
     };
     REQUIRE((w->tables[MESSAGES] = tl_db_add_events(w->db, &descs[MESSAGES])));
