@@ -20,7 +20,7 @@
  * @property {Value} [default]
  */
 
-/** @typedef {{link: string, inverse_name: string | null, on_target_destroy: string, holder: string | null}} Link */
+/** @typedef {{link: string, kind: string, inverse_name: string | null, on_target_destroy: string, holder: string | null}} Link */
 /** @typedef {{id: string, joins?: string[]}} Edge */
 /** @typedef {Link & {direction: "in" | "out", count: number, edges: Edge[]}} Edges */
 

@@ -15,9 +15,9 @@ import { characterOf } from "../ui/keys.js";
 import { abandonKeys, holdKeys, takeKey } from "../ui/typeahead.js";
 import { tellDone } from "./undo.js";
 
-/** @typedef {{link: string, count: number, edges: {from: string, to: string}[]}} Cut */
+/** @typedef {{link: string, resource?: string, count: number, edges: {from: string, to: string}[]}} Cut */
 /** @typedef {{table: string | null, count: number, ids: string[]}} Loss */
-/** @typedef {{grid: string, layer: string, count: number}} Cleared */
+/** @typedef {{grid: string, layer: string, resource?: string, count: number}} Cleared */
 /**
  * @typedef {{count: number, allowed: boolean, deleted: Loss[], unlinked: Cut[], forbidden: Cut[], cleared: Cleared[]}} Preview
  */
@@ -50,11 +50,11 @@ function consequences(preview, ids) {
   const cuts = (/** @type {Cut[]} */ all) =>
     all
       .toSorted((a, b) => b.count - a.count)
-      .map(({ link, count: edges, edges: some }) =>
+      .map(({ link, resource, count: edges, edges: some }) =>
         group(
-          link,
+          resource ?? link,
           edges,
-          some.map(({ from }) => from),
+          resource ? [] : some.map(({ from }) => from),
           some.length,
         ),
       );
@@ -72,7 +72,7 @@ function consequences(preview, ids) {
     ),
     section(
       "Clears cells",
-      cleared.map(({ grid, layer, count: cells }) => group(`${layer} of ${grid}`, cells, [], cells)),
+      cleared.map(({ grid, layer, resource, count: cells }) => group(resource ?? `${layer} of ${grid}`, cells, [], cells)),
     ),
   ];
 }

@@ -2,10 +2,12 @@
 /** @import {Field, Value} from "../types.js" */
 import { isCompound, isInteger, isNumber, plainText, shownText } from "../model/values.js";
 import { messageOf } from "../net/api.js";
-import { h } from "../ui/dom.js";
+import { button } from "../ui/controls.js";
+import { fill, h } from "../ui/dom.js";
 import { keymap } from "../ui/keys.js";
 import { among, entitiesOf, picker } from "../ui/picker.js";
 import { tag } from "../ui/value.js";
+import { chipsInput, tableInput } from "./lists.js";
 import { limitsOf, parseNumber } from "./numbers.js";
 
 /**
@@ -209,9 +211,33 @@ function flagsInput({ field, value }) {
   };
 }
 
+/** Adds a way from a list's own control to its JSON. @param {Start} start @param {Input} input @returns {Input} */
+function orJson(start, input) {
+  const showJson = () => {
+    input = jsonInput({ ...start, typed: input.touched() ? input.text() : undefined });
+    fill(element, input.element);
+    input.focus();
+  };
+  const element = h("div", {}, input.element, button("Edit as JSON", showJson, { look: "quiet small" }));
+  return {
+    element,
+    hint: input.hint,
+    focus: () => input.focus(),
+    read: () => input.read(),
+    text: () => input.text(),
+    touched: () => input.touched(),
+  };
+}
+
+const MOST_ITEMS = 500; // a longer list is edited as JSON
+
 /** @param {Start} start @returns {Input} */
 export function inputFor(start) {
-  const { field } = start;
+  const { field, value, typed } = start;
+  if (field.list && (value?.length ?? 0) <= MOST_ITEMS) {
+    if (field.type === "ref" && !typed?.startsWith("[")) return orJson(start, chipsInput(start));
+    if (field.fields && typed === undefined) return orJson(start, tableInput(start, parseJson));
+  }
   if (isCompound(field) || field.type === "json") return jsonInput(start);
   if (isNumber(field)) return numberInput(start);
   switch (field.type) {

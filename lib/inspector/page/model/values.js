@@ -47,7 +47,7 @@ export function shownText(field, value) {
       .join(", ")}]`;
   }
   if (field.fields)
-    return `{${field.fields.map((member) => `${member.name}: ${shownText(member, value[member.name])}`).join(", ")}}`;
+    return `{${field.fields.map((member) => `${member.name}: ${shownText(member, value[member.name] ?? null)}`).join(", ")}}`;
   return field.type === "ref" ? nameOf(value) : String(value);
 }
 

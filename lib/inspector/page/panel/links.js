@@ -63,9 +63,9 @@ export function linkTitle({ link, inverse_name, holder, direction }) {
 }
 
 /** The address of all the group's edges as a table, to sort and search. @param {string} id @param {Edges} group */
-const tableOf = (id, { link, holder, direction }) =>
+const tableOf = (id, { link, kind, holder, direction }) =>
   hrefOf(
-    holder && direction === "in"
+    holder && direction === "in" && kind !== "many_to_many"
       ? { table: holder, filter: [`${link.slice(holder.length + 1)}:eq:${id}`] }
       : { table: `$link:${link}`, filter: [`${direction === "in" ? "to" : "from"}:eq:${id}`] },
   );

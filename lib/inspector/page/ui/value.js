@@ -8,6 +8,7 @@ import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 
 const LONGEST = 400; // more would not fit a cell, and would slow its layout
+const ITEMS = 20; // the most that are drawn of a list
 const HUES = [250, 150, 75, 25, 310, 195, 110, 350];
 
 /** @param {Field} field @param {string} name */
@@ -18,9 +19,41 @@ export function tag(field, name) {
   return element;
 }
 
-/** @param {Field} field @param {Value} value @param {string} text @returns {Child | Child[]} */
-function contentOf(field, value, text) {
+/** One item of a list of references. @param {string | null} id @param {Child} [more] */
+export const chip = (id, more) =>
+  h("span", { class: "chip" }, id === null ? h("span", { class: "null" }, "null") : entityName(id), more);
+
+/** @param {Value[]} items */
+const rest = (items) => items.length > ITEMS && h("span", { class: "null" }, `${items.length - ITEMS} more`);
+
+/** @param {Field[]} members @param {Value[]} items */
+function itemTable(members, items) {
+  const line = (/** @type {"th" | "td"} */ kind, /** @type {(member: Field) => string} */ textOf) =>
+    h(
+      "tr",
+      {},
+      members.map((member) => h(kind, { class: isNumber(member) && "number" }, clipped(textOf(member), LONGEST))),
+    );
+  const lines = items.slice(0, ITEMS).map((item) => line("td", (member) => shownText(member, item[member.name] ?? null)));
+  return h(
+    "table",
+    { class: "items" },
+    line("th", ({ name }) => name),
+    lines,
+  );
+}
+
+/**
+ * @param {Field} field @param {Value} value @param {string} text
+ * @param {boolean} tall It may take several lines.
+ * @returns {Child | Child[]}
+ */
+function contentOf(field, value, text, tall) {
   if (value === null) return h("span", { class: "null" }, "null");
+  if (field.list && value.length) {
+    if (field.type === "ref") return [...value.slice(0, ITEMS).map((/** @type {Value} */ id) => chip(id)), rest(value)];
+    if (field.fields && tall) return [itemTable(field.fields, value), rest(value)];
+  }
   if (isCompound(field)) return text;
   switch (field.type) {
     case "bool":
@@ -60,7 +93,8 @@ const shown = new WeakMap();
  */
 export function drawValue(element, field, value, owner) {
   const text = value === undefined ? "" : clipped(shownText(field, value), LONGEST);
-  const key = `${typeof value} ${isScalarOf(field, "ref") ? value : value === null} ${text}`;
+  const items = field.list && value ? shownText(field, value.slice(0, ITEMS)) + value.length : "";
+  const key = `${typeof value} ${isScalarOf(field, "ref") ? value : value === null} ${text} ${items}`;
   const old = shown.get(element);
   const same = old?.owner === owner;
   if (same && old.key === key) return;
@@ -72,7 +106,7 @@ export function drawValue(element, field, value, owner) {
   element.removeAttribute("title");
   element.classList.toggle("number", isNumber(field) || (field.type === "any" && typeof value === "number"));
   element.classList.toggle("code", ["id", "bytes", "json"].includes(field.type));
-  fill(element, value !== undefined && contentOf(field, value, text));
+  fill(element, value !== undefined && contentOf(field, value, text, element.matches("dd")));
 }
 
 /** Gives a cell its whole text as a tooltip, if not all of it shows. @param {HTMLElement | null} element */
