@@ -108,6 +108,10 @@ typedef struct tl_field {
     tl_on_destroy on_target_destroy; ///< With TL_UNLINK, destroying the target sets the member to nil.
     bool acyclic;                    ///< A write that would close a cycle fails with TL_ERR_CYCLE.
 
+    /// The tools refuse to leave the value null, or any item of a list or array. A program's own writes are
+    /// not checked against it.
+    bool required;
+
     char private_kind; // set by TL_FIELD to the member's kind of C type, or 0 if that is unknown
 } tl_field;
 

@@ -43,6 +43,7 @@ static void print_field_type(const tl_field *field) {
     if (field->name_count > 0) cli_print(")");
     print_policy(field->on_target_destroy, field->acyclic);
     if (field->key) cli_print(", key");
+    if (field->required) cli_print(", required");
     if (field->min != 0 || field->max != 0) cli_print(", %.15g to %.15g", field->min, field->max);
     if (field->default_text) cli_print(", default %s", field->default_text);
     if (field->description) cli_print(": %s", field->description);

@@ -260,6 +260,7 @@ static void put_field_options(tli_string *out, const tl_field *field) {
     if (field->on_target_destroy)
         tli_string_format(out, ", .on_target_destroy = %s", policies[field->on_target_destroy]);
     if (field->acyclic) tli_string_put(out, ", .acyclic = true");
+    if (field->required) tli_string_put(out, ", .required = true");
 }
 
 // One item of the array of the fields of the struct `type`.

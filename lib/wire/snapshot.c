@@ -73,7 +73,7 @@ static void *new_array(tli_reader *in, tli_arena *arena, size_t size, size_t *co
 
 /* ---- Fields ---- */
 
-enum { WIRE_LIST = 1, WIRE_NULLABLE = 2, WIRE_KEY = 4, WIRE_ACYCLIC = 8 };
+enum { WIRE_LIST = 1, WIRE_NULLABLE = 2, WIRE_KEY = 4, WIRE_ACYCLIC = 8, WIRE_REQUIRED = 16 };
 
 static void put_fields(tli_writer *out, const tl_field *fields, size_t count);
 static const tl_field *get_fields(tli_reader *in, tli_arena *arena, size_t depth, size_t *count);
@@ -91,6 +91,7 @@ static void put_field(tli_writer *out, const tl_field *field) {
     if (field->nullable) flags |= WIRE_NULLABLE;
     if (field->key) flags |= WIRE_KEY;
     if (field->acyclic) flags |= WIRE_ACYCLIC;
+    if (field->required) flags |= WIRE_REQUIRED;
     tli_put_count(out, flags);
     tli_put_count(out, field->count);
     // Any other size follows from the type, or from a layout that is the writing program's own affair.
@@ -114,11 +115,13 @@ static void get_field(tli_reader *in, tli_arena *arena, size_t depth, tl_field *
     field->target = get_name(in, arena);
     field->inverse_name = get_name(in, arena);
     field->type = (tl_type)tli_get_number(in, TL_STRUCT);
-    const size_t flags = tli_get_number(in, WIRE_LIST | WIRE_NULLABLE | WIRE_KEY | WIRE_ACYCLIC);
+    const size_t flags =
+        tli_get_number(in, WIRE_LIST | WIRE_NULLABLE | WIRE_KEY | WIRE_ACYCLIC | WIRE_REQUIRED);
     field->list = flags & WIRE_LIST;
     field->nullable = flags & WIRE_NULLABLE;
     field->key = flags & WIRE_KEY;
     field->acyclic = flags & WIRE_ACYCLIC;
+    field->required = flags & WIRE_REQUIRED;
     field->count = tli_get_number(in, TL_MAX_FIELDED_SIZE);
     field->item_size = tli_get_number(in, TL_MAX_FIELDED_SIZE);
     field->on_target_destroy = (tl_on_destroy)tli_get_number(in, TL_RESTRICT);

@@ -17,6 +17,7 @@ test(
     'refusal_test.c',
     'rename_test.c',
     'row_order_test.c',
+    'rules_test.c',
     c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
     dependencies: [unit_deps, fixture_support, layer_deps['text']],
   ),

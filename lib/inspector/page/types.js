@@ -10,6 +10,7 @@
  * @property {number} [count]
  * @property {boolean} [nullable]
  * @property {boolean} [key]
+ * @property {boolean} [required]
  * @property {string} [description]
  * @property {number | string} [min]
  * @property {number | string} [max]

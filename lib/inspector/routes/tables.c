@@ -54,6 +54,7 @@ static void describe_field(tli_string *out, const tl_field *field) {
     if (field->count) tli_out_count(out, "count", field->count);
     if (can_be_null(field)) tli_out_flag(out, "nullable", true);
     if (field->key) tli_out_flag(out, "key", true);
+    if (field->required) tli_out_flag(out, "required", true);
     if (field->min != 0 || field->max != 0) {
         tli_out_member(out, "min", tl_real(field->min));
         tli_out_member(out, "max", tl_real(field->max));

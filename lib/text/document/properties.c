@@ -17,6 +17,7 @@ const tli_property tli_field_properties[] = {
     OF_FIELD(list, TLI_A_FLAG, TLI_SHAPE),
     OF_FIELD(nullable, TLI_A_FLAG),
     OF_FIELD(key, TLI_A_FLAG),
+    OF_FIELD(required, TLI_A_FLAG),
     OF_FIELD(min, TLI_A_REAL),
     OF_FIELD(max, TLI_A_REAL),
     OF_FIELD(target, TLI_A_TEXT),

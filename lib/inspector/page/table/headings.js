@@ -96,13 +96,12 @@ export function heading(view, column) {
     openMenu(boxOf(event), [columnCommands(view, column, element.getBoundingClientRect())]);
   };
   const range = field.min !== undefined && `${field.min} to ${field.max}`;
+  const facts = [typeText(field), field.key && "key", field.required && "required", range];
   const element = h(
     "div",
     {
       class: isNumber(field) ? "heading sortable number" : "heading sortable",
-      title: [title, [typeText(field), field.key && "key", range].filter(Boolean).join(", "), field.description]
-        .filter(Boolean)
-        .join("\n"),
+      title: [title, facts.filter(Boolean).join(", "), field.description].filter(Boolean).join("\n"),
       onclick: (event) => cycleSort(view, column, event.shiftKey),
       oncontextmenu: menu,
     },
