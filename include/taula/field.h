@@ -103,7 +103,7 @@ typedef struct tl_field {
     // "TABLE.PATH". If the field is a list, or is inside a list or anything nullable, the link is
     // TL_MANY_TO_MANY, has one edge for each distinct target, and has no indexes in its name. In a resource
     // there is no link, and so no `inverse_name`, `acyclic` or TL_CASCADE.
-    const char *target;              ///< For tools: the name of the table that it usually refers to.
+    const char *target;              ///< The name of the table that the tools let it refer to.
     const char *inverse_name;        ///< The name of the link's inverse. Not allowed in a fixed array.
     tl_on_destroy on_target_destroy; ///< With TL_UNLINK, destroying the target sets the member to nil.
     bool acyclic;                    ///< A write that would close a cycle fails with TL_ERR_CYCLE.

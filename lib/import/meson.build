@@ -1,5 +1,6 @@
 # Part of the library taula-text.
 import_sources = files(
+  'plan/field_rules.c',
   'plan/fields.c',
   'plan/files.c',
   'plan/ids.c',

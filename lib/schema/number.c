@@ -291,3 +291,18 @@ bool tli_number_parse(const char *text, size_t length, bool single, tl_value *nu
     *number = (tl_value){TL_F64, {.real = negative ? -real : real}};
     return true;
 }
+
+/* ---- Ranges ---- */
+
+// A float is held to the floats nearest its bounds, so that 0.1 is within a range that ends at 0.1.
+static tl_value bound_for(const tl_field *field, double bound) {
+    if (field->type == TL_F32 && fabs(bound) < FLT_MAX) bound = (float)bound;
+    return (tl_value){TL_F64, {.real = bound}};
+}
+
+bool tli_number_in_range(const tl_field *field, const tl_value *number) {
+    if (field->min == 0 && field->max == 0) return true;
+    const tl_value low = bound_for(field, field->min);
+    const tl_value high = bound_for(field, field->max);
+    return tli_number_order(number, &low) >= 0 && tli_number_order(number, &high) <= 0;
+}

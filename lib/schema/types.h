@@ -59,6 +59,9 @@ TLI_INLINE int tli_real_order(double a, double b) {
 // Negative, zero or positive. Numbers of different types compare exactly, and NaN comes last.
 int tli_number_order(const tl_value *a, const tl_value *b);
 
+// Whether it is within the field's range, if that has one.
+bool tli_number_in_range(const tl_field *field, const tl_value *number);
+
 // The nearest double.
 double tli_number_as_real(const tl_value *number);
 

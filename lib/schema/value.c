@@ -1,6 +1,4 @@
 // Reading a member of a row as a tl_value, and writing one to it.
-#include <float.h>
-
 #include "schema/text.h"
 
 tl_value tl_null(void) {
@@ -113,19 +111,10 @@ tl_value tli_read(const tli_shape *shape, const unsigned char *base) {
 
 /* ---- Ranges ---- */
 
-// A float is held to the floats nearest its bounds, so that 0.1 is within a range that ends at 0.1.
-static tl_value bound_for(const tli_shape *shape, double bound) {
-    if (shape->type == TL_F32 && fabs(bound) < FLT_MAX) return tl_real((float)bound);
-    return tl_real(bound);
-}
-
 static tl_status check_number_range(const tli_shape *shape, const tl_value *number) {
+    if (tli_number_in_range(shape->field, number)) return TL_OK;
     const tl_value min = tl_real(shape->field->min);
     const tl_value max = tl_real(shape->field->max);
-    if (min.as.real == 0 && max.as.real == 0) return TL_OK;
-    const tl_value low = bound_for(shape, min.as.real);
-    const tl_value high = bound_for(shape, max.as.real);
-    if (tli_number_order(number, &low) >= 0 && tli_number_order(number, &high) <= 0) return TL_OK;
     return TLI_FAIL_FIELD(TL_ERR_ARG, shape, "%s is outside the range %s to %s",
                           tli_number_text(number, shape->type == TL_F32).text,
                           tli_number_text(&min, false).text, tli_number_text(&max, false).text);

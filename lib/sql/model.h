@@ -11,6 +11,7 @@
 
 #include "schema/text.h"
 #include "tool/placeholders.h"
+#include "tool/rules.h"
 #include "tool/system_tables.h"
 
 // Tells SQLite to copy a text or blob.
@@ -98,6 +99,7 @@ struct tli_sql_relation {
     tl_index *key_index;
     size_t recent;   // the number of the row that was read last: a join is likely to look for its key next
     tl_table *stage; // a table of one row, in which a write is put together; NULL until the first write
+    tli_rules rules; // made with the stage
 };
 
 struct tli_sql_model {

@@ -26,6 +26,8 @@ static tl_status make_stage(tli_sql_relation *relation) {
         cell.type = relation->columns[TLI_SQL_CELL_VALUE].type;
         desc = (tl_table_desc){.size = cell.size, .fields = &cell, .field_count = cell.type ? 1 : 0};
     }
+    tli_sql_model *model = relation->model;
+    TLI_TRY(tli_rules_of(model->db, relation->info.table, TLI_FOR_WRITES, &model->arena, &relation->rules));
     desc.name = relation->name;
     desc.allocator = tli_sql_allocator;
     relation->stage = tl_table_new(&desc);
@@ -343,9 +345,11 @@ static tl_status set_column(tli_sql_relation *relation, const tli_sql_column *co
 }
 
 // SQLite gives null for a column that an INSERT leaves out. A field that cannot be null then keeps its
-// default, unless it is part of the key.
-static bool null_means_default(const tli_sql_column *column) {
+// default, unless it is part of the key. A required field does if it has been given one.
+static bool null_means_default(const tli_sql_relation *relation, const tli_sql_column *column) {
     if (!column->field) return true;
+    if (column->field->required && !column->field->key)
+        return tli_field_has_default(relation->info.table, column->number);
     const bool can_be_null = column->field->nullable || column->type == TL_TEXT || column->type == TL_JSON ||
                              column->type == TL_REF;
     return !can_be_null && !column->field->key;
@@ -366,7 +370,7 @@ static tl_status stage_column(tli_sql_relation *relation, const tli_sql_column *
     tl_value value;
     if (!tli_sql_value(argument, &value)) return fail_no_memory();
     if (old && is_unchanged(relation, column, id, old, &value)) return TL_OK;
-    if (!old && !value.type && null_means_default(column)) return TL_OK;
+    if (!old && !value.type && null_means_default(relation, column)) return TL_OK;
     if (column->has_inner_refs && value.type == TL_TEXT && strlen(value.as.text.chars) == value.as.text.length) {
         inner_search search = {.relation = relation, .column = column, .self = id, .old = old};
         return set_with_inner_refs(&search, value.as.text.chars);
@@ -424,5 +428,6 @@ tl_status tli_sql_stage(tli_sql_relation *relation, sqlite3_value **values, cons
     *row = staged_row(relation);
     const tl_status status = tli_string_status(&model->text);
     model->text.failed = false;
-    return status;
+    TLI_TRY(status);
+    return tli_rules_allow_row(&relation->rules, *id, *row, old, NULL);
 }

@@ -72,6 +72,8 @@ static tl_status delete_row(const row_write *write) {
     TLI_ASSERT(write->old);
     const tli_sql_relation *relation = write->relation;
     tli_sql_model *model = relation->model;
+    if (relation->info.kind == TL_ATTRIBUTE_TABLE)
+        TLI_TRY(tli_rules_allow_detach(model->db, relation->info.table, write->id));
     if (relation->info.kind != TL_RECORD_TABLE) return tl_table_remove(relation->info.table, write->id);
     TLI_TRY(tli_delete_entities(&model->origins, model->db, &write->id, 1));
     if (tl_entity_alive(model->db, write->id)) note_placeholder(write->session, write->id);
@@ -99,12 +101,25 @@ static tl_status write_row(const row_write *write) {
 
 /* ---- Edges and cells. An UPDATE may move one, which is a removal and an addition. ---- */
 
+// Writing an edge of a reference's link writes that field. `before` or `after` may be NULL.
+static tl_status check_edge_rules(const tli_sql_relation *relation, const tl_edge *before,
+                                  const tl_edge *after) {
+    if (!relation->info.holder) return TL_OK;
+    const tl_db *db = relation->model->db;
+    if (after) TLI_TRY(tli_rules_allow_link(db, relation->info.link, after->from, after->to));
+    if (!before || (after && tl_id_equal(before->from, after->from))) return TL_OK;
+    return tli_rules_allow_unlink(db, relation->info.link, before->from, before->to);
+}
+
 static tl_status write_edge(const row_write *write) {
     tli_sql_relation *relation = write->relation;
     tl_link *link = relation->info.link;
     tl_edge before = {0};
     if (write->old) before = *(const tl_edge *)(const void *)write->old;
-    if (!write->values) return tl_link_remove(link, before.from, before.to);
+    if (!write->values) {
+        TLI_TRY(check_edge_rules(relation, &before, NULL));
+        return tl_link_remove(link, before.from, before.to);
+    }
 
     const unsigned char *row;
     tl_id id = write->id;
@@ -116,6 +131,7 @@ static tl_status write_edge(const row_write *write) {
     const bool stays = memcmp(edge, &before, sizeof before) == 0;
     if (!stays && !write->replace && tl_link_has(link, edge->from, edge->to))
         return TLI_FAIL(TL_ERR_EXISTS, "link '%s' already has this edge", relation->name);
+    TLI_TRY(check_edge_rules(relation, write->old ? &before : NULL, edge));
     if (write->old && !stays) TLI_TRY(tl_link_remove(link, before.from, before.to));
     return tl_link_set(link, edge->from, edge->to, edge + 1);
 }

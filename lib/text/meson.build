@@ -23,6 +23,7 @@ if zlib.found()
     'json/write.c',
     'json/write_value.c',
     'merge/decisions.c',
+    'merge/field_rules.c',
     'merge/fields.c',
     'merge/lines.c',
     'merge/merge.c',

@@ -1,9 +1,10 @@
 // Deleting as the tools do. An imported reference stands for the key in a cell of a sheet, so deleting the
 // row with that key must not empty the cell: the row becomes a placeholder, as when an import prunes it. All
-// other references and links keep to their own policies.
+// other references and links keep to their own policies, except that a required one is never emptied.
 #include "tool/placeholders.h"
 
 #include "base/error.h"
+#include "tool/rules.h"
 
 typedef struct deletion {
     tli_origins *origins;
@@ -88,6 +89,13 @@ static tl_status fail_resource_needs(deletion *job, tl_id id, const tl_table *re
                     tli_string_text(&job->text), tl_table_name(resource));
 }
 
+// Whether an incoming edge of `id` is a required reference that the deletion would leave null.
+static bool would_empty_required(const deletion *job, tl_id id, const tl_edge_iter *edge) {
+    if (tl_id_equal(edge->target, id) || tl_table_has(job->doomed, edge->target)) return false;
+    if (tl_link_describe(edge->link)->on_target_destroy != TL_UNLINK) return false;
+    return tli_link_is_required(job->db, edge->link) && !must_survive(job, id, edge, INCOMING);
+}
+
 // Decides whether `id` stays as a placeholder. Every key is read before any write, since one may be a
 // reference to another row that goes.
 static tl_status plan_entity(deletion *job, tl_id id) {
@@ -100,6 +108,9 @@ static tl_status plan_entity(deletion *job, tl_id id) {
     }
     const tl_table *resource = resource_needing_placeholder(job->db, id);
     if (resource) return fail_resource_needs(job, id, resource);
+    for (tl_edge_iter it = edges_of(job->db, id, INCOMING); tl_edge_next(&it);)
+        if (would_empty_required(job, id, &it))
+            return fail_needed(job, id, it.target, it.link, "that field is required");
     tl_edge_iter edge;
     if (!find_surviving_edge(job, id, &edge)) return TL_OK;
     if (tl_table_has(tli_missing_table(job->db), id))
@@ -207,6 +218,7 @@ static bool is_plain(const deletion *job, tl_id id) {
         for (tl_edge_iter it = edges_of(job->db, id, way); tl_edge_next(&it);) {
             if (way == INCOMING && tl_link_describe(it.link)->on_target_destroy == TL_CASCADE) return false;
             if (must_survive(job, id, &it, way)) return false;
+            if (way == INCOMING && would_empty_required(job, id, &it)) return false;
         }
     }
     return true;

@@ -321,6 +321,20 @@ void tli_string_entity(tli_string *string, const tl_db *db, tl_id id) {
     tli_string_put(string, "]");
 }
 
+static bool has_whole_key(const tl_table *table, tl_id id) {
+    size_t count;
+    const tl_field *fields = tl_table_fields(table, &count);
+    const void *row = tl_table_get(table, id);
+    return row && tli_row_has_key(table, row, fields, count);
+}
+
+bool tli_string_row_key(tli_string *string, const tl_db *db, const tl_table *table, tl_id id) {
+    if (!has_whole_key(table, id)) table = tli_record_table_of(db, id);
+    if (!has_whole_key(table, id)) return false;
+    describe_row(string, db, table, id);
+    return true;
+}
+
 /* ---- From a name to its row ---- */
 
 // Converts `*key`, whose text form is `text`, for a look-up in `field`. False if no row can have it.

@@ -95,6 +95,11 @@ void tli_respell_id(tli_string *text, size_t start);
 // For messages: "items[sword]", "moves[1,5]", or with no key "items[UUID]" or the UUID alone.
 void tli_string_entity(tli_string *string, const tl_db *db, tl_id id);
 
+// For a list of problems: the key of a row of `table`, with commas between its parts. If that is an
+// attribute without a key, it is the key of the entity's record. False, with nothing appended, if there is
+// none, or a part is null.
+bool tli_string_row_key(tli_string *string, const tl_db *db, const tl_table *table, tl_id id);
+
 /* ---- From a name to its row ---- */
 
 // The reverse of tli_key_of_entity(), within `target`, for a key that may also be given as its text. Failing

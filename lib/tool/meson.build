@@ -15,6 +15,7 @@ tool_library = static_library(
   'nested.c',
   'numerals.c',
   'placeholders.c',
+  'rules.c',
   'system_tables.c',
   c_args: tool_args,
   include_directories: [public_include, private_include],

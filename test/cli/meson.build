@@ -4,6 +4,7 @@ cli_env.prepend('PATH', meson.project_build_root() / 'lib' / 'cli')
 cli_scripts = [
   'arguments',
   'data',
+  'rules',
   'import',
   'sql',
   'sql_data',

@@ -18,6 +18,7 @@ if is_variable('unit_deps')
     'order_test.c',
     'placeholder_test.c',
     'read_test.c',
+    'rules_test.c',
     'shop.c',
     'sql_test.c',
     'switch_test.c',

@@ -57,6 +57,7 @@ static void release(tli_import *import) {
         tli_sheet_free(&plan->sheet);
         tl_table_free(plan->claimed);
         tl_table_free(plan->layout);
+        tl_table_free(plan->flawed);
         TLI_RELEASE(TLI_HEAP, plan->rows);
         TLI_RELEASE(TLI_HEAP, plan->stale);
     }

@@ -7,6 +7,7 @@
 #include "import/read/sheet.h"
 #include "tool/numerals.h"
 #include "tool/placeholders.h"
+#include "tool/rules.h"
 
 // In place of the number of a row, column or field.
 #define TLI_NO_POSITION SIZE_MAX
@@ -51,6 +52,9 @@ typedef struct tli_table_plan {
 
     // prune.c
     TLI_VEC(tl_id) stale; // the rows to remove
+
+    // field_rules.c
+    tl_table *flawed; // the old rows that already broke a rule; NULL if there are none
 } tli_table_plan;
 
 // A table's rows by their keys, as they will be after the import.
@@ -207,6 +211,14 @@ tl_status tli_write_placeholders(tli_import *import);
 // Removes the rows that the files no longer have, making placeholders of those that are still in use, and
 // removes the placeholders that are no longer needed.
 tl_status tli_import_prune(tli_import *import);
+
+/* ---- field_rules.c ---- */
+
+// Before any row is written: copies the rows that are to be replaced, and that break a rule.
+tl_status tli_keep_flawed_rows(tli_import *import, tli_table_plan *plan);
+
+// Once all are written: fails if one of the plan's rows has a problem that it did not have before.
+tl_status tli_check_written_rows(tli_import *import, const tli_table_plan *plan);
 
 /* ---- write.c ---- */
 

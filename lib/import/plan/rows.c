@@ -132,6 +132,15 @@ static tl_status read_inner_reference(void *ctx, const tl_field *field, const ch
 
 /* ---- Making one row ---- */
 
+// For an empty cell of a field that cannot be null. A required one needs a default that someone chose.
+static tl_status take_default(column_reader *in, size_t row) {
+    const tli_table_plan *plan = in->plan;
+    if (in->field->required && !tli_field_has_default(plan->layout, plan->columns[in->column].field))
+        return TLI_FAIL_CELL(TL_ERR_ARG, &plan->sheet, row, in->column, "%s", "a value is required");
+    in->defaulted++;
+    return TL_OK;
+}
+
 // Whether a field is of a kind that an import makes. Those are written in place. The core parses the others.
 static bool is_direct(const tl_field *field) {
     if (!tli_field_is_single(field) || field->min != 0 || field->max != 0) return false;
@@ -166,7 +175,7 @@ static tl_status write_direct(column_reader *in, size_t row, unsigned char *to) 
     } else if (field->nullable || field->type == TL_TEXT || field->type == TL_JSON || field->type == TL_REF) {
         memset(to + field->offset, 0, field->size);
     } else {
-        in->defaulted++;
+        return take_default(in, row);
     }
     return TL_OK;
 }
@@ -177,8 +186,7 @@ static tl_status write_parsed(column_reader *in, size_t row, tl_id id) {
     const char *cell = cell_of(in, row);
     if (!cell && !field->nullable) {
         const bool can_be_empty = field->list || field->type == TL_CHARS || field->type == TL_BYTES;
-        if (!can_be_empty) in->defaulted++;
-        return TL_OK;
+        return can_be_empty ? TL_OK : take_default(in, row);
     }
     tli_digits digits;
     if (cell && tli_field_is_single(field) && tli_is_number_type(field->type)) {
@@ -238,15 +246,6 @@ static tl_status make_edge(tli_table_plan *plan, const reader_list *readers, siz
 
 /* ---- The layout of the rows ---- */
 
-static bool has_default(const tl_table *table, const tl_table_desc *desc, size_t number) {
-    const tl_field *field = &desc->fields[number];
-    if (field->nullable && tl_row_field(table, desc->defaults, number).type) return true;
-    const unsigned char *bytes = (const unsigned char *)desc->defaults + field->offset;
-    for (size_t i = 0; i < field->size; i++)
-        if (bytes[i]) return true;
-    return false;
-}
-
 // A table that is laid out anew takes its defaults from its fields alone, so its row of defaults is put
 // there.
 static tl_status keep_defaults(tli_import *import, tli_table_plan *plan) {
@@ -255,7 +254,7 @@ static tl_status keep_defaults(tli_import *import, tli_table_plan *plan) {
     for (size_t i = 0; i < old.field_count; i++) {
         tl_field *field = &plan->fields[i];
         if (field->type != old.fields[i].type || field->default_text) continue;
-        if (!has_default(plan->table, &old, i)) continue;
+        if (!tli_field_has_default(plan->table, i)) continue;
         import->scratch.count = 0;
         tli_string_field(&import->scratch, plan->table, old.defaults, old.fields[i].name);
         TLI_TRY(tli_import_keep_scratch(import, &field->default_text));

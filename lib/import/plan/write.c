@@ -210,6 +210,8 @@ static tl_status write_content(tli_import *import) {
     // The maps come first, while their tables of layers are still those of the last import.
     for (size_t i = 0; i < import->maps.count; i++)
         TLI_TRY(in_file(import->maps.data[i].path, write_cells(import, &import->maps.data[i])));
+    TLI_EACH_PLAN (plan, import)
+        TLI_TRY(tli_keep_flawed_rows(import, plan));
     const tl_table *missing = tli_missing_table(import->db);
     TLI_EACH_PLAN (plan, import)
         TLI_TRY(in_file(plan->sheet.path, prepare_entities(import, plan, missing)));
@@ -224,6 +226,8 @@ static tl_status write_content(tli_import *import) {
         }
         done += plan->sheet.height;
     }
+    TLI_EACH_PLAN (plan, import)
+        TLI_TRY(in_file(plan->sheet.path, tli_check_written_rows(import, plan)));
     return tli_import_prune(import);
 }
 

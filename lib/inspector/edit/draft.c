@@ -226,6 +226,19 @@ tl_status tli_draft_refill(tli_editor *editor, const tli_assignments *applied) {
     return TL_OK;
 }
 
+tl_status tli_draft_check_rules(tli_editor *editor, tl_id id, const void *old) {
+    tli_string path = {0};
+    const tl_status status =
+        tli_rules_allow_row(&editor->model->rules, id, tli_draft_row(editor), old, &path);
+    if (path.count) (void)tli_job_blame_field(editor->job, status, tli_string_text(&path));
+    tli_string_free(&path);
+    return status;
+}
+
+bool tli_editor_gives_any(const tli_editor *editor) {
+    return count_members(editor->op, "values") > 0 || count_members(editor->op, "texts") > 0;
+}
+
 bool tli_editor_gives(const tli_editor *editor, const char *path) {
     return tli_arg_called(tli_arg_called(editor->op, "values"), path) ||
            tli_arg_called(tli_arg_called(editor->op, "texts"), path);

@@ -36,8 +36,10 @@ static tl_status edit_copied_row(tl_table *table, tl_id copy, tl_id original, vo
 // find the copy, and the copy can be given the id of the placeholder whose key it gets.
 static tl_status draft_record(duplication *work) {
     const tl_table *table = work->record->info.table;
-    TLI_TRY(tli_draft_open(work->editor, work->record, tl_table_get(table, work->original)));
-    return tli_draft_fill(work->editor, &work->given);
+    const void *original = tl_table_get(table, work->original);
+    TLI_TRY(tli_draft_open(work->editor, work->record, original));
+    TLI_TRY(tli_draft_fill(work->editor, &work->given));
+    return tli_draft_check_rules(work->editor, work->original, original);
 }
 
 tl_status tli_edit_duplicate(tli_editor *editor) {

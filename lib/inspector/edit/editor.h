@@ -55,6 +55,12 @@ tl_status tli_draft_fill(tli_editor *editor, tli_assignments *applied);
 // Applies such a list to another draft of the same table. Keys and names are not looked up again.
 tl_status tli_draft_refill(tli_editor *editor, const tli_assignments *applied);
 
+// Fails if the draft, as the row of `id`, breaks a rule that `old` does not. That is NULL for a new row.
+tl_status tli_draft_check_rules(tli_editor *editor, tl_id id, const void *old);
+
+// Whether the operation gives any value at all.
+bool tli_editor_gives_any(const tli_editor *editor);
+
 // Whether the operation gives a value for this path.
 bool tli_editor_gives(const tli_editor *editor, const char *path);
 

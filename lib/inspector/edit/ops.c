@@ -21,7 +21,10 @@ static tl_status draft_new_row(tli_editor *editor, const tli_table_model *model,
         return TLI_FAIL(TL_ERR_EXISTS, "table '%s' already has the row %s", model->name,
                         tli_id_text(id).text);
     TLI_TRY(tli_draft_open(editor, model, NULL));
-    return tli_draft_fill(editor, NULL);
+    TLI_TRY(tli_draft_fill(editor, NULL));
+    // A blank row is made in order to be filled in, so it need not obey the rules yet.
+    if (!tli_editor_gives_any(editor)) return TL_OK;
+    return tli_draft_check_rules(editor, id, NULL);
 }
 
 static bool gives_place(const tli_editor *editor) {
@@ -112,6 +115,7 @@ tl_status tli_edit_detach(tli_editor *editor) {
     tl_id id;
     TLI_TRY(tli_arg_id(editor->op, "id", true, &id));
     TLI_TRY(tli_expect_row(editor, model, id, tl_table_get(model->info.table, id)));
+    TLI_TRY(tli_rules_allow_detach(editor->db, model->info.table, id));
     return tl_table_remove(model->info.table, id);
 }
 
@@ -128,6 +132,7 @@ tl_status tli_edit_set(tli_editor *editor) {
     TLI_TRY(tli_expect_row(editor, model, id, row));
     TLI_TRY(tli_draft_open(editor, model, row));
     TLI_TRY(tli_draft_fill(editor, NULL));
+    TLI_TRY(tli_draft_check_rules(editor, id, row));
     editor->result = id;
     if (!tl_id_is_nil(tli_draft_conflict(editor, id))) return tli_deferred_add(editor, id);
     TLI_TRY(tli_draft_store(editor, id, TLI_CHANGED_ROW));
@@ -190,6 +195,7 @@ tl_status tli_edit_link(tli_editor *editor) {
     const tli_arg *before = tli_arg_called(editor->op, "before");
     tl_id next = tl_id_nil();
     if (before && before->kind != TLI_ARG_NULL) TLI_TRY(tli_arg_as_id(before, "before", &next));
+    TLI_TRY(tli_rules_allow_link(editor->db, link, edge.from, edge.to));
     TLI_TRY(tl_link_add(link, edge.from, edge.to));
     if (!before) return TL_OK;
     return tl_link_move(link, edge.from, edge.to, next);
@@ -199,5 +205,6 @@ tl_status tli_edit_unlink(tli_editor *editor) {
     tl_link *link;
     tl_edge edge;
     TLI_TRY(read_edge(editor, &link, &edge));
+    TLI_TRY(tli_rules_allow_unlink(editor->db, link, edge.from, edge.to));
     return tl_link_remove(link, edge.from, edge.to);
 }

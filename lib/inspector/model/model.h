@@ -4,7 +4,7 @@
 #define TLI_INSPECTOR_MODEL_H
 
 #include "inspector/json/json.h"
-#include "tool/keys.h"
+#include "tool/rules.h"
 
 #define TLI_NO_COLUMN SIZE_MAX
 
@@ -51,6 +51,7 @@ struct tli_table_model {
     bool keyed;
     bool ordered;
     bool refers; // it is a record table with a reference that tli_entity_about() follows
+    tli_rules rules; // for writes
     tl_grid *grid;
     tl_layer *layer;
     const struct tli_system_column *const *system_columns; // of a table that tool/system_tables.h describes

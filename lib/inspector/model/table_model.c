@@ -36,6 +36,7 @@ static tl_status make_model(tli_models *all, const tl_table_info *info, tli_tabl
     }
     model->ordered = tl_table_describe(info->table).ordered;
     model->label = tli_choose_label(model);
+    TLI_TRY(tli_rules_of(all->db, info->table, TLI_FOR_WRITES, &all->arena, &model->rules));
     return tl_table_set(all->by_table, id_of_table(info->table), &model);
 }
 

@@ -52,11 +52,17 @@ static const tli_table_model *record_model(const tli_models *all, tl_id id) {
     return tli_model_called(all, "$entities");
 }
 
-// The tools' delete also refuses to destroy a placeholder that an imported edge still leads to.
+// The tools' delete also refuses to destroy a placeholder that an imported edge still leads to, and to empty
+// a required reference. An imported one is not emptied, but leads to a placeholder.
 static tl_effect_kind kind_for_tools(const tli_models *all, const tl_effect *effect) {
-    if (effect->kind != TL_UNLINKS || !tl_table_has(all->missing, effect->id)) return effect->kind;
+    if (effect->kind != TL_UNLINKS) return effect->kind;
+    const bool is_placeholder = tl_table_has(all->missing, effect->id);
+    const bool required = tli_link_is_required(all->db, effect->link);
+    if (!is_placeholder && !required) return TL_UNLINKS;
+    if (is_placeholder && required) return TL_FORBIDS;
     const bool imported = tli_is_imported_edge(NULL, all->db, effect->link, effect->referrer, effect->id);
-    return imported ? TL_FORBIDS : TL_UNLINKS;
+    const bool forbids = is_placeholder ? imported : !imported;
+    return forbids ? TL_FORBIDS : TL_UNLINKS;
 }
 
 static tl_status add_effect(tli_job *job, const tl_effect *effect) {

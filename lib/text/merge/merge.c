@@ -159,7 +159,9 @@ static tl_status run_round(tli_merger *merger, const tl_db *into) {
     TLI_TRY(tli_merge_stand_ins(merger));
     TLI_TRY(add_loose_entities(merger));
     TLI_TRY(tli_document_arrange(&merger->result));
-    return tli_check_and_repair(merger);
+    TLI_TRY(tli_check_and_repair(merger));
+    if (repeats(merger)) return TL_OK;
+    return tli_check_field_rules(merger);
 }
 
 /* ---- The whole merge ---- */

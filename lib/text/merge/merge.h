@@ -6,7 +6,7 @@
 // never taken back, and the winner alone breaks no rule, so the rounds end.
 //
 // A round merges the descriptions (parts.c, fields.c), the lines (lines.c, values.c, order.c) and the
-// stand-ins (stand_ins.c), and then checks the result (repair.c). merge.c runs the rounds.
+// stand-ins (stand_ins.c), and then checks the result (repair.c, field_rules.c). merge.c runs the rounds.
 #ifndef TLI_MERGE_H
 #define TLI_MERGE_H
 
@@ -230,5 +230,10 @@ tl_status tli_merge_stand_ins(tli_merger *merger);
 // Reports the rules that the arranged result breaks. With a preference, also makes the decisions that repair
 // them in the next round.
 tl_status tli_check_and_repair(tli_merger *merger);
+
+/* ---- field_rules.c ---- */
+
+// The same for the rules of fields, such as ranges, once the result breaks no other.
+tl_status tli_check_field_rules(tli_merger *merger);
 
 #endif
