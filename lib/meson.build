@@ -239,6 +239,7 @@ subdir('import')
 subdir('export')
 subdir('text')
 subdir('sql')
+subdir('sandbox')
 subdir('inspector')
 
 layer_deps = {}

@@ -61,6 +61,11 @@ TL_API tl_table *tl_db_add_resource(tl_db *db, const tl_table_desc *desc);
 /// the order in which they were sent, and the next flush removes them.
 TL_API tl_table *tl_db_add_events(tl_db *db, const tl_table_desc *desc);
 
+/// The record table of stored checks: SQL queries whose rows are problems, which the tools add and run. It
+/// has the text fields `name` and `sql`. Although its name starts with `$`, it is added, saved and undone
+/// like any other table.
+#define TL_CHECKS_TABLE "$checks"
+
 /// Returns the table of this name, which belongs to the database. Returns NULL, with TL_ERR_NOT_FOUND, if
 /// there is none.
 TL_API tl_table *tl_db_find_table(const tl_db *db, const char *name);

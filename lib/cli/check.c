@@ -1,16 +1,24 @@
-// `taula check`: verifies a database, and lists its problems: values that break a rule, and references to
-// absent rows. Each absent row has a stand-in, in the table of missing rows.
+// `taula check`: verifies a database, and lists its problems: values that break a rule, references to
+// absent rows, and what the stored checks find. Each absent row has a stand-in, in the table of missing rows.
+#include <taula/sql.h>
+
 #include "cli/cli.h"
+#include "sandbox/sandbox.h"
+#include "schema/types.h"
 #include "tool/nested.h"
 #include "tool/rules.h"
+
+#define DEFAULT_SECONDS 60
 
 typedef enum output_format { AS_TEXT, AS_JSON } output_format;
 
 static const char *const format_names[] = {"text", "json", NULL};
 
 typedef struct checker {
-    const tl_db *db;
+    tl_db *db;
     output_format format;
+    double seconds;         // for each stored check
+    const char *check;      // the name of the one that is running, or NULL
     size_t count;           // of all problems
     size_t reference_count; // of those that are references to absent rows
     tl_table *referenced;   // the ids of the stand-ins that something refers to
@@ -53,6 +61,7 @@ static void put_json(checker *self, const char *rule, const place *at) {
     put_member(line, "id", tl_id_is_nil(at->id) ? NULL : id.text);
     put_member(line, "field", at->field);
     put_member(line, "message", tli_string_text(&self->message));
+    if (self->check) put_member(line, "check", self->check);
     if (at->link) put_member(line, at->cell ? "layer" : "link", at->link);
     if (at->cell) {
         tli_string_put(line, ",\"cell\":");
@@ -83,7 +92,10 @@ static void put_text(checker *self, const place *at) {
     } else {
         put_row(self, at);
     }
-    if (at->link) {
+    if (self->check) {
+        tli_string_format(line, "%s%s\tcheck %s", at->field && line->count ? "." : "",
+                          at->field ? at->field : "", self->check);
+    } else if (at->link) {
         tli_string_format(line, "\t%s", at->link);
     } else {
         tli_string_format(line, "\t%s.%s", tl_table_name(at->table), at->field);
@@ -182,6 +194,39 @@ static tl_status report_cells(checker *self, const tl_table_info *info) {
     return TL_OK;
 }
 
+/* ---- Stored checks ---- */
+
+static tl_status report_check_row(void *ctx, const tli_check_problem *problem) {
+    checker *self = ctx;
+    tli_string_put(&self->message, problem->message);
+    return report(self, "check",
+                  &(place){.table = problem->table, .id = problem->id, .field = problem->field});
+}
+
+// A check that cannot run is a problem itself.
+static tl_status run_check(checker *self, sqlite3 *connection, const tli_check *check) {
+    tli_check_run run = {self->db, connection, self->seconds, report_check_row, .ctx = self};
+    self->check = check->name;
+    const tl_status status = tli_run_check(&run, check->sql);
+    if (status != TL_ERR_FORMAT && status != TL_ERR_LIMIT) return status;
+    tli_string_format(&self->message, "the check cannot run: %s", tl_last_error());
+    return report(self, "check", &(place){0});
+}
+
+static tl_status run_checks(checker *self, tli_arena *arena) {
+    tli_check *checks;
+    size_t count;
+    TLI_TRY(tli_checks_list(self->db, arena, &checks, &count));
+    if (!count) return TL_OK;
+    sqlite3 *connection;
+    TLI_TRY(tli_sandbox_open(&connection));
+    tl_status status = tl_sql_attach(self->db, connection);
+    for (size_t i = 0; i < count && status == TL_OK; i++)
+        status = run_check(self, connection, &checks[i]);
+    (void)sqlite3_close(connection);
+    return status;
+}
+
 /* ---- The whole database ---- */
 
 static tl_status report_all(checker *self, tli_arena *arena) {
@@ -226,23 +271,58 @@ static tl_status sum_up(checker *self, const cli_call *call) {
     return TL_OK;
 }
 
-static tl_status check(const cli_call *call, const tl_db *db, tli_arena *arena) {
-    TLI_TRY(tl_db_check(db));
-    checker self = {.db = db, .format = (output_format)cli_choice(call, "format", format_names)};
-    self.referenced = tl_table_new(&(tl_table_desc){.allocator = tli_arena_allocator(arena)});
-    if (!self.referenced) return TL_ERR_NOMEM;
-    tl_status status = report_all(&self, arena);
-    if (status == TL_OK && self.format == AS_JSON) cli_print("%s]\n", self.count ? "" : "[");
-    if (status == TL_OK) status = sum_up(&self, call);
-    tli_string_free(&self.message);
-    tli_string_free(&self.line);
-    tli_string_free(&self.scratch);
-    return status;
+static tl_status check(checker *self, const cli_call *call, tli_arena *arena) {
+    TLI_TRY(tl_db_check(self->db));
+    self->referenced = tl_table_new(&(tl_table_desc){.allocator = tli_arena_allocator(arena)});
+    if (!self->referenced) return TL_ERR_NOMEM;
+    TLI_TRY(report_all(self, arena));
+    TLI_TRY(run_checks(self, arena));
+    if (self->format == AS_JSON) cli_print("%s]\n", self->count ? "" : "[");
+    return sum_up(self, call);
+}
+
+/* ---- The command ---- */
+
+static tl_status run_on(checker *self, const cli_call *call, cli_database *database, tli_arena *arena) {
+    TLI_TRY(cli_open(database, call->operands[0], false));
+    self->db = database->db;
+    if (cli_given(call, "add"))
+        return cli_add_check(database, cli_value(call, "add"), cli_value(call, "sql"), self->seconds);
+    if (cli_given(call, "remove")) return cli_remove_check(database, cli_value(call, "remove"));
+    if (cli_given(call, "list")) return cli_list_checks(self->db, self->format == AS_JSON, arena);
+    return check(self, call, arena);
+}
+
+// 0 if the option's value is not a number above that.
+static double seconds_of(const cli_call *call) {
+    const char *text = cli_value(call, "timeout");
+    if (!text) return DEFAULT_SECONDS;
+    tl_value number;
+    if (!tli_number_parse(text, strlen(text), false, &number)) return 0;
+    const double seconds = tli_number_as_real(&number);
+    return seconds > 0 ? seconds : 0;
 }
 
 static int run(const cli_call *call) {
-    if (cli_choice(call, "format", format_names) < 0) return CLI_MISUSED;
-    return cli_run_reader(call, check);
+    const int format = cli_choice(call, "format", format_names);
+    if (format < 0) return CLI_MISUSED;
+    checker self = {.format = (output_format)format, .seconds = seconds_of(call)};
+    if (self.seconds == 0) return cli_misused(call->command, "--timeout takes a number of seconds above 0");
+    const size_t additions = cli_values(call, "add")->count;
+    if (additions + cli_values(call, "remove")->count + cli_values(call, "list")->count > 1)
+        return cli_misused(call->command, "give only one of --add, --remove and --list");
+    if (additions != cli_values(call, "sql")->count)
+        return cli_misused(call->command, "--add and --sql go together");
+
+    cli_database database;
+    tli_arena arena = {0};
+    const tl_status status = run_on(&self, call, &database, &arena);
+    tli_string_free(&self.message);
+    tli_string_free(&self.line);
+    tli_string_free(&self.scratch);
+    tli_arena_free(&arena);
+    cli_abandon(&database);
+    return cli_report(status);
 }
 
 const cli_command cli_check = {
@@ -251,14 +331,21 @@ const cli_command cli_check = {
     .summary = "Verify a database, and list its problems",
     .details =
         "Reads the whole file and verifies its checksums, keys, indexes and links. Then lists each value "
-        "that breaks a rule of its field, each null key, and each reference to an absent row. A line has "
-        "the row or cell, the field, link or layer, and what is wrong, parted by tabs. The exit status is 1 "
-        "if there is damage or a problem.",
-    .examples = "taula check game.json\n"
-                "taula check game.json --format json > problems.json",
+        "that breaks a rule of its field, each null key, each reference to an absent row, and each row that "
+        "a stored check finds. A line has the row or cell, the field, link, layer or check, and what is "
+        "wrong, parted by tabs. The exit status is 1 if there is damage or a problem.\n"
+        "A stored check is a named query that only reads. Its column _id says which row has the problem, and "
+        "the columns field and message say where and what it is.",
+    .examples = "taula check game.json --format json > problems.json\n"
+                "taula check game.json --add free --sql 'SELECT _id FROM items WHERE price = 0'",
     .options =
         (const cli_option[]){{"format", "FORMAT", "text (the default) or json."},
                              {"allow-missing", NULL, "List missing references, but do not fail for them."},
+                             {"timeout", "SECONDS", "For how long each stored check may run; 60 by default."},
+                             {"add", "NAME", "Store a check, in place of any of that name."},
+                             {"sql", "QUERY", "The query of the check to store."},
+                             {"remove", "NAME", "Remove a stored check."},
+                             {"list", NULL, "List the stored checks."},
                              {0}},
     .min_operands = 1,
     .max_operands = 1,

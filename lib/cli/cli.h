@@ -160,6 +160,14 @@ void cli_abandon(cli_database *database);
 typedef tl_status cli_reader(const cli_call *call, const tl_db *db, tli_arena *arena);
 int cli_run_reader(const cli_call *call, cli_reader *reader);
 
+/* ---- checks.c: the options of `taula check` that list and change the stored checks ---- */
+
+tl_status cli_list_checks(const tl_db *db, bool json, tli_arena *arena);
+
+// Replaces any check of that name. The query is first run once, for at most `seconds`.
+tl_status cli_add_check(cli_database *database, const char *name, const char *sql, double seconds);
+tl_status cli_remove_check(cli_database *database, const char *name);
+
 /* ---- tables.c ---- */
 
 // The name that users know: a link's own, and GRID:LAYER for a layer.

@@ -441,7 +441,7 @@ static tl_status put_all(header_writer *writer, const tl_db *db, const char *pre
                       declare, guard, guard);
     for (size_t i = 0; i < count; i++) {
         if (!tli_is_content(&infos[i]) || infos[i].kind == TL_GRID_TABLE) continue;
-        if (tli_lists_disabled(infos[i].table)) continue;
+        if (tli_lists_disabled(infos[i].table) || tli_lists_checks(infos[i].table)) continue;
         if (infos[i].link) {
             put_link(writer, infos[i].link);
         } else {

@@ -70,7 +70,7 @@ if wanted.allowed()
   layers += {
     'inspector': {
       'description': 'An HTTP API and a web page that edit a live Taula database',
-      'sources': [sources, page],
+      'sources': [sources, sandbox_sources, page],
       'args': ['-D_GNU_SOURCE'],
       'needs': [civetweb, sqlite, threads],
       'uses': ['sql'],

@@ -8,6 +8,7 @@ sqlite = dependency(
 if sqlite.found()
   sources = files(
     'arguments.c',
+    'checks.c',
     'cursor.c',
     'export.c',
     'joins.c',

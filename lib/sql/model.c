@@ -443,7 +443,8 @@ static void resolve_references(tli_sql_model *model) {
         find_targets(&model->relations[i]);
     for (size_t i = 0; i < model->relation_count; i++) {
         tli_sql_relation *relation = &model->relations[i];
-        if (!final_key(relation) || relation->info.table == model->missing) relation->key = NULL;
+        const tl_table *table = relation->info.table;
+        if (!final_key(relation) || table == model->missing || tli_lists_checks(table)) relation->key = NULL;
         if (relation->key) model->keyed_count++;
     }
     for (size_t i = 0; i < model->relation_count; i++)

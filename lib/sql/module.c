@@ -272,7 +272,24 @@ static tl_status new_session(sqlite3 *connection, tli_sql_session **session) {
     return attach_status(connection, code);
 }
 
+static void release_checks_module(void *ctx) {
+    tli_sql_session *session = ctx;
+    session->has_checks_module = false;
+    release_session(session);
+}
+
+// Registering it again would drop its table, which a running statement may be using.
+static tl_status register_checks_module(tli_sql_session *session) {
+    if (session->has_checks_module) return TL_OK;
+    session->owners++;
+    session->has_checks_module = true;
+    const int code = sqlite3_create_module_v2(session->connection, TL_CHECKS_TABLE, &tli_sql_checks_module,
+                                              session, release_checks_module);
+    return attach_status(session->connection, code);
+}
+
 static tl_status register_module(tli_sql_session *session) {
+    TLI_TRY(register_checks_module(session));
     session->owners++;
     const int code =
         sqlite3_create_module_v2(session->connection, "taula", &methods, session, release_session);
@@ -305,6 +322,7 @@ static tl_status put_create_tables(tli_sql_model *model, tli_string *sql) {
     TLI_TRY(tli_sql_model_refresh(model));
     for (size_t i = 0; i < model->relation_count; i++) {
         const tli_sql_relation *relation = &model->relations[i];
+        if (tli_lists_checks(relation->info.table)) continue; // checks.c shows it
         const tl_id id = tl_id_from_name(tl_id_nil(), tl_table_name(relation->info.table));
         tli_string_put(sql, "CREATE VIRTUAL TABLE temp.");
         tli_sql_put_name(sql, relation->name);

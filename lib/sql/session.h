@@ -13,6 +13,7 @@ typedef struct tli_sql_session {
     bool utf8;                          // otherwise SQLite orders text differently from an index
     struct tli_sql_cursor *just_opened; // a cursor that has not been used yet, or NULL
     size_t open_cursors;
+    bool has_checks_module;
 
     // SQL's transaction, and each of its savepoints, is a nested Taula transaction. See transaction.c.
     size_t depth;             // how many of those are open

@@ -266,6 +266,15 @@ void tli_sql_forget_former_keys(tli_sql_model *model);
 
 int tli_sql_update(sqlite3_vtab *table, int count, sqlite3_value **arguments, sqlite3_int64 *rowid);
 
+// Hands the last error to SQLite for a row that could not be written, and takes back what an UPDATE must not
+// keep. Returns the result code.
+int tli_sql_fail_update(tli_sql_vtab *vtab, int on_conflict, bool is_update);
+
+/* ---- checks.c ---- */
+
+// Its client data is the session.
+extern const sqlite3_module tli_sql_checks_module;
+
 /* ---- transaction.c ---- */
 
 int tli_sql_begin(sqlite3_vtab *table);

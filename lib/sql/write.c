@@ -227,7 +227,8 @@ static bool is_constraint(int code) {
 // Hands the last error to SQLite, for a statement with this conflict clause.
 static int fail_write(tli_sql_vtab *vtab, int on_conflict) {
     int code = tli_sql_fail(vtab);
-    if (code == SQLITE_CONSTRAINT_FOREIGNKEY && vtab->relation->layer) code = SQLITE_CONSTRAINT_CHECK;
+    const bool of_layer = vtab->relation && vtab->relation->layer;
+    if (code == SQLITE_CONSTRAINT_FOREIGNKEY && of_layer) code = SQLITE_CONSTRAINT_CHECK;
     // SQLite applies the clause to every constraint of a virtual table, but a foreign key must always abort.
     if (code == SQLITE_CONSTRAINT_FOREIGNKEY && on_conflict != SQLITE_ABORT && on_conflict != SQLITE_REPLACE)
         return SQLITE_ERROR;
@@ -236,6 +237,14 @@ static int fail_write(tli_sql_vtab *vtab, int on_conflict) {
         sqlite3_free(vtab->base.zErrMsg);
         vtab->base.zErrMsg = NULL;
     }
+    return code;
+}
+
+int tli_sql_fail_update(tli_sql_vtab *vtab, int on_conflict, bool is_update) {
+    const int code = fail_write(vtab, on_conflict);
+    const bool keeps_earlier_rows =
+        is_constraint(code) && (on_conflict == SQLITE_IGNORE || on_conflict == SQLITE_FAIL);
+    if (is_update && !keeps_earlier_rows) tli_sql_abort_update(vtab->session);
     return code;
 }
 
@@ -267,9 +276,5 @@ int tli_sql_update(sqlite3_vtab *table, int count, sqlite3_value **arguments, sq
         count_growth(&write, rows_before);
         return SQLITE_OK;
     }
-    code = fail_write(vtab, on_conflict);
-    const bool keeps_earlier_rows =
-        is_constraint(code) && (on_conflict == SQLITE_IGNORE || on_conflict == SQLITE_FAIL);
-    if (is_update && !keeps_earlier_rows) tli_sql_abort_update(session);
-    return code;
+    return tli_sql_fail_update(vtab, on_conflict, is_update);
 }

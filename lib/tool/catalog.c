@@ -38,10 +38,14 @@ bool tli_lists_disabled(const tl_table *table) {
     return strcmp(tl_table_name(table), TL_DISABLED_TABLE) == 0;
 }
 
+bool tli_lists_checks(const tl_table *table) {
+    return strcmp(tl_table_name(table), TL_CHECKS_TABLE) == 0;
+}
+
 bool tli_is_content(const tl_table_info *info) {
     if (info->transient || info->holder) return false;
     if (info->kind == TL_LINK_TABLE || info->kind == TL_GRID_TABLE) return true;
-    if (tli_lists_disabled(info->table)) return true;
+    if (tli_lists_disabled(info->table) || tli_lists_checks(info->table)) return true;
     return info->kind <= TL_RESOURCE_TABLE && *tl_table_name(info->table) != '$';
 }
 

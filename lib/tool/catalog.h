@@ -24,6 +24,9 @@ bool tli_is_content(const tl_table_info *info);
 // Whether it is the table of disabled entities: content, although the library declares it.
 bool tli_lists_disabled(const tl_table *table);
 
+// The same for the table of stored checks.
+bool tli_lists_checks(const tl_table *table);
+
 // The layer whose chunks a TL_GRID_TABLE holds. NULL on failure.
 tl_layer *tli_layer_of_table(const tl_db *db, const tl_table *table);
 

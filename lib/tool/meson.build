@@ -7,6 +7,7 @@ tool_library = static_library(
   tool_words,
   'buffer.c',
   'catalog.c',
+  'checks.c',
   'delete.c',
   'format.c',
   'imported.c',

@@ -5,6 +5,7 @@ cli_scripts = [
   'arguments',
   'data',
   'rules',
+  'checks',
   'import',
   'sql',
   'sql_data',

@@ -1,5 +1,6 @@
 sql_sources = files(
   'attach_test.c',
+  'checks_test.c',
   'contract_test.c',
   'desk.c',
   'differential_test.c',

@@ -247,7 +247,8 @@ tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_ki
 static tl_status check_table_desc(const tl_db *db, const tl_table_desc *desc) {
     if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a table: %s is NULL", db ? "desc" : "db");
     if (!desc->name || !*desc->name) return TLI_FAIL(TL_ERR_ARG, "a table in a database needs a name");
-    if (*desc->name == '$' && strcmp(desc->name, TL_DISABLED_TABLE) != 0)
+    if (*desc->name == '$' && strcmp(desc->name, TL_DISABLED_TABLE) != 0 &&
+        strcmp(desc->name, TL_CHECKS_TABLE) != 0)
         return TLI_FAIL(TL_ERR_ARG, "table '%s': names that start with $ are the library's own", desc->name);
     if (desc->hooks.drop || desc->hooks.copy)
         return TLI_FAIL(TL_ERR_ARG, "table '%s': hooks are for standalone tables only", desc->name);
@@ -279,7 +280,7 @@ static tl_status declare_loaded_table(tli_table_state *state, const tl_table_des
 static tl_table *declare_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind) {
     if (check_table_desc(db, desc) != TL_OK) return NULL;
     if (desc->ordered && tli_check_may_be_ordered(desc->name, kind) != TL_OK) return NULL;
-    if (*desc->name == '$') return tli_declare_disabled_table(db, desc, kind);
+    if (strcmp(desc->name, TL_DISABLED_TABLE) == 0) return tli_declare_disabled_table(db, desc, kind);
     const tl_table_info *known = tl_table_get(db->catalog.table_state->table, tli_id_of_name(desc->name));
     if (known && tli_state_of(known->table)->undeclared) {
         tl_table *loaded = known->table;

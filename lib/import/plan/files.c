@@ -151,7 +151,8 @@ static tl_status read_file(tli_import *import, const char *path, tli_sheet *shee
     char *text;
     size_t size;
     TLI_TRY(tli_read_text(reading, path, &text, &size));
-    const bool is_reserved = *table == '$' && strcmp(table, TL_DISABLED_TABLE) != 0;
+    const bool is_reserved =
+        *table == '$' && strcmp(table, TL_DISABLED_TABLE) != 0 && strcmp(table, TL_CHECKS_TABLE) != 0;
     if (!*table || is_reserved || strcmp(table, TLI_MISSING) == 0)
         return TLI_FAIL_FILE(TL_ERR_ARG, path,
                              "a table cannot be called '%s'; give it another name with --table", table);

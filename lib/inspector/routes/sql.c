@@ -5,6 +5,7 @@
 #include <taula/sql.h>
 
 #include "inspector/routes/routes.h"
+#include "sandbox/sandbox.h"
 #include "schema/text.h"
 #include "sql/session.h"
 
@@ -14,9 +15,6 @@
 
 // No further row is written once the answer is this large.
 #define MAX_RESULT_BYTES ((size_t)16 << 20)
-#define MAX_MEMORY_BYTES ((int64_t)256 << 20)
-
-#define INSTRUCTIONS_PER_CHECK 100
 
 // What may stand between two statements.
 #define SEPARATORS " \t\r\n;"
@@ -32,30 +30,11 @@ typedef struct sql_request {
     double deadline;
     int64_t memory_before;
     bool in_edit;       // a statement has written, so a transaction is open
-    bool over_memory;   // it has passed MAX_MEMORY_BYTES
+    bool over_memory;   // it has passed TLI_SANDBOX_MEMORY
     const char *denial; // why the authorizer has refused a statement, or NULL
 } sql_request;
 
 /* ---- The connection and its limits ---- */
-
-static tl_status open_connection(tli_route_state *state) {
-    sqlite3 *sql = NULL;
-    int code = sqlite3_open_v2(":memory:", &sql, SQLITE_OPEN_READWRITE, NULL);
-    // SQLite can be told not to count its heap. Large sorts must then go to files, to stay within the limit.
-    const char *store = sqlite3_memory_used() ? "PRAGMA temp_store = MEMORY" : "PRAGMA temp_store = FILE";
-    if (code == SQLITE_OK) code = sqlite3_exec(sql, store, NULL, NULL, NULL);
-    if (code != SQLITE_OK) {
-        (void)sqlite3_close(sql);
-        return TLI_FAIL(TL_ERR_NOMEM, "cannot start SQLite");
-    }
-    (void)sqlite3_db_config(sql, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    (void)sqlite3_limit(sql, SQLITE_LIMIT_ATTACHED, 0);
-    // The clock and the heap are read only between instructions, and these bound what a single one can do.
-    (void)sqlite3_limit(sql, SQLITE_LIMIT_LENGTH, 1 << 20);
-    (void)sqlite3_limit(sql, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000);
-    state->sql = sql;
-    return TL_OK;
-}
 
 void tli_route_state_clear(tli_route_state *state) {
     const int code = sqlite3_close(state->sql);
@@ -70,7 +49,7 @@ static int64_t memory_in_use(const sql_request *request) {
 }
 
 static bool is_over_limit(sql_request *request) {
-    if (memory_in_use(request) - request->memory_before > MAX_MEMORY_BYTES) request->over_memory = true;
+    if (memory_in_use(request) - request->memory_before > TLI_SANDBOX_MEMORY) request->over_memory = true;
     return request->over_memory || tli_now() > request->deadline;
 }
 
@@ -93,7 +72,7 @@ static const char *reason_to_deny(int action, const char *first, const char *sec
     case SQLITE_UPDATE:
     case SQLITE_DELETE: return NULL;
     case SQLITE_FUNCTION:
-        return is_either(second, "load_extension", "fts3_tokenizer") ? "that function is not allowed" : NULL;
+        return tli_sandbox_allows_function(second) ? NULL : "that function is not allowed";
     case SQLITE_PRAGMA: return is_either(first, "table_info", "table_xinfo") ? NULL : only_data;
     case SQLITE_TRANSACTION:
     case SQLITE_SAVEPOINT: return "a request is one transaction already";
@@ -123,7 +102,7 @@ static tl_status fail_at_limit(sql_request *request) {
     if (request->over_memory)
         return TLI_FAIL(TL_ERR_LIMIT,
                         "the SQL was stopped at its limit of %d MiB of memory, and changed nothing",
-                        (int)(MAX_MEMORY_BYTES >> 20));
+                        (int)(TLI_SANDBOX_MEMORY >> 20));
     request->job->code = (tli_response_code){422, "timeout"};
     return TLI_FAIL(TL_ERR_LIMIT, "the SQL was stopped after %d ms, and changed nothing",
                     (int)(request->poller->desc->sql_seconds * 1000));
@@ -301,7 +280,7 @@ static tl_status run_all(sql_request *request, const char *text) {
 
 static tl_status connect_to_db(sql_request *request) {
     tli_route_state *state = request->poller->routes;
-    if (!state->sql) TLI_TRY(open_connection(state));
+    if (!state->sql) TLI_TRY(tli_sandbox_open(&state->sql));
     request->sql = state->sql;
     TLI_TRY(tl_sql_attach(request->poller->db, request->sql));
     if (tli_sql_find_session(request->sql, &request->session) != SQLITE_OK) return fail_in_sqlite(request);
@@ -324,7 +303,7 @@ tl_status tli_route_sql(tli_poller *poller, tli_job *job) {
     request.deadline = tli_now() + poller->desc->sql_seconds;
 
     (void)sqlite3_set_authorizer(request.sql, authorize, &request);
-    sqlite3_progress_handler(request.sql, INSTRUCTIONS_PER_CHECK, on_progress, &request);
+    sqlite3_progress_handler(request.sql, TLI_SANDBOX_STEP, on_progress, &request);
     const tl_status status = run_all(&request, text);
     sqlite3_progress_handler(request.sql, 0, NULL, NULL);
     (void)sqlite3_set_authorizer(request.sql, NULL, NULL);

@@ -1,0 +1,49 @@
+// Running SQL that comes from a request or from a file: on a connection that can reach nothing but the
+// database, and within limits of time and memory.
+#ifndef TLI_SANDBOX_H
+#define TLI_SANDBOX_H
+
+#include <sqlite3.h>
+
+#include "tool/checks.h"
+
+// How much of SQLite's heap one request or check may take.
+#define TLI_SANDBOX_MEMORY ((int64_t)256 << 20)
+
+// How many of SQLite's instructions run between two looks at the clock and the heap.
+#define TLI_SANDBOX_STEP 100
+
+/* ---- connection.c ---- */
+
+// The caller closes it.
+tl_status tli_sandbox_open(sqlite3 **connection);
+
+// False for the SQL functions that reach outside the connection.
+bool tli_sandbox_allows_function(const char *name);
+
+/* ---- checks.c ---- */
+
+// One row of a check's result. What it does not say is NULL or nil.
+typedef struct tli_check_problem {
+    const tl_table *table;
+    tl_id id;
+    const char *field;
+    const char *message;
+} tli_check_problem;
+
+typedef struct tli_check_run {
+    const tl_db *db;
+    sqlite3 *connection; // from tli_sandbox_open(), with the database attached
+    double seconds;
+
+    // May be NULL. Anything but TL_OK ends the run. The problem is good during the call.
+    tl_status (*found)(void *ctx, const tli_check_problem *problem);
+    void *ctx;
+
+    bool timed_out; // set by the run
+} tli_check_run;
+
+// TL_ERR_FORMAT if the SQL is not a query or fails, and TL_ERR_LIMIT if it is stopped.
+tl_status tli_run_check(tli_check_run *run, const char *sql);
+
+#endif
