@@ -25,6 +25,7 @@ if zlib.found()
     'merge/decisions.c',
     'merge/field_rules.c',
     'merge/fields.c',
+    'merge/inside.c',
     'merge/lines.c',
     'merge/merge.c',
     'merge/order.c',

@@ -10,6 +10,7 @@ test(
     'draft.c',
     'fixture_test.c',
     'format_test.c',
+    'inside_test.c',
     'merge_test.c',
     'nested_test.c',
     'prefer_test.c',

@@ -111,6 +111,100 @@ TEXT_TEST(property, a_merge_keeps_both_sides_changes_and_can_always_be_settled) 
     cr_assert(clean > seeds() / 10 && clean < seeds());
 }
 
+/* ---- Inside lists and JSON objects ---- */
+
+#define MEMBERS 6
+#define MOST_ITEMS 16
+
+// A list of digits, and an object whose members have digits as their values.
+typedef struct nested {
+    char items[MOST_ITEMS + 1];
+    char members[MEMBERS]; // 0 for one that is absent
+} nested;
+
+static nested edit_nested(nested value, uint64_t *state) {
+    for (size_t left = random_below(state, 4); left; left--) {
+        const size_t length = strlen(value.items);
+        const size_t at = random_below(state, length + 1);
+        memmove(value.items + at + 1, value.items + at, length - at + 1);
+        value.items[at] = (char)('1' + random_below(state, 3));
+        value.members[random_below(state, MEMBERS)] = "12\0"[random_below(state, 3)];
+    }
+    return value;
+}
+
+// The later members are inside an inner object.
+static void put_members(char *json, size_t room, const nested *value) {
+    size_t length = (size_t)snprintf(json, room, "{\"z\":0");
+    for (size_t i = 0; i < MEMBERS; i++) {
+        if (i == MEMBERS / 2) length += (size_t)snprintf(json + length, room - length, ",\"in\":{\"z\":0");
+        if (value->members[i])
+            length += (size_t)snprintf(json + length, room - length, ",\"m%zu\":%c", i, value->members[i]);
+    }
+    (void)snprintf(json + length, room - length, "}}");
+}
+
+static tl_db *db_with(const nested *value) {
+    static const tl_field fields[] = {{.name = "items", .type = TL_CHARS, .item_size = 2, .list = true},
+                                      {.name = "members", .type = TL_JSON}};
+    tl_db *db = new_db();
+    tl_table *table = tl_db_add_resource(db, &(tl_table_desc){.name = "nested", TL_FIELDS(fields)});
+    for (size_t i = 0; value->items[i]; i++) {
+        char path[32];
+        (void)snprintf(path, sizeof path, "items[%zu]", i);
+        OK(tl_table_set_text(table, tl_id_nil(), path, (char[]){value->items[i], 0}));
+    }
+    char json[256];
+    put_members(json, sizeof json, value);
+    OK(tl_table_set_text(table, tl_id_nil(), "members", json));
+    return db;
+}
+
+static nested nested_in(tl_db *db) {
+    const tl_table *table = tl_db_find_table(db, "nested");
+    const void *row = tl_table_get(table, tl_id_nil());
+    nested value = {0};
+    const tl_list items = tl_row_field(table, row, 0).as.list;
+    cr_assert_leq(items.count, MOST_ITEMS);
+    for (size_t i = 0; i < items.count; i++)
+        value.items[i] = ((const char *)items.items)[2 * i];
+    const char *json = tl_row_field(table, row, 1).as.text.chars;
+    for (const char *at = strchr(json, 'm'); at; at = strchr(at + 1, 'm'))
+        value.members[at[1] - '0'] = at[4];
+    return value;
+}
+
+static bool has_in_order(const char *items, const char *wanted) {
+    for (; *items; items++)
+        if (*items == *wanted) wanted++;
+    return !*wanted;
+}
+
+TEXT_TEST(property, a_merge_keeps_both_sides_items_and_members) {
+    uint64_t clean = 0;
+    for (uint64_t seed = 0; seed < seeds(); seed++, draft_end()) {
+        uint64_t state = seed;
+        const nested base = edit_nested(edit_nested((nested){0}, &state), &state);
+        const nested ours = edit_nested(base, &state);
+        const nested theirs = edit_nested(base, &state);
+        const outcome result = merged(db_with(&base), db_with(&ours), db_with(&theirs), TL_PREFER_THEIRS);
+        OK(result.status);
+        const nested made = nested_in(result.db);
+        cr_assert(has_in_order(made.items, ours.items) && has_in_order(made.items, theirs.items));
+        cr_assert_leq(strlen(made.items) + strlen(base.items), strlen(ours.items) + strlen(theirs.items));
+
+        bool conflicts = false;
+        for (size_t i = 0; i < MEMBERS; i++) {
+            const bool they_changed = theirs.members[i] != base.members[i];
+            cr_assert_eq(made.members[i], they_changed ? theirs.members[i] : ours.members[i]);
+            if (ours.members[i] != base.members[i] && ours.members[i] != made.members[i]) conflicts = true;
+        }
+        cr_assert_eq(*result.conflicts != '\0', conflicts, "seed %d: %s", (int)seed, result.conflicts);
+        if (!conflicts) clean++;
+    }
+    cr_assert(clean > seeds() / 2 && clean < seeds());
+}
+
 /* ---- Failing allocations ---- */
 
 static tl_status ignore(const tl_difference *difference, void *count) {
@@ -137,6 +231,13 @@ static size_t attempt(int kind, const job *own, tl_db *into, tl_status *status) 
     return digest;
 }
 
+// Gives the bow a JSON value, and a list with a range.
+#define WITH_NESTED(draft, members)                                                                          \
+    CHANGED(draft, "null], 'indexes'",                                                                       \
+            "{'name': 'more', 'type': 'json'}, {'name': 'tags', 'type': 'u8', 'list': true, 'max': 9},"      \
+            "null], 'indexes'",                                                                              \
+            "'bow',", "'bow', " members ",")
+
 static void starve(int kind) {
     static heap memory;
     tl_db *dbs[3];
@@ -149,6 +250,10 @@ static void starve(int kind) {
         CHANGED(shop, "20", "300", "'dagger'", "'mace'", "[1,", "[4,", "'club'", "'club', 'ammo': @b",
                 "@d, 'to': @e", "@d, 'to': @b", "{'from': @b, 'to': @e},", "", "  @e,", "", "'parent',",
                 "'parent', 'inverse_name': 'both',")};
+    // Two more values merge inside, and one of them breaks a rule.
+    drafts[0] = WITH_NESTED(drafts[0], "'more': '{\\'a\\':1,\\'b\\':[]}', 'tags': [1]");
+    drafts[1] = WITH_NESTED(drafts[1], "'more': '{\\'a\\':2,\\'b\\':[1]}', 'tags': [1, 20]");
+    drafts[2] = WITH_NESTED(drafts[2], "'more': '{\\'a\\':3,\\'b\\':[2]}', 'tags': [3, 1]");
     const tl_db_desc desc = {heap_allocator(&memory)};
     for (size_t i = 0; i < 3; i++)
         OK(load_draft(dbs[i] = kept(tl_db_new(&desc)), drafts[i]));

@@ -211,6 +211,15 @@ tl_status tli_merge_chunk(tli_merger *merger, const tli_part_versions *layer,
 tl_status tli_line_edited(tli_merger *merger, const tli_part_versions *part,
                           const tli_line *const lines[TLI_SIDES], int side, bool *edited);
 
+/* ---- inside.c ---- */
+
+// For a value that each side has changed in its own way. If it is a list that both only add to, or a JSON
+// object, appends the merged value to `merger->value` in the form `form`, and sets `*merged`. Members that
+// both have changed get the winner's value, and their paths are passed to `conflict`.
+typedef tl_status tli_member_conflict(void *ctx, const char *path, const tli_slice versions[TLI_SIDES]);
+tl_status tli_merge_inside(tli_merger *merger, const tli_form *form, const tli_datum sides[TLI_SIDES],
+                           tli_member_conflict *conflict, void *ctx, bool *merged);
+
 /* ---- lines.c ---- */
 
 // Gives a part of the result its defaults and its lines.

@@ -1,4 +1,5 @@
-// Merging one row field by field, or one chunk cell by cell. A list or an array is one value.
+// Merging one row field by field, or one chunk cell by cell. An array is one value, and so is a list or a
+// JSON value that inside.c cannot merge.
 //
 // The merged bytes are appended to `merger->value`, in the result's form.
 #include "text/merge/merge.h"
@@ -35,8 +36,8 @@ static void emit_path(tli_string *out, const value_versions *value) {
     tli_string_format(out, ".%s", value->form->field->name);
 }
 
-// Fills in the subject of the next conflict, and each side's version of it.
-static void show_value(const value_merger *context, const value_versions *value) {
+// Fills in the subject of the next conflict.
+static void name_value(const value_merger *context, const value_versions *value) {
     tli_merger *merger = context->merger;
     const tli_part *part = context->part->result;
     if (!context->line) {
@@ -47,6 +48,12 @@ static void show_value(const value_merger *context, const value_versions *value)
         tli_name_line(&merger->subject, part, context->line, context->names);
     }
     emit_path(&merger->subject, value);
+}
+
+// The same, with each side's version of it.
+static void show_value(const value_merger *context, const value_versions *value) {
+    tli_merger *merger = context->merger;
+    name_value(context, value);
     for (int s = 0; s < TLI_SIDES; s++) {
         const tli_datum version = value->sides[s];
         if (version.form)
@@ -127,10 +134,29 @@ static bool try_append(tli_merger *merger, const tli_form *form, tli_datum versi
     return version.form && tli_datum_retype(&merger->value, form, version);
 }
 
+typedef struct json_value {
+    const value_merger *context;
+    const value_versions *value;
+} json_value;
+
+static tl_status report_member(void *ctx, const char *path, const tli_slice versions[TLI_SIDES]) {
+    const json_value *json = ctx;
+    tli_merger *merger = json->context->merger;
+    name_value(json->context, json->value);
+    tli_emit_text(&merger->subject, path);
+    for (int s = 0; s < TLI_SIDES; s++)
+        if (versions[s].data) tli_emit(&merger->shown[s], versions[s].data, versions[s].size);
+    return tli_report_conflict(merger, "both changed it");
+}
+
 static tl_status append_chosen(const value_merger *context, const value_versions *value) {
     tli_merger *merger = context->merger;
     int side = choose_side(merger, value);
     if (side == TLI_NEITHER) {
+        bool merged;
+        TLI_TRY(tli_merge_inside(merger, value->form, value->sides, report_member,
+                                 &(json_value){context, value}, &merged));
+        if (merged) return TL_OK;
         show_value(context, value);
         TLI_TRY(tli_report_conflict(merger, "both changed it"));
         side = merger->winner;
