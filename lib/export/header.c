@@ -21,7 +21,7 @@ typedef struct header_writer {
 
 static const struct {
     const char *name;
-    const char *member; // the C type; NULL if that depends on the size, or is a struct
+    const char *member; // the C type; NULL if each field has its own
 } types[] = {
     [TL_BOOL] = {"TL_BOOL", "bool "},        [TL_I32] = {"TL_I32", "int32_t "},
     [TL_I64] = {"TL_I64", "int64_t "},       [TL_U64] = {"TL_U64", "uint64_t "},
@@ -178,31 +178,9 @@ typedef struct member_names {
     const char *member;
     const char *flag;   // the member that tells whether it is null, or NULL
     const char *values; // for an enum or flags, the array of their names
-    struct_names inner; // for a struct
+    struct_names inner; // for a struct; an enum or flags has just the type
+    const char *list;   // for a list, its type
 } member_names;
-
-// Writes a macro for each name of an enum or flags, and the array of them, whose identifier it returns.
-static const char *put_value_names(header_writer *writer, const char *stem, const tl_field *field) {
-    tli_string *out = &writer->out;
-    const char *array = new_identifier(writer, FILE_SCOPE, stem, field->name, "names");
-    const char *macro_stem = new_identifier(writer, STEMS, stem, field->name, "");
-    for (size_t i = 0; i < field->name_count; i++) {
-        const char *macro = new_identifier(writer, FILE_SCOPE, macro_stem, field->names[i].name, "");
-        tli_string_format(out, "#define %s (", macro);
-        put_integer(out, field->names[i].value);
-        tli_string_put(out, ")\n");
-    }
-    tli_string_format(out, "static const tl_name %s[] = {", array);
-    for (size_t i = 0; i < field->name_count; i++) {
-        tli_string_put(out, i ? ", {" : "{");
-        put_literal(out, field->names[i].name);
-        tli_string_put(out, ", ");
-        put_integer(out, field->names[i].value);
-        tli_string_put(out, "}");
-    }
-    tli_string_put(out, "};\n\n");
-    return array;
-}
 
 static bool is_signed_enum(const tl_field *field) {
     if (field->type != TL_ENUM) return false;
@@ -211,28 +189,118 @@ static bool is_signed_enum(const tl_field *field) {
     return field->item_size == sizeof(int64_t);
 }
 
+// The integer that an enum or flags is stored as.
+static void put_integer_type(tli_string *out, const tl_field *field) {
+    tli_string_format(out, "%sint%zu_t", is_signed_enum(field) ? "" : "u", 8 * field->item_size);
+}
+
+// C holds the values of an enum to the range of an int.
+static bool can_be_c_enum(const tl_field *field) {
+    for (size_t i = 0; i < field->name_count; i++)
+        if (field->names[i].value < INT32_MIN || field->names[i].value > INT32_MAX) return false;
+    return field->type == TL_ENUM;
+}
+
+// A C enum has the size of an int. For any other size, C gets an integer with constants, and C++ an enum.
+static void put_enum(header_writer *writer, const char *stem, const char *type, const tl_field *field) {
+    tli_string *out = &writer->out;
+    const bool is_plain = field->item_size == sizeof(int32_t);
+    if (is_plain) {
+        tli_string_format(out, "typedef enum %s {\n", type);
+    } else {
+        tli_string_format(out, "#ifdef __cplusplus\nenum %s : ", type);
+        put_integer_type(out, field);
+        tli_string_put(out, " {\n#else\ntypedef ");
+        put_integer_type(out, field);
+        tli_string_format(out, " %s;\nenum {\n#endif\n", type);
+    }
+    for (size_t i = 0; i < field->name_count; i++) {
+        const tl_name *name = &field->names[i];
+        tli_string_format(out, "    %s = ", new_identifier(writer, FILE_SCOPE, stem, name->name, ""));
+        put_integer(out, name->value);
+        tli_string_put(out, ",\n");
+    }
+    tli_string_format(out, "}%s%s;\n", is_plain ? " " : "", is_plain ? type : "");
+}
+
+// For flags, and for an enum whose values are too large: an integer, and a macro for each name.
+static void put_constants(header_writer *writer, const char *stem, const char *type, const tl_field *field) {
+    tli_string *out = &writer->out;
+    tli_string_put(out, "typedef ");
+    put_integer_type(out, field);
+    tli_string_format(out, " %s;\n", type);
+    for (size_t i = 0; i < field->name_count; i++) {
+        const tl_name *name = &field->names[i];
+        tli_string_format(out, "#define %s (", new_identifier(writer, FILE_SCOPE, stem, name->name, ""));
+        if (field->type == TL_FLAGS) {
+            tli_string_format(out, "UINT%zu_C(0x%llx)", 8 * field->item_size, (unsigned long long)name->value);
+        } else {
+            put_integer(out, name->value);
+        }
+        tli_string_put(out, ")\n");
+    }
+}
+
+// Writes the type of an enum or flags, its constants, and the array of their names.
+static void put_named_type(header_writer *writer, const char *stem, const tl_field *field,
+                           member_names *names) {
+    tli_string *out = &writer->out;
+    names->values = new_identifier(writer, FILE_SCOPE, stem, field->name, "names");
+    const char *own_stem = new_identifier(writer, STEMS, stem, field->name, "");
+    names->inner.type = new_identifier(writer, FILE_SCOPE, own_stem, "", "");
+    if (can_be_c_enum(field)) {
+        put_enum(writer, own_stem, names->inner.type, field);
+    } else {
+        put_constants(writer, own_stem, names->inner.type, field);
+    }
+    tli_string_format(out, "static const tl_name %s[] = {", names->values);
+    for (size_t i = 0; i < field->name_count; i++) {
+        tli_string_put(out, i ? ", {" : "{");
+        put_literal(out, field->names[i].name);
+        tli_string_put(out, ", ");
+        put_integer(out, field->names[i].value);
+        tli_string_put(out, "}");
+    }
+    tli_string_put(out, "};\n\n");
+}
+
 // The C type of one item. It ends in a space or a star.
 static void put_item_type(tli_string *out, const tl_field *field, const member_names *names) {
     TLI_ASSERT(field->type >= TL_BOOL && field->type <= TL_STRUCT);
-    if (types[field->type].member) tli_string_put(out, types[field->type].member);
-    if (field->type == TL_STRUCT) tli_string_format(out, "%s ", names->inner.type);
-    if (field->names)
-        tli_string_format(out, "%sint%zu_t ", is_signed_enum(field) ? "" : "u", 8 * field->item_size);
+    if (types[field->type].member) {
+        tli_string_put(out, types[field->type].member);
+    } else {
+        tli_string_format(out, "%s ", names->inner.type);
+    }
+}
+
+// Writes a struct that is laid out as a tl_list is, but whose items have their type.
+static void put_list_type(header_writer *writer, const char *stem, const tl_field *field,
+                          member_names *names) {
+    tli_string *out = &writer->out;
+    names->list = new_identifier(writer, FILE_SCOPE, stem, field->name, "list");
+    const bool of_pointers = field->type == TL_TEXT || field->type == TL_JSON;
+    tli_string_format(out, "typedef struct %s {\n    %s", names->list, of_pointers ? "" : "const ");
+    put_item_type(out, field, names);
+    if (field->type == TL_CHARS) {
+        tli_string_format(out, "(*items)[%zu]", field->item_size);
+    } else {
+        tli_string_put(out, of_pointers ? "const *items" : "*items");
+    }
+    tli_string_format(out, ";\n    size_t count;\n} %s;\n\n", names->list);
 }
 
 static void put_member(tli_string *out, const tl_field *field, const member_names *names) {
-    tli_string_put(out, "    ");
     if (field->list) {
-        tli_string_format(out, "tl_list %s; // of ", names->member);
-        put_item_type(out, field, names);
-        if (!out->failed && out->data[out->count - 1] == ' ') out->count--;
-    } else {
-        put_item_type(out, field, names);
-        tli_string_put(out, names->member);
+        tli_string_format(out, "    %s %s;\n", names->list, names->member);
+        return;
     }
+    tli_string_put(out, "    ");
+    put_item_type(out, field, names);
+    tli_string_put(out, names->member);
     if (field->count) tli_string_format(out, "[%zu]", field->count);
     if (field->type == TL_CHARS) tli_string_format(out, "[%zu]", field->item_size);
-    tli_string_put(out, field->list ? "\n" : ";\n");
+    tli_string_put(out, ";\n");
 }
 
 static void put_field_shape(tli_string *out, const tl_field *field, const member_names *names) {
@@ -265,9 +333,9 @@ static void put_field_options(tli_string *out, const tl_field *field) {
 
 // One item of the array of the fields of the struct `type`.
 static void put_field(tli_string *out, const char *type, const tl_field *field, const member_names *names) {
-    // TL_FIELD names a field after its member, and cannot see into arrays of arrays.
-    const bool by_macro =
-        strcmp(names->member, field->name) == 0 && !(field->count && field->type == TL_CHARS);
+    // TL_FIELD names a field after its member, cannot see into arrays of arrays, and knows only tl_list.
+    const bool by_macro = strcmp(names->member, field->name) == 0 && !field->list &&
+                          !(field->count && field->type == TL_CHARS);
     if (by_macro) {
         tli_string_format(out, "    TL_FIELD(%s, %s, %s", type, names->member, types[field->type].name);
     } else {
@@ -306,10 +374,12 @@ static struct_names put_struct(header_writer *writer, const char *stem, const tl
     }
     for (size_t i = 0; i < count; i++) {
         members[i].member = new_identifier(writer, names.type, "", fields[i].name, "");
-        if (fields[i].names) members[i].values = put_value_names(writer, stem, &fields[i]);
-        if (fields[i].type != TL_STRUCT) continue;
-        const char *inner_stem = new_identifier(writer, STEMS, stem, fields[i].name, "");
-        members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, NULL);
+        if (fields[i].names) put_named_type(writer, stem, &fields[i], &members[i]);
+        if (fields[i].type == TL_STRUCT) {
+            const char *inner_stem = new_identifier(writer, STEMS, stem, fields[i].name, "");
+            members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, NULL);
+        }
+        if (fields[i].list) put_list_type(writer, stem, &fields[i], &members[i]);
     }
 
     tli_string_format(out, "typedef struct %s {\n", names.type);

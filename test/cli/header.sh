@@ -34,3 +34,52 @@ for file in odd.taula "$source_root"/test/persist/fixtures/1/world.taula; do
 done
 has "$(taula header odd.taula)" '^    int64_t int_;' '^    const char .row_name;' '^    bool has_n_2;' 'odd_odd_row'
 has "$(taula header odd.taula --nullable)" '^    bool has_int;'
+
+# Enums, structs and lists have types of their own, so a program reads them without a cast.
+cat >typed.json <<'END'
+{"taula": 1, "content": [{"table": "mobs", "fields": [
+  {"name": "name", "type": "text", "key": true, "required": true},
+  {"name": "mood", "type": "enum", "names": [["calm", 0], ["angry", -1]]},
+  {"name": "size", "type": "enum", "item_size": 1, "names": [["small", 0], ["big", 200]]},
+  {"name": "era", "type": "enum", "item_size": 8, "names": [["late", 5000000000]]},
+  {"name": "senses", "type": "flags", "names": [["sight", 1], ["smell", 4294967296]]},
+  {"name": "tags", "type": "text", "list": true},
+  {"name": "codes", "type": "chars", "item_size": 4, "list": true},
+  {"name": "home", "type": "struct", "fields": [{"name": "at", "type": "f32", "count": 2}]},
+  {"name": "drops", "type": "struct", "list": true, "fields": [
+    {"name": "odds", "type": "u8"},
+    {"name": "when", "type": "enum", "item_size": 2, "list": true, "names": [["day", 0], ["night", 1]]}]}
+], "rows": [{"name": "orc", "mood": "angry", "size": "big", "era": "late", "senses": "smell", "tags": ["a", "b"],
+  "codes": ["xyz"], "home": {"at": [1, 2]}, "drops": [{"odds": 3}, {"odds": 7, "when": ["day", "night"]}],
+  "$id": "00000000-0000-4000-8000-000000000001"}]}]}
+END
+taula convert typed.json game.taula
+taula header game.taula >game.h
+cat >typed.c <<'END'
+#include <stdio.h>
+#include "game.h"
+static const char *word_for(game_mobs_mood mood) {
+    switch (mood) {
+    case game_mobs_mood_calm: return "calm";
+    case game_mobs_mood_angry: return "angry";
+    }
+    return "";
+}
+int main(void) {
+    tl_db *db = tl_db_new(NULL);
+    game_tables tables;
+    if (game_declare(db, &tables) || tl_db_load(db, "game.taula")) return puts(tl_last_error()), 1;
+    const game_mobs_row *orc = (const game_mobs_row *)tl_table_rows(tables.mobs.raw);
+    const game_mobs_drops *drop = &orc->drops.items[orc->drops.count - 1];
+    const game_mobs_size size = orc->size;
+    printf("%s %d %d %d %s %s %g %d %d %d\n", word_for(orc->mood), size == game_mobs_size_big,
+           orc->era == game_mobs_era_late, orc->senses == game_mobs_senses_smell, orc->tags.items[1],
+           orc->codes.items[0], orc->home.at[1], drop->odds, drop->when.items[1] == game_mobs_drops_when_night,
+           game_mobs_fields[0].required);
+    tl_db_free(db);
+}
+END
+"${cc[@]}" -std=c11 "${checked[@]}" typed.c -L"$build_root/lib" -ltaula -o typed
+"${cc[@]}" -x c++ -std=c++20 "${checked[@]}" -Wno-missing-field-initializers -fsyntax-only typed.c
+has "$(LD_LIBRARY_PATH=$build_root/lib ./typed)" '^angry 1 1 1 b xyz 2 7 1 1$'
+has "$(cat game.h)" '^typedef enum game_mobs_mood \{$'
