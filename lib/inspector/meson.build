@@ -56,6 +56,7 @@ if wanted.allowed()
     'routes/grids.c',
     'routes/history.c',
     'routes/preview.c',
+    'routes/problems.c',
     'routes/rows.c',
     'routes/search.c',
     'routes/sql.c',

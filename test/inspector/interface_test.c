@@ -120,6 +120,8 @@ static void ask_to_read(void) {
     ask("grids?grid=map", NULL);
     ask("cells?grid=map&layer=tile&width=1&height=1", NULL);
     ask("preview", "{'id':'@2'}");
+    ask("sql", "{'sql':'INSERT INTO [$checks] VALUES (`all`, `SELECT _id FROM items`)'}");
+    ask("problems", NULL);
 }
 
 static void ask_to_edit(void) {

@@ -18,6 +18,7 @@ static const tli_api_route routes[] = {
     GET("entity", "id limit", tli_route_entity),
     GET("edges", "id link direction offset limit", tli_route_edges),
     GET("history", "offset limit", tli_route_history),
+    GET("problems", "limit check_ms", tli_route_problems),
     GET("grids", "grid", tli_route_grids),
     GET("cells", "grid layer x y z width height step", tli_route_cells),
     {"events", "after", tli_route_events, .follows = true},

@@ -35,6 +35,10 @@ tl_status tli_require_entity(const tl_db *db, tl_id id);
 
 tli_route_run tli_route_search, tli_route_preview;
 
+/* ---- problems.c ---- */
+
+tli_route_run tli_route_problems;
+
 /* ---- grids.c ---- */
 
 tli_route_run tli_route_grids, tli_route_cells;

@@ -65,3 +65,15 @@ export function tableColumns(table) {
     ...extra("$id", "$id", "id", (row) => row.id),
   ];
 }
+
+/** @param {string} path @param {string} whole */
+const isInside = (path, whole) => path === whole || path.startsWith(`${whole}.`) || path.startsWith(`${whole}[`);
+
+/**
+ * The number of the column that shows the value at a path, or the first part of it. Undefined if none does.
+ * @param {Column[]} columns @param {string} path
+ */
+export function columnHolding(columns, path) {
+  const number = columns.findIndex((column) => isInside(path, column.path) || isInside(column.path, path));
+  return number < 0 ? undefined : number;
+}

@@ -9,6 +9,7 @@ import { Signal } from "./signal.js";
  * @property {string} [layer]
  * @property {string} [table]
  * @property {string} [row]
+ * @property {string} [column] The path of a value in that row, for the cursor to start at.
  * @property {string} [search]
  * @property {string[]} [sort]
  * @property {string[]} [filter]
@@ -35,6 +36,7 @@ function parse() {
     filter: query.getAll("filter"),
     search: one("search"),
     row: one("row"),
+    column: one("column"),
   };
 }
 

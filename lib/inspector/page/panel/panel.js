@@ -1,12 +1,13 @@
-// The panel beside the view: the chosen entity, or the history.
+// The panel beside the view: the chosen entity, the history, or the problems.
 import { throttled } from "../model/pace.js";
 import { recall, remember } from "../model/prefs.js";
 import { iconButton, notice } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { showEntity } from "./entity.js";
 import { showHistory } from "./history.js";
+import { showProblems } from "./problems.js";
 
-/** @typedef {"entity" | "history"} Tab */
+/** @typedef {"entity" | "history" | "problems"} Tab */
 
 const roomy = () => matchMedia("(width > 1000px)").matches;
 let open = roomy() && recall("panel", true);
@@ -22,6 +23,7 @@ const content = h("div", { class: "content" });
 const tabs = /** @type {const} */ ([
   ["entity", "Entity"],
   ["history", "History"],
+  ["problems", "Problems"],
 ]).map(([name, label]) => h("button", { role: "tab", name, onclick: () => setPanel(true, name) }, label));
 export const panel = h(
   "aside",
@@ -38,7 +40,7 @@ export const panel = h(
 /** Differs whenever the panel should show something else. */
 function contentKey() {
   if (panel.hidden) return "";
-  return tab === "history" ? tab : String(entity);
+  return tab === "entity" ? String(entity) : tab;
 }
 
 // A held arrow key passes many rows, and only some are worth a request.
@@ -50,6 +52,7 @@ const fillPanel = throttled(() => {
   lifetime = new AbortController();
   if (panel.hidden) fill(content);
   else if (tab === "history") showHistory(content, lifetime.signal);
+  else if (tab === "problems") showProblems(content, lifetime.signal);
   else if (entity) showEntity(content, entity, lifetime.signal);
   else fill(content, notice("No entity is selected", "Choose a row to see its fields, what it uses and what uses it."));
 }, 60);
@@ -72,7 +75,7 @@ function setPanel(wanted, name) {
 /** @param {Tab} name */
 export function togglePanel(name) {
   const showing = !panel.hidden && tab === name;
-  setPanel(!showing || (name === "history" && roomy()), showing ? "entity" : name);
+  setPanel(!showing || (name !== "entity" && roomy()), showing ? "entity" : name);
 }
 
 /** Says whether the view has entities to choose. @param {boolean} has */

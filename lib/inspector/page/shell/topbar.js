@@ -73,6 +73,7 @@ export function buildTopbar(light) {
       {},
       undo,
       redo,
+      iconButton("warning", "Problems", () => togglePanel("problems")),
       iconButton("history", "History", () => togglePanel("history")),
       iconButton("panel", "Entity panel", () => togglePanel("entity"), "Mod+."),
       iconButton("theme", "Light or dark", toggleTheme),

@@ -5,7 +5,7 @@ import { enableCopy } from "../grid/copy.js";
 import { Grid } from "../grid/grid.js";
 import { steer } from "../grid/steering.js";
 import { fittingWidths, frozenCount, gutterWidth, numberWidth } from "../grid/widths.js";
-import { tableColumns } from "../model/columns.js";
+import { columnHolding, tableColumns } from "../model/columns.js";
 import { drafts, draftsChanged, draftsOf } from "../model/drafts.js";
 import { unconfirmedChanged, beforeUndoOrRedo, valueOf, wrote } from "../model/edits.js";
 import { throttled } from "../model/pace.js";
@@ -51,7 +51,7 @@ export class TableView {
 
   /** @param {HTMLElement} element @param {Table} table @param {AbortSignal} lifetime */
   constructor(element, table, lifetime) {
-    const { sort = [], filter = [], search = "", row } = route;
+    const { sort = [], filter = [], search = "", row, column } = route;
     this.element = element;
     this.table = table;
     this.lifetime = lifetime;
@@ -79,7 +79,7 @@ export class TableView {
     const opened = new Promise((resolve) => {
       lifetime.addEventListener("abort", resolve);
       this.rows.loaded.on((vanished) => {
-        if (!this.grid && !this.rows.error) return resolve(attempt(() => this.#open(row)));
+        if (!this.grid && !this.rows.error) return resolve(attempt(() => this.#open(row, column)));
         this.#onLoaded(vanished);
         resolve(undefined);
       }, lifetime);
@@ -88,12 +88,15 @@ export class TableView {
     this.rows.load();
   }
 
-  /** @param {string} [id] */
-  async #open(id) {
+  /** @param {string} [id] @param {string} [path] */
+  async #open(id, path) {
     const grid = this.buildGrid();
-    if (document.activeElement === document.body || document.activeElement?.matches("nav a")) grid.focus();
-    if (id) await this.goToRow(id);
+    if (document.activeElement === document.body || document.activeElement?.matches("nav a, .problems a")) grid.focus();
+    const column = path === undefined ? undefined : columnHolding(grid.columns, path);
+    if (id) await this.goToRow(id, undefined, column);
+    else if (column !== undefined && this.rows.total) grid.select({ row: 0, column });
     if (this.lifetime.aborted) return;
+    if (path !== undefined) amendRoute({ column: undefined });
     this.#onLoaded([]);
     this.#onSelected();
     this.#bookmarks = true;
