@@ -23,7 +23,7 @@ TL_BEGIN_C
 #define TL_MAX_FIELDS 4096      ///< The most fields in one struct.
 #define TL_MAX_NESTING 16       ///< The deepest nesting of structs.
 #define TL_MAX_JSON_NESTING 256 ///< The deepest nesting of arrays and objects in a TL_JSON value.
-#define TL_MAX_REFS 1024        ///< The most references in one row. Those of one field in a list count as one.
+#define TL_MAX_REFS 1024 ///< The most references in one row. Those of one field in a list count as one.
 #define TL_MAX_FIELDED_SIZE ((size_t)1 << 24) ///< The most bytes in a row or list item that has fields.
 
 /// The type of a field. For a number, the member is the C type that the name suggests.

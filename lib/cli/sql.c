@@ -1,7 +1,8 @@
 // `taula sql`: statements from an argument, from a pipe, or at a prompt.
 #include <unistd.h>
 
-#include "cli/sql.h"
+#include "cli/cli.h"
+#include "cli/sql/sql.h"
 
 // In the order of cli_sql_format.
 static const char *const format_names[] = {"table", "csv", "json", NULL};

@@ -117,8 +117,8 @@ struct tl_db {
     struct {
         tli_cursor recorder; // open while changes are recorded
         struct tli_journal *journal;
-        tl_table *files; // what it last saw under each path
-        uint64_t series; // numbers change sets and journals
+        tl_table *files;          // what it last saw under each path
+        uint64_t series;          // numbers change sets and journals
         tl_buffer recorded;       // the change set so far, with the records that `recorder` has passed
         uint64_t recorded_series; // in which that describes its tables
     } persist;
@@ -360,8 +360,8 @@ TLI_INLINE tl_status tli_fail_dead(const char *what, tl_id id) {
 // Turns a broken rule into TL_ERR_CONFLICT, for data that comes from elsewhere.
 tl_status tli_as_conflict(tl_status status);
 
-/* ---- conflict.c. These keep the first mismatch of an undo, redo or apply. They return TL_ERR_CONFLICT and leave
- * the last error alone, or else fail with TL_ERR_NOMEM. ---- */
+/* ---- conflict.c. These keep the first mismatch of an undo, redo or apply. They return TL_ERR_CONFLICT and
+ * leave the last error alone, or else fail with TL_ERR_NOMEM. ---- */
 
 // The path to a value, from its last step back. NULL is the whole row.
 typedef struct tli_trail {

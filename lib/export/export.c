@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "export/naming.h"
-#include "tool/nested.h"
 #include "schema/types.h"
+#include "tool/nested.h"
 #include "tool/numerals.h"
 #include "tool/words.h"
 

@@ -233,7 +233,8 @@ static void put_constants(header_writer *writer, const char *stem, const char *t
         const tl_name *name = &field->names[i];
         tli_string_format(out, "#define %s (", new_identifier(writer, FILE_SCOPE, stem, name->name, ""));
         if (field->type == TL_FLAGS) {
-            tli_string_format(out, "UINT%zu_C(0x%llx)", 8 * field->item_size, (unsigned long long)name->value);
+            tli_string_format(out, "UINT%zu_C(0x%llx)", 8 * field->item_size,
+                              (unsigned long long)name->value);
         } else {
             put_integer(out, name->value);
         }
@@ -334,8 +335,8 @@ static void put_field_options(tli_string *out, const tl_field *field) {
 // One item of the array of the fields of the struct `type`.
 static void put_field(tli_string *out, const char *type, const tl_field *field, const member_names *names) {
     // TL_FIELD names a field after its member, cannot see into arrays of arrays, and knows only tl_list.
-    const bool by_macro = strcmp(names->member, field->name) == 0 && !field->list &&
-                          !(field->count && field->type == TL_CHARS);
+    const bool by_macro =
+        strcmp(names->member, field->name) == 0 && !field->list && !(field->count && field->type == TL_CHARS);
     if (by_macro) {
         tli_string_format(out, "    TL_FIELD(%s, %s, %s", type, names->member, types[field->type].name);
     } else {

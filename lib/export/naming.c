@@ -5,8 +5,8 @@
 
 /* ---- The need for a column of ids ---- */
 
-// Whether the references of `link` to the row `id` of `table` are written as ids. Unless they are nested, they
-// are if the field is inside a struct or array, or if its target is another table.
+// Whether the references of `link` to the row `id` of `table` are written as ids. Unless they are nested,
+// they are if the field is inside a struct or array, or if its target is another table.
 static bool link_writes_ids(const tl_db *db, const tl_link *link, const tl_table *table, tl_id id) {
     const tl_table *holder = tli_holder_of_link(db, link);
     if (!holder) return false;

@@ -17,10 +17,12 @@ static bool tells_predecessors(const change_writer *writer, const tli_change *ch
 
 static change_opcode opcode_of(const change_writer *writer, const tli_change *change) {
     const tli_table_state *state = change->table_state;
-    if (tells_predecessors(writer, change)) return change->moved ? OPCODE_MOVE_BETWEEN : OPCODE_REMOVE_BETWEEN;
+    if (tells_predecessors(writer, change))
+        return change->moved ? OPCODE_MOVE_BETWEEN : OPCODE_REMOVE_BETWEEN;
     if (change->moved) return OPCODE_MOVE;
     if (change->kind == TL_ADDED) return OPCODE_ADD;
-    if (change->kind == TL_CHANGED) return state->table->schema && !state->link ? OPCODE_PATCH : OPCODE_CHANGE;
+    if (change->kind == TL_CHANGED)
+        return state->table->schema && !state->link ? OPCODE_PATCH : OPCODE_CHANGE;
     TLI_ASSERT(change->kind == TL_REMOVED);
     return OPCODE_REMOVE;
 }

@@ -212,7 +212,8 @@ static tl_status link_nested_refs(tli_reader *in, const tli_table_state *state) 
         tl_link *link = state->refs.data[ref];
         for (size_t i = 0; i < table->head.count; i++) {
             nested_filler own = {in, link, table->head.ids[i]};
-            TLI_TRY(tli_ref_each(link->edges->ref, tli_table_row(table, i), NULL, add_nested_reference, &own));
+            TLI_TRY(
+                tli_ref_each(link->edges->ref, tli_table_row(table, i), NULL, add_nested_reference, &own));
         }
         TLI_TRY(check_cycles(link));
     }

@@ -529,7 +529,8 @@ static tl_status open_journal(tl_db *db, const char *path, const tl_journal_desc
     TLI_TRY(tli_db_quiesce(db, "open a journal"));
     tli_journal *journal = tli_db_alloc(db, sizeof *journal);
     if (!journal) return TL_ERR_NOMEM;
-    journal->cursor = (tli_cursor){.needs_commits = true, .commit = commit_to_journal, .close = close_journal_silently};
+    journal->cursor =
+        (tli_cursor){.needs_commits = true, .commit = commit_to_journal, .close = close_journal_silently};
     journal->file.file.handle = -1;
     journal->record.private_state.allocator = db->allocator;
     journal->on_demand = on_demand;

@@ -162,7 +162,8 @@ static tl_status get_edit(const tli_replayer *replayer, tli_reader *in, change_o
     const bool has_predecessors = opcode == OPCODE_REMOVE_BETWEEN || opcode == OPCODE_MOVE_BETWEEN;
     if (read->is_patch) {
         const tl_table *table = edit->table_state->table;
-        if (edit->table_state->link || !table->schema) return tli_malformed(in, "it patches what has no fields");
+        if (edit->table_state->link || !table->schema)
+            return tli_malformed(in, "it patches what has no fields");
         edit->id = tli_get_id(in);
         read->patch = tli_get_patch(in, table, arena);
     } else if (edit->table_state->link) {
@@ -291,20 +292,23 @@ typedef struct edit_run {
 } edit_run;
 
 // `status` is from matching the edit's table, or converting its rows. `field` may be NULL.
-static tl_status as_schema_conflict(tl_db *db, const tli_edit *edit, const tl_field *field, tl_status status) {
+static tl_status as_schema_conflict(tl_db *db, const tli_edit *edit, const tl_field *field,
+                                    tl_status status) {
     status = tli_as_conflict(status);
     if (status != TL_ERR_CONFLICT) return status;
     const tli_trail trail = {.member = field ? field->name : NULL};
     return tli_note_mismatch(db, tli_mismatch_of(edit, TL_MISMATCH_SCHEMA), field ? &trail : NULL);
 }
 
-static tl_status map_edited_table(tli_schema_map *map, const tli_edit *edit, const tli_table_map **table_map) {
+static tl_status map_edited_table(tli_schema_map *map, const tli_edit *edit,
+                                  const tli_table_map **table_map) {
     *table_map = NULL;
     tl_status status = tli_map_table(map, edit->table_state, table_map);
     const tli_table_map *found = *table_map;
     const tl_field *unknown = found ? found->rows.unknown : NULL;
     if (status == TL_OK && unknown && found->kept)
-        status = TLI_FAIL(TL_ERR_CONFLICT, "table '%s' has no field '%s'", tli_name(found->to), unknown->name);
+        status =
+            TLI_FAIL(TL_ERR_CONFLICT, "table '%s' has no field '%s'", tli_name(found->to), unknown->name);
     return status == TL_OK ? TL_OK : as_schema_conflict(map->to, edit, unknown, status);
 }
 

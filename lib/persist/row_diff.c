@@ -55,8 +55,8 @@ static size_t agreeing_run(const list_diff *diff, list_place at, size_t most) {
     if (diff->old.items == diff->fresh.items && at.old == at.fresh) return most; // after an append
     const size_t block = SKIPPED_AT_ONCE * tli_item_size(&diff->shape);
     size_t run = 0;
-    while (most - run >= SKIPPED_AT_ONCE &&
-           memcmp(item_in(diff, diff->old, at.old + run), item_in(diff, diff->fresh, at.fresh + run), block) == 0)
+    while (most - run >= SKIPPED_AT_ONCE && memcmp(item_in(diff, diff->old, at.old + run),
+                                                   item_in(diff, diff->fresh, at.fresh + run), block) == 0)
         run += SKIPPED_AT_ONCE;
     while (run < most && items_agree(diff, place_after(at, run, run)))
         run++;
@@ -175,13 +175,15 @@ static bool has_followed_value(const row_diff *diff, const tli_shape *member, si
     TLI_EACH_NODE (const tl_index, index, state->indexes) {
         if (!index->unique || index->count == 1) continue;
         for (size_t i = 0; i < index->count; i++)
-            if (index->parts[i].offset - offset < member->size && !tli_keys_equal(index, diff->before, diff->after))
+            if (index->parts[i].offset - offset < member->size &&
+                !tli_keys_equal(index, diff->before, diff->after))
                 return true;
     }
     return false;
 }
 
-static tli_patch_kind patch_kind_for(const row_diff *diff, const tli_shape *member, size_t base, bool differs) {
+static tli_patch_kind patch_kind_for(const row_diff *diff, const tli_shape *member, size_t base,
+                                     bool differs) {
     const bool has_both =
         !tli_is_flagged_null(member, diff->before + base) && !tli_is_flagged_null(member, diff->after + base);
     if (has_both && member->type == TL_STRUCT) return TLI_PATCH_MEMBERS;

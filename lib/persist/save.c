@@ -140,7 +140,8 @@ static size_t count_saved_rows(const tli_saver *own, const tl_table *rows) {
 
 // Lists the ids and numbers of `count` rows from the position `start` on. An ordered table's rows mostly lie
 // in memory in their order, and then need no look-up.
-static void list_rows_to_save(const tl_table *rows, size_t start, size_t count, tl_id *ids, uint32_t *numbers) {
+static void list_rows_to_save(const tl_table *rows, size_t start, size_t count, tl_id *ids,
+                              uint32_t *numbers) {
     (void)tl_table_list(rows, start, ids, count);
     if (rows->ordered && memcmp(ids, rows->head.ids + start, count * sizeof *ids) != 0) {
         tli_table_find_many(rows, ids, count, numbers);

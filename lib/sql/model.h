@@ -90,7 +90,7 @@ struct tli_sql_relation {
     const char *name; // in SQL
     tl_layer *layer;
     bool read_only;
-    bool ordered; // its table has an order of rows
+    bool ordered;            // its table has an order of rows
     tli_sql_column *columns; // the last is the id
     int column_count;
     tli_sql_index *indexes;

@@ -371,7 +371,8 @@ static tl_status stage_column(tli_sql_relation *relation, const tli_sql_column *
     if (!tli_sql_value(argument, &value)) return fail_no_memory();
     if (old && is_unchanged(relation, column, id, old, &value)) return TL_OK;
     if (!old && !value.type && null_means_default(relation, column)) return TL_OK;
-    if (column->has_inner_refs && value.type == TL_TEXT && strlen(value.as.text.chars) == value.as.text.length) {
+    if (column->has_inner_refs && value.type == TL_TEXT &&
+        strlen(value.as.text.chars) == value.as.text.length) {
         inner_search search = {.relation = relation, .column = column, .self = id, .old = old};
         return set_with_inner_refs(&search, value.as.text.chars);
     }

@@ -33,7 +33,8 @@ static const tl_field *ref_at_path(const tl_field *fields, size_t count, const c
         const size_t length = strlen(field->name);
         if (strncmp(field->name, path, length) != 0) continue;
         const tl_field *found = !path[length] && field->type == TL_REF ? field : NULL;
-        if (path[length] == '.') found = ref_at_path(field->fields, field->field_count, path + length + 1, outermost);
+        if (path[length] == '.')
+            found = ref_at_path(field->fields, field->field_count, path + length + 1, outermost);
         if (!found) continue;
         *outermost = field;
         return found;
@@ -176,7 +177,8 @@ static tl_id written_id(const json_ref *ref) {
 static bool suits_json(tl_value key) {
     if (key.type != TL_TEXT) return key.type == TL_I64 || key.type == TL_U64;
     const size_t length = key.as.text.length;
-    return length && !memchr(key.as.text.chars, 0, length) && tli_utf8_span(key.as.text.chars, length) == length;
+    return length && !memchr(key.as.text.chars, 0, length) &&
+           tli_utf8_span(key.as.text.chars, length) == length;
 }
 
 tl_value tli_nested_key(const tl_db *db, const tl_field *field, tl_id id) {
@@ -209,8 +211,8 @@ typedef struct resolution {
 static tl_status replace_with_id(void *ctx, const json_ref *ref, tl_value *replacement) {
     const resolution *job = ctx;
     tl_id id;
-    const bool is_nil = strlen(ref->text) >= TLI_SHORTEST_UUID && tl_id_parse(ref->text, &id) == TL_OK &&
-                        tl_id_is_nil(id);
+    const bool is_nil =
+        strlen(ref->text) >= TLI_SHORTEST_UUID && tl_id_parse(ref->text, &id) == TL_OK && tl_id_is_nil(id);
     if (is_nil) return TL_OK;
     TLI_TRY(job->resolve(job->ctx, ref->field, ref->text, &id));
     *replacement = tl_ref(id);
@@ -250,7 +252,8 @@ static tl_status visit_written(void *ctx, const json_ref *ref, tl_value *replace
 tl_status tli_each_target(const tl_table *table, const void *row, const tl_field *field,
                           tli_target_visit *visit, void *ctx) {
     if (tli_field_has_inner_refs(field))
-        return rewrite_field(NULL, table, row, field, visit_written, &(target_reader){table, field, visit, ctx});
+        return rewrite_field(NULL, table, row, field, visit_written,
+                             &(target_reader){table, field, visit, ctx});
     if (field->type != TL_REF) return TL_OK;
     const tl_id target = single_target(row, field);
     return tl_id_is_nil(target) ? TL_OK : visit(ctx, table, field, target);
@@ -317,7 +320,8 @@ static tl_status retarget_field(retargeting job, tl_table *table, tl_id id, cons
     }
     tli_string json = {0};
     tl_status status = rewrite_field(&json, table, row, field, replace_target_id, &job);
-    if (status == TL_OK && job.changed) status = tl_table_set_text(table, id, field->name, tli_string_text(&json));
+    if (status == TL_OK && job.changed)
+        status = tl_table_set_text(table, id, field->name, tli_string_text(&json));
     tli_string_free(&json);
     return status;
 }

@@ -28,7 +28,8 @@ tl_status tli_id_for_new_row(const tl_db *db, const tl_table *table, const void 
 // The table of a layer that has `id` in a cell, or NULL. Reads every layer of references.
 const tl_table *tli_layer_holding(const tl_db *db, tl_id id);
 
-// Destroys `id` if it is a placeholder that has no edges and no attributes, and that no cell or resource holds.
+// Destroys `id` if it is a placeholder that has no edges and no attributes, and that no cell or resource
+// holds.
 tl_status tli_drop_unused_placeholder(tl_db *db, tl_id id);
 
 /* ---- imported.c ---- */

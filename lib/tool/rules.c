@@ -3,10 +3,13 @@
 
 #include "schema/types.h"
 
-const char *const tli_problem_words[] = {
-    [TLI_NO_PROBLEM] = "",           [TLI_PROBLEM_REQUIRED] = "required", [TLI_PROBLEM_RANGE] = "range",
-    [TLI_PROBLEM_ENUM] = "enum",     [TLI_PROBLEM_TARGET] = "target",     [TLI_PROBLEM_KEY] = "key",
-    [TLI_PROBLEM_MISSING] = "missing"};
+const char *const tli_problem_words[] = {[TLI_NO_PROBLEM] = "",
+                                         [TLI_PROBLEM_REQUIRED] = "required",
+                                         [TLI_PROBLEM_RANGE] = "range",
+                                         [TLI_PROBLEM_ENUM] = "enum",
+                                         [TLI_PROBLEM_TARGET] = "target",
+                                         [TLI_PROBLEM_KEY] = "key",
+                                         [TLI_PROBLEM_MISSING] = "missing"};
 
 // A field that has a rule, or a member with one.
 typedef struct tli_checked_field {

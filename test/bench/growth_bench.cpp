@@ -123,7 +123,8 @@ Figures ordered_rows(size_t count) {
         for (const tl_id &id : ids)
             require(tl_id_equal(tl_table_id_at(table, tl_table_position(table, id)), id), "a row's position");
     });
-    const double list = time_ns([&] { require(tl_table_list(table, 0, ids.data(), count) == count, "rows"); });
+    const double list =
+        time_ns([&] { require(tl_table_list(table, 0, ids.data(), count) == count, "rows"); });
     std::shuffle(ids.begin(), ids.end(), random);
     const double remove = time_ns([&] {
         for (const tl_id &id : ids)

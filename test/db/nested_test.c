@@ -137,8 +137,9 @@ DB_TEST(nested, in_a_loop_the_edges_follow_at_the_end) {
 
 DB_TEST(nested, structs_in_lists_and_nullable_structs_have_links_without_indexes) {
     const tl_field drop[] = {{.name = "item", .type = TL_REF}, {.name = "count", .type = TL_I32}};
-    things = tl_db_add_table(db, LAID_OUT({.name = "drops", .type = TL_STRUCT, .list = true, TL_FIELDS(drop)},
-                                          {.name = "best", .type = TL_STRUCT, .nullable = true, TL_FIELDS(drop)}));
+    things =
+        tl_db_add_table(db, LAID_OUT({.name = "drops", .type = TL_STRUCT, .list = true, TL_FIELDS(drop)},
+                                     {.name = "best", .type = TL_STRUCT, .nullable = true, TL_FIELDS(drop)}));
     OK(tl_table_insert(things, A, NULL));
     spawn("bc");
     OK(tl_table_set_text(things, A, "drops", "[{\"count\":1},{\"count\":2}]"));

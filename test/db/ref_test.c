@@ -124,7 +124,8 @@ DB_TEST(ref, places_that_cannot_keep_a_link_are_refused) {
     const size_t tables = rows_in("$catalog");
     REFUSED(tl_db_add_resource(db, LAID_OUT({.name = "to", .type = TL_REF, .on_target_destroy = TL_CASCADE})),
             TL_ERR_ARG, "to");
-    REFUSED(tl_db_add_resource(db, LAID_OUT({.name = "to", .type = TL_REF, .inverse_name = "i"})), TL_ERR_ARG, "to");
+    REFUSED(tl_db_add_resource(db, LAID_OUT({.name = "to", .type = TL_REF, .inverse_name = "i"})), TL_ERR_ARG,
+            "to");
     REFUSED(tl_db_add_events(db, LAID_OUT(to[0])), TL_ERR_ARG, "to");
     REFUSED(tl_db_add_events(db, LAID_OUT({.name = "all", .type = TL_REF, .list = true})), TL_ERR_ARG, "all");
     REFUSED(try_table(LAID_OUT({.name = "two", .type = TL_REF, .count = 2, .inverse_name = "i"})), TL_ERR_ARG,

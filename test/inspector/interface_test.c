@@ -96,7 +96,8 @@ static void widen_shop(void) {
                                     {.name = "d", .type = TL_U32},
                                     {.name = "e", .type = TL_ID},
                                     {.name = "of", .type = TL_REF}};
-    tl_table *notes = tl_db_add_table(shop.db, &(tl_table_desc){.name = "notes", TL_FIELDS(rest), .ordered = true});
+    tl_table *notes =
+        tl_db_add_table(shop.db, &(tl_table_desc){.name = "notes", TL_FIELDS(rest), .ordered = true});
     OK(tl_table_set(notes, shop_id(8), NULL));
     OK(tl_table_set_value(notes, shop_id(8), "of", tl_ref(shop_id(BOW))));
     cr_assert(tl_db_add_events(shop.db, &(tl_table_desc){.name = "hits", .size = 4}));

@@ -17,8 +17,8 @@ static void open_with_chests(void) {
 TestSuite(nested, .init = open_with_chests, .fini = shop_close);
 
 Test(nested, a_list_takes_keys_and_its_targets_are_named) {
-    cr_assert_eq(post("set", "{'table':'chests','id':'@9','texts':{'holds':'[\\'arrow\\',null,\\'@1\\']'}}"), 200,
-                 "%s", answer);
+    cr_assert_eq(post("set", "{'table':'chests','id':'@9','texts':{'holds':'[\\'arrow\\',null,\\'@1\\']'}}"),
+                 200, "%s", answer);
     ANSWERS(get("rows?table=chests"), 200, "['@3',null,'@1']");
     HAS(answer, "'@3':{'name':'arrow'");
     ANSWERS(post("set", "{'table':'chests','id':'@9','texts':{'holds':'[\\'gem\\']'}}"), 404, "of no row in");

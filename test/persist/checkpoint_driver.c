@@ -314,7 +314,8 @@ static void make_world(uint64_t seed) {
     tl_db *db = run.s.db;
     sample_grid_add(db);
     run.ghosts = tl_db_add_table(db, &(tl_table_desc){.name = "ghosts", .transient = true});
-    run.rare = tl_db_add_attribute(db, &(tl_table_desc){.name = "rare", .size = 200, .ordered = seed % 3 != 2});
+    run.rare =
+        tl_db_add_attribute(db, &(tl_table_desc){.name = "rare", .size = 200, .ordered = seed % 3 != 2});
     if (seed % 4 < 2) {
         make_ordered(run.s.things);
         make_ordered(run.s.boss);

@@ -57,7 +57,8 @@ static void put_share(FILE *out, const tl_table_info *info, tl_id id) {
         fputs(name, out);
         put_id(out, id);
         put_row(out, info->table, id);
-        if (tl_table_describe(info->table).ordered) fprintf(out, " at %zu", tl_table_position(info->table, id));
+        if (tl_table_describe(info->table).ordered)
+            fprintf(out, " at %zu", tl_table_position(info->table, id));
         fputc('\n', out);
     }
 }

@@ -78,7 +78,8 @@ STORE_TEST(malformed, a_change_set_may_not_move_a_resource) {
 }
 
 // A table whose one field is a list of TL_U8, and the start of a patch of one of its rows.
-#define PATCH_OF_LIST DESCRIBE, 0, TL_RECORD_TABLE, NAME('t'), ONE_FIELD(TL_U8, 1), 0, 0, 0, PATCH, 0, 0, ID(1)
+#define PATCH_OF_LIST                                                                                        \
+    DESCRIBE, 0, TL_RECORD_TABLE, NAME('t'), ONE_FIELD(TL_U8, 1), 0, 0, 0, PATCH, 0, 0, ID(1)
 
 STORE_TEST(malformed, a_commit_or_a_patch_is_refused_with_the_rule_that_it_breaks) {
     static const flaw flaws[] = {

@@ -13,7 +13,8 @@ static const char camp[] =
     " 'rows': [{'name': 'c', '$id': @c}, {'name': 'a', 'needs': [@c, @b], '$id': @a},"
     " {'name': 'b', 'needs': [], '$id': @b}, {'name': 'd', 'needs': [], '$id': @d}]}]}";
 
-#define NO_C "{'name': 'c', '$id': @c}, ", "", "'recent': [@c", "'recent': [null", "'needs': [@c", "'needs': [null"
+#define NO_C                                                                                                 \
+    "{'name': 'c', '$id': @c}, ", "", "'recent': [@c", "'recent': [null", "'needs': [@c", "'needs': [null"
 
 static void merges(const char *ours, const char *theirs, tl_preference prefer, const char *expected) {
     const outcome result = merged(db_of(camp), db_of(ours), db_of(theirs), prefer);
@@ -51,7 +52,8 @@ TEXT_TEST(nested, a_new_item_that_refers_to_a_deleted_row_conflicts) {
     const char *destroyed = CHANGED(camp, NO_C);
     const char *needy = CHANGED(camp, "[], '$id': @d", "[@c], '$id': @d");
     conflicts(destroyed, needy, "theirs needs units[c], which ours deleted");
-    conflicts(destroyed, CHANGED(camp, "[@c, @a]", "[@c, @a, @c]"), "theirs needs units[c], which ours deleted");
+    conflicts(destroyed, CHANGED(camp, "[@c, @a]", "[@c, @a, @c]"),
+              "theirs needs units[c], which ours deleted");
     merges(destroyed, needy, TL_PREFER_OURS, destroyed);
     merges(destroyed, needy, TL_PREFER_THEIRS, needy);
 }

@@ -8,7 +8,8 @@ static tl_db *steps(const char *letters) {
         {.name = "owner", .type = TL_REF, .inverse_name = "owns"},
     };
     tl_db *db = new_db();
-    tl_table *table = tl_db_add_table(db, &(tl_table_desc){.name = "steps", TL_FIELDS(fields), .ordered = true});
+    tl_table *table =
+        tl_db_add_table(db, &(tl_table_desc){.name = "steps", TL_FIELDS(fields), .ordered = true});
     tl_link *needs = tl_db_add_link(db, &(tl_link_desc){.name = "needs"});
     cr_assert(table && needs, "%s", tl_last_error());
     for (const char *letter = letters; *letter; letter++) {
@@ -61,7 +62,8 @@ TEXT_TEST(row_order, moving_or_adding_a_row_touches_just_its_line) {
 }
 
 TEXT_TEST(row_order, only_a_table_or_an_attribute_can_be_ordered) {
-    FAILS(load_draft(new_db(), CHANGED(shop, "'likes',", "'likes', 'ordered': true,")), TL_ERR_FORMAT, "ordered");
+    FAILS(load_draft(new_db(), CHANGED(shop, "'likes',", "'likes', 'ordered': true,")), TL_ERR_FORMAT,
+          "ordered");
     FAILS(load_draft(new_db(), "{'taula': 1, 'content': [{'resource': 'r', 'size': 1, 'ordered': true}]}"),
           TL_ERR_FORMAT, "ordered");
 }
@@ -72,7 +74,8 @@ TEXT_TEST(row_order, a_diff_shows_the_fewest_moves) {
     cr_assert_null(strstr(differences(steps("vwxyz"), steps("uwxtz")), "place"));
 }
 
-static const char *merged_order(const char *base, const char *ours, const char *theirs, tl_preference prefer) {
+static const char *merged_order(const char *base, const char *ours, const char *theirs,
+                                tl_preference prefer) {
     const outcome result = merged(steps(base), steps(ours), steps(theirs), prefer);
     cr_assert_eq(result.status, TL_OK, "%s", result.conflicts);
     return order_in(result.db);
@@ -80,10 +83,10 @@ static const char *merged_order(const char *base, const char *ours, const char *
 
 TEXT_TEST(row_order, a_merge_keeps_both_sides_inserts_and_moves) {
     static const char *const cases[][4] = {
-        {"pqr", "pxqr", "pqyr", "pxqyr"},       {"pqr", "pxwqr", "pyzqr", "pxwyzqr"},
-        {"pqr", "pr", "pqyr", "pyr"},           {"pqrstu", "qrsptu", "pquryst", "quryspt"},
-        {"pqrs", "qrsp", "pxqrs", "xqrsp"},     {"pqrs", "qrsp", "qrsp", "qrsp"},
-        {"pqrs", "qrsp", "qrs", "qrs"},         {"", "xw", "zy", "xwzy"},
+        {"pqr", "pxqr", "pqyr", "pxqyr"},   {"pqr", "pxwqr", "pyzqr", "pxwyzqr"},
+        {"pqr", "pr", "pqyr", "pyr"},       {"pqrstu", "qrsptu", "pquryst", "quryspt"},
+        {"pqrs", "qrsp", "pxqrs", "xqrsp"}, {"pqrs", "qrsp", "qrsp", "qrsp"},
+        {"pqrs", "qrsp", "qrs", "qrs"},     {"", "xw", "zy", "xwzy"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         READS(merged_order(cases[i][0], cases[i][1], cases[i][2], TL_PREFER_NEITHER), cases[i][3]);
@@ -136,7 +139,7 @@ TEXT_TEST(row_order, random_edits_of_different_rows_are_all_kept) {
         const char *order = merged_order("fgmhinjk", sides[0], sides[1], TL_PREFER_NEITHER);
         for (int s = 0; s < 2; s++)
             for (const char *row = own[s]; *row; row++)
-                cr_assert_eq(gap_of(order, *row), gap_of(sides[s], *row), "%s and %s gave %s", sides[0], sides[1],
-                             order);
+                cr_assert_eq(gap_of(order, *row), gap_of(sides[s], *row), "%s and %s gave %s", sides[0],
+                             sides[1], order);
     }
 }

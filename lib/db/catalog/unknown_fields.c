@@ -85,7 +85,8 @@ static tl_status fill_unknown_links(tli_table_state *kept, const tli_conversion 
             continue;
         }
         for (size_t i = 0; i < count; i++) {
-            const tl_link *from = tli_ref_source(tli_state_of(sources[i].from), &sources[i], link->edges->ref);
+            const tl_link *from =
+                tli_ref_source(tli_state_of(sources[i].from), &sources[i], link->edges->ref);
             if (from) TLI_TRY(copy_ref_edges(from, link));
         }
     }

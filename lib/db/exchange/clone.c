@@ -69,9 +69,11 @@ static tl_status queue_row(const cloner *job, tli_table_state *state, tl_id id) 
         row = mapped;
     }
     const tl_id copy = copy_of(job, id);
-    TLI_TRY(tli_defer(job->db, &(tli_command){.verb = TLI_PUT, .table_state = state, .id = copy, .data = row}));
+    TLI_TRY(
+        tli_defer(job->db, &(tli_command){.verb = TLI_PUT, .table_state = state, .id = copy, .data = row}));
     if (!state->order) return TL_OK;
-    return tli_defer(job->db, &(tli_command){.verb = TLI_PLACE_ROW, .table_state = state, .id = copy, .to = id});
+    return tli_defer(job->db,
+                     &(tli_command){.verb = TLI_PLACE_ROW, .table_state = state, .id = copy, .to = id});
 }
 
 // `queued` lists the tables in which an enclosing loop may have given the entity further rows.

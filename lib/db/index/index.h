@@ -107,7 +107,8 @@ size_t tli_tree_rank(const tl_index *index, const tl_value *key, size_t count, b
 // The ids of the rows ranked from `first` up to `end`, forward or backward.
 void tli_tree_list(const tl_index *index, size_t first, size_t end, bool descending, tl_id *ids);
 
-/* ---- row_order.c: the order of an ordered table's rows. Like an index, it follows the change records. ---- */
+/* ---- row_order.c: the order of an ordered table's rows. Like an index, it follows the change records. ----
+ */
 
 typedef struct tli_row_order {
     tl_table *nodes; // of a tree, under the ids of their rows

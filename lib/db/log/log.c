@@ -121,7 +121,8 @@ static void note_neighbours(const tl_db *db, const tli_change *change, uint32_t 
     tli_places *exact = tli_exact_places_of(db, change);
     for (int side = 0; side < 2; side++)
         exact->next[side] = tli_target_or_nil(&sides[side], tli_edge_after(&sides[side], number));
-    *tli_places_of(&db->log.changes, change) = change->persistent ? tli_persistent_places(sides, number) : *exact;
+    *tli_places_of(&db->log.changes, change) =
+        change->persistent ? tli_persistent_places(sides, number) : *exact;
 }
 
 void tli_log_move(const tl_link *link, uint32_t number, uint32_t before) {

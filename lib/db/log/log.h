@@ -73,7 +73,8 @@ TLI_INLINE const void *tli_logged_after(const tl_db *db, const tli_change *chang
 typedef struct tli_places {
     tl_id next[2]; // the other end of the edge after it, or nil: in the list of its `from`, and of its `to`
     tl_id to;      // the same for the place to which it was moved
-    // As `next`, for the edge before it. For the first of a list, this is the edge's own other end. Nil: unknown.
+    // As `next`, for the edge before it. For the first of a list, this is the edge's own other end. Nil:
+    // unknown.
     tl_id prev[2];
 } tli_places;
 

@@ -21,7 +21,7 @@ typedef struct tli_change {
     // The rest is kept only in the log and the history.
     // For an edge that changed its place: 1 in the list of its `from`, 2 in that of its `to`. For a row: 1.
     uint8_t moved;
-    bool persistent; // nothing about it is transient
+    bool persistent;  // nothing about it is transient
     bool opens_batch; // it is the first of some events that were removed together
     bool undescribed; // only members that no field describes differ, so it serves only a rollback
     union {

@@ -186,9 +186,11 @@ static tl_status apply_row_move(const tli_edit *edit) {
 static tl_status apply_row(const tli_edit *edit) {
     tli_table_state *state = edit->table_state;
     const void *present = tli_table_stored(state->table, edit->id);
-    if (edit->kind == TL_ADDED) return present ? row_conflict(edit, TL_MISMATCH_PRESENT, "is there already") : add_row(edit);
+    if (edit->kind == TL_ADDED)
+        return present ? row_conflict(edit, TL_MISMATCH_PRESENT, "is there already") : add_row(edit);
     // Unknown fields go with their row, which an earlier edit may have removed.
-    if (!present) return state->unknown_fields_of ? TL_OK : row_conflict(edit, TL_MISMATCH_ABSENT, "is not there");
+    if (!present)
+        return state->unknown_fields_of ? TL_OK : row_conflict(edit, TL_MISMATCH_ABSENT, "is not there");
 
     TLI_ASSUME(edit->before);
     const bool expects_whole_row = edit->kind == TL_REMOVED || !state->table->schema;
@@ -248,7 +250,8 @@ static tl_status apply_edge(const tli_edit *edit) {
         if (number == TLI_NONE) return add_edge(edit, edge);
         return of_reference ? TL_OK : edge_conflict(edit, edge, TL_MISMATCH_PRESENT, "is there already");
     }
-    if (number == TLI_NONE) return of_reference ? TL_OK : edge_conflict(edit, edge, TL_MISMATCH_ABSENT, "is not there");
+    if (number == TLI_NONE)
+        return of_reference ? TL_OK : edge_conflict(edit, edge, TL_MISMATCH_ABSENT, "is not there");
     if (edit->moved) return tli_place_edge(&link[edit->moved - 1], edge, edit->to_prev, edit->places.to);
     const tl_edge *present = tli_edge_at(link->edges, number);
     if (memcmp(present, row, sizeof edge + link->edges->desc.data_size) != 0) {
@@ -277,7 +280,8 @@ static bool edge_forbids_destroy(const tl_link *link, tl_id id, tl_id other) {
 static tl_status fail_edge_in_use(const tl_link *link, tl_id id, tl_id other) {
     const char *name = link->edges->desc.name;
     const tl_edge edge = tli_edge_between(link, id, other);
-    const tl_mismatch mismatch = {.kind = TL_MISMATCH_IN_USE, .link = name, .id = edge.from, .target = edge.to};
+    const tl_mismatch mismatch = {
+        .kind = TL_MISMATCH_IN_USE, .link = name, .id = edge.from, .target = edge.to};
     tli_set_error(TL_ERR_CONFLICT, "entity %s has an edge in link '%s' with %s", ID(id), name, ID(other));
     return tli_note_mismatch(link->edges->db, mismatch, NULL);
 }

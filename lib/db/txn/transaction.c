@@ -266,7 +266,8 @@ tl_status tli_transact(tl_db *db, const char *label, tl_origin origin,
 
 static tl_status invert_step(tl_db *db, void *ctx) {
     (void)ctx;
-    return tli_apply_records(db, &db->log.changes, db->txn.step.start.next, tli_log_count(db), true, tl_id_nil());
+    return tli_apply_records(db, &db->log.changes, db->txn.step.start.next, tli_log_count(db), true,
+                             tl_id_nil());
 }
 
 // A reader of the log has refused a step of which observers have been told, so they are told of its undoing

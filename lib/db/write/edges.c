@@ -18,7 +18,8 @@ static tl_status fail_edge(tl_status status, const tl_link *link, const char *fa
 }
 
 static tl_status refuse_nested(const tl_link *link, const char *what) {
-    return TLI_FAIL(TL_ERR_ARG, "link '%s' follows a list or a nullable field; to %s an edge, write that field",
+    return TLI_FAIL(TL_ERR_ARG,
+                    "link '%s' follows a list or a nullable field; to %s an edge, write that field",
                     label(link), what);
 }
 

@@ -31,8 +31,9 @@ tl_status tli_move_row(tli_table_state *state, tl_id id, tl_id before) {
     TLI_TRY(check_row_is_there(state->table, id));
     if (!tl_id_is_nil(before)) TLI_TRY(check_row_is_there(state->table, before));
     if (tli_in_loop(state->db))
-        return tli_defer(state->db,
-                         &(tli_command){.verb = TLI_MOVE_ROW, .table_state = state, .id = id, .before = before});
+        return tli_defer(
+            state->db,
+            &(tli_command){.verb = TLI_MOVE_ROW, .table_state = state, .id = id, .before = before});
     TLI_TRY(tli_settle_rows(state, &id, 1));
     return move_settled_row(state, id, before, false);
 }
@@ -87,7 +88,8 @@ static tl_status move_unless_staying(tli_table_state *state, const tl_id *ids, s
     return TL_OK;
 }
 
-static tl_status arrange_with_arena(tli_table_state *state, const tl_id *ids, size_t count, tli_arena *arena) {
+static tl_status arrange_with_arena(tli_table_state *state, const tl_id *ids, size_t count,
+                                    tli_arena *arena) {
     uint32_t *positions = tli_arena_array(arena, count, sizeof *positions);
     if (!positions) return TL_ERR_NOMEM;
     bool in_order = true;

@@ -239,7 +239,8 @@ static tl_status as_broken_reference(const ref_site *site, tl_status failure) {
     if (status != TL_ERR_CONFLICT) return status;
     const tl_mismatch mismatch = {
         .kind = TL_MISMATCH_RULE, .table = tli_name(tli_named_table(site->table_state)), .id = site->id};
-    return tli_note_mismatch(site->table_state->db, mismatch, &(tli_trail){.member = ref_of_site(site)->path});
+    return tli_note_mismatch(site->table_state->db, mismatch,
+                             &(tli_trail){.member = ref_of_site(site)->path});
 }
 
 static tl_status catch_up_row(stale_row stale, tli_sync_phase phase, refusal how) {
@@ -247,7 +248,8 @@ static tl_status catch_up_row(stale_row stale, tli_sync_phase phase, refusal how
         if (phase == TLI_ADD_NEW && how == SET_TO_NIL) {
             TLI_TRY(accept_or_clear_targets(&site));
         } else {
-            const tl_status status = sync_site(&site, tli_recorded_row(stale.table_state, stale.id), NULL, phase);
+            const tl_status status =
+                sync_site(&site, tli_recorded_row(stale.table_state, stale.id), NULL, phase);
             if (status != TL_OK) return how == FAIL_THE_CALL ? as_broken_reference(&site, status) : status;
         }
     }

@@ -10,7 +10,8 @@ struct tl_cascade {
     tl_status status;
     size_t reported; // visits that have been given as TL_DESTROYS
 
-    // Once the walk is over, each visit in turn has its edges examined, then the resources, and then its cells.
+    // Once the walk is over, each visit in turn has its edges examined, then the resources, and then its
+    // cells.
     size_t examined;
     examination_stage stage;
     tl_edge_iter edges;

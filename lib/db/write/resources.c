@@ -79,7 +79,8 @@ static tl_status update_counts(tli_table_state *state, const void *row) {
     void *counted = state->write.counted_row;
     if (!counted) return TL_ERR_NOMEM;
     if (tli_same_bytes(counted, row, table->size)) return TL_OK;
-    TLI_TRY(count_targets(&(target_counter){.table_state = state, .adds = true}, row, counted, count_in_table));
+    TLI_TRY(
+        count_targets(&(target_counter){.table_state = state, .adds = true}, row, counted, count_in_table));
     TLI_TRY(count_targets(&(target_counter){.table_state = state}, counted, row, count_in_table));
     tli_row_retain(table, row);
     tli_row_release(table, counted);
@@ -132,7 +133,8 @@ const tli_table_state *tli_resources_hold(const tl_db *db, tl_id id) {
 tl_status tli_resources_check_unused(const tl_db *db, tl_id id) {
     const tli_table_state *state = tli_resources_hold(db, id);
     if (!state) return TL_OK;
-    const tl_mismatch mismatch = {.kind = TL_MISMATCH_IN_USE, .table = tli_name(tli_named_table(state)), .id = id};
+    const tl_mismatch mismatch = {
+        .kind = TL_MISMATCH_IN_USE, .table = tli_name(tli_named_table(state)), .id = id};
     tli_set_error(TL_ERR_CONFLICT, "resource '%s' refers to entity %s", mismatch.table, tli_id_text(id).text);
     return tli_note_mismatch(state->db, mismatch, NULL);
 }

@@ -115,8 +115,8 @@ static tl_status read_inner_reference(void *ctx, const tl_field *field, const ch
     in->import->counts.references++;
     if (!field->target) {
         if (tli_key_is_id(key, strlen(key), id)) return TL_OK;
-        return TLI_FAIL(TL_ERR_FORMAT, "'%s' is not an id, and '%s' has no target table", tli_excerpt(key).text,
-                        field->name);
+        return TLI_FAIL(TL_ERR_FORMAT, "'%s' is not an id, and '%s' has no target table",
+                        tli_excerpt(key).text, field->name);
     }
     const tli_key_map *target = tli_key_map_of(in->import, field->target);
     if (!target) return TL_ERR_NOMEM;
@@ -330,9 +330,10 @@ static tl_status report_missing(const column_reader *in) {
     const tli_phrase place = tli_cell_place(sheet, in->missing.first, in->column);
     const tli_phrase cell = tli_excerpt(tli_cell(sheet, in->missing.first, in->column));
     if (in->field && !tli_field_is_single(in->field)) {
-        tli_warn(&in->import->reading, "%s.%s: %zu reference%s to rows that are missing; the first is in '%s' (%s)",
-                 sheet->table, sheet->names[in->column], in->missing.count, tli_plural(in->missing.count),
-                 cell.text, place.text);
+        tli_warn(&in->import->reading,
+                 "%s.%s: %zu reference%s to rows that are missing; the first is in '%s' (%s)", sheet->table,
+                 sheet->names[in->column], in->missing.count, tli_plural(in->missing.count), cell.text,
+                 place.text);
         return TL_OK;
     }
     const char *target = in->target->table;

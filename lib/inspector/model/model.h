@@ -50,7 +50,7 @@ struct tli_table_model {
     size_t label;          // the field that names an entity, or TLI_NO_COLUMN
     bool keyed;
     bool ordered;
-    bool refers; // it is a record table with a reference that tli_entity_about() follows
+    bool refers;     // it is a record table with a reference that tli_entity_about() follows
     tli_rules rules; // for writes
     tl_grid *grid;
     tl_layer *layer;

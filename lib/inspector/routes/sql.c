@@ -71,8 +71,7 @@ static const char *reason_to_deny(int action, const char *first, const char *sec
     case SQLITE_INSERT:
     case SQLITE_UPDATE:
     case SQLITE_DELETE: return NULL;
-    case SQLITE_FUNCTION:
-        return tli_sandbox_allows_function(second) ? NULL : "that function is not allowed";
+    case SQLITE_FUNCTION: return tli_sandbox_allows_function(second) ? NULL : "that function is not allowed";
     case SQLITE_PRAGMA: return is_either(first, "table_info", "table_xinfo") ? NULL : only_data;
     case SQLITE_TRANSACTION:
     case SQLITE_SAVEPOINT: return "a request is one transaction already";

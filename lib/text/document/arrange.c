@@ -262,7 +262,8 @@ static tl_status number_by_key(const tli_document *document, tl_table *numbers, 
 
 static bool has_edges(const tli_document *document) {
     for (size_t i = 0; i < document->parts.count; i++)
-        if (document->parts.data[i]->kind == TL_LINK_TABLE && document->parts.data[i]->lines.count) return true;
+        if (document->parts.data[i]->kind == TL_LINK_TABLE && document->parts.data[i]->lines.count)
+            return true;
     return false;
 }
 

@@ -464,7 +464,8 @@ static tl_status repair_nested_cycle(tli_merger *merger, const tli_part_versions
     for (size_t i = 0; i < cycle->count; i++) {
         const tli_line *row = tli_part_find(winner, cycle->lines[i]);
         const tl_id target = cycle->lines[(i + 1) % cycle->count]->id;
-        if (row && tli_datum_count_refs((tli_datum){&winner->row, row->value.data}, cycle->ref->field, target))
+        if (row &&
+            tli_datum_count_refs((tli_datum){&winner->row, row->value.data}, cycle->ref->field, target))
             continue;
         return pin_path(merger, table->result, cycle->lines[i], cycle->ref->path);
     }

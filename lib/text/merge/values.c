@@ -84,7 +84,8 @@ typedef struct clearing_check {
 } clearing_check;
 
 static bool agree_up_to(const clearing_check *check, size_t end) {
-    return memcmp(check->before + check->compared, check->after + check->compared, end - check->compared) == 0;
+    return memcmp(check->before + check->compared, check->after + check->compared, end - check->compared) ==
+           0;
 }
 
 // Passes over a reference that a destroy has cleared. Stops at any other difference before it.

@@ -186,7 +186,8 @@ static void list_unordered_edges(const tl_link *link) {
         if (!edge) continue;
         const size_t start = begin_line("edge ", desc->name, edge->from);
         put_id(edge->to);
-        end_line(desc->transient || is_transient(edge->from) || is_transient(edge->to) ? &rest : &saved, start);
+        end_line(desc->transient || is_transient(edge->from) || is_transient(edge->to) ? &rest : &saved,
+                 start);
     }
 }
 

@@ -91,14 +91,22 @@ static void choose_field(op *o) {
         size_t table;
         const char *path, *texts[3];
     } choices[] = {
-        {ASSETS, "name", {"a", "c", NULL}},     {ASSETS, "size", {"0", "1", "-7"}},
-        {ASSETS, "tags[0]", {"a", "", NULL}},   {ASSETS, "tags", {"[]", "[\"x\",\"y\"]", "["}},
-        {NODES, "label", {"a", "", NULL}},      {NODES, "code", {"1", "2", NULL}},
-        {NODES, "rank", {"0", "1", "99999"}},   {NODES, "parts[0].name", {"a", "b", NULL}},
-        {NODES, "parent", {NULL, "", "?"}},     {NOTES, "subject.page", {"0", "1", "2"}},
-        {NOTES, "bytes", {"", "00", "c0ffee"}}, {SETTINGS, "title", {"a", "", NULL}},
-        {SETTINGS, "volume", {"0", "1", "2"}},  {ASSETS, "related[0]", {NULL, FIRST_ID, SECOND_ID}},
-        {NODES, "parts[1].maker", {NULL, FIRST_ID, SECOND_ID}}, {SETTINGS, "recent[0]", {NULL, FIRST_ID, SECOND_ID}},
+        {ASSETS, "name", {"a", "c", NULL}},
+        {ASSETS, "size", {"0", "1", "-7"}},
+        {ASSETS, "tags[0]", {"a", "", NULL}},
+        {ASSETS, "tags", {"[]", "[\"x\",\"y\"]", "["}},
+        {NODES, "label", {"a", "", NULL}},
+        {NODES, "code", {"1", "2", NULL}},
+        {NODES, "rank", {"0", "1", "99999"}},
+        {NODES, "parts[0].name", {"a", "b", NULL}},
+        {NODES, "parent", {NULL, "", "?"}},
+        {NOTES, "subject.page", {"0", "1", "2"}},
+        {NOTES, "bytes", {"", "00", "c0ffee"}},
+        {SETTINGS, "title", {"a", "", NULL}},
+        {SETTINGS, "volume", {"0", "1", "2"}},
+        {ASSETS, "related[0]", {NULL, FIRST_ID, SECOND_ID}},
+        {NODES, "parts[1].maker", {NULL, FIRST_ID, SECOND_ID}},
+        {SETTINGS, "recent[0]", {NULL, FIRST_ID, SECOND_ID}},
     };
     const size_t chosen = below(sizeof choices / sizeof *choices);
     o->table = choices[chosen].table;

@@ -123,7 +123,8 @@ void look_up(void) {
 }
 
 void write_through_pointer(void) {
-    static const size_t choices[] = {ASSETS, ASSETS, NODES, NODES, NODES, NOTES, PLAIN, BLOB, SETTINGS, SELECTED};
+    static const size_t choices[] = {ASSETS, ASSETS, NODES, NODES,    NODES,
+                                     NOTES,  PLAIN,  BLOB,  SETTINGS, SELECTED};
     const size_t table = choices[below(sizeof choices / sizeof *choices)];
     loan l = {.table = live.tables[table], .all = !below(3)};
     for (size_t left = tl_table_count(l.table) ? 1 + below(3) : 0; left; left--) {

@@ -90,7 +90,8 @@ static size_t nested_targets(const ref_spec *spec, const char *row, tl_id *targe
     memcpy(&list, row + spec->offset, sizeof list);
     REQUIRE(list.count <= 4);
     for (size_t i = 0; i < list.count; i++)
-        targets[i] = spec->table == NODES ? ((const part *)list.items)[i].maker : ((const tl_id *)list.items)[i];
+        targets[i] =
+            spec->table == NODES ? ((const part *)list.items)[i].maker : ((const tl_id *)list.items)[i];
     return list.count;
 }
 

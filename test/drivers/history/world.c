@@ -128,7 +128,10 @@ static void add_others(world *w) {
         [BLOB] = {.name = "blob", .size = OPAQUE_SIZE, .defaults = "bytes"},
         [TAG] = {.name = "tag"},
         [SETTINGS] = {.name = "settings", .size = sizeof(settings), TL_FIELDS(settings_fields)},
-        [MESSAGES] = {.name = "messages", .size = offsetof(settings, start), .fields = settings_fields, .field_count = 2},
+        [MESSAGES] = {.name = "messages",
+                      .size = offsetof(settings, start),
+                      .fields = settings_fields,
+                      .field_count = 2},
         [SELECTED] = {.name = "selected", .size = OPAQUE_SIZE, .transient = true},
     };
     REQUIRE((w->tables[MESSAGES] = tl_db_add_events(w->db, &descs[MESSAGES])));

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/io/io.h"
 
 #define BAR_WIDTH 30
 #define BAR_DELAY 0.25     // seconds before the bar first shows

@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <signal.h>
 
-#include "cli/sql.h"
+#include "cli/sql/sql.h"
 
 #define HISTORY_LINES 1000
 #define STEPS_BETWEEN_CHECKS 1000 // of SQLite's virtual machine, between looks for Ctrl-C

@@ -5,7 +5,7 @@
 #include <taula/text.h>
 
 #include "base/file_replace.h"
-#include "cli/cli.h"
+#include "cli/io/io.h"
 #include "tool/format.h"
 #include "wire/wire.h"
 
@@ -129,15 +129,4 @@ void cli_abandon(cli_database *database) {
     TLI_ASSERT(!abandoned);
     abandoned = database->db;
     database->db = NULL;
-}
-
-int cli_run_reader(const cli_call *call, cli_reader *reader) {
-    TLI_ASSERT(call->command->min_operands >= 1);
-    cli_database database;
-    tli_arena arena = {0};
-    tl_status status = cli_open(&database, call->operands[0], false);
-    if (status == TL_OK) status = reader(call, database.db, &arena);
-    tli_arena_free(&arena);
-    cli_abandon(&database);
-    return cli_report(status);
 }

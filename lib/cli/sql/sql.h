@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "cli/cli.h"
+#include "cli/io/io.h"
 
 typedef enum cli_sql_format { CLI_SQL_TABLE, CLI_SQL_CSV, CLI_SQL_JSON } cli_sql_format;
 
@@ -18,7 +18,7 @@ typedef struct cli_sql {
     char refusal[256]; // why this program, and not SQLite, refuses the current statement; or ""
 } cli_sql;
 
-/* ---- sql_run.c ---- */
+/* ---- run.c ---- */
 
 // Close it even if this fails.
 tl_status cli_sql_open(cli_sql *sql, const char *path);
@@ -36,7 +36,7 @@ void cli_sql_reload_if_changed(cli_sql *sql);
 // Saves what has been committed since the last time, if anything has. Only outside a transaction.
 tl_status cli_sql_save(cli_sql *sql);
 
-/* ---- sql_output.c and sql_table.c ---- */
+/* ---- output.c and table.c ---- */
 
 // These step a statement to its end, print its rows, and return SQLite's last code.
 int cli_sql_print(cli_sql *sql, sqlite3_stmt *statement);
@@ -45,7 +45,7 @@ int cli_sql_print_table(sqlite3_stmt *statement);
 // Adds a column's value in full: a real with the digits that give it back, a blob in hexadecimal.
 void cli_sql_put_value(tli_string *text, sqlite3_stmt *statement, int column);
 
-/* ---- sql_prompt.c ---- */
+/* ---- prompt.c ---- */
 
 // Returns the exit status.
 int cli_sql_prompt(cli_sql *sql);

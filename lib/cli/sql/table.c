@@ -3,7 +3,7 @@
 #include <locale.h>
 #include <wchar.h>
 
-#include "cli/sql.h"
+#include "cli/sql/sql.h"
 
 #define WIDEST 80         // columns of the terminal; a cell's longer lines are wrapped
 #define GAP 2             // spaces between cells

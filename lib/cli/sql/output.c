@@ -1,7 +1,7 @@
 // A statement's rows as CSV or JSON.
 #include <math.h>
 
-#include "cli/sql.h"
+#include "cli/sql/sql.h"
 
 #define FLUSH_AT 65536  // bytes of output
 #define INT64_DIGITS 19 // an integer with fewer always fits SQLite's

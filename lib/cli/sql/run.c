@@ -1,7 +1,7 @@
 // Running statements on a database's file, and saying where they go wrong.
 #include <taula/sql.h>
 
-#include "cli/sql.h"
+#include "cli/sql/sql.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
