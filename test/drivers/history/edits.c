@@ -121,7 +121,7 @@ static void choose_splice(op *o) {
     static part parts[LONG_LIST];
     for (size_t i = 0; i < LONG_LIST; i++) {
         tags[i] = &"abc"[below(4)];
-        parts[i] = (part){(uint8_t)below(3), tags[i]};
+        parts[i] = (part){(uint8_t)below(3), tags[i], tl_id_nil()};
     }
     o->table = below(2) ? ASSETS : NODES;
     o->path = o->table == ASSETS ? "tags" : "parts";
