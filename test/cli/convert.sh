@@ -28,7 +28,7 @@ cmp "$old" world.json
 taula merge "$old" world.json "$old"
 cmp "$old" world.json
 cp "$source_root/test/persist/fixtures/1/grid.taula" old.taula
-taula merge "$source_root/test/persist/fixtures/1/grid.taula" old.taula "$source_root/test/persist/fixtures/1/grid.taula"
+taula convert old.taula old.taula
 cmp "$source_root/test/persist/fixtures/1/grid.taula" old.taula
 rm world.json
 taula convert "$old" world.json

@@ -202,7 +202,7 @@ DB_TEST(reshape, resources_and_events_change_and_the_librarys_tables_do_not) {
     OK(tl_table_set_fields(time, LAID_OUT(mass)));
     OK(tl_table_set_fields(hits, LAID_OUT(mass)));
     cr_assert(value_at(time, NIL, "mass").as.real == 3 && value_at(hits, sent, "mass").as.real == 4);
-    FAILS(tl_table_set_fields(time, LAID_OUT(mass, owner)), TL_ERR_ARG, "owner");
+    FAILS(tl_table_set_fields(hits, LAID_OUT(mass, owner)), TL_ERR_ARG, "owner");
     FAILS(tl_table_set_fields(tl_db_find_table(db, "$entities"), LAID_OUT(mass)), TL_ERR_ARG, "$entities");
     FAILS(tl_table_set_fields(tl_db_add_feed(db, hp), LAID_OUT(mass)), TL_ERR_ARG, "");
 }

@@ -158,7 +158,7 @@ STORE_TEST(checkpoint, a_file_that_is_opened_for_an_editor_loses_its_journal_onc
     thing.blob = (tl_list){blob, sizeof blob};
     for (size_t frames = 0; !exists(DRAFT); frames++) {
         cr_assert_lt(frames, 20);
-        blob[0]++;
+        memset(blob, (int)frames, sizeof blob);
         OK(tl_table_set(first.things, A, &thing));
         OK(tl_db_flush(first.db));
     }

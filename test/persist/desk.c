@@ -114,6 +114,13 @@ void disk_holds(const char *expected) {
     discard(s.db);
 }
 
+void tool_finds(const char *expected) {
+    tl_db *tool = bare_db();
+    OK(tl_db_load(tool, SAVED));
+    HOLDS(tool, expected);
+    discard(tool);
+}
+
 void disk_is_current(void) {
     char *expected = dump(first.db);
     disk_holds(expected);

@@ -53,6 +53,9 @@ tl_status carry(tl_db *from, tl_db *to);
 void disk_holds(const char *expected);
 void disk_is_current(void);
 
+// As disk_holds(), for a reader that declares nothing, and so not the sample's tables either.
+void tool_finds(const char *expected);
+
 // Adds the row if need be, and sets members from a JSON object.
 void put(tl_table *table, tl_id id, const char *members);
 

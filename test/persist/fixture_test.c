@@ -60,7 +60,7 @@ STORE_TEST(fixture, a_file_of_version_1_keeps_that_number_until_its_content_chan
     OK(tl_db_load(tool, SAVED));
     OK(tl_db_save(tool, SAVED));
     cr_assert(file_holds(SAVED, contents(VERSION_1 "grid.taula")));
-    OK(tl_entity_insert(tool, id_of('z')));
+    OK(tl_entity_insert(tool, tl_id_new()));
     OK(tl_db_save(tool, SAVED));
     cr_assert_eq(contents(SAVED).data[VERSION_AT], 2);
 }

@@ -22,7 +22,8 @@ static tl_list list_at(const tl_table *table, const char *path) {
 static bool same_vertices(const tl_table *a, const tl_table *b) {
     const tl_list left = list_at(a, "vertices");
     const tl_list right = list_at(b, "vertices");
-    return left.count == right.count && (!left.count || !memcmp(left.items, right.items, left.count * sizeof(float)));
+    return left.count == right.count &&
+           (!left.count || !memcmp(left.items, right.items, left.count * sizeof(float)));
 }
 
 // The row A has the vertices 0, 1, 2 and so on.
@@ -62,8 +63,9 @@ STORE_TEST(splice, it_inserts_removes_and_replaces) {
 
 STORE_TEST(splice, a_bad_one_is_refused_and_changes_nothing) {
     tl_db *db = bare_db();
-    tl_table *table = TABLE(db, "t", FIELD("levels", TL_U8, .list = true, .nullable = true, .min = 1, .max = 9),
-                            FIELD("pair", TL_U8, .count = 2));
+    tl_table *table =
+        TABLE(db, "t", FIELD("levels", TL_U8, .list = true, .nullable = true, .min = 1, .max = 9),
+              FIELD("pair", TL_U8, .count = 2));
     put(table, A, "{}");
     OK(tl_table_splice(table, A, "levels", 0, 0, (tl_list){"\1\2", 2}));
     FAILS(tl_table_splice(table, A, "levels", 3, 0, (tl_list){0}), TL_ERR_NOT_FOUND, "among its 2");
@@ -224,7 +226,8 @@ STORE_TEST(patch, spliced_items_are_converted_and_keep_their_other_members_when_
     tl_table *sent = TABLE(from, "t", FIELD("items", TL_STRUCT, .list = true, TL_FIELDS(narrow)));
     put(sent, A, "{\"items\":[{\"n\":1},{\"n\":2},{\"n\":3}]}");
     put(TABLE(to, "t", FIELD("items", TL_STRUCT, .list = true, TL_FIELDS(wide))), A,
-        "{\"items\":[{\"note\":\"a\",\"count\":1},{\"note\":\"b\",\"count\":2},{\"note\":\"c\",\"count\":3}]}");
+        "{\"items\":[{\"note\":\"a\",\"count\":1},{\"note\":\"b\",\"count\":2},{\"note\":\"c\",\"count\":3}]"
+        "}");
     OK(tl_db_record_changes(from, true));
     put(sent, A, "{\"items\":[{\"n\":3},{\"n\":2},{\"n\":1}]}");
     OK(tl_table_set_text(sent, A, "items[3].n", "4"));
@@ -235,7 +238,8 @@ STORE_TEST(patch, spliced_items_are_converted_and_keep_their_other_members_when_
 
 STORE_TEST(patch, lists_and_arrays_convert_into_each_other_as_far_as_they_fit) {
     tl_db *from = bare_db(), *to = bare_db();
-    tl_table *sent = TABLE(from, "t", FIELD("list", TL_I32, .list = true), FIELD("array", TL_TEXT, .count = 2));
+    tl_table *sent =
+        TABLE(from, "t", FIELD("list", TL_I32, .list = true), FIELD("array", TL_TEXT, .count = 2));
     TABLE(to, "t", FIELD("list", TL_U8, .count = 3), FIELD("array", TL_TEXT, .list = true));
     OK(tl_db_record_changes(from, true));
     put(sent, A, "{\"list\":[1,2],\"array\":[\"a\",\"b\"]}");
@@ -280,9 +284,10 @@ typedef struct seat {
 
 static tl_table *add_journalled_seats(tl_db *db) {
     static const tl_field fields[] = {TL_FIELD(seat, row, TL_U8, .key = true),
-                                      TL_FIELD(seat, number, TL_U8, .key = true), TL_FIELD(seat, guest, TL_REF),
-                                      TL_FIELD(seat, price, TL_F32)};
-    tl_table *seats = tl_db_add_table(db, &(tl_table_desc){.name = "seats", .size = sizeof(seat), TL_FIELDS(fields)});
+                                      TL_FIELD(seat, number, TL_U8, .key = true),
+                                      TL_FIELD(seat, guest, TL_REF), TL_FIELD(seat, price, TL_F32)};
+    tl_table *seats =
+        tl_db_add_table(db, &(tl_table_desc){.name = "seats", .size = sizeof(seat), TL_FIELDS(fields)});
     OK(tl_entity_insert(db, C));
     OK(tl_entity_insert(db, D));
     OK(tl_table_set(seats, A, &(seat){.row = 1, .number = 1, .guest = C}));
@@ -302,7 +307,7 @@ STORE_TEST(patch, a_journal_has_the_rest_of_a_key_that_changes) {
     unnoticed(seats)->row = 2;
     OK(tl_table_set_value(seats, A, "number", tl_int(2)));
     OK(tl_db_flush(db));
-    disk_holds(dumped(db));
+    tool_finds(dumped(db));
 }
 
 STORE_TEST(patch, a_journal_has_a_reference_whose_edge_has_caught_up) {
@@ -312,7 +317,7 @@ STORE_TEST(patch, a_journal_has_a_reference_whose_edge_has_caught_up) {
     OK(tl_table_set_value(seats, A, "price", tl_int(2)));
     OK(tl_entity_destroy(db, C));
     OK(tl_db_flush(db));
-    disk_holds(dumped(db));
+    tool_finds(dumped(db));
 }
 
 STORE_TEST(patch, a_journal_splices_whatever_list_it_finds) {

@@ -24,7 +24,7 @@ STORE_TEST(row_order, the_journal_has_the_order_and_any_program_keeps_it) {
     OK(tl_db_open_journal(writer, SAVED, NULL));
     write_steps(steps);
     OK(tl_db_flush(writer));
-    disk_holds(dumped(writer));
+    tool_finds(dumped(writer));
     OK(tl_db_close_journal(writer));
 
     tl_db *older = bare_db();
@@ -34,7 +34,7 @@ STORE_TEST(row_order, the_journal_has_the_order_and_any_program_keeps_it) {
     OK(tl_db_checkpoint(older));
     OK(tl_db_close_journal(older));
     OK(tl_table_remove(steps, id_of(4)));
-    disk_holds(dumped(writer));
+    tool_finds(dumped(writer));
     cr_assert(tl_id_equal(tl_table_id_at(steps, 0), id_of(3)));
 }
 

@@ -125,14 +125,6 @@ TABLE_TEST(describe, a_bad_default_in_a_list_is_refused_before_any_item_needs_it
     REFUSED(try_table(desc), TL_ERR_FORMAT, "odd");
 }
 
-DB_TEST(describe, a_list_cannot_hold_references) {
-    check_refused(LAID_OUT({.name = "many", .type = TL_REF, .list = true}), "TL_REF");
-    check_refused(
-        LAID_OUT(
-            {.name = "many", .type = TL_STRUCT, .list = true, FIELD_LIST({.name = "to", .type = TL_REF})}),
-        "TL_REF");
-}
-
 static void drop_nothing(void *row, void *ctx) {
     (void)row, (void)ctx;
 }

@@ -1,7 +1,7 @@
 // What must hold of any database: every index equals a full scan, and every reference equals its edge.
 #include "driver.h"
 
-enum { MAX_ROWS = 256 };
+enum { MAX_ROWS = 256, MAX_ITEMS = 256 };
 
 typedef struct entry {
     tl_value key[2]; // an unused value is null
@@ -79,7 +79,7 @@ static void verify_ref(const world *w, const ref_spec *spec, const tl_link *link
     REQUIRE(tl_table_count(tl_link_table(link)) == edges);
 }
 
-// The items of a nested reference in one row, of which there are at most 4.
+// The items of a nested reference in one row.
 static size_t nested_targets(const ref_spec *spec, const char *row, tl_id *targets) {
     if (spec->table == NOTES) {
         const note *n = (const void *)row;
@@ -88,7 +88,7 @@ static size_t nested_targets(const ref_spec *spec, const char *row, tl_id *targe
     }
     tl_list list;
     memcpy(&list, row + spec->offset, sizeof list);
-    REQUIRE(list.count <= 4);
+    REQUIRE(list.count <= MAX_ITEMS);
     for (size_t i = 0; i < list.count; i++)
         targets[i] =
             spec->table == NODES ? ((const part *)list.items)[i].maker : ((const tl_id *)list.items)[i];
@@ -100,7 +100,7 @@ static void verify_nested_ref(const world *w, const ref_spec *spec, const tl_lin
     size_t edges = 0;
     for (size_t i = 0; i < tl_table_count(table); i++) {
         const tl_id from = tl_table_ids(table)[i];
-        tl_id targets[4];
+        tl_id targets[MAX_ITEMS];
         const size_t count = nested_targets(spec, tl_table_get(table, from), targets);
         qsort(targets, count, sizeof *targets, compare_ids);
         for (size_t k = 0; k < count; k++) {
