@@ -182,6 +182,9 @@ TL_INLINE bool tl_iter_next(tl_iter *it) {
 ///   database, the body must not free that.
 /// - If a type has the wrong size, the loop does not run. The next flush reports that, and also a queued
 ///   write that has failed.
+/// - Nor does it run if tl_table_set_fields() has changed a column's layout in a way that the size of its
+/// type
+///   does not show, since the type may then be the old one. Make a new query.
 // clang-format off
 #define TL_QUERY_EACH(query, id, ...)                                                                        \
     TL_PRIVATE_QUERY_EACH(query, id, tl_private_##id##_sizes, tl_private_##id##_go, tl_private_##id##_iter,  \

@@ -26,7 +26,7 @@
 
 /// Declares a typed table whose rows are of `Type`. Use it at file scope, with no semicolon after it.
 ///
-/// The handle is `typedef struct { tl_table *raw; } name;`. For each of these calls `tl_table_x`, there is a
+/// The handle `name` is a struct with the member `tl_table *raw`. For each of these `tl_table_x`, there is a
 /// `name_x` that takes the handle, and takes and returns `Type` for rows: add, insert, set, set_many, remove,
 /// take, remove_many, clear, has, get, get_mut, get_or_default, get_many, count, ids, rows, rows_mut, sort,
 /// reserve, shrink, memory, name, row_size, check, clone and free. Pass `raw` to any other call.
@@ -39,6 +39,10 @@
 ///   another kind of table.
 /// - `name_from(tl_table *)` wraps an existing table. It fails with TL_ERR_ARG if the size of a row differs.
 ///
+/// A handle is for the layout that its table had when one of these calls made it. Once tl_table_set_fields()
+/// has changed that, its writes fail with TL_ERR_ARG, and its reads and loops set that error and find no
+/// rows. Only name, row_size, memory, check and free still work. Make a new handle with `name_from(old.raw)`.
+///
 /// The macro also takes the names `name_row`, `name_compare` and `name_private_*`, and `name_cursor`,
 /// `name_each` and `name_next` with their `_mut` forms. No later release will declare more, so any other
 /// `name_y` is free for the program.
@@ -47,6 +51,7 @@
     typedef Type name##_row;                                                                                 \
     typedef struct {                                                                                         \
         tl_table *raw;                                                                                       \
+        uint32_t private_layout;                                                                             \
     } name;                                                                                                  \
     TL_PRIVATE_LIFE(name)                                                                                    \
     TL_PRIVATE_WRITES(name)                                                                                  \
@@ -67,6 +72,7 @@ typedef struct tl_private_head {
     size_t removals;         // how many rows have ever been removed, by which a loop notices a removal
     bool lends;              // whether handing out a row for writing takes a call to tl_private_table_lend()
     bool has_pending_writes; // a query loop has queued writes to the table, which look-ups must show
+    uint32_t layout;         // changes when the layout of a row does, and is never 0
     size_t row_size;
 } tl_private_head;
 
@@ -75,6 +81,7 @@ typedef struct tl_private_cursor {
     size_t next, removals;
     tl_id id;
     bool lends;
+    uint32_t layout;
 } tl_private_cursor;
 
 // Tells the table that `row`, or with NULL every row, is about to be written through a pointer.
@@ -83,11 +90,31 @@ TL_API tl_status tl_private_table_lend(tl_table *table, const void *row);
 // Returns `table`, or NULL with an error if its rows are not of this size.
 TL_API tl_table *tl_private_table_of_size(tl_table *table, size_t size, const char *type);
 
+// Sets the error for a handle or a loop that is from before a change of the table's layout.
+TL_API void tl_private_table_outdated(const tl_table *table);
+
 TL_END_C
+
+TL_INLINE uint32_t tl_private_layout(const tl_table *table) {
+    return table ? ((const tl_private_head *)(const void *)table)->layout : 0;
+}
+
+// Whether the table no longer has this layout, in which case it sets an error. A layout of 0 is not checked.
+TL_INLINE bool tl_private_is_outdated(const tl_table *table, uint32_t layout) {
+    if (!table || tl_private_layout(table) == layout || !layout) return false;
+    tl_private_table_outdated(table);
+    return true;
+}
+
+// The table for a read. That is NULL, which reads as empty, if the layout is outdated.
+TL_INLINE tl_table *tl_private_if_current(tl_table *table, uint32_t layout) {
+    return tl_private_is_outdated(table, layout) ? NULL : table;
+}
 
 TL_INLINE tl_private_cursor tl_private_cursor_start(tl_table *table) {
     const tl_private_head *head = (const tl_private_head *)(void *)table;
-    const tl_private_cursor cursor = {table, 0, head ? head->removals : 0, {0, 0}, head && head->lends};
+    const tl_private_cursor cursor = {
+        table, 0, head ? head->removals : 0, {0, 0}, head && head->lends, tl_private_layout(table)};
     return cursor;
 }
 
@@ -95,6 +122,8 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
     const tl_private_head *head = (const tl_private_head *)(void *)cursor->table;
     if (!head) return false;
     if (head->removals != cursor->removals) {
+        // A change of layout counts as a removal, so that it takes no test of its own in each step.
+        if (tl_private_is_outdated(cursor->table, cursor->layout)) return false;
         // If the current row was removed, the table's last row has taken its place and is still to be
         // visited.
         size_t last = cursor->next - 1;
@@ -138,9 +167,13 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
 #define TL_PRIVATE_ALIGNOF(Type) _Alignof(Type)
 #endif
 
+#define TL_PRIVATE_OUTDATED(handle) tl_private_is_outdated((handle).raw, (handle).private_layout)
+#define TL_PRIVATE_CURRENT(handle) tl_private_if_current((handle).raw, (handle).private_layout)
+
 #define TL_PRIVATE_LIFE(T)                                                                                   \
     TL_INLINE T T##_from(tl_table *raw) {                                                                    \
-        T tl_t = {tl_private_table_of_size(raw, sizeof(T##_row), #T)};                                       \
+        tl_table *tl_sized = tl_private_table_of_size(raw, sizeof(T##_row), #T);                             \
+        T tl_t = {tl_sized, tl_private_layout(tl_sized)};                                                    \
         return tl_t;                                                                                         \
     }                                                                                                        \
     TL_INLINE tl_table_desc T##_private_desc(const tl_table_desc *tl_desc) {                                 \
@@ -162,51 +195,67 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
         return T##_from(tl_add(tl_in, &tl_full));                                                            \
     }                                                                                                        \
     TL_INLINE T T##_new(void) { return T##_new_with(NULL); }                                                 \
-    TL_INLINE T T##_clone(T tl_t) { return T##_from(tl_table_clone(tl_t.raw)); }                             \
+    TL_INLINE T T##_clone(T tl_t) {                                                                          \
+        return T##_from(TL_PRIVATE_OUTDATED(tl_t) ? NULL : tl_table_clone(tl_t.raw));                        \
+    }                                                                                                        \
     TL_INLINE void T##_free(T tl_t) { tl_table_free(tl_t.raw); }
 
 #define TL_PRIVATE_WRITES(T)                                                                                 \
     TL_INLINE tl_status T##_add(T tl_t, const T##_row *tl_row, tl_id *tl_key) {                              \
-        return tl_table_add(tl_t.raw, tl_row, tl_key);                                                       \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_add(tl_t.raw, tl_row, tl_key);              \
     }                                                                                                        \
     TL_INLINE tl_status T##_insert(T tl_t, tl_id tl_key, const T##_row *tl_row) {                            \
-        return tl_table_insert(tl_t.raw, tl_key, tl_row);                                                    \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_insert(tl_t.raw, tl_key, tl_row);           \
     }                                                                                                        \
     TL_INLINE tl_status T##_set(T tl_t, tl_id tl_key, const T##_row *tl_row) {                               \
-        return tl_table_set(tl_t.raw, tl_key, tl_row);                                                       \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_set(tl_t.raw, tl_key, tl_row);              \
     }                                                                                                        \
     TL_INLINE tl_status T##_set_many(T tl_t, const tl_id *tl_keys, size_t tl_n, const T##_row *tl_rows) {    \
-        return tl_table_set_many(tl_t.raw, tl_keys, tl_n, tl_rows);                                          \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_set_many(tl_t.raw, tl_keys, tl_n, tl_rows); \
     }                                                                                                        \
-    TL_INLINE tl_status T##_remove(T tl_t, tl_id tl_key) { return tl_table_remove(tl_t.raw, tl_key); }       \
+    TL_INLINE tl_status T##_remove(T tl_t, tl_id tl_key) {                                                   \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_remove(tl_t.raw, tl_key);                   \
+    }                                                                                                        \
     TL_INLINE tl_status T##_take(T tl_t, tl_id tl_key, T##_row *tl_row) {                                    \
-        return tl_table_take(tl_t.raw, tl_key, tl_row);                                                      \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_take(tl_t.raw, tl_key, tl_row);             \
     }                                                                                                        \
     TL_INLINE tl_status T##_remove_many(T tl_t, const tl_id *tl_keys, size_t tl_n, size_t *tl_removed) {     \
-        return tl_table_remove_many(tl_t.raw, tl_keys, tl_n, tl_removed);                                    \
+        if (!TL_PRIVATE_OUTDATED(tl_t)) return tl_table_remove_many(tl_t.raw, tl_keys, tl_n, tl_removed);    \
+        if (tl_removed) *tl_removed = 0;                                                                     \
+        return TL_ERR_ARG;                                                                                   \
     }                                                                                                        \
-    TL_INLINE tl_status T##_clear(T tl_t) { return tl_table_clear(tl_t.raw); }                               \
-    TL_INLINE tl_status T##_reserve(T tl_t, size_t tl_n) { return tl_table_reserve(tl_t.raw, tl_n); }        \
-    TL_INLINE tl_status T##_shrink(T tl_t) { return tl_table_shrink(tl_t.raw); }
+    TL_INLINE tl_status T##_clear(T tl_t) {                                                                  \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_clear(tl_t.raw);                            \
+    }                                                                                                        \
+    TL_INLINE tl_status T##_reserve(T tl_t, size_t tl_n) {                                                   \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_reserve(tl_t.raw, tl_n);                    \
+    }                                                                                                        \
+    TL_INLINE tl_status T##_shrink(T tl_t) {                                                                 \
+        return TL_PRIVATE_OUTDATED(tl_t) ? TL_ERR_ARG : tl_table_shrink(tl_t.raw);                           \
+    }
 
 #define TL_PRIVATE_READS(T)                                                                                  \
-    TL_INLINE bool T##_has(T tl_t, tl_id tl_key) { return tl_table_has(tl_t.raw, tl_key); }                  \
+    TL_INLINE bool T##_has(T tl_t, tl_id tl_key) { return tl_table_has(TL_PRIVATE_CURRENT(tl_t), tl_key); }  \
     TL_INLINE const T##_row *T##_get(T tl_t, tl_id tl_key) {                                                 \
-        return (const T##_row *)tl_table_get(tl_t.raw, tl_key);                                              \
+        return TL_PRIVATE_OUTDATED(tl_t) ? NULL : (const T##_row *)tl_table_get(tl_t.raw, tl_key);           \
     }                                                                                                        \
     TL_INLINE T##_row *T##_get_mut(T tl_t, tl_id tl_key) {                                                   \
-        return (T##_row *)tl_table_get_mut(tl_t.raw, tl_key);                                                \
+        return TL_PRIVATE_OUTDATED(tl_t) ? NULL : (T##_row *)tl_table_get_mut(tl_t.raw, tl_key);             \
     }                                                                                                        \
     TL_INLINE const T##_row *T##_get_or_default(T tl_t, tl_id tl_key) {                                      \
-        return (const T##_row *)tl_table_get_or_default(tl_t.raw, tl_key);                                   \
+        return (const T##_row *)tl_table_get_or_default(TL_PRIVATE_CURRENT(tl_t), tl_key);                   \
     }                                                                                                        \
     TL_INLINE size_t T##_get_many(T tl_t, const tl_id *tl_keys, size_t tl_n, const T##_row **tl_rows) {      \
-        return tl_table_get_many(tl_t.raw, tl_keys, tl_n, (const void **)(void *)tl_rows);                   \
+        return tl_table_get_many(TL_PRIVATE_CURRENT(tl_t), tl_keys, tl_n, (const void **)(void *)tl_rows);   \
     }                                                                                                        \
-    TL_INLINE size_t T##_count(T tl_t) { return tl_table_count(tl_t.raw); }                                  \
-    TL_INLINE const tl_id *T##_ids(T tl_t) { return tl_table_ids(tl_t.raw); }                                \
-    TL_INLINE const T##_row *T##_rows(T tl_t) { return (const T##_row *)tl_table_rows(tl_t.raw); }           \
-    TL_INLINE T##_row *T##_rows_mut(T tl_t) { return (T##_row *)tl_table_rows_mut(tl_t.raw); }               \
+    TL_INLINE size_t T##_count(T tl_t) { return tl_table_count(TL_PRIVATE_CURRENT(tl_t)); }                  \
+    TL_INLINE const tl_id *T##_ids(T tl_t) { return tl_table_ids(TL_PRIVATE_CURRENT(tl_t)); }                \
+    TL_INLINE const T##_row *T##_rows(T tl_t) {                                                              \
+        return (const T##_row *)tl_table_rows(TL_PRIVATE_CURRENT(tl_t));                                     \
+    }                                                                                                        \
+    TL_INLINE T##_row *T##_rows_mut(T tl_t) {                                                                \
+        return (T##_row *)tl_table_rows_mut(TL_PRIVATE_CURRENT(tl_t));                                       \
+    }                                                                                                        \
     TL_INLINE const char *T##_name(T tl_t) { return tl_table_name(tl_t.raw); }                               \
     TL_INLINE size_t T##_row_size(T tl_t) { return tl_table_row_size(tl_t.raw); }                            \
     TL_INLINE tl_memory T##_memory(T tl_t) { return tl_table_memory(tl_t.raw); }                             \
@@ -222,13 +271,14 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
     }                                                                                                        \
     TL_INLINE tl_status T##_sort(T tl_t, T##_compare tl_compare, void *tl_ctx) {                             \
         T##_private_order tl_order = {tl_compare, tl_ctx};                                                   \
+        if (TL_PRIVATE_OUTDATED(tl_t)) return TL_ERR_ARG;                                                    \
         return tl_table_sort(tl_t.raw, tl_compare ? T##_private_relay : NULL, &tl_order);                    \
     }
 
 #define TL_PRIVATE_CURSOR(T, suffix, Row, writes)                                                            \
     typedef struct { tl_id id; Row *row; tl_private_cursor private_state; } T##_cursor##suffix;              \
     TL_INLINE T##_cursor##suffix T##_each##suffix(T tl_t) {                                                  \
-        T##_cursor##suffix tl_it = {{0, 0}, NULL, tl_private_cursor_start(tl_t.raw)};                        \
+        T##_cursor##suffix tl_it = {{0, 0}, NULL, tl_private_cursor_start(TL_PRIVATE_CURRENT(tl_t))};        \
         return tl_it;                                                                                        \
     }                                                                                                        \
     TL_INLINE bool T##_next##suffix(T##_cursor##suffix *tl_it) {                                             \

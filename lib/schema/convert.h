@@ -41,6 +41,10 @@ const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, con
 // The member of `to` that gets the value of `member` of `from`, or NULL.
 const tli_shape *tli_destination_of(const tli_shape *to, const tli_shape *from, const tli_shape *member);
 
+// Whether a conversion leaves every value at its place with the same bytes, and adds none. Unlike
+// tli_same_layout(), it notices two members of one type that trade places.
+bool tli_values_stay_put(const tli_shape *to, const tli_shape *from);
+
 // TL_ERR_CONFLICT if renames that chain or swap leave it open which field of `from` is which of `to`.
 tl_status tli_check_renames(const tl_table *to, const tl_table *from);
 

@@ -122,6 +122,28 @@ const tli_shape *tli_destination_of(const tli_shape *to, const tli_shape *from, 
     return NULL;
 }
 
+// Whether no name of an enum or flags has got another number.
+static bool names_keep_numbers(const tl_field *to, const tl_field *from) {
+    if (tli_same_names(to, from)) return true;
+    for (size_t i = 0; i < from->name_count; i++) {
+        const tl_name *same = tli_name_called(to, from->names[i].name);
+        if (same && same->value != from->names[i].value) return false;
+    }
+    return true;
+}
+
+bool tli_values_stay_put(const tli_shape *to, const tli_shape *from) {
+    if (to->type != from->type || to->offset != from->offset || to->size != from->size) return false;
+    if (to->present != from->present || to->count != from->count) return false;
+    if (tli_is_sequence(to)) return tli_values_stay_put(to->inner, from->inner);
+    if (to->type != TL_STRUCT) return names_keep_numbers(to->field, from->field);
+    for (size_t i = 0; i < to->count; i++) {
+        const tli_shape *source = tli_source_of(to, &to->inner[i], from);
+        if (!source || !tli_values_stay_put(&to->inner[i], source)) return false;
+    }
+    return true;
+}
+
 /* ---- Names that have passed from one field to another, where it cannot be told which field has them ---- */
 
 // Whether `newer` gave the name of `member` to it from another, and `older` shows no sign of that.

@@ -183,6 +183,19 @@ tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, 
     return status;
 }
 
+// Whether code that was compiled for the rows of `old` can use those of `fresh`.
+static bool suits_old_code(const tl_table *fresh, const tl_table *old) {
+    if (fresh->size != old->size) return false;
+    if (!fresh->schema || !old->schema) return fresh->schema == old->schema;
+    return tli_values_stay_put(&fresh->schema->row, &old->schema->row);
+}
+
+// Makes the typed handles of the table outdated, and ends its typed loops.
+static void outdate_handles(tl_table *table) {
+    table->head.layout = table->head.layout == UINT32_MAX ? 1 : table->head.layout + 1;
+    table->head.removals++;
+}
+
 // `table` keeps its name and its place in a database, and takes everything else from `source`.
 static void take_layout(tl_table *table, tl_table source) {
     source.name = table->name;
@@ -193,6 +206,7 @@ static void take_layout(tl_table *table, tl_table source) {
     source.direct = table->direct;
     source.head.lends = table->head.lends;
     source.head.removals = table->head.removals;
+    source.head.layout = table->head.layout;
     if (table->owner) {
         source.ops = table->ops;
     } else {
@@ -203,6 +217,7 @@ static void take_layout(tl_table *table, tl_table source) {
 
 void tli_table_trade(tl_table *a, tl_table *b) {
     TLI_ASSERT(a != b);
+    if (!suits_old_code(b, a)) outdate_handles(a);
     const tl_table held = *a;
     take_layout(a, *b);
     take_layout(b, held);

@@ -99,6 +99,10 @@ static const tl_name *name_called(const tl_field *field, tli_chars text) {
     return NULL;
 }
 
+const tl_name *tli_name_called(const tl_field *field, const char *name) {
+    return name_called(field, (tli_chars){name, strlen(name)});
+}
+
 bool tli_same_names(const tl_field *a, const tl_field *b) {
     if (a->name_count != b->name_count) return false;
     for (size_t i = 0; i < a->name_count; i++)

@@ -162,6 +162,14 @@ typedef enum tli_notation {
 // The first name for an enum's value, or NULL.
 const tl_name *tli_name_of(const tl_field *field, int64_t value);
 
+// The name with this text, or NULL.
+const tl_name *tli_name_called(const tl_field *field, const char *name);
+
+// Whether it is the first name of its value, which is the one that is written. Any others are former names.
+TLI_INLINE bool tli_is_first_name(const tl_field *field, const tl_name *name) {
+    return tli_name_of(field, name->value) == name;
+}
+
 // Whether two fields have the same names for the same values, in the same order.
 bool tli_same_names(const tl_field *a, const tl_field *b);
 

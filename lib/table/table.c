@@ -352,7 +352,7 @@ tl_table *tli_table_new(const tl_table_desc *desc, struct tli_schema *schema) {
     char *own_name = (char *)(table + 1);
     memcpy(own_name, name, strlen(name) + 1);
     *table = (tl_table){
-        .head = {.row_size = desc->size},
+        .head = {.layout = 1, .row_size = desc->size},
         .size = desc->size,
         .index = {.groups = (tli_group *)&tli_no_groups, .key = tli_hash_key_of(tli_hash_seed())},
         .ops = has_hooks(&desc->hooks) ? &tli_hook_ops : NULL,
@@ -416,6 +416,14 @@ tl_table *tl_private_table_of_size(tl_table *table, size_t size, const char *typ
     tli_set_error(TL_ERR_ARG, "table '%s' has rows of %zu bytes, but those of %s have %zu",
                   tli_table_label(table), table->size, type, size);
     return NULL;
+}
+
+void tl_private_table_outdated(const tl_table *table) {
+    tli_set_error(
+        TL_ERR_ARG,
+        "table '%s': the layout of its rows has changed since this typed handle was made; make a new "
+        "one with NAME_from(), for the new struct",
+        tli_table_label(table));
 }
 
 tl_memory tl_table_memory(const tl_table *table) {

@@ -60,8 +60,10 @@ static void read_term(tl_query *query, size_t t) {
         query->links++;
         if (term->table) query->joins++;
     }
-    if (term->table && term->access != TL_WITHOUT)
+    if (term->table && term->access != TL_WITHOUT) {
         query->strides[t] = term->link ? sizeof(void *) : term->table->size;
+        query->typed[t] = (tli_column_layout){term->table->head.layout, query->strides[t]};
+    }
     if (term->access == TL_WRITE) query->writes = true;
     if (term->changed) query->of_changes = true;
     if (term->ordered) query->order = term;

@@ -32,6 +32,12 @@ typedef struct tli_query_input {
     const void *rows; // where its rows were then
 } tli_query_input;
 
+// What the type that TL_QUERY_EACH gives a column was written for.
+typedef struct tli_column_layout {
+    uint32_t layout; // as in the table's head
+    size_t stride;
+} tli_column_layout;
+
 struct tl_query {
     tl_db *db;
     tl_id id;
@@ -43,6 +49,7 @@ struct tl_query {
     size_t width; // the columns of a batch: 2, 4, 8 or 16
     tl_term terms[TLI_MAX_TERMS];
     size_t strides[TLI_MAX_TERMS]; // of the columns
+    tli_column_layout typed[TLI_MAX_TERMS];
     tli_driver driver;
     bool awaits_grouping;  // its terms have changed, and it scans a table until they are grouped
     const tl_term *lead;   // the term that drives; NULL if none is required

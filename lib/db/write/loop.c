@@ -91,6 +91,27 @@ tl_iter tl_query_iter(tl_query *query) {
     return start_loop(query, 0);
 }
 
+// Checks a type of this size for the column of term `t`. After a change of layout, only a new size shows that
+// the type is a new one too.
+static tl_status check_column_type(tl_query *query, size_t t, size_t size) {
+    const size_t stride = t < query->term_count ? query->strides[t] : 0;
+    if (!stride || size != stride)
+        return TLI_FAIL(TL_ERR_ARG,
+                        "TL_QUERY_EACH: the type for term %zu has %zu bytes, but its column has %zu", t, size,
+                        stride);
+    const tl_table *table = query->terms[t].table;
+    tli_column_layout *typed = &query->typed[t];
+    if (typed->layout == table->head.layout) return TL_OK;
+    if (typed->stride == stride)
+        return TLI_FAIL(
+            TL_ERR_ARG,
+            "TL_QUERY_EACH: the layout of table '%s' has changed since the query was made; make a "
+            "new query, for the new struct",
+            table->name);
+    *typed = (tli_column_layout){table->head.layout, stride};
+    return TL_OK;
+}
+
 // For TL_QUERY_EACH. `sizes` ends with 0, and has for each variable twice the size of its type, plus 1 unless
 // that is const. Each is replaced by the number of its term: the next that has a column.
 tl_iter tl_private_query_each(tl_query *query, size_t *sizes) {
@@ -101,13 +122,10 @@ tl_iter tl_private_query_each(tl_query *query, size_t *sizes) {
         const bool is_mutable = *sizes % 2 == 1;
         while (t < query->term_count && !query->strides[t])
             t++;
-        const size_t stride = t < query->term_count ? query->strides[t] : 0;
-        if (!stride || size != stride) {
+        const tl_status status = check_column_type(query, t, size);
+        if (status != TL_OK) {
             tl_iter it = closed_loop(query);
-            fail_loop(&it,
-                      TLI_FAIL(TL_ERR_ARG,
-                               "TL_QUERY_EACH: the type for term %zu has %zu bytes, but its column has %zu",
-                               t, size, stride));
+            fail_loop(&it, status);
             return it;
         }
         if (is_mutable && !query->terms[t].link) also_writes |= UINT32_C(1) << t;
