@@ -141,8 +141,8 @@ static tl_status report_rows(checker *self, const tl_table *table, tli_arena *ar
     TLI_TRY(tli_rules_of(self->db, table, TLI_FOR_REPORTS, arena, &rules));
     if (!rules.count) return TL_OK;
     for (size_t i = 0; i < tl_table_count(table); i++) {
-        row_check row = {self, {.table = table, .id = tl_table_ids(table)[i]}};
-        TLI_TRY(tli_row_problems(&rules, row.at.id, tli_nth_row(table, i), report_problem, &row));
+        row_check row = {self, {.table = table, .id = tl_table_id_at(table, i)}};
+        TLI_TRY(tli_row_problems(&rules, row.at.id, tl_table_get(table, row.at.id), report_problem, &row));
     }
     return TL_OK;
 }

@@ -55,8 +55,8 @@ int tll_all(lua_State *L) {
     const tl_table *table = check_attribute_or_table(L)->terms[0].table;
     lua_settop(L, 2);
     tll_buffer *buffer = tll_push_buffer(L);
-    const size_t size = tl_table_count(table) * sizeof(tl_id);
-    if (size > 0) memcpy(tll_buffer_extend(L, buffer, size), tl_table_ids(table), size);
+    const size_t count = tl_table_count(table);
+    if (count > 0) (void)tl_table_list(table, 0, tll_buffer_extend(L, buffer, count * sizeof(tl_id)), count);
     return tll_push_ids(L, buffer);
 }
 

@@ -80,18 +80,39 @@ static int table_set(lua_State *L) {
     return 0;
 }
 
+// The row ahead of which another is to go, or nil for the end.
+static tl_id check_place(lua_State *L, int index) {
+    return lua_isnoneornil(L, index) ? tl_id_nil() : tll_check_id(L, index);
+}
+
+static tl_status add_row(tl_table *table, const void *row, tl_id before, tl_id *id) {
+    if (tl_id_is_nil(before)) return tl_table_add(table, row, id);
+    *id = tl_id_new();
+    return tl_table_insert_before(table, *id, row, before);
+}
+
 static int table_insert(lua_State *L) {
     const tll_handle *handle = tll_check_handle(L, 1, TLL_TABLE);
     luaL_argcheck(L, handle->kind == TL_RECORD_TABLE || handle->kind == TL_EVENT_TABLE, 1,
                   "its rows are not entities of their own; use :set");
+    const tl_id before = check_place(L, 3);
     lua_settop(L, 2);
     tll_buffer *buffer = tll_push_buffer(L);
     tl_id id = tl_id_nil();
     const void *row = tll_build_row(L, handle, id, 2, buffer);
     const tll_call call = tll_enter(L, handle->world);
-    tll_finish(call, tl_table_add(handle->terms[0].table, row, &id));
+    tll_finish(call, add_row(handle->terms[0].table, row, before, &id));
     tll_push_id(L, id);
     return 1;
+}
+
+static int table_move(lua_State *L) {
+    const tll_handle *handle = tll_check_handle(L, 1, TLL_TABLE);
+    const tl_id id = tll_check_id(L, 2);
+    const tl_id before = check_place(L, 3);
+    const tll_call call = tll_enter(L, handle->world);
+    tll_finish(call, tl_table_move(handle->terms[0].table, id, before));
+    return 0;
 }
 
 // The argument at `index`, as the value of a field of a key.
@@ -131,4 +152,4 @@ static int table_by_key(lua_State *L) {
 const luaL_Reg tll_table_methods[] = {{"set", table_set}, {"insert", table_insert}, {"by_key", table_by_key},
                                       {"find", tll_find}, {"has", tll_has},         {"remove", tll_remove},
                                       {"all", tll_all},   {"iter", tll_iter},       {"count", tll_count},
-                                      {NULL, NULL}};
+                                      {"move", table_move},                                      {NULL, NULL}};

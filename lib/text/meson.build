@@ -22,6 +22,7 @@ if zlib.found()
     'json/read_value.c',
     'json/write.c',
     'json/write_value.c',
+    'merge/cleared.c',
     'merge/decisions.c',
     'merge/field_rules.c',
     'merge/fields.c',

@@ -14,6 +14,7 @@ typedef struct deletion {
     tl_table *doomed;
     size_t placeholder_count;
     tl_effect restriction; // the first effect that forbids the deletion; its id is nil if there is none
+    tl_effect clearing;    // the first that clears references which a resource needs; likewise
     tli_arena arena;
     tli_string text;
 } deletion;
@@ -50,9 +51,11 @@ static const tl_table *layer_needing_placeholder(const tl_db *db, tl_id id) {
     return tl_entity_is_stand_in(db, id) ? tli_layer_holding(db, id) : NULL;
 }
 
-// The same for a resource.
-static const tl_table *resource_needing_placeholder(const tl_db *db, tl_id id) {
-    return tl_entity_is_stand_in(db, id) ? tli_resource_referring_to(db, id) : NULL;
+bool tli_resource_forbids_clearing(const tl_db *db, const tl_effect *effect) {
+    if (effect->kind != TL_CLEARS || !effect->resource) return false;
+    if (!tli_is_content(tli_info_called(db, tl_table_name(effect->resource)))) return false;
+    return tl_entity_is_stand_in(db, effect->id) ||
+           tli_resource_refers_to(effect->resource, effect->id, TLI_REQUIRED_REF);
 }
 
 /* ---- Planning, which only reads ---- */
@@ -67,6 +70,8 @@ static tl_status find_doomed(deletion *job, const tl_id *ids, size_t count) {
     while (status == TL_OK && tl_cascade_next(cascade, &effect)) {
         if (effect.kind == TL_DESTROYS) status = tl_table_set(job->doomed, effect.id, NULL);
         if (effect.kind == TL_FORBIDS && tl_id_is_nil(job->restriction.id)) job->restriction = effect;
+        if (tl_id_is_nil(job->clearing.id) && tli_resource_forbids_clearing(job->db, &effect))
+            job->clearing = effect;
     }
     const tl_status ended = tl_cascade_end(cascade);
     return status == TL_OK ? ended : status;
@@ -106,8 +111,6 @@ static tl_status plan_entity(deletion *job, tl_id id) {
         return TLI_FAIL(TL_ERR_RESTRICTED, "cannot delete %s, which a cell of '%s' holds; change that first",
                         tli_string_text(&job->text), tl_table_name(layer));
     }
-    const tl_table *resource = resource_needing_placeholder(job->db, id);
-    if (resource) return fail_resource_needs(job, id, resource);
     for (tl_edge_iter it = edges_of(job->db, id, INCOMING); tl_edge_next(&it);)
         if (would_empty_required(job, id, &it))
             return fail_needed(job, id, it.target, it.link, "that field is required");
@@ -123,6 +126,7 @@ static tl_status plan_entity(deletion *job, tl_id id) {
 
 static tl_status plan(deletion *job, const tl_id *ids, size_t count) {
     TLI_TRY(find_doomed(job, ids, count));
+    if (job->clearing.resource) return fail_resource_needs(job, job->clearing.id, job->clearing.resource);
     for (size_t i = 0; i < tl_table_count(job->doomed); i++)
         TLI_TRY(plan_entity(job, tl_table_ids(job->doomed)[i]));
     // The core checks restrictions itself, but only for the entities that it destroys.
@@ -211,9 +215,15 @@ static tl_status carry_out(deletion *job) {
     return destroy_all(job->db, destroyed, destroyed_count);
 }
 
+static bool resources_have_required_refs(const deletion *job) {
+    if (job->origins->resources_are_harmless) return false;
+    job->origins->resources_are_harmless = !tli_resources_have_refs(job->db, TLI_REQUIRED_REF);
+    return !job->origins->resources_are_harmless;
+}
+
 // Whether nothing cascades from `id` and it needs no placeholder, so that a plain destroy will do.
 static bool is_plain(const deletion *job, tl_id id) {
-    if (layer_needing_placeholder(job->db, id) || resource_needing_placeholder(job->db, id)) return false;
+    if (tl_entity_is_stand_in(job->db, id) || resources_have_required_refs(job)) return false;
     for (direction way = OUTGOING; way < DIRECTION_COUNT; way++) {
         for (tl_edge_iter it = edges_of(job->db, id, way); tl_edge_next(&it);) {
             if (way == INCOMING && tl_link_describe(it.link)->on_target_destroy == TL_CASCADE) return false;

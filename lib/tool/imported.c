@@ -101,7 +101,7 @@ static bool is_imported_table(tli_origins *origins, const tl_db *db, const tl_ta
 
 void tli_origins_free(tli_origins *origins) {
     tl_table_free(origins->verdicts);
-    origins->verdicts = NULL;
+    *origins = (tli_origins){0};
 }
 
 // A placeholder counts as a row of the table that it names, which may not have been imported yet.

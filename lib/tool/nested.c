@@ -5,10 +5,15 @@
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than the fields are nested
 
-static bool field_has_refs(const tl_field *field) {
+static bool field_has_match(const tl_field *field, tli_ref_filter filter) {
     for (size_t i = 0; i < field->field_count; i++)
-        if (field_has_refs(&field->fields[i])) return true;
-    return field->type == TL_REF;
+        if (field_has_match(&field->fields[i], filter)) return true;
+    if (field->type != TL_REF || (filter.required && !field->required)) return false;
+    return !filter.target || (field->target && strcmp(field->target, filter.target) == 0);
+}
+
+static bool field_has_refs(const tl_field *field) {
+    return field_has_match(field, TLI_ANY_REF);
 }
 
 bool tli_field_has_inner_refs(const tl_field *field) {
@@ -261,15 +266,26 @@ tl_status tli_each_target(const tl_table *table, const void *row, const tl_field
 
 typedef tl_status resource_field_visit(void *ctx, tl_table *resource, const tl_field *field);
 
+// Returns the first saved resource from the catalog's row `*next` on, and steps past it. NULL at the end.
+static tl_table *next_saved_resource(const tl_db *db, size_t *next) {
+    const tl_table *catalog = tl_db_find_table(db, "$catalog");
+    const tl_table_info *infos = tl_table_rows(catalog);
+    const size_t count = tl_table_count(catalog);
+    while (*next < count) {
+        const tl_table_info *info = &infos[*next];
+        *next += 1;
+        if (info->kind == TL_RESOURCE_TABLE && tli_is_content(info)) return info->table;
+    }
+    return NULL;
+}
+
 // Visits the fields of saved resources that have references.
 static tl_status each_resource_field(const tl_db *db, resource_field_visit *visit, void *ctx) {
-    const tl_table *catalog = tl_db_find_table(db, "$catalog");
-    for (size_t i = 0; i < tl_table_count(catalog); i++) {
-        const tl_table_info *info = tl_table_get(catalog, tl_table_ids(catalog)[i]);
-        if (info->kind != TL_RESOURCE_TABLE || !tli_is_content(info)) continue;
-        for (size_t number = 0; number < tli_count_fields(info->table); number++) {
-            const tl_field *field = tli_nth_field(info->table, number);
-            if (field_has_refs(field)) TLI_TRY(visit(ctx, info->table, field));
+    size_t next = 0;
+    for (tl_table *resource; (resource = next_saved_resource(db, &next));) {
+        for (size_t number = 0; number < tli_count_fields(resource); number++) {
+            const tl_field *field = tli_nth_field(resource, number);
+            if (field_has_refs(field)) TLI_TRY(visit(ctx, resource, field));
         }
     }
     return TL_OK;
@@ -285,15 +301,45 @@ tl_status tli_each_resource_target(const tl_db *db, tli_target_visit *visit, voi
     return each_resource_field(db, read_resource_field, &(target_reader){.visit = visit, .ctx = ctx});
 }
 
-static tl_status stop_at_id(void *wanted, const tl_table *table, const tl_field *field, tl_id target) {
-    (void)table;
-    (void)field;
-    return tl_id_equal(*(const tl_id *)wanted, target) ? TL_ERR_EXISTS : TL_OK;
+typedef struct target_search {
+    tl_id id;
+    tli_ref_filter filter;
+} target_search;
+
+static tl_status stop_at_match(void *ctx, const json_ref *ref, tl_value *replacement) {
+    const target_search *search = ctx;
+    (void)replacement;
+    const bool found = tl_id_equal(written_id(ref), search->id) && field_has_match(ref->field, search->filter);
+    return found ? TL_ERR_EXISTS : TL_OK;
 }
 
-const tl_table *tli_resource_referring_to(const tl_db *db, tl_id id) {
-    target_reader reader = {.visit = stop_at_id, .ctx = &id};
-    return each_resource_field(db, read_resource_field, &reader) == TL_OK ? NULL : reader.table;
+static bool field_refers_to(const tl_table *resource, const tl_field *field, target_search search) {
+    if (!field_has_match(field, search.filter)) return false;
+    const void *row = tli_nth_row(resource, 0);
+    if (!tli_field_has_inner_refs(field)) return tl_id_equal(single_target(row, field), search.id);
+    return rewrite_field(NULL, resource, row, field, stop_at_match, &search) != TL_OK;
+}
+
+bool tli_resource_refers_to(const tl_table *resource, tl_id id, tli_ref_filter filter) {
+    for (size_t number = 0; number < tli_count_fields(resource); number++)
+        if (field_refers_to(resource, tli_nth_field(resource, number), (target_search){id, filter})) return true;
+    return false;
+}
+
+const tl_table *tli_resource_referring_to(const tl_db *db, tl_id id, tli_ref_filter filter) {
+    size_t next = 0;
+    for (const tl_table *resource; (resource = next_saved_resource(db, &next));)
+        if (tli_resource_refers_to(resource, id, filter)) return resource;
+    return NULL;
+}
+
+static tl_status stop_at_matching_field(void *filter, tl_table *resource, const tl_field *field) {
+    (void)resource;
+    return field_has_match(field, *(const tli_ref_filter *)filter) ? TL_ERR_EXISTS : TL_OK;
+}
+
+bool tli_resources_have_refs(const tl_db *db, tli_ref_filter filter) {
+    return each_resource_field(db, stop_at_matching_field, &filter) != TL_OK;
 }
 
 /* ---- Changing targets ---- */

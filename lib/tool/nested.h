@@ -47,8 +47,23 @@ tl_status tli_each_target(const tl_table *table, const void *row, const tl_field
                           tli_target_visit *visit, void *ctx);
 tl_status tli_each_resource_target(const tl_db *db, tli_target_visit *visit, void *ctx);
 
-// A saved resource that refers to `id`, or NULL. Without the memory to tell, one that may.
-const tl_table *tli_resource_referring_to(const tl_db *db, tl_id id);
+// Which TL_REF fields a search looks at.
+typedef struct tli_ref_filter {
+    bool required;      // only those that are required
+    const char *target; // if not NULL, only those that have this target table
+} tli_ref_filter;
+
+#define TLI_ANY_REF ((tli_ref_filter){0})
+#define TLI_REQUIRED_REF ((tli_ref_filter){.required = true})
+
+// Whether the resource has such a reference to `id`. Without the memory to tell, whether it may.
+bool tli_resource_refers_to(const tl_table *resource, tl_id id, tli_ref_filter filter);
+
+// A saved resource of which that is true, or NULL.
+const tl_table *tli_resource_referring_to(const tl_db *db, tl_id id, tli_ref_filter filter);
+
+// Whether a saved resource has such a field at all.
+bool tli_resources_have_refs(const tl_db *db, tli_ref_filter filter);
 
 // Makes the items of `source` that a nested link has an edge for lead to `to` instead of `from`.
 tl_status tli_retarget_nested(tl_db *db, const tl_link *link, tl_id source, tl_id from, tl_id to);

@@ -79,5 +79,5 @@ tl_status tli_drop_unused_placeholder(tl_db *db, tl_id id) {
     tl_edge_iter references = tl_entity_references(db, id);
     if (tl_edge_next(&referrers) || tl_edge_next(&references)) return TL_OK;
     if (tl_entity_archetype(db, id)->table_count > 1 || tli_layer_holding(db, id)) return TL_OK;
-    return tli_resource_referring_to(db, id) ? TL_OK : tl_entity_destroy(db, id);
+    return tli_resource_referring_to(db, id, TLI_ANY_REF) ? TL_OK : tl_entity_destroy(db, id);
 }

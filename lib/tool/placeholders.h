@@ -34,9 +34,10 @@ tl_status tli_drop_unused_placeholder(tl_db *db, tl_id id);
 
 /* ---- imported.c ---- */
 
-// A cache of which tables an import made, good until the catalog changes. Starts as zeros.
+// A cache of what a delete needs to know about the tables, good until the catalog changes. Starts as zeros.
 typedef struct tli_origins {
-    tl_table *verdicts;
+    tl_table *verdicts;          // which tables an import made
+    bool resources_are_harmless; // none of them has a required reference
 } tli_origins;
 
 void tli_origins_free(tli_origins *origins);
@@ -46,6 +47,10 @@ void tli_origins_free(tli_origins *origins);
 bool tli_is_imported_edge(tli_origins *origins, const tl_db *db, const tl_link *link, tl_id a, tl_id b);
 
 /* ---- delete.c ---- */
+
+// Whether an effect that clears references in a resource makes the delete fail. It does if one of them is
+// required, or if their target is a placeholder, which is there for their sake.
+bool tli_resource_forbids_clearing(const tl_db *db, const tl_effect *effect);
 
 // Destroys live entities together, with all that cascades from them. One that an imported reference or edge
 // still names becomes a placeholder instead, and gives TL_ERR_RESTRICTED if it is one already. A failure

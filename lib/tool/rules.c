@@ -2,6 +2,7 @@
 #include "tool/rules.h"
 
 #include "schema/types.h"
+#include "tool/nested.h"
 
 const char *const tli_problem_words[] = {[TLI_NO_PROBLEM] = "",
                                          [TLI_PROBLEM_REQUIRED] = "required",
@@ -340,24 +341,32 @@ tl_status tli_rules_allow_unlink(const tl_db *db, const tl_link *link, tl_id fro
                   &(tli_problem){TLI_PROBLEM_REQUIRED, field, path_of_link(info), tl_null()});
 }
 
-static tl_status refuse_detach(const tl_db *db, const tl_table *table, tl_id id, const tl_edge_iter *edge) {
+// Either `edge` or `resource` is given.
+static tl_status refuse_detach(const tl_db *db, const tl_table *table, tl_id id, const tl_edge_iter *edge,
+                               const tl_table *resource) {
     tli_string text = {0};
     tli_string_entity(&text, db, id);
     tli_string_put(&text, ", which ");
-    tli_string_entity(&text, db, edge->target);
-    tli_set_error(TL_ERR_RESTRICTED, "cannot remove the '%s' of %s needs in '%s'", tl_table_name(table),
-                  tli_string_text(&text), tl_link_describe(edge->link)->name);
+    if (resource) {
+        tli_string_format(&text, "the resource '%s' needs", tl_table_name(resource));
+    } else {
+        tli_string_entity(&text, db, edge->target);
+        tli_string_format(&text, " needs in '%s'", tl_link_describe(edge->link)->name);
+    }
+    tli_set_error(TL_ERR_RESTRICTED, "cannot remove the '%s' of %s", tl_table_name(table),
+                  tli_string_text(&text));
     tli_string_free(&text);
     return TL_ERR_RESTRICTED;
 }
 
 tl_status tli_rules_allow_detach(const tl_db *db, const tl_table *table, tl_id id) {
-    if (!tl_entity_alive(db, id) || !tl_table_has(table, id)) return TL_OK;
+    if (!tl_entity_alive(db, id) || tl_entity_is_stand_in(db, id)) return TL_OK;
     for (tl_edge_iter it = tl_entity_referrers(db, id); tl_edge_next(&it);) {
         const tl_field *field = tli_field_of_link(db, it.link);
         if (!field || tli_table_called(db, field->target) != table) continue;
         const bool is_own_row = tl_id_equal(it.target, id) && tli_holder_of_link(db, it.link) == table;
-        if (!is_own_row) return refuse_detach(db, table, id, &it);
+        if (!is_own_row) return refuse_detach(db, table, id, &it, NULL);
     }
-    return TL_OK;
+    const tl_table *resource = tli_resource_referring_to(db, id, (tli_ref_filter){.target = tl_table_name(table)});
+    return resource ? refuse_detach(db, table, id, NULL, resource) : TL_OK;
 }

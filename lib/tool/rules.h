@@ -87,7 +87,8 @@ bool tli_link_is_required(const tl_db *db, const tl_link *link);
 tl_status tli_rules_allow_link(const tl_db *db, const tl_link *link, tl_id from, tl_id to);
 tl_status tli_rules_allow_unlink(const tl_db *db, const tl_link *link, tl_id from, tl_id to);
 
-// TL_ERR_RESTRICTED if the table is an attribute, and the target of another entity's reference to `id`.
+// For removing the row `id` from an attribute, before or after that is done. TL_ERR_RESTRICTED if a reference
+// to `id` in another row or in a resource has the attribute as its target.
 tl_status tli_rules_allow_detach(const tl_db *db, const tl_table *table, tl_id id);
 
 #endif

@@ -94,3 +94,21 @@ printf 'id,cost\nbolt,\n' >spells.csv
 refuses 'line 2, column 2 .cost.: a value is required' taula import spells.json spells.csv
 [ "$(value spells.json "INSERT INTO spells(id, cost) VALUES ('bolt', 0); SELECT * FROM spells")" = bolt,0,fire ] ||
     fail "the default was not taken"
+
+# The references of a resource have rules too, and pruning obeys them as a delete does.
+cat >start.json <<END
+{"taula": 1, "content": [
+{"table": "items", "fields": [{"name": "id", "type": "text", "key": true}], "rows": [
+  {"id": "fang", "\$id": "$(id 1)"}, {"id": "wing", "\$id": "$(id 2)"}, {"id": "claw", "\$id": "$(id 3)"}]},
+{"attribute": "rare", "fields": [{"name": "odds", "type": "i64"}], "rows": [{"\$id": "$(id 2)"}, {"\$id": "$(id 3)"}]},
+{"resource": "start", "fields": [{"name": "weapon", "type": "ref", "required": true},
+  {"name": "prizes", "type": "ref", "list": true, "target": "rare"}], "rows": [{"weapon": "$(id 1)", "prizes": ["$(id 2)"]}]}]}
+END
+refuses "cannot delete items.fang., which the resource 'start' needs" taula sql start.json 'DELETE FROM items'
+refuses "cannot remove the 'rare' of items.wing., which the resource 'start' needs" taula sql start.json 'DELETE FROM rare'
+printf '_id,odds\n%s,1\n' "$(id 3)" >rare.csv
+refuses "rare.csv: cannot remove the 'rare' of items.wing." taula import start.json rare.csv --prune
+printf '_id,odds\n%s,1\n' "$(id 2)" >rare.csv
+taula import start.json rare.csv --prune 2>/dev/null
+taula sql start.json "DELETE FROM items WHERE id = 'claw'"
+taula check start.json 2>/dev/null

@@ -32,6 +32,19 @@ Test(nested, a_preview_names_resources) {
     ANSWERS(post("preview", "{'ids':['@4']}"), 200, "'forbidden':[{'resource':'start','count':1");
 }
 
+Test(nested, a_required_reference_in_a_resource_is_never_emptied) {
+    static const tl_field slot[] = {{.name = "item", .type = TL_REF, .required = true},
+                                    {.name = "spare", .type = TL_REF}};
+    static const tl_field fields[] = {{.name = "slots", .type = TL_STRUCT, .list = true, TL_FIELDS(slot)}};
+    tl_table *belt = tl_db_add_resource(shop.db, &(tl_table_desc){.name = "belt", TL_FIELDS(fields)});
+    OK(tl_table_set_text(belt, tl_id_nil(), "slots", shop_expand("[{'item':'@3','spare':'@5'}]")));
+    ANSWERS(post("preview", "{'id':'@3'}"), 200, "'forbidden':[{'resource':'belt','count':1");
+    ANSWERS(post("delete", "{'id':'@3'}"), 409, "the resource `belt` needs");
+    cr_assert(tl_entity_alive(shop.db, shop_id(ARROW)));
+    ANSWERS(post("preview", "{'id':'@5'}"), 200, "'allowed':true,'cleared':[{'resource':'belt','count':1}]");
+    ANSWERS(post("delete", "{'id':'@5'}"), 200, "'history'");
+}
+
 Test(nested, a_row_that_gets_the_key_of_a_placeholder_takes_its_items) {
     static const tl_field fields[] = {{.name = "table", .type = TL_TEXT}, {.name = "key", .type = TL_TEXT}};
     tl_table *missing = tl_db_add_table(shop.db, &(tl_table_desc){.name = "missing", TL_FIELDS(fields)});

@@ -12,7 +12,7 @@ hosted("every type of field goes in and comes out", function(world)
     item = sword, guid = "01234567-89ab-cdef-0123-456789abcdef", colour = "blue", traits = { "sharp", "rare" },
     at = { x = 1.0, y = -2.0 }, pair = { 1, 2 }, slots = { null, sword }, words = { "a", null, "" },
     moods = { {}, { "heavy", 64 } }, drops = { { what = "gold", odds = { 1, 2 } }, { odds = {} } },
-    limit = 0, goal = { x = 3.0, y = 4.0 }, ['kg. "net"'] = 7,
+    kit = { sword, null, sword }, limit = 0, goal = { x = 3.0, y = 4.0 }, ['kg. "net"'] = 7,
   }
   local id = samples:insert(row)
   equal(samples:find(id), row)
@@ -26,6 +26,36 @@ hosted("every type of field goes in and comes out", function(world)
   equal(calls[1][3], row)
   row.text, row.item, row.guid, row.limit, row.goal, row.at.x, row.words = nil, nil, nil, nil, nil, 5.0, {}
   equal({ calls[1][2], samples:find(id) }, { row, row })
+end)
+
+hosted("an ordered table is listed in its order, and takes rows at a place", function(world)
+  local items = world.table("items")
+  local axe, bow = items:insert({ name = "axe" }), items:insert({ name = "bow" })
+  local club = items:insert({ name = "club" }, axe)
+  equal(items:all(), { club, axe, bow })
+  items:move(bow, axe)
+  items:move(club)
+  local names = {}
+  for _, row in items:iter() do names[#names + 1] = row.name end
+  equal(names, { "bow", "axe", "club" })
+  items:remove(bow)
+  equal(items:all(), { axe, club })
+  fails("has no row", items.insert, items, { name = "dart" }, bow)
+  equal(items:count(), 2)
+  local samples = world.table("samples")
+  fails("not ordered", samples.move, samples, samples:insert())
+end)
+
+hosted("the references in a list are edges, and never dangle", function(world)
+  local items, samples = world.table("items"), world.table("samples")
+  local axe, bow = items:insert({ name = "axe" }), items:insert({ name = "bow" })
+  local id = samples:insert({ kit = { axe, bow, axe } })
+  check.same_ids(world.link("samples.kit"):all(id), { axe, bow })
+  world.transaction("Delete", world.destroy, axe)
+  equal(samples:find(id).kit, { null, bow, null })
+  fails("kit", samples.set, samples, id, { kit = { axe } })
+  world.undo()
+  equal(samples:find(id).kit, { axe, bow, axe })
 end)
 
 hosted("a row of defaults can be written back", function(world)

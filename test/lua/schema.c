@@ -39,6 +39,7 @@ static const tl_field sample_fields[] = {
     {.name = "at", .type = TL_STRUCT, TL_FIELDS(point_fields)},
     {.name = "pair", .type = TL_I32, .count = 2},
     {.name = "slots", .type = TL_REF, .count = 2},
+    {.name = "kit", .type = TL_REF, .list = true},
     {.name = "words", .type = TL_TEXT, .list = true},
     {.name = "moods", .type = TL_FLAGS, TL_NAMES(traits), .list = true},
     {.name = "drops", .type = TL_STRUCT, TL_FIELDS(drop_fields), .list = true},
@@ -48,7 +49,7 @@ static const tl_field sample_fields[] = {
 };
 
 void declare_schema(tl_db *db) {
-    REQUIRE(tl_db_add_table(db, &(tl_table_desc){.name = "items", TL_FIELDS(item_fields)}));
+    REQUIRE(tl_db_add_table(db, &(tl_table_desc){.name = "items", TL_FIELDS(item_fields), .ordered = true}));
     REQUIRE(tl_db_add_table(db, &(tl_table_desc){.name = "samples", TL_FIELDS(sample_fields)}));
     REQUIRE(tl_db_add_attribute(db, &(tl_table_desc){.name = "position", TL_FIELDS(point_fields)}));
     REQUIRE(tl_db_add_attribute(db, &(tl_table_desc){.name = "opaque", .size = 4}));

@@ -48,6 +48,25 @@ TEXT_TEST(nested, a_destroy_on_one_side_clears_the_items_of_a_list_that_the_othe
     merges(edited, destroyed, TL_PREFER_NEITHER, both);
 }
 
+TEXT_TEST(nested, a_side_that_destroys_a_target_and_adds_an_item_has_only_added) {
+    const char *destroyed = CHANGED(camp, NO_C);
+    const char *ours = CHANGED(destroyed, "[null, @b]", "[null, @b, @d]", "[null, @a]", "[@d, null, @a]");
+    const char *theirs = CHANGED(camp, "[@c, @b]", "[@b, @c, @b]", "[@c, @a]", "[@c, @a, @b]");
+    const char *both = CHANGED(ours, "[null, @b, @d]", "[@b, null, @b, @d]", "null, @a]", "null, @a, @b]");
+    merges(ours, theirs, TL_PREFER_NEITHER, both);
+    merges(theirs, ours, TL_PREFER_NEITHER, both);
+    merges(ours, CHANGED(destroyed, "[null, @b]", "[@b, null, @b]", "[null, @a]", "[null, @a, @b]"),
+           TL_PREFER_NEITHER, both);
+    // Emptying an item whose target stays is an edit.
+    conflicts(CHANGED(camp, "[@c, @b]", "[null, @b, @d]"), theirs, "units[a].needs: both changed it");
+}
+
+TEXT_TEST(nested, a_target_that_is_restored_is_back_in_a_list_that_has_grown) {
+    const char *ours = CHANGED(CHANGED(camp, NO_C), "[null, @b]", "[null, @b, @d]");
+    const char *needy = CHANGED(camp, "[], '$id': @d", "[@c], '$id': @d");
+    merges(ours, needy, TL_PREFER_THEIRS, CHANGED(needy, "[@c, @b]", "[@c, @b, @d]"));
+}
+
 TEXT_TEST(nested, a_new_item_that_refers_to_a_deleted_row_conflicts) {
     const char *destroyed = CHANGED(camp, NO_C);
     const char *needy = CHANGED(camp, "[], '$id': @d", "[@c], '$id': @d");

@@ -60,3 +60,10 @@ tl_status tli_check_written_rows(tli_import *import, const tli_table_plan *plan)
     }
     return TL_OK;
 }
+
+tl_status tli_check_pruned_rows(const tli_import *import, const tli_table_plan *plan) {
+    if (!plan->is_attribute) return TL_OK;
+    for (size_t i = 0; i < plan->stale.count; i++)
+        TLI_TRY(tli_rules_allow_detach(import->db, plan->table, plan->stale.data[i]));
+    return TL_OK;
+}

@@ -220,6 +220,9 @@ tl_status tli_keep_flawed_rows(tli_import *import, tli_table_plan *plan);
 // Once all are written: fails if one of the plan's rows has a problem that it did not have before.
 tl_status tli_check_written_rows(tli_import *import, const tli_table_plan *plan);
 
+// After pruning: fails if a reference has the plan's attribute as its target, and needs a row that has gone.
+tl_status tli_check_pruned_rows(const tli_import *import, const tli_table_plan *plan);
+
 /* ---- write.c ---- */
 
 tl_status tli_import_write(tli_import *import);

@@ -22,7 +22,7 @@ static bool is_in_use(const tl_db *db, tl_id id) {
     if (tl_edge_next(&referrers)) return true;
     for (tl_edge_iter it = tl_entity_references(db, id); tl_edge_next(&it);)
         if (tli_link_is_join(db, it.link)) return true;
-    return tli_resource_referring_to(db, id) != NULL;
+    return tli_resource_referring_to(db, id, TLI_ANY_REF) != NULL;
 }
 
 // Lists the rows to remove, and a placeholder for each that is in use, so that no reference is lost.

@@ -228,7 +228,10 @@ static tl_status write_content(tli_import *import) {
     }
     TLI_EACH_PLAN (plan, import)
         TLI_TRY(in_file(plan->sheet.path, tli_check_written_rows(import, plan)));
-    return tli_import_prune(import);
+    TLI_TRY(tli_import_prune(import));
+    TLI_EACH_PLAN (plan, import)
+        TLI_TRY(in_file(plan->sheet.path, tli_check_pruned_rows(import, plan)));
+    return TL_OK;
 }
 
 tl_status tli_import_write(tli_import *import) {

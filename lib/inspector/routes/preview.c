@@ -72,7 +72,7 @@ static tl_status add_effect(tli_job *job, const tl_effect *effect) {
         preview->deleted++;
         return add_example(job, group_of(preview, record_model(all, effect->id), TL_DESTROYS), effect);
     }
-    if (effect->kind == TL_CLEARS) {
+    if (effect->kind == TL_CLEARS && !tli_resource_forbids_clearing(all->db, effect)) {
         const tli_table_model *holder =
             tli_model_of(all, effect->resource ? effect->resource : effect->layer);
         if (!holder->info.transient) group_of(preview, holder, TL_CLEARS)->count += effect->cells;

@@ -8,21 +8,34 @@
 typedef struct item_list {
     tli_slice *items;
     size_t count;
+    const tli_form *form; // of each item; NULL for JSON
 } item_list;
 
 /* ---- Items that both sides add ---- */
 
-// Whether `side` has all the items of `base`, in their order.
-static bool only_adds(item_list base, item_list side) {
+// Whether item `number` of a side's list is the base's item `old`, but for what that side's destroys cleared.
+static bool is_kept(const tli_merger *merger, int side, item_list list, size_t number, tli_slice old) {
+    const tli_slice item = list.items[number];
+    if (tli_slices_equal(item, old)) return true;
+    return tli_cleared_by_destroy(merger, side, (tli_datum){list.form, old.data},
+                                  (tli_datum){list.form, item.data});
+}
+
+// Whether a side has all the items of the base, in their order. Gives those the base's bytes.
+static bool match_base(const tli_merger *merger, const item_list lists[TLI_SIDES], int side) {
+    const item_list base = lists[TLI_BASE];
     size_t found = 0;
-    for (size_t i = 0; i < side.count && found < base.count; i++)
-        if (tli_slices_equal(side.items[i], base.items[found])) found++;
+    for (size_t i = 0; i < lists[side].count && found < base.count; i++) {
+        if (!is_kept(merger, side, lists[side], i, base.items[found])) continue;
+        lists[side].items[i] = base.items[found];
+        found++;
+    }
     return found == base.count;
 }
 
 // Takes the items before the first that equals `kept` off `rest`, and that one too. With NULL, takes all.
 static item_list take_additions(item_list *rest, const tli_slice *kept) {
-    item_list added = {rest->items, 0};
+    item_list added = {.items = rest->items};
     while (added.count < rest->count && !(kept && tli_slices_equal(rest->items[added.count], *kept)))
         added.count++;
     const size_t taken = kept ? added.count + 1 : added.count;
@@ -57,7 +70,7 @@ static tl_status merge_items(tli_merger *merger, const item_list lists[TLI_SIDES
     const item_list base = lists[TLI_BASE];
     item_list ours = lists[TLI_OURS];
     item_list theirs = lists[TLI_THEIRS];
-    if (!only_adds(base, ours) || !only_adds(base, theirs)) return TL_OK;
+    if (!match_base(merger, lists, TLI_OURS) || !match_base(merger, lists, TLI_THEIRS)) return TL_OK;
     merged->items = tli_arena_array(&merger->temporary, ours.count + theirs.count, sizeof *merged->items);
     if (!merged->items) return TL_ERR_NOMEM;
     for (size_t i = 0; i <= base.count; i++) {
@@ -72,7 +85,7 @@ static tl_status merge_items(tli_merger *merger, const item_list lists[TLI_SIDES
 
 // Leaves `list->items` NULL if the version does not fit the form.
 static tl_status split_list(tli_merger *merger, const tli_form *form, tli_datum version, item_list *list) {
-    *list = (item_list){0};
+    *list = (item_list){.form = form->inner};
     tli_string bytes = {.allocator = tli_arena_allocator(&merger->temporary)};
     const bool fits = tli_datum_retype(&bytes, form, version);
     TLI_TRY(tli_string_status(&bytes));
@@ -155,7 +168,7 @@ static tl_status split_array(tli_arena *arena, tli_slice array, item_list *list)
     tli_json item;
     for (tli_json rest = json_of(array); tli_json_next(&rest, NULL, &item);)
         count++;
-    *list = (item_list){tli_arena_array(arena, count, sizeof *list->items), 0};
+    *list = (item_list){.items = tli_arena_array(arena, count, sizeof *list->items)};
     if (!list->items) return TL_ERR_NOMEM;
     for (tli_json rest = json_of(array); tli_json_next(&rest, NULL, &item);)
         list->items[list->count++] = slice_of(item);

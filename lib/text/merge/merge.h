@@ -211,11 +211,18 @@ tl_status tli_merge_chunk(tli_merger *merger, const tli_part_versions *layer,
 tl_status tli_line_edited(tli_merger *merger, const tli_part_versions *part,
                           const tli_line *const lines[TLI_SIDES], int side, bool *edited);
 
+/* ---- cleared.c ---- */
+
+// Whether the value `after` of a side differs from the base's `before`, but only in references that are null
+// since that side destroyed their targets. Either may be absent.
+bool tli_cleared_by_destroy(const tli_merger *merger, int side, tli_datum before, tli_datum after);
+
 /* ---- inside.c ---- */
 
 // For a value that each side has changed in its own way. If it is a list that both only add to, or a JSON
 // object, appends the merged value to `merger->value` in the form `form`, and sets `*merged`. Members that
-// both have changed get the winner's value, and their paths are passed to `conflict`.
+// both have changed get the winner's value, and their paths are passed to `conflict`. An item of a list that
+// a destroy has cleared counts as kept, and is appended as the base has it.
 typedef tl_status tli_member_conflict(void *ctx, const char *path, const tli_slice versions[TLI_SIDES]);
 tl_status tli_merge_inside(tli_merger *merger, const tli_form *form, const tli_datum sides[TLI_SIDES],
                            tli_member_conflict *conflict, void *ctx, bool *merged);

@@ -75,41 +75,8 @@ static bool same(tli_merger *merger, tli_datum a, tli_datum b) {
     return a.form && b.form && tli_datums_same(a, b, &merger->scratch);
 }
 
-// Two versions of a value that have the same size.
-typedef struct clearing_check {
-    const tli_merger *merger;
-    int side;
-    const unsigned char *before, *after;
-    size_t compared; // bytes
-} clearing_check;
-
-static bool agree_up_to(const clearing_check *check, size_t end) {
-    return memcmp(check->before + check->compared, check->after + check->compared, end - check->compared) ==
-           0;
-}
-
-// Passes over a reference that a destroy has cleared. Stops at any other difference before it.
-static tl_status pass_cleared_ref(void *ctx, tli_datum ref) {
-    clearing_check *check = ctx;
-    const size_t offset = (size_t)(ref.data - check->before);
-    if (!tl_id_is_nil(tli_stored_id(check->after + offset))) return TL_OK;
-    if (!tli_side_deleted_entity(check->merger, check->side, tli_stored_id(ref.data))) return TL_ERR_CONFLICT;
-    if (!agree_up_to(check, offset)) return TL_ERR_CONFLICT;
-    check->compared = offset + ref.form->size;
-    return TL_OK;
-}
-
-// Whether a value differs on `side`, but only in references that are null since it destroyed their targets.
 static bool cleared_by_destroy(const tli_merger *merger, const value_versions *value, int side) {
-    const tli_datum before = value->sides[TLI_BASE];
-    const tli_datum after = value->sides[side];
-    if (!before.form || !after.form || !before.form->has_refs) return false;
-    if (!tli_forms_alike(before.form, after.form)) return false;
-    const size_t size = tli_datum_bytes(before).size;
-    if (tli_datum_bytes(after).size != size) return false;
-    clearing_check check = {merger, side, before.data, after.data, 0};
-    if (tli_datum_each_ref(before, pass_cleared_ref, &check) != TL_OK) return false;
-    return check.compared && agree_up_to(&check, size);
+    return tli_cleared_by_destroy(merger, side, value->sides[TLI_BASE], value->sides[side]);
 }
 
 // The side whose value to take, or TLI_NEITHER for a conflict.
@@ -150,13 +117,17 @@ static tl_status report_member(void *ctx, const char *path, const tli_slice vers
     return tli_report_conflict(merger, "both changed it");
 }
 
+static tl_status merge_inside(const value_merger *context, const value_versions *value, bool *merged) {
+    return tli_merge_inside(context->merger, value->form, value->sides, report_member,
+                            &(json_value){context, value}, merged);
+}
+
 static tl_status append_chosen(const value_merger *context, const value_versions *value) {
     tli_merger *merger = context->merger;
     int side = choose_side(merger, value);
     if (side == TLI_NEITHER) {
         bool merged;
-        TLI_TRY(tli_merge_inside(merger, value->form, value->sides, report_member,
-                                 &(json_value){context, value}, &merged));
+        TLI_TRY(merge_inside(context, value, &merged));
         if (merged) return TL_OK;
         show_value(context, value);
         TLI_TRY(tli_report_conflict(merger, "both changed it"));
@@ -271,10 +242,14 @@ static tl_status append_with_destroys(const value_merger *context, const value_v
         cleared[side] = cleared_by_destroy(context->merger, value, side);
         if (cleared[side]) edits.sides[side] = value->sides[TLI_BASE];
     }
-    TLI_TRY(append_chosen(context, &edits));
+    // A side may also have added items beside those that it has cleared, and a target may have been revived.
+    bool by_item = false;
+    if (context->merger->any_revived || choose_side(context->merger, &edits) == TLI_NEITHER)
+        TLI_TRY(merge_inside(context, &edits, &by_item));
+    if (!by_item) TLI_TRY(append_chosen(context, &edits));
     for (int side = TLI_OURS; side < TLI_SIDES; side++) {
         target_walk walk = {.context = context, .value = value, .side = side};
-        if (cleared[side]) TLI_TRY(walk_appended(&walk, start, clear_again));
+        if (cleared[side] || by_item) TLI_TRY(walk_appended(&walk, start, clear_again));
     }
     return TL_OK;
 }
