@@ -149,7 +149,14 @@ static int table_by_key(lua_State *L) {
     return 1;
 }
 
-const luaL_Reg tll_table_methods[] = {{"set", table_set}, {"insert", table_insert}, {"by_key", table_by_key},
-                                      {"find", tll_find}, {"has", tll_has},         {"remove", tll_remove},
-                                      {"all", tll_all},   {"iter", tll_iter},       {"count", tll_count},
-                                      {"move", table_move},                                      {NULL, NULL}};
+const luaL_Reg tll_table_methods[] = {{"set", table_set},
+                                      {"insert", table_insert},
+                                      {"by_key", table_by_key},
+                                      {"find", tll_find},
+                                      {"has", tll_has},
+                                      {"remove", tll_remove},
+                                      {"all", tll_all},
+                                      {"iter", tll_iter},
+                                      {"count", tll_count},
+                                      {"move", table_move},
+                                      {NULL, NULL}};

@@ -309,7 +309,8 @@ typedef struct target_search {
 static tl_status stop_at_match(void *ctx, const json_ref *ref, tl_value *replacement) {
     const target_search *search = ctx;
     (void)replacement;
-    const bool found = tl_id_equal(written_id(ref), search->id) && field_has_match(ref->field, search->filter);
+    const bool found =
+        tl_id_equal(written_id(ref), search->id) && field_has_match(ref->field, search->filter);
     return found ? TL_ERR_EXISTS : TL_OK;
 }
 
@@ -322,7 +323,8 @@ static bool field_refers_to(const tl_table *resource, const tl_field *field, tar
 
 bool tli_resource_refers_to(const tl_table *resource, tl_id id, tli_ref_filter filter) {
     for (size_t number = 0; number < tli_count_fields(resource); number++)
-        if (field_refers_to(resource, tli_nth_field(resource, number), (target_search){id, filter})) return true;
+        if (field_refers_to(resource, tli_nth_field(resource, number), (target_search){id, filter}))
+            return true;
     return false;
 }
 

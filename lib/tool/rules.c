@@ -367,6 +367,7 @@ tl_status tli_rules_allow_detach(const tl_db *db, const tl_table *table, tl_id i
         const bool is_own_row = tl_id_equal(it.target, id) && tli_holder_of_link(db, it.link) == table;
         if (!is_own_row) return refuse_detach(db, table, id, &it, NULL);
     }
-    const tl_table *resource = tli_resource_referring_to(db, id, (tli_ref_filter){.target = tl_table_name(table)});
+    const tl_table *resource =
+        tli_resource_referring_to(db, id, (tli_ref_filter){.target = tl_table_name(table)});
     return resource ? refuse_detach(db, table, id, NULL, resource) : TL_OK;
 }

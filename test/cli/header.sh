@@ -29,7 +29,7 @@ for file in odd.taula "$source_root"/test/persist/fixtures/1/world.taula; do
     LD_LIBRARY_PATH=$build_root/lib ./main "$file"
     diff <(taula info "$file" --fields | grep 'index on') <(taula info again.taula --fields | grep 'index on')
     for table in $(taula info "$file" | awk '$2 == "record" { print $1 }'); do
-        diff <(taula export "$file" "$table" --format json) <(taula export again.taula "$table" --format json)
+        diff <(taula export "$file" "$table") <(taula export again.taula "$table")
     done
 done
 has "$(taula header odd.taula)" '^    int64_t int_;' '^    const char .row_name;' '^    bool has_n_2;' 'odd_odd_row'
@@ -50,7 +50,7 @@ cat >typed.json <<'END'
     {"name": "odds", "type": "u8"},
     {"name": "when", "type": "enum", "item_size": 2, "list": true, "names": [["day", 0], ["night", 1]]}]}
 ], "rows": [{"name": "orc", "mood": "angry", "size": "big", "era": "late", "senses": "smell", "tags": ["a", "b"],
-  "codes": ["xyz"], "home": {"at": [1, 2]}, "drops": [{"odds": 3}, {"odds": 7, "when": ["day", "night"]}],
+  "codes": ["xyz"], "home": {"at": [1, 2]}, "drops": [{"odds": 3, "when": []}, {"odds": 7, "when": ["day", "night"]}],
   "$id": "00000000-0000-4000-8000-000000000001"}]}]}
 END
 taula convert typed.json game.taula

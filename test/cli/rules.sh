@@ -23,7 +23,7 @@ cat >game.json <<END
   {"name": "skills", "type": "struct", "list": true, "fields": [{"name": "name", "type": "text", "required": true}]}
 ], "rows": [
   {"id": "wolf", "title": "Wolf", "hp": 5, "loot": "$(id 1)", "prize": "$(id 2)", "\$id": "$(id 3)"},
-  {"id": "bat", "hp": 500, "size": 7, "loot": "$(id 3)", "skills": [{"name": "fly"}, {}], "\$id": "$(id 4)"},
+  {"id": "bat", "hp": 500, "size": 7, "loot": "$(id 3)", "skills": [{"name": "fly"}, {"name": null}], "\$id": "$(id 4)"},
   {"title": "Rat", "hp": 1, "loot": "$(id 1)", "\$id": "$(id 5)"}]}]}
 END
 cp game.json broken.json

@@ -8,10 +8,27 @@
 
 TestSuite(fixture, .init = project_start, .fini = project_finish);
 
+// Version 1 had no order of rows, so its tables get that of the new import.
+static void copy_orders(tl_db *stored) {
+    const tl_table *catalog = tl_db_find_table(db, "$catalog");
+    const tl_table_info *infos = tl_table_rows(catalog);
+    for (size_t i = 0; i < tl_table_count(catalog); i++) {
+        const tl_table *table = infos[i].table;
+        if (!tl_table_describe(table).ordered) continue;
+        tl_table *twin = tl_db_find_table(stored, tl_table_name(table));
+        tl_table_desc desc = tl_table_describe(twin);
+        desc.ordered = true;
+        OK(tl_table_set_fields(twin, &desc));
+        for (size_t position = 0; position < tl_table_count(table); position++)
+            OK(tl_table_move(twin, tl_table_id_at(table, position), tl_id_nil()));
+    }
+}
+
 static void holds_the_fixture(void) {
     tl_db *stored = tl_db_new(NULL);
     OK(tl_db_load(stored, VERSION_1 "/imported.taula"));
     cr_assert(descriptions_equal(db, stored));
+    copy_orders(stored);
     cr_assert(dumps_equal(db, stored));
     cr_assert_eq(sample_grid_digest(db), sample_grid_digest(stored));
     tl_db_free(stored);
@@ -29,6 +46,7 @@ Test(fixture, importing_into_a_database_of_version_1_again_changes_nothing) {
                   counts.removed);
         holds_the_fixture();
     }
+    cr_assert_not(tl_table_describe(tl_db_find_table(db, "items")).ordered);
 }
 
 // Rows that are there are found by their keys, so only this shows how a key becomes an id.

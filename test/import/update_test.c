@@ -85,8 +85,8 @@ Test(update, a_missing_row_has_a_placeholder_until_it_comes) {
     cr_assert(tl_table_count(missing) == 1 && tl_table_has(missing, referent("drops", 4, "item")));
     OK(IMPORT("items.csv", "id,name\n9,axe\n0,twig\n", PLAINLY));
     WARNED("also has 1 row that the file lacks");
-    HOLDS("items", "[{'id':0,'name':'twig','price':1},{'id':-1,'name':'sword','price':10},{'id':9,'name':'"
-                   "axe','price':null}]");
+    HOLDS("items", "[{'id':9,'name':'axe','price':null},{'id':0,'name':'twig','price':1},"
+                   "{'id':-1,'name':'sword','price':10}]");
     cr_assert(!tl_table_count(missing) &&
               tl_id_equal(referent("drops", 5, "item"), id_of_row("items", tl_int(9))));
 }

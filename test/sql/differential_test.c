@@ -80,11 +80,21 @@ static void compare_and_free(sqlite3_str *sql) {
     sqlite3_free(sqlite3_str_finish(sql));
 }
 
+// SQL refuses to write an enum's number that has no name, but a program may have written one.
+static void give_unnamed_number(size_t id) {
+    tl_table *things = tl_db_find_table(db, "things");
+    const tl_value key = tl_int((int64_t)id);
+    OK(tl_table_set_value(things, tl_index_find(tl_table_find_index(things, NULL), &key), "e", tl_int(5)));
+    char sql[64];
+    (void)snprintf(sql, sizeof sql, "UPDATE things SET e = '5' WHERE id = %zu", id);
+    cr_assert_str_eq(ask(plain, sql), "");
+}
+
 static void add_thing(size_t id) {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendf(sql, "INSERT INTO things VALUES (%d", (int)id);
     FILL(sql, ", nullif(#, 3), nullif(#, 'b'), #, #, #, #, #, #, #, #);", kinds, tags, "NULL 1 5 9", integers,
-         reals, reals + 5, texts, texts, "'low' 'high' '5'", "0 1");
+         reals, reals + 5, texts, texts, "'low' 'high'", "0 1");
     sqlite3_str_appendf(sql, "INSERT OR IGNORE INTO near VALUES (%d", (int)id);
     FILL(sql, ", #); INSERT OR IGNORE INTO pairs VALUES (#, #, #); REPLACE INTO \"g:c\" VALUES (#, #, 0, #)",
          "'a' 'A' '05' 'gone' ''", kinds, tags, integers, integers + 5, integers + 5, "1 2 5");
@@ -131,6 +141,8 @@ static void start(void) {
     OK(tl_sql_attach(db, connection));
     for (size_t id = 11; id < 51; id++)
         add_thing(id);
+    for (size_t id = 10; id < 51; id += 3)
+        give_unnamed_number(id);
 }
 
 static void finish(void) {

@@ -37,7 +37,7 @@ Test(ordered, so_does_a_look_up) {
     gives("SELECT n FROM steps WHERE odd = 1", "5;1;3");
     gives("SELECT n FROM steps WHERE odd = 1 LIMIT 1", "5");
     gives("SELECT n FROM steps WHERE n > 1", "2;5;3;4;6");
-    gives("SELECT n FROM items CROSS JOIN steps ON uses = items._id", "5;1;3");
+    gives("SELECT n FROM items CROSS JOIN steps ON uses = items.name", "5;1;3");
 }
 
 Test(ordered, writes_keep_it) {

@@ -32,10 +32,12 @@ Test(reading, each_type_has_its_form) {
         "0,0,0,3.0e+30,0.0,0,'7','0','',x,NULL,'[]','{\"x\":0}'";
     gives("SELECT * FROM \"all\"", rows);
     gives("SELECT at ->> 'x' FROM \"all\" WHERE f32 = 0.1 AND f32 + 0 = 0.1", "2");
-    gives("CREATE TEMP TABLE copy AS SELECT * FROM \"all\"; DELETE FROM \"all\"; INSERT INTO \"all\" SELECT "
-          "* FROM copy;"
-          "SELECT * FROM \"all\"",
-          rows);
+    // Every form can be written back, except a number that has no name.
+    run("CREATE TEMP TABLE copy AS SELECT * FROM \"all\"; DELETE FROM \"all\"");
+    refused("INSERT INTO \"all\" SELECT * FROM copy", "7 is not one of the enum's values");
+    run("UPDATE copy SET enum = '1' WHERE enum = '7'; INSERT INTO \"all\" SELECT * FROM copy");
+    OK(tl_table_set_value(table, tl_table_ids(table)[1], "enum", tl_int(7)));
+    gives("SELECT * FROM \"all\"", rows);
 }
 
 Test(reading, large_unsigned_values_keep_their_digits_and_their_order) {
@@ -223,6 +225,15 @@ Test(reading, a_hashed_column_is_not_kept_for_the_next_run) {
 
 // Enough rows for hints and groups, with references that are nil, stand-ins and strays, and then many
 // changes.
+// Makes some items their own kind. SQL refuses that, but a program may do it.
+static void refer_outside_the_target(void) {
+    tl_table *items = tl_db_find_table(db, "items");
+    for (size_t i = 0; i < tl_table_count(items); i += 31) {
+        const tl_id id = tl_table_ids(items)[i];
+        OK(tl_table_set_value(items, id, "kind", tl_ref(id)));
+    }
+}
+
 Test(reading, joins_stay_right_as_rows_move) {
     static const char forwards[] =
         "SELECT count(*), sum(price * k.id) FROM items CROSS JOIN kinds k ON k.id = kind",
@@ -236,12 +247,13 @@ Test(reading, joins_stay_right_as_rows_move) {
         "DELETE FROM items WHERE kind % 5 = 0 OR price % 7 = 0; DELETE FROM kinds WHERE id % 5 = 0",
         "UPDATE items SET kind = 3 WHERE price % 4 = 0; UPDATE kinds SET id = id + 100 WHERE id < 9",
         "INSERT INTO missing VALUES ('kinds', '77'); INSERT INTO items SELECT -i, i, 11, NULL FROM n;"
-        "UPDATE items SET kind = (SELECT _id FROM missing) WHERE price % 9 = 0; UPDATE items SET kind = _id "
-        "WHERE price % 31 = 0"};
+        "UPDATE items SET kind = (SELECT _id FROM missing) WHERE price % 9 = 0"};
     run("CREATE TEMP VIEW n AS WITH RECURSIVE m(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM m LIMIT 600) "
         "SELECT i FROM m");
-    for (size_t i = 0; i < sizeof changes / sizeof *changes; i++) {
+    const size_t count = sizeof changes / sizeof *changes;
+    for (size_t i = 0; i < count; i++) {
         run(changes[i]);
+        if (i == count - 1) refer_outside_the_target();
         OK(tl_db_pack(db));
         char expected[64];
         snprintf(expected, sizeof expected, "%s", ask(connection, slowly));

@@ -115,7 +115,8 @@ tl_status tli_edit_detach(tli_editor *editor) {
     tl_id id;
     TLI_TRY(tli_arg_id(editor->op, "id", true, &id));
     TLI_TRY(tli_expect_row(editor, model, id, tl_table_get(model->info.table, id)));
-    if (tl_table_has(model->info.table, id)) TLI_TRY(tli_rules_allow_detach(editor->db, model->info.table, id));
+    if (tl_table_has(model->info.table, id))
+        TLI_TRY(tli_rules_allow_detach(editor->db, model->info.table, id));
     return tl_table_remove(model->info.table, id);
 }
 
