@@ -21,8 +21,7 @@ static change_opcode opcode_of(const change_writer *writer, const tli_change *ch
         return change->moved ? OPCODE_MOVE_BETWEEN : OPCODE_REMOVE_BETWEEN;
     if (change->moved) return OPCODE_MOVE;
     if (change->kind == TL_ADDED) return OPCODE_ADD;
-    if (change->kind == TL_CHANGED)
-        return state->table->schema && !state->link ? OPCODE_PATCH : OPCODE_CHANGE;
+    if (change->kind == TL_CHANGED) return tli_takes_patches(state) ? OPCODE_PATCH : OPCODE_CHANGE;
     TLI_ASSERT(change->kind == TL_REMOVED);
     return OPCODE_REMOVE;
 }

@@ -33,8 +33,13 @@ typedef enum tli_patch_kind {
     TLI_PATCH_KINDS
 } tli_patch_kind;
 
-// A short patch may copy a large row or list when it is replayed. This *work* is counted in bytes of an ordinary
-// record that would cost about as much. The log keeps the copies of a row, but not those of a list.
+// Chunks do not: they are merged by cell or by bit, and one that is all zeros may be absent.
+TLI_INLINE bool tli_takes_patches(const tli_table_state *state) {
+    return state->table->schema && !state->link && !state->layer;
+}
+
+// A short patch may copy a large row or list when it is replayed. This *work* is counted in bytes of an
+// ordinary record that would cost about as much. The log keeps the copies of a row, but not those of a list.
 TLI_INLINE uint64_t tli_patch_work(const tl_table *table) {
     return table->size / 2;
 }
@@ -82,8 +87,8 @@ typedef struct tli_patch tli_patch;
 // `table` has fields. The patch is in `arena`.
 const tli_patch *tli_get_patch(tli_reader *in, const tl_table *table, tli_arena *arena);
 
-// Gives an edit of the conversion's `to` its two rows, in `arena`: the row that is there, with the values that
-// the patch expects, and with those that it leaves. Adds to `*work`.
+// Gives an edit of the conversion's `to` its two rows, in `arena`: the row that is there, with the values
+// that the patch expects, and with those that it leaves. Adds to `*work`.
 tl_status tli_patch_rows(const tli_conversion *conversion, const tli_patch *patch, bool backward,
                          tli_arena *arena, tli_edit *edit, uint64_t *work);
 

@@ -162,8 +162,7 @@ static tl_status get_edit(const tli_replayer *replayer, tli_reader *in, change_o
     const bool has_predecessors = opcode == OPCODE_REMOVE_BETWEEN || opcode == OPCODE_MOVE_BETWEEN;
     if (read->is_patch) {
         const tl_table *table = edit->table_state->table;
-        if (edit->table_state->link || !table->schema)
-            return tli_malformed(in, "it patches what has no fields");
+        if (!tli_takes_patches(edit->table_state)) return tli_malformed(in, "it patches what has no fields");
         edit->id = tli_get_id(in);
         read->patch = tli_get_patch(in, table, arena);
     } else if (edit->table_state->link) {
