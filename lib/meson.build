@@ -59,6 +59,7 @@ core_sources = plain_sources + files(
   'db/conflict.c',
   'db/db.c',
   'db/catalog/disabled.c',
+  'db/catalog/edge_fields.c',
   'db/catalog/feeds.c',
   'db/catalog/indexes.c',
   'db/catalog/links.c',

@@ -97,12 +97,12 @@ TL_API tl_status tl_db_clear_history(tl_db *db);
 /// How the database differs from what a change expects.
 typedef enum tl_mismatch_kind {
     TL_MISMATCH_VALUE = 1, ///< A value is not the expected one.
-    TL_MISMATCH_LENGTH,    ///< A list that is to be spliced has another length. The values are the two lengths.
-    TL_MISMATCH_ABSENT,    ///< The row, edge or entity is not there.
-    TL_MISMATCH_PRESENT,   ///< The row, edge or entity is there already.
-    TL_MISMATCH_IN_USE,    ///< An entity that is to be destroyed has a row in `table`, or an edge in `link`.
-    TL_MISMATCH_RULE,      ///< The change would repeat a key, close a cycle, replace an edge, or refer to nothing.
-    TL_MISMATCH_SCHEMA     ///< The table or link lacks a field, or cannot hold a value.
+    TL_MISMATCH_LENGTH,  ///< A list that is to be spliced has another length. The values are the two lengths.
+    TL_MISMATCH_ABSENT,  ///< The row, edge or entity is not there.
+    TL_MISMATCH_PRESENT, ///< The row, edge or entity is there already.
+    TL_MISMATCH_IN_USE,  ///< An entity that is to be destroyed has a row in `table`, or an edge in `link`.
+    TL_MISMATCH_RULE, ///< The change would repeat a key, close a cycle, replace an edge, or refer to nothing.
+    TL_MISMATCH_SCHEMA ///< The table or link lacks a field, or cannot hold a value.
 } tl_mismatch_kind;
 
 /// The first change that an undo, a redo or tl_db_apply() could not make.
@@ -111,9 +111,9 @@ typedef struct tl_mismatch {
     const char *table; ///< The name of its table or layer, or NULL.
     const char *link;  ///< The name of its link, or NULL. If both are NULL, it is a change to an entity.
     tl_id id;          ///< Of the row, chunk or entity, or of the edge's source.
-    tl_id target;      ///< Of the edge's target, or nil.
+    tl_id target;      ///< Of the target of the edge or reference, or nil.
     const char *field; ///< The path of the value, such as "drops[2].chance", or NULL.
-    /// For TL_MISMATCH_VALUE and TL_MISMATCH_LENGTH. A row without fields, a chunk and an edge's data come as
+    /// For TL_MISMATCH_VALUE and TL_MISMATCH_LENGTH. Chunks, and rows and edges without fields, come as
     /// TL_BYTES.
     tl_value expected, found;
 } tl_mismatch;

@@ -29,6 +29,11 @@ typedef struct tl_link_desc {
     bool transient;                  ///< The link is run-time state, which is never saved, cloned or undone.
     size_t data_size;          ///< The bytes of data on each edge, which are aligned for any ordinary type.
     const void *data_defaults; ///< The data that a new edge starts with. NULL means zeros.
+    /// Describes the edge data, as fields do a row; see TL_FIELDS(). If `data_size` is 0, the data is laid
+    /// out from them. They cannot be or hold TL_TEXT, TL_JSON, TL_BYTES, TL_REF or lists, be a key, or be
+    /// called "from", "to", "source" or "target".
+    const tl_field *fields;
+    size_t field_count;
 } tl_link_desc;
 
 /// Adds a link, which belongs to the database and lasts as long as it does. Returns NULL on failure:
@@ -36,7 +41,8 @@ typedef struct tl_link_desc {
 /// set of names.
 ///
 /// If a load or a copy added a link of this name, it is returned instead, and takes this description. That
-/// fails with TL_ERR_CONFLICT if its edges do not fit the description.
+/// fails with TL_ERR_CONFLICT if its edges do not fit the description. With `fields`, their data is converted
+/// as by tl_table_set_fields(), but no field may be left out.
 TL_API tl_link *tl_db_add_link(tl_db *db, const tl_link_desc *desc);
 
 /// Returns the link or inverse of this name, or NULL, with TL_ERR_NOT_FOUND, if there is none.
@@ -98,7 +104,8 @@ typedef struct tl_edge {
 } tl_edge;
 
 /// Returns the table that has a tl_edge for each edge of the link, in no particular order. A link and its
-/// inverse share one table, which belongs to the database.
+/// inverse share one table, which belongs to the database. It has the link's fields, so tl_row_get_value()
+/// reads them from its rows.
 TL_API const tl_table *tl_link_table(const tl_link *link);
 
 /// The state of a loop over edges. It needs no buffer, and does not have to be ended or freed:

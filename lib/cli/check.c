@@ -147,6 +147,38 @@ static tl_status report_rows(checker *self, const tl_table *table, tli_arena *ar
     return TL_OK;
 }
 
+typedef struct edge_check {
+    checker *self;
+    const tl_link *link;
+    tl_edge edge;
+} edge_check;
+
+// It is reported at the edge's source.
+static tl_status report_edge_problem(void *ctx, const tli_problem *problem) {
+    const edge_check *check = ctx;
+    checker *self = check->self;
+    const place at = {.table = tli_record_table_of(self->db, check->edge.from),
+                      .id = check->edge.from,
+                      .field = problem->path,
+                      .link = tl_link_name(check->link)};
+    tli_string_format(&self->message, "%s of the edge to ", problem->path);
+    tli_string_entity(&self->message, self->db, check->edge.to);
+    tli_string_put(&self->message, ": ");
+    tli_string_problem(&self->message, self->db, problem);
+    return report(self, tli_problem_words[problem->kind], &at);
+}
+
+static tl_status report_edge_data(checker *self, const tl_table_info *info, tli_arena *arena) {
+    tli_rules rules;
+    TLI_TRY(tli_rules_of(self->db, info->table, TLI_FOR_REPORTS, arena, &rules));
+    for (size_t i = 0; rules.count && i < tl_table_count(info->table); i++) {
+        edge_check check = {self, info->link, tli_nth_edge(info->link, i)};
+        TLI_TRY(
+            tli_row_problems(&rules, tl_id_nil(), tli_nth_row(info->table, i), report_edge_problem, &check));
+    }
+    return TL_OK;
+}
+
 /* ---- References to absent rows ---- */
 
 static tl_status report_reference(checker *self, const place *at, tl_id absent) {
@@ -239,6 +271,7 @@ static tl_status report_all(checker *self, tli_arena *arena) {
         if (info->kind == TL_GRID_TABLE && missing) TLI_TRY(report_cells(self, info));
         if (info->kind <= TL_RESOURCE_TABLE && tli_is_content(info))
             TLI_TRY(report_rows(self, info->table, arena));
+        if (info->link && tli_is_content(info)) TLI_TRY(report_edge_data(self, info, arena));
     }
     if (missing) TLI_TRY(tli_each_resource_target(self->db, report_resource, self));
     for (size_t i = 0; i < tl_table_count(missing); i++) {

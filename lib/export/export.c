@@ -349,14 +349,17 @@ static tl_status export_table(exporter *job) {
 
 static tl_status put_edges_from(exporter *job, tl_id source, const column_facts *sources,
                                 const column_facts *targets) {
-    const size_t data_size = tl_link_describe(job->info->link)->data_size;
+    const tl_link_desc *desc = tl_link_describe(job->info->link);
     for (tl_edge_iter it = tl_link_edges(job->info->link, source); tl_edge_next(&it);) {
         job->edge = (tl_edge){.from = source, .to = it.target};
         put_reference(job, "source", sources, source);
         TLI_TRY(job->status);
         put_reference(job, "target", targets, it.target);
         TLI_TRY(job->status);
-        if (data_size) put_bytes(job, "data", it.data, data_size);
+        const tl_edge *row = (const tl_edge *)it.data - 1;
+        for (size_t number = 0; number < desc->field_count; number++)
+            put_field(job, job->info->table, row, number, &(column_facts){0});
+        if (desc->data_size && !desc->field_count) put_bytes(job, "data", it.data, desc->data_size);
         end_row(job);
     }
     return TL_OK;
@@ -372,7 +375,10 @@ static tl_status put_edges(exporter *job, column_facts *sources, column_facts *t
     }
     put_column_name(job, "source");
     put_column_name(job, "target");
-    if (tl_link_describe(link)->data_size) put_column_name(job, "data");
+    const tl_link_desc *desc = tl_link_describe(link);
+    for (size_t i = 0; i < desc->field_count; i++)
+        put_column_name(job, desc->fields[i].name);
+    if (desc->data_size && !desc->field_count) put_column_name(job, "data");
     end_header(job);
     // Each source's edges come together and in order, at the place of its first.
     for (size_t i = 0; i < count; i++) {

@@ -489,7 +489,13 @@ static void put_link(header_writer *writer, const tl_link *link) {
     tli_string_format(calls, ", .kind = %s, .on_target_destroy = %s", kinds[desc->kind],
                       policies[desc->on_target_destroy]);
     if (desc->acyclic) tli_string_put(calls, ", .acyclic = true");
-    if (desc->data_size) tli_string_format(calls, ", .data_size = %zu", desc->data_size);
+    if (desc->field_count) {
+        const char *stem = new_identifier(writer, STEMS, writer->prefix, desc->name, "data");
+        const struct_names data = put_struct(writer, stem, desc->fields, desc->field_count, NULL);
+        tli_string_format(calls, ", .data_size = sizeof(%s), TL_FIELDS(%s)", data.type, data.fields);
+    } else if (desc->data_size) {
+        tli_string_format(calls, ", .data_size = %zu", desc->data_size);
+    }
     tli_string_format(
         calls, "};\n        if (!(tables->%s = tl_db_add_link(db, &desc))) return tl_last_status();\n    }\n",
         handle);

@@ -55,9 +55,9 @@ static void put_edge_change(tli_writer *out, const tli_change_list *log, const t
         tli_put_id(out, places->to);
         return;
     }
-    const size_t data_size = change->table_state->link->edges->desc.data_size;
-    if (before) tli_put(out, before + 1, data_size);
-    if (after) tli_put(out, after + 1, data_size);
+    const tli_edges *edges = change->table_state->link->edges;
+    if (before) tli_put_edge_data(out, edges, before + 1);
+    if (after) tli_put_edge_data(out, edges, after + 1);
     if (change->kind == TL_REMOVED) {
         const tli_places *places = tli_places_of(log, change);
         tli_put_id(out, places->next[0]);

@@ -60,6 +60,7 @@ static tli_entry_head head_of(const tli_table_state *state, const tl_table *layo
 void tli_put_entry(tli_writer *out, const tli_table_state *state, const tl_table *layout) {
     const tli_entry_head head = head_of(state, layout);
     tli_put_entry_head(out, &head);
+    if (head.link.field_count) tli_put_row(out, layout, layout->defaults);
     if (head.kind == TL_LINK_TABLE || head.kind == TL_GRID_TABLE) return;
     tli_put_row(out, layout, layout->defaults);
     if (out->status != TL_OK) return;
@@ -157,6 +158,20 @@ static tl_status add_table(tli_reader *in, tl_db *db, tli_entry_head *head, size
     return TL_OK;
 }
 
+// Likewise a link.
+static tl_status add_link(tli_reader *in, tl_db *db, const tl_link_desc *desc, size_t size, tli_arena *arena,
+                          tli_table_state **state) {
+    const tl_table_desc data = {.name = desc->name,
+                                .fields = desc->fields,
+                                .field_count = desc->field_count,
+                                .allocator = db->allocator};
+    if (desc->field_count) TLI_TRY(check_size(in, data, size));
+    const tl_link *link = tl_db_add_link(db, desc);
+    if (!link) return tli_reader_try(in, tl_last_status());
+    *state = link->edges->table_state;
+    return desc->field_count ? get_defaults(in, (*state)->table, arena) : TL_OK;
+}
+
 static tl_status add_entry(tli_reader *in, tl_db *db, tli_arena *arena, tli_table_state **state) {
     const size_t size = tli_left(in);
     tli_entry_head head;
@@ -166,10 +181,7 @@ static tl_status add_entry(tli_reader *in, tl_db *db, tli_arena *arena, tli_tabl
         return tli_reader_try(in, tli_layer_adopt(&head.grid, &head.layer, state));
     }
     if (head.kind != TL_LINK_TABLE) return add_table(in, db, &head, size, arena, state);
-    const tl_link *link = tl_db_add_link(db, &head.link);
-    if (!link) return tli_reader_try(in, tl_last_status());
-    *state = link->edges->table_state;
-    return TL_OK;
+    return add_link(in, db, &head.link, size, arena, state);
 }
 
 tli_table_state *tli_get_entry(tli_reader *in, tl_db *db) {

@@ -128,12 +128,15 @@ static tl_status get_edges(void *ctx, size_t entry) {
     TLI_ASSERT(link->edges->nodes.count == 0);
     const tl_id *ids = db->entities->table->head.ids;
     const size_t entities = db->entities->table->head.count;
-    const size_t data_size = link->edges->desc.data_size;
+    const bool has_data = link->edges->desc.data_size > 0;
     tl_edge *row = (tl_edge *)(void *)link->edges->table_state->scratch;
     tli_stored_edge edge;
-    while (tli_get_edge(in, entities, data_size, &edge)) {
+    while (tli_get_edge(in, entities, 0, &edge)) {
         *row = (tl_edge){ids[edge.from], ids[edge.to]};
-        tli_copy(row + 1, edge.data, data_size);
+        if (has_data) {
+            tli_get_edge_data(in, link->edges, row);
+            TLI_TRY(in->status);
+        }
         tl_entity_info *const ends[2] = {tli_entity_at(db, edge.from), tli_entity_at(db, edge.to)};
         TLI_TRY(append_edge(in, link, ends, row));
     }

@@ -26,6 +26,23 @@ TLI_INLINE size_t tli_stored_size(const tl_table *table) {
     return table->schema ? table->schema->row.stored : table->size;
 }
 
+// The bytes that an edge's data takes in a file.
+TLI_INLINE size_t tli_stored_data_size(const tli_edges *edges) {
+    return edges->desc.field_count ? tli_stored_size(edges->table_state->table) : edges->desc.data_size;
+}
+
+// `data` lies at least the size of a tl_edge into its object, as it does in a row.
+TLI_INLINE void tli_put_edge_data(tli_writer *out, const tli_edges *edges, const void *data) {
+    if (TLI_UNLIKELY(edges->desc.field_count)) {
+        tli_put_row(out, edges->table_state->table, (const unsigned char *)data - sizeof(tl_edge));
+    } else {
+        tli_put(out, data, edges->desc.data_size);
+    }
+}
+
+// Reads the data of `row`. Members that no field describes get their defaults.
+void tli_get_edge_data(tli_reader *in, const tli_edges *edges, tl_edge *row);
+
 /* ---- entry.c: the description of a table, link or layer ---- */
 
 // `layout` is the table's own table, or one that has its unknown fields too.
@@ -64,8 +81,8 @@ tl_status tli_load_bytes(tl_db *db, const void *data, size_t size, const unsigne
 
 /* ---- journal_file.c ---- */
 
-// Inside a transaction, applies those records of a journal that are whole and continue `loaded->snapshot`, and
-// fills in what `loaded` has of the journal.
+// Inside a transaction, applies those records of a journal that are whole and continue `loaded->snapshot`,
+// and fills in what `loaded` has of the journal.
 tl_status tli_replay_journal(tl_db *db, const unsigned char *data, size_t size, tli_loaded *loaded);
 
 #endif

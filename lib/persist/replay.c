@@ -85,12 +85,14 @@ static const void *get_edit_row(tli_reader *in, const tl_table *table, tli_arena
     return row;
 }
 
-// The row of an edge is its ends and then its data.
-static const void *get_edit_edge(tli_reader *in, const tl_edge *ends, size_t data_size, tli_arena *arena) {
-    tl_edge *edge = allocate_edit_row(in, arena, sizeof *edge + data_size, data_size);
+// The row of an edge is its ends and then its data. A move has no data, and NULL for `edges`.
+static const void *get_edit_edge(tli_reader *in, const tl_edge *ends, const tli_edges *edges,
+                                 tli_arena *arena) {
+    const size_t size = edges ? edges->table_state->table->size : sizeof *ends;
+    tl_edge *edge = allocate_edit_row(in, arena, size, edges ? tli_stored_data_size(edges) : 0);
     if (!edge) return NULL;
     *edge = *ends;
-    tli_copy(edge + 1, tli_get(in, data_size), data_size);
+    if (edges) tli_get_edge_data(in, edges, edge);
     return edge;
 }
 
@@ -112,13 +114,13 @@ static void get_row_move(tli_reader *in, tli_edit *edit) {
 }
 
 static void get_edge_change(tli_reader *in, bool is_move, tli_arena *arena, tli_edit *edit) {
-    const size_t data_size = is_move ? 0 : edit->table_state->link->edges->desc.data_size;
+    const tli_edges *edges = is_move ? NULL : edit->table_state->link->edges;
     tl_edge ends = {0};
     ends.from = tli_get_id(in);
     ends.to = tli_get_id(in);
     edit->id = ends.from;
-    if (edit->kind != TL_ADDED) edit->before = get_edit_edge(in, &ends, data_size, arena);
-    if (edit->kind != TL_REMOVED) edit->after = get_edit_edge(in, &ends, data_size, arena);
+    if (edit->kind != TL_ADDED) edit->before = get_edit_edge(in, &ends, edges, arena);
+    if (edit->kind != TL_REMOVED) edit->after = get_edit_edge(in, &ends, edges, arena);
     if (is_move) {
         const unsigned list = (unsigned)tli_get_number(in, 1);
         TLI_ASSERT(list < 2);
@@ -249,17 +251,16 @@ static tl_status get_edits(tli_replayer *replayer, tli_reader *in, edit_list *li
 
 /* ---- Applying. Each edit is converted to the table of the same name in the database, `map.to`. ---- */
 
-// If the change set's link has no data and the database's has, the edge gets the data that is there now, or
-// else the default.
+// What the change set's link lacks of the database's edge data stays as it is now, or gets its default.
 static tl_status convert_edit_edge(tli_schema_map *map, const tli_table_map *table_map, const void **row) {
     const tl_link *link = table_map->to->link;
-    const size_t size = link->edges->desc.data_size;
-    if (!*row || size == table_map->from->link->edges->desc.data_size) return TL_OK;
-    tl_edge *edge = tli_arena_alloc(&map->row_arena, sizeof *edge + size, 16);
-    if (!edge) return TL_ERR_NOMEM;
-    *edge = *(const tl_edge *)*row;
+    const tl_link_desc *desc = &link->edges->desc;
+    const tl_edge *edge = *row;
+    if (!edge) return TL_OK;
+    if (!desc->field_count && desc->data_size == table_map->from->link->edges->desc.data_size) return TL_OK;
     const void *data = tl_link_get(link, edge->from, edge->to);
-    memcpy(edge + 1, data ? data : link->edges->desc.data_defaults, size);
+    TLI_TRY(
+        tli_convert_edge(&table_map->rows, edge, data ? data : desc->data_defaults, &map->row_arena, &edge));
     *row = edge;
     return TL_OK;
 }
@@ -339,11 +340,10 @@ static tl_status convert_and_apply(edit_run *run, size_t done) {
     TLI_ASSUME(table_map);
     if (!table_map->to) return TL_OK; // the database leaves that table out
     edit.table_state = table_map->to;
-    tl_status status;
+    tl_status status = TL_OK;
     if (edit.table_state->link) {
-        TLI_TRY(convert_edit_edge(map, table_map, &edit.before));
-        TLI_TRY(convert_edit_edge(map, table_map, &edit.after));
-        status = tli_track_place(&run->tracker, position, &edit);
+        if (!edit.moved) status = convert_edit_edge(map, table_map, &edit.before);
+        if (!edit.moved && status == TL_OK) status = convert_edit_edge(map, table_map, &edit.after);
     } else if (read->is_patch) {
         status = tli_patch_rows(&table_map->rows, read->patch, run->backward, &map->row_arena, &edit,
                                 &run->replayer->work);
@@ -351,7 +351,7 @@ static tl_status convert_and_apply(edit_run *run, size_t done) {
         status = convert_edit_rows(map, table_map, &edit);
     }
     if (status != TL_OK) return as_schema_conflict(map->to, &edit, NULL, status);
-    return tli_apply(&edit);
+    return tli_apply_tracked(&run->tracker, position, &edit);
 }
 
 // A pair of edits that makes or destroys a stand-in may be left out, but a journal is replayed exactly.

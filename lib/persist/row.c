@@ -186,3 +186,13 @@ void tli_get_row(tli_reader *in, const tl_table *table, void *row, const tl_allo
 void tli_get_value(tli_reader *in, const tli_shape *shape, void *base, const tl_allocator *allocator) {
     get_member(in, shape, base, &(tli_slab){.allocator = allocator});
 }
+
+void tli_get_edge_data(tli_reader *in, const tli_edges *edges, tl_edge *row) {
+    const tl_table *table = edges->table_state->table;
+    if (!table->schema) {
+        get_bytes(in, row + 1, edges->desc.data_size);
+        return;
+    }
+    memcpy(row + 1, edges->desc.data_defaults, edges->desc.data_size);
+    tli_get_row(in, table, row, &table->allocator);
+}

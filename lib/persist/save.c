@@ -197,7 +197,7 @@ static void put_list(const tli_saver *own, const tl_link *link, uint32_t edge, t
             const uint32_t other = tli_saved_number(own, entity_rows[i]);
             if (other == TLI_NONE) continue;
             const void *data = tli_edge_at(link->edges, edges[i]) + 1;
-            tli_put_listed_edge(own->out, section, owner, other, data, link->edges->desc.data_size);
+            tli_put_listed_edge(own->out, section, owner, other, data, link->edges);
         }
     }
 }

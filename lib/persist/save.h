@@ -56,9 +56,10 @@ typedef enum tli_list_section { TLI_EDGES, TLI_EDGE_PLACES, TLI_REFERRERS } tli_
 
 // `owner` is the number of the entity whose list it is, and `other` that of the edge's other end.
 TLI_INLINE void tli_put_listed_edge(tli_writer *out, tli_list_section section, uint32_t owner, uint32_t other,
-                                    const void *data, size_t data_size) {
+                                    const void *data, const tli_edges *edges) {
     if (section == TLI_EDGES) {
-        tli_put_edge(out, (tli_stored_edge){owner, other, data}, data_size);
+        tli_put_edge(out, (tli_stored_edge){owner, other, data}, 0);
+        tli_put_edge_data(out, edges, data);
     } else if (section == TLI_EDGE_PLACES) {
         tli_put_edge_place(out, (tli_stored_edge){.from = other, .to = owner});
     } else {

@@ -237,8 +237,7 @@ static void continue_list(tli_slicer *own, const section *part) {
         const uint32_t owner = tli_saved_number(&own->saver, list->place);
         const uint32_t other = tli_saved_number(&own->saver, tli_frozen_place(own->frozen, target));
         if (owner == TLI_NONE || other == TLI_NONE) continue;
-        tli_put_listed_edge(own->saver.out, part->lists, owner, other, edge.data,
-                            part->link->edges->desc.data_size);
+        tli_put_listed_edge(own->saver.out, part->lists, owner, other, edge.data, part->link->edges);
     }
 }
 

@@ -212,7 +212,8 @@ static tl_status describe_fields(tli_sql_relation *relation) {
     size_t count;
     const tl_field *fields = tl_table_fields(relation->info.table, &count);
     const int max_columns = relation->model->max_columns;
-    const size_t room = max_columns > 4 ? (size_t)max_columns - 4 : 0;
+    const int reserved = relation->info.link ? 8 : 4; // an edge's ends take two columns each
+    const size_t room = max_columns > reserved ? (size_t)(max_columns - reserved) : 0;
     for (size_t i = 0; i < count && i < room; i++)
         TLI_TRY(add_field_column(relation, &fields[i], i));
     if (count > room) {
@@ -243,12 +244,18 @@ static const char *without_prefix(const char *name, const char *prefix) {
     return name + strlen(prefix);
 }
 
-static void describe_link(tli_sql_relation *relation) {
+static tl_status describe_link(tli_sql_relation *relation) {
+    const tl_link_desc *desc = tl_link_describe(relation->info.link);
     add_end_columns(relation, "source", "target", TL_REF);
-    add_opaque_column(relation, "data", sizeof(tl_edge), tl_link_describe(relation->info.link)->data_size);
+    if (desc->field_count) {
+        TLI_TRY(describe_fields(relation));
+    } else {
+        add_opaque_column(relation, "data", sizeof(tl_edge), desc->data_size);
+    }
     add_end_columns(relation, "_source", "_target", TL_ID);
     relation->name = without_prefix(relation->name, "$link:");
     relation->read_only = *relation->name == '$';
+    return TL_OK;
 }
 
 // The table of a layer's chunks is called "$grid:GRID:LAYER".
@@ -391,7 +398,7 @@ static tl_status add_relation(tli_sql_model *model, const tl_table_info *info) {
     if (!relation->columns) return TL_ERR_NOMEM;
 
     if (info->kind == TL_SYSTEM_TABLE && !describe_system_table(relation)) return TL_OK;
-    if (info->kind == TL_LINK_TABLE) describe_link(relation);
+    if (info->kind == TL_LINK_TABLE) TLI_TRY(describe_link(relation));
     if (info->kind == TL_GRID_TABLE) TLI_TRY(describe_layer(relation));
     if (info->kind <= TL_EVENT_TABLE) TLI_TRY(describe_fields(relation));
     if (info->kind <= TL_ATTRIBUTE_TABLE) TLI_TRY(describe_indexes(relation));

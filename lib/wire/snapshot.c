@@ -181,16 +181,25 @@ static void put_link(tli_writer *out, const tl_link_desc *link) {
     tli_put_count(out, link->kind);
     tli_put_count(out, link->on_target_destroy);
     tli_put_count(out, link->acyclic);
+    if (link->field_count) {
+        put_fields(out, link->fields, link->field_count);
+        return;
+    }
     tli_put_count(out, link->data_size);
     tli_put_slowly(out, link->data_defaults, link->data_size);
 }
 
-static void get_link(tli_reader *in, tli_arena *arena, tl_link_desc *link) {
+static void get_link(tli_reader *in, tli_arena *arena, bool has_fields, tl_link_desc *link) {
     link->name = get_name(in, arena);
     link->inverse_name = get_name(in, arena);
     link->kind = (tl_link_kind)tli_get_number(in, TL_ONE_TO_ONE);
     link->on_target_destroy = (tl_on_destroy)tli_get_number(in, TL_RESTRICT);
     link->acyclic = tli_get_number(in, 1);
+    if (has_fields) {
+        link->fields = get_fields(in, arena, 0, &link->field_count);
+        if (!link->field_count) (void)tli_malformed(in, "a link that is to have fields has none");
+        return;
+    }
     link->data_size = tli_get_count(in, 1);
     link->data_defaults = tli_get(in, link->data_size);
 }
@@ -235,12 +244,13 @@ static bool is_saved_kind(tl_table_kind kind) {
 }
 
 // The count that starts an entry has its kind in the low bits, and flags above.
-enum { WIRE_KIND_MASK = 15, WIRE_ORDERED_ROWS = 16 };
+enum { WIRE_KIND_MASK = 15, WIRE_ORDERED_ROWS = 16, WIRE_EDGE_FIELDS = 64 };
 
 void tli_put_entry_head(tli_writer *out, const tli_entry_head *head) {
     TLI_ASSERT(is_saved_kind(head->kind));
     unsigned flags = 0;
     if (head->table.ordered) flags |= WIRE_ORDERED_ROWS;
+    if (head->link.field_count) flags |= WIRE_EDGE_FIELDS;
     tli_put_count(out, head->kind | flags);
     if (head->kind == TL_LINK_TABLE) {
         put_link(out, &head->link);
@@ -252,14 +262,16 @@ void tli_put_entry_head(tli_writer *out, const tli_entry_head *head) {
 }
 
 tl_status tli_get_entry_head(tli_reader *in, tli_arena *arena, tli_entry_head *head) {
-    const size_t flags = tli_get_number(in, WIRE_KIND_MASK | WIRE_ORDERED_ROWS);
+    const size_t flags = tli_get_number(in, WIRE_KIND_MASK | WIRE_ORDERED_ROWS | WIRE_EDGE_FIELDS);
     *head = (tli_entry_head){.kind = (tl_table_kind)(flags & WIRE_KIND_MASK)};
     head->table.ordered = flags & WIRE_ORDERED_ROWS;
     if (head->table.ordered && head->kind > TL_ATTRIBUTE_TABLE)
         return tli_malformed(in, "only record tables and attributes can be ordered");
+    if ((flags & WIRE_EDGE_FIELDS) && head->kind != TL_LINK_TABLE)
+        return tli_malformed(in, "only links have fields for their edges");
     if (!is_saved_kind(head->kind)) return tli_malformed(in, "it has a kind of table that is never saved");
     if (head->kind == TL_LINK_TABLE) {
-        get_link(in, arena, &head->link);
+        get_link(in, arena, flags & WIRE_EDGE_FIELDS, &head->link);
     } else if (head->kind == TL_GRID_TABLE) {
         get_layer(in, arena, &head->grid, &head->layer);
     } else {

@@ -61,7 +61,7 @@ tl_status tli_walk_content(const tli_content_sections *sections, void *ctx, size
 void tli_put_entry_count(tli_writer *out, size_t count, unsigned padding);
 size_t tli_get_entry_count(tli_reader *in);
 
-// The whole entry of a link or layer, or that of a table up to its default row. `kind` says which members
+// An entry up to its default row, which only tables and links with fields have. `kind` says which members
 // count.
 typedef struct tli_entry_head {
     tl_table_kind kind;
@@ -135,7 +135,7 @@ TLI_INLINE bool tli_get_entity(tli_reader *in, size_t entities, uint32_t *number
 
 typedef struct tli_stored_edge {
     uint32_t from, to;
-    const unsigned char *data; // of the link's `data_size`; not in an edge's place
+    const unsigned char *data; // opaque bytes, or a row of the link's fields; not in an edge's place
 } tli_stored_edge;
 
 TLI_INLINE void tli_put_edge(tli_writer *out, tli_stored_edge edge, size_t data_size) {

@@ -13,6 +13,7 @@ cli_scripts = [
   'convert',
   'scene',
   'disabled',
+  'edge_fields',
   'nested',
   'order',
   'git',

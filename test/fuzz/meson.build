@@ -7,6 +7,7 @@ persist_support = declare_dependency(
     '../persist/sample.c',
     '../persist/sample_grid.c',
     '../persist/sample_patches.c',
+    '../persist/sample_recipes.c',
     dependencies: test_deps,
   ),
   dependencies: test_deps,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "persist/dump.h"
+#include "persist/sample_recipes.h"
 
 bytes copy_of(const uint8_t *data, size_t size) {
     const bytes copy = {malloc(size ? size : 1), size};
@@ -65,6 +66,12 @@ void read_into_some(tl_status (*read)(tl_db *db, bytes input), bytes input) {
     }
     const sample s = sample_new(NULL);
     sample_grid_add(s.db);
+    sample_recipes_add(s.db);
+    if (choice % 8 == 0) {
+        // This sample has the same ids as the other.
+        read_into(sample_recipes_fill(s.db), read, input);
+        return;
+    }
     if (choice % 4 != 2) sample_fill(&s), sample_grid_fill(s.db);
     read_into(s.db, read, input);
 }

@@ -10,6 +10,7 @@ if is_variable('unit_deps')
   inspector = executable(
     'inspector',
     'access_test.c',
+    'edge_fields_test.c',
     'edit_test.c',
     'event_test.c',
     'grid_test.c',

@@ -20,17 +20,17 @@ static void put_bytes(FILE *out, const unsigned char *bytes, size_t size) {
         fprintf(out, i ? "%02x" : " %02x", bytes[i]);
 }
 
-static void put_row(FILE *out, const tl_table *table, tl_id id) {
+static void put_row(FILE *out, const tl_table *table, const void *row) {
     size_t fields = 0, length = 0;
     char small[1024];
     if (!tl_table_fields(table, &fields)) {
-        put_bytes(out, tl_table_get(table, id), tl_table_row_size(table));
-    } else if (tl_table_get_text(table, id, "", small, sizeof small, &length) == TL_OK) {
+        put_bytes(out, row, tl_table_row_size(table));
+    } else if (tl_row_get_text(table, row, "", small, sizeof small, &length) == TL_OK) {
         fprintf(out, " %s", small);
     } else {
         char *text = malloc(length + 1);
         REQUIRE(text);
-        REQUIRE_OK(tl_table_get_text(table, id, "", text, length + 1, NULL));
+        REQUIRE_OK(tl_row_get_text(table, row, "", text, length + 1, NULL));
         fprintf(out, " %s", text);
         free(text);
     }
@@ -42,7 +42,11 @@ static void put_edges(FILE *out, tl_link *link, const char *name, const char *ar
         put_id(out, from);
         fputs(arrow, out);
         put_id(out, it.target);
-        put_bytes(out, it.data, tl_link_describe(link)->data_size);
+        if (tl_link_describe(link)->field_count) {
+            put_row(out, tl_link_table(link), (const tl_edge *)it.data - 1);
+        } else {
+            put_bytes(out, it.data, tl_link_describe(link)->data_size);
+        }
         fputc('\n', out);
     }
 }
@@ -56,7 +60,7 @@ static void put_share(FILE *out, const tl_table_info *info, tl_id id) {
     } else if (info->kind <= TL_RESOURCE_TABLE && tl_table_has(info->table, id)) {
         fputs(name, out);
         put_id(out, id);
-        put_row(out, info->table, id);
+        put_row(out, info->table, tl_table_get(info->table, id));
         if (tl_table_describe(info->table).ordered)
             fprintf(out, " at %zu", tl_table_position(info->table, id));
         fputc('\n', out);

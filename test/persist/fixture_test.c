@@ -4,6 +4,7 @@
 #include "persist/frames.h"
 #include "persist/sample_grid.h"
 #include "persist/sample_patches.h"
+#include "persist/sample_recipes.h"
 #include "persist/sample_rules.h"
 
 #define VERSION_1 FIXTURES "/1/"
@@ -95,6 +96,22 @@ STORE_TEST(fixture, patches_and_commits_of_version_2_load_and_apply_both_ways) {
     OK(tl_changes_invert(changes.data, changes.size));
     OK(tl_db_apply(s.db, changes.data, changes.size, NULL));
     HOLDS(s.db, before);
+}
+
+STORE_TEST(fixture, orders_nested_references_and_edge_fields_of_version_2_load_and_apply_both_ways) {
+    tl_db *db = sample_recipes_fill(sample_recipes_add(bare_db()));
+    const char *before = dumped(db);
+    const bytes changes = contents(VERSION_2 "recipes.changes");
+    file_copy(VERSION_2 "recipes.taula", SAVED);
+    tool_finds(before);
+    file_copy(VERSION_2 "recipes.taula.journal", JOURNAL);
+    const char *after = dumped(sample_recipes_edit(sample_recipes_fill(sample_recipes_add(bare_db()))));
+    tool_finds(after);
+    OK(tl_db_apply(db, changes.data, changes.size, NULL));
+    HOLDS(db, after);
+    OK(tl_changes_invert(changes.data, changes.size));
+    OK(tl_db_apply(db, changes.data, changes.size, NULL));
+    HOLDS(db, before);
 }
 
 /* ---- Grids ---- */

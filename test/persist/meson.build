@@ -23,6 +23,7 @@ persist_sources = files(
   'convert_test.c',
   'damage_test.c',
   'desk.c',
+  'edge_fields_test.c',
   'fixture_test.c',
   'inverse_test.c',
   'journal_test.c',

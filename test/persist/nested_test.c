@@ -81,3 +81,18 @@ STORE_TEST(nested, a_journal_and_its_checkpoints_in_slices_keep_them) {
     lacks_only_b(reader);
     OK(tl_db_close_journal(db));
 }
+
+STORE_TEST(nested, a_conflict_names_the_item_that_refers_to_nothing) {
+    tl_db *db = cave(), *replica = bare_db();
+    OK(carry(db, replica));
+    OK(tl_entity_destroy(replica, C));
+    (void)taken(db);
+    put(tl_db_find_table(db, "monsters"), B, "{\"drops\":[{\"item\":" TO_B "},{\"item\":" TO_C "}]}");
+    const tl_buffer changes = taken(db);
+    cr_assert_eq(tl_db_apply(replica, changes.data, changes.size, NULL), TL_ERR_CONFLICT);
+    const tl_mismatch *conflict = tl_db_last_conflict(replica);
+    cr_assert(conflict->kind == TL_MISMATCH_RULE && tl_id_equal(conflict->id, B) &&
+              tl_id_equal(conflict->target, C));
+    READS(conflict->table, "monsters");
+    READS(conflict->field, "drops[1].item");
+}

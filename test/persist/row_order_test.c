@@ -68,3 +68,66 @@ STORE_TEST(row_order, changed_bytes_are_refused_or_give_a_sound_order) {
     cr_assert_gt(tamper(taken(db), true), 100);
     cr_assert_gt(tamper(saved(db), false), 100);
 }
+
+static tl_table *five_steps(tl_db *db) {
+    tl_table *steps = add_steps(db, true);
+    for (uint64_t n = 1; n <= 5; n++)
+        OK(tl_table_set(steps, id_of(n), NULL));
+    return steps;
+}
+
+static void shuffle_steps(tl_db *db, tl_table *steps, uint64_t *stream, size_t edits) {
+    for (; edits; edits--) {
+        const tl_id step = id_of(1 + random_below(stream, 8));
+        const tl_id before = tl_table_id_at(steps, random_below(stream, 6));
+        if (!tl_table_has(steps, step)) {
+            OK(tl_table_insert_before(steps, step, NULL, before));
+        } else if (random_below(stream, 3)) {
+            OK(tl_table_move(steps, step, before));
+        } else {
+            OK(tl_entity_destroy(db, step));
+        }
+    }
+}
+
+// The numbers of the rows, as the digits of one.
+static uint64_t order_of_steps(const tl_table *steps) {
+    uint64_t digits = 0;
+    for (size_t i = 0; i < tl_table_count(steps); i++)
+        digits = 10 * digits + tl_table_id_at(steps, i).lo;
+    return digits;
+}
+
+STORE_TEST(row_order, an_inverse_restores_an_order_that_the_author_never_saw) {
+    uint64_t stream = 1;
+    size_t applied = 0, undone = 0;
+    for (size_t round = 0; round < 300; round++) {
+        tl_db *author = bare_db(), *db = bare_db();
+        tl_table *written = five_steps(author), *other = five_steps(db);
+        OK(tl_db_record_changes(author, true));
+        OK(tl_db_begin(author, "Shuffle"));
+        shuffle_steps(author, written, &stream, 1 + round % 3);
+        OK(tl_db_commit(author));
+        const tl_buffer changes = taken(author);
+
+        shuffle_steps(db, other, &stream, 3);
+        const uint64_t before = order_of_steps(other);
+        if (tl_db_apply(db, changes.data, changes.size, NULL) == TL_OK) {
+            applied++;
+            OK(tl_changes_invert(changes.data, changes.size));
+            OK(tl_db_apply(db, changes.data, changes.size, NULL));
+            cr_assert_eq(order_of_steps(other), before, "round %zu", round);
+        }
+
+        shuffle_steps(author, written, &stream, 3);
+        const uint64_t latest = order_of_steps(written);
+        if (tl_db_undo(author) == TL_OK) {
+            undone++;
+            OK(tl_db_redo(author));
+            cr_assert_eq(order_of_steps(written), latest, "round %zu", round);
+        }
+        discard(author);
+        discard(db);
+    }
+    cr_assert(applied > 100 && undone > 100);
+}

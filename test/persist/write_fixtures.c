@@ -3,6 +3,7 @@
 #include "persist/sample.h"
 #include "persist/sample_grid.h"
 #include "persist/sample_patches.h"
+#include "persist/sample_recipes.h"
 #include "support/require.h"
 
 static void write_changes(tl_db *db, const char *path) {
@@ -47,9 +48,18 @@ static void write_patches(void) {
     tl_db_free(s.db);
 }
 
+static void write_recipes(void) {
+    tl_db *db = sample_recipes_fill(sample_recipes_add(tl_db_new(NULL)));
+    REQUIRE_OK(tl_db_open_journal(db, "recipes.taula", NULL));
+    REQUIRE_OK(tl_db_record_changes(db, true));
+    write_changes(sample_recipes_edit(db), "recipes.changes");
+    tl_db_free(db);
+}
+
 int main(void) {
     write_tables();
     write_grids();
     write_patches();
+    write_recipes();
     return 0;
 }

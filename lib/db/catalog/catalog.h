@@ -103,6 +103,34 @@ const char *tli_ref_inverse_name(const tli_table_state *state, const tli_ref *re
 void tli_ref_attach(tl_link *link, tli_table_state *state, const tli_ref *ref);
 void tli_ref_detach(tl_link *link);
 
+/* ---- edge_fields.c ---- */
+
+// Matches the data of `from` with the `data_size` bytes of the edges in `to`. Fields go by name. Opaque data
+// must have the same size, and is copied, also to fields. TL_ERR_CONFLICT if some data would be lost.
+tl_status tli_edge_conversion_new(const tl_table *to, size_t data_size, const tli_edges *from,
+                                  tli_arena *arena, tli_conversion *conversion);
+
+// Makes a row in `arena` that has the ends of `edge`, and the data `base` overlaid with that of `edge`. Both
+// are in whole rows of their tables.
+tl_status tli_convert_edge(const tli_conversion *conversion, const tl_edge *edge, const void *base,
+                           tli_arena *arena, const tl_edge **converted);
+
+// What has been made for giving a link's data other fields.
+typedef struct tli_edge_relayout {
+    tli_edges *edges;
+    tli_arena arena;
+    tl_table_desc rows;
+    tl_table *fresh; // the edges in the new layout
+    unsigned char *scratch;
+    const tl_field *fields; // with offsets in the data; they belong to the schema of `fresh`
+    size_t data_size;
+} tli_edge_relayout;
+
+// The second call follows the first even if that fails. It swaps the layout in if `status` is TL_OK, and
+// returns that. No record may have an edge of the old layout by then.
+tl_status tli_edge_relayout_prepare(tli_edge_relayout *relayout, tli_edges *edges, const tl_link_desc *desc);
+tl_status tli_edge_relayout_end(tli_edge_relayout *relayout, tl_status status);
+
 /* ---- indexes.c ---- */
 
 // Adds an index like `model` to the model's table.

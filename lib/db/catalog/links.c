@@ -56,17 +56,13 @@ static void set_up_link(tli_edges *edges, const tl_link_desc *desc, const char *
     tli_info_of(edges->table_state)->link = edges->sides;
 }
 
-// An edge's row is its two ids, and then its data.
 static tli_table_state *add_edge_table(tl_db *db, const tl_link_desc *desc) {
-    const size_t align = _Alignof(tl_edge);
-    const size_t padded_data = (desc->data_size + align - 1) / align * align;
     const tl_table_desc table = {
-        .name = desc->name, .size = sizeof(tl_edge) + padded_data, .transient = desc->transient};
+        .name = desc->name, .size = tli_edge_row_size(desc->data_size), .transient = desc->transient};
     return tli_state_new_prefixed(db, "$link:", &table, TL_LINK_TABLE, &tli_system_ops);
 }
 
-tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc) {
-    if (check_link_desc(db, desc, NULL) != TL_OK) return NULL;
+static tl_link *add_opaque_link(tl_db *db, const tl_link_desc *desc) {
     if (tli_sides_room(db) != TL_OK) return NULL;
     if (tli_table_grow(db->catalog.links, 2, NULL) != TL_OK) return NULL;
     const char *inverse_name = desc->inverse_name ? desc->inverse_name : "";
@@ -84,6 +80,22 @@ tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc) {
     return edges->sides;
 }
 
+tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc) {
+    if (check_link_desc(db, desc, NULL) != TL_OK) return NULL;
+    const uint32_t tables_added = db->catalog.tables_added;
+    tl_link_desc opaque = *desc;
+    opaque.fields = NULL;
+    opaque.field_count = 0;
+    if (desc->field_count) opaque.data_size = 0;
+    tl_link *link = add_opaque_link(db, &opaque);
+    if (!link || !desc->field_count) return link;
+    tli_edge_relayout relayout;
+    const tl_status status = tli_edge_relayout_prepare(&relayout, link->edges, desc);
+    if (tli_edge_relayout_end(&relayout, status) == TL_OK) return link;
+    tli_drop_tables_after(db, tables_added);
+    return NULL;
+}
+
 /* ---- A link that a load or copy has added becomes what it would be if it had been declared first ---- */
 
 static tl_status check_single_side(const tl_link *side, const char *name) {
@@ -99,7 +111,10 @@ static tl_status check_loaded_edges(const tl_link *sides, const tl_link_desc *de
     const tli_edges *edges = sides->edges;
     if (desc->transient)
         return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' was loaded, so it cannot be transient", desc->name);
-    if (desc->data_size != edges->desc.data_size)
+    if (!desc->field_count && edges->desc.field_count)
+        return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' was loaded with fields, such as '%s'", desc->name,
+                        edges->desc.fields->name);
+    if (!desc->field_count && desc->data_size != edges->desc.data_size)
         return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' was loaded with %zu bytes on an edge, not %zu",
                         desc->name, edges->desc.data_size, desc->data_size);
     for (int side = 0; side < 2; side++)
@@ -126,21 +141,42 @@ static tl_status rename_inverse(tli_edges *edges, const char *name) {
     return TL_OK;
 }
 
-static tl_status declare_loaded_link(tli_edges *edges, const tl_link_desc *desc) {
-    tl_db *db = edges->db;
-    TLI_TRY(check_link_desc(db, desc, edges));
-    TLI_TRY(tli_db_catch_up(db, "declare a link that was loaded"));
-    TLI_TRY(check_loaded_edges(edges->sides, desc));
+static tl_status declare_opaque_data(tli_edges *edges, const tl_link_desc *desc) {
     TLI_TRY(rename_inverse(edges, desc->inverse_name ? desc->inverse_name : ""));
-    edges->desc.kind = desc->kind;
-    edges->desc.on_target_destroy = desc->on_target_destroy;
-    edges->desc.acyclic = desc->acyclic;
     unsigned char *defaults = edges->table_state->table->defaults + sizeof(tl_edge);
     if (desc->data_defaults) {
         memmove(defaults, desc->data_defaults, desc->data_size);
     } else {
         memset(defaults, 0, desc->data_size);
     }
+    return TL_OK;
+}
+
+static tl_status declare_described_data(tli_edges *edges, const tl_link_desc *desc) {
+    tl_db *db = edges->db;
+    TLI_TRY(tli_db_quiesce(db, "declare a link that was loaded"));
+    if (tli_log_is_awaited(db))
+        return TLI_FAIL(TL_ERR_BUSY, "cannot change a link's fields while recorded changes wait to be taken");
+    tli_edge_relayout relayout;
+    tl_status status = tli_edge_relayout_prepare(&relayout, edges, desc);
+    if (status == TL_OK) status = rename_inverse(edges, desc->inverse_name ? desc->inverse_name : "");
+    if (status == TL_OK) {
+        // The history and the log have edges of the old layout.
+        tli_history_clear(db);
+        tli_log_clear(db);
+    }
+    return tli_edge_relayout_end(&relayout, status);
+}
+
+static tl_status declare_loaded_link(tli_edges *edges, const tl_link_desc *desc) {
+    tl_db *db = edges->db;
+    TLI_TRY(check_link_desc(db, desc, edges));
+    TLI_TRY(tli_db_catch_up(db, "declare a link that was loaded"));
+    TLI_TRY(check_loaded_edges(edges->sides, desc));
+    TLI_TRY(desc->field_count ? declare_described_data(edges, desc) : declare_opaque_data(edges, desc));
+    edges->desc.kind = desc->kind;
+    edges->desc.on_target_destroy = desc->on_target_destroy;
+    edges->desc.acyclic = desc->acyclic;
     for (int side = 0; side < 2; side++)
         edges->sides[side].single = is_single(desc->kind, side);
     edges->table_state->undeclared = false;

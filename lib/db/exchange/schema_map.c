@@ -160,11 +160,10 @@ static tl_status map_link(tli_schema_map *map, tli_table_map *table) {
         return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' is %s here", link->name,
                         link->backward ? "an inverse" : "a reference's");
     if (to->table_state->transient) return TL_OK;
-    if (from->desc.data_size && from->desc.data_size != to->desc.data_size)
-        return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' has %zu bytes on an edge here, but comes with %zu",
-                        link->name, to->desc.data_size, from->desc.data_size);
+    TLI_TRY(
+        tli_edge_conversion_new(to->table_state->table, to->desc.data_size, from, &map->arena, &table->rows));
     table->to = to->table_state;
-    table->rows.plan.same = to->desc.data_size == from->desc.data_size && to->desc.kind == from->desc.kind;
+    if (to->desc.kind != from->desc.kind) table->rows.plan.same = false;
     return TL_OK;
 }
 

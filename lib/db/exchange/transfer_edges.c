@@ -35,7 +35,31 @@ static tl_status leave_out(const tli_schema_map *map, const tl_link *link, tl_ed
                        link->name, original.to);
 }
 
-static tl_status put_edge(tli_schema_map *map, const tl_link *source, uint32_t number, tl_link *link) {
+// The data for the destination's `edge`. What the source lacks, a copy leaves alone, and a load gives the
+// defaults.
+static tl_status carry_edge_data(tli_schema_map *map, const tli_table_map *table, const tl_edge *original,
+                                 tl_edge edge, const void **data) {
+    const tl_link *link = table->to->link;
+    const tl_link_desc *desc = &link->edges->desc;
+    if (!desc->field_count) {
+        *data = map->copies ? NULL : desc->data_defaults;
+        if (table->from->link->edges->desc.data_size) *data = original + 1;
+        return TL_OK;
+    }
+    const void *present = tl_link_get(link, edge.from, edge.to);
+    const void *base = present && map->copies ? present : desc->data_defaults;
+    const tl_edge *converted;
+    TLI_TRY(tli_convert_edge(&table->rows, original, base, &map->row_arena, &converted));
+    void *row = (void *)converted;
+    if (present)
+        TLI_TRY(tli_keep_undescribed(table->to->table, (const tl_edge *)present - 1, &row, &map->row_arena));
+    *data = (const tl_edge *)row + 1;
+    return TL_OK;
+}
+
+static tl_status put_edge(tli_schema_map *map, const tli_table_map *table, uint32_t number) {
+    const tl_link *source = table->from->link;
+    tl_link *link = table->to->link;
     const tl_edge *original = tli_edge_at(source->edges, number);
     if (tli_is_transient(map->from, original->to)) return TL_OK;
     tl_edge edge = {.from = tli_counterpart(map, original->from)};
@@ -48,9 +72,8 @@ static tl_status put_edge(tli_schema_map *map, const tl_link *source, uint32_t n
             !tl_id_equal(edge.from, original->from) && tl_id_equal(edge.to, original->to);
         if (to_outsider && is_full(tli_inverse(link), edge.to)) return leave_out(map, link, *original);
     }
-    // If the source has no data, a copy leaves that of an edge alone, and a load gives it the defaults.
-    const void *data = map->copies ? NULL : link->edges->desc.data_defaults;
-    if (source->edges->desc.data_size) data = original + 1;
+    const void *data;
+    TLI_TRY(carry_edge_data(map, table, original, edge, &data));
     return tli_as_conflict(tli_edge_put(link, edge.from, edge.to, data));
 }
 
@@ -64,7 +87,7 @@ static tl_status put_edges(tli_schema_map *map, tl_id id) {
         TLI_TRY(tli_map_table(map, edges->table_state, &table));
         if (!table->to) continue;
         TLI_EACH_EDGE (number, source, list)
-            TLI_TRY(put_edge(map, source, number, table->to->link));
+            TLI_TRY(put_edge(map, table, number));
     }
     return TL_OK;
 }

@@ -63,6 +63,12 @@ TLI_INLINE tl_edge *tli_edge_at(const tli_edges *edges, size_t number) {
     return (tl_edge *)(void *)tli_table_row(edges->table_state->table, number);
 }
 
+// An edge's row is its two ids, and then its data.
+TLI_INLINE size_t tli_edge_row_size(size_t data_size) {
+    const size_t align = _Alignof(tl_edge);
+    return sizeof(tl_edge) + (data_size + align - 1) / align * align;
+}
+
 // One of an edge's two entities.
 TLI_INLINE tl_id tli_edge_end(const tl_edge *edge, bool to) {
     const tl_id *end = to ? &edge->to : &edge->from;

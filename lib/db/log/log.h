@@ -118,6 +118,10 @@ TLI_INLINE const tli_row_move *tli_exact_row_move_of(const tl_db *db, const tli_
     return tli_row_move_of(&db->log.changes, change) + 1;
 }
 
+// The history and files know no transient entities, so for them a place lies between the nearest persistent
+// rows. The row `id`, which is the one that moves, does not count either.
+tli_row_place tli_persistent_row_place(const tli_table_state *state, tl_id id, tli_row_place place);
+
 /* ---- log.c: appending ---- */
 
 // Appends a record of a change that is about to be made, and brings the indexes up to date.

@@ -5,9 +5,7 @@
 #include "db/index/index.h"
 #include "db/log/log.h"
 
-// The history and files know no transient entities, so for them a place lies between the nearest persistent
-// rows. The row `id`, which is the one that moves, does not count either.
-static tli_row_place persistent_place(const tli_table_state *state, tl_id id, tli_row_place place) {
+tli_row_place tli_persistent_row_place(const tli_table_state *state, tl_id id, tli_row_place place) {
     while (tl_id_equal(place.previous, id) || tli_is_transient(state->db, place.previous))
         place.previous = tli_row_order_previous(state->order, place.previous);
     while (tl_id_equal(place.next, id) || tli_is_transient(state->db, place.next))
@@ -27,8 +25,8 @@ tl_status tli_log_row_move(tli_table_state *state, tl_id id, const void *row, tl
     tli_row_move moves[2] = {exact, exact};
     const bool persistent = !state->transient && !tli_is_transient(db, id);
     if (persistent) {
-        moves[0].from = persistent_place(state, id, exact.from);
-        moves[0].to = persistent_place(state, id, exact.to);
+        moves[0].from = tli_persistent_row_place(state, id, exact.from);
+        moves[0].to = tli_persistent_row_place(state, id, exact.to);
     }
     tli_change_list *records = &db->log.changes;
     TLI_TRY(tli_changes_room(db, records, 1, 2 * state->table->size + sizeof moves + 3 * TLI_LOG_ALIGN));

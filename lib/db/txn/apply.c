@@ -222,11 +222,21 @@ static bool would_replace_persistent(const tl_link *sides, tl_edge edge) {
     return false;
 }
 
+// As in a row that comes back, members that no field describes get their defaults.
+static const void *data_to_add(const tli_edit *edit) {
+    const tl_table *table = edit->table_state->table;
+    if (!table->schema) return (const tl_edge *)edit->after + 1;
+    unsigned char *row = tli_scratch_row(edit->table_state, TLI_STAGED_ROW);
+    memcpy(row, table->defaults, table->size);
+    TLI_CANNOT_FAIL(tli_row_overlay(table, row, edit->after, NULL)); // only lists need an arena
+    return row + sizeof(tl_edge);
+}
+
 static tl_status add_edge(const tli_edit *edit, tl_edge edge) {
     tl_link *sides = edit->table_state->link;
     if (!sides->edges->holder && would_replace_persistent(sides, edge))
         return edge_conflict(edit, edge, TL_MISMATCH_RULE, "would replace another");
-    const void *data = (const tl_edge *)edit->after + 1;
+    const void *data = data_to_add(edit);
     tl_status status = tli_edge_put(sides, edge.from, edge.to, data);
     if (status == TL_ERR_CYCLE) {
         TLI_TRY(cut_transient_paths(sides, edge));
@@ -238,6 +248,25 @@ static tl_status add_edge(const tli_edit *edit, tl_edge edge) {
     return TL_OK;
 }
 
+// For an edge whose data has fields. As with a row, a change conflicts only with those to the same fields.
+static tl_status apply_described_edge(const tli_edit *edit, uint32_t number) {
+    tli_table_state *state = edit->table_state;
+    const tl_table *table = state->table;
+    const tl_edge *present = tli_edge_at(state->link->edges, number);
+    if (edit->kind == TL_REMOVED) {
+        if (tli_rows_equal(table, present, edit->before)) return tli_edge_remove(state->link->edges, number);
+        set_edge_error(state->link, *present, "has changed");
+        return note_changed_row(edit, present);
+    }
+    unsigned char *row = tli_scratch_row(state, TLI_STAGED_ROW);
+    memcpy(row, present, table->size);
+    const tl_field *clash = NULL;
+    if (tli_merge(&table->schema->row, row, edit->before, edit->after, NULL, &clash) == TL_OK)
+        return tli_edge_put(state->link, present->from, present->to, row + sizeof *present);
+    set_edge_error(state->link, *present, "has changed");
+    return note_changed_row(edit, present);
+}
+
 // The edges of references only give their order here: their rows are what may conflict.
 static tl_status apply_edge(const tli_edit *edit) {
     tl_link *link = edit->table_state->link;
@@ -247,12 +276,15 @@ static tl_status apply_edge(const tli_edit *edit) {
     const uint32_t number = tli_edge_find(link, edge.from, edge.to);
     const bool of_reference = link->edges->holder != NULL;
     if (edit->kind == TL_ADDED) {
+        // If the row still has that target in the end, tli_verify() names the item.
+        if (tli_is_nested(link) && !tli_entity(link->edges->db, edge.to)) return TL_OK;
         if (number == TLI_NONE) return add_edge(edit, edge);
         return of_reference ? TL_OK : edge_conflict(edit, edge, TL_MISMATCH_PRESENT, "is there already");
     }
     if (number == TLI_NONE)
         return of_reference ? TL_OK : edge_conflict(edit, edge, TL_MISMATCH_ABSENT, "is not there");
     if (edit->moved) return tli_place_edge(&link[edit->moved - 1], edge, edit->to_prev, edit->places.to);
+    if (link->edges->desc.field_count) return apply_described_edge(edit, number);
     const tl_edge *present = tli_edge_at(link->edges, number);
     if (memcmp(present, row, sizeof edge + link->edges->desc.data_size) != 0) {
         set_edge_error(link, edge, "has changed");
@@ -355,6 +387,16 @@ tl_status tli_apply(const tli_edit *edit) {
     return status == TL_OK ? TL_OK : as_broken_rule(edit, status);
 }
 
+tl_status tli_apply_tracked(tli_place_tracker *tracker, size_t number, tli_edit *edit) {
+    const tli_row_place *former = NULL;
+    if (edit->table_state->link) TLI_TRY(tli_track_place(tracker, number, edit));
+    if (edit->table_state->order) TLI_TRY(tli_track_row_place(tracker, number, edit, &former));
+    if (former && edit->moved) edit->move.to = *former;
+    TLI_TRY(tli_apply(edit));
+    if (!former || edit->kind != TL_ADDED) return TL_OK;
+    return tli_place_new_row(edit->table_state, edit->id, *former);
+}
+
 /* ---- Stand-ins ---- */
 
 bool tli_stand_in_is_used(const tl_db *db, tl_id id) {
@@ -425,8 +467,7 @@ static tl_status apply_range(tl_db *db, record_range *range, tli_place_tracker *
     for (tli_edit edit; take_edit(range, &edit);) {
         if (db->catalog.stand_ins && skip_stand_in(db, range, &edit)) continue;
         const size_t taken = range->backward ? range->end : range->first - 1;
-        if (edit.table_state->link) TLI_TRY(tli_track_place(tracker, taken - first, &edit));
-        TLI_TRY(tli_apply(&edit));
+        TLI_TRY(tli_apply_tracked(tracker, taken - first, &edit));
     }
     return TL_OK;
 }

@@ -44,11 +44,12 @@ typedef struct tli_history {
     size_t remembered; // how many records of that step `folds` has seen
 } tli_history;
 
-// The edges that one application of a step or a change set has found in other places than were recorded.
+// The edges and rows that one application of a step or a change set has found in other places than were
+// recorded.
 typedef struct tli_displacements {
     tl_id source;
     bool backward;
-    TLI_VEC(struct tli_displaced_edge) edges; // in the order of applying
+    TLI_VEC(struct tli_displaced) items; // in the order of applying
 } tli_displacements;
 
 typedef struct tli_txn_state {

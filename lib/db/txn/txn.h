@@ -98,7 +98,7 @@ bool tli_stand_in_is_used(const tl_db *db, tl_id id);
 // `db`: it has that entity already, or the real one has arrived, or something else has come to need it.
 bool tli_skips_stand_in(const tl_db *db, const tli_edit *edit, const tli_edit *next);
 
-/* ---- places.c: putting edges back where they were ---- */
+/* ---- places.c: putting edges and rows back where they were ---- */
 
 // Puts an edge just after the one that leads to `prev`, which is as in tli_places. If that is unknown or has
 // gone, it goes just ahead of the one that leads to `next`, or else last.
@@ -108,8 +108,8 @@ tl_status tli_place_edge(const tl_link *link, tl_edge edge, tl_id prev, tl_id ne
 typedef struct tli_place_tracker {
     tl_db *db;
     tli_displacements found;
-    const struct tli_displaced_edge *opposite; // what the last application in the other direction has found
-    size_t opposite_count;                     // of those, how many are still to come
+    const struct tli_displaced *opposite; // what the last application in the other direction has found
+    size_t opposite_count;                // of those, how many are still to come
 } tli_place_tracker;
 
 TLI_INLINE tl_id tli_source_of_step(uint64_t serial) {
@@ -126,6 +126,14 @@ tli_place_tracker tli_place_tracker_for(tl_db *db, tl_id source, bool backward);
 // Comes before each edit of an edge, and may give that another destination. `number` is the edit's position
 // in the forward direction.
 tl_status tli_track_place(tli_place_tracker *tracker, size_t number, tli_edit *edit);
+
+// Likewise for a row of an ordered table. `*former` becomes the place to which the edit is to move the row,
+// or at which it is to add it, if that is not the recorded one.
+tl_status tli_track_row_place(tli_place_tracker *tracker, size_t number, const tli_edit *edit,
+                              const tli_row_place **former);
+
+// tli_apply() with whichever of those the edit needs. It is in apply.c.
+tl_status tli_apply_tracked(tli_place_tracker *tracker, size_t number, tli_edit *edit);
 
 // Keeps what the tracker has found, unless `status` is a failure, which it returns.
 tl_status tli_place_tracker_end(tli_place_tracker *tracker, tl_status status);

@@ -15,7 +15,13 @@ typedef struct ref_site {
     tli_table_state *table_state;
     size_t number; // among the schema's references
     tl_id id;
+    bool verifies; // a failure is the conflict of an undo or a change set
 } ref_site;
+
+static tl_mismatch mismatch_at_site(const ref_site *site) {
+    const char *table = tli_name(tli_named_table(site->table_state));
+    return (tl_mismatch){.kind = TL_MISMATCH_RULE, .table = table, .id = site->id};
+}
 
 static const tli_ref *ref_of_site(const ref_site *site) {
     return &site->table_state->table->schema->refs[site->number];
@@ -29,7 +35,7 @@ static tl_link *link_of_site(const ref_site *site) {
 
 // Goes through the references of a row that this file looks after.
 #define EACH_SITE(site, state, row_id)                                                                       \
-    for (ref_site site = {state, tli_fixed_link_count(state), row_id};                                       \
+    for (ref_site site = {state, tli_fixed_link_count(state), row_id, false};                                \
          site.number < tli_ref_count((state)->table); site.number++)
 
 /* ---- Stale rows ---- */
@@ -144,12 +150,46 @@ static tl_status accept_target(const ref_site *site, tl_id target) {
     return tli_check_target(state, ref_of_site(site), site->id, target);
 }
 
+// Looks for `target` from the shape `*route` on. TL_OK if it is not there.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as structs and lists nest
+static tl_status note_place_of_target(const ref_site *site, const tli_shape *const *route,
+                                      const unsigned char *base, const tli_trail *trail, tl_id target) {
+    const tli_shape *shape = *route;
+    if (tli_is_flagged_null(shape, base)) return TL_OK;
+    if (shape->type == TL_STRUCT) {
+        const tli_trail member = {trail, route[1]->field->name, 0};
+        return note_place_of_target(site, route + 1, base + shape->offset, &member, target);
+    }
+    if (shape->type == TL_REF) {
+        if (!tl_id_equal(tli_id_at(base + shape->offset), target)) return TL_OK;
+        tl_mismatch mismatch = mismatch_at_site(site);
+        mismatch.target = target;
+        return tli_note_mismatch(site->table_state->db, mismatch, trail);
+    }
+    const tl_list items = tli_items(shape, base);
+    for (size_t i = 0; i < items.count; i++)
+        TLI_TRY(note_place_of_target(site, route + 1, tli_item(shape, items, i), &(tli_trail){trail, NULL, i},
+                                     target));
+    return TL_OK;
+}
+
+// Notes the first item that has the target as the place of the conflict.
+static tl_status blame_target(const ref_site *site, const void *row, tl_id target, tl_status failure) {
+    const tli_ref *ref = ref_of_site(site);
+    if (failure == TL_ERR_NOMEM || failure == TL_ERR_LIMIT || !ref->nested) return failure;
+    const tli_trail field = {.member = ref->route[0]->field->name};
+    return note_place_of_target(site, ref->route, row, &field, target) == TL_ERR_NOMEM ? TL_ERR_NOMEM
+                                                                                       : failure;
+}
+
 static tl_status accept_new_targets(const ref_site *site, const void *row, const void *old,
                                     tli_arena *arena) {
     tli_id_list targets;
     TLI_TRY(tli_ref_gather(ref_of_site(site), row, old, arena, &targets));
-    for (size_t i = 0; i < targets.count; i++)
-        TLI_TRY(accept_target(site, targets.ids[i]));
+    for (size_t i = 0; i < targets.count; i++) {
+        const tl_status status = accept_target(site, targets.ids[i]);
+        if (status != TL_OK) return site->verifies ? blame_target(site, row, targets.ids[i], status) : status;
+    }
     return TL_OK;
 }
 
@@ -165,7 +205,7 @@ static tl_status sync_site(const ref_site *site, const void *row, const void *ol
 tl_status tli_nested_sync(tli_table_state *state, size_t number, tl_id id, const void *row,
                           tli_sync_phase phase) {
     TLI_ASSERT(number >= tli_fixed_link_count(state) && number < tli_ref_count(state->table));
-    return sync_site(&(ref_site){state, number, id}, row, NULL, phase);
+    return sync_site(&(ref_site){state, number, id, false}, row, NULL, phase);
 }
 
 tl_status tli_nested_follow(tli_table_state *state, size_t first) {
@@ -237,14 +277,13 @@ static tl_status accept_or_clear_targets(const ref_site *site) {
 static tl_status as_broken_reference(const ref_site *site, tl_status failure) {
     const tl_status status = tli_as_conflict(failure);
     if (status != TL_ERR_CONFLICT) return status;
-    const tl_mismatch mismatch = {
-        .kind = TL_MISMATCH_RULE, .table = tli_name(tli_named_table(site->table_state)), .id = site->id};
-    return tli_note_mismatch(site->table_state->db, mismatch,
+    return tli_note_mismatch(site->table_state->db, mismatch_at_site(site),
                              &(tli_trail){.member = ref_of_site(site)->path});
 }
 
 static tl_status catch_up_row(stale_row stale, tli_sync_phase phase, refusal how) {
     EACH_SITE (site, stale.table_state, stale.id) {
+        site.verifies = how == FAIL_THE_CALL;
         if (phase == TLI_ADD_NEW && how == SET_TO_NIL) {
             TLI_TRY(accept_or_clear_targets(&site));
         } else {

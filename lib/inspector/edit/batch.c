@@ -19,7 +19,7 @@ static const edit_operation operations[] = {
     {"attach", "Attach", "table id values texts before after", tli_edit_attach},
     {"detach", "Detach", "table id expect", tli_edit_detach},
     {"move", "Move", "table id ids before after", tli_edit_move},
-    {"link", "Link", "link from to before expect", tli_edit_link},
+    {"link", "Link", "link from to before expect values texts", tli_edit_link},
     {"unlink", "Unlink", "link from to", tli_edit_unlink},
     {"paint", "Paint", "grid layer cells box value expect", tli_edit_paint},
 };

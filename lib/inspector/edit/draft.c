@@ -175,7 +175,7 @@ static tl_status assign(tli_editor *editor, const tli_arg *value, bool pasted, c
     const tli_table_model *model = editor->model;
     tli_model_column column;
     TLI_TRY(tli_column_called(model, value->name, &column));
-    if (model->read || column.number == TLI_NO_COLUMN)
+    if (!tli_model_stores_column(model, column.number))
         return TLI_FAIL(TL_ERR_ARG, "table '%s': '%s' is not a field, and cannot be written", model->name,
                         column.path);
     const bool is_string_or_null = value->kind == TLI_ARG_STRING || value->kind == TLI_ARG_NULL;

@@ -120,8 +120,28 @@ tl_status tli_edit_detach(tli_editor *editor) {
     return tl_table_remove(model->info.table, id);
 }
 
+// Gives the edge the operation's values. `link` is either side of that of `model`, and `old` is NULL if the
+// edge is new.
+static tl_status write_edge_data(tli_editor *editor, const tli_table_model *model, tl_link *link,
+                                 tl_edge edge, const tl_edge *old) {
+    TLI_TRY(tli_draft_open(editor, model, old));
+    TLI_TRY(tli_draft_fill(editor, NULL));
+    TLI_TRY(tli_draft_check_rules(editor, tl_id_nil(), old));
+    return tl_link_set(link, edge.from, edge.to, (const tl_edge *)tli_draft_row(editor) + 1);
+}
+
+static tl_status set_edge_row(tli_editor *editor, const tli_table_model *model) {
+    TLI_TRY(tli_arg_id(editor->op, "id", true, &editor->result));
+    TLI_TRY(tli_deferred_write(editor));
+    const tl_edge *row = tl_table_get(model->info.table, editor->result);
+    TLI_TRY(tli_expect_row(editor, model, editor->result, row));
+    return write_edge_data(editor, model, model->info.link, *row, row);
+}
+
 tl_status tli_edit_set(tli_editor *editor) {
     tli_table_model *model;
+    TLI_TRY(tli_arg_table(editor->op, editor->all, &model));
+    if (tli_model_has_edge_fields(model)) return set_edge_row(editor, model);
     TLI_TRY(find_writable_table(editor, &model));
     tl_id id = tl_id_nil();
     TLI_TRY(tli_arg_id(editor->op, "id", model->info.kind != TL_RESOURCE_TABLE, &id));
@@ -197,7 +217,13 @@ tl_status tli_edit_link(tli_editor *editor) {
     tl_id next = tl_id_nil();
     if (before && before->kind != TLI_ARG_NULL) TLI_TRY(tli_arg_as_id(before, "before", &next));
     TLI_TRY(tli_rules_allow_link(editor->db, link, edge.from, edge.to));
-    TLI_TRY(tl_link_add(link, edge.from, edge.to));
+    if (tli_editor_gives_any(editor)) {
+        const tl_edge *data = tl_link_get(link, edge.from, edge.to);
+        const tli_table_model *model = tli_model_of(editor->all, tl_link_table(link));
+        TLI_TRY(write_edge_data(editor, model, link, edge, data ? data - 1 : NULL));
+    } else {
+        TLI_TRY(tl_link_add(link, edge.from, edge.to));
+    }
     if (!before) return TL_OK;
     return tl_link_move(link, edge.from, edge.to, next);
 }

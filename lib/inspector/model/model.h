@@ -95,6 +95,19 @@ TLI_INLINE bool tli_model_is_system(const tli_table_model *model) {
     return *model->name == '$';
 }
 
+// The columns of a link's table start with the two ends. The fields of its edges follow, if it has any.
+#define TLI_EDGE_END_COLUMNS 2
+
+TLI_INLINE bool tli_model_has_edge_fields(const tli_table_model *model) {
+    return model->info.link && tl_link_describe(model->info.link)->field_count;
+}
+
+// Whether a column is a field of the table itself, and not one that the model has made up.
+TLI_INLINE bool tli_model_stores_column(const tli_table_model *model, size_t number) {
+    if (number == TLI_NO_COLUMN) return false;
+    return !model->read || (tli_model_has_edge_fields(model) && number >= TLI_EDGE_END_COLUMNS);
+}
+
 // Whether it is a record table or an attribute. Only those can have indexes.
 TLI_INLINE bool tli_model_is_record_or_attribute(const tli_table_model *model) {
     return model->info.kind == TL_RECORD_TABLE || model->info.kind == TL_ATTRIBUTE_TABLE;

@@ -129,7 +129,22 @@ static tl_value read_edge(const tli_table_model *model, tl_id id, const void *ro
     const tl_edge *edge = row;
     if (number == 0) return tl_ref(edge->from);
     if (number == 1) return tl_ref(edge->to);
+    if (tli_model_has_edge_fields(model))
+        return tl_row_field(model->info.table, row, number - TLI_EDGE_END_COLUMNS);
     return bytes_value(edge + 1, tl_link_describe(model->info.link)->data_size);
+}
+
+static tl_status add_edge_field_columns(tli_table_model *model) {
+    size_t count;
+    const tl_field *own = tl_table_fields(model->info.table, &count);
+    tl_field *fields = tli_arena_array(&model->all->arena, TLI_EDGE_END_COLUMNS + count, sizeof *fields);
+    if (!fields) return TL_ERR_NOMEM;
+    memcpy(fields, edge_columns, TLI_EDGE_END_COLUMNS * sizeof *fields);
+    memcpy(fields + TLI_EDGE_END_COLUMNS, own, count * sizeof *fields);
+    model->fields = fields;
+    model->field_count = TLI_EDGE_END_COLUMNS + count;
+    model->read = read_edge;
+    return TL_OK;
 }
 
 static const tl_field feed_columns[] = {{.name = "change", .type = TL_TEXT}};
@@ -194,6 +209,7 @@ tl_status tli_model_add_columns(tli_table_model *model) {
     const tli_system_column *shared[TLI_MAX_SYSTEM_COLUMNS];
     const size_t shared_count = tli_system_columns(model->name, TLI_IN_HTTP, shared);
     if (shared_count > 0) return add_shared_columns(model, shared, shared_count);
+    if (tli_model_has_edge_fields(model)) return add_edge_field_columns(model);
 
     const struct column_set *set = column_sets;
     while (strncmp(model->name, set->prefix, strlen(set->prefix)) != 0)

@@ -157,7 +157,7 @@ tl_value tli_column_value(const tli_table_model *model, const tli_model_column *
         return tli_entity_name(model->all, id, scratch);
     }
     TLI_ASSERT(column->inner || column->field == &model->fields[column->number]);
-    if (model->read) {
+    if (model->read && !column->inner) {
         scratch->count = 0;
         return model->read(model, id, row, column->number, scratch);
     }

@@ -64,12 +64,28 @@ static void write_joined(tli_reply *reply, tl_id neighbour, tl_id id) {
     tli_string_put(&reply->out, "]");
 }
 
+// An object with a member for each field.
+static void write_edge_fields(tli_reply *reply, const tl_edge_iter *edge) {
+    const tli_table_model *model = tli_model_of(reply->all, tl_link_table(edge->link));
+    tli_out_open(&reply->out, "data", "{");
+    for (size_t i = TLI_EDGE_END_COLUMNS; i < model->field_count; i++) {
+        const tli_model_column column = tli_column_at(model, i);
+        tli_out_key(&reply->out, column.path);
+        tli_reply_cell(reply, model, &column, tl_id_nil(), (const tl_edge *)edge->data - 1);
+    }
+    tli_string_put(&reply->out, "}");
+}
+
 static void write_edge(tli_reply *reply, tl_id id, const tl_edge_iter *edge) {
-    const size_t size = tl_link_describe(edge->link)->data_size;
+    const tl_link_desc *desc = tl_link_describe(edge->link);
     tli_out_open(&reply->out, NULL, "{");
     tli_reply_entity(reply, "id", edge->target);
     write_joined(reply, edge->target, id);
-    if (size) tli_out_member(&reply->out, "data", (tl_value){TL_BYTES, {.list = {edge->data, size}}});
+    if (desc->field_count) {
+        write_edge_fields(reply, edge);
+    } else if (desc->data_size) {
+        tli_out_member(&reply->out, "data", (tl_value){TL_BYTES, {.list = {edge->data, desc->data_size}}});
+    }
     tli_string_put(&reply->out, "}");
 }
 

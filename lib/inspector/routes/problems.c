@@ -72,7 +72,7 @@ static tl_status add_rule_problem(void *ctx, const tli_problem *problem) {
 // Goes on through the table in hand, until its end or until the job pauses.
 static tl_status scan_table(const tl_db *db, problem_search *search) {
     const tl_table_info *info = &search->model->info;
-    if (info->kind > TL_RESOURCE_TABLE || !tli_is_content(info)) return TL_OK;
+    if ((info->kind > TL_RESOURCE_TABLE && !info->link) || !tli_is_content(info)) return TL_OK;
     if (search->rules.table != info->table)
         TLI_TRY(tli_rules_of(db, info->table, TLI_FOR_REPORTS, &search->job->arena, &search->rules));
     while (search->rules.count && search->row < tl_table_count(info->table)) {

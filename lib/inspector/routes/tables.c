@@ -77,7 +77,7 @@ static void describe_column(tli_reply *reply, const tli_table_model *model, size
         const tli_table_model *target = tli_column_target(model, &column);
         tli_out_text(out, "target", target ? target->name : NULL);
     }
-    if (!model->read) {
+    if (tli_model_stores_column(model, number)) {
         tli_out_key(out, "default");
         tli_reply_cell(reply, model, &column, tl_id_nil(), tl_table_describe(model->info.table).defaults);
     }
@@ -114,7 +114,7 @@ static void describe_schema(tli_reply *reply, const tli_table_model *model, bool
     tli_string *out = &reply->out;
     tli_out_flag(out, "transient", info->transient);
     tli_out_flag(out, "ordered", model->ordered);
-    tli_out_flag(out, "writable", !read_only && !is_system);
+    tli_out_flag(out, "writable", !read_only && (!is_system || tli_model_has_edge_fields(model)));
     tli_out_flag(out, "opaque", model->read && model->field_count && !is_system);
     tli_out_count(out, "row_size", tl_table_row_size(info->table));
     tli_out_text(out, "label", model->label == TLI_NO_COLUMN ? NULL : model->fields[model->label].name);

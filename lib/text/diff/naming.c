@@ -65,8 +65,7 @@ void tli_show_line(tli_string *out, const tli_part *part, const tli_line *line, 
         const size_t count = count_cells(part, line);
         tli_string_format(out, "%zu cell%s", count, count == 1 ? "" : "s");
     } else if (part->row.count) {
-        const tli_form *form = part->raw ? part->row.inner : &part->row;
-        (void)tli_emit_value(out, form, line->value.data, db);
+        (void)tli_emit_value(out, tli_part_value_form(part), line->value.data, db);
     }
 }
 

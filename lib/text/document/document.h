@@ -41,7 +41,7 @@ struct tli_part {
     const char *name; // "GRID:LAYER" for a layer
     const tl_field *fields;
     size_t field_count;
-    size_t raw; // the size of an opaque row, of an edge's data, or of an opaque cell
+    size_t raw; // the size of an opaque row, of an edge's opaque data, or of an opaque cell
     tli_slice defaults;
     bool ordered; // the order of a table's lines is content, and so they are not sorted
     tli_key *indexes;
@@ -76,6 +76,16 @@ typedef struct tli_document {
 // Whether it is a table whose rows belong to entities.
 TLI_INLINE bool tli_part_has_rows(const tli_part *part) {
     return part->kind == TL_RECORD_TABLE || part->kind == TL_ATTRIBUTE_TABLE;
+}
+
+// Whether its lines are described by fields, of which it may have none.
+TLI_INLINE bool tli_part_takes_fields(const tli_part *part) {
+    return (part->kind <= TL_RESOURCE_TABLE || part->kind == TL_LINK_TABLE) && !part->raw;
+}
+
+// The form in which a line's value is shown. Opaque bytes are not wrapped in a struct.
+TLI_INLINE const tli_form *tli_part_value_form(const tli_part *part) {
+    return part->raw ? part->row.inner : &part->row;
 }
 
 TLI_INLINE bool tli_part_is_bits(const tli_part *part) {

@@ -47,7 +47,11 @@ static tl_status take_link(unpacker *own, const tl_link_desc *link, tli_part *pa
     part->link.acyclic = link->acyclic;
     part->raw = link->data_size;
     part->defaults = (tli_slice){link->data_defaults, link->data_size};
-    return tli_part_finish(own->document, part);
+    part->fields = link->fields;
+    part->field_count = link->field_count;
+    TLI_TRY(tli_part_finish(own->document, part));
+    if (part->field_count) part->defaults = take_row(&own->in, part);
+    return TL_OK;
 }
 
 static tl_status take_layer(unpacker *own, const tli_entry_head *head, tli_part *part) {
@@ -115,10 +119,10 @@ static tl_status take_edges(void *ctx, size_t entry) {
     unpacker *own = ctx;
     tli_part *part = part_at(own, entry);
     tli_stored_edge edge;
-    for (uint32_t rank = 0; tli_get_edge(&own->in, own->entity_count, part->raw, &edge); rank++) {
+    for (uint32_t rank = 0; tli_get_edge(&own->in, own->entity_count, part->row.size, &edge); rank++) {
         const tli_line line = {.id = entity_id(own, edge.from),
                                .to = entity_id(own, edge.to),
-                               .value = {edge.data, part->raw},
+                               .value = {edge.data, part->row.size},
                                .rank = {rank, 0}};
         TLI_TRY(tli_part_add(own->document, part, &line));
     }

@@ -35,11 +35,13 @@ static void pack_defaults(tli_writer *out, const tli_part *part) {
 static tli_entry_head head_of(const tli_part *part) {
     tli_entry_head head = {.kind = part->kind};
     if (part->kind == TL_LINK_TABLE) {
-        TLI_ASSERT(!part->defaults.data || part->defaults.size == part->raw);
+        TLI_ASSERT(!part->defaults.data || part->defaults.size == part->row.size || part->field_count);
         head.link = part->link;
         head.link.name = part->name;
         head.link.data_size = part->raw;
         head.link.data_defaults = part->defaults.data;
+        head.link.fields = part->fields;
+        head.link.field_count = part->field_count;
     } else if (part->kind == TL_GRID_TABLE) {
         head.grid = part->grid;
         head.layer = part->layer;
@@ -57,6 +59,7 @@ static tl_status pack_description(void *ctx, size_t entry, tl_table_kind *kind) 
     const tli_entry_head head = head_of(part);
     *kind = part->kind;
     tli_put_entry_head(own->out, &head);
+    if (head.link.field_count) pack_defaults(own->out, part);
     if (part->kind == TL_LINK_TABLE || part->kind == TL_GRID_TABLE) return TL_OK;
     pack_defaults(own->out, part);
     tli_put_indexes(own->out, part->indexes, part->index_count);
@@ -118,8 +121,8 @@ static tl_status pack_edges(void *ctx, size_t entry) {
     const packer *own = ctx;
     const tli_part *part = part_at(own, entry);
     for (size_t i = 0; i < line_count(own, part); i++) {
-        TLI_ASSERT(part->lines.data[i].value.size == part->raw);
-        tli_put_edge(own->out, stored_edge(own, &part->lines.data[i]), part->raw);
+        TLI_ASSERT(part->lines.data[i].value.size == part->row.size);
+        tli_put_edge(own->out, stored_edge(own, &part->lines.data[i]), part->row.size);
     }
     tli_put_list_end(own->out);
     return TL_OK;

@@ -85,8 +85,20 @@ static tl_status rank_edges(tli_parser *parser, tli_part *link, const predecesso
 
 /* ---- Edges ---- */
 
+// Fields that the data leaves out get their defaults, as those of a row do.
+static tl_status parse_edge_data(tli_parser *parser, tli_json *json, const tli_part *link,
+                                 const unsigned char **defaults) {
+    if (link->raw) return tli_parse_value(parser, json, link->row.inner);
+    tli_row_extras extras = {.defaults = defaults};
+    if (tli_json_peek(json) != '{')
+        return TLI_REFUSE(parser, json->at, "an edge's \"data\" must be an object");
+    TLI_TRY(tli_parse_members(parser, json, &link->row, &extras));
+    const char *extra = extras.id.at ? extras.id.at : extras.after.at;
+    return extra ? TLI_REFUSE(parser, extra, "an edge's \"data\" has only its fields") : TL_OK;
+}
+
 static tl_status parse_edge(tli_parser *parser, tli_json *json, tli_part *link,
-                            predecessor_list *predecessors) {
+                            const unsigned char **defaults, predecessor_list *predecessors) {
     tli_line edge = {.value = link->defaults, .rank = {TLI_ABSENT}, .source = json->at};
     tli_object object;
     tli_json *from, *to;
@@ -97,12 +109,12 @@ static tl_status parse_edge(tli_parser *parser, tli_json *json, tli_part *link,
     TLI_TRY(tli_parse_entity(parser, to, &edge.to));
 
     tli_json *data = NULL;
-    if (link->raw) data = tli_object_take(&object, "data");
+    if (link->row.count) data = tli_object_take(&object, "data");
     if (data) {
-        TLI_TRY(tli_parse_value(parser, data, link->row.inner));
+        TLI_TRY(parse_edge_data(parser, data, link, defaults));
         TLI_TRY(tli_keep_value(parser, edge.source, &edge.value));
     } else {
-        TLI_TRY(tli_spend(parser, edge.source, link->raw)); // for the default
+        TLI_TRY(tli_spend(parser, edge.source, link->row.size)); // for the default
     }
     tli_json *after = tli_object_take(&object, "after");
     if (after) TLI_TRY(parse_predecessor(parser, after, predecessors, &edge));
@@ -300,7 +312,7 @@ static tl_status parse_line(tli_parser *parser, tli_json *json, tli_part *part,
                             const unsigned char **defaults, predecessor_list *predecessors) {
     TLI_ASSERT(!parser->value.count);
     switch (part->kind) {
-    case TL_LINK_TABLE: return parse_edge(parser, json, part, predecessors);
+    case TL_LINK_TABLE: return parse_edge(parser, json, part, defaults, predecessors);
     case TL_GRID_TABLE: return parse_chunk(parser, json, part);
     case TL_SYSTEM_TABLE: return parse_loose_entity(parser, json, part);
     default: return parse_row(parser, json, part, defaults, predecessors);

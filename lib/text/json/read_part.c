@@ -245,7 +245,7 @@ static tl_status parse_description(tli_parser *parser, tli_object *object, tli_s
     TLI_TRY(parse_properties(parser, object, tli_part_properties(part->kind), part));
 
     tli_json *fields = NULL;
-    if (part->kind <= TL_RESOURCE_TABLE && !part->raw) fields = tli_object_take(object, "fields");
+    if (tli_part_takes_fields(part)) fields = tli_object_take(object, "fields");
     tl_field row = {0};
     TLI_TRY(parse_fields(parser, fields, 0, &row, &section->defaults));
     part->fields = row.fields;

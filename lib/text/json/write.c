@@ -201,9 +201,9 @@ static tl_status write_edges(tli_string *out, const tli_part *link, tli_arena *a
         const tli_line *edge = &link->lines.data[i];
         emit_quoted_id(out, "  {\"from\": ", edge->id);
         emit_quoted_id(out, ", \"to\": ", edge->to);
-        if (link->raw) {
+        if (link->row.count) {
             tli_emit_text(out, ", \"data\": ");
-            (void)tli_emit_value(out, link->row.inner, edge->value.data, NULL);
+            (void)tli_emit_value(out, tli_part_value_form(link), edge->value.data, NULL);
         }
         if (predecessors[i]) emit_quoted_id(out, ", \"after\": ", predecessors[i]->id);
         tli_emit_text(out, "},\n");

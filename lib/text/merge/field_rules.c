@@ -102,6 +102,7 @@ static tl_id digest_of(const table_check *check, const checked_form *checked, tl
                        tli_datum value) {
     tli_string *text = &check->merger->scratch;
     text->count = 0;
+    tli_emit_id(text, check->row->to);
     tli_string_format(text, "%zu %d ", tli_field_identity(checked->form->field), (int)kind);
     if (kind != TLI_PROBLEM_REQUIRED)
         (void)tli_leaf_format(text, value.form, value.data + tli_flag_size(value.form));

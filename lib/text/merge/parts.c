@@ -231,7 +231,7 @@ static tl_status merge_description(tli_merger *merger, const tli_part_versions *
     const void *const versions[] = {part->sides[TLI_BASE], part->sides[TLI_OURS], part->sides[TLI_THEIRS]};
     if (!tli_merge_properties(merger, owner, versions, result))
         TLI_TRY(report_part(merger, part, "the sides describe it differently"));
-    const bool has_fields = result->kind <= TL_RESOURCE_TABLE && !result->raw;
+    const bool has_fields = tli_part_takes_fields(result);
     if (has_fields) TLI_TRY(tli_merge_fields(merger, part));
     TLI_TRY(tli_part_finish(&merger->result, result));
     if (has_fields) TLI_TRY(merge_indexes(merger, part));
