@@ -9,6 +9,11 @@ static const tl_field check_fields[] = {
     [NAME] = {.name = "name", .type = TL_TEXT, .key = true, .required = true},
     [SQL] = {.name = "sql", .type = TL_TEXT, .required = true}};
 
+const tl_field *tli_check_fields(size_t *count) {
+    *count = FIELD_COUNT;
+    return check_fields;
+}
+
 static bool has_right_shape(const tl_table_info *info) {
     size_t count;
     const tl_field *fields = tl_table_fields(info->table, &count);

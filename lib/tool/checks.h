@@ -10,6 +10,9 @@ typedef struct tli_check {
     const char *name, *sql;
 } tli_check;
 
+// The fields of that table. The first is its key.
+const tl_field *tli_check_fields(size_t *count);
+
 // Lists the checks in `arena`, in the order of their names. Their texts are copies. TL_ERR_FORMAT if the
 // table has other fields than it should.
 tl_status tli_checks_list(const tl_db *db, tli_arena *arena, tli_check **checks, size_t *count);

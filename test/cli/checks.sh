@@ -58,3 +58,13 @@ END
 taula check ours.json --remove slow 2>/dev/null
 taula sql ours.json 'DELETE FROM "$checks"'
 taula check ours.json 2>/dev/null
+
+# Checks that are exported and imported are the same checks, whatever their names look like.
+cp base.taula numbered.taula
+taula check numbered.taula --add 1 --sql 'SELECT 1 WHERE 0' 2>/dev/null
+taula export numbered.taula --output exported
+cp base.taula again.taula
+taula import again.taula exported 2>/dev/null
+taula diff numbered.taula again.taula --exit-code
+printf 'name\nbad\n' >'$checks.csv'
+refuses "no column 'sql', which stored checks need" taula import new.taula '$checks.csv'

@@ -112,3 +112,16 @@ printf '_id,odds\n%s,1\n' "$(id 2)" >rare.csv
 taula import start.json rare.csv --prune 2>/dev/null
 taula sql start.json "DELETE FROM items WHERE id = 'claw'"
 taula check start.json 2>/dev/null
+
+# A field that an import widens keeps its rules and its default, and a required text stays text.
+cat >wide.json <<'END'
+{"taula": 1, "content": [{"table": "wide", "fields": [
+  {"name": "id", "type": "text", "key": true},
+  {"name": "code", "type": "text", "required": true},
+  {"name": "cost", "type": "i64", "required": true, "min": 1, "max": 9, "default": 3}], "rows": []}]}
+END
+printf 'id,code,cost\na,5,9.5\n' >wide.csv
+refuses 'outside the range 1 to 9' taula import wide.json wide.csv
+printf 'id,code,cost\na,5,1.5\n' >wide.csv
+taula import wide.json wide.csv 2>/dev/null
+has "$(taula info wide.json wide)" '^  code +text, required$' '^  cost +f64, required, 1 to 9, default 3$'

@@ -3,6 +3,7 @@
 // From the top: surveying what a column's cells could be; choosing its decimal mark and its type; and
 // matching the columns to the fields that the table has.
 #include "import/plan/importer.h"
+#include "tool/checks.h"
 
 // An integer with a text up to this long is exact as a double too.
 #define SHORT_INTEGER 15
@@ -245,7 +246,7 @@ static bool may_retype(const tli_import *import, const tl_field *field) {
 
 // The type that a rule or the table gives a column; 0 if its cells are to decide. A field that exists keeps
 // its type, so that a slip in one cell is an error and not a new type. The exception is a field that is text
-// only because it has never had a value.
+// only because it has never had a value. One that is required has been declared, and so has its type.
 static tl_type required_type(const tli_import *import, const tli_table_plan *plan,
                              const tli_column_plan *column) {
     if (column->asked_type) return column->asked_type;
@@ -253,7 +254,7 @@ static tl_type required_type(const tli_import *import, const tli_table_plan *pla
     if (!field_exists(plan, column->field)) return 0;
     const tl_field *field = &plan->fields[column->field];
     const bool is_undecided = may_retype(import, field) && field->type == TL_TEXT && !field->default_text &&
-                              is_all_null(plan->table, column->field);
+                              !field->required && is_all_null(plan->table, column->field);
     return is_undecided ? 0 : field->type;
 }
 
@@ -274,17 +275,29 @@ static tl_type widened_type(const tli_import *import, const tli_table_plan *plan
     return type;
 }
 
+// It keeps the rules that still apply.
+static tl_field retyped_field(const tl_field *old, tl_type type) {
+    tl_field field = {.name = old->name,
+                      .type = type,
+                      .nullable = true,
+                      .key = old->key,
+                      .description = old->description,
+                      .former_names = old->former_names,
+                      .required = old->required};
+    if (tli_is_number_type(type)) {
+        field.min = old->min;
+        field.max = old->max;
+    }
+    return field;
+}
+
 static void set_type(tli_table_plan *plan, tli_column_plan *column, tl_type type) {
     TLI_ASSERT(type);
     tl_field *field = &plan->fields[column->field];
     if (type != field->type) {
         column->retyped = field_exists(plan, column->field);
         plan->changes_fields = true;
-        *field = (tl_field){.name = field->name,
-                            .type = type,
-                            .nullable = true,
-                            .key = field->key,
-                            .description = field->description};
+        *field = retyped_field(field, type);
     }
     if (type != TL_REF) column->target = NULL;
     // Where names differ only in case, the rules may have given the field's target to another column.
@@ -446,6 +459,8 @@ tl_status tli_plan_fields(tli_import *import, tli_table_plan *plan) {
     if (plan->is_link) return TL_OK;
     const tli_sheet *sheet = &plan->sheet;
     const tl_field *old = tl_table_fields(plan->table, &plan->field_count);
+    if (!plan->table && strcmp(sheet->table, TL_CHECKS_TABLE) == 0)
+        old = tli_check_fields(&plan->field_count);
     plan->fields = tli_arena_array(&import->reading.arena, plan->field_count + sheet->width, sizeof *old);
     if (!plan->fields) return TL_ERR_NOMEM;
     tli_copy(plan->fields, old, plan->field_count * sizeof *old);

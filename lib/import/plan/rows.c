@@ -253,7 +253,8 @@ static tl_status keep_defaults(tli_import *import, tli_table_plan *plan) {
     TLI_ASSERT(old.field_count <= plan->field_count);
     for (size_t i = 0; i < old.field_count; i++) {
         tl_field *field = &plan->fields[i];
-        if (field->type != old.fields[i].type || field->default_text) continue;
+        const bool is_widened = field->type == TL_F64 && old.fields[i].type == TL_I64;
+        if ((field->type != old.fields[i].type && !is_widened) || field->default_text) continue;
         if (!tli_field_has_default(plan->table, i)) continue;
         import->scratch.count = 0;
         tli_string_field(&import->scratch, plan->table, old.defaults, old.fields[i].name);

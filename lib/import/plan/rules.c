@@ -1,6 +1,7 @@
 // Deciding each sheet's table, key and references: from the options, which are called rules here, then from
 // the table that exists, and last from the columns' names.
 #include "import/plan/importer.h"
+#include "tool/checks.h"
 
 // How many bytes of columns' names a message lists.
 #define NAMES_SHOWN 160
@@ -215,6 +216,23 @@ static void warn_of_name_in_other_case(const tli_import *import, const tli_sheet
     }
 }
 
+// A new table of stored checks gets the key and the types that it always has, whatever its cells look like.
+static tl_status plan_checks_table(tli_table_plan *plan) {
+    size_t count;
+    const tl_field *fields = tli_check_fields(&count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t column = tli_find_column(&plan->sheet, fields[i].name);
+        if (column == plan->sheet.width)
+            return TLI_FAIL_FILE(TL_ERR_NOT_FOUND, plan->sheet.path,
+                                 "it has no column '%s', which stored checks need", fields[i].name);
+        plan->columns[column].asked_type = fields[i].type;
+        if (fields[i].key) plan->keys[0] = column;
+    }
+    plan->key_count = 1;
+    plan->key_decided = true;
+    return TL_OK;
+}
+
 static tl_status find_table(tli_import *import, tli_table_plan *plan) {
     const tli_sheet *sheet = &plan->sheet;
     const tl_table_info *info = tli_info_called(import->db, sheet->table);
@@ -228,7 +246,7 @@ static tl_status find_table(tli_import *import, tli_table_plan *plan) {
     if (!info) {
         warn_of_name_in_other_case(import, sheet);
         plan->is_attribute = strcmp(sheet->table, TL_DISABLED_TABLE) == 0;
-        return TL_OK;
+        return strcmp(sheet->table, TL_CHECKS_TABLE) == 0 ? plan_checks_table(plan) : TL_OK;
     }
     plan->table = info->table;
     plan->is_attribute = info->kind == TL_ATTRIBUTE_TABLE;
