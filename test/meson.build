@@ -28,6 +28,9 @@ if windows or wasm
 endif
 
 subdir('drivers/files')
+if 'text' in layer_deps
+  subdir('drivers/schema')
+endif
 subdir('fuzz')
 
 if lua.found() and sanitizers != 'thread' and not meson.is_cross_build()

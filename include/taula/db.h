@@ -34,8 +34,8 @@ TL_API void tl_db_free(tl_db *db);
 /* ---- Adding tables ---- */
 
 // Each of the next four calls adds one kind of table, which belongs to the database and lasts as long as it
-// does. They return NULL on failure. The description must have a name that does not start with `$`, and no
-// hooks (TL_ERR_ARG), and the name must be unused (TL_ERR_EXISTS).
+// does, unless it is dropped (see schema.h). They return NULL on failure. The description must have a name
+// that does not start with `$`, and no hooks (TL_ERR_ARG), and the name must be unused (TL_ERR_EXISTS).
 //
 // If a load or a copy has already added a table of that name, the call declares it instead. The table then
 // takes the program's description, as by tl_table_set_fields(), and loses the indexes that came with it. That
@@ -66,8 +66,8 @@ TL_API tl_table *tl_db_add_events(tl_db *db, const tl_table_desc *desc);
 /// like any other table.
 #define TL_CHECKS_TABLE "$checks"
 
-/// Returns the table of this name, which belongs to the database. Returns NULL, with TL_ERR_NOT_FOUND, if
-/// there is none.
+/// Returns the table of this name, or else one that has it among its former names. It belongs to the
+/// database. Returns NULL, with TL_ERR_NOT_FOUND, if there is none.
 TL_API tl_table *tl_db_find_table(const tl_db *db, const char *name);
 
 /* ---- Upkeep ---- */
@@ -126,6 +126,9 @@ typedef struct tl_table_info {
     tl_link *link; ///< For a TL_LINK_TABLE, the link whose edges it holds.
     tl_table_kind kind;
     bool transient;
+    /// The program has declared the rows as a struct, or without fields, so schema edits cannot change their
+    /// layout.
+    bool fixed;
     tl_table *holder; ///< If `link` belongs to a TL_REF field, the table that has the field.
 } tl_table_info;
 

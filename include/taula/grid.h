@@ -53,7 +53,8 @@ typedef struct tl_layer_desc {
     /// Store only the chunks that are not all zeros. A cell that has not been written reads as zeros either
     /// way.
     bool sparse;
-    bool transient; ///< The layer is run-time state, which is never saved or undone.
+    bool transient;           ///< The layer is run-time state, which is never saved or undone.
+    const char *former_names; ///< Earlier forms of `name`, as for a table.
 } tl_layer_desc;
 
 /// Creates a grid with no layers. The caller frees a standalone grid with tl_grid_free(); one in a database

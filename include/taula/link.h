@@ -34,6 +34,7 @@ typedef struct tl_link_desc {
     /// called "from", "to", "source" or "target".
     const tl_field *fields;
     size_t field_count;
+    const char *former_names;  ///< Earlier forms of `name`, as for a table.
 } tl_link_desc;
 
 /// Adds a link, which belongs to the database and lasts as long as it does. Returns NULL on failure:
@@ -45,7 +46,8 @@ typedef struct tl_link_desc {
 /// as by tl_table_set_fields(), but no field may be left out.
 TL_API tl_link *tl_db_add_link(tl_db *db, const tl_link_desc *desc);
 
-/// Returns the link or inverse of this name, or NULL, with TL_ERR_NOT_FOUND, if there is none.
+/// Returns the link or inverse of this name, or else the link that once had it. Returns NULL, with
+/// TL_ERR_NOT_FOUND, if there is none.
 TL_API tl_link *tl_db_find_link(const tl_db *db, const char *name);
 
 /// Returns a handle to the same edges, seen from the other end. It lasts as long as the link does.

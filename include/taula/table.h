@@ -58,6 +58,9 @@ typedef struct tl_table_desc {
     /// The rows keep an order that their users choose; see order.h. Only for the record tables and attributes
     /// of a database. A standalone table ignores it.
     bool ordered;
+    /// Earlier names of a table in a database, separated by commas. A load, a copy and a change set take a
+    /// table that has one of them for this one.
+    const char *former_names;
 } tl_table_desc;
 
 /* ---- Making and freeing ---- */

@@ -21,6 +21,7 @@
 #include "observer.h"
 #include "order.h"
 #include "query.h"
+#include "schema.h"
 #include "status.h"
 #include "table.h"
 #include "typed.h"

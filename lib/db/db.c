@@ -58,7 +58,12 @@ tli_table_state *tli_state_in(const tl_db *db, const tl_table *table, const char
         tli_set_error(TL_ERR_ARG, "%s: table '%s' is not in this database", what, tli_table_label(table));
         return NULL;
     }
-    return tli_state_of(table);
+    return tli_check_listed(tli_state_of(table)) == TL_OK ? tli_state_of(table) : NULL;
+}
+
+tl_status tli_check_listed(const tli_table_state *state) {
+    if (!state->unlisted) return TL_OK;
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s' has been dropped", tli_name(state));
 }
 
 void tli_interest_count(tli_interest *interest, unsigned kinds, int step) {

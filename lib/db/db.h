@@ -39,6 +39,8 @@ typedef struct tli_interest {
 typedef struct tli_layer_base {
     tli_node node; // among the database's layers of references
     tli_table_state *table_state;
+    tl_layer_desc *desc;
+    const char *grid_name;
     size_t cell_size; // 0: a bit
     bool refers;      // a chunk is TLI_CHUNK_CELLS entity ids
     // Checks a chunk from elsewhere, except for its references, and stores it.
@@ -57,11 +59,13 @@ struct tli_table_state {
     tli_node lending; // in the database's list of tables that have loans
     tl_db *db;
     tl_table *table;
-    tl_id id; // its key in the catalog
+    tl_id addend; // what it adds to the id of a set of tables
     tl_table_kind kind;
     uint32_t number; // in order of adding
     bool transient;
-    bool undeclared; // a load or copy added it, and the program has not declared it
+    bool undeclared; // a load, a copy or a schema edit added it, and the program has not declared it
+    bool fixed;      // as in tl_table_info
+    bool unlisted;   // it has been dropped: it is not in the catalog, and refuses writes
 
     // A table with text, lists, references, indexes or an order is *always logged*: `interest.always` is set.
     tli_interest interest;
@@ -90,7 +94,10 @@ struct tli_table_state {
     tli_table_watchers watchers;
     tli_table_storage storage;
     tli_loans loans;
-    uint64_t described[2]; // for lib/persist: the change set, and the journal, that last described it
+    tl_id id;                // its key in the catalog
+    uint64_t layout;         // tells its layouts apart
+    tli_table_state *origin; // set only in a ghost: the table that it describes
+    uint64_t described[2];   // for lib/persist: the change set, and the journal, that last described it
 };
 
 struct tl_db {
@@ -162,12 +169,23 @@ TLI_INLINE tli_table_state *tli_state_at(const tl_db *db, size_t number) {
     return tli_state_of(infos[number].table);
 }
 
-// A table's row in the catalog.
-TLI_INLINE tl_table_info *tli_info_of(const tli_table_state *state) {
-    const tl_table *catalog = state->db->catalog.table_state->table;
-    const tli_place place = tli_table_locate(catalog, state->id);
-    return (tl_table_info *)(void *)tli_table_row(catalog, tli_row_at(place));
+// The next two also cover the tables that have been dropped, which come last.
+TLI_INLINE size_t tli_all_tables_count(const tl_db *db) {
+    return tli_catalog_count(db) + db->catalog.unlisted.count;
 }
+
+TLI_INLINE tli_table_state *tli_any_state_at(const tl_db *db, size_t number) {
+    const size_t listed = tli_catalog_count(db);
+    return number < listed ? tli_state_at(db, number) : db->catalog.unlisted.data[number - listed];
+}
+
+// For a ghost, the table that it describes. For any other, itself.
+TLI_INLINE tli_table_state *tli_live_state(tli_table_state *state) {
+    return state->origin ? state->origin : state;
+}
+
+// TL_ERR_NOT_FOUND if the table has been dropped.
+tl_status tli_check_listed(const tli_table_state *state);
 
 // The state of `table`, or NULL and an error that starts with `what` if it is not a table of `db`.
 tli_table_state *tli_state_in(const tl_db *db, const tl_table *table, const char *what);

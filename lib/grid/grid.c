@@ -146,7 +146,8 @@ static void layer_free(tl_layer *layer) {
     tl_grid *grid = layer->grid;
     unlist_layer(grid, layer);
     tli_free(&grid->desc.allocator, layer->buffer, chunk_size(&layer->desc), TLI_CACHE_LINE);
-    tli_free(&grid->desc.allocator, layer, named_size(sizeof *layer, layer->desc.name), TLI_CACHE_LINE);
+    tli_free(&grid->desc.allocator, layer, named_size(sizeof *layer, (const char *)(layer + 1)),
+             TLI_CACHE_LINE);
 }
 
 // The `free` of tli_layer_base: the database calls it when it frees a layer's table.
@@ -168,14 +169,36 @@ void tl_grid_free(tl_grid *grid) {
     grid_free(grid);
 }
 
+static bool is_layer_dropped(const tl_layer *layer) {
+    return layer->table_state && layer->table_state->unlisted;
+}
+
 tl_layer *tl_grid_layer(const tl_grid *grid, size_t number) {
-    return grid && number < grid->layers.count ? grid->layers.data[number] : NULL;
+    for (size_t i = 0; grid && i < grid->layers.count; i++) {
+        if (is_layer_dropped(grid->layers.data[i])) continue;
+        if (!number) return grid->layers.data[i];
+        number--;
+    }
+    return NULL;
 }
 
 static tl_layer *layer_called(const tl_grid *grid, const char *name) {
-    for (size_t i = 0; i < grid->layers.count; i++)
-        if (strcmp(grid->layers.data[i]->desc.name, name) == 0) return grid->layers.data[i];
+    for (size_t i = 0; i < grid->layers.count; i++) {
+        tl_layer *layer = grid->layers.data[i];
+        if (!is_layer_dropped(layer) && strcmp(layer->desc.name, name) == 0) return layer;
+    }
     return NULL;
+}
+
+// The layer that has the label's name, or else one that is related.
+static tl_layer *layer_known_as(const tl_grid *grid, tli_label label) {
+    tl_layer *found = layer_called(grid, label.name);
+    for (size_t i = 0; !found && grid->desc.db && i < grid->layers.count; i++) {
+        tl_layer *layer = grid->layers.data[i];
+        if (!is_layer_dropped(layer) && tli_labels_are_related(label, tli_label_of(layer->table_state)))
+            found = layer;
+    }
+    return found;
 }
 
 tl_layer *tl_grid_find_layer(const tl_grid *grid, const char *name) {
@@ -183,7 +206,7 @@ tl_layer *tl_grid_find_layer(const tl_grid *grid, const char *name) {
         (void)TLI_FAIL_NULL(grid ? "name" : "grid");
         return NULL;
     }
-    tl_layer *layer = layer_called(grid, name);
+    tl_layer *layer = layer_known_as(grid, (tli_label){.name = name});
     if (!layer) tli_set_error(TL_ERR_NOT_FOUND, "grid '%s' has no layer '%s'", grid->desc.name, name);
     return layer;
 }
@@ -243,13 +266,17 @@ static tl_field cells_field(const tl_layer_desc *desc) {
 // Makes the table of a layer that is in a database.
 static tl_status add_table_to_database(tl_layer *layer, const tl_table_desc *desc) {
     tl_db *db = layer->grid->desc.db;
-    tli_table_state *state = tli_state_new_prefixed(db, "$grid:", desc, TL_GRID_TABLE, &tli_system_ops);
+    tli_table_state *state =
+        tli_state_new_prefixed(db, TLI_GRID_PREFIX, desc, TL_GRID_TABLE, &tli_system_ops);
     if (!state) return tl_last_status();
     layer->table_state = state;
     layer->table = state->table;
     layer->head.watched[0] = &state->interest.kinds;
     layer->head.watched[1] = &db->interest.kinds;
+    layer->desc.former_names = state->table->former_names;
     layer->base = (tli_layer_base){.table_state = state,
+                                   .desc = &layer->desc,
+                                   .grid_name = layer->grid->desc.name,
                                    .cell_size = layer->desc.size,
                                    .refers = layer->desc.type == TL_REF,
                                    .put = tli_layer_put_chunk,
@@ -271,11 +298,13 @@ static tl_status make_table(tl_layer *layer, tli_arena *arena) {
                                 .fields = &cells,
                                 .field_count = grid->db && cells.type ? 1 : 0,
                                 .allocator = grid->allocator,
-                                .transient = layer->desc.transient};
+                                .transient = layer->desc.transient,
+                                .former_names = layer->desc.former_names};
     if (!desc.name) return TL_ERR_NOMEM;
     layer->head.watched[0] = &unwatched;
     layer->head.watched[1] = &unwatched;
     if (grid->db) return add_table_to_database(layer, &desc);
+    layer->desc.former_names = NULL;
     layer->table = tl_table_new(&desc);
     if (!layer->table) return tl_last_status();
     return TL_OK;
@@ -404,10 +433,14 @@ static tl_status declare_layer(tl_layer *layer, const tl_layer_desc *desc) {
     if (desc->transient)
         return TLI_FAIL(TL_ERR_CONFLICT, "layer '%s' was loaded, so it cannot be transient", desc->name);
     TLI_TRY(tli_db_quiesce(grid->db, "declare a layer that was loaded"));
+    tli_naming naming;
+    TLI_TRY(tli_naming_for_program(layer->table_state, (tli_label){desc->name, NULL, desc->former_names},
+                                   &naming));
     if (desc->size != layer->desc.size || (desc->size && desc->type != layer->desc.type))
         TLI_TRY(convert_cells(layer, desc));
     const bool sparse = desc->sparse || !grid->width;
     if (!sparse) TLI_TRY(fill_in_chunks(layer));
+    tli_swap_namings(&naming, 1);
     layer->desc.type = desc->type;
     layer->desc.sparse = sparse;
     layer->table_state->undeclared = false;
@@ -416,7 +449,9 @@ static tl_status declare_layer(tl_layer *layer, const tl_layer_desc *desc) {
 }
 
 tl_layer *tl_grid_add_layer(tl_grid *grid, const tl_layer_desc *desc) {
-    tl_layer *known = grid && desc && desc->name ? layer_called(grid, desc->name) : NULL;
+    tl_layer *known = NULL;
+    if (grid && desc && desc->name)
+        known = layer_known_as(grid, (tli_label){desc->name, NULL, desc->former_names});
     if (!known || !known->table_state || !known->table_state->undeclared) return add_layer(grid, desc, false);
     if (declare_layer(known, desc) != TL_OK) return NULL;
     return known;

@@ -1,11 +1,13 @@
 // The public calls that record, take, inspect and apply change sets.
 #include "persist/changes.h"
 
-/* ---- Recording. Each commit is written as it ends, so that the log need not keep its rows and lists. ---- */
+/* ---- Recording. Each commit is written as it ends, so that the log need not keep its rows and lists. ----
+ */
 
 static void start_change_set(tl_db *db) {
     db->persist.recorded = (tl_buffer){.private_state.allocator = db->allocator};
-    db->persist.recorded_series = ++db->persist.series; // a new one, so that the set describes all that it uses
+    db->persist.recorded_series =
+        ++db->persist.series; // a new one, so that the set describes all that it uses
     db->persist.recorder.has_backlog = false;
 }
 
@@ -18,8 +20,9 @@ static void resume_change_set(tl_db *db, tli_writer *out) {
 
 // The descriptions of the last attempt have been cut off.
 static void withdraw_descriptions(const tl_db *db) {
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        uint64_t *described = &tli_state_at(db, number)->described[TLI_FOR_TAKING];
+    for (size_t number = db->persist.recorder.next; number < tli_log_count(db); number++) {
+        uint64_t *described =
+            &tli_described_table(tli_log_at(db, number)->table_state)->described[TLI_FOR_TAKING];
         if (*described == db->persist.series) *described = 0;
     }
 }
@@ -67,8 +70,10 @@ tl_status tl_db_record_changes(tl_db *db, bool record) {
         return TL_OK;
     }
     TLI_TRY(tli_log_end_commit(db, NULL));
-    *recorder = (tli_cursor){
-        .needs_every_record = true, .needs_commits = true, .committed = record_commit, .close = stop_recording};
+    *recorder = (tli_cursor){.needs_every_record = true,
+                             .needs_commits = true,
+                             .committed = record_commit,
+                             .close = stop_recording};
     start_change_set(db);
     tli_cursor_open(db, recorder, tli_log_count(db));
     // Writes through the pointers that have been handed out already have to be noticed too.

@@ -110,6 +110,15 @@ static void put_change(change_writer *writer, const tli_change *change) {
     if (change->kind != TL_REMOVED) tli_put_row(out, state->table, after);
 }
 
+static void put_schema_edit(tli_writer *out, const tl_db *db, const tli_change *change) {
+    const tli_table_state *before = tli_ghost_in(tli_logged_before(db, change));
+    const tli_table_state *after = tli_ghost_in(tli_logged_after(db, change));
+    tli_put_count(out, OPCODE_SCHEMA);
+    tli_put_count(out, (before ? TLI_HAS_BEFORE : 0U) | (after ? TLI_HAS_AFTER : 0U));
+    if (before) tli_put_entry(out, before, before->table);
+    if (after) tli_put_entry(out, after, after->table);
+}
+
 static void put_records(change_writer *writer, size_t first, size_t end) {
     tli_writer *out = writer->out;
     const tl_db *db = writer->db;
@@ -117,6 +126,10 @@ static void put_records(change_writer *writer, size_t first, size_t end) {
         const tli_change *change = tli_log_at(db, i);
         tli_table_state *table = tli_described_table(change->table_state);
         if (!change->persistent || table->unknown_fields_of) continue;
+        if (tli_is_schema_edit(db, change)) {
+            put_schema_edit(out, db, change);
+            continue;
+        }
         if (table != db->entities && table->described[writer->audience] < writer->series) {
             table->described[writer->audience] = db->persist.series;
             tli_put_count(out, OPCODE_DESCRIBE);

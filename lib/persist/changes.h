@@ -18,8 +18,12 @@ typedef enum change_opcode {
     OPCODE_COMMIT,
     OPCODE_REMOVE_BETWEEN,
     OPCODE_MOVE_BETWEEN,
-    OPCODE_LAST = OPCODE_MOVE_BETWEEN
+    OPCODE_SCHEMA,
+    OPCODE_LAST = OPCODE_SCHEMA
 } change_opcode;
+
+// The flags of OPCODE_SCHEMA: which of its two entries follow.
+enum { TLI_HAS_BEFORE = 1, TLI_HAS_AFTER = 2 };
 
 // The flags of OPCODE_COMMIT.
 enum { TLI_COMMIT_IS_FOREIGN = 1, TLI_COMMIT_HAS_AUTHOR = 2 };
@@ -106,6 +110,9 @@ typedef struct tli_replayer {
     tli_schema_map map; // from a database of the tables and links that have been described
     tl_table *numbered; // those, by the numbers that the change sets give them
     uint64_t work;      // of the patches so far
+    // A name may mean another table after a schema edit, so `map.from` starts afresh there. These are the
+    // earlier ones, and one for each entry of such an edit.
+    TLI_VEC(tl_db *) others;
 
     // Only for a program's change set.
     tl_id source;       // as for tli_place_tracker_for()

@@ -1,4 +1,5 @@
 // Reading a change set, and applying it.
+#include "db/alter/alter.h"
 #include "persist/changes.h"
 
 /* ---- Reading. The described tables are added to a database of their own, `map.from`, which has no rows,
@@ -30,6 +31,9 @@ static void forget_descriptions(tli_replayer *replayer) {
     tl_table_free(replayer->numbered);
     tl_table_free(replayer->map.tables);
     tl_db_free(replayer->map.from);
+    for (size_t i = 0; i < replayer->others.count; i++)
+        tl_db_free(replayer->others.data[i]);
+    TLI_RELEASE(&replayer->map.to->allocator, replayer->others);
     replayer->numbered = NULL;
     replayer->map.tables = NULL;
     replayer->map.from = NULL;
@@ -149,10 +153,42 @@ static tl_event_kind event_kind_of(change_opcode opcode) {
     }
 }
 
-static tl_status get_edit(const tli_replayer *replayer, tli_reader *in, change_opcode opcode,
-                          tli_arena *arena, read_edit *read) {
+static tl_status start_describing_afresh(tli_replayer *replayer) {
+    tli_schema_map *map = &replayer->map;
+    TLI_TRY(TLI_ROOM(&map->to->allocator, replayer->others, 1));
+    tl_db *fresh = tl_db_new(&(tl_db_desc){map->to->allocator});
+    if (!fresh) return TL_ERR_NOMEM;
+    TLI_PUSH(replayer->others, map->from);
+    map->from = fresh;
+    return TL_OK;
+}
+
+// Reads an entry as the row of a schema edit's record.
+static tl_status get_schema_side(tli_replayer *replayer, tli_reader *in, tli_arena *arena, const void **row) {
+    tl_table_info *info = tli_arena_array(arena, 1, sizeof *info);
+    if (!info) return TL_ERR_NOMEM;
+    TLI_TRY(start_describing_afresh(replayer));
+    const tli_table_state *state = tli_get_entry(in, replayer->map.from);
+    if (!state) return in->status;
+    info->table = state->table;
+    *row = info;
+    return TL_OK;
+}
+
+static tl_status get_schema_edit(tli_replayer *replayer, tli_reader *in, tli_arena *arena, tli_edit *edit) {
+    const size_t sides = tli_get_number(in, TLI_HAS_BEFORE | TLI_HAS_AFTER);
+    if (!sides) return tli_malformed(in, "a schema edit describes nothing");
+    edit->table_state = replayer->map.from->catalog.table_state;
+    if (sides & TLI_HAS_BEFORE) TLI_TRY(get_schema_side(replayer, in, arena, &edit->before));
+    if (sides & TLI_HAS_AFTER) TLI_TRY(get_schema_side(replayer, in, arena, &edit->after));
+    return start_describing_afresh(replayer);
+}
+
+static tl_status get_edit(tli_replayer *replayer, tli_reader *in, change_opcode opcode, tli_arena *arena,
+                          read_edit *read) {
     *read = (read_edit){.edit.kind = event_kind_of(opcode), .is_patch = opcode == OPCODE_PATCH};
     tli_edit *edit = &read->edit;
+    if (opcode == OPCODE_SCHEMA) return get_schema_edit(replayer, in, arena, edit);
     if (opcode == OPCODE_CREATE || opcode == OPCODE_DESTROY) {
         edit->table_state = replayer->map.from->entities;
         edit->id = tli_get_id(in);
@@ -265,24 +301,6 @@ static tl_status convert_edit_edge(tli_schema_map *map, const tli_table_map *tab
     return TL_OK;
 }
 
-// Likewise, the fields that the change set lacks keep the values that they have now, or get their defaults.
-static tl_status convert_edit_rows(tli_schema_map *map, const tli_table_map *table_map, tli_edit *edit) {
-    const tl_table *table = table_map->to->table;
-    const void *base = table->defaults;
-    void *converted;
-    if (edit->before) {
-        base = tl_table_get_or_default(table, edit->id);
-        TLI_TRY(tli_map_row(map, &table_map->rows, edit->id, base, edit->before, &converted));
-        edit->before = converted;
-        base = converted;
-    }
-    if (edit->after) {
-        TLI_TRY(tli_map_row(map, &table_map->rows, edit->id, base, edit->after, &converted));
-        edit->after = converted;
-    }
-    return TL_OK;
-}
-
 // One application of an edit list.
 typedef struct edit_run {
     tli_replayer *replayer;
@@ -324,13 +342,25 @@ static tli_edit edit_after(const edit_run *run, size_t done) {
     return edit;
 }
 
+// As for a change to rows, a table that the database lacks is first added, and a transient one is left out.
+static tl_status match_and_alter(tli_schema_map *map, const tli_edit *edit) {
+    const tli_table_state *before = tli_ghost_in(edit->before);
+    tli_table_state *state = before ? tli_table_like(map->to, before) : NULL;
+    tli_schema_map_start(map);
+    if (before && !state) TLI_TRY(tli_as_conflict(tli_add_like(map->to, before, &state)));
+    if (state && state->transient) return TL_OK;
+    tli_reset_table(map->tables);
+    return tli_alter_apply(map->to, state, before, tli_ghost_in(edit->after));
+}
+
 static tl_status convert_and_apply(edit_run *run, size_t done) {
     tli_schema_map *map = &run->replayer->map;
     const size_t position = position_after(run, done);
     const read_edit *read = &run->list->edits.data[position];
     tli_edit edit = edit_after(run, done);
-    TLI_ASSERT(edit.table_state->db == map->from);
-    if (edit.table_state == map->from->entities) {
+    const tl_db *described = edit.table_state->db;
+    if (edit.table_state == described->catalog.table_state) return match_and_alter(map, &edit);
+    if (edit.table_state == described->entities) {
         edit.table_state = map->to->entities;
         return tli_apply(&edit);
     }
@@ -348,7 +378,7 @@ static tl_status convert_and_apply(edit_run *run, size_t done) {
         status = tli_patch_rows(&table_map->rows, read->patch, run->backward, &map->row_arena, &edit,
                                 &run->replayer->work);
     } else {
-        status = convert_edit_rows(map, table_map, &edit);
+        status = tli_edit_convert(&edit, &table_map->rows, &map->row_arena);
     }
     if (status != TL_OK) return as_schema_conflict(map->to, &edit, NULL, status);
     return tli_apply_tracked(&run->tracker, position, &edit);
@@ -357,7 +387,8 @@ static tl_status convert_and_apply(edit_run *run, size_t done) {
 // A pair of edits that makes or destroys a stand-in may be left out, but a journal is replayed exactly.
 static bool skips_stand_in(const edit_run *run, size_t done) {
     const tli_schema_map *map = &run->replayer->map;
-    if (!map->from->catalog.stand_ins || map->to->log.origin == TL_BY_LOAD) return false;
+    const bool may_have_stand_ins = map->from->catalog.stand_ins || run->replayer->others.count;
+    if (!may_have_stand_ins || map->to->log.origin == TL_BY_LOAD) return false;
     if (done + 1 == run->list->edits.count) return false;
     const tli_edit edit = edit_after(run, done);
     const tli_edit next = edit_after(run, done + 1);

@@ -20,8 +20,11 @@ static const tl_field *first_unknown(const tli_shape *to, const tli_shape *from)
     return NULL;
 }
 
+typedef const tli_shape *source_finder(const tli_shape *to, const tli_shape *member, const tli_shape *from);
+
 // Completes a map that has its `to` and `from`.
-static tl_status build_map(tli_value_map *map, tli_arena *arena, const tl_field **unknown) {
+static tl_status build_map(tli_value_map *map, source_finder *find_source, tli_arena *arena,
+                           const tl_field **unknown) {
     const tli_shape *to = map->to;
     const tli_shape *from = map->from;
     if (!from) return TL_OK;
@@ -33,8 +36,8 @@ static tl_status build_map(tli_value_map *map, tli_arena *arena, const tl_field 
     for (size_t i = 0; i < tli_inner_count(to); i++) {
         tli_value_map *inner = &map->inner[i];
         inner->to = &to->inner[i];
-        inner->from = structs ? tli_source_of(to, inner->to, from) : from->inner;
-        TLI_TRY(build_map(inner, arena, unknown));
+        inner->from = structs ? find_source(to, inner->to, from) : from->inner;
+        TLI_TRY(build_map(inner, find_source, arena, unknown));
         if (!inner->from || inner->partial) map->partial = true;
         map->same = map->same && inner->same && inner->from == &from->inner[i];
     }
@@ -42,16 +45,26 @@ static tl_status build_map(tli_value_map *map, tli_arena *arena, const tl_field 
     return TL_OK;
 }
 
-tl_status tli_conversion_new(const tl_table *to, const tl_table *from, tli_arena *arena,
-                             tli_conversion *conversion) {
+static tl_status plan_conversion(const tl_table *to, const tl_table *from, source_finder *find_source,
+                                 tli_arena *arena, tli_conversion *conversion) {
     *conversion = (tli_conversion){.to = to, .from = from};
     if (to->schema && from->schema) {
         conversion->plan = (tli_value_map){.to = &to->schema->row, .from = &from->schema->row};
-        return build_map(&conversion->plan, arena, &conversion->unknown);
+        return build_map(&conversion->plan, find_source, arena, &conversion->unknown);
     }
     conversion->plan.same = !to->schema && !from->schema && to->size == from->size;
     if (from->schema && !to->size) conversion->unknown = from->schema->row.inner->field;
     return TL_OK;
+}
+
+tl_status tli_conversion_new(const tl_table *to, const tl_table *from, tli_arena *arena,
+                             tli_conversion *conversion) {
+    return plan_conversion(to, from, tli_source_of, arena, conversion);
+}
+
+tl_status tli_conversion_of_edit(const tl_table *to, const tl_table *from, tli_arena *arena,
+                                 tli_conversion *conversion) {
+    return plan_conversion(to, from, tli_source_in_edit, arena, conversion);
 }
 
 /* ---- Offsets. These change `*offset` only if they succeed. ---- */
@@ -211,4 +224,30 @@ tl_status tli_convert(const tli_conversion *conversion, tl_id id, void *to, cons
     return TLI_FAIL(TL_ERR_CONFLICT, "table '%s': %s rows of %zu bytes cannot become %s rows of %zu",
                     tli_table_label(target), source->schema ? "described" : "opaque", source->size,
                     target->schema ? "described" : "opaque", target->size);
+}
+
+tl_status tli_convert_if_fits(const tli_value_map *member, void *to, const void *from, tli_arena *arena) {
+    const tli_shape *shape = member->to;
+    unsigned char *row = to;
+    unsigned char *saved = tli_arena_alloc(arena, shape->size, 1);
+    if (!saved) return TL_ERR_NOMEM;
+    memcpy(saved, row + shape->offset, shape->size);
+    const bool was_null = tli_is_flagged_null(shape, row);
+    const tl_status status = convert(member, row, from, arena);
+    if (status == TL_OK || status == TL_ERR_NOMEM) return status;
+    memcpy(row + shape->offset, saved, shape->size);
+    if (shape->present != TLI_ALWAYS) row[shape->present] = !was_null;
+    return TL_OK;
+}
+
+tl_status tli_convert_what_fits(const tli_conversion *conversion, const void *from, tli_arena *arena,
+                                void **row) {
+    const tl_table *target = conversion->to;
+    const tli_value_map *plan = &conversion->plan;
+    *row = tli_arena_alloc(arena, target->size, 16);
+    if (!*row) return TL_ERR_NOMEM;
+    tli_copy(*row, plan->same && !plan->to ? from : target->defaults, target->size);
+    for (size_t i = 0; plan->to && i < plan->to->count; i++)
+        TLI_TRY(tli_convert_if_fits(&plan->inner[i], *row, from, arena));
+    return TL_OK;
 }

@@ -29,14 +29,25 @@ TLI_INLINE bool tli_reuses_name(const tl_field *field) {
     return field->former_names && strcmp(field->former_names, TLI_NAME_REUSED) == 0;
 }
 
-// Whether `name` is among the former names of `field`.
-bool tli_was_called(const tl_field *field, const char *name);
+// Whether `name` is in a list of former names, which may be NULL.
+bool tli_is_among(const char *former_names, const char *name);
+
+TLI_INLINE bool tli_was_called(const tl_field *field, const char *name) {
+    return tli_is_among(field->former_names, name);
+}
+
+// Takes `dropped` out of such a list, and puts `newest` first unless that is NULL. An empty list is NULL.
+tl_status tli_former_names_edit(const char **former_names, const char *dropped, const char *newest,
+                                tli_arena *arena);
 
 // Whether the struct `other` has a member with one of the former names of `member`.
 bool tli_has_former_name_of(const tli_shape *other, const tli_shape *member);
 
 // The member of the struct `from` that gives `member` of the struct `to` its value, or NULL.
 const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, const tli_shape *from);
+
+// The same where just one schema edit lies between the two, so that no name has passed to another member.
+const tli_shape *tli_source_in_edit(const tli_shape *to, const tli_shape *member, const tli_shape *from);
 
 // The member of `to` that gets the value of `member` of `from`, or NULL.
 const tli_shape *tli_destination_of(const tli_shape *to, const tli_shape *from, const tli_shape *member);
@@ -59,10 +70,21 @@ tl_status tli_match_items(const tli_value_map *map, tl_list old, tl_list fresh, 
 tl_status tli_conversion_new(const tl_table *to, const tl_table *from, tli_arena *arena,
                              tli_conversion *conversion);
 
+// The same for the two sides of one schema edit.
+tl_status tli_conversion_of_edit(const tl_table *to, const tl_table *from, tli_arena *arena,
+                                 tli_conversion *conversion);
+
 // Overlays `to`, a borrowed row, with the values of `from`. TL_ERR_CONFLICT names the table, `id` and the
 // field.
 tl_status tli_convert(const tli_conversion *conversion, tl_id id, void *to, const void *from,
                       tli_arena *arena);
+
+// Overlays one member of the borrowed row `to`, and leaves it as it was if it cannot hold the value.
+tl_status tli_convert_if_fits(const tli_value_map *member, void *to, const void *from, tli_arena *arena);
+
+// Makes a borrowed row in `arena` that has those values of `from` that fit, and otherwise the defaults.
+tl_status tli_convert_what_fits(const tli_conversion *conversion, const void *from, tli_arena *arena,
+                                void **row);
 
 // Where the value at `offset` in a source row goes; false if nowhere that is the same in every row.
 bool tli_convert_offset(const tli_conversion *conversion, size_t *offset);

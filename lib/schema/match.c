@@ -27,12 +27,30 @@ static bool next_former_name(const char **list, tli_chars *name) {
     return name->length > 0;
 }
 
-bool tli_was_called(const tl_field *field, const char *name) {
-    const char *list = field->former_names;
+bool tli_is_among(const char *former_names, const char *name) {
     tli_chars former;
-    while (next_former_name(&list, &former))
+    while (next_former_name(&former_names, &former))
         if (tli_chars_are(former, name)) return true;
     return false;
+}
+
+tl_status tli_former_names_edit(const char **former_names, const char *dropped, const char *newest,
+                                tli_arena *arena) {
+    const char *list = *former_names;
+    if (!newest || strchr(newest, ',') || *newest == ' ') newest = ""; // the list could not hold it
+    char *edited = tli_arena_array(arena, strlen(newest) + (list ? strlen(list) : 0) + 2, 1);
+    if (!edited) return TL_ERR_NOMEM;
+    size_t length = strlen(newest);
+    memcpy(edited, newest, length + 1);
+    tli_chars former;
+    while (next_former_name(&list, &former)) {
+        if (tli_chars_are(former, dropped) || tli_chars_are(former, newest)) continue;
+        if (length) edited[length++] = ',';
+        memcpy(edited + length, former.start, former.length);
+        length += former.length;
+    }
+    *former_names = length ? edited : NULL;
+    return TL_OK;
 }
 
 bool tli_has_former_name_of(const tli_shape *other, const tli_shape *member) {
@@ -111,6 +129,21 @@ const tli_shape *tli_source_of(const tli_shape *to, const tli_shape *member, con
     source = renamed_from(from, member->field->name);
     if (source && named_destination_of(to, from, source)) return NULL;
     return source;
+}
+
+// Whether two structs differ in the name of the member at one place, and in no other name.
+static bool differ_in_one_name(const tli_shape *a, const tli_shape *b, size_t place) {
+    if (a->count != b->count) return false;
+    for (size_t i = 0; i < a->count; i++)
+        if ((strcmp(a->inner[i].field->name, b->inner[i].field->name) != 0) != (i == place)) return false;
+    return true;
+}
+
+const tli_shape *tli_source_in_edit(const tli_shape *to, const tli_shape *member, const tli_shape *from) {
+    const tli_shape *source = same_name_in(to, member, from);
+    const size_t place = (size_t)(member - to->inner);
+    if (source || !differ_in_one_name(to, from, place)) return source;
+    return &from->inner[place];
 }
 
 const tli_shape *tli_destination_of(const tli_shape *to, const tli_shape *from, const tli_shape *member) {

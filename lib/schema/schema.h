@@ -366,6 +366,9 @@ bool tli_shape_at(const tli_schema *schema, size_t offset, tli_shape *found, tli
 
 /* ---- table.c ---- */
 
+// An empty standalone table with the layout of `desc`, which can trade with `table`. NULL on failure.
+tl_table *tli_table_new_beside(const tl_table *table, const tl_table_desc *desc);
+
 // A standalone table with the description `desc`, and the converted rows of `table` in their order. If the
 // program has `declared` that table, and the layout stays, the rows keep the members that no field describes.
 tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, bool declared,

@@ -102,6 +102,7 @@ tl_table_desc tl_table_describe(const tl_table *table) {
         .transient = table->transient,
         .hooks = tli_owns(table) ? (tl_row_hooks){0} : table->hooks,
         .ordered = table->ordered,
+        .former_names = table->former_names,
     };
     desc.fields = tl_table_fields(table, &desc.field_count);
     return desc;
@@ -158,8 +159,7 @@ static tl_status convert_rows(tl_table *to, const tl_table *from, bool declared,
     return TL_OK;
 }
 
-tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, bool declared,
-                              tl_table **converted) {
+tl_table *tli_table_new_beside(const tl_table *table, const tl_table_desc *desc) {
     const tl_table_desc own = {.name = table->name,
                                .size = desc->size,
                                .align = desc->align,
@@ -167,10 +167,17 @@ tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, 
                                .fields = desc->fields,
                                .field_count = desc->field_count,
                                .allocator = table->allocator};
-    *converted = tl_table_new(&own);
+    tl_table *fresh = tl_table_new(&own);
+    if (!fresh) return NULL;
+    fresh->index.key = table->index.key;
+    fresh->block_allocator = table->block_allocator;
+    return fresh;
+}
+
+tl_status tli_table_converted(const tl_table *table, const tl_table_desc *desc, bool declared,
+                              tl_table **converted) {
+    *converted = tli_table_new_beside(table, desc);
     if (!*converted) return tl_last_status();
-    (*converted)->index.key = table->index.key;
-    (*converted)->block_allocator = table->block_allocator;
     tli_arena plan_arena = {.allocator = table->allocator};
     tli_arena row_arena = {.allocator = table->allocator};
     const tl_status status = convert_rows(*converted, table, declared, &plan_arena, &row_arena);
@@ -199,6 +206,7 @@ static void outdate_handles(tl_table *table) {
 // `table` keeps its name and its place in a database, and takes everything else from `source`.
 static void take_layout(tl_table *table, tl_table source) {
     source.name = table->name;
+    source.former_names = table->former_names;
     source.transient = table->transient;
     source.ordered = table->ordered;
     source.owner = table->owner;

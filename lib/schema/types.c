@@ -229,13 +229,22 @@ static const tl_name *name_within(tli_scalar scalar, uint64_t bits) {
     return NULL;
 }
 
+// The name in `to` for one of `from`: the same, or else another that `from` has for its value.
+static const tl_name *counterpart_of_name(const tl_field *to, const tl_field *from, const tl_name *name) {
+    const tl_name *found = name_called(to, (tli_chars){name->name, strlen(name->name)});
+    for (const tl_name *other = from->names; !found && other < from->names + from->name_count; other++)
+        if (other->value == name->value)
+            found = name_called(to, (tli_chars){other->name, strlen(other->name)});
+    return found;
+}
+
 tl_status tli_names_convert(tli_scalar to, tli_scalar from, tl_value *number) {
     TLI_ASSERT(tli_type_is_named(to.type));
     const char *const field = to.field->name;
     speller own = start_spelling(from, number, TLI_API_NOTATION);
     uint64_t bits = 0;
     for (const tl_name *name = next_name(&own); name; name = next_name(&own)) {
-        const tl_name *same = name_called(to.field, (tli_chars){name->name, strlen(name->name)});
+        const tl_name *same = counterpart_of_name(to.field, from.field, name);
         if (!same)
             return TLI_FAIL(TL_ERR_CONFLICT, "field '%s': it has no value named '%s'", field, name->name);
         bits |= (uint64_t)same->value;

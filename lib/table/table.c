@@ -323,7 +323,7 @@ static void free_header_and_defaults(tl_table *table) {
     TLI_ASSERT(table->capacity == 0);
     const tl_allocator allocator = table->allocator;
     tli_free(&allocator, table->defaults, defaults_bytes(table), table->align);
-    tli_free(&allocator, table, header_bytes(table->name), TLI_CACHE_LINE);
+    tli_free(&allocator, table, header_bytes((const char *)(table + 1)), TLI_CACHE_LINE);
 }
 
 static tl_status set_defaults(tl_table *table, const void *defaults) {
@@ -434,7 +434,7 @@ tl_memory tl_table_memory(const tl_table *table) {
         .spare = (table->capacity - table->head.count) * (table->size + sizeof(tl_id)),
         .index = tli_index_bytes(&table->index) + block_of(table, ENTRIES).size +
                  table->direct.length * sizeof(uint32_t) + tli_rehash_bytes(table) +
-                 header_bytes(table->name) + defaults_bytes(table),
+                 header_bytes((const char *)(table + 1)) + defaults_bytes(table),
         .capacity = table->capacity,
     };
     memory.total = memory.rows + memory.ids + memory.spare + memory.index;

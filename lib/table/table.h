@@ -109,7 +109,8 @@ struct tl_table {
     // The default row. If there are hooks, a scratch row follows it; and if `keeps_taken` is set, the row
     // that was last taken follows that.
     unsigned char *defaults;
-    const char *name;
+    const char *name;         // the text that follows this struct, unless a database has renamed the table
+    const char *former_names; // only kept for tl_table_describe(); the text is its database's
     tl_allocator allocator;
     tl_allocator block_allocator; // for the arrays and the index
     tl_row_hooks hooks;

@@ -1,4 +1,5 @@
 unit_sources += files(
+  'alter_test.c',
   'any_of_test.c',
   'batch_test.c',
   'busy_test.c',

@@ -13,7 +13,7 @@ static const tl_field name = {.name = "name", .type = TL_TEXT, .key = true};
 static const tl_field mass = {.name = "mass", .type = TL_F64, .former_names = "weight"};
 static const tl_field owner = {.name = "owner", .type = TL_REF, .former_names = "parent"};
 
-DB_TEST(reshape, handles_stay_good_and_the_history_ends) {
+DB_TEST(reshape, handles_and_the_history_stay_good) {
     open_tree();
     tl_index *key = tl_table_find_index(nodes, NULL);
     tl_index *by_weight = tl_table_add_index(nodes, &(tl_index_desc){.fields = "weight", .ordered = true});
@@ -22,7 +22,7 @@ DB_TEST(reshape, handles_stay_good_and_the_history_ends) {
     STEP("edit", put(hp, A, 1));
     OBSERVE(.table = nodes, .callback = log_match);
     STARVE_DB(tl_table_set_fields(nodes, LAID_OUT(mass, owner, name)));
-    cr_assert_eq(tl_db_history(db).steps, 0);
+    cr_assert_eq(tl_db_history(db).steps, 1);
     cr_assert(tl_table_find_index(nodes, NULL) == key && tl_table_find_index(nodes, "mass") == by_weight);
     SAME(tl_index_find(by_weight, (tl_value[]){tl_real(2)}), B);
     SAME(node_named(nodes, "c"), C);

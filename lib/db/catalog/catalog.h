@@ -38,6 +38,14 @@ void tli_state_reconfigure(tli_table_state *state);
 // Frees what a table that has nothing pending keeps only for speed.
 void tli_state_drop_caches(tli_table_state *state);
 
+// Checks what a program may get wrong in the description of any table in a database.
+tl_status tli_check_table_desc(const tl_db *db, const tl_table_desc *desc);
+
+// Whether a program that declares a table so relies on the layout of its rows.
+TLI_INLINE bool tli_fixes_layout(const tl_table_desc *desc) {
+    return desc->size || !desc->field_count;
+}
+
 // For messages: "a record table", and so on.
 const char *tli_kind_name(tl_table_kind kind);
 
@@ -54,6 +62,98 @@ enum { TLI_STAND_IN_TABLE, TLI_STAND_IN_KEY, TLI_STAND_IN_FIELDS };
 // Adds it, as a table that the program has not declared.
 tl_status tli_add_stand_ins(tl_db *db);
 
+/* ---- names.c: what the tables, links and layers are called, and which of them are listed ---- */
+
+// The table of a link is named by this prefix and the link's name, and that of a layer "$grid:GRID:LAYER".
+#define TLI_LINK_PREFIX "$link:"
+#define TLI_GRID_PREFIX "$grid:"
+
+// The names of a table, link or layer, as in its description.
+typedef struct tli_label {
+    const char *name, *inverse_name, *former_names;
+} tli_label;
+
+tli_label tli_label_of(const tli_table_state *state);
+bool tli_labels_equal(tli_label a, tli_label b);
+
+// For messages.
+TLI_INLINE const char *tli_noun_for(const tli_table_state *state) {
+    if (state->link) return "link";
+    return state->layer ? "layer" : "table";
+}
+
+// NULL counts as "".
+TLI_INLINE bool tli_same_text(const char *a, const char *b) {
+    return strcmp(a ? a : "", b ? b : "") == 0;
+}
+
+// Whether the two may be of one thing, before and after a rename.
+bool tli_labels_are_related(tli_label a, tli_label b);
+
+// The table or link that has the label's name, or else one that is related; or NULL. They set no error.
+tli_table_state *tli_table_known_as(const tl_db *db, tli_label label);
+tl_link *tli_link_known_as(const tl_db *db, tli_label label);
+
+// The same for the counterpart in `db` of a table or layer of another database. Where that database has
+// another table with the name of a related one, that one does not count.
+tli_table_state *tli_table_like(const tl_db *db, const tli_table_state *other);
+
+// Replaces a text by a copy that lasts as long as the database does. NULL stays NULL.
+tl_status tli_keep_name(tl_db *db, const char **name);
+
+// A table's row in the catalog.
+tl_table_info tli_info_for(const tli_table_state *state);
+void tli_info_update(const tli_table_state *state);
+
+// Makes room to list and unlist every table. Once it has been called, adding a table keeps that room.
+tl_status tli_catalog_room(tl_db *db);
+
+// A way in which a table, link or layer can stand in the catalog. Its texts last.
+typedef struct tli_naming {
+    tli_table_state *table_state;
+    bool unlisted;
+    const char *table_name;
+    tli_label label;
+    bool awaits_listing; // for tli_swap_namings() alone
+} tli_naming;
+
+// How it stands now.
+tli_naming tli_naming_of(tli_table_state *state);
+
+// How it would stand if it were listed with this label. It does not check that the names are free.
+tl_status tli_naming_new(tli_table_state *state, tli_label label, tli_naming *naming);
+
+// The same for a program that declares what has been loaded. It also makes room.
+tl_status tli_naming_for_program(tli_table_state *state, tli_label label, tli_naming *naming);
+
+// TL_ERR_EXISTS if the namings would give a name twice, or one that something else has.
+tl_status tli_check_namings(const tli_naming *namings, size_t count);
+
+// Gives each table its naming, and leaves the old one there, so that a second call takes the first back. Any
+// other table that has one of the names is unlisted. Needs room.
+void tli_swap_namings(tli_naming *namings, size_t count);
+
+// Takes one table out of the catalog. Needs room.
+void tli_unlist(tli_table_state *state);
+
+// Frees the unlisted tables, and later the names, since the database is being freed.
+void tli_unlisted_free(tl_db *db);
+void tli_names_free(tl_db *db);
+
+/* ---- ghosts.c ---- */
+
+// Adds to `db` an empty and undeclared table, link or layer with the description of `from`.
+tl_status tli_add_like(tl_db *db, const tli_table_state *from, tli_table_state **added);
+
+// Makes a ghost with the present description of `state`. It lasts until a sweep finds it in no record.
+tl_status tli_ghost_new(tli_table_state *state, tli_table_state **ghost);
+
+// Have the records in the log and the history point at a ghost in the place of its origin, and the reverse.
+void tli_records_to_ghost(tli_table_state *ghost);
+void tli_records_to_origin(const tli_table_state *ghost);
+
+void tli_ghosts_sweep(tl_db *db);
+
 /* ---- disabled.c ---- */
 
 // Makes a table, which is empty, that of the disabled entities. NULL: that table is about to go.
@@ -67,8 +167,14 @@ tl_table *tli_declare_disabled_table(tl_db *db, const tl_table_desc *desc, tl_ta
 // Adds a link, whose name may start with `$`. NULL on failure.
 tl_link *tli_link_new(tl_db *db, const tl_link_desc *desc);
 
+// TL_ERR_ARG for a name that is the library's own. It may be NULL.
+tl_status tli_check_public_link_name(const char *name);
+
 // The link or inverse of that name, or NULL. It sets no error.
 tl_link *tli_link_named(const tl_db *db, const char *name);
+
+// Inside a transaction or an atomic write: removes all its edges, and leaves the rows of references alone.
+tl_status tli_link_empty(tl_link *link);
 
 // Frees the last link, but not its table.
 void tli_link_drop_last(tl_db *db);
@@ -132,6 +238,11 @@ tl_status tli_edge_relayout_prepare(tli_edge_relayout *relayout, tli_edges *edge
 tl_status tli_edge_relayout_end(tli_edge_relayout *relayout, tl_status status);
 
 /* ---- indexes.c ---- */
+
+// Gives a model its table, and the parts that `fields` lists with commas between. NULL lists none.
+tl_status tli_index_read_parts(const tl_table *table, const char *fields, tl_index *model);
+
+tl_status tli_check_room_for_index(const tli_table_state *state);
 
 // Adds an index like `model` to the model's table.
 tl_status tli_index_add_like(const tl_index *model, tl_index **index);

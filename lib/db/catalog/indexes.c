@@ -14,13 +14,13 @@ static tl_status read_part(const tl_table *table, const char *fields, const char
     return tli_index_add_part(model, (size_t)(target.base - table->defaults) + target.shape->offset);
 }
 
-// Gives a model its table, and the parts that `fields` lists with commas between. NULL lists none.
-static tl_status read_parts(const tl_table *table, const char *fields, tl_index *model) {
+tl_status tli_index_read_parts(const tl_table *table, const char *fields, tl_index *model) {
     if (!table) return TLI_FAIL(TL_ERR_ARG, "index: table is NULL");
     if (!table->owner)
         return TLI_FAIL(TL_ERR_ARG, "table '%s' is not in a database, so it has no indexes",
                         tli_table_label(table));
     model->table_state = tli_state_of(table);
+    TLI_TRY(tli_check_listed(model->table_state));
     if (!fields) return TL_OK;
     const char *rest = fields;
     for (;;) {
@@ -31,13 +31,18 @@ static tl_status read_parts(const tl_table *table, const char *fields, tl_index 
     }
 }
 
-tl_status tli_index_add_like(const tl_index *model, tl_index **index) {
-    tli_table_state *state = model->table_state;
+tl_status tli_check_room_for_index(const tli_table_state *state) {
     size_t count = 0;
     TLI_EACH_NODE (tl_index, other, state->indexes)
         if (!other->natural) count++;
     if (count == TL_MAX_INDEXES)
         return TLI_FAIL(TL_ERR_LIMIT, "table '%s' has %d indexes already", tli_name(state), TL_MAX_INDEXES);
+    return TL_OK;
+}
+
+tl_status tli_index_add_like(const tl_index *model, tl_index **index) {
+    tli_table_state *state = model->table_state;
+    TLI_TRY(tli_check_room_for_index(state));
     TLI_TRY(tli_index_new(model, state->table, index));
     tli_list_append(&state->indexes, &(*index)->node);
     tli_state_reconfigure(state);
@@ -66,7 +71,7 @@ tl_index *tl_table_add_index(tl_table *table, const tl_index_desc *desc) {
         return NULL;
     }
     tl_index model = {.unique = desc->unique, .ordered = desc->ordered};
-    if (read_parts(table, desc->fields, &model) != TL_OK) return NULL;
+    if (tli_index_read_parts(table, desc->fields, &model) != TL_OK) return NULL;
     tl_db *db = model.table_state->db;
     if (tli_db_catch_up(db, "add an index") != TL_OK) return NULL;
 
@@ -87,7 +92,7 @@ tl_index *tl_table_add_index(tl_table *table, const tl_index_desc *desc) {
 
 tl_index *tl_table_find_index(const tl_table *table, const char *fields) {
     tl_index model = {0};
-    if (read_parts(table, fields, &model) != TL_OK) return NULL;
+    if (tli_index_read_parts(table, fields, &model) != TL_OK) return NULL;
     TLI_EACH_NODE (tl_index, index, model.table_state->indexes) {
         if (fields && has_same_parts(index, &model)) return index;
         if (!fields && index->natural && index->count) return index;
@@ -103,6 +108,10 @@ tl_index *tl_table_find_index(const tl_table *table, const char *fields) {
 void tl_index_free(tl_index *index) {
     if (!index || index->natural) return;
     tli_table_state *state = index->table_state;
+    if (state->db->catalog.open_edits) {
+        index->doomed = true;
+        return;
+    }
     tli_index_destroy(index);
     tli_state_reconfigure(state);
 }

@@ -37,7 +37,7 @@ static void name_side(tli_edges *edges, bool backward, const char *name) {
     tl_link *link = &edges->sides[backward];
     link->name = name;
     link->single = is_single(edges->desc.kind, backward);
-    if (*name) TLI_CANNOT_FAIL(tl_table_insert(edges->db->catalog.links, tli_id_of_name(name), &link));
+    if (*name) TLI_CANNOT_FAIL(tl_table_set(edges->db->catalog.links, tli_id_of_name(name), &link));
 }
 
 static void set_up_link(tli_edges *edges, const tl_link_desc *desc, const char *inverse_name) {
@@ -53,13 +53,16 @@ static void set_up_link(tli_edges *edges, const tl_link_desc *desc, const char *
     name_side(edges, false, edges->desc.name);
     name_side(edges, true, edges->desc.inverse_name);
     edges->table_state->link = edges->sides;
-    tli_info_of(edges->table_state)->link = edges->sides;
+    edges->desc.former_names = table->former_names;
+    tli_info_update(edges->table_state);
 }
 
 static tli_table_state *add_edge_table(tl_db *db, const tl_link_desc *desc) {
-    const tl_table_desc table = {
-        .name = desc->name, .size = tli_edge_row_size(desc->data_size), .transient = desc->transient};
-    return tli_state_new_prefixed(db, "$link:", &table, TL_LINK_TABLE, &tli_system_ops);
+    const tl_table_desc table = {.name = desc->name,
+                                 .size = tli_edge_row_size(desc->data_size),
+                                 .transient = desc->transient,
+                                 .former_names = desc->former_names};
+    return tli_state_new_prefixed(db, TLI_LINK_PREFIX, &table, TL_LINK_TABLE, &tli_system_ops);
 }
 
 static tl_link *add_opaque_link(tl_db *db, const tl_link_desc *desc) {
@@ -125,31 +128,13 @@ static tl_status check_loaded_edges(const tl_link *sides, const tl_link_desc *de
     return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' is acyclic, but was loaded with a cycle", desc->name);
 }
 
-static tl_status rename_inverse(tli_edges *edges, const char *name) {
-    tl_db *db = edges->db;
-    tl_link *inverse = &edges->sides[1];
-    if (strcmp(inverse->name, name) == 0) return TL_OK;
-    TLI_TRY(tli_table_grow(db->catalog.links, 1, NULL));
-    TLI_ASSERT(!edges->declared_inverse); // a link is declared only once
-    const size_t size = strlen(name) + 1;
-    edges->declared_inverse = tli_db_alloc(db, size);
-    if (!edges->declared_inverse) return TL_ERR_NOMEM;
-    memcpy(edges->declared_inverse, name, size);
-    tli_table_delete(db->catalog.links, tli_id_of_name(inverse->name));
-    edges->desc.inverse_name = edges->declared_inverse;
-    name_side(edges, true, edges->declared_inverse);
-    return TL_OK;
-}
-
-static tl_status declare_opaque_data(tli_edges *edges, const tl_link_desc *desc) {
-    TLI_TRY(rename_inverse(edges, desc->inverse_name ? desc->inverse_name : ""));
+static void declare_opaque_data(tli_edges *edges, const tl_link_desc *desc) {
     unsigned char *defaults = edges->table_state->table->defaults + sizeof(tl_edge);
     if (desc->data_defaults) {
         memmove(defaults, desc->data_defaults, desc->data_size);
     } else {
         memset(defaults, 0, desc->data_size);
     }
-    return TL_OK;
 }
 
 static tl_status declare_described_data(tli_edges *edges, const tl_link_desc *desc) {
@@ -158,8 +143,7 @@ static tl_status declare_described_data(tli_edges *edges, const tl_link_desc *de
     if (tli_log_is_awaited(db))
         return TLI_FAIL(TL_ERR_BUSY, "cannot change a link's fields while recorded changes wait to be taken");
     tli_edge_relayout relayout;
-    tl_status status = tli_edge_relayout_prepare(&relayout, edges, desc);
-    if (status == TL_OK) status = rename_inverse(edges, desc->inverse_name ? desc->inverse_name : "");
+    const tl_status status = tli_edge_relayout_prepare(&relayout, edges, desc);
     if (status == TL_OK) {
         // The history and the log have edges of the old layout.
         tli_history_clear(db);
@@ -173,7 +157,15 @@ static tl_status declare_loaded_link(tli_edges *edges, const tl_link_desc *desc)
     TLI_TRY(check_link_desc(db, desc, edges));
     TLI_TRY(tli_db_catch_up(db, "declare a link that was loaded"));
     TLI_TRY(check_loaded_edges(edges->sides, desc));
-    TLI_TRY(desc->field_count ? declare_described_data(edges, desc) : declare_opaque_data(edges, desc));
+    tli_naming naming;
+    const tli_label label = {desc->name, desc->inverse_name, desc->former_names};
+    TLI_TRY(tli_naming_for_program(edges->table_state, label, &naming));
+    if (desc->field_count) {
+        TLI_TRY(declare_described_data(edges, desc));
+    } else {
+        declare_opaque_data(edges, desc);
+    }
+    tli_swap_namings(&naming, 1);
     edges->desc.kind = desc->kind;
     edges->desc.on_target_destroy = desc->on_target_destroy;
     edges->desc.acyclic = desc->acyclic;
@@ -185,22 +177,24 @@ static tl_status declare_loaded_link(tli_edges *edges, const tl_link_desc *desc)
 }
 
 // The link of that name, if a load or copy added it and the program has not declared it.
-static tl_link *find_undeclared_link(const tl_db *db, const char *name) {
-    if (!db || !name) return NULL;
-    tl_link *link = tli_link_named(db, name);
+static tl_link *find_undeclared_link(const tl_db *db, const tl_link_desc *desc) {
+    if (!db || !desc->name) return NULL;
+    tl_link *link = tli_link_known_as(db, (tli_label){desc->name, NULL, desc->former_names});
     if (!link || link->backward || !link->edges->table_state->undeclared) return NULL;
     return link;
 }
 
-static tl_status check_public_name(const char *name) {
+tl_status tli_check_public_link_name(const char *name) {
     if (!name || *name != '$') return TL_OK;
     return TLI_FAIL(TL_ERR_ARG, "link '%s': names that start with $ are the library's own", name);
 }
 
 tl_link *tl_db_add_link(tl_db *db, const tl_link_desc *desc) {
     if (!desc) return tli_link_new(db, NULL); // which says what is wrong
-    if (check_public_name(desc->name) != TL_OK || check_public_name(desc->inverse_name) != TL_OK) return NULL;
-    tl_link *loaded = find_undeclared_link(db, desc->name);
+    if (tli_check_public_link_name(desc->name) != TL_OK ||
+        tli_check_public_link_name(desc->inverse_name) != TL_OK)
+        return NULL;
+    tl_link *loaded = find_undeclared_link(db, desc);
     if (!loaded) return tli_link_new(db, desc);
     if (declare_loaded_link(loaded->edges, desc) != TL_OK) return NULL;
     return loaded;
@@ -213,8 +207,6 @@ void tli_link_drop_last(tl_db *db) {
     tli_sides_drop_last(db);
     for (int side = 0; side < 2; side++)
         tli_table_delete(db->catalog.links, tli_id_of_name(edges->sides[side].name));
-    if (edges->declared_inverse)
-        tli_db_free(db, edges->declared_inverse, strlen(edges->declared_inverse) + 1);
     tli_db_free(db, edges, edges->bytes);
 }
 
@@ -227,7 +219,7 @@ void tli_links_free(tl_db *db) {
 
 tl_link *tli_link_named(const tl_db *db, const char *name) {
     tl_link *const *known = tl_table_get(db->catalog.links, tli_id_of_name(name));
-    return known ? *known : NULL;
+    return known && !(*known)->edges->table_state->unlisted ? *known : NULL;
 }
 
 tl_link *tl_db_find_link(const tl_db *db, const char *name) {
@@ -235,9 +227,15 @@ tl_link *tl_db_find_link(const tl_db *db, const char *name) {
         (void)TLI_FAIL_NULL(db ? "name" : "db");
         return NULL;
     }
-    tl_link *link = tli_link_named(db, name);
+    tl_link *link = tli_link_known_as(db, (tli_label){.name = name});
     if (!link) tli_set_error(TL_ERR_NOT_FOUND, "the database has no link '%s'", name);
     return link;
+}
+
+tl_status tli_link_empty(tl_link *link) {
+    while (link->edges->nodes.count)
+        TLI_TRY(tli_edge_remove(link->edges, (uint32_t)link->edges->nodes.count - 1));
+    return TL_OK;
 }
 
 /* ---- The links of references ---- */
@@ -344,7 +342,7 @@ tl_status tli_ref_fill_nested(tl_link *link, const tli_table_state *state, const
 static void set_link_transient(tli_edges *edges, bool transient) {
     edges->desc.transient = transient;
     edges->table_state->transient = transient;
-    tli_info_of(edges->table_state)->transient = transient;
+    tli_info_update(edges->table_state);
 }
 
 void tli_ref_attach(tl_link *link, tli_table_state *state, const tli_ref *ref) {
@@ -359,7 +357,6 @@ void tli_ref_attach(tl_link *link, tli_table_state *state, const tli_ref *ref) {
     edges->desc.on_target_destroy = ref->field->on_target_destroy;
     edges->desc.acyclic = ref->field->acyclic;
     set_link_transient(edges, state->transient);
-    tli_info_of(edges->table_state)->holder = state->table;
     tli_interest_set_always(&edges->table_state->interest, true);
     edges->db->catalog.has_refs = true;
 }
@@ -375,6 +372,5 @@ void tli_ref_detach(tl_link *link) {
     edges->desc.on_target_destroy = TL_UNLINK;
     edges->desc.acyclic = false;
     set_link_transient(edges, true);
-    tli_info_of(edges->table_state)->holder = NULL;
     tli_interest_set_always(&edges->table_state->interest, false);
 }

@@ -21,6 +21,8 @@ typedef struct table_reshape {
     tl_link **links;                     // for each reference in the new layout
     ref_names *names;                    // likewise
     tli_table_state *new_unknown_fields; // only for a table that a load added
+    tli_table_state *ghost;              // of the old layout, if the history is to be kept
+    bool fixed;
 } table_reshape;
 
 // Fields that a load could not place may be known now.
@@ -165,12 +167,6 @@ static tl_status find_links(table_reshape *reshape) {
     return TLI_ROOM(&state->db->allocator, state->refs, count);
 }
 
-static tl_status clear_link(tl_link *link) {
-    while (link->edges->nodes.count)
-        TLI_TRY(tli_edge_remove(link->edges, (uint32_t)link->edges->nodes.count - 1));
-    return TL_OK;
-}
-
 // Gives `target` the sources in `link` that it has in `model`, in that order.
 static tl_status copy_referrers(const tl_link *model, tl_link *link, tl_id target) {
     tl_edge_iter it = tl_link_edges(tli_inverse(model), target);
@@ -187,7 +183,7 @@ static tl_status fill_link(const table_reshape *reshape, tl_link *link, const tl
     if (!link->edges->holder) {
         was_unknown = tli_ref_source(state->unknown_fields, &reshape->from_unknown, ref);
         if (was_unknown && tli_is_nested(was_unknown)) was_unknown = NULL;
-        TLI_TRY(clear_link(link));
+        TLI_TRY(tli_link_empty(link));
     }
     if (ref->nested) TLI_TRY(tli_ref_fill_nested(link, state, fresh, ref));
     for (size_t i = 0; !ref->nested && i < fresh->head.count; i++) {
@@ -207,7 +203,7 @@ static tl_status rewrite_edges(const table_reshape *reshape) {
     if (state->kind == TL_RESOURCE_TABLE)
         return tli_as_conflict(tli_resource_check_row(state, reshape->fresh, reshape->fresh->head.rows));
     for (size_t i = 0; i < state->refs.count; i++)
-        if (!is_link_kept(reshape, state->refs.data[i])) TLI_TRY(clear_link(state->refs.data[i]));
+        if (!is_link_kept(reshape, state->refs.data[i])) TLI_TRY(tli_link_empty(state->refs.data[i]));
     for (size_t i = 0; i < new_ref_count(reshape); i++)
         TLI_TRY(tli_as_conflict(fill_link(reshape, reshape->links[i], &reshape->fresh->schema->refs[i])));
     return TL_OK;
@@ -269,10 +265,20 @@ static tl_status write_for_layout(table_reshape *reshape, table_reshape *unknown
     return remove_unknown_rows(unknown);
 }
 
+// Steps cannot follow values that move to or from the unknown fields, nor cells of another type.
+static bool keeps_history(const table_reshape *reshape) {
+    const tli_table_state *state = reshape->table_state;
+    if (state->unknown_fields || makes_unknown_fields(reshape) || state->layer) return false;
+    return !state->transient && state->db->txn.history.records.items.count;
+}
+
 // `unknown` is for the table's unknown fields, and has no table if there are none.
 static tl_status prepare_reshape(table_reshape *reshape, table_reshape *unknown, const tl_table_desc *desc) {
     tl_db *db = reshape->table_state->db;
     TLI_TRY(prepare_layout(reshape, desc));
+    reshape->fixed = tli_fixes_layout(desc) && !reshape->table_state->layer;
+    tli_ghosts_sweep(db);
+    if (keeps_history(reshape)) TLI_TRY(tli_ghost_new(reshape->table_state, &reshape->ghost));
     if (unknown->table_state && !makes_unknown_fields(reshape))
         TLI_TRY(prepare_unknown_layout(unknown, reshape->fresh));
     const tli_write write = tli_atomic_begin(db);
@@ -333,9 +339,13 @@ static void swap_links(const table_reshape *reshape) {
 // Leaves the old rows and scratch rows in `reshape`, to be freed.
 static void swap_layout(table_reshape *reshape) {
     tli_table_state *state = reshape->table_state;
-    // The history and the log have rows of the old layout, even of a transient table.
-    tli_history_clear(state->db);
+    // The log and the history have rows of the old layout.
     tli_log_clear(state->db);
+    if (reshape->ghost) {
+        tli_records_to_ghost(reshape->ghost);
+    } else if (!state->transient) {
+        tli_history_clear(state->db);
+    }
     swap_indexes(reshape);
     swap_links(reshape);
     tli_state_drop_caches(state);
@@ -344,6 +354,7 @@ static void swap_layout(table_reshape *reshape) {
     reshape->scratch = old_scratch;
     tli_table_trade(state->table, reshape->fresh);
     state->undeclared = false;
+    state->fixed = reshape->fixed;
     tli_state_reconfigure(state);
     tli_queries_follow_layout(state);
 }
@@ -366,6 +377,7 @@ tl_status tli_set_fields(tl_table *table, const tl_table_desc *desc) {
     tl_db *db = state->db;
     if (state == db->catalog.disabled)
         return TLI_FAIL(TL_ERR_ARG, "table '%s' is the library's own, and cannot have fields", table->name);
+    TLI_TRY(tli_check_listed(state));
     TLI_TRY(tli_db_quiesce(db, "change a table's fields"));
     if (tli_log_is_awaited(db))
         return TLI_FAIL(TL_ERR_BUSY,

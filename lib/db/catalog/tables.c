@@ -66,7 +66,7 @@ void tli_state_drop_caches(tli_table_state *state) {
 }
 
 // Frees a table that is not in the catalog, and may be only half made.
-static void free_unlisted(tli_table_state *state) {
+static void free_state(tli_table_state *state) {
     tl_db *db = state->db;
     tli_state_drop_caches(state);
     if (state->layer) state->layer->free(state);
@@ -85,11 +85,11 @@ static void free_unlisted(tli_table_state *state) {
 
 void tli_state_free(tli_table_state *state) {
     if (state->db->catalog.disabled == state) tli_set_disabled_table(state->db, NULL);
-    tli_table_delete(state->db->catalog.table_state->table, state->id);
+    if (!state->unlisted) tli_table_delete(state->db->catalog.table_state->table, state->id);
     state->db->catalog.version++;
     if (state->db->catalog.stand_ins == state) state->db->catalog.stand_ins = NULL;
     if (state->kind == TL_RESOURCE_TABLE) tli_resources_relist(state->db);
-    free_unlisted(state);
+    free_state(state);
 }
 
 static tl_status make_table(tli_table_state *state, const tl_table_desc *desc, const tli_table_ops *ops) {
@@ -105,6 +105,9 @@ static tl_status make_table(tli_table_state *state, const tl_table_desc *desc, c
     table->ops = ops;
     table->owner = state;
     table->head.lends = true;
+    table->former_names = desc->former_names;
+    TLI_TRY(tli_keep_name(db, &table->former_names));
+    if (db->catalog.unlisted.capacity) TLI_TRY(tli_catalog_room(db));
     state->scratch = tli_db_alloc(db, tli_scratch_bytes(table));
     if (!state->scratch) return TL_ERR_NOMEM;
     if (state->kind == TL_RESOURCE_TABLE) {
@@ -114,7 +117,7 @@ static tl_status make_table(tli_table_state *state, const tl_table_desc *desc, c
     }
     // The first table is the catalog, which lists itself.
     tl_table *catalog = db->catalog.table_state ? db->catalog.table_state->table : table;
-    const tl_table_info info = {.table = table, .kind = state->kind, .transient = state->transient};
+    const tl_table_info info = tli_info_for(state);
     return tli_table_push(catalog, state->id, &info);
 }
 
@@ -133,11 +136,12 @@ tli_table_state *tli_state_new(tl_db *db, const tl_table_desc *desc, tl_table_ki
     state->id = id;
     state->kind = kind;
     state->number = db->catalog.tables_added;
+    state->addend = tl_id_from_data(id, &state->number, sizeof state->number);
     state->transient = desc->transient || kind == TL_EVENT_TABLE;
     if (!state->transient) tli_log_gap(db);
     db->catalog.version++;
     if (make_table(state, desc, ops) != TL_OK) {
-        free_unlisted(state);
+        free_state(state);
         return NULL;
     }
     return state;
@@ -169,7 +173,8 @@ static const tl_field stand_in_fields[TLI_STAND_IN_FIELDS] = {{.name = "table", 
 
 static bool holds_stand_ins(const tli_table_state *state) {
     const tli_schema *schema = state->table->schema;
-    if (state->kind != TL_RECORD_TABLE || state->transient || strcmp(tli_name(state), TLI_STAND_INS) != 0)
+    if (state->kind != TL_RECORD_TABLE || state->transient || state->unlisted ||
+        strcmp(tli_name(state), TLI_STAND_INS) != 0)
         return false;
     if (!schema || schema->row.count != TLI_STAND_IN_FIELDS) return false;
     for (size_t i = 0; i < TLI_STAND_IN_FIELDS; i++) {
@@ -178,6 +183,12 @@ static bool holds_stand_ins(const tli_table_state *state) {
             return false;
     }
     return true;
+}
+
+// For a table that has been dropped, that is how each write comes to be refused.
+static bool is_always_logged(const tli_table_state *state) {
+    if (state->unlisted || (state->link && state->link->edges->holder)) return true;
+    return tli_owns(state->table) || state->write.has_write_follower || state->indexes || state->order;
 }
 
 void tli_state_reconfigure(tli_table_state *state) {
@@ -190,17 +201,28 @@ void tli_state_reconfigure(tli_table_state *state) {
         tli_followers_add(state, state->refs.count ? &tli_refs_follower : &tli_resource_refs_follower);
     if (tli_ref_count(state->table) > tli_fixed_link_count(state)) db->catalog.has_nested_refs = true;
     if (state->kind == TL_RESOURCE_TABLE) tli_resources_relist(db);
-    const bool always_logged =
-        tli_owns(state->table) || state->write.has_write_follower || state->indexes || state->order;
-    tli_interest_set_always(&state->interest, always_logged);
+    tli_interest_set_always(&state->interest, is_always_logged(state));
+    tli_info_update(state);
     db->catalog.version++;
     if (!state->transient) tli_log_gap(db);
 }
 
+static bool has_unlisted_after(const tl_db *db, uint32_t number) {
+    for (size_t i = 0; i < db->catalog.unlisted.count; i++)
+        if (db->catalog.unlisted.data[i]->number > number) return true;
+    return false;
+}
+
+// Only the newest link can be freed. So if a schema edit has added something since, they are just unlisted.
 void tli_drop_tables_after(tl_db *db, uint32_t number) {
+    const bool may_free = !has_unlisted_after(db, number);
     for (;;) {
         tli_table_state *last = tli_state_at(db, tli_catalog_count(db) - 1);
         if (last->number <= number) return;
+        if (!may_free) {
+            tli_unlist(last);
+            continue;
+        }
         if (last->link) tli_link_drop_last(db);
         if (tli_holds_entities(last)) tli_archetypes_drop_with(last);
         tli_state_free(last);
@@ -244,7 +266,7 @@ tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_ki
 
 /* ---- The public calls ---- */
 
-static tl_status check_table_desc(const tl_db *db, const tl_table_desc *desc) {
+tl_status tli_check_table_desc(const tl_db *db, const tl_table_desc *desc) {
     if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a table: %s is NULL", db ? "desc" : "db");
     if (!desc->name || !*desc->name) return TLI_FAIL(TL_ERR_ARG, "a table in a database needs a name");
     if (*desc->name == '$' && strcmp(desc->name, TL_DISABLED_TABLE) != 0 &&
@@ -277,19 +299,28 @@ static tl_status declare_loaded_table(tli_table_state *state, const tl_table_des
     return TL_OK;
 }
 
+// The table may have been loaded under an earlier or a later name.
+static tl_status declare_under_name(tli_table_state *state, const tl_table_desc *desc, tl_table_kind kind) {
+    tli_naming naming;
+    TLI_TRY(tli_naming_for_program(state, (tli_label){desc->name, NULL, desc->former_names}, &naming));
+    tli_swap_namings(&naming, 1);
+    const tl_status status = declare_loaded_table(state, desc, kind);
+    if (status != TL_OK) tli_swap_namings(&naming, 1);
+    return status;
+}
+
 static tl_table *declare_table(tl_db *db, const tl_table_desc *desc, tl_table_kind kind) {
-    if (check_table_desc(db, desc) != TL_OK) return NULL;
+    if (tli_check_table_desc(db, desc) != TL_OK) return NULL;
     if (desc->ordered && tli_check_may_be_ordered(desc->name, kind) != TL_OK) return NULL;
     if (strcmp(desc->name, TL_DISABLED_TABLE) == 0) return tli_declare_disabled_table(db, desc, kind);
-    const tl_table_info *known = tl_table_get(db->catalog.table_state->table, tli_id_of_name(desc->name));
-    if (known && tli_state_of(known->table)->undeclared) {
-        tl_table *loaded = known->table;
-        if (declare_loaded_table(tli_state_of(loaded), desc, kind) != TL_OK) return NULL;
-        return loaded;
-    }
+    tli_table_state *loaded = tli_table_known_as(db, (tli_label){desc->name, NULL, desc->former_names});
+    if (loaded && loaded->undeclared)
+        return declare_under_name(loaded, desc, kind) == TL_OK ? loaded->table : NULL;
     tli_table_state *state = tli_add_table(db, desc, kind, NULL);
     if (!state) return NULL;
     state->declared_ordered = desc->ordered;
+    state->fixed = tli_fixes_layout(desc);
+    tli_info_update(state);
     return state->table;
 }
 
@@ -314,12 +345,12 @@ tl_table *tl_db_find_table(const tl_db *db, const char *name) {
         (void)TLI_FAIL_NULL(db ? "name" : "db");
         return NULL;
     }
-    const tl_table_info *info = tl_table_get(db->catalog.table_state->table, tli_id_of_name(name));
-    if (!info) {
+    const tli_table_state *state = tli_table_known_as(db, (tli_label){.name = name});
+    if (!state) {
         tli_set_error(TL_ERR_NOT_FOUND, "the database has no table '%s'", name);
         return NULL;
     }
-    return info->table;
+    return state->table;
 }
 
 tl_status tli_add_stand_ins(tl_db *db) {

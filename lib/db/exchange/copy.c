@@ -38,7 +38,7 @@ static tl_status choose_originals(db_copy *copy) {
     const tl_copy_desc *desc = &copy->desc;
     for (size_t i = 0; i < desc->table_count; i++) {
         const tli_table_state *state = tli_state_in(from, desc->tables[i], "cannot copy");
-        if (!state) return TL_ERR_ARG;
+        if (!state) return tl_last_status();
         if (!tli_is_saved(state) || state->link)
             return TLI_FAIL(TL_ERR_ARG, "cannot copy: table '%s' is transient, or the library's own",
                             tli_name(state));
@@ -67,7 +67,7 @@ static bool is_table_chosen(const db_copy *copy, const tli_table_state *state) {
     if (desc->ids) return false;
     // A paste is not to wipe a resource or a layer that the clipboard has only declared.
     if (desc->keep_ids || !is_blank(state)) return true;
-    return !tl_table_has(copy->map.to->catalog.table_state->table, state->id);
+    return !tli_table_like(copy->map.to, state);
 }
 
 /* ---- Writing ---- */

@@ -29,7 +29,7 @@ typedef struct tli_schema_map {
     bool loads;          // fields that the destination lacks are kept as unknown, and are no conflict
     tli_arena arena;     // lasts as long as the map
     tli_arena row_arena; // is reset for each row
-    tl_table *tables;    // from a source table's id to its tli_table_map *
+    tl_table *tables;    // from the address of a table of either database to its tli_table_map *
 
     // To put the destination's catalog back after a failure.
     TLI_VEC(struct tli_unknown_swap) swaps;
@@ -58,6 +58,9 @@ void tli_schema_map_start(tli_schema_map *map);
 
 // Finds a table's counterpart in the destination, or adds one.
 tl_status tli_map_table(tli_schema_map *map, const tli_table_state *from, const tli_table_map **table_map);
+
+// The map of a table of either database, if it has been matched. Otherwise NULL.
+const tli_table_map *tli_mapped(const tli_schema_map *map, const tli_table_state *state);
 
 // Gives a table of the destination another table of unknown fields, or none. A failure puts the old one back.
 tl_status tli_map_unknown_fields(tli_schema_map *map, tli_table_state *state,

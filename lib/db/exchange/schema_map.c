@@ -27,29 +27,6 @@ tl_status tli_map_row(tli_schema_map *map, const tli_conversion *conversion, tl_
 
 /* ---- Tables ---- */
 
-// Adds a table like the source's to the destination, as one that the program has not declared.
-static tl_status add_undeclared_table(tli_schema_map *map, const tli_table_state *from,
-                                      tli_table_state **to) {
-    if (from->layer) {
-        TLI_TRY(from->layer->adopt(map->to, from, to));
-        (*to)->undeclared = true;
-        return TL_OK;
-    }
-    const tl_table_desc desc = tl_table_describe(from->table);
-    *to = tli_add_table(map->to, &desc, from->kind, NULL);
-    if (!*to) return tl_last_status();
-    (*to)->undeclared = true;
-    TLI_EACH_NODE (tl_index, index, from->indexes) {
-        if (index->natural) continue;
-        tl_index model = *index;
-        model.table_state = *to;
-        model.undeclared = true;
-        tl_index *added;
-        TLI_TRY(tli_index_add_like(&model, &added));
-    }
-    return TL_OK;
-}
-
 // Whether a table has exactly the fields of `desc`.
 static tl_status has_fields(tli_schema_map *map, const tli_table_state *state, const tl_table_desc *desc,
                             bool *same) {
@@ -93,12 +70,12 @@ static tl_status find_destination(tli_schema_map *map, tli_table_map *table) {
         table->to = owner->to;
         return TL_OK;
     }
-    const tl_table_info *known = tl_table_get(map->to->catalog.table_state->table, from->id);
-    if (!known) return add_undeclared_table(map, from, &table->to);
+    tli_table_state *known = tli_table_like(map->to, from);
+    if (!known) return tli_add_like(map->to, from, &table->to);
     if (known->kind != from->kind)
         return TLI_FAIL(TL_ERR_CONFLICT, "table '%s' is %s here, but comes as %s", tli_name(from),
                         tli_kind_name(known->kind), tli_kind_name(from->kind));
-    if (!known->transient) table->to = tli_state_of(known->table);
+    if (!known->transient) table->to = known;
     return TL_OK;
 }
 
@@ -151,9 +128,9 @@ static tl_status map_link(tli_schema_map *map, tli_table_map *table) {
     if (from->holder) return map_ref_link(map, table);
     const tl_link *link = tli_link_named(map->to, from->desc.name);
     if (!link) {
-        link = tli_link_new(map->to, &from->desc);
-        if (!link) return tl_last_status();
-        link->edges->table_state->undeclared = true;
+        tli_table_state *known = tli_table_like(map->to, table->from);
+        if (!known) TLI_TRY(tli_add_like(map->to, table->from, &known));
+        link = known->link;
     }
     const tli_edges *to = link->edges;
     if (link->backward || to->holder || to->orphaned)
@@ -175,13 +152,30 @@ void tli_schema_map_start(tli_schema_map *map) {
     map->commits = map->to->txn.commits;
 }
 
+static tl_id address_of(const tli_table_state *state) {
+    return (tl_id){0, (uintptr_t)state};
+}
+
+const tli_table_map *tli_mapped(const tli_schema_map *map, const tli_table_state *state) {
+    const tli_table_map *const *known = tl_table_get(map->tables, address_of(state));
+    return known ? *known : NULL;
+}
+
+static tl_status claim_destination(tli_schema_map *map, const tli_table_map *table) {
+    const tli_table_state *from = table->from;
+    const tli_table_map *rival = tli_mapped(map, table->to);
+    const bool follows_field = from->link && from->link->edges->holder;
+    if (rival && rival->from->db == from->db && !follows_field)
+        return TLI_FAIL(TL_ERR_CONFLICT, "%s '%s' may be either '%s' or '%s', going by their former names",
+                        tli_noun_for(from), tli_label_of(table->to).name, tli_label_of(rival->from).name,
+                        tli_label_of(from).name);
+    return tl_table_set(map->tables, address_of(table->to), (const void *)&table);
+}
+
 tl_status tli_map_table(tli_schema_map *map, const tli_table_state *from, const tli_table_map **table_map) {
-    TLI_ASSERT(from->db == map->from);
-    const tli_table_map *const *known = tl_table_get(map->tables, from->id);
-    if (known) {
-        *table_map = *known;
-        return TL_OK;
-    }
+    TLI_ASSERT(from->db != map->to);
+    *table_map = tli_mapped(map, from);
+    if (*table_map) return TL_OK;
     tli_schema_map_start(map);
     TLI_TRY(tli_ensure_table(map->to, &map->tables, "$table_maps", sizeof *table_map));
     tli_table_map *table = tli_arena_array(&map->arena, 1, sizeof *table);
@@ -193,7 +187,8 @@ tl_status tli_map_table(tli_schema_map *map, const tli_table_state *from, const 
     } else {
         TLI_TRY(map_row_table(map, table));
     }
-    return tl_table_set(map->tables, from->id, table_map);
+    if (table->to && !from->unknown_fields_of) TLI_TRY(claim_destination(map, table));
+    return tl_table_set(map->tables, address_of(from), table_map);
 }
 
 // NOLINTEND(misc-no-recursion)

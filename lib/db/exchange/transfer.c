@@ -133,9 +133,8 @@ tl_status tli_transfer_rows(tli_schema_map *map, const tli_table_state *from) {
 // The source's table from which a table of the destination gets its rows, or NULL.
 static const tl_table *source_of(const tli_schema_map *map, const tli_table_state *state) {
     const tli_table_state *named = state->unknown_fields_of ? state->unknown_fields_of : state;
-    const tli_table_map *const *known = tl_table_get(map->tables, named->id);
-    if (!known) return NULL;
-    const tli_table_map *table = *known;
+    const tli_table_map *table = tli_mapped(map, named);
+    if (!table) return NULL;
     return table->to == state || table->kept == state ? table->from->table : NULL;
 }
 

@@ -167,7 +167,7 @@ static tl_status order_lists(tli_schema_map *map, tl_id id, bool only_sources) {
         if (list->count < 2 || state->transient || (only_sources && !source->backward)) continue;
         if (tli_is_nested(source)) continue;
         const tli_table_state *carrier = source->edges->holder ? source->edges->holder : state;
-        if (!tl_table_has(map->tables, carrier->id)) continue; // none of its edges has come
+        if (!tli_mapped(map, carrier)) continue; // none of its edges has come
         const tli_table_map *table;
         TLI_TRY(tli_map_table(map, state, &table));
         if (!table->to) continue;

@@ -210,15 +210,19 @@ tl_status tli_index_new(const tl_index *model, const tl_table *table, tl_index *
     return TL_OK;
 }
 
-// The two swap their content, but `index` keeps its place in its table's list.
-void tli_index_replace(tl_index *index, tl_index *replacement) {
-    TLI_ASSERT(!replacement->node.prev);
-    TLI_ASSERT(replacement->table_state == index->table_state);
+void tli_index_trade(tl_index *index, tl_index *other) {
+    TLI_ASSERT(!other->node.prev);
+    TLI_ASSERT(other->table_state == index->table_state);
     const tl_index old = *index;
-    *index = *replacement;
+    *index = *other;
     index->node = old.node;
-    *replacement = old;
-    replacement->node = (tli_node){0};
+    index->doomed = old.doomed;
+    *other = old;
+    other->node = (tli_node){0};
+}
+
+void tli_index_replace(tl_index *index, tl_index *replacement) {
+    tli_index_trade(index, replacement);
     tli_index_destroy(replacement);
 }
 

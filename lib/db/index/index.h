@@ -27,7 +27,8 @@ struct tl_index {
     tli_node node;
     tli_table_state *table_state;
     bool unique, ordered, natural;
-    bool undeclared; // a load or copy added it, and not the program
+    bool undeclared; // a load, a copy or a schema edit added it, and not the program
+    bool doomed;     // the program has freed it, but an open schema edit may still need it
     size_t count;    // of parts; 0 in the index of a layer of references, which is from entity to cell
     tli_digests digests;
     tli_shape parts[TL_MAX_KEY_FIELDS]; // the key's fields, with offsets from the start of the row
@@ -51,6 +52,9 @@ tl_status tli_natural_key(tli_table_state *state, const tl_table *table, tl_inde
 tl_status tli_index_fill_from(tl_index *index, const tl_table *table);
 void tli_index_empty(tl_index *index);
 tl_status tli_index_shrink(tl_index *index);
+
+// The two trade their content. `index` keeps its place in its table's list, and `other` is in none.
+void tli_index_trade(tl_index *index, tl_index *other);
 
 // `index` takes over the content of `replacement`, which is freed.
 void tli_index_replace(tl_index *index, tl_index *replacement);

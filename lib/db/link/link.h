@@ -45,7 +45,6 @@ typedef struct tli_edges {
     uint64_t placements;                 // counts edges added and moved
     tli_transient_run transient_runs[2]; // the last that was skipped, on each side
     size_t bytes;                        // of this block, which ends with the names
-    char *declared_inverse; // the inverse's name, if the program gave it after a load had added the link
 
     // See cycles.c.
     uint64_t search_steps; // edges that searches have followed, since the bulk write of this number began

@@ -120,8 +120,8 @@ void tli_guard_end_pointers(tli_table_state *state) {
 
 void tli_guard_check_all(const tl_db *db) {
     if (!db->catalog.table_state) return;
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        const tli_table_state *state = tli_state_at(db, number);
+    for (size_t number = 0; number < tli_all_tables_count(db); number++) {
+        const tli_table_state *state = tli_any_state_at(db, number);
         for (size_t place = 0; place < state->loans.guard.count; place++)
             check_row(state, &state->loans.guard.rows[place]);
         check_table(state);

@@ -49,6 +49,7 @@ tl_status tli_log_append(tli_table_state *state, tl_event_kind kind, tl_id id, c
                          const void *after) {
     tl_db *db = state->db;
     TLI_ASSERT(db->write.depth > 0 && tli_is_logged(state));
+    if (TLI_UNLIKELY(state->unlisted)) return tli_check_listed(state);
     if (state->order) TLI_TRY(tli_log_prepare_order(state, kind, id, before));
     const size_t most_bytes = 2 * state->table->size + 2 * sizeof(tli_places) + 3 * TLI_LOG_ALIGN;
     TLI_TRY(tli_changes_room(db, &db->log.changes, 1, most_bytes));
@@ -76,6 +77,21 @@ tl_status tli_log_append_undescribed(tli_table_state *state, tl_id id, const voi
     tli_change *change = last_record(state->db);
     change->persistent = false;
     change->undescribed = true;
+    return TL_OK;
+}
+
+tl_status tli_log_append_schema_edit(tl_db *db, const tli_table_state *before, const tli_table_state *after) {
+    TLI_ASSERT(before || after);
+    const tl_table_info rows[2] = {{.table = before ? before->table : NULL},
+                                   {.table = after ? after->table : NULL}};
+    tl_event_kind kind = TL_CHANGED;
+    if (!before) kind = TL_ADDED;
+    if (!after) kind = TL_REMOVED;
+    tli_log_gap(db);
+    db->serial++;
+    TLI_TRY(tli_log_append(db->catalog.table_state, kind, (tl_id){0, db->serial}, before ? &rows[0] : NULL,
+                           after ? &rows[1] : NULL));
+    last_record(db)->persistent = true;
     return TL_OK;
 }
 

@@ -172,6 +172,19 @@ TLI_INLINE void tli_log_append_made(tli_table_state *state, tl_event_kind kind, 
 // As tli_log_append(), for an overwrite that leaves every field as it is.
 tl_status tli_log_append_undescribed(tli_table_state *state, tl_id id, const void *before, const void *after);
 
+// Appends the record of a schema edit that has been made. Its rows are rows of the catalog that point at
+// ghosts; see db/catalog/ghosts.c.
+tl_status tli_log_append_schema_edit(tl_db *db, const tli_table_state *before, const tli_table_state *after);
+
+TLI_INLINE bool tli_is_schema_edit(const tl_db *db, const tli_change *change) {
+    return change->table_state == db->catalog.table_state;
+}
+
+// The ghost in a row of such a record; NULL if the row is.
+TLI_INLINE tli_table_state *tli_ghost_in(const void *row) {
+    return row ? tli_state_of(((const tl_table_info *)row)->table) : NULL;
+}
+
 // The last record creates an entity that is going to be transient.
 void tli_log_mark_transient(tl_db *db);
 

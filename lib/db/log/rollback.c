@@ -121,6 +121,8 @@ void tli_walk_back(tl_db *db, size_t first) {
         if (state->watchers.list) tell_watchers(db, change);
         if (state == db->entities) {
             restore_entity(db, change);
+        } else if (tli_is_schema_edit(db, change)) {
+            db->catalog.calls->take_back(db);
         } else if (state->link) {
             restore_edge(db, change);
         } else if (state->kind == TL_EVENT_TABLE && change->kind == TL_REMOVED) {

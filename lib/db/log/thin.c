@@ -71,6 +71,7 @@ static bool changes_nothing(const tl_db *db, const tli_change *change) {
 // changed anything.
 static bool hand_on(tl_db *db, tli_change *earlier, tli_change *later) {
     if (!is_overwrite(earlier) || !is_overwrite(later)) return false;
+    if (earlier->table_state != later->table_state) return false; // a schema edit lies between them
     const tli_change_list *records = &db->log.changes;
     const tli_table_state *state = later->table_state;
     const versions rows = {tli_before(records, earlier),

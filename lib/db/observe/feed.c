@@ -1,6 +1,8 @@
 // Bringing feeds up to date as each write ends. A feed is a table of the net changes to another.
 #include "db/observe/observe.h"
 
+#include "schema/convert.h"
+
 static void count_interest(tli_table_state *subject, int step) {
     subject->db->observe.feed_count += (size_t)step;
     tli_interest_count(&subject->interest, TLI_ALL_EVENTS, step);
@@ -9,6 +11,7 @@ static void count_interest(tli_table_state *subject, int step) {
 
 void tli_feed_attach(tli_feed *feed) {
     TLI_ASSERT(tli_makes_records(feed->subject));
+    feed->layout = feed->subject->layout;
     tli_list_append(&feed->subject->observe.feeds, &feed->node);
     count_interest(feed->subject, +1);
 }
@@ -19,9 +22,51 @@ void tli_feed_detach(tli_feed *feed) {
     tli_list_remove(&feed->subject->observe.feeds, &feed->node);
 }
 
+/* ---- After a schema edit, a feed converts its old rows when they are next needed ---- */
+
+static tl_status convert_old_rows(const tl_table *from, tl_table *to, tli_arena *plan_arena,
+                                  tli_arena *row_arena) {
+    tli_conversion conversion;
+    TLI_TRY(tli_conversion_new(to, from, plan_arena, &conversion));
+    for (size_t i = 0; i < from->head.count; i++) {
+        void *row;
+        tli_arena_reset(row_arena);
+        TLI_TRY(tli_convert_what_fits(&conversion, tli_table_row(from, i), row_arena, &row));
+        TLI_TRY(tl_table_insert(to, from->head.ids[i], row));
+    }
+    return TL_OK;
+}
+
+static tl_status follow_subject_layout(tli_feed *feed) {
+    if (feed->layout == feed->subject->layout) return TL_OK;
+    const tl_table_desc desc = tl_table_describe(feed->subject->table);
+    tl_table *converted = tli_table_new_beside(feed->before, &desc);
+    if (!converted) return TL_ERR_NOMEM;
+    tli_arena plan_arena = {.allocator = desc.allocator};
+    tli_arena row_arena = {.allocator = desc.allocator};
+    const tl_status status = convert_old_rows(feed->before, converted, &plan_arena, &row_arena);
+    tli_arena_free(&plan_arena);
+    tli_arena_free(&row_arena);
+    if (status == TL_OK) {
+        tli_table_trade(feed->before, converted);
+        feed->layout = feed->subject->layout;
+    }
+    tl_table_free(converted);
+    return status;
+}
+
+tl_status tli_feeds_follow_layout(const tli_table_state *state) {
+    TLI_EACH_NODE (tli_feed, feed, state->observe.feeds)
+        TLI_TRY(follow_subject_layout(feed));
+    return TL_OK;
+}
+
+/* ---- Following writes ---- */
+
 tl_status tli_feeds_room(tli_table_state *state, tl_id id) {
     const uint64_t write_number = state->db->write.number;
     TLI_EACH_NODE (tli_feed, feed, state->observe.feeds) {
+        TLI_TRY(follow_subject_layout(feed));
         if (feed->write_number != write_number) feed->promised = 0;
         feed->write_number = write_number;
         if (tli_table_stored(feed->table_state->table, id)) continue;
@@ -34,7 +79,7 @@ tl_status tli_feeds_room(tli_table_state *state, tl_id id) {
 
 void tli_feed_forget(tli_feed *feed, tl_id id) {
     TLI_ASSERT(tli_table_stored(feed->table_state->table, id));
-    tli_row_release(feed->subject->table, tli_table_stored(feed->before, id));
+    tli_row_release(feed->before, tli_table_stored(feed->before, id));
     tli_table_delete(feed->table_state->table, id);
     tli_table_delete(feed->before, id);
 }
@@ -69,6 +114,7 @@ void tli_feeds_take(const tli_change_list *changes, const tli_change *change) {
 tl_status tli_feeds_convert(tli_table_state *state, const tl_table_desc *desc) {
     TLI_EACH_NODE (tli_feed, feed, state->observe.feeds) {
         TLI_ASSERT(!feed->converted);
+        TLI_TRY(follow_subject_layout(feed));
         TLI_TRY(tli_table_converted(feed->before, desc, !state->undeclared, &feed->converted));
     }
     return TL_OK;
@@ -83,5 +129,6 @@ void tli_feeds_end_converting(tli_table_state *state, bool use) {
 
 const void *tl_feed_before(const tl_table *feed, tl_id id) {
     if (!feed || !feed->owner || !tli_state_of(feed)->feed) return NULL;
-    return tl_table_get(tli_state_of(feed)->feed->before, id);
+    tli_feed *own = tli_state_of(feed)->feed;
+    return follow_subject_layout(own) == TL_OK ? tl_table_get(own->before, id) : NULL;
 }

@@ -26,6 +26,7 @@ struct tli_feed {
     tli_table_state *table_state, *subject;
     tl_table *before;    // the first old row of each id that is changed or removed
     tl_table *converted; // the same, while the subject's fields change
+    uint64_t layout;     // that of the subject which `before` has
     uint64_t write_number;
     size_t promised; // rows that the write of that number may add
 };
@@ -92,6 +93,9 @@ void tli_observer_end(tl_db *db, tli_observer *observer, bool removed);
 // Ends those of a destroyed entity whose serial numbers are at most `up_to`.
 void tli_observers_end_with(tl_db *db, tl_id entity, uint64_t up_to);
 
+// Ends those that watch a table, link or layer that has been dropped, or a query that requires one.
+void tli_observers_end_with_dropped(tl_db *db);
+
 // Frees the first ended observer, which runs its free_ctx.
 void tli_observer_free_ended(tl_db *db);
 
@@ -133,8 +137,11 @@ void tli_feed_forget(tli_feed *feed, tl_id id);
 tl_status tli_feeds_room(tli_table_state *state, tl_id id);
 void tli_feeds_take(const tli_change_list *changes, const tli_change *change);
 
-// For a change of fields: converts the old rows that a table's feeds keep, and then uses or drops the
-// results.
+// Converts the old rows that a table's feeds keep, if a schema edit has changed its layout.
+tl_status tli_feeds_follow_layout(const tli_table_state *state);
+
+// For a program's own change of fields: converts the old rows that a table's feeds keep, and then uses or
+// drops the results.
 tl_status tli_feeds_convert(tli_table_state *state, const tl_table_desc *desc);
 void tli_feeds_end_converting(tli_table_state *state, bool use);
 

@@ -119,6 +119,26 @@ void tli_observers_end_with(tl_db *db, tl_id entity, uint64_t up_to) {
     }
 }
 
+static bool requires_dropped(const tl_query *query) {
+    for (size_t i = 0; i < query->input_count; i++) {
+        const tl_term *term = query->inputs[i].term;
+        const bool is_required = term && term->access != TL_WITHOUT && !term->optional && !term->any_of;
+        if (is_required && query->inputs[i].table_state->unlisted) return true;
+    }
+    return false;
+}
+
+void tli_observers_end_with_dropped(tl_db *db) {
+    tli_observer *const *observers = tl_table_rows(db->observe.objects);
+    for (size_t i = 0; i < tl_table_count(db->observe.objects); i++) {
+        tli_observer *observer = observers[i];
+        if (observer->ended) continue;
+        const tl_query *query = observer->desc.query;
+        const bool has_lost_table = observer->table_state && observer->table_state->unlisted;
+        if (query ? requires_dropped(query) : has_lost_table) tli_observer_end(db, observer, false);
+    }
+}
+
 static void free_observer(tl_db *db, tli_observer *observer) {
     TLI_ASSERT(!observer->node.prev);
     if (observer->sibling.prev) tli_list_remove(&observer->desc.query->all_observers, &observer->sibling);

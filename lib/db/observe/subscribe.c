@@ -13,7 +13,7 @@ static tl_status check_subject(tl_db *db, const tl_observer_desc *desc, tli_tabl
     const tl_table *table = desc->link ? tl_link_table(desc->link) : desc->table;
     if (!table) return TL_OK;
     *state = tli_state_in(db, table, "observer");
-    if (!*state) return TL_ERR_ARG;
+    if (!*state) return tl_last_status();
     if (!tli_makes_records(*state))
         return TLI_FAIL(TL_ERR_ARG, "observer: table '%s' makes no change records", table->name);
     return TL_OK;

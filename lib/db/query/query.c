@@ -23,7 +23,7 @@ static tl_status check_term(const tl_db *db, const tl_term *term, size_t number)
     if (!term->table && term->access == TL_WRITE) return bad_term(number, "is TL_WRITE but has no table");
     if (!term->table) return TL_OK;
     const tli_table_state *state = tli_state_in(db, term->table, "query");
-    if (!state) return TL_ERR_ARG;
+    if (!state) return tl_last_status();
     if (!tli_holds_entities(state))
         return TLI_FAIL(TL_ERR_ARG, "query: term %zu has table '%s', whose rows are not of entities", number,
                         tli_name(state));

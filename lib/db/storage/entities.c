@@ -6,8 +6,8 @@ tl_status tli_entities_grow(tl_db *db, size_t more) {
     const bool has_room = more <= entities->capacity - entities->head.count;
     if (!has_room && more <= TL_MAX_ROWS - entities->head.count) {
         const size_t capacity = tli_table_grown_capacity(entities, more);
-        for (size_t number = 0; number < tli_catalog_count(db); number++) {
-            tl_table *table = tli_state_at(db, number)->table;
+        for (size_t number = 0; number < tli_all_tables_count(db); number++) {
+            tl_table *table = tli_any_state_at(db, number)->table;
             if (table->keys) TLI_TRY(tli_table_expect_keys(table, capacity));
         }
     }
@@ -251,8 +251,8 @@ static tl_status shrink_cohorts(tl_db *db) {
 
 tl_status tli_storage_shrink(tl_db *db) {
     if (db->storage.transient) TLI_TRY(tl_table_shrink(db->storage.transient));
-    for (size_t number = 0; number < tli_catalog_count(db); number++)
-        TLI_TRY(TLI_TRIM(&db->allocator, tli_state_at(db, number)->storage.blocks));
+    for (size_t number = 0; number < tli_all_tables_count(db); number++)
+        TLI_TRY(TLI_TRIM(&db->allocator, tli_any_state_at(db, number)->storage.blocks));
     return shrink_cohorts(db);
 }
 

@@ -130,8 +130,8 @@ static bool is_grouped_tag(const tli_table_state *state) {
 
 // Counts for each tag the members that have it, and the cohorts that would merge with another without it.
 static void count_splits(const tl_db *db) {
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        tli_table_storage *storage = &tli_state_at(db, number)->storage;
+    for (size_t number = 0; number < tli_all_tables_count(db); number++) {
+        tli_table_storage *storage = &tli_any_state_at(db, number)->storage;
         storage->mergers = 0;
         storage->members = 0;
     }
@@ -165,8 +165,8 @@ static tli_table_state *find_tag_to_leave(const tl_db *db) {
     count_splits(db);
     tli_table_state *best = NULL;
     size_t best_gain = 1;
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        tli_table_state *state = tli_state_at(db, number);
+    for (size_t number = 0; number < tli_all_tables_count(db); number++) {
+        tli_table_state *state = tli_any_state_at(db, number);
         const size_t gain = is_grouped_tag(state) ? gain_of_leaving(&state->storage, census) : 0;
         if (gain < best_gain) continue;
         best = state;
@@ -206,8 +206,8 @@ bool tli_limit_cohorts(tl_db *db) {
 // With many more entities than when a tag was left out, the cohorts may be large enough to take it again.
 tl_status tli_regroup_all(tl_db *db) {
     const bool reconsider = tli_row_count(db->entities) / 4 > db->storage.entities_at_leaving;
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        tli_table_state *state = tli_state_at(db, number);
+    for (size_t number = 0; number < tli_all_tables_count(db); number++) {
+        tli_table_state *state = tli_any_state_at(db, number);
         const bool queried = state->storage.grouping_queries != 0;
         const bool left_out = queried && state->storage.left_out && !reconsider;
         TLI_TRY(set_grouped(state, queried && !left_out));

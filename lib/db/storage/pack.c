@@ -139,8 +139,8 @@ static void rejoin_cohorts(tl_db *db, const uint32_t *order) {
         cohort->dirty.count = 0;
         cohort->blocks.count = 0;
     }
-    for (size_t number = 0; number < tli_catalog_count(db); number++)
-        tli_state_at(db, number)->storage.blocks.count = 0;
+    for (size_t number = 0; number < tli_all_tables_count(db); number++)
+        tli_any_state_at(db, number)->storage.blocks.count = 0;
     const size_t count = tli_row_count(db->entities);
     for (size_t i = 0; i < count; i++) {
         tl_entity_info *entity = tli_entity_at(db, order[i]);
@@ -173,8 +173,8 @@ static void place_loose_rows(tli_table_state *state, const tli_archetype *archet
 // Loose rows, and the rows of tables that no query uses yet, are sorted by archetype after the blocks. They
 // too then make long batches, until they are next disturbed.
 static void sort_loose_rows(tl_db *db, const uint32_t *order) {
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        tli_table_state *state = tli_state_at(db, number);
+    for (size_t number = 0; number < tli_all_tables_count(db); number++) {
+        tli_table_state *state = tli_any_state_at(db, number);
         state->storage.packed_at = state->storage.blocks.count * TLI_CHUNK;
         tli_note_all_moved(state);
     }

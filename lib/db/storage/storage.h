@@ -148,11 +148,11 @@ tl_status tli_pack_all(tl_db *db);
 // The id of a set of tables is the sum of their ids, so the set with one more or one less is a single
 // look-up.
 TLI_INLINE tl_id tli_set_with(tl_id set, const tli_table_state *state) {
-    return (tl_id){set.hi + state->id.hi, set.lo + state->id.lo};
+    return (tl_id){set.hi + state->addend.hi, set.lo + state->addend.lo};
 }
 
 TLI_INLINE tl_id tli_set_without(tl_id set, const tli_table_state *state) {
-    return (tl_id){set.hi - state->id.hi, set.lo - state->id.lo};
+    return (tl_id){set.hi - state->addend.hi, set.lo - state->addend.lo};
 }
 
 // There may be nearly as many of these as there are entities, so they are kept small.

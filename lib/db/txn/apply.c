@@ -375,6 +375,7 @@ static tl_status apply_chunk(const tli_edit *edit) {
 
 static tl_status apply_edit(const tli_edit *edit) {
     tli_table_state *state = edit->table_state;
+    if (state == state->db->catalog.table_state) return state->db->catalog.calls->apply(edit);
     if (state->layer) return apply_chunk(edit);
     if (state->link) return apply_edge(edit);
     if (edit->moved) return apply_row_move(edit);
@@ -384,7 +385,8 @@ static tl_status apply_edit(const tli_edit *edit) {
 tl_status tli_apply(const tli_edit *edit) {
     TLI_ASSERT(tli_in_transaction(edit->table_state->db));
     const tl_status status = apply_edit(edit);
-    return status == TL_OK ? TL_OK : as_broken_rule(edit, status);
+    const bool is_explained = edit->table_state == edit->table_state->db->catalog.table_state;
+    return status == TL_OK || is_explained ? status : as_broken_rule(edit, status);
 }
 
 tl_status tli_apply_tracked(tli_place_tracker *tracker, size_t number, tli_edit *edit) {
@@ -462,12 +464,20 @@ static bool skip_stand_in(const tl_db *db, record_range *range, const tli_edit *
     return true;
 }
 
-static tl_status apply_range(tl_db *db, record_range *range, tli_place_tracker *tracker) {
+static tl_status update_outdated(tl_db *db, tli_edit *edit, tli_arena *arena) {
+    const tl_mismatch mismatch = tli_mismatch_of(edit, TL_MISMATCH_SCHEMA);
+    tli_arena_reset(arena);
+    const tl_status status = tli_edit_update(edit, arena);
+    return status == TL_ERR_CONFLICT ? tli_note_mismatch(db, mismatch, NULL) : status;
+}
+
+static tl_status apply_range(tl_db *db, record_range *range, tli_place_tracker *tracker, tli_arena *arena) {
     const size_t first = range->first;
     for (tli_edit edit; take_edit(range, &edit);) {
         if (db->catalog.stand_ins && skip_stand_in(db, range, &edit)) continue;
         const size_t taken = range->backward ? range->end : range->first - 1;
-        TLI_TRY(tli_apply_tracked(tracker, taken - first, &edit));
+        if (edit.table_state->origin) TLI_TRY(update_outdated(db, &edit, arena));
+        if (edit.table_state) TLI_TRY(tli_apply_tracked(tracker, taken - first, &edit));
     }
     return TL_OK;
 }
@@ -479,7 +489,9 @@ tl_status tli_apply_records(tl_db *db, const tli_change_list *records, size_t fi
     record_range range = {records, first, end, backward};
     tli_place_tracker tracker = tli_place_tracker_for(db, source, backward);
     tli_links_begin_bulk(db);
-    const tl_status status = tli_verify_bulk(db, start, apply_range(db, &range, &tracker));
+    tli_arena arena = {.allocator = db->allocator};
+    const tl_status status = tli_verify_bulk(db, start, apply_range(db, &range, &tracker, &arena));
+    tli_arena_free(&arena);
     return tli_place_tracker_end(&tracker, status);
 }
 
@@ -512,9 +524,24 @@ static tl_status verify_record(tl_db *db, size_t number, tli_sync_phase phase) {
     return phase == TLI_ADD_NEW && state->indexes ? verify_keys(state, id) : TL_OK;
 }
 
+// A schema edit may have made references of a table's values.
+static tl_status add_missing_edges(tli_table_state *state) {
+    for (size_t ref = 0; ref < state->refs.count; ref++)
+        for (size_t row = 0; row < tli_row_count(state); row++)
+            TLI_TRY(tli_ref_sync_at(state, ref, state->table->head.ids[row], TLI_ADD_NEW));
+    return TL_OK;
+}
+
 tl_status tli_verify(tl_db *db, size_t first) {
     TLI_ASSERT(tli_in_transaction(db));
     const size_t end = tli_log_count(db);
+    // What came before a schema edit was verified then.
+    const tli_table_state *altered = NULL;
+    for (size_t i = first; db->catalog.open_edits && i < end; i++) {
+        if (!tli_is_schema_edit(db, tli_log_at(db, i))) continue;
+        altered = tli_ghost_in(tli_logged_after(db, tli_log_at(db, i)));
+        first = i + 1;
+    }
     TLI_TRY(tli_as_conflict(tli_nested_verify(db, first)));
     for (tli_sync_phase phase = 0; phase < TLI_SYNC_PHASES; phase++) {
         for (size_t i = first; i < end; i++) {
@@ -524,7 +551,7 @@ tl_status tli_verify(tl_db *db, size_t first) {
             return as_broken_rule(&edit, status);
         }
     }
-    return TL_OK;
+    return altered ? tli_as_conflict(add_missing_edges(altered->origin)) : TL_OK;
 }
 
 tl_status tli_verify_bulk(tl_db *db, size_t first, tl_status status) {

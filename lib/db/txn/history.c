@@ -2,6 +2,9 @@
 // bytes start and end at multiples of TLI_LOG_ALIGN, so that steps can move.
 #include "db/txn/txn.h"
 
+// What the two ghosts of a schema edit count as, against the budget.
+#define GHOSTS_BYTES ((size_t)32 << 10)
+
 /* ---- Steps, numbered from the oldest that is not forgotten ---- */
 
 static size_t step_count(const tli_history *history) {
@@ -196,6 +199,7 @@ static bool fold(tl_db *db, const tli_change *change) {
     if (!number) return false;
     tli_step_info *step = last_done(history);
     const tli_change *earlier = &history->records.items.data[step->first + *number];
+    if (earlier->table_state != change->table_state) return false; // a schema edit lies between them
     const tl_table *table = change->table_state->table;
     void *row = tli_after(&history->records, earlier);
     if (!row || earlier->moved || !tli_rows_equal(table, row, tli_logged_before(db, change))) return false;
@@ -238,7 +242,7 @@ static void append(tl_db *db, const tli_change *change) {
         copy->was.places = tli_changes_add_bytes(records, move, sizeof *move, TLI_LOG_ALIGN);
     }
     size_t shared = 0;
-    const size_t owned = owned_bytes(records, copy, &shared);
+    const size_t owned = tli_is_schema_edit(db, copy) ? GHOSTS_BYTES : owned_bytes(records, copy, &shared);
     last_done(&db->txn.history)->bytes += sizeof *copy + records->bytes.count - start + owned + shared;
 }
 

@@ -64,7 +64,7 @@ static unsigned net_kind(const tl_db *db, const chain *records) {
     const bool is_there = last->kind == TL_ADDED || last->kind == TL_CHANGED;
     if (was_there != is_there) return is_there ? TL_ADDED : last->kind;
     if (!is_there || first->table_state == db->entities) return 0;
-    if (first == last) return TL_CHANGED;
+    if (first == last || first->table_state->origin) return TL_CHANGED;
     if (!tli_rows_equal(first->table_state->table, tli_logged_before(db, first), tli_logged_after(db, last)))
         return TL_CHANGED;
     return records->reordered && !is_back_in_place(db, first) ? TL_CHANGED : 0;
@@ -77,11 +77,40 @@ static const tl_archetype *tables_had(const tl_db *db, tl_id entity) {
     return records ? &tli_log_at(db, records->first)->was.archetype->info : NULL;
 }
 
+// `rows` are the chain's two ends in the present layout, which the caller releases.
+static tl_status update_and_publish(tl_db *db, const chain *records, tl_event_kind kind, tli_arena *arena,
+                                    void *rows[2]) {
+    const tli_change *first = tli_log_at(db, records->first);
+    const tli_change *last = tli_log_at(db, records->last);
+    tli_table_state *state = first->table_state->origin;
+    const void *before = tli_logged_before(db, first);
+    const void *after = tli_logged_after(db, last);
+    if (before) TLI_TRY(tli_row_update(first->table_state, before, arena, &rows[0]));
+    if (after) TLI_TRY(tli_row_update(last->table_state, after, arena, &rows[1]));
+    if (before && after && !records->reordered && tli_rows_equal(state->table, rows[0], rows[1]))
+        return TL_OK;
+    return tli_publish(state, kind, (tl_origin)last->origin, first->id, rows[0], rows[1], NULL);
+}
+
+// For a chain that starts before a schema edit of its table.
+static tl_status publish_outdated(tl_db *db, const chain *records, tl_event_kind kind) {
+    const tl_table *table = tli_log_at(db, records->first)->table_state->origin->table;
+    unsigned char buffer[512];
+    tli_arena arena = TLI_ARENA_IN(db->allocator, buffer);
+    void *rows[2] = {NULL, NULL};
+    const tl_status status = update_and_publish(db, records, kind, &arena, rows);
+    tli_row_release(table, rows[0]);
+    tli_row_release(table, rows[1]);
+    tli_arena_free(&arena);
+    return status;
+}
+
 static tl_status publish_chain(tl_db *db, const chain *records) {
     const tli_change *first = tli_log_at(db, records->first);
     const tli_change *last = tli_log_at(db, records->last);
     const unsigned kind = net_kind(db, records);
-    if (!tli_has_listener(first->table_state, kind)) return TL_OK;
+    if (!tli_has_listener(tli_live_state(first->table_state), kind)) return TL_OK;
+    if (first->table_state->origin) return publish_outdated(db, records, (tl_event_kind)kind);
     const tl_archetype *had = kind == TL_DESTROYED ? tables_had(db, first->id) : NULL;
     return tli_publish(first->table_state, (tl_event_kind)kind, (tl_origin)last->origin, first->id,
                        tli_logged_before(db, first), tli_logged_after(db, last), had);
@@ -96,8 +125,8 @@ static tl_status publish_chains(tl_db *db, size_t first) {
     const bool destroys_are_observed = (db->entities->interest.listened & TL_DESTROYED) != 0;
     for (size_t i = first; i < tli_log_count(db); i++) {
         const tli_change *change = tli_log_at(db, i);
-        const tli_table_state *state = change->table_state;
-        if (change->undescribed) continue;
+        const tli_table_state *state = tli_live_state(change->table_state);
+        if (change->undescribed || tli_is_schema_edit(db, change)) continue;
         TLI_ASSERT(state->number != TABLES_HAD);
         if (tli_has_listener(state, TLI_ALL_EVENTS)) TLI_TRY(add_to_chain(db, state->number, i));
         if (destroys_are_observed && tells_archetype(db, change)) TLI_TRY(add_to_chain(db, TABLES_HAD, i));

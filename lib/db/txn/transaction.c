@@ -213,6 +213,7 @@ static tl_status commit_outermost(tl_db *db, bool amend) {
     end_pointers(db);
     detach_dead_entities(db, db->log.changes.items.data, first, tli_log_count(db), TL_DESTROYED);
     db->txn.commits++;
+    if (db->catalog.open_edits) db->catalog.calls->conclude(db);
     if (step->loads) {
         tli_history_clear(db);
         tli_sources_clear(db);

@@ -3,6 +3,7 @@
 #define TLI_TXN_H
 
 #include "db/write/write.h"
+#include "schema/convert.h"
 
 /* ---- transaction.c ---- */
 
@@ -97,6 +98,32 @@ bool tli_stand_in_is_used(const tl_db *db, tl_id id);
 // Whether two edits in a row, of any database's tables, make or destroy a stand-in and are to be left out in
 // `db`: it has that entity already, or the real one has arrived, or something else has come to need it.
 bool tli_skips_stand_in(const tl_db *db, const tli_edit *edit, const tli_edit *next);
+
+/* ---- outdated.c: records from before a change of their table's description ---- */
+
+// A description that a table, link or layer once had; see db/catalog/ghosts.c.
+typedef struct tli_ghost {
+    tli_node node;
+    tli_table_state *table_state; // in a database of its own
+    bool used;                    // for a sweep
+
+    // To the present layout of its origin, if `converted_at` is the version of the origin's catalog.
+    tli_arena arena;
+    tli_conversion conversion;
+    uint64_t converted_at;
+} tli_ghost;
+
+// Gives an edit the rows that it has in the conversion's new layout, in `arena`. The fields that its rows
+// lack keep the values that they have now, or get their defaults.
+tl_status tli_edit_convert(tli_edit *edit, const tli_conversion *conversion, tli_arena *arena);
+
+// Turns an edit of a ghost into one of its origin. If it is of a reference that has gone, it is left with no
+// table.
+tl_status tli_edit_update(tli_edit *edit, tli_arena *arena);
+
+// Copies a row of a ghost or a live table to `arena`, with the present layout and the values that fit it. The
+// copy owns its text and lists.
+tl_status tli_row_update(tli_table_state *state, const void *row, tli_arena *arena, void **updated);
 
 /* ---- places.c: putting edges and rows back where they were ---- */
 

@@ -96,8 +96,8 @@ static tl_status check_entities(const tl_db *db) {
         members -= cohort->members.count;
         blocks += cohort->blocks.count;
     }
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        const tli_table_state *state = tli_state_at(db, number);
+    for (size_t number = 0; number < tli_all_tables_count(db); number++) {
+        const tli_table_state *state = tli_any_state_at(db, number);
         if (tli_holds_entities(state)) rows -= tli_row_count(state);
         blocks -= state->storage.blocks.count;
     }
@@ -234,14 +234,14 @@ static bool has_work_in_progress(const tl_db *db) {
 
 tl_status tl_db_check(const tl_db *db) {
     if (!db) return TLI_FAIL_NULL("db");
-    for (size_t number = 0; number < tli_catalog_count(db); number++)
-        TLI_TRY(tl_table_check(tli_state_at(db, number)->table));
+    for (size_t number = 0; number < tli_all_tables_count(db); number++)
+        TLI_TRY(tl_table_check(tli_any_state_at(db, number)->table));
     TLI_TRY(check_entities(db));
     TLI_TRY(check_links(db));
-    for (size_t number = 0; number < tli_catalog_count(db); number++) {
-        TLI_TRY(tli_check_refs(tli_state_at(db, number)));
-        TLI_TRY(tli_indexes_check(tli_state_at(db, number)));
-        TLI_TRY(tli_row_order_check(tli_state_at(db, number)));
+    for (size_t number = 0; number < tli_all_tables_count(db); number++) {
+        TLI_TRY(tli_check_refs(tli_any_state_at(db, number)));
+        TLI_TRY(tli_indexes_check(tli_any_state_at(db, number)));
+        TLI_TRY(tli_row_order_check(tli_any_state_at(db, number)));
     }
     for (size_t number = 0; number < db->queries->table->head.count; number++)
         TLI_TRY(check_query(tli_query_at(db, number)));

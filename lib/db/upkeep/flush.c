@@ -72,13 +72,14 @@ tl_status tl_db_shrink(tl_db *db) {
     tli_transactions_free(db);
     tli_history_shrink(db);
     tli_log_shrink(db);
+    tli_ghosts_sweep(db);
     tli_discard_table(&db->work[0]);
     tli_discard_table(&db->work[1]);
     for (size_t number = 0; number < tli_row_count(db->queries); number++)
         tli_query_drop_batches(tli_query_at(db, number));
     TLI_TRY(tli_observe_shrink(db));
-    for (size_t number = 0; number < tli_catalog_count(db); number++)
-        TLI_TRY(shrink_table(tli_state_at(db, number)));
+    for (size_t number = 0; number < tli_all_tables_count(db); number++)
+        TLI_TRY(shrink_table(tli_any_state_at(db, number)));
     TLI_TRY(tli_storage_shrink(db));
     TLI_TRY(tli_sources_shrink(db));
     return tli_links_shrink(db);

@@ -1,5 +1,6 @@
 // Making and freeing a database.
 #include "base/id.h"
+#include "db/alter/alter.h"
 #include "db/query/query.h"
 #include "db/storage/storage.h"
 #include "db/upkeep/upkeep.h"
@@ -33,6 +34,12 @@ static tl_status set_up(tl_db *db) {
     return tli_sources_new(db);
 }
 
+static const tli_schema_calls schema_calls = {.db_new = tl_db_new,
+                                              .db_free = tl_db_free,
+                                              .take_back = tli_alter_take_back,
+                                              .conclude = tli_alter_conclude,
+                                              .apply = tli_alter_apply_record};
+
 tl_db *tl_db_new(const tl_db_desc *desc) {
     const tl_allocator allocator = desc ? desc->allocator : (tl_allocator){0};
     const tli_hash_key key = tli_hash_key_of(tli_hash_seed());
@@ -46,6 +53,7 @@ tl_db *tl_db_new(const tl_db_desc *desc) {
         .key = key,
         .links.free_list = TLI_NONE,
         .write.arena.allocator = allocator,
+        .catalog = {.calls = &schema_calls, .names.allocator = allocator},
         .conflict.arena.allocator = allocator,
         .txn.history.budget = DEFAULT_HISTORY_BUDGET,
     };
@@ -85,6 +93,8 @@ void tl_db_free(tl_db *db) {
     tli_feeds_free(db);
     tli_observe_free(db);
     tli_log_free(db);
+    tli_ghosts_sweep(db);
+    tli_unlisted_free(db);
     tli_loans_shrink(db);
     tl_table_free(db->persist.files);
     tl_table_free(db->work[0]);
@@ -92,6 +102,7 @@ void tl_db_free(tl_db *db) {
     for (size_t left = db->catalog.table_state ? tli_catalog_count(db) : 0; left--;)
         tli_state_free(tli_state_at(db, left));
     if (db->catalog.grids) db->catalog.free_grids(db);
+    tli_names_free(db);
     const tl_allocator allocator = db->allocator;
     tli_free(&allocator, db, sizeof *db, TLI_CACHE_LINE);
 }

@@ -125,7 +125,7 @@ tl_status tl_entity_move(tl_db *db, tl_id id, tl_table *table, const void *row) 
     if (!db) return TLI_FAIL_NULL("db");
     if (!table) return tli_finish(db, tli_entity_move(db, id, NULL, NULL));
     tli_table_state *to = tli_state_in(db, table, "cannot move an entity");
-    if (!to) return TL_ERR_ARG;
+    if (!to) return tl_last_status();
     if (to->kind != TL_RECORD_TABLE)
         return TLI_FAIL(TL_ERR_ARG, "cannot move an entity: '%s' is not a record table", table->name);
     unsigned char *copy = tli_scratch_row(to, TLI_ARGUMENT_ROW);

@@ -24,7 +24,7 @@ static bool lies_in_a_column(const tl_column *columns, size_t count, const void 
 // An insertion sort, since there are few columns.
 static tl_status add_column(spawning *job, tl_column column) {
     const tli_table_state *state = tli_state_in(job->db, column.table, "cannot create entities");
-    if (!state) return TL_ERR_ARG;
+    if (!state) return tl_last_status();
     if (!tli_holds_entities(state) || state->unknown_fields_of)
         return TLI_FAIL(TL_ERR_ARG, "cannot create entities: '%s' is not a record table or an attribute",
                         tli_name(state));
