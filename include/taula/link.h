@@ -34,7 +34,7 @@ typedef struct tl_link_desc {
     /// called "from", "to", "source" or "target".
     const tl_field *fields;
     size_t field_count;
-    const char *former_names;  ///< Earlier forms of `name`, as for a table.
+    const char *former_names; ///< Earlier forms of `name`, as for a table.
 } tl_link_desc;
 
 /// Adds a link, which belongs to the database and lasts as long as it does. Returns NULL on failure:
