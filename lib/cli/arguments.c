@@ -1,6 +1,7 @@
 // Sorting a command's arguments into operands and options.
 #include <getopt.h>
 #include <stdarg.h>
+#include <stdlib.h>
 
 #include "cli/cli.h"
 
@@ -149,6 +150,19 @@ bool cli_given(const cli_call *call, const char *name) {
 const char *cli_value(const cli_call *call, const char *name) {
     const cli_option_values *values = cli_values(call, name);
     return values->count > 0 ? values->items[values->count - 1] : NULL;
+}
+
+bool cli_count(const cli_call *call, const char *name, size_t most, size_t *count) {
+    const char *value = cli_value(call, name);
+    *count = 0;
+    if (!value) return true;
+    const unsigned long long number = strtoull(value, NULL, 10);
+    if (!*value || value[strspn(value, "0123456789")] || number > most) {
+        cli_misused(call->command, "--%s takes a number from 0 to %zu, not '%s'", name, most, value);
+        return false;
+    }
+    *count = (size_t)number;
+    return true;
 }
 
 int cli_choice(const cli_call *call, const char *name, const char *const *choices) {

@@ -31,6 +31,7 @@ typedef struct cli_command {
 extern const cli_command *const cli_commands[];
 extern const cli_command cli_import, cli_sql_command, cli_export, cli_info, cli_refs, cli_check, cli_header;
 extern const cli_command cli_convert, cli_diff, cli_merge, cli_git_setup, cli_git_resolve, cli_serve;
+extern const cli_command cli_field, cli_link, cli_layer;
 
 /* ---- arguments.c ---- */
 
@@ -65,6 +66,10 @@ const char *cli_value(const cli_call *call, const char *name);
 // it says what the choices are, and returns -1.
 int cli_choice(const cli_call *call, const char *name, const char *const *choices);
 
+// Reads the number, from 0 to `most`, that an option is given; 0 if it is not. False, after saying why, for any
+// other value.
+bool cli_count(const cli_call *call, const char *name, size_t most, size_t *count);
+
 // Says what is wrong and how the command is used, and returns CLI_MISUSED.
 TLI_PRINTF(2, 3) int cli_misused(const cli_command *command, const char *format, ...);
 
@@ -91,6 +96,11 @@ tl_status cli_list_checks(const tl_db *db, bool json, tli_arena *arena);
 // Replaces any check of that name. The query is first run once, for at most `seconds`.
 tl_status cli_add_check(cli_database *database, const char *name, const char *sql, double seconds);
 tl_status cli_remove_check(cli_database *database, const char *name);
+
+/* ---- info.c ---- */
+
+// Prints a field as `taula info` does, and also whether it is nullable, and its other names.
+void cli_print_field(const tl_field *field);
 
 /* ---- tables.c ---- */
 

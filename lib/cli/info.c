@@ -1,6 +1,6 @@
 // `taula info`: lists a database's tables, with their fields and indexes.
 #include "cli/cli.h"
-#include "tool/catalog.h"
+#include "tool/design.h"
 #include "tool/words.h"
 
 #define WIDEST_NAME 40 // characters; a longer name does not widen its column
@@ -33,25 +33,33 @@ static void print_policy(tl_on_destroy policy, bool acyclic) {
     if (acyclic) cli_print(", acyclic");
 }
 
+static void print_details(const tl_field *field) {
+    if (field->type == TL_CHARS) cli_print(", %zu bytes", field->item_size);
+    if (field->nullable) cli_print(", nullable");
+    if (field->inverse_name && *field->inverse_name) cli_print(", inverse %s", field->inverse_name);
+    if (field->former_names && *field->former_names) cli_print(", formerly %s", field->former_names);
+}
+
 // All of a field's line after its name.
-static void print_field_type(const tl_field *field) {
+static void print_field_type(const tl_field *field, bool detailed) {
     cli_print("  %s%s", field->list ? "list of " : "", tli_type_word(field->type));
     if (field->count) cli_print("[%zu]", field->count);
     if (field->target) cli_print(" to %s", field->target);
     for (size_t i = 0; i < field->name_count; i++)
-        cli_print("%s%s", i == 0 ? " (" : ", ", field->names[i].name);
+        if (tli_name_is_current(field, i)) cli_print("%s%s", i == 0 ? " (" : ", ", field->names[i].name);
     if (field->name_count > 0) cli_print(")");
     print_policy(field->on_target_destroy, field->acyclic);
     if (field->key) cli_print(", key");
     if (field->required) cli_print(", required");
     if (field->min != 0 || field->max != 0) cli_print(", %.15g to %.15g", field->min, field->max);
     if (field->default_text) cli_print(", default %s", field->default_text);
+    if (detailed) print_details(field);
     if (field->description) cli_print(": %s", field->description);
     cli_print("\n");
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than TL_MAX_NESTING
-static void print_fields(const tl_field *fields, size_t count, int indent) {
+static void print_fields(const tl_field *fields, size_t count, int indent, bool detailed) {
     TLI_ASSERT(fields || count == 0);
     int width = 0;
     for (size_t i = 0; i < count; i++)
@@ -59,9 +67,13 @@ static void print_fields(const tl_field *fields, size_t count, int indent) {
     for (size_t i = 0; i < count; i++) {
         cli_print("%*s", indent, "");
         print_padded(fields[i].name, width);
-        print_field_type(&fields[i]);
-        print_fields(fields[i].fields, fields[i].field_count, indent + 2);
+        print_field_type(&fields[i], detailed);
+        print_fields(fields[i].fields, fields[i].field_count, indent + 2, detailed);
     }
+}
+
+void cli_print_field(const tl_field *field) {
+    print_fields(field, 1, 0, true);
 }
 
 static void print_index(const tl_index *index) {
@@ -78,7 +90,7 @@ static void print_index(const tl_index *index) {
 
 static void print_schema(const tl_table *table) {
     const tl_table_desc desc = tl_table_describe(table);
-    print_fields(desc.fields, desc.field_count, 2);
+    print_fields(desc.fields, desc.field_count, 2, false);
     for (size_t i = 0; tl_table_index(table, i); i++)
         print_index(tl_table_index(table, i));
     if (desc.ordered) cli_print("  ordered rows\n");

@@ -6,6 +6,7 @@
 
 const cli_command *const cli_commands[] = {
     &cli_import,    &cli_sql_command,
+    &cli_field, &cli_link, &cli_layer,
     &cli_export,    &cli_info,
     &cli_refs,      &cli_check,
     &cli_header,    &cli_convert,

@@ -85,6 +85,7 @@ static tl_status serve(cli_served *served, const tl_inspector_desc *desc, bool p
     TLI_ASSERT(wake_pipe[READ_END] >= 0);
     tl_inspector *inspector = start_inspector(served, *desc, port_given);
     if (!inspector) return tl_last_status();
+    if (served->is_new) cli_say_started(served->database.path);
     cli_print("%s\n", tl_inspector_address(inspector));
     (void)fflush(stdout);
 
@@ -130,6 +131,7 @@ static int run(const cli_call *call) {
     if (status == TL_OK) status = catch_signals();
     if (status == TL_OK) status = serve(&served, &desc, port_text != NULL);
     const int serve_status = cli_report(status);
+    if (status != TL_OK) cli_served_remove_if_new(&served);
     const int close_status = cli_report(cli_served_close(&served));
     return close_status == CLI_DONE ? serve_status : close_status;
 }
@@ -140,7 +142,7 @@ const cli_command cli_serve = {
     .summary = "Browse and edit a database in a web browser",
     .details =
         "Prints an address on this machine, and serves the inspector there until it is interrupted. The "
-        "address holds a secret token, which the page and the HTTP API need.\n"
+        "address holds a secret token, which the page and the HTTP API need. Where there is no file, it starts an empty database.\n"
         "Each edit is on disk before it is acknowledged. A binary file of over 1 MiB has a journal beside it "
         "until half a second after the last edit, and no other program can save to it meanwhile.\n"
         "When another program, such as git, changes the file, the new version is served. While the file is "

@@ -1,6 +1,7 @@
 // The file that `taula serve` shows: reloading it when it changes, and saving edits to it.
 #include "cli/served.h"
 
+#include <errno.h>
 #include <math.h>
 
 #include "tool/format.h"
@@ -39,14 +40,30 @@ static void start_on_version(cli_served *served) {
     served->next_checkpoint = served->journalled ? cli_now() + CHECKPOINT_AFTER : INFINITY;
 }
 
+static tl_status make_file(const char *path) {
+    cli_database empty;
+    tl_status status = cli_open(&empty, path, true);
+    if (status == TL_OK) status = cli_save(&empty);
+    cli_close(&empty);
+    return status;
+}
+
 tl_status cli_served_open(cli_served *served, const char *path, bool read_only) {
     struct stat file;
     *served = (cli_served){.read_only = read_only};
     if (!read_only && stat(path, &file) == 0 && !S_ISREG(file.st_mode))
         return tli_path_check_replaceable(path);
+    served->is_new = !read_only && lstat(path, &file) != 0 && errno == ENOENT;
+    if (served->is_new) TLI_TRY(make_file(path));
     TLI_TRY(load(served, path, &served->database, &served->journalled));
     start_on_version(served);
     return TL_OK;
+}
+
+void cli_served_remove_if_new(const cli_served *served) {
+    const cli_database *database = &served->database;
+    if (!served->is_new || !database->db) return;
+    if (tl_db_check_file(database->db, database->path) == TL_OK) (void)remove(database->path);
 }
 
 // Goes on showing the last version, but refuses edits, with the last error as the cause.

@@ -10,6 +10,7 @@
 typedef struct cli_served {
     cli_database database;
     bool read_only;
+    bool is_new;           // there was no file, and cli_served_open() has made it
     bool journalled;       // commits reach the disk by themselves; otherwise each edit saves the file
     bool edited;           // through the journal, since the file was loaded
     tli_error refusal;     // why the database is not what the file holds, so that edits are refused; or TL_OK
@@ -22,8 +23,11 @@ typedef struct cli_served {
     double next_checkpoint; // infinite if none is needed
 } cli_served;
 
-// Close it even if this fails.
+// Unless it is to be read-only, an absent file is made. Close it even if this fails.
 tl_status cli_served_open(cli_served *served, const char *path, bool read_only);
+
+// For a server that could not start: removes a file that was made for it, unless another program has used it.
+void cli_served_remove_if_new(const cli_served *served);
 
 // Brings the file up to date, and frees the database.
 tl_status cli_served_close(cli_served *served);

@@ -22,6 +22,8 @@ static int run_script(cli_sql *sql, const char *text) {
         return CLI_FAILED;
     }
     if (fflush(stdout) != 0 || ferror(stdout)) return CLI_FAILED;
+    if (sql->absence.status != TL_OK && !cli_sql_has_unsaved_commits(sql))
+        return cli_report(tli_raise_error(&sql->absence));
     return cli_report(cli_sql_save(sql));
 }
 
@@ -58,8 +60,11 @@ const cli_command cli_sql_command = {
         "reads DB again when another program has changed it; .help lists its commands.\n"
         "In CSV, a text that a spreadsheet would run as a formula gets an apostrophe before it, as in an "
         "export.\n"
-        "SQL cannot add, alter or drop the tables of DB. Temporary tables and views last for the command.",
-    .examples = "taula sql game.taula 'SELECT name, price FROM items ORDER BY price DESC'\n"
+        "CREATE TABLE, ALTER TABLE, DROP TABLE, CREATE INDEX and DROP INDEX change the tables of DB, and a "
+        "CREATE starts a database where there is no file. For ranges, enums and types, see 'taula field'. "
+        "Temporary tables and views last for the command.",
+    .examples = "taula sql game.taula 'CREATE TABLE items (name TEXT PRIMARY KEY, price u16)'\n"
+                "taula sql game.taula 'SELECT name, price FROM items ORDER BY price DESC'\n"
                 "taula sql game.taula 'SELECT * FROM items' --format csv > items.csv\n"
                 "taula sql game.taula < rebalance.sql",
     .options = (const cli_option[]){{"format", "FORMAT", "table (the default), csv or json."},

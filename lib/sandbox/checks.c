@@ -126,3 +126,12 @@ tl_status tli_run_check(tli_check_run *run, const char *sql) {
     tli_string_free(&check.details);
     return status;
 }
+
+tl_status tli_prepare_check(sqlite3 *connection, const char *sql) {
+    sqlite3_stmt *statement;
+    (void)sqlite3_set_authorizer(connection, authorize, NULL);
+    const tl_status status = tli_sql_prepare_query(connection, sql, &statement);
+    (void)sqlite3_finalize(statement);
+    (void)sqlite3_set_authorizer(connection, NULL, NULL);
+    return status;
+}

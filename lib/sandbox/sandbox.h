@@ -46,4 +46,25 @@ typedef struct tli_check_run {
 // TL_ERR_FORMAT if the SQL is not a query or fails, and TL_ERR_LIMIT if it is stopped.
 tl_status tli_run_check(tli_check_run *run, const char *sql);
 
+// As tli_run_check(), but only prepares it.
+tl_status tli_prepare_check(sqlite3 *connection, const char *sql);
+
+/* ---- guard.c ---- */
+
+// Keeps schema edits from breaking a stored check.
+typedef struct tli_guard {
+    tl_db *db;
+    tli_arena arena;
+    struct tli_guarded_check *checks;
+    size_t count;
+} tli_guard;
+
+// Notes which checks work, and opens a transaction without a label. If it succeeds, tli_guard_end() must
+// follow. It runs no check, and costs nothing if there are none.
+tl_status tli_guard_begin(tli_guard *guard, tl_db *db);
+
+// `status` is that of the edits. Commits them, unless they have failed, or a check that worked now names a
+// table or column that is gone. Then it rolls back, and for a check fails with TL_ERR_RESTRICTED and its name.
+tl_status tli_guard_end(tli_guard *guard, tl_status status);
+
 #endif

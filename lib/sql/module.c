@@ -157,6 +157,17 @@ static bool parse_words(int count, const char *const *words, tl_id *table) {
     return tli_sql_is_id_text(&text, table);
 }
 
+// SQLite connects a virtual table in order to drop it, so one whose relation has gone still needs a column.
+static int connect_to_drop(sqlite3 *connection, tli_sql_session *session, sqlite3_vtab **table) {
+    const int code = sqlite3_declare_vtab(connection, "CREATE TABLE x(gone)");
+    if (code != SQLITE_OK) return code;
+    tli_sql_vtab *vtab = sqlite3_malloc64(sizeof *vtab);
+    if (!vtab) return SQLITE_NOMEM;
+    *vtab = (tli_sql_vtab){.session = session, .catalog_version = tl_db_catalog_version(session->model.db)};
+    *table = &vtab->base;
+    return SQLITE_OK;
+}
+
 // The virtual table is bound at its first use.
 static int connect_vtab(sqlite3 *connection, void *ctx, int count, const char *const *words,
                         sqlite3_vtab **table, char **message) {
@@ -165,7 +176,9 @@ static int connect_vtab(sqlite3 *connection, void *ctx, int count, const char *c
     if (!session->model.db || !parse_words(count, words, &id))
         return refuse(message, "this is not a table of an attached Taula database");
     tli_sql_relation *relation;
-    if (find_relation(&session->model, id, &relation) != TL_OK) return report_last_error(message);
+    const tl_status status = find_relation(&session->model, id, &relation);
+    if (status == TL_ERR_CONFLICT && session->attaching) return connect_to_drop(connection, session, table);
+    if (status != TL_OK) return report_last_error(message);
     tli_sql_vtab *vtab =
         sqlite3_malloc64(sizeof *vtab + (size_t)relation->column_count * sizeof *vtab->affinities);
     if (!vtab) return SQLITE_NOMEM;
@@ -260,12 +273,22 @@ static int compare_digits(void *ctx, int a_size, const void *a, int b_size, cons
     return memcmp(a, b, (size_t)a_size);
 }
 
+static tl_status join_savepoints(tli_sql_session *session) {
+    return tli_sql_prepare_write(session, false);
+}
+
+static tl_status replace_in_savepoint(tli_sql_session *session);
+
 static tl_status new_session(sqlite3 *connection, tli_sql_session **session) {
     int code = sqlite3_create_collation(connection, TLI_SQL_DIGITS, SQLITE_UTF8, NULL, compare_digits);
     TLI_TRY(attach_status(connection, code));
     *session = sqlite3_malloc64(sizeof **session);
     if (!*session) return attach_status(connection, SQLITE_NOMEM);
-    **session = (tli_sql_session){.connection = connection, .owners = 1};
+    **session = (tli_sql_session){.connection = connection,
+                                  .owners = 1,
+                                  .refresh_model = tli_sql_model_refresh,
+                                  .join_savepoints = join_savepoints,
+                                  .replace_tables = replace_in_savepoint};
     // If this fails, SQLite releases the session.
     code = sqlite3_create_function_v2(connection, TLI_SQL_SESSION, 1, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                       *session, give_session, NULL, NULL, release_session);
@@ -339,27 +362,42 @@ static tl_status write_script(tli_sql_session *session, bool create, tli_string 
     sqlite3 *connection = session->connection;
     int code = sqlite3_exec(connection, "SELECT hex(CAST('a' AS BLOB))", note_encoding, session, NULL);
     TLI_TRY(attach_status(connection, code));
-    tli_string_put(sql, "BEGIN;");
     code = sqlite3_exec(connection, list_tables, put_drop_table, sql, NULL);
     TLI_TRY(attach_status(connection, code));
     if (create) TLI_TRY(put_create_tables(&session->model, sql));
-    tli_string_put(sql, "COMMIT");
-    (void)tli_string_text(sql); // ends it with a NUL
-    return tli_string_status(sql);
+    return TL_OK;
+}
+
+// `before` and `after` are SQL to run around it.
+static tl_status run_script(tli_sql_session *session, const char *before, bool create, const char *after) {
+    sqlite3 *connection = session->connection;
+    TLI_ASSERT(!session->attaching);
+    tli_string sql = {.allocator = tli_sql_allocator};
+    tli_string_put(&sql, before);
+    tl_status status = write_script(session, create, &sql);
+    tli_string_put(&sql, after);
+    const char *text = tli_string_text(&sql);
+    if (status == TL_OK) status = tli_string_status(&sql);
+    session->attaching = true;
+    if (status == TL_OK) status = attach_status(connection, sqlite3_exec(connection, text, NULL, NULL, NULL));
+    session->attaching = false;
+    tli_string_free(&sql);
+    return status;
 }
 
 static tl_status replace_tables(tli_sql_session *session, bool create) {
     sqlite3 *connection = session->connection;
-    TLI_ASSERT(sqlite3_get_autocommit(connection) && !session->attaching);
-    tli_string sql = {.allocator = tli_sql_allocator};
-    tl_status status = write_script(session, create, &sql);
-    session->attaching = true;
-    if (status == TL_OK)
-        status = attach_status(connection, sqlite3_exec(connection, sql.data, NULL, NULL, NULL));
+    TLI_ASSERT(sqlite3_get_autocommit(connection));
+    const tl_status status = run_script(session, "BEGIN;", create, "COMMIT");
     if (!sqlite3_get_autocommit(connection)) (void)sqlite3_exec(connection, "ROLLBACK", NULL, NULL, NULL);
-    session->attaching = false;
-    tli_string_free(&sql);
     return status;
+}
+
+// A rollback may bring the old tables back, so the next tl_sql_attach() cannot count on these.
+static tl_status replace_in_savepoint(tli_sql_session *session) {
+    TLI_ASSERT(!sqlite3_get_autocommit(session->connection));
+    session->attached_version = 0;
+    return run_script(session, "", true, "");
 }
 
 // A change of PRAGMA temp_store deletes them.

@@ -10,6 +10,8 @@ cli_scripts = [
   'sql',
   'sql_data',
   'sql_prompt',
+  'sql_schema',
+  'field',
   'convert',
   'scene',
   'disabled',

@@ -171,7 +171,20 @@ kill "$other"
 stop TERM 0
 wait
 
-refuses 'absent.taula' taula serve absent.taula
+# A database is started where there is no file, but only by a server that can run and write.
+for db in new.taula new.json; do
+    start "$db"
+    has "$(cat said)" "started a new database in '$db'"
+    has "$(api sql '{"sql": "CREATE TABLE items (price u8); INSERT INTO items VALUES (7)"}')" ' 200$'
+    price_is "$db" 7
+    taula field "$db" items.price --rename cost 2>/dev/null
+    has "$(api sql '{"sql": "SELECT cost FROM items"}')" '\[\[7\]\].* 200$'
+    port=${address##*:}
+    refuses 'cannot listen.*in use' taula serve absent.taula --port "${port%%/*}"
+    stop TERM 0
+done
+refuses 'absent.taula' taula serve absent.taula --read-only
+refuses 'nowhere/absent.taula' taula serve nowhere/absent.taula
 refuses 'items.csv' taula serve items.csv
 if [ -e absent.taula ] || [ -e items.csv.journal ]; then fail "a refusal left a file: $(ls)"; fi
 refuses "port takes a number from 0 to 65535, not '65536'" taula serve game.taula --port 65536

@@ -52,11 +52,9 @@ refuses "^taula: line 2, column 13: no such column: nmae$" taula sql game.taula 
 refuses "line 3, column 3: .*'cheap' is not a number" taula sql game.taula $'BEGIN; DELETE FROM items WHERE id = 1; COMMIT;\n-- then\n  UPDATE items SET price = \'cheap\''
 refuses 'line 1, column 14: incomplete input' taula sql game.taula 'SELECT * FROM'
 refuses 'not committed' taula sql game.taula 'BEGIN; DELETE FROM items'
-refuses "'notes' could not be saved" taula sql game.taula 'CREATE TABLE notes(text)'
 refuses 'use CREATE TEMP VIEW' taula sql game.taula 'CREATE VIEW cheap AS SELECT 1'
-refuses "cannot drop the table 'items'" taula sql game.taula 'DROP TABLE items'
-refuses 'cannot rename' taula sql game.taula 'ALTER TABLE items RENAME TO wares'
-refuses 'may not be altered' taula sql game.taula 'ALTER TABLE items ADD COLUMN weight'
+refuses "leave out 'temp.'" taula sql game.taula 'DROP TABLE temp.items'
+refuses 'cannot rename' taula sql game.taula 'ALTER TABLE temp.items RENAME TO wares'
 refuses 'parameter has no value' taula sql game.taula 'UPDATE items SET price = :price'
 refuses 'takes table, csv or json' taula sql game.taula 'SELECT 1' --format xml
 refuses 'absent.taula' taula sql absent.taula 'SELECT 1'

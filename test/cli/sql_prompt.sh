@@ -112,3 +112,18 @@ printf '\4' >&"$to"
 wait "$program"
 cmp before after
 diff results <(printf 'word\nné\n')
+
+# A CREATE starts a database, and a schema edit that fails leaves its transaction open.
+coproc SHELL=/bin/sh script --quiet --return --echo never --command 'exec taula sql new.json --format csv' /dev/null
+program=$COPROC_PID
+exec {from}<&"${COPROC[0]}" {to}>&"${COPROC[1]}"
+await
+enter 'SELECT 1;' 'no such file.*CREATE TABLE would start'
+enter 'BEGIN; CREATE TABLE spells (cost u8); INSERT INTO spells VALUES (5);' 'taula\*$'
+enter 'ALTER TABLE spells ADD level u8 NOT NULL;' 'needs a DEFAULT' 'taula\*$'
+[ ! -e new.json ] || fail "the file came before the commit"
+enter 'COMMIT;' "started a new database in 'new.json'"
+enter 'ALTER TABLE spells RENAME cost TO mana;' 'taula$'
+has "$(taula sql new.json 'SELECT mana FROM spells' --format csv)" '^5$'
+printf '\4' >&"$to"
+wait "$program"

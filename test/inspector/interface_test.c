@@ -151,7 +151,7 @@ static void ask_amiss(void) {
     note_refusal(post("link", "{'link':'beats','from':'@2','to':'@1'}"));
     note_refusal(post("delete", "{'id':'@1'}"));
     note_refusal(post("sql", "{'sql':'SELECT nothing'}"));
-    note_refusal(post("sql", "{'sql':'CREATE TABLE t(x)'}"));
+    note_refusal(post("sql", "{'sql':'CREATE TEMP TABLE t(x)'}"));
     note_refusal(get("rows?table=nothing"));
     note_refusal(get("undo"));
 }

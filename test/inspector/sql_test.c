@@ -48,6 +48,35 @@ Test(sql, a_request_is_one_transaction_and_one_undo_step) {
     cr_assert(tl_table_count(shop.glow) == 1 && strcmp(shop_text(shop.items, SWORD, "price"), "120") == 0);
 }
 
+Test(sql, a_schema_edit_is_one_undo_step_with_the_writes_of_its_request) {
+    ANSWERS(sql("CREATE TABLE spells (id TEXT PRIMARY KEY, cost u8 UNIQUE, needs REFERENCES items);"
+                "INSERT INTO spells VALUES (`bolt`, 3, `sword`); SELECT * FROM spells"),
+            200, "'rows':[['bolt',3,'sword']]");
+    HAS(answer, "{'results':[{'columns':[],'rows':[],'cut':false,'changes':0},");
+    HAS(answer, "'history':{'steps':1,'done':1,'undo':'SQL'");
+    ANSWERS(sql("ALTER TABLE spells RENAME COLUMN cost TO mana"), 200, "'steps':2");
+    ANSWERS(sql("CREATE INDEX quick ON spells(needs)"), 200, "so this one is spells_needs'");
+    ANSWERS(sql("DROP TABLE spells"), 200, "'steps':4");
+    ANSWERS(post("undo", "{'steps':3}"), 200, "'done':1");
+    ANSWERS(sql("SELECT cost FROM spells"), 200, "'rows':[[3]]");
+    cr_assert_eq(post("undo", ""), 200, "%s", answer);
+    ANSWERS(sql("SELECT * FROM spells"), 400, "no such table");
+}
+
+Test(sql, a_request_that_fails_takes_its_schema_edits_back) {
+    ANSWERS(sql("CREATE TABLE spells (cost u8); INSERT INTO spells VALUES (300)"), 400, "'offset':31");
+    ANSWERS(sql("SELECT * FROM spells"), 400, "no such table");
+    ANSWERS(sql("SELECT 1; CREATE TABLE spells (cost u8,)"), 400, "'code':'sql'");
+    HAS(answer, "'offset':39");
+    ANSWERS(sql("CREATE TABLE spells (cost u8 CHECK (cost > 0))"), 400, "'code':'invalid'");
+    ANSWERS(sql("ALTER TABLE items ADD COLUMN mass REAL"), 400, "program");
+    cr_assert(!tl_db_busy(shop.db) && tl_db_history(shop.db).steps == 0);
+
+    shop_restart((tl_inspector_desc){.connections = 3, .read_only = true});
+    ANSWERS(sql("CREATE TABLE spells (cost u8)"), 403, "'code':'read_only'");
+    ANSWERS(sql("DROP TABLE glow"), 403, "'code':'read_only'");
+}
+
 Test(sql, it_reaches_no_file_and_keeps_no_state) {
     char folder[] = "/tmp/taula-sql-XXXXXX", text[256];
     cr_assert_not_null(mkdtemp(folder));
@@ -58,8 +87,10 @@ Test(sql, it_reaches_no_file_and_keeps_no_state) {
     snprintf(text, sizeof text, "SELECT load_extension(`%s/absent`)", folder);
     ANSWERS(sql(text), 403, "not allowed");
     ANSWERS(sql("PRAGMA temp_store = FILE"), 403, "only SELECT");
-    ANSWERS(sql("CREATE TABLE mine(a)"), 403, "only SELECT");
-    ANSWERS(sql("DROP TABLE items"), 403, "only SELECT");
+    ANSWERS(sql("CREATE TEMP TABLE mine(a)"), 403, "only SELECT");
+    ANSWERS(sql("CREATE TABLE temp.mine(a)"), 403, "only SELECT");
+    ANSWERS(sql("CREATE VIEW mine AS SELECT 1"), 403, "only SELECT");
+    ANSWERS(sql("DROP TABLE temp.items"), 403, "only SELECT");
     ANSWERS(sql("BEGIN"), 403, "one transaction already");
     ANSWERS(sql("SELECT zeroblob(1e8) || `x`"), 422, "1 MiB");
     cr_assert_eq(rmdir(folder), 0, "the folder is not empty");

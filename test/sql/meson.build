@@ -13,3 +13,6 @@ sql_sources = files(
   'write_test.c',
 )
 test('sql', executable('sql', sql_sources, dependencies: [unit_deps, layer_deps['sql']]), timeout: 300)
+
+ddl_sources = [files('ddl_test.c', 'desk.c'), sandbox_sources]
+test('sql ddl', executable('ddl', ddl_sources, dependencies: [unit_deps, tool_dep, layer_deps['sql']]), timeout: 300)

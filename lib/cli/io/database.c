@@ -109,6 +109,10 @@ tl_status cli_open_version(cli_database *database, const char *path) {
 
 /* ---- Saving and closing ---- */
 
+void cli_say_started(const char *path) {
+    cli_say("started a new database in '%s'", path);
+}
+
 tl_status cli_save(cli_database *database) {
     TLI_ASSERT(database->db);
     // A save would bring back a file that has been removed, perhaps on a branch that should not have it.

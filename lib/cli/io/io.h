@@ -74,6 +74,9 @@ tl_status cli_load_bytes(tl_db *db, const tli_string *bytes, const char *name);
 // Warns of each journal beside the file that belongs to another version of it. Opening does this.
 void cli_warn_of_other_journals(const char *path);
 
+// Tells the user that a file has been made where there was none.
+void cli_say_started(const char *path);
+
 // TL_ERR_CONFLICT if the file has been changed or removed since it was opened or last saved.
 tl_status cli_save(cli_database *database);
 void cli_close(cli_database *database);

@@ -6,7 +6,6 @@
 #include "cli/sql/sql.h"
 
 #define HISTORY_LINES 1000
-#define STEPS_BETWEEN_CHECKS 1000 // of SQLite's virtual machine, between looks for Ctrl-C
 #define BLANKS " \t\r\n"
 
 static const char help[] =
@@ -204,7 +203,8 @@ static void take_line(prompt *self, const char *line) {
 static int run_until_finished(prompt *self) {
     cli_sql *sql = self->sql;
     catch_interrupts();
-    sqlite3_progress_handler(sql->connection, STEPS_BETWEEN_CHECKS, should_stop, NULL);
+    cli_sql_watch(sql, should_stop);
+    if (sql->absence.status != TL_OK) cli_say("%s", sql->absence.text);
     (void)fputs("End a statement with a semicolon. See .help, or leave with .quit.\n", stderr);
     while (!self->finished) {
         const char *line = read_line(self);

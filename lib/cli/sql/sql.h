@@ -12,6 +12,10 @@ typedef enum cli_sql_format { CLI_SQL_TABLE, CLI_SQL_CSV, CLI_SQL_JSON } cli_sql
 typedef struct cli_sql {
     cli_database database;
     sqlite3 *connection;
+    struct tli_sql_session *session;
+    int (*should_stop)(void *context); // the connection's progress handler, or NULL
+    tli_error absence;                 // TL_ERR_NOT_FOUND for as long as there is no file; otherwise TL_OK
+    bool has_edited_schema;
     cli_sql_format format;
     bool raw;          // in CSV, no apostrophes before formulas
     bool lost_commits; // the file was read again while some commits could not be saved
@@ -20,9 +24,12 @@ typedef struct cli_sql {
 
 /* ---- run.c ---- */
 
-// Close it even if this fails.
+// An absent file is no failure yet, since a CREATE may follow. Close it even if this fails.
 tl_status cli_sql_open(cli_sql *sql, const char *path);
 void cli_sql_close(cli_sql *sql);
+
+// Has SQLite ask `should_stop` now and then while a statement runs.
+void cli_sql_watch(cli_sql *sql, int (*should_stop)(void *context));
 
 bool cli_sql_in_transaction(const cli_sql *sql);
 bool cli_sql_has_unsaved_commits(const cli_sql *sql);

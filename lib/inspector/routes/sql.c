@@ -5,9 +5,8 @@
 #include <taula/sql.h>
 
 #include "inspector/routes/routes.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/ddl.h"
 #include "schema/text.h"
-#include "sql/session.h"
 
 // Of the rows in each statement's result.
 #define DEFAULT_LIMIT 1000
@@ -63,7 +62,8 @@ static bool is_either(const char *name, const char *first, const char *second) {
 
 // NULL if the action is allowed.
 static const char *reason_to_deny(int action, const char *first, const char *second) {
-    static const char only_data[] = "only SELECT, INSERT, UPDATE and DELETE are allowed";
+    static const char only_data[] =
+        "only SELECT, INSERT, UPDATE, DELETE, and edits of the database's tables and indexes are allowed";
     switch (action) {
     case SQLITE_SELECT:
     case SQLITE_READ:
@@ -88,6 +88,16 @@ static int authorize(void *ctx, int action, const char *first, const char *secon
     if (!reason) return SQLITE_OK;
     request->denial = reason;
     return SQLITE_DENY;
+}
+
+static void restrict_connection(sql_request *request) {
+    (void)sqlite3_set_authorizer(request->sql, authorize, request);
+    sqlite3_progress_handler(request->sql, TLI_SANDBOX_STEP, on_progress, request);
+}
+
+static void lift_restrictions(const sql_request *request) {
+    sqlite3_progress_handler(request->sql, 0, NULL, NULL);
+    (void)sqlite3_set_authorizer(request->sql, NULL, NULL);
 }
 
 /* ---- Failures ---- */
@@ -237,18 +247,43 @@ static tl_status write_result(sql_request *request, sqlite3_stmt *statement) {
 /* ---- Running ---- */
 
 // The first statement that writes opens the request's transaction.
+static tl_status begin_writing(sql_request *request) {
+    if (request->in_edit) return TL_OK;
+    if (request->poller->desc->read_only) return fail_with_code(request, 403, "read_only", TLI_READ_ONLY);
+    TLI_TRY(tli_begin_edit(request->poller, request->label));
+    request->in_edit = true;
+    return TL_OK;
+}
+
 static tl_status run_statement(sql_request *request, sqlite3_stmt *statement) {
     TLI_TRY(bind_params(request, statement));
-    if (!sqlite3_stmt_readonly(statement) && !request->in_edit) {
-        if (request->poller->desc->read_only) return fail_with_code(request, 403, "read_only", TLI_READ_ONLY);
-        TLI_TRY(tli_begin_edit(request->poller, request->label));
-        request->in_edit = true;
-    }
+    if (!sqlite3_stmt_readonly(statement)) TLI_TRY(begin_writing(request));
     return write_result(request, statement);
 }
 
-// Runs the statement of `text` that starts at `*rest`, and moves that past it.
-static tl_status run_next(sql_request *request, const char *text, const char **rest) {
+// The request's own SQL runs only on the twin, where there are no rows and no files.
+static tl_status run_schema_edit(sql_request *request, tli_ddl *ddl) {
+    TLI_TRY(begin_writing(request));
+    lift_restrictions(request);
+    const tl_status status = tli_ddl_run(ddl);
+    restrict_connection(request);
+    TLI_TRY(status);
+
+    tli_string *out = &request->job->reply.out;
+    tli_out_open(out, NULL, "{");
+    tli_out_open(out, "columns", "[");
+    tli_string_put(out, "]");
+    tli_out_open(out, "rows", "[");
+    tli_string_put(out, "]");
+    tli_out_flag(out, "cut", false);
+    tli_out_count(out, "changes", 0);
+    if (ddl->note) tli_out_text(out, "note", ddl->note);
+    tli_string_put(out, "}");
+    return TL_OK;
+}
+
+// Runs the statement of `text` that starts at `*rest` on the connection itself, and moves that past it.
+static tl_status run_on_connection(sql_request *request, const char *text, const char **rest) {
     const char *start = *rest;
     sqlite3_stmt *statement;
     if (sqlite3_prepare_v2(request->sql, start, -1, &statement, rest) != SQLITE_OK) {
@@ -260,6 +295,21 @@ static tl_status run_next(sql_request *request, const char *text, const char **r
     (void)sqlite3_finalize(statement);
     if (status != TL_OK) blame_offset(request, text, start, -1);
     return status;
+}
+
+static tl_status run_next(sql_request *request, const char *text, const char **rest) {
+    tli_ddl ddl;
+    tl_status status = tli_ddl_prepare(&ddl, request->session, *rest);
+    if (status == TL_ERR_FORMAT) request->job->code = (tli_response_code){400, "sql"};
+    if (status == TL_OK && ddl.is_edit) status = run_schema_edit(request, &ddl);
+    tli_ddl_free(&ddl);
+    if (status != TL_OK) {
+        blame_offset(request, text, *rest, ddl.error_offset);
+        return status;
+    }
+    if (!ddl.is_edit) return run_on_connection(request, text, rest);
+    *rest = ddl.rest;
+    return TL_OK;
 }
 
 static tl_status run_all(sql_request *request, const char *text) {
@@ -301,11 +351,9 @@ tl_status tli_route_sql(tli_poller *poller, tli_job *job) {
     request.memory_before = memory_in_use(&request);
     request.deadline = tli_now() + poller->desc->sql_seconds;
 
-    (void)sqlite3_set_authorizer(request.sql, authorize, &request);
-    sqlite3_progress_handler(request.sql, TLI_SANDBOX_STEP, on_progress, &request);
+    restrict_connection(&request);
     const tl_status status = run_all(&request, text);
-    sqlite3_progress_handler(request.sql, 0, NULL, NULL);
-    (void)sqlite3_set_authorizer(request.sql, NULL, NULL);
+    lift_restrictions(&request);
     if (!request.in_edit) return status;
     return tli_end_edit(poller, job, status, false);
 }
