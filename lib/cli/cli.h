@@ -66,8 +66,8 @@ const char *cli_value(const cli_call *call, const char *name);
 // it says what the choices are, and returns -1.
 int cli_choice(const cli_call *call, const char *name, const char *const *choices);
 
-// Reads the number, from 0 to `most`, that an option is given; 0 if it is not. False, after saying why, for any
-// other value.
+// Reads the number, from 0 to `most`, that an option is given; 0 if it is not. False, after saying why, for
+// any other value.
 bool cli_count(const cli_call *call, const char *name, size_t most, size_t *count);
 
 // Says what is wrong and how the command is used, and returns CLI_MISUSED.

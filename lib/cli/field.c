@@ -205,13 +205,15 @@ static tl_status show_or_edit(reader *self, cli_database *database) {
     TLI_TRY(find_table(database->db, target, &self->arena, &table, &path));
     const tl_field *field = tli_field_at(table, path);
     if (count_given(self->call) == 0) {
-        if (!field) return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s' has no field '%s'", tl_table_name(table), path);
+        if (!field)
+            return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s' has no field '%s'", tl_table_name(table), path);
         cli_print_field(field);
         return TL_OK;
     }
     if (!field && self->edit.to.type == TL_STRUCT)
-        return TLI_FAIL(TL_ERR_ARG, "a struct cannot be empty: add it with its first member, as in '%s%s.MEMBER'",
-                        target, self->edit.to.list ? "[]" : "");
+        return TLI_FAIL(TL_ERR_ARG,
+                        "a struct cannot be empty: add it with its first member, as in '%s%s.MEMBER'", target,
+                        self->edit.to.list ? "[]" : "");
     const char *done = field ? "changed" : "added";
     if (cli_given(self->call, "drop")) done = "dropped";
     TLI_TRY(edit_field(self, database->db, table, path));
@@ -241,7 +243,8 @@ const cli_command cli_field = {
     .operands = "DB TABLE.FIELD",
     .summary = "Show, add, change or drop a field",
     .details =
-        "With no option, prints the field. Otherwise it changes just what is given, or adds the field if it is "
+        "With no option, prints the field. Otherwise it changes just what is given, or adds the field if it "
+        "is "
         "absent. It refuses a change that would alter a value, make a row break a rule, or break a stored "
         "check, and names the rows or the check.\n"
         "A path such as monsters.size.width leads into a struct, which is added with its first member. With "
@@ -253,7 +256,8 @@ const cli_command cli_field = {
     .options =
         (const cli_option[]){
             {"type", "TYPE",
-             "bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, text, json, chars, bytes, id, ref, enum or "
+             "bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, text, json, chars, bytes, id, ref, enum "
+             "or "
              "flags. The values are converted."},
             {"list", NULL, "Hold any number of values."},
             {"no-list", NULL, "Hold one value."},

@@ -34,7 +34,8 @@ static bool parse_size(const char *text, tl_grid_desc *grid) {
 // A depth of 0 means 1.
 static bool has_size(const tl_grid_desc *grid, const tl_grid_desc *size) {
     const bool both_flat = grid->depth <= 1 && size->depth <= 1;
-    return grid->width == size->width && grid->height == size->height && (both_flat || grid->depth == size->depth);
+    return grid->width == size->width && grid->height == size->height &&
+           (both_flat || grid->depth == size->depth);
 }
 
 static tl_status add_layer(cli_database *database, tl_grid_desc wanted, const tl_layer_desc *layer) {
@@ -62,7 +63,8 @@ static int run(const cli_call *call) {
         return cli_misused(call->command, "--size takes WIDTHxHEIGHT or WIDTHxHEIGHTxDEPTH, not '%s'", size);
 
     const tl_type type = type_called(cell_types[choice]);
-    const tl_layer_desc layer = {.name = colon + 1, .size = tli_type_width(type), .type = type, .sparse = true};
+    const tl_layer_desc layer = {
+        .name = colon + 1, .size = tli_type_width(type), .type = type, .sparse = true};
     tli_arena arena = {0};
     grid.name = tli_arena_text(&arena, name, (size_t)(colon - name));
     if (!grid.name) return cli_report(TL_ERR_NOMEM);
@@ -78,13 +80,15 @@ const cli_command cli_layer = {
     .name = "layer",
     .operands = "DB GRID:LAYER",
     .summary = "Add a layer of cells",
-    .details = "Adds a layer to a grid, and the grid too if it is absent. In SQL the layer is a table with the "
-               "columns x, y, z and value, and ALTER TABLE and DROP TABLE rename and drop it.",
+    .details =
+        "Adds a layer to a grid, and the grid too if it is absent. In SQL the layer is a table with the "
+        "columns x, y, z and value, and ALTER TABLE and DROP TABLE rename and drop it.",
     .examples = "taula layer game.json level:ground --type u16 --size 40x20\n"
                 "taula layer game.json level:solid --type bit",
     .options =
         (const cli_option[]){
-            {"type", "TYPE", "Of a cell: bit, bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, id or ref."},
+            {"type", "TYPE",
+             "Of a cell: bit, bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, id or ref."},
             {"size", "WxH[xD]", "The size of a new grid, in cells. Without it, the grid is unbounded."},
             {0}},
     .min_operands = 2,

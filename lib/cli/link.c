@@ -36,8 +36,9 @@ const cli_command cli_link = {
     .name = "link",
     .operands = "DB NAME",
     .summary = "Add a link",
-    .details = "Adds a link: a set of edges between the rows of any tables. In SQL it is a table with the columns "
-               "source and target, and ALTER TABLE and DROP TABLE rename and drop it.",
+    .details =
+        "Adds a link: a set of edges between the rows of any tables. In SQL it is a table with the columns "
+        "source and target, and ALTER TABLE and DROP TABLE rename and drop it.",
     .examples = "taula link game.json needs --inverse needed_by --acyclic",
     .options =
         (const cli_option[]){

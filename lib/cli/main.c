@@ -5,17 +5,18 @@
 #include "cli/cli.h"
 
 const cli_command *const cli_commands[] = {
-    &cli_import,    &cli_sql_command,
-    &cli_field, &cli_link, &cli_layer,
-    &cli_export,    &cli_info,
-    &cli_refs,      &cli_check,
-    &cli_header,    &cli_convert,
-    &cli_diff,      &cli_merge,
-    &cli_git_setup, &cli_git_resolve,
+    &cli_import,      &cli_sql_command,
+    &cli_field,       &cli_link,
+    &cli_layer,       &cli_export,
+    &cli_info,        &cli_refs,
+    &cli_check,       &cli_header,
+    &cli_convert,     &cli_diff,
+    &cli_merge,       &cli_git_setup,
+    &cli_git_resolve,
 #ifdef CLI_SERVES
     &cli_serve,
 #endif
-    &cli_help,      NULL,
+    &cli_help,        NULL,
 };
 
 // `argv` starts with the command's name.

@@ -142,7 +142,8 @@ const cli_command cli_serve = {
     .summary = "Browse and edit a database in a web browser",
     .details =
         "Prints an address on this machine, and serves the inspector there until it is interrupted. The "
-        "address holds a secret token, which the page and the HTTP API need. Where there is no file, it starts an empty database.\n"
+        "address holds a secret token, which the page and the HTTP API need. Where there is no file, it "
+        "starts an empty database.\n"
         "Each edit is on disk before it is acknowledged. A binary file of over 1 MiB has a journal beside it "
         "until half a second after the last edit, and no other program can save to it meanwhile.\n"
         "When another program, such as git, changes the file, the new version is served. While the file is "

@@ -47,7 +47,8 @@ static bool read_size(const char *text, size_t *size) {
 
 // `suffix` is what follows the type's word. SQLite takes "[3]" for another word of the type, in quotes.
 static tl_status read_suffix(tl_field *field, const char *declared, const char *suffix) {
-    if (!*suffix) return field->type == TL_CHARS ? REFUSE(field, "%s", "write a size, as in chars(16)") : TL_OK;
+    if (!*suffix)
+        return field->type == TL_CHARS ? REFUSE(field, "%s", "write a size, as in chars(16)") : TL_OK;
     if (field->type == TL_CHARS && *suffix == '(' && read_size(suffix, &field->item_size)) return TL_OK;
     if (*suffix == '(')
         return REFUSE(field, "Taula cannot keep the size in %s: leave it out, or write chars(N)", declared);
@@ -61,7 +62,8 @@ static tl_status read_type(const tli_ddl *ddl, tl_field *field, const char *decl
     const size_t length = strcspn(declared, "([");
     field->type = type_called(tli_chars_trim((tli_chars){declared, length}));
     if (field->target && (field->type || !*declared)) field->type = TL_REF;
-    if (!*declared && !field->type) return REFUSE(field, "%s", "it needs a type, such as TEXT, INTEGER or REAL");
+    if (!*declared && !field->type)
+        return REFUSE(field, "%s", "it needs a type, such as TEXT, INTEGER or REAL");
     if (!field->type)
         return REFUSE(field,
                       "Taula has no type %s; it has TEXT, INTEGER, REAL, BLOB, bool, i8 to i64, u8 to u64, "
@@ -93,7 +95,8 @@ static tl_status keep_default(tli_ddl *ddl, tl_field *field, sqlite3_stmt *state
     const int type = sqlite3_column_type(statement, 0);
     if (type == SQLITE_NULL) return TL_OK;
     const bool takes_bytes = field->type == TL_BYTES && tli_field_is_single(field);
-    if (type == SQLITE_BLOB && !takes_bytes) return REFUSE(field, "%s", "only a BLOB has a blob as its default");
+    if (type == SQLITE_BLOB && !takes_bytes)
+        return REFUSE(field, "%s", "only a BLOB has a blob as its default");
 
     tl_value value = tl_real(sqlite3_column_double(statement, 0));
     if (type != SQLITE_FLOAT || takes_bytes || tli_type_is_textual(field->type)) {
@@ -156,10 +159,12 @@ static tl_status check_parent_column(tli_ddl *ddl, const tl_field *field, const 
 // SQLite shows a missing clause as NO ACTION.
 static tl_status read_actions(tl_field *field, const char *on_update, const char *on_delete) {
     if (strcmp(on_update, "NO ACTION") != 0 && strcmp(on_update, "CASCADE") != 0)
-        return REFUSE(field, "Taula cannot keep ON UPDATE %s: a reference follows its row when the key changes",
+        return REFUSE(field,
+                      "Taula cannot keep ON UPDATE %s: a reference follows its row when the key changes",
                       on_update);
     if (strcmp(on_delete, "SET DEFAULT") == 0)
-        return REFUSE(field, "%s", "Taula cannot keep ON DELETE SET DEFAULT: write SET NULL, CASCADE or RESTRICT");
+        return REFUSE(field, "%s",
+                      "Taula cannot keep ON DELETE SET DEFAULT: write SET NULL, CASCADE or RESTRICT");
     if (strcmp(on_delete, "CASCADE") == 0) field->on_target_destroy = TL_CASCADE;
     if (strcmp(on_delete, "RESTRICT") == 0) field->on_target_destroy = TL_RESTRICT;
     return TL_OK;
@@ -184,8 +189,8 @@ static const char columns_query[] =
 
 static tl_status check_collation(const tli_ddl *ddl, const tl_field *field) {
     const char *collation;
-    if (sqlite3_table_column_metadata(ddl->twin, "main", ddl->table, field->name, NULL, &collation, NULL, NULL,
-                                      NULL) != SQLITE_OK)
+    if (sqlite3_table_column_metadata(ddl->twin, "main", ddl->table, field->name, NULL, &collation, NULL,
+                                      NULL, NULL) != SQLITE_OK)
         return tli_ddl_fail(ddl->twin);
     if (sqlite3_stricmp(collation, "BINARY") == 0) return TL_OK;
     return REFUSE(field, "Taula cannot keep COLLATE %s: it compares text by its bytes", collation);
@@ -219,8 +224,9 @@ static tl_status check_key_order(const tli_ddl_rows *columns) {
         const unsigned long place = strtoul(tli_ddl_row(columns, i)[KEY_PLACE], NULL, 10);
         if (place == 0) continue;
         if (place != expected)
-            return TLI_FAIL(TL_ERR_ARG, "a PRIMARY KEY must list its columns in the order in which the table has "
-                                        "them");
+            return TLI_FAIL(TL_ERR_ARG,
+                            "a PRIMARY KEY must list its columns in the order in which the table has "
+                            "them");
         expected++;
     }
     return TL_OK;

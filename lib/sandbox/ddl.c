@@ -33,9 +33,11 @@ static const struct {
     const char *cause;
 } refused_clauses[] = {
     {"CHECK", NULL,
-     "Taula cannot keep a CHECK: use 'taula field' with --min and --max, or with --type enum --names, or store "
+     "Taula cannot keep a CHECK: use 'taula field' with --min and --max, or with --type enum --names, or "
+     "store "
      "a query with 'taula check --add'"},
-    {"AUTOINCREMENT", NULL, "Taula cannot keep AUTOINCREMENT: give each key, or leave the key out and use _id"},
+    {"AUTOINCREMENT", NULL,
+     "Taula cannot keep AUTOINCREMENT: give each key, or leave the key out and use _id"},
     {"ON", "CONFLICT", "Taula cannot keep ON CONFLICT: write INSERT OR IGNORE or INSERT OR REPLACE instead"},
     {"INITIALLY", "DEFERRED", "Taula cannot keep a deferred reference: each write is checked at once"},
     {"DELETE", "NO", "Taula cannot keep ON DELETE NO ACTION: write RESTRICT, CASCADE or SET NULL"},
@@ -43,8 +45,9 @@ static const struct {
 
 static tl_status check_clauses(const tli_ddl *ddl) {
     if (ddl->has_query)
-        return TLI_FAIL(TL_ERR_ARG, "CREATE TABLE AS gives the columns no types: create the table, and then use "
-                                    "INSERT INTO with the query");
+        return TLI_FAIL(TL_ERR_ARG,
+                        "CREATE TABLE AS gives the columns no types: create the table, and then use "
+                        "INSERT INTO with the query");
     for (size_t i = 0; i < sizeof refused_clauses / sizeof *refused_clauses; i++)
         if (tli_ddl_has_words(ddl, refused_clauses[i].first, refused_clauses[i].second))
             return TLI_FAIL(TL_ERR_ARG, "%s", refused_clauses[i].cause);
@@ -53,8 +56,8 @@ static tl_status check_clauses(const tli_ddl *ddl) {
 
 static tl_status require_fields(const tli_sql_relation *relation) {
     if (relation->info.kind <= TL_EVENT_TABLE) return TL_OK;
-    return TLI_FAIL(TL_ERR_ARG, "'%s' is a %s, whose columns are fixed, and which has no indexes", relation->name,
-                    relation->layer ? "layer" : "link");
+    return TLI_FAIL(TL_ERR_ARG, "'%s' is a %s, whose columns are fixed, and which has no indexes",
+                    relation->name, relation->layer ? "layer" : "link");
 }
 
 // NULL, with an error, for a column that is no field, such as _id.
@@ -160,8 +163,9 @@ static tl_status create_index(tli_ddl *ddl) {
         if (!field) return TL_ERR_ARG;
         put_key_field(&fields, field->name);
     }
-    const tl_index_desc desc = {
-        .fields = tli_string_text(&fields), .unique = tli_ddl_has_words(ddl, "CREATE", "UNIQUE"), .ordered = true};
+    const tl_index_desc desc = {.fields = tli_string_text(&fields),
+                                .unique = tli_ddl_has_words(ddl, "CREATE", "UNIQUE"),
+                                .ordered = true};
     TLI_TRY(tli_string_status(&fields));
 
     const tl_index *existing = find_like_index(relation, &columns, desc.unique);
@@ -231,10 +235,11 @@ static tl_status add_column(tli_ddl *ddl, const tli_sql_relation *relation) {
     TLI_TRY(tli_ddl_read_fields(ddl, (size_t)relation->column_count, &field, &count));
     TLI_ASSERT(count == 1);
     if (field->required && !field->default_text && !field->list && tl_table_count(table) > 0)
-        return TLI_FAIL(TL_ERR_CONFLICT,
-                        "column '%s': the table has rows, so NOT NULL needs a DEFAULT; or add the column, fill "
-                        "it, and use 'taula field' with --required",
-                        field->name);
+        return TLI_FAIL(
+            TL_ERR_CONFLICT,
+            "column '%s': the table has rows, so NOT NULL needs a DEFAULT; or add the column, fill "
+            "it, and use 'taula field' with --required",
+            field->name);
     return tli_design_add(db_of(ddl), table, NULL, field);
 }
 
@@ -247,8 +252,9 @@ static tl_status alter_columns(tli_ddl *ddl, const tli_sql_relation *relation, c
     while (number < columns->count && strcmp(columns->cells[number], relation->columns[number].name) == 0)
         number++;
     if (number == count_before)
-        return TLI_FAIL(TL_ERR_ARG, "ALTER TABLE can add, rename and drop columns, and this does none of that; "
-                                    "'taula field' changes a column's type and rules");
+        return TLI_FAIL(TL_ERR_ARG,
+                        "ALTER TABLE can add, rename and drop columns, and this does none of that; "
+                        "'taula field' changes a column's type and rules");
 
     const tl_field *field = field_of(relation, &relation->columns[number]);
     if (!field) return TL_ERR_ARG;

@@ -1,8 +1,8 @@
 // Schema edits from SQL: CREATE, ALTER and DROP TABLE, and CREATE and DROP INDEX.
 //
 // SQLite cannot do these to virtual tables, and nothing here parses them. A statement runs on the *twin*: a
-// connection that has an empty ordinary table for each relation. The twin's authorizer says what the statement
-// is about, and its pragmas show the result, from which the schema edits are made.
+// connection that has an empty ordinary table for each relation. The twin's authorizer says what the
+// statement is about, and its pragmas show the result, from which the schema edits are made.
 #ifndef TLI_SANDBOX_DDL_H
 #define TLI_SANDBOX_DDL_H
 
@@ -30,8 +30,8 @@ typedef struct tli_ddl {
 
 /* ---- twin.c ---- */
 
-// Finds out whether the first statement of `sql` is a schema edit. That costs a look at two words, unless those
-// could start one. TL_ERR_FORMAT is for what SQLite refuses. Free it even if this fails.
+// Finds out whether the first statement of `sql` is a schema edit. That costs a look at two words, unless
+// those could start one. TL_ERR_FORMAT is for what SQLite refuses. Free it even if this fails.
 tl_status tli_ddl_prepare(tli_ddl *ddl, tli_sql_session *session, const char *sql);
 void tli_ddl_free(tli_ddl *ddl);
 

@@ -3,8 +3,8 @@
 
 #include "sandbox/sandbox.h"
 
-// SQLite takes a name in double quotes for a string if no column has it. So a check that has lost such a column
-// can still be prepared, but only *loosely*.
+// SQLite takes a name in double quotes for a string if no column has it. So a check that has lost such a
+// column can still be prepared, but only *loosely*.
 typedef enum soundness { BROKEN, LOOSE, STRICT } soundness;
 
 typedef struct tli_guarded_check {
@@ -31,7 +31,8 @@ static tl_status note_soundness(sqlite3 *connection, tli_guarded_check *guarded)
 static tl_status refuse_if_less_sound(sqlite3 *connection, tli_guarded_check *guarded) {
     const tl_status status = try_check(connection, &guarded->check, guarded->before);
     if (status != TL_ERR_FORMAT) return status;
-    return TLI_FAIL(TL_ERR_RESTRICTED, "this would break the check '%s' (%s): change or remove the check first",
+    return TLI_FAIL(TL_ERR_RESTRICTED,
+                    "this would break the check '%s' (%s): change or remove the check first",
                     guarded->check.name, tl_last_error());
 }
 

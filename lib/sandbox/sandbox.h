@@ -64,7 +64,8 @@ typedef struct tli_guard {
 tl_status tli_guard_begin(tli_guard *guard, tl_db *db);
 
 // `status` is that of the edits. Commits them, unless they have failed, or a check that worked now names a
-// table or column that is gone. Then it rolls back, and for a check fails with TL_ERR_RESTRICTED and its name.
+// table or column that is gone. Then it rolls back, and for a check fails with TL_ERR_RESTRICTED and its
+// name.
 tl_status tli_guard_end(tli_guard *guard, tl_status status);
 
 #endif

@@ -91,7 +91,8 @@ static tl_status read_rows(tli_ddl *ddl, sqlite3_stmt *statement, tli_ddl_rows *
 
 tl_status tli_ddl_ask(tli_ddl *ddl, const char *query, const char *parameter, tli_ddl_rows *rows) {
     sqlite3_stmt *statement;
-    if (sqlite3_prepare_v2(ddl->twin, query, -1, &statement, NULL) != SQLITE_OK) return tli_ddl_fail(ddl->twin);
+    if (sqlite3_prepare_v2(ddl->twin, query, -1, &statement, NULL) != SQLITE_OK)
+        return tli_ddl_fail(ddl->twin);
     (void)sqlite3_bind_text(statement, 1, parameter, -1, SQLITE_STATIC);
     const tl_status status = read_rows(ddl, statement, rows);
     (void)sqlite3_finalize(statement);
@@ -201,9 +202,9 @@ static bool keep_name(tli_ddl *ddl, const char **kept, const char *name) {
 // Notes the first action on a schema. Those that follow are SQLite's own, as the index for a key is.
 static int note_action(void *ctx, int action, const char *first, const char *second, const char *schema,
                        const char *view) {
-    (void)schema;
     (void)view;
     tli_ddl *ddl = ctx;
+    if (action == SQLITE_CREATE_TABLE && strcmp(schema, "temp") == 0) action = SQLITE_CREATE_TEMP_TABLE;
     if (ddl->action == SQLITE_CREATE_TABLE && action == SQLITE_SELECT) ddl->has_query = true;
     if (ddl->action) return SQLITE_OK;
     bool has_names = true;
@@ -215,8 +216,7 @@ static int note_action(void *ctx, int action, const char *first, const char *sec
     case SQLITE_DROP_INDEX:
         has_names = keep_name(ddl, &ddl->index, first) && keep_name(ddl, &ddl->table, second);
         break;
-    case SQLITE_CREATE_TEMP_TABLE:
-    case SQLITE_CREATE_TEMP_INDEX: break;
+    case SQLITE_CREATE_TEMP_TABLE: break;
     default: return SQLITE_OK;
     }
     ddl->action = action;
@@ -224,7 +224,7 @@ static int note_action(void *ctx, int action, const char *first, const char *sec
 }
 
 static bool is_for_temp(const tli_ddl *ddl) {
-    return ddl->action == SQLITE_CREATE_TEMP_TABLE || ddl->action == SQLITE_CREATE_TEMP_INDEX;
+    return ddl->action == SQLITE_CREATE_TEMP_TABLE;
 }
 
 static bool connection_can_prepare(const tli_ddl *ddl, const char *sql) {
@@ -241,7 +241,8 @@ static tl_status fail_no_index(tli_ddl *ddl) {
     tli_string names = {.allocator = tli_arena_allocator(&ddl->arena)};
     for (size_t i = 0; i < count; i++)
         tli_string_format(&names, "%s%s", i > 0 ? ", " : "", indexes[i].name);
-    return TLI_FAIL(TL_ERR_FORMAT, "%s; an index is named after its table and columns, and the database has %s",
+    return TLI_FAIL(TL_ERR_FORMAT,
+                    "%s; an index is named after its table and columns, and the database has %s",
                     sqlite3_errmsg(ddl->twin), count > 0 ? tli_string_text(&names) : "none");
 }
 
@@ -251,7 +252,8 @@ static tl_status judge_failure(tli_ddl *ddl, const char *sql) {
     const char *message = sqlite3_errmsg(ddl->twin);
     const bool is_unknown = starts_with(message, "no such table") || starts_with(message, "unknown database");
     if (is_for_temp(ddl) || (is_unknown && !ddl->action)) return TL_OK;
-    if (starts_with(message, "no such index")) return connection_can_prepare(ddl, sql) ? TL_OK : fail_no_index(ddl);
+    if (starts_with(message, "no such index"))
+        return connection_can_prepare(ddl, sql) ? TL_OK : fail_no_index(ddl);
     ddl->error_offset = sqlite3_error_offset(ddl->twin);
     if (strcmp(message, "incomplete input") == 0) ddl->error_offset = (int)strlen(sql);
     return tli_ddl_fail(ddl->twin);
@@ -270,10 +272,12 @@ tl_status tli_ddl_prepare(tli_ddl *ddl, tli_sql_session *session, const char *sq
     TLI_TRY(make_twin(ddl, of_index));
     sqlite3_stmt *statement;
     (void)sqlite3_set_authorizer(ddl->twin, note_action, ddl);
-    if (sqlite3_prepare_v2(ddl->twin, sql, -1, &statement, &ddl->rest) != SQLITE_OK) return judge_failure(ddl, sql);
+    if (sqlite3_prepare_v2(ddl->twin, sql, -1, &statement, &ddl->rest) != SQLITE_OK)
+        return judge_failure(ddl, sql);
     (void)sqlite3_finalize(statement);
     (void)sqlite3_set_authorizer(ddl->twin, NULL, NULL);
-    // With no action, it is a CREATE IF NOT EXISTS of what the twin has, or a DROP IF EXISTS of what it lacks.
+    // With no action, it is a CREATE IF NOT EXISTS of what the twin has, or a DROP IF EXISTS of what it
+    // lacks.
     ddl->is_edit = ddl->action ? !is_for_temp(ddl) : creates;
     ddl->text = tli_arena_text(&ddl->arena, sql, (size_t)(ddl->rest - sql));
     return ddl->text ? TL_OK : TL_ERR_NOMEM;

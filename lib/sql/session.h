@@ -27,8 +27,9 @@ typedef struct tli_sql_session {
 
     // These are for lib/sandbox, which makes schema edits, and is not part of this library.
     tl_status (*refresh_model)(tli_sql_model *model);
-    tl_status (*join_savepoints)(struct tli_sql_session *session); // opens the Taula transactions that are due
-    tl_status (*replace_tables)(struct tli_sql_session *session);  // in a savepoint, to roll back if it fails
+    tl_status (*join_savepoints)(
+        struct tli_sql_session *session);                         // opens the Taula transactions that are due
+    tl_status (*replace_tables)(struct tli_sql_session *session); // in a savepoint, to roll back if it fails
 } tli_sql_session;
 
 // The name of the SQL function that gives a connection's session, and the type of the pointer that it takes.

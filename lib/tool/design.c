@@ -67,8 +67,8 @@ static tl_status check_target(const tl_db *db, const char *table, const tl_field
         return TLI_FAIL(TL_ERR_NOT_FOUND, "table '%s', field '%s': there is no table '%s' to refer to", table,
                         field->name, field->target);
     if (info->kind <= TL_ATTRIBUTE_TABLE) return TL_OK;
-    return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': the rows of '%s' are not entities", table, field->name,
-                    field->target);
+    return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': the rows of '%s' are not entities", table,
+                    field->name, field->target);
 }
 
 // The core holds a default to the field's type and range. But it lets an enum be any number.
@@ -82,8 +82,8 @@ static tl_status check_default(const char *table, const tl_field *field) {
     tl_value number;
     if (!tli_number_parse(text.start, text.length, false, &number)) return TL_OK;
     if (number.type == TL_I64 && tli_name_of(field, number.as.integer)) return TL_OK;
-    return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': the default %s is not one of the enum's values", table,
-                    field->name, field->default_text);
+    return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': the default %s is not one of the enum's values",
+                    table, field->name, field->default_text);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than the structs, which their makers limit
@@ -221,7 +221,8 @@ static tl_status describe_path(designer *own, const char *path, const tli_field_
 
         tl_field *member = tli_arena_array(&own->arena, 1, sizeof *member);
         if (!member) return TL_ERR_NOMEM;
-        *field = (tl_field){.name = name, .type = TL_STRUCT, .list = is_list, .fields = member, .field_count = 1};
+        *field =
+            (tl_field){.name = name, .type = TL_STRUCT, .list = is_list, .fields = member, .field_count = 1};
         field = member;
         path = strchr(path, '.') + 1;
     }
@@ -229,7 +230,8 @@ static tl_status describe_path(designer *own, const char *path, const tli_field_
 }
 
 // Appends the rest of the path to `plain`, which has the part that was there.
-static tl_status add_absent_field(designer *own, place reached, tli_string *plain, const tli_field_edit *edit) {
+static tl_status add_absent_field(designer *own, place reached, tli_string *plain,
+                                  const tli_field_edit *edit) {
     const char *within = tli_string_text(plain);
     if (reached.field && reached.field->type != TL_STRUCT)
         return TLI_FAIL(TL_ERR_ARG, "table '%s', field '%s': it is not a struct, so it cannot have '%s'",
@@ -290,7 +292,8 @@ static tl_status find_names_if_none(designer *own, const char *path, tli_field_e
 static tl_status change_names(designer *own, const char *path, const tli_field_edit *edit) {
     for (size_t i = 0; i < edit->name_change_count; i++) {
         tl_field field = *tli_field_at(own->table, path);
-        TLI_TRY(in_table(tl_table_name(own->table), tli_change_name(&field, edit->name_changes[i], &own->arena)));
+        TLI_TRY(
+            in_table(tl_table_name(own->table), tli_change_name(&field, edit->name_changes[i], &own->arena)));
         TLI_TRY(tl_table_alter_field(own->table, path, &field));
     }
     return TL_OK;
@@ -335,7 +338,8 @@ static tl_status design_field(designer *own, const char *path, const tli_field_e
     } else if (can_add(edit)) {
         TLI_TRY(add_absent_field(own, reached, &plain, edit));
     } else {
-        return fail_no_field(own->table, path, edit->given & TLI_GIVEN_NAME ? "" : "; a new one needs a type");
+        return fail_no_field(own->table, path,
+                             edit->given & TLI_GIVEN_NAME ? "" : "; a new one needs a type");
     }
     if (!(edit->given & TLI_GIVEN_PLACE)) return TL_OK;
     const char *moved = tli_string_text(&plain);

@@ -50,8 +50,8 @@ typedef struct tli_name_change {
 
 // Some properties of a field. The others stay as they are, and in a new field are zero.
 typedef struct tli_field_edit {
-    unsigned given; // TLI_GIVEN_ bits
-    tl_field to;    // only the members that are given are read
+    unsigned given;     // TLI_GIVEN_ bits
+    tl_field to;        // only the members that are given are read
     const char *before; // the field of the same struct that it is to be just ahead of; NULL for the end
 
     // These come first, so `to.names` has the new names.
@@ -64,19 +64,21 @@ const tl_field *tli_field_at(const tl_table *table, const char *path);
 
 // Describes a field that is in no table yet, for a new table or a struct's members. What `*field` points at
 // is in `arena` or in `edit`. TL_ERR_ARG if a property does not suit the type.
-tl_status tli_design_describe(const char *name, const tli_field_edit *edit, tli_arena *arena, tl_field *field);
+tl_status tli_design_describe(const char *name, const tli_field_edit *edit, tli_arena *arena,
+                              tl_field *field);
 
 // As tl_db_create_table(), but a record table or attribute is always ordered, and the table gets the tests of
-// tli_design_field(): TL_ERR_NOT_FOUND for a target that is no table, and TL_ERR_ARG for a default that breaks
-// its field's rules.
+// tli_design_field(): TL_ERR_NOT_FOUND for a target that is no table, and TL_ERR_ARG for a default that
+// breaks its field's rules.
 tl_status tli_design_table(tl_db *db, tl_table_kind kind, const tl_table_desc *desc);
 
 // Changes the field at `path`, or adds it if there is none. If the path leads through a struct that is
-// absent, that is added too, with this one member; as a list, if the path says "drops[].item". It fails as the
-// calls of schema.h do, and also:
+// absent, that is added too, with this one member; as a list, if the path says "drops[].item". It fails as
+// the calls of schema.h do, and also:
 // - TL_ERR_CONFLICT if rows would break a rule that they do not break now. The message names them by key.
 // - TL_ERR_ARG if a property does not suit the type, or the default breaks the field's rules.
-// - TL_ERR_NOT_FOUND if the target is no table, a name to be changed is not there, or a new field has no type.
+// - TL_ERR_NOT_FOUND if the target is no table, a name to be changed is not there, or a new field has no
+// type.
 tl_status tli_design_field(tl_db *db, tl_table *table, const char *path, const tli_field_edit *edit);
 
 // As tl_table_add_field(), with those tests. The field's name may have dots in it.
@@ -87,8 +89,8 @@ tl_status tli_design_drop(tl_table *table, const char *path);
 
 /* ---- properties.c ---- */
 
-// Gives `*field` the properties of the edit, except for its `name_changes` and its place. A `type` of 0 is that
-// of a new field.
+// Gives `*field` the properties of the edit, except for its `name_changes` and its place. A `type` of 0 is
+// that of a new field.
 tl_status tli_set_properties(tl_field *field, const tli_field_edit *edit, tli_arena *arena);
 
 tl_status tli_change_name(tl_field *field, tli_name_change change, tli_arena *arena);

@@ -242,7 +242,8 @@ static tl_status set_reference(tl_field *field, const tli_field_edit *edit) {
     if (edit->given & TLI_GIVEN_ACYCLIC) field->acyclic = to->acyclic;
     if (field->type == TL_REF) return TL_OK;
     if (!field->target && !field->inverse_name && !field->on_target_destroy && !field->acyclic) return TL_OK;
-    return REFUSE(field, "only a ref has a target and a link, and its type is %s", tli_type_word(field->type));
+    return REFUSE(field, "only a ref has a target and a link, and its type is %s",
+                  tli_type_word(field->type));
 }
 
 static tl_status give_names(tl_field *field, const tli_field_edit *edit, tli_arena *arena) {
@@ -263,8 +264,10 @@ static void default_to_first_name(tl_field *field) {
 static tl_status check_completeness(const tl_field *field) {
     if (tli_type_is_named(field->type) && !field->name_count)
         return REFUSE(field, "the type %s needs names", tli_type_word(field->type));
-    if (field->type == TL_CHARS && !field->item_size) return REFUSE(field, "%s", "the type chars needs a size");
-    if (field->type == TL_STRUCT && !field->field_count) return REFUSE(field, "%s", "a struct needs a member");
+    if (field->type == TL_CHARS && !field->item_size)
+        return REFUSE(field, "%s", "the type chars needs a size");
+    if (field->type == TL_STRUCT && !field->field_count)
+        return REFUSE(field, "%s", "a struct needs a member");
     return TL_OK;
 }
 
@@ -282,7 +285,8 @@ tl_status tli_set_properties(tl_field *field, const tli_field_edit *edit, tli_ar
     return check_completeness(field);
 }
 
-tl_status tli_design_describe(const char *name, const tli_field_edit *edit, tli_arena *arena, tl_field *field) {
+tl_status tli_design_describe(const char *name, const tli_field_edit *edit, tli_arena *arena,
+                              tl_field *field) {
     *field = (tl_field){.name = name};
     return tli_set_properties(field, edit, arena);
 }

@@ -47,7 +47,7 @@ END
     # What rows would not obey is refused, and names them.
     refused '2 rows would break its rules: spells\[.*\] \(. is outside the range 6 to inf\), spells\[' spells.mana --min 6
     refused 'spells\[nap\] \(a value is required\)' spells.kind --required
-    refused 'spells\[nap\] \(the key is null\)' spells.kind --key
+    refused 'spells\[nap,\] \(the key is null\)' spells.kind --key
     refused 'spells\[nova\] \(items\[wand\] is not a row of .spells.\)' spells.needs --target spells
     refused '3 rows would break' spells.level --type u8 --min 1
     refused 'nova' spells.mana --type bool

@@ -49,7 +49,7 @@ END
     refuses 'the database has spells_mana$' taula sql "$db" 'DROP INDEX cheap'
     refuses "break the check 'free'" taula sql "$db" 'ALTER TABLE spells DROP COLUMN fast'
     refuses 'spells' taula sql "$db" 'DROP TABLE things'
-    refuses 'no such table: nothing' taula sql "$db" 'DROP INDEX spells_mana; DROP TABLE nothing'
+    refuses 'no such table: absent' taula sql "$db" 'DROP INDEX spells_mana; DROP TABLE absent'
     taula sql "$db" 'CREATE TABLE IF NOT EXISTS spells (a INT); DROP INDEX IF EXISTS cheap;
         BEGIN; ALTER TABLE things DROP price; ROLLBACK;
         CREATE TEMP TABLE t(x); CREATE INDEX i ON t(x); ALTER TABLE t ADD y; DROP INDEX i; DROP TABLE t'

@@ -38,9 +38,10 @@ static void undo(void) {
 }
 
 Test(ddl, columns_become_fields) {
-    OK(edit("CREATE TABLE t (id INTEGER PRIMARY KEY, a U8 NOT NULL, b real DEFAULT (-1 / 2.0), c json, d f32[3],"
-            "e text[], f chars (8) DEFAULT 'it''s', g BLOB DEFAULT x'00ff', h TEXT DEFAULT 5, i BOOLEAN,"
-            "j bool DEFAULT TRUE, k INT DEFAULT NULL, \"check\" TEXT COLLATE BINARY /* CHECK */) WITHOUT ROWID"));
+    OK(edit(
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, a U8 NOT NULL, b real DEFAULT (-1 / 2.0), c json, d f32[3],"
+        "e text[], f chars (8) DEFAULT 'it''s', g BLOB DEFAULT x'00ff', h TEXT DEFAULT 5, i BOOLEAN,"
+        "j bool DEFAULT TRUE, k INT DEFAULT NULL, \"check\" TEXT COLLATE BINARY /* CHECK */) WITHOUT ROWID"));
     cr_assert(tl_table_describe(tl_db_find_table(db, "t")).ordered);
     cr_assert(field("t", "id")->type == TL_I64 && field("t", "id")->key && !field("t", "id")->nullable);
     cr_assert(field("t", "a")->type == TL_U8 && field("t", "a")->required && !field("t", "a")->nullable);
@@ -53,9 +54,10 @@ Test(ddl, columns_become_fields) {
 }
 
 Test(ddl, constraints_become_keys_indexes_and_references) {
-    OK(edit("CREATE TABLE t (a INT, b TEXT, c TEXT UNIQUE, kind INTEGER REFERENCES KINDS(id) ON DELETE CASCADE,"
-            "item REFERENCES items ON UPDATE CASCADE, tools ref[] REFERENCES items, up REFERENCES t(_id),"
-            "PRIMARY KEY (a, b), UNIQUE (kind, item), FOREIGN KEY (c) REFERENCES items ON DELETE RESTRICT)"));
+    OK(edit(
+        "CREATE TABLE t (a INT, b TEXT, c TEXT UNIQUE, kind INTEGER REFERENCES KINDS(id) ON DELETE CASCADE,"
+        "item REFERENCES items ON UPDATE CASCADE, tools ref[] REFERENCES items, up REFERENCES t(_id),"
+        "PRIMARY KEY (a, b), UNIQUE (kind, item), FOREIGN KEY (c) REFERENCES items ON DELETE RESTRICT)"));
     cr_assert_str_eq(field("t", "kind")->target, "kinds");
     cr_assert(field("t", "kind")->on_target_destroy == TL_CASCADE);
     cr_assert(field("t", "c")->on_target_destroy == TL_RESTRICT);
@@ -90,7 +92,7 @@ Test(ddl, what_cannot_be_kept_is_refused_with_its_cause) {
         {"CREATE TABLE t (a u8 DEFAULT 300)", "300"},
         {"CREATE TABLE t (a INT DEFAULT x'01')", "only a BLOB"},
         {"CREATE TABLE t (a REFERENCES items DEFAULT 'rope')", "cannot have a default"},
-        {"CREATE TABLE t (a REFERENCES nothing)", "no table 'nothing'"},
+        {"CREATE TABLE t (a REFERENCES absent)", "no table 'absent'"},
         {"CREATE TABLE t (a REFERENCES needs)", "not entities"},
         {"CREATE TABLE t (a REFERENCES items(price))", "'price' is not the key"},
         {"CREATE TABLE t (a REFERENCES items REFERENCES kinds)", "one target"},
@@ -106,7 +108,7 @@ Test(ddl, what_cannot_be_kept_is_refused_with_its_cause) {
         {"ALTER TABLE items ADD a INT CHECK (a > 0)", "CHECK"},
         {"ALTER TABLE items ADD a INT NOT NULL", "needs a DEFAULT"},
         {"ALTER TABLE items DROP _id", "not a field"},
-        {"ALTER TABLE items DROP nothing", "no such column"},
+        {"ALTER TABLE items DROP absent", "no such column"},
         {"ALTER TABLE needs ADD a INT", "is a link"},
         {"ALTER TABLE \"map:solid\" RENAME value TO v", "is a layer"},
         {"ALTER TABLE \"map:solid\" RENAME TO \"other:solid\"", "another grid"},
@@ -146,11 +148,13 @@ Test(ddl, each_statement_is_one_undo_step) {
 }
 
 Test(ddl, links_and_layers_are_renamed_and_dropped) {
-    run("INSERT INTO needs(source, target) VALUES ('lamp', 'rope'); INSERT INTO \"map:solid\" VALUES (1, 2, 0, 1)");
+    run("INSERT INTO needs(source, target) VALUES ('lamp', 'rope'); INSERT INTO \"map:solid\" VALUES (1, 2, "
+        "0, 1)");
     OK(edit("ALTER TABLE needs RENAME TO wants"));
     OK(edit("ALTER TABLE \"map:solid\" RENAME TO \"map:walls\""));
     OK(edit("ALTER TABLE \"map:height\" RENAME TO floor"));
-    gives("SELECT target FROM wants; SELECT y FROM \"map:walls\"; SELECT count(*) FROM \"map:floor\"", "'rope';2;0");
+    gives("SELECT target FROM wants; SELECT y FROM \"map:walls\"; SELECT count(*) FROM \"map:floor\"",
+          "'rope';2;0");
     OK(edit("DROP TABLE wants"));
     OK(edit("DROP TABLE \"map:walls\""));
     cr_assert(!tl_db_find_link(db, "wants") && !tl_grid_find_layer(tl_db_find_grid(db, "map"), "walls"));
@@ -182,7 +186,7 @@ Test(ddl, other_statements_are_left_to_the_connection) {
                                          "ALTER TABLE t ADD y",
                                          "DROP INDEX i",
                                          "DROP TABLE IF EXISTS t",
-                                         "DROP TABLE nothing"};
+                                         "DROP TABLE absent"};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         cr_expect_not(is_edit(others[i]), "%s", others[i]);
     cr_assert(is_edit("/* first */ create\n-- then\ntable main.u(a INT)"));
@@ -224,7 +228,8 @@ Test(ddl, edits_follow_transactions_and_savepoints) {
 Test(ddl, an_edit_may_not_break_a_check) {
     run("INSERT INTO \"$checks\" VALUES ('dear', 'SELECT * FROM items WHERE \"price\" > 999'),"
         "('loose', 'SELECT 1 FROM kinds WHERE name = \"x\"'), ('dark', 'SELECT 1 FROM glow')");
-    FAILS(edit("ALTER TABLE items RENAME price TO cost"), TL_ERR_RESTRICTED, "'dear' (no such column: price)");
+    FAILS(edit("ALTER TABLE items RENAME price TO cost"), TL_ERR_RESTRICTED,
+          "'dear' (no such column: price)");
     FAILS(edit("ALTER TABLE kinds DROP name"), TL_ERR_RESTRICTED, "the check 'loose'");
     FAILS(edit("ALTER TABLE glow RENAME TO shine"), TL_ERR_RESTRICTED, "the check 'dark'");
     FAILS(edit("DROP TABLE glow"), TL_ERR_RESTRICTED, "the check 'dark'");

@@ -42,7 +42,8 @@ static int authorize(void *context, int action, const char *name, const char *de
         return SQLITE_IGNORE;
     if (action == SQLITE_DROP_VTABLE && sqlite3_stricmp(detail, "taula") == 0) {
         (void)snprintf(sql->refusal, sizeof sql->refusal,
-                       "to drop the database's table '%.*s', leave out 'temp.'", tli_quotable(name, 100), name);
+                       "to drop the database's table '%.*s', leave out 'temp.'", tli_quotable(name, 100),
+                       name);
         return SQLITE_DENY;
     }
     return SQLITE_OK;
