@@ -110,6 +110,7 @@ void tli_walk_back(tl_db *db, size_t first) {
     TLI_ASSERT(first <= tli_log_count(db));
     TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
         TLI_ASSERT(cursor->next <= first);
+    size_t released = tli_log_count(db);
     for (size_t end = tli_log_count(db); end > first;) {
         const tli_change *change = tli_log_at(db, --end);
         tli_table_state *state = change->table_state;
@@ -122,6 +123,9 @@ void tli_walk_back(tl_db *db, size_t first) {
         if (state == db->entities) {
             restore_entity(db, change);
         } else if (tli_is_schema_edit(db, change)) {
+            // The rows of the later records can be read only while their layout lasts.
+            tli_changes_release_rows(&db->log.changes, end + 1, released);
+            released = end + 1;
             db->catalog.calls->take_back(db);
         } else if (state->link) {
             restore_edge(db, change);

@@ -31,7 +31,7 @@ static void read_row(const tl_table *table, const void *row) {
     size_t count;
     const tl_field *fields = tl_table_fields(table, &count);
     for (size_t i = 0; row && i < count; i++) {
-        char text[512];
+        char text[1024];
         if (tl_row_field(table, row, i).type)
             REQUIRE_OK(tl_row_get_text(table, row, fields[i].name, text, sizeof text, NULL));
     }
