@@ -139,16 +139,17 @@ static tl_status read_default(tli_ddl *ddl, tl_field *field, const char *express
 
 enum { FROM, PARENT, TO, PART, ON_UPDATE, ON_DELETE };
 static const char references_query[] =
-    "SELECT \"from\", \"table\", \"to\", seq, on_update, on_delete FROM pragma_foreign_key_list(?1)";
+    "SELECT \"from\", \"table\", \"to\", seq, on_update, on_delete FROM temp.pragma_foreign_key_list(?1)";
 
-// A reference holds the id of a row, and reads as its key.
+// A reference holds the id of a row, and reads as its key. Of a table that is yet to come, nothing is known.
 static tl_status check_parent_column(tli_ddl *ddl, const tl_field *field, const tli_sql_relation *parent,
                                      const char *column) {
     if (!column || sqlite3_stricmp(column, "_id") == 0) return TL_OK;
+    if (!parent && field->target != ddl->table) return TL_OK;
     const char *key = parent && parent->key ? parent->key->name : NULL;
     if (!parent) {
         tli_ddl_rows keys;
-        TLI_TRY(tli_ddl_ask(ddl, "SELECT name FROM pragma_table_info(?1) WHERE pk", ddl->table, &keys));
+        TLI_TRY(tli_ddl_ask(ddl, "SELECT name FROM temp.pragma_table_info(?1) WHERE pk", ddl->table, &keys));
         if (keys.count == 1) key = keys.cells[0];
     }
     if (key && sqlite3_stricmp(key, column) == 0) return TL_OK;
@@ -175,9 +176,10 @@ static tl_status read_reference(tli_ddl *ddl, tl_field *field, const char *const
         return REFUSE(field, "%s", "a reference is one column, even to a table whose key has several");
     if (field->target) return REFUSE(field, "%s", "a reference has one target");
     const tli_sql_relation *parent = tli_ddl_relation(ddl, reference[PARENT]);
-    if (!parent && sqlite3_stricmp(reference[PARENT], ddl->table) != 0)
-        return REFUSE(field, "there is no table '%s' to refer to", reference[PARENT]);
-    field->target = parent ? tl_table_name(parent->info.table) : ddl->table;
+    if (parent && parent->info.kind > TL_ATTRIBUTE_TABLE)
+        return REFUSE(field, "the rows of '%s' are not entities", parent->name);
+    field->target = parent ? tl_table_name(parent->info.table) : reference[PARENT];
+    if (!parent && sqlite3_stricmp(field->target, ddl->table) == 0) field->target = ddl->table;
     return read_actions(field, reference[ON_UPDATE], reference[ON_DELETE]);
 }
 
@@ -185,7 +187,7 @@ static tl_status read_reference(tli_ddl *ddl, tl_field *field, const char *const
 
 enum { NAME, TYPE, NOT_NULL, DEFAULT, KEY_PLACE, HIDDEN };
 static const char columns_query[] =
-    "SELECT name, type, \"notnull\", dflt_value, pk, hidden FROM pragma_table_xinfo(?1)";
+    "SELECT name, type, \"notnull\", dflt_value, pk, hidden FROM temp.pragma_table_xinfo(?1)";
 
 static tl_status check_collation(const tli_ddl *ddl, const tl_field *field) {
     const char *collation;
@@ -214,6 +216,7 @@ static tl_status read_column(tli_ddl *ddl, tl_field *field, const char *const *c
     field->key = strcmp(column[KEY_PLACE], "0") != 0;
     field->required = strcmp(column[NOT_NULL], "0") != 0;
     if (column[DEFAULT]) TLI_TRY(read_default(ddl, field, column[DEFAULT]));
+    if (field->default_text && field->type == TL_REF) return REFUSE(field, "%s", "a reference cannot have a default");
     settle_nulls(field);
     return TL_OK;
 }

@@ -20,7 +20,7 @@ static tl_status execute(sqlite3 *connection, const char *sql) {
     return sqlite3_exec(connection, sql, NULL, NULL, NULL) == SQLITE_OK ? TL_OK : tli_ddl_fail(connection);
 }
 
-// Each name in "a,b" must be a field's whole name.
+// Appends to the `fields` of an index.
 static void put_key_field(tli_string *fields, const char *name) {
     if (fields->count > 0) tli_string_put(fields, ",");
     tli_string_put(fields, name);
@@ -73,7 +73,7 @@ static const tl_field *field_of(const tli_sql_relation *relation, const tli_sql_
 // be read both ways.
 static tl_status read_index_columns(tli_ddl *ddl, const char *index, tli_ddl_rows *columns) {
     enum { NAME, COLLATION };
-    TLI_TRY(tli_ddl_ask(ddl, "SELECT name, coll FROM pragma_index_xinfo(?1) WHERE key", index, columns));
+    TLI_TRY(tli_ddl_ask(ddl, "SELECT name, coll FROM temp.pragma_index_xinfo(?1) WHERE key", index, columns));
     for (size_t i = 0; i < columns->count; i++) {
         const char *const *column = tli_ddl_row(columns, i);
         if (!column[NAME]) return TLI_FAIL(TL_ERR_ARG, "Taula cannot keep an index on an expression");
@@ -88,7 +88,7 @@ static tl_status read_index_columns(tli_ddl *ddl, const char *index, tli_ddl_row
 static tl_status create_unique_indexes(tli_ddl *ddl, tl_table *table) {
     enum { NAME, ORIGIN };
     tli_ddl_rows indexes;
-    TLI_TRY(tli_ddl_ask(ddl, "SELECT name, origin FROM pragma_index_list(?1) ORDER BY seq DESC", ddl->table,
+    TLI_TRY(tli_ddl_ask(ddl, "SELECT name, origin FROM temp.pragma_index_list(?1) ORDER BY seq DESC", ddl->table,
                         &indexes));
     for (size_t i = 0; i < indexes.count; i++) {
         tli_ddl_rows columns;
@@ -192,6 +192,18 @@ static tl_status drop_index(tli_ddl *ddl) {
 
 /* ---- Tables ---- */
 
+// As in any SQL, a new table may refer to one that is yet to come. But the name may also be a mistake.
+static tl_status note_absent_targets(tli_ddl *ddl, const tl_field *fields, size_t count) {
+    tli_string note = {.allocator = tli_arena_allocator(&ddl->arena)};
+    for (size_t i = 0; i < count; i++) {
+        if (!fields[i].target || tli_table_called(db_of(ddl), fields[i].target)) continue;
+        tli_string_format(&note, "%sthere is no table '%s' yet; '%s' will refer to its rows by their keys",
+                          note.count > 0 ? "; " : "", fields[i].target, fields[i].name);
+    }
+    if (note.count > 0) ddl->note = tli_string_text(&note);
+    return tli_string_status(&note);
+}
+
 static tl_status create_table(tli_ddl *ddl) {
     if (tli_ddl_relation(ddl, ddl->table)) return TL_OK; // IF NOT EXISTS
     TLI_TRY(check_clauses(ddl));
@@ -199,9 +211,11 @@ static tl_status create_table(tli_ddl *ddl) {
     tl_field *fields;
     size_t count;
     TLI_TRY(tli_ddl_read_fields(ddl, 0, &fields, &count));
-    const tl_table_desc desc = {.name = ddl->table, .fields = fields, .field_count = count};
-    TLI_TRY(tli_design_table(db_of(ddl), TL_RECORD_TABLE, &desc));
-    return create_unique_indexes(ddl, tli_table_called(db_of(ddl), ddl->table));
+    const tl_table_desc desc = {.name = ddl->table, .fields = fields, .field_count = count, .ordered = true};
+    tl_table *table = tl_db_create_table(db_of(ddl), TL_RECORD_TABLE, &desc);
+    if (!table) return tl_last_status();
+    TLI_TRY(create_unique_indexes(ddl, table));
+    return note_absent_targets(ddl, fields, count);
 }
 
 static tl_status drop_table(const tli_ddl *ddl) {
@@ -280,7 +294,7 @@ static tl_status alter_table(tli_ddl *ddl) {
     if (strcmp(name.cells[0], ddl->table) != 0) return rename_table(relation, name.cells[0]);
 
     tli_ddl_rows columns;
-    TLI_TRY(tli_ddl_ask(ddl, "SELECT name FROM pragma_table_xinfo(?1)", ddl->table, &columns));
+    TLI_TRY(tli_ddl_ask(ddl, "SELECT name FROM temp.pragma_table_xinfo(?1)", ddl->table, &columns));
     return alter_columns(ddl, relation, &columns);
 }
 

@@ -55,7 +55,7 @@ typedef struct tli_ddl_rows {
     const char **cells;
 } tli_ddl_rows;
 
-// `parameter` is bound to ?1.
+// `parameter` is bound to ?1. Write "temp." before a pragma's function, since a table may have its name.
 tl_status tli_ddl_ask(tli_ddl *ddl, const char *query, const char *parameter, tli_ddl_rows *rows);
 
 TLI_INLINE const char *const *tli_ddl_row(const tli_ddl_rows *rows, size_t number) {

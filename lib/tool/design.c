@@ -248,6 +248,92 @@ static tl_status add_absent_field(designer *own, place reached, tli_string *plai
     return TL_OK;
 }
 
+/* ---- Between keys and references. The core turns a reference into the text of its id, and back. ---- */
+
+static bool is_column(const designer *own, const tl_field *field) {
+    const tl_field *fields = tl_table_fields(own->table, NULL);
+    const size_t count = tli_count_fields(own->table);
+    const size_t number = tli_field_called(fields, count, field->name);
+    return number < count && &fields[number] == field && tli_field_is_single(field);
+}
+
+// The text that a value is to have on its way to another type.
+typedef struct new_text {
+    tl_id row;
+    const char *text;
+} new_text;
+
+static tl_status fail_no_target(const designer *own, const tl_field *field, tl_id row, tl_value key) {
+    tli_string text = {0};
+    tli_string_put(&text, "'");
+    tli_string_value(&text, key);
+    tli_string_put(&text, "', which ");
+    tli_string_entity(&text, own->db, row);
+    tl_set_error(TL_ERR_CONFLICT, "table '%s', field '%s': '%s' has no row with the key %s has",
+                 tl_table_name(own->table), field->name, field->target, tli_string_text(&text));
+    tli_string_free(&text);
+    return TL_ERR_CONFLICT;
+}
+
+// `reference` is the old field or the new, whichever is one. `value` is not null.
+static tl_status translate(designer *own, const tl_field *reference, tl_value value, new_text *result) {
+    const tl_table *target = tli_table_called(own->db, reference->target);
+    tl_value translated;
+    if (value.type == TL_ID) {
+        translated = tli_key_of_reference(own->db, target, value.as.id);
+    } else {
+        translated = tl_ref(tli_entity_of_key(own->db, target, value));
+        if (tl_id_is_nil(translated.as.id)) return fail_no_target(own, reference, result->row, value);
+    }
+    tli_string text = {.allocator = tli_arena_allocator(&own->arena)};
+    tli_string_value(&text, translated);
+    result->text = tli_string_text(&text);
+    return tli_string_status(&text);
+}
+
+// Makes the column text, and gives it the ids for its keys, or the keys for its references.
+static tl_status translate_column(designer *own, const char *path, const tl_field *old, const tl_field *reference) {
+    const size_t number = (size_t)(old - tl_table_fields(own->table, NULL));
+    const size_t count = tl_table_count(own->table);
+    new_text *texts = tli_arena_array(&own->arena, count, sizeof *texts);
+    if (!texts) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < count; i++) {
+        const tl_value value = tl_row_field(own->table, tli_nth_row(own->table, i), number);
+        texts[i].row = tl_table_ids(own->table)[i];
+        if (value.type) TLI_TRY(translate(own, reference, value, &texts[i]));
+    }
+    if (old->type != TL_TEXT)
+        TLI_TRY(tl_table_alter_field(own->table, path, &(tl_field){.name = path, .type = TL_TEXT, .key = old->key}));
+    for (size_t i = 0; i < count; i++)
+        if (texts[i].text) TLI_TRY(tl_table_set_value(own->table, texts[i].row, path, tl_text(texts[i].text)));
+    return TL_OK;
+}
+
+// The texts of `*field` may be the table's own, which a translation would free. So it gets copies.
+static tl_status keep_texts(designer *own, tl_field *field) {
+    const char **texts[] = {&field->name,         &field->default_text, &field->description,
+                            &field->former_names, &field->target,       &field->inverse_name};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        if (!*texts[i]) continue;
+        *texts[i] = tli_arena_text(&own->arena, *texts[i], strlen(*texts[i]));
+        if (!*texts[i]) return TL_ERR_NOMEM;
+    }
+    return TL_OK;
+}
+
+static bool can_hold_keys(tl_type type) {
+    return type == TL_TEXT || (tli_is_number_type(type) && !tli_type_is_real(type));
+}
+
+// The tools show a reference as its target's key, so that is the value that has to stay the same.
+static tl_status translate_if_needed(designer *own, const char *path, const tl_field *old, tl_field *field) {
+    const bool to_reference = field->type == TL_REF && field->target && can_hold_keys(old->type);
+    const bool to_key = old->type == TL_REF && old->target && can_hold_keys(field->type);
+    if ((!to_reference && !to_key) || !is_column(own, old) || !tli_field_is_single(field)) return TL_OK;
+    TLI_TRY(keep_texts(own, field));
+    return translate_column(own, path, old, to_key ? old : field);
+}
+
 /* ---- Changing a field ---- */
 
 static int compare_names(const void *a, const void *b, void *ctx) {
@@ -317,6 +403,7 @@ static tl_status change_field(designer *own, tli_string *plain, tli_field_edit e
 
     tl_table *known;
     TLI_TRY(find_known_problems(own, old, &known));
+    TLI_TRY(translate_if_needed(own, path, old, &field));
     TLI_TRY(tl_table_alter_field(own->table, path, &field));
     return refuse_new_problems(own, tli_string_text(plain), known);
 }

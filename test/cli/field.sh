@@ -97,6 +97,21 @@ END
     edit spells.needs --inverse needed_by --acyclic --on-delete cascade
     is spells.needs 'needs  ref to items, cascade, acyclic, inverse needed_by'
 
+    # Keys become references, and references keys.
+    edit spells.needs --type text
+    holds needs 'wand null null'
+    taula sql "$db" "UPDATE spells SET needs = 'staff' WHERE id = 'bolt'"
+    refused "'items' has no row with the key 'staff', which spells\[bolt\] has" spells.needs --type ref --target items
+    taula sql "$db" "CREATE TABLE tiers (n u8 PRIMARY KEY); INSERT INTO tiers VALUES (1), (5), (60);
+        INSERT INTO items VALUES ('staff')"
+    edit spells.needs --type ref --target items
+    edit spells.mana --type ref --target tiers --description Tier
+    taula sql "$db" "UPDATE items SET name = 'rod' WHERE name = 'wand'; UPDATE tiers SET n = 61 WHERE n = 60"
+    holds needs 'rod staff null'
+    edit spells.mana --type i16
+    is spells.mana 'mana  i16, nullable: Tier'
+    holds mana '61 5 1'
+
     # Places, drops and checks.
     taula check "$db" --add dear --sql 'SELECT id FROM spells WHERE mana > 99' 2>/dev/null
     refused "break the check 'dear'" spells.mana --rename cost

@@ -81,4 +81,6 @@ END
     gives "SELECT sql_name FROM \"\$catalog\" WHERE kind IN ('link', 'layer') AND sql_name NOT LIKE '\$%'" sql_name map:floor
     taula check "$db" 2>/dev/null
 done
+has "$(taula sql first.json 'CREATE TABLE spells (id TEXT PRIMARY KEY, needs REFERENCES items)' 2>&1)" \
+    "there is no table 'items' yet" 'started a new database'
 refuses 'nowhere/game.json' taula sql nowhere/game.json 'CREATE TABLE items (a INT)'

@@ -69,7 +69,9 @@ Test(sql, a_request_that_fails_takes_its_schema_edits_back) {
     ANSWERS(sql("SELECT 1; CREATE TABLE spells (cost u8,)"), 400, "'code':'sql'");
     HAS(answer, "'offset':39");
     ANSWERS(sql("CREATE TABLE spells (cost u8 CHECK (cost > 0))"), 400, "'code':'invalid'");
-    ANSWERS(sql("ALTER TABLE items ADD COLUMN mass REAL"), 400, "program");
+    static const tl_field fields[] = {{.name = "n", .type = TL_I32, .size = sizeof(int32_t)}};
+    cr_assert(tl_db_add_table(shop.db, &(tl_table_desc){.name = "fixed", .size = sizeof(int32_t), TL_FIELDS(fields)}));
+    ANSWERS(sql("ALTER TABLE fixed ADD COLUMN mass REAL"), 400, "program");
     cr_assert(!tl_db_busy(shop.db) && tl_db_history(shop.db).steps == 0);
 
     shop_restart((tl_inspector_desc){.connections = 3, .read_only = true});

@@ -70,6 +70,13 @@ Test(ddl, constraints_become_keys_indexes_and_references) {
     cr_assert_eq(tl_db_history(db).steps, 2);
 }
 
+Test(ddl, a_new_table_may_refer_to_a_later_one) {
+    OK(edit("CREATE TABLE pragma_table_xinfo (name TEXT PRIMARY KEY, home REFERENCES towns(name))"));
+    OK(edit("CREATE TABLE towns (name TEXT PRIMARY KEY, mayor REFERENCES pragma_table_xinfo)"));
+    run("INSERT INTO towns VALUES ('Vic', NULL); INSERT INTO pragma_table_xinfo VALUES ('Pau', 'Vic')");
+    refused("UPDATE pragma_table_xinfo SET home = 'rope'", "towns has no row");
+}
+
 Test(ddl, what_cannot_be_kept_is_refused_with_its_cause) {
     static const char *const cases[][2] = {
         {"CREATE TABLE t (a INT CHECK (a > 0))", "--min and --max"},
@@ -92,7 +99,7 @@ Test(ddl, what_cannot_be_kept_is_refused_with_its_cause) {
         {"CREATE TABLE t (a u8 DEFAULT 300)", "300"},
         {"CREATE TABLE t (a INT DEFAULT x'01')", "only a BLOB"},
         {"CREATE TABLE t (a REFERENCES items DEFAULT 'rope')", "cannot have a default"},
-        {"CREATE TABLE t (a REFERENCES absent)", "no table 'absent'"},
+        {"ALTER TABLE items ADD a REFERENCES absent", "no table 'absent'"},
         {"CREATE TABLE t (a REFERENCES needs)", "not entities"},
         {"CREATE TABLE t (a REFERENCES items(price))", "'price' is not the key"},
         {"CREATE TABLE t (a REFERENCES items REFERENCES kinds)", "one target"},
