@@ -216,7 +216,8 @@ static tl_status read_column(tli_ddl *ddl, tl_field *field, const char *const *c
     field->key = strcmp(column[KEY_PLACE], "0") != 0;
     field->required = strcmp(column[NOT_NULL], "0") != 0;
     if (column[DEFAULT]) TLI_TRY(read_default(ddl, field, column[DEFAULT]));
-    if (field->default_text && field->type == TL_REF) return REFUSE(field, "%s", "a reference cannot have a default");
+    if (field->default_text && field->type == TL_REF)
+        return REFUSE(field, "%s", "a reference cannot have a default");
     settle_nulls(field);
     return TL_OK;
 }

@@ -88,8 +88,8 @@ static tl_status read_index_columns(tli_ddl *ddl, const char *index, tli_ddl_row
 static tl_status create_unique_indexes(tli_ddl *ddl, tl_table *table) {
     enum { NAME, ORIGIN };
     tli_ddl_rows indexes;
-    TLI_TRY(tli_ddl_ask(ddl, "SELECT name, origin FROM temp.pragma_index_list(?1) ORDER BY seq DESC", ddl->table,
-                        &indexes));
+    TLI_TRY(tli_ddl_ask(ddl, "SELECT name, origin FROM temp.pragma_index_list(?1) ORDER BY seq DESC",
+                        ddl->table, &indexes));
     for (size_t i = 0; i < indexes.count; i++) {
         tli_ddl_rows columns;
         TLI_TRY(read_index_columns(ddl, tli_ddl_row(&indexes, i)[NAME], &columns));

@@ -292,7 +292,8 @@ static tl_status translate(designer *own, const tl_field *reference, tl_value va
 }
 
 // Makes the column text, and gives it the ids for its keys, or the keys for its references.
-static tl_status translate_column(designer *own, const char *path, const tl_field *old, const tl_field *reference) {
+static tl_status translate_column(designer *own, const char *path, const tl_field *old,
+                                  const tl_field *reference) {
     const size_t number = (size_t)(old - tl_table_fields(own->table, NULL));
     const size_t count = tl_table_count(own->table);
     new_text *texts = tli_arena_array(&own->arena, count, sizeof *texts);
@@ -303,9 +304,11 @@ static tl_status translate_column(designer *own, const char *path, const tl_fiel
         if (value.type) TLI_TRY(translate(own, reference, value, &texts[i]));
     }
     if (old->type != TL_TEXT)
-        TLI_TRY(tl_table_alter_field(own->table, path, &(tl_field){.name = path, .type = TL_TEXT, .key = old->key}));
+        TLI_TRY(tl_table_alter_field(own->table, path,
+                                     &(tl_field){.name = path, .type = TL_TEXT, .key = old->key}));
     for (size_t i = 0; i < count; i++)
-        if (texts[i].text) TLI_TRY(tl_table_set_value(own->table, texts[i].row, path, tl_text(texts[i].text)));
+        if (texts[i].text)
+            TLI_TRY(tl_table_set_value(own->table, texts[i].row, path, tl_text(texts[i].text)));
     return TL_OK;
 }
 

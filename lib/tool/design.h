@@ -73,9 +73,9 @@ tl_status tli_design_describe(const char *name, const tli_field_edit *edit, tli_
 tl_status tli_design_table(tl_db *db, tl_table_kind kind, const tl_table_desc *desc);
 
 // Changes the field at `path`, or adds it if there is none. A column of texts or integers that becomes a
-// reference with a target is taken for keys, and the reverse gives keys. If the path leads through a struct that is
-// absent, that is added too, with this one member; as a list, if the path says "drops[].item". It fails as
-// the calls of schema.h do, and also:
+// reference with a target is taken for keys, and the reverse gives keys. If the path leads through a struct
+// that is absent, that is added too, with this one member; as a list, if the path says "drops[].item". It
+// fails as the calls of schema.h do, and also:
 // - TL_ERR_CONFLICT if rows would break a rule that they do not break now. The message names them by key.
 // - TL_ERR_ARG if a property does not suit the type, or the default breaks the field's rules.
 // - TL_ERR_NOT_FOUND if the target is no table, a name to be changed is not there, or a new field has no

@@ -70,7 +70,8 @@ Test(sql, a_request_that_fails_takes_its_schema_edits_back) {
     HAS(answer, "'offset':39");
     ANSWERS(sql("CREATE TABLE spells (cost u8 CHECK (cost > 0))"), 400, "'code':'invalid'");
     static const tl_field fields[] = {{.name = "n", .type = TL_I32, .size = sizeof(int32_t)}};
-    cr_assert(tl_db_add_table(shop.db, &(tl_table_desc){.name = "fixed", .size = sizeof(int32_t), TL_FIELDS(fields)}));
+    cr_assert(tl_db_add_table(shop.db,
+                              &(tl_table_desc){.name = "fixed", .size = sizeof(int32_t), TL_FIELDS(fields)}));
     ANSWERS(sql("ALTER TABLE fixed ADD COLUMN mass REAL"), 400, "program");
     cr_assert(!tl_db_busy(shop.db) && tl_db_history(shop.db).steps == 0);
 
