@@ -1,10 +1,8 @@
 // The one seam: the only calls that go from a folder of lib/db to a later one. .ci/layers reads the names
 // here.
 //
-// Two knots are inherent. A write through a pointer becomes a change record only when its table is settled,
-// and settling is itself a write; yet look-ups and observers, on which writes are built, have to settle
-// first. And what callbacks write belongs to the commit that they answer, so the dispatch that runs them ends
-// that commit.
+// One knot is inherent. A write through a pointer becomes a change record only when its table is settled, and
+// settling is itself a write; yet look-ups and observers, on which writes are built, have to settle first.
 #ifndef TLI_SEAM_H
 #define TLI_SEAM_H
 
@@ -20,10 +18,5 @@ tl_status tli_settle_due(tl_db *db);
 
 // Settles every loan of the database.
 tl_status tli_settle_all(tl_db *db);
-
-/* ---- txn/transaction.c ---- */
-
-// Ends the step that a commit opened, now that its callbacks have run. Returns `status` unless that fails.
-tl_status tli_seal_step(tl_db *db, tl_status status);
 
 #endif

@@ -97,7 +97,7 @@ tl_status tli_finish_calling(tl_db *db, tl_status status, bool settle, size_t ro
 
     status = tli_raise_first_error(&first);
     if (!db->txn.step.open || tli_in_transaction(db) || tli_in_loop(db)) return status;
-    return tli_seal_step(db, status);
+    return db->txn.step.seal(db, status);
 }
 
 tl_status tli_dispatch(tl_db *db, tl_status status, bool settle) {

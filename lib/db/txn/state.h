@@ -21,6 +21,10 @@ typedef struct tli_current_step {
 
     // While it is open: where its records start, and where those of the callbacks do.
     tli_cursor start, answers;
+
+    // What callbacks write belongs to the commit that they answer, so the dispatch that runs them calls this
+    // to end the open step. It returns `status` unless that fails.
+    tl_status (*seal)(tl_db *db, tl_status status);
 } tli_current_step;
 
 // One step of the history.

@@ -193,9 +193,12 @@ static tl_status publish(tl_db *db, size_t first, bool *answered) {
     return status;
 }
 
+static tl_status seal_step(tl_db *db, tl_status status);
+
 static void keep_step_open(tl_db *db, size_t first) {
     tli_current_step *step = &db->txn.step;
     step->open = true;
+    step->seal = seal_step;
     step->answers.appended = step->labelled ? reserve_for_answers : NULL;
     tli_cursor_open(db, &step->start, first);
     tli_cursor_open(db, &step->answers, tli_log_count(db));
@@ -285,7 +288,7 @@ static tl_status abandon_step(tl_db *db) {
     return tli_dispatch(db, tli_raise_error(&cause), false);
 }
 
-tl_status tli_seal_step(tl_db *db, tl_status status) {
+static tl_status seal_step(tl_db *db, tl_status status) {
     tli_current_step *step = &db->txn.step;
     TLI_ASSERT(step->open && !tl_db_busy(db));
     if (!step->abandoned && commit_step(db) != TL_OK) return abandon_step(db);
