@@ -143,6 +143,27 @@ static void ask_to_edit(void) {
     ask("history", NULL);
 }
 
+static void ask_to_design(void) {
+    ask("create_table", "{'table':'mobs','fields':[{'name':'hp','type':'u8'}]}");
+    ask("rename_table", "{'table':'mobs','name':'foes'}");
+    ask("add_field", "{'table':'foes','field':{'name':'at','type':'struct','fields':["
+                     "{'name':'x','type':'u8','default':1}]}}");
+    ask("alter_field", "{'table':'foes','path':'hp','field':{'name':'life'}}");
+    ask("move_field", "{'table':'foes','path':'life','before':null}");
+    ask("create_index", "{'table':'foes','fields':['life']}");
+    ask("create_link", "{'link':'fears'}");
+    ask("rename_link", "{'link':'fears','name':'flees'}");
+    ask("create_layer", "{'grid':'map','layer':'fog','type':'bool'}");
+    ask("rename_layer", "{'grid':'map','layer':'fog','name':'mist'}");
+    ask("tables", NULL);
+    ask("drop_index", "{'table':'foes','fields':['life']}");
+    ask("drop_field", "{'table':'foes','path':'life'}");
+    ask("drop_link", "{'link':'flees'}");
+    ask("drop_layer", "{'grid':'map','layer':'mist'}");
+    ask("batch", "{'ops':[{'op':'drop_table','table':'foes'}],'preview':true}");
+    ask("drop_table", "{'table':'foes'}");
+}
+
 static void ask_amiss(void) {
     note_refusal(
         post("batch", "{'ops':[{'op':'set','table':'items','id':'@1','values':{},'expect':{'price':9}}]}"));
@@ -202,6 +223,7 @@ Test(interface, keeps_every_route_argument_and_member) {
     widen_shop();
     ask_to_read();
     ask_to_edit();
+    ask_to_design();
     ask_amiss();
     follow_edits();
 

@@ -20,6 +20,7 @@ if is_variable('unit_deps')
     'placeholder_test.c',
     'read_test.c',
     'rules_test.c',
+    'schema_test.c',
     'shop.c',
     'sql_test.c',
     'switch_test.c',

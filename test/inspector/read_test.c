@@ -13,7 +13,7 @@ Test(read, tables_come_with_their_schemas) {
     HAS(answer, "'names':[{'name':'common','value':0},{'name':'rare','value':1}],'default':'common'}");
     HAS(answer, "{'name':'ammo','type':'ref','nullable':true,'on_target_destroy':'unlink','target':'items'");
     HAS(answer, "{'name':'drops','type':'struct','list':true,'fields':[{'name':'serial','type':'u64'}");
-    HAS(answer, "'indexes':[{'fields':['of','slot'],'unique':true,'ordered':false}]");
+    HAS(answer, "'indexes':[{'fields':['of','slot'],'unique':true,'ordered':false,'natural':true}]");
     HAS(answer, "'link':{'link':'sells','inverse_name':'sold_by','kind':'many_to_many','on_target_destroy':'"
                 "restrict'");
     ANSWERS(get("tables?table=cursed&schemas=false"), 200,

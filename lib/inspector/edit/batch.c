@@ -1,5 +1,6 @@
 // Running one or several operations as one transaction and one undo step.
 #include "inspector/edit/editor.h"
+#include "sandbox/sandbox.h"
 
 #define MAX_OPS 100000
 #define MAX_LABEL_BYTES 1000
@@ -9,19 +10,35 @@ typedef struct edit_operation {
     const char *label; // of its undo step, if it is posted alone
     const char *takes; // the names of its arguments
     tli_edit_run *run;
+    enum { ROWS, SCHEMA } changes;
 } edit_operation;
 
 static const edit_operation operations[] = {
-    {"create", "Add", "table id values texts before after", tli_edit_create},
-    {"set", "Edit", "table id values texts expect", tli_edit_set},
-    {"duplicate", "Duplicate", "id values texts", tli_edit_duplicate},
-    {"delete", "Delete", "id ids expect", tli_edit_delete},
-    {"attach", "Attach", "table id values texts before after", tli_edit_attach},
-    {"detach", "Detach", "table id expect", tli_edit_detach},
-    {"move", "Move", "table id ids before after", tli_edit_move},
-    {"link", "Link", "link from to before expect values texts", tli_edit_link},
-    {"unlink", "Unlink", "link from to", tli_edit_unlink},
-    {"paint", "Paint", "grid layer cells box value expect", tli_edit_paint},
+    {"create", "Add", "table id values texts before after", tli_edit_create, ROWS},
+    {"set", "Edit", "table id values texts expect", tli_edit_set, ROWS},
+    {"duplicate", "Duplicate", "id values texts", tli_edit_duplicate, ROWS},
+    {"delete", "Delete", "id ids expect", tli_edit_delete, ROWS},
+    {"attach", "Attach", "table id values texts before after", tli_edit_attach, ROWS},
+    {"detach", "Detach", "table id expect", tli_edit_detach, ROWS},
+    {"move", "Move", "table id ids before after", tli_edit_move, ROWS},
+    {"link", "Link", "link from to before expect values texts", tli_edit_link, ROWS},
+    {"unlink", "Unlink", "link from to", tli_edit_unlink, ROWS},
+    {"paint", "Paint", "grid layer cells box value expect", tli_edit_paint, ROWS},
+    {"create_table", "Create table", "table kind fields", tli_edit_create_table, SCHEMA},
+    {"rename_table", "Rename table", "table name", tli_edit_rename_table, SCHEMA},
+    {"drop_table", "Drop table", "table", tli_edit_drop_table, SCHEMA},
+    {"add_field", "Add field", "table within field", tli_edit_add_field, SCHEMA},
+    {"alter_field", "Change field", "table path field", tli_edit_alter_field, SCHEMA},
+    {"move_field", "Move field", "table path before", tli_edit_move_field, SCHEMA},
+    {"drop_field", "Drop field", "table path", tli_edit_drop_field, SCHEMA},
+    {"create_index", "Create index", "table fields unique ordered", tli_edit_create_index, SCHEMA},
+    {"drop_index", "Drop index", "table fields", tli_edit_drop_index, SCHEMA},
+    {"create_link", "Create link", "link inverse_name kind on_target_destroy acyclic", tli_edit_create_link, SCHEMA},
+    {"rename_link", "Rename link", "link name", tli_edit_rename_link, SCHEMA},
+    {"drop_link", "Drop link", "link", tli_edit_drop_link, SCHEMA},
+    {"create_layer", "Create layer", "grid layer type width height depth", tli_edit_create_layer, SCHEMA},
+    {"rename_layer", "Rename layer", "grid layer name", tli_edit_rename_layer, SCHEMA},
+    {"drop_layer", "Drop layer", "grid layer", tli_edit_drop_layer, SCHEMA},
 };
 
 // NULL if there is none.
@@ -42,13 +59,21 @@ static tl_status check_members(const edit_operation *operation, const tli_arg *o
     return status;
 }
 
+// A schema edit is refused if a stored check would stop working.
+static tl_status run_guarded(tli_editor *editor, const edit_operation *operation) {
+    if (operation->changes == ROWS) return operation->run(editor);
+    tli_guard guard;
+    TLI_TRY(tli_guard_begin(&guard, editor->db));
+    return tli_guard_end(&guard, operation->run(editor));
+}
+
 // Writes the operation's result under `key`, which may be NULL.
 static tl_status run_operation(tli_editor *editor, const edit_operation *operation, const tli_arg *op,
                                const char *key) {
     TLI_ASSERT(tl_db_busy(editor->db) && !tli_models_outdated(editor->all));
     editor->op = op;
     editor->result = tl_id_nil();
-    TLI_TRY(operation->run(editor));
+    TLI_TRY(run_guarded(editor, operation));
     const tl_value result = tl_id_is_nil(editor->result) ? tl_null() : tl_ref(editor->result);
     tli_out_member(&editor->job->reply.out, key, result);
     return TL_OK;
@@ -66,7 +91,7 @@ static void clear_editor(tli_editor *editor) {
     tli_deferred_free(&editor->deferred);
 }
 
-// A delete may add the table of placeholders, which the operations after it must know of.
+// The operations after a schema edit must know of it. A delete too may add a table: that of placeholders.
 static tl_status refresh_models(tli_editor *editor) {
     if (!tli_models_outdated(editor->all)) return TL_OK;
     TLI_ASSERT(!editor->deferred.model);
@@ -111,9 +136,16 @@ static const edit_operation *operation_of_route(const tli_job *job) {
 
 static tl_status run_single(tli_editor *editor) {
     const edit_operation *operation = operation_of_route(editor->job);
-    TLI_TRY(check_members(operation, editor->job->args, "label amend"));
+    TLI_TRY(check_members(operation, editor->job->args, "label amend preview"));
     TLI_TRY(run_operation(editor, operation, editor->job->args, "id"));
     return tli_deferred_write(editor);
+}
+
+static tl_status end_preview(const tli_editor *editor) {
+    tli_string *out = &editor->job->reply.out;
+    tli_out_count(out, "removed", editor->removed);
+    tli_out_count(out, "converted", editor->converted);
+    return tl_db_rollback(editor->db);
 }
 
 // `label` is the default for the undo step.
@@ -125,9 +157,11 @@ static tl_status run_in_transaction(tli_poller *poller, tli_job *job, const char
     tli_editor editor = {.poller = poller, .db = poller->db, .all = &poller->models, .job = job};
     bool amend = false;
     tl_status status = tli_arg_amend(job->args, poller, &amend);
+    if (status == TL_OK) status = tli_arg_flag(job->args, "preview", &editor.previews);
     if (status == TL_OK) status = run(&editor);
     TLI_ASSERT(status != TL_OK || !editor.deferred.model);
     clear_editor(&editor);
+    if (status == TL_OK && editor.previews) return end_preview(&editor);
     return tli_end_edit(poller, job, status, amend);
 }
 

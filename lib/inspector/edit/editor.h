@@ -6,6 +6,7 @@
 #define TLI_INSPECTOR_EDITOR_H
 
 #include "inspector/edit/edit.h"
+#include "tool/design.h"
 
 // Changed rows of one table whose new keys still belong to other rows.
 typedef struct tli_deferred_rows {
@@ -23,6 +24,10 @@ typedef struct tli_editor {
     const tli_arg *op; // the operation in hand; NULL while a row is stored that it says nothing of
     size_t op_number;  // in its batch
     tl_id result;      // the id to answer with, or nil
+
+    bool previews;      // the transaction will be rolled back
+    uint64_t removed;   // for a preview: the values, rows, edges and cells that drops have removed
+    uint64_t converted; // and the values that have got another type
 
     const tli_table_model *model; // of the draft
     tl_table *draft;              // has one row, under the nil id
@@ -102,10 +107,32 @@ tl_status tli_expect_written(tli_editor *editor, const tli_arg *expected, size_t
 // Fails if `row` is NULL, or differs from the operation's "expect", an object whose keys are paths.
 tl_status tli_expect_row(tli_editor *editor, const tli_table_model *model, tl_id id, const void *row);
 
-/* ---- The operations: ops.c, duplicate.c and paint.c ---- */
+/* ---- properties.c ---- */
+
+// Reads a member that is one of `words`, as its number there. If it is absent, `*number` is left alone.
+tl_status tli_arg_word(const tli_arg *object, const char *name, const char *const *words, int *number);
+
+// Reads an object that has some properties of a field. What `edit` points at is in the job's arena.
+tl_status tli_read_field_edit(tli_editor *editor, const tli_arg *object, tli_field_edit *edit);
+
+// Reads the member "fields" of `object`, if it has one, as the fields of a new table or struct.
+tl_status tli_read_new_fields(tli_editor *editor, const tli_arg *object, const tl_field **fields,
+                              size_t *count);
+
+/* ---- tally.c ---- */
+
+// Adds the number of values that are not null in one of the table's fields, at any depth. A list or an array
+// counts as its items.
+tl_status tli_count_values(const tl_table *table, const tl_field *field, uint64_t *total);
+
+/* ---- The operations: ops.c, duplicate.c, paint.c and schema.c ---- */
 
 typedef tl_status tli_edit_run(tli_editor *editor);
 tli_edit_run tli_edit_create, tli_edit_set, tli_edit_delete, tli_edit_attach, tli_edit_detach, tli_edit_link,
     tli_edit_unlink, tli_edit_move, tli_edit_duplicate, tli_edit_paint;
+tli_edit_run tli_edit_create_table, tli_edit_rename_table, tli_edit_drop_table, tli_edit_add_field,
+    tli_edit_alter_field, tli_edit_move_field, tli_edit_drop_field, tli_edit_create_index,
+    tli_edit_drop_index, tli_edit_create_link, tli_edit_rename_link, tli_edit_drop_link,
+    tli_edit_create_layer, tli_edit_rename_layer, tli_edit_drop_layer;
 
 #endif

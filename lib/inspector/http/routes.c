@@ -25,7 +25,7 @@ static const tli_api_route routes[] = {
     POST("lookup", "table id ids", tli_route_lookup),
     POST("preview", "id ids limit", tli_route_preview),
     POST("sql", "sql params limit label", tli_route_sql), // it checks for itself whether it may write
-    EDIT("batch", "ops label amend", tli_route_batch),
+    EDIT("batch", "ops label amend preview", tli_route_batch),
     EDIT("undo", "steps ids expect", tli_route_undo),
     EDIT("redo", "steps ids expect", tli_route_redo),
     EDIT("create", NULL, tli_route_single),
@@ -38,6 +38,21 @@ static const tli_api_route routes[] = {
     EDIT("link", NULL, tli_route_single),
     EDIT("unlink", NULL, tli_route_single),
     EDIT("paint", NULL, tli_route_single),
+    EDIT("create_table", NULL, tli_route_single),
+    EDIT("rename_table", NULL, tli_route_single),
+    EDIT("drop_table", NULL, tli_route_single),
+    EDIT("add_field", NULL, tli_route_single),
+    EDIT("alter_field", NULL, tli_route_single),
+    EDIT("move_field", NULL, tli_route_single),
+    EDIT("drop_field", NULL, tli_route_single),
+    EDIT("create_index", NULL, tli_route_single),
+    EDIT("drop_index", NULL, tli_route_single),
+    EDIT("create_link", NULL, tli_route_single),
+    EDIT("rename_link", NULL, tli_route_single),
+    EDIT("drop_link", NULL, tli_route_single),
+    EDIT("create_layer", NULL, tli_route_single),
+    EDIT("rename_layer", NULL, tli_route_single),
+    EDIT("drop_layer", NULL, tli_route_single),
 };
 
 const tli_api_route *tli_route_called(const char *name) {

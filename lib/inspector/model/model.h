@@ -223,8 +223,8 @@ typedef struct tli_reply {
 // Starts the object, dropping whatever was written before. The reply starts as zeros.
 void tli_reply_open(tli_reply *reply, const tli_models *all);
 
-// Ends it with "names" and "seq". `out.failed` then tells whether memory ran out at any point.
-void tli_reply_close(tli_reply *reply, uint64_t seq);
+// Ends it with "names", "schema" and "seq". `out.failed` then tells whether memory ran out at any point.
+void tli_reply_close(tli_reply *reply, uint64_t schema, uint64_t seq);
 
 // Any thread may do this.
 void tli_reply_free(tli_reply *reply);

@@ -13,12 +13,13 @@ void tli_reply_open(tli_reply *reply, const tli_models *all) {
     tli_string_put(&reply->out, "{");
 }
 
-void tli_reply_close(tli_reply *reply, uint64_t seq) {
+void tli_reply_close(tli_reply *reply, uint64_t schema, uint64_t seq) {
     tli_string *out = &reply->out;
     TLI_ASSERT(out->failed || (out->count && out->data[0] == '{'));
     tli_out_open(out, "names", "{");
     if (reply->names.count) tli_string_add(out, reply->names.data, reply->names.count);
     tli_string_put(out, "}");
+    tli_out_count(out, "schema", schema);
     tli_out_count(out, "seq", seq);
     tli_string_put(out, "}");
     if (reply->names.failed || reply->scratch.failed) out->failed = true;

@@ -1,7 +1,8 @@
 // Puts the page together, and shows the view that the address names.
 import { showUnsaved } from "./edit/unsaved.js";
-import { warned } from "./model/edits.js";
-import { moved, route } from "./model/route.js";
+import { isReshaping, warned } from "./model/edits.js";
+import { followRoute } from "./model/renames.js";
+import { amendRoute, moved, route } from "./model/route.js";
 import { gridNames, handleEvent, holdsEntities, reshaped, shapeOf, store, tablesWhere } from "./model/store.js";
 import { connection, follow } from "./net/stream.js";
 import { offerEntities, panel } from "./panel/panel.js";
@@ -22,6 +23,10 @@ import { abandonKeys, refuseKeys } from "./ui/typeahead.js";
 const main = h("main", {}, loading("Connecting…"));
 let lifetime = new AbortController();
 let shown = "";
+/** @type {TableView | undefined} */
+let tableView;
+/** As they were before the last change. @type {import("./types.js").Table[]} */
+let knownTables = [];
 
 /** The schemas that the view is built from, as text. A change to other tables need not rebuild it. */
 function viewSchemas() {
@@ -47,7 +52,8 @@ function show() {
   setTitle();
   fill(main);
   offerEntities(Boolean(table && (holdsEntities(table) || table.link)));
-  if (table) new TableView(main, table, lifetime.signal);
+  tableView = undefined;
+  if (table) tableView = new TableView(main, table, lifetime.signal);
   else if (grid && gridNames().includes(grid)) showTiles(main, grid, lifetime.signal);
   else if (name || grid)
     fill(
@@ -58,10 +64,13 @@ function show() {
   else showOverview(main, lifetime.signal);
 }
 
-/** Follows a change of the tables. The cursor starts afresh then, so keys that were meant for its cell are refused. */
+/** Follows a change of the tables. Unless the user has asked for it, keys that were meant for a cell are refused. */
 function rebuild() {
+  const before = knownTables;
+  knownTables = [...store.tables.values()];
   if (main.querySelector(".toolbar") && viewSchemas() === shown) return;
-  if (document.activeElement?.matches("main [role=grid]")) {
+  amendRoute(followRoute(route, tableView?.cursorCell()?.column.path, before, knownTables));
+  if (document.activeElement?.matches("main [role=grid]") && !isReshaping()) {
     abandonKeys();
     refuseKeys("The table’s fields have changed");
   }

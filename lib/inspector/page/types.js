@@ -18,7 +18,11 @@
  * @property {{name: string, value: number | string}[]} [names]
  * @property {Field[]} [fields]
  * @property {string | null} [target]
+ * @property {boolean} [target_guessed]
+ * @property {string} [on_target_destroy]
  * @property {Value} [default]
+ * @property {string} [default_text]
+ * @property {string[]} [former_names]
  */
 
 /** @typedef {{link: string, kind: string, inverse_name: string | null, on_target_destroy: string, holder: string | null}} Link */
@@ -35,6 +39,9 @@
  * @property {boolean} opaque
  * @property {boolean} transient
  * @property {boolean} ordered
+ * @property {boolean} fixed
+ * @property {string[]} [former_names]
+ * @property {{fields: string[], unique: boolean, natural: boolean}[]} [indexes]
  * @property {string | null} label
  * @property {Field[]} fields
  * @property {Link} [link]
@@ -57,7 +64,7 @@
  */
 /** @typedef {{columns: string[], rows: Value[][], cut: boolean, changes: number}} Result Of one SQL statement. */
 /** @typedef {{steps: number, done: number, undo: string | null, redo: string | null}} History */
-/** @typedef {{id: string, rows: {table: string, values: Value[]}[], links: Edges[], asked: number}} Entity */
+/** @typedef {{id: string, rows: {table: string, values: Value[]}[], links: Edges[], asked: number, schema: number}} Entity */
 /** @typedef {[number[], number[]]} Box */
 /** @typedef {{table: string, count: number, box?: Box | null}} TableChange */
 /** @typedef {{name: string, table: string, type: string, transient: boolean, extent?: Box | null}} Layer */
@@ -68,6 +75,7 @@
  * @property {string} path
  * @property {string} title
  * @property {Field} field
+ * @property {Field} [whole] The table's own field that it is, or is a part of.
  * @property {boolean} editable
  * @property {(row: Row) => Value} read
  * @property {Value} [fallback] What a new row has there.

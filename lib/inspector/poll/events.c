@@ -204,7 +204,7 @@ static void post_event(tli_poller *poller, const char *kind) {
     tli_event_ring *ring = &poller->channel->events;
     tli_reply *event = &poller->publisher.event;
     const uint64_t seq = ring->last + 1;
-    tli_reply_close(event, seq);
+    tli_reply_close(event, poller->schema_number, seq);
     tli_string *text = &event->scratch;
     text->count = 0;
     tli_string_format(text, "id: %llu\nevent: %s\ndata: ", (unsigned long long)seq, kind);

@@ -57,7 +57,7 @@ static void finish_job(tli_poller *poller, tli_job *job, tl_status status) {
     } else {
         write_error(job, &error);
     }
-    tli_reply_close(&job->reply, job->seq);
+    tli_reply_close(&job->reply, poller->schema_number, job->seq);
 }
 
 bool tli_job_step(tli_poller *poller, tli_job *job, double deadline) {

@@ -28,6 +28,7 @@ typedef struct tli_poller {
     bool polling;
     bool observers_outdated; // some table may need an observer that it lacks, or the reverse
     tli_models models;
+    uint64_t schema_number; // how often the models have been read; it goes on growing in another database
     tli_views views;
     tli_publisher publisher;
     uint64_t jobs_started;

@@ -115,6 +115,7 @@ static tl_status sync_once(tli_poller *poller) {
     if (tli_models_outdated(&poller->models)) {
         tli_watch_clear(poller);
         poller->publisher.reload_due = true;
+        poller->schema_number++;
         TLI_TRY(tli_models_read(&poller->models));
     }
     return adjust_observers(poller);

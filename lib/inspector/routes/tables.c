@@ -12,6 +12,20 @@ tl_status tli_arg_table(const tli_arg *args, const tli_models *all, tli_table_mo
 
 /* ---- Fields ---- */
 
+// `names` are separated by commas, and may be NULL.
+static void describe_former_names(tli_string *out, const char *names) {
+    if (!names || !*names) return;
+    tli_out_open(out, "former_names", "[");
+    names += strspn(names, ", ");
+    while (*names) {
+        const size_t length = strcspn(names, ",");
+        tli_out_bytes(out, names, length);
+        names += length;
+        names += strspn(names, ", ");
+    }
+    tli_string_put(out, "]");
+}
+
 // The names of an enum or of flags.
 static void describe_names(tli_string *out, const tl_field *field) {
     tli_out_open(out, "names", "[");
@@ -41,6 +55,7 @@ static void describe_members(tli_string *out, const tl_field *field) {
         tli_out_open(out, NULL, "{");
         describe_field(out, member);
         if (member->type == TL_REF) tli_out_text(out, "target", member->target);
+        if (member->default_text) tli_out_text(out, "default_text", member->default_text);
         tli_string_put(out, "}");
     }
     tli_string_put(out, "]");
@@ -66,6 +81,7 @@ static void describe_field(tli_string *out, const tl_field *field) {
     if (field->type == TL_REF)
         tli_out_text(out, "on_target_destroy", tli_on_destroy_words[field->on_target_destroy]);
     if (field->type == TL_STRUCT) describe_members(out, field);
+    describe_former_names(out, field->former_names);
 }
 
 static void describe_column(tli_reply *reply, const tli_table_model *model, size_t number) {
@@ -76,11 +92,14 @@ static void describe_column(tli_reply *reply, const tli_table_model *model, size
     if (column.field->type == TL_REF) {
         const tli_table_model *target = tli_column_target(model, &column);
         tli_out_text(out, "target", target ? target->name : NULL);
+        if (target && !column.field->target) tli_out_flag(out, "target_guessed", true);
     }
     if (tli_model_stores_column(model, number)) {
         tli_out_key(out, "default");
         tli_reply_cell(reply, model, &column, tl_id_nil(), tl_table_describe(model->info.table).defaults);
     }
+    if (column.field->default_text && !tli_field_is_single(column.field))
+        tli_out_text(out, "default_text", column.field->default_text);
     tli_string_put(out, "}");
 }
 
@@ -98,6 +117,7 @@ static void describe_index(tli_string *out, const tl_index *index) {
     tli_string_put(out, "]");
     tli_out_flag(out, "unique", info.unique);
     tli_out_flag(out, "ordered", info.ordered);
+    tli_out_flag(out, "natural", info.natural);
     tli_string_put(out, "}");
 }
 
@@ -108,10 +128,18 @@ static void describe_indexes(tli_string *out, const tl_table *table) {
     tli_string_put(out, "]");
 }
 
+static const char *former_names_of(const tli_table_model *model) {
+    if (model->layer) return tl_layer_describe(model->layer)->former_names;
+    if (model->info.link) return tl_link_describe(model->info.link)->former_names;
+    return tl_table_describe(model->info.table).former_names;
+}
+
 static void describe_schema(tli_reply *reply, const tli_table_model *model, bool read_only) {
     const tl_table_info *info = &model->info;
     const bool is_system = tli_model_is_system(model);
     tli_string *out = &reply->out;
+    describe_former_names(out, former_names_of(model));
+    tli_out_flag(out, "fixed", info->fixed);
     tli_out_flag(out, "transient", info->transient);
     tli_out_flag(out, "ordered", model->ordered);
     tli_out_flag(out, "writable", !read_only && (!is_system || tli_model_has_edge_fields(model)));

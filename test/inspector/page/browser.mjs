@@ -88,6 +88,8 @@ class Tab {
     this.drafts = page.locator(".draft");
     this.typeahead = page.locator(".typeahead");
     this.cursor = page.locator(".cursor");
+    this.headings = page.locator(".heading b");
+    this.outcome = page.locator(".outcome");
     this.light = page.getByRole("status", { name: "Connection" });
   }
 
@@ -109,6 +111,23 @@ class Tab {
 
   button(name, scope = this.page) {
     return scope.getByRole("button", { name, exact: true });
+  }
+
+  /** A control of the open dialog. */
+  control(label) {
+    return this.dialog.getByLabel(label, { exact: true }).filter({ visible: true });
+  }
+
+  /** Presses the dialog's button, and waits for the dialog to go. */
+  async confirm(name) {
+    await this.button(name, this.dialog).click();
+    await this.dialog.waitFor({ state: "detached" });
+  }
+
+  /** Chooses from the menu of a column's heading. */
+  async columnMenu(title, command) {
+    await this.headings.getByText(title, { exact: true }).click({ button: "right" });
+    await this.page.getByRole("menuitem", { name: command }).click();
   }
 
   /** Firefox's driver sends two single clicks, so there the second one's events are made here. */

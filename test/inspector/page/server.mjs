@@ -16,8 +16,10 @@ const folder = mkdtempSync(join(tmpdir(), "taula-page-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
 let files = 0;
 
+export const scratchFolder = () => mkdtempSync(join(folder, String(files++)));
+
 export function scratchFile(name, content) {
-  const path = join(mkdtempSync(join(folder, String(files++))), name);
+  const path = join(scratchFolder(), name);
   writeFileSync(path, content);
   return path;
 }

@@ -1,6 +1,6 @@
 // The control that fits each kind of field.
 /** @import {Field, Value} from "../types.js" */
-import { isCompound, isInteger, isNumber, plainText, shownText } from "../model/values.js";
+import { currentNames, isCompound, isInteger, isNumber, plainText, shownText } from "../model/values.js";
 import { messageOf } from "../net/api.js";
 import { button } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -186,7 +186,7 @@ function listInput({ field, value, typed, pick }, label, find) {
 function flagsInput({ field, value }) {
   const held = value === null || value === "0" ? [] : String(value).split("|");
   // Bits without a name are listed too, or saving would clear them.
-  const names = [...new Set([...(field.names ?? []).filter((one) => one.value !== 0).map((one) => one.name), ...held])];
+  const names = [...new Set([...currentNames(field).filter((one) => one.value !== 0).map((one) => one.name), ...held])];
   const boxes = names.map((name) => h("input", { type: "checkbox", checked: held.includes(name) }));
   const move = (/** @type {number} */ by) => () =>
     boxes.at((boxes.findIndex((box) => box === document.activeElement) + by) % boxes.length)?.focus();
@@ -247,7 +247,7 @@ export function inputFor(start) {
       return listInput(
         start,
         "Choose a value",
-        among((field.names ?? []).map(({ name, value }) => ({ label: name, value: name, note: String(value) }))),
+        among(currentNames(field).map(({ name, value }) => ({ label: name, value: name, note: String(value) }))),
       );
     case "ref":
       return listInput(start, `Search ${field.target ?? "all tables"}`, entitiesOf(field.target));

@@ -1,7 +1,7 @@
 // The controls for a list of references, which is a row of chips, and for a list of structs, which is a small table.
 /** @import {Field, Value} from "../types.js" */
 /** @import {Input, Start} from "./inputs.js" */
-import { isCompound, isNumber, isScalarOf, plainText, sameValue, shownText } from "../model/values.js";
+import { currentNames, isCompound, isNumber, isScalarOf, plainText, sameValue, shownText } from "../model/values.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { entitiesOf, picker } from "../ui/picker.js";
@@ -99,7 +99,7 @@ function memberBox(member, value, label) {
     box.classList.toggle("number", isNumber(member));
     return box;
   }
-  const names = member.names?.map(({ name }) => name) ?? ["true", "false"];
+  const names = member.names ? currentNames(member).map(({ name }) => name) : ["true", "false"];
   const choices = [...new Set([text, ...names, ...(member.nullable ? [""] : [])])];
   return h(
     "select",

@@ -1,6 +1,6 @@
 // First widths for columns, from a sample of their rows.
 /** @import {Column, Row} from "../types.js" */
-import { countText, isNumber, isScalarOf, numberText, shownText, typeText } from "../model/values.js";
+import { countText, currentNames, isNumber, isScalarOf, numberText, shownText, typeText } from "../model/values.js";
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 
@@ -21,7 +21,7 @@ export function fittingWidths(columns, rows, room) {
       .map((row) => shownText(field, read(row)))
       .sort((a, b) => b.length - a.length)
       .slice(0, 4);
-    if (isScalarOf(field, "enum")) texts.push(...(field.names ?? []).map(({ name }) => name));
+    if (isScalarOf(field, "enum")) texts.push(...currentNames(field).map(({ name }) => name));
     const trim = ["ref", "enum", "flags", "id", "json", "bytes"].includes(field.type) ? 44 : 28;
     // Digits are drawn all alike, as wide as a 0, and each flag has a tag around it.
     const content =

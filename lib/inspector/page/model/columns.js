@@ -38,6 +38,7 @@ export const fieldColumns = (table) =>
       path: field.name,
       title: field.name,
       field,
+      whole: field,
       editable: table.writable && !table.opaque && !(table.link && field.type === "ref"), // an edge keeps its ends
       read: (row) => row.values[number],
       fallback: field.default,

@@ -13,6 +13,7 @@ import { clipped, isCompound, plainText } from "./values.js";
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
 let unanswered = 0;
+let reshaping = 0;
 
 /** A write has been answered, well or not, so what is shown should be read again. @type {Signal} */
 export const wrote = new Signal();
@@ -26,6 +27,19 @@ export const unconfirmedChanged = new Signal();
 export const warned = new Signal();
 
 export const isWriting = () => unanswered > 0;
+
+/** Whether a change of the tables is likely to be this tab's own, and so no surprise to its user. */
+export const isReshaping = () => reshaping > 0;
+
+/** Runs a write that may change the tables. @template T @param {() => Promise<T>} write */
+export async function whileReshaping(write) {
+  reshaping++;
+  try {
+    return await write();
+  } finally {
+    reshaping--;
+  }
+}
 
 /** Runs `work` once all earlier writes are answered. @template T @param {() => Promise<T>} work */
 export function inTurn(work) {
@@ -91,7 +105,7 @@ export function runSql(label, sql, limit) {
 export async function takeSteps(way, ids) {
   beforeUndoOrRedo.emit();
   try {
-    await send(way, { ids });
+    await whileReshaping(() => send(way, { ids }));
     noteTaken(way, ids);
   } catch (error) {
     if (error instanceof ApiError) noteTaken(way, ids.slice(0, error.details.taken ?? 0));

@@ -1,6 +1,6 @@
 // What is known of the database as a whole, kept current by the server's events.
 /** @import {History, Table, TableChange} from "../types.js" */
-import { get } from "../net/api.js";
+import { get, known } from "../net/api.js";
 import { learnNames } from "./names.js";
 import { throttled } from "./pace.js";
 import { Signal } from "./signal.js";
@@ -29,6 +29,7 @@ export const historyMoved = new Signal();
 
 let historySeq = -1;
 let shape = "";
+let tablesAsked = 0;
 
 /** Answers and events race, so the later one wins. @param {{history?: History, seq: number}} news */
 export function learnHistory({ history, seq }) {
@@ -57,8 +58,12 @@ const readSizes = throttled(
 /** A table's schema as text, without what changes with the rows. @param {Table | undefined} table */
 export const shapeOf = (table) => JSON.stringify({ ...table, count: 0, memory: 0 });
 
+/** Reads the schemas again. Events and answers both call for that, so the later request wins. */
 async function reload() {
   const answer = await get("tables");
+  if (answer.asked < tablesAsked) return;
+  tablesAsked = answer.asked;
+  known.schema = answer.schema;
   const before = shape;
   shape = [answer.title, ...answer.tables.map(shapeOf)].join();
   store.loaded = true;
@@ -74,6 +79,9 @@ async function reload() {
   learnSizes(answer.tables);
   changed.emit(null);
 }
+
+// A failure here shows as a lost connection.
+known.catchUp = throttled(() => reload().catch(() => {}));
 
 /** Takes in one of the server's events. @param {string} kind @param {any} event */
 export async function handleEvent(kind, event) {

@@ -11,6 +11,12 @@ export const isNumber = (field) => !isCompound(field) && /^[iuf]\d/.test(field.t
 /** @param {Field} field @param {string} type */
 export const isScalarOf = (field, type) => !isCompound(field) && field.type === type;
 
+/** Where two names have one value, the later is a former name, which is not offered. @param {Field} field */
+export function currentNames({ names = [] }) {
+  const seen = new Set();
+  return names.filter(({ value }) => !seen.has(value) && seen.add(value));
+}
+
 /** @param {Field} field */
 export function typeText(field) {
   const type = field.type === "ref" && field.target ? `→ ${field.target}` : field.type;

@@ -33,6 +33,9 @@ let clock = 0;
 /** A count that tells whether a read was asked for after a write was answered. */
 export const tick = () => ++clock;
 
+/** The `schema` of the tables that the page knows, and how to read them again. The store sets both. */
+export const known = { schema: 0, catchUp: async () => {} };
+
 /** @param {string} route @param {RequestInit} init @returns {Promise<any>} The answer, with `asked`. */
 async function request(route, init) {
   const asked = tick();
@@ -58,6 +61,8 @@ async function request(route, init) {
     }
   }
   learnNames(answer.names);
+  // Values make sense only with their fields, and an answer may overtake the event that tells of new ones.
+  if (answer.schema > known.schema && !route.startsWith("tables?")) await known.catchUp();
   if (answer.error?.code === "token")
     throw new ApiError({ code: "token", message: "the page is locked until it is given the server’s address" });
   if (answer.error) throw new ApiError(answer.error);

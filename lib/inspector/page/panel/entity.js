@@ -12,7 +12,7 @@ import { throttled } from "../model/pace.js";
 import { hrefOf } from "../model/route.js";
 import { changed, reshaped, shapeOf, store, tablesWhere } from "../model/store.js";
 import { typeText } from "../model/values.js";
-import { get, hasCode, isDisconnected, messageOf } from "../net/api.js";
+import { get, hasCode, isDisconnected, known, messageOf } from "../net/api.js";
 import { once } from "../ui/clicks.js";
 import { button, entityName, iconButton, notice, transientBadge } from "../ui/controls.js";
 import { fill, h, refill, within } from "../ui/dom.js";
@@ -151,6 +151,7 @@ export function showEntity(parent, id, lifetime) {
     read();
   };
   const draw = () => {
+    if (entity.schema < known.schema) return; // its values may be of other fields, and it is being read again
     const tables = entity.rows.flatMap(({ table }) => store.tables.get(table) ?? []);
     const rowIn =
       (/** @type {Table} */ { name }) =>

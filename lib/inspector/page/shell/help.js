@@ -7,6 +7,7 @@ import { keyText } from "../ui/keys.js";
 const KEYS = {
   Anywhere: [
     ["Go to a table or a row", "Mod+k"],
+    ["New table, add column…", "Mod+k"],
     ["Undo this tab’s last edit", "Mod+z"],
     ["Redo", "Mod+Shift+z"],
     ["Go to a question’s buttons", "F8"],

@@ -1,10 +1,12 @@
 // Every table with its rows and memory.
 /** @import {Table} from "../types.js" */
+import { newTable } from "../design/tables.js";
 import { throttled } from "../model/pace.js";
 import { recall, remember } from "../model/prefs.js";
 import { hrefOf } from "../model/route.js";
 import { resized, store, tablesWhere } from "../model/store.js";
 import { bytesText, countText } from "../model/values.js";
+import { button, notice } from "../ui/controls.js";
 import { fill, h, setText } from "../ui/dom.js";
 import { icon, kindIcon } from "../ui/icons.js";
 
@@ -45,9 +47,36 @@ function line(table) {
   return { table, element, update };
 }
 
+/** What an empty database shows. */
+function welcome() {
+  if (store.readOnly) return notice("This database is empty", "The inspector is read-only, so tables cannot be made here.");
+  const steps = [
+    "Make a table for one kind of thing, such as items or monsters.",
+    "Add its columns: text, numbers, enums, and references to other rows.",
+    "Add rows, and type or paste their values.",
+  ];
+  const element = notice(
+    "This database is empty",
+    h("ol", {}, steps.map((step) => h("li", {}, step))),
+    button("New table", newTable, { icon: "plus", look: "primary" }),
+    h("p", {}, "If the data is in a spreadsheet already, ", h("code", { class: "code" }, "taula import"), " makes tables from CSV or JSON files."),
+  );
+  element.classList.add("welcome");
+  return element;
+}
+
+/** @param {Table} table */
+const isContent = (table) => !hasSystemName(table) || table.layer !== undefined || (table.link && !table.link.link.startsWith("$"));
+
 /** @param {HTMLElement} element @param {AbortSignal} lifetime */
 export function showOverview(element, lifetime) {
   const tables = tablesWhere(() => true);
+  const toolbar = h("header", { class: "toolbar" }, h("h1", {}, icon("overview"), "Overview"));
+  if (!tables.some(isContent)) {
+    fill(element, toolbar, welcome());
+    if (document.activeElement === document.body) element.querySelector("button")?.focus();
+    return;
+  }
   const lines = tables.map(line);
   const sum = (/** @type {(table: Table) => number} */ part) => tables.reduce((total, table) => total + part(table), 0);
   const figures = Object.entries({
@@ -76,7 +105,7 @@ export function showOverview(element, lifetime) {
   };
   fill(
     element,
-    h("header", { class: "toolbar" }, h("h1", {}, icon("overview"), "Overview")),
+    toolbar,
     h(
       "div",
       { class: "overview" },

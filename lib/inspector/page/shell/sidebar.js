@@ -1,14 +1,18 @@
 // The list of tables and grids.
 /** @import {Table} from "../types.js" */
 /** @import {Route} from "../model/route.js" */
+import { creationCommands, newTable } from "../design/tables.js";
 import { throttled } from "../model/pace.js";
 import { recall, remember } from "../model/prefs.js";
 import { hrefOf, moved, route } from "../model/route.js";
 import { gridNames, reshaped, resized, store, tablesWhere } from "../model/store.js";
 import { bytesText, counted, countText } from "../model/values.js";
+import { button, iconButton } from "../ui/controls.js";
 import { fill, h, setText, within } from "../ui/dom.js";
 import { icon, kindIcon } from "../ui/icons.js";
 import { keymap } from "../ui/keys.js";
+import { openMenu } from "../ui/menu.js";
+import { boxOf } from "../ui/popover.js";
 
 /** @param {Table} table */
 function groupOf({ kind, link }) {
@@ -26,6 +30,12 @@ export function buildSidebar() {
   /** @type {[HTMLElement, string][]} */
   let counts = [];
   const list = h("div", { class: "list" });
+  const creators = h(
+    "div",
+    { class: "creators", hidden: true },
+    button("New table", newTable, { icon: "plus" }),
+    iconButton("more", "New link or layer", (event) => openMenu(boxOf(event), [creationCommands()])),
+  );
   /** @param {Route} to @param {Element} mark @param {string} label @param {HTMLElement} [count] */
   const entry = (to, mark, label, count) =>
     h("a", { href: hrefOf(to), title: label }, mark, h("span", {}, breakable(label)), count);
@@ -68,6 +78,7 @@ export function buildSidebar() {
     const wanted = filter.value.trim().toLowerCase();
     const matches = (/** @type {string} */ name) => name.toLowerCase().includes(wanted);
     counts = [];
+    creators.hidden = store.readOnly;
     const tables = (/** @type {string} */ title) =>
       tablesWhere((table) => groupOf(table) === title && matches(table.name)).map(({ name, kind, link }) => {
         const count = h("small");
@@ -110,6 +121,7 @@ export function buildSidebar() {
     entry({ view: "sql" }, icon("sql"), "SQL"),
     filter,
     list,
+    creators,
   );
   reshaped.on(rebuild);
   resized.on(throttled(showCounts, 250));

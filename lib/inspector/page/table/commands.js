@@ -1,6 +1,7 @@
 // What keys, clicks and the menu do to the cells of a table.
 /** @import {Grid} from "../grid/grid.js" */
 /** @import {TableView} from "./view.js" */
+import { designCommands } from "../design/columns.js";
 import { stopAtEdge } from "../edit/edge.js";
 import { edit } from "../edit/editor.js";
 import { copyForEvent, copySelection, onClipboard } from "../grid/copy.js";
@@ -87,6 +88,7 @@ function cellMenu(view, grid, anchor) {
   const only = (/** @type {string} */ test) => () =>
     view.refine({ filter: [...view.rows.query.filter, `${column.path}:${test}`] });
   const address = new URL(hrefOf({ table: table.name, row: row.id }), location.href).href;
+  const design = designCommands(table, column.whole);
   openMenu(anchor, [
     [
       { label: column.editable ? "Edit" : "View", chord: "Enter", run: () => editCursor(view, grid) },
@@ -106,6 +108,7 @@ function cellMenu(view, grid, anchor) {
     [
       !isCompound(column.field) && { label: `Show only ${shown}`, run: only(value === null ? "null" : `eq:${value}`) },
       ...columnCommands(view, column, anchor),
+      design.length > 0 && { label: "Change column…", run: () => openMenu(anchor, [design]) },
     ],
     orderCommands(view, grid),
     [

@@ -1,7 +1,7 @@
 // A table's filters: the form that makes one, and the chips that show them.
 /** @import {Column} from "../types.js" */
 import { about, nameOf } from "../model/names.js";
-import { isNumber, isScalarOf } from "../model/values.js";
+import { currentNames, isNumber, isScalarOf } from "../model/values.js";
 import { get, messageOf } from "../net/api.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
@@ -82,7 +82,7 @@ export function openFilter(view, anchor, first, replaced) {
     const column = columns[fields.selectedIndex];
     const names = isScalarOf(column.field, "bool")
       ? ["true", "false"]
-      : (column.field.names ?? []).map(({ name }) => name);
+      : currentNames(column.field).map(({ name }) => name);
     const offered = testsFor(column);
     const alike = { eq: "is", ne: "isnt" }[old?.test ?? ""];
     const chosen = offered.find((test) => test === old?.test) ?? alike;

@@ -1,6 +1,8 @@
 // What surrounds a table's grid: its title and tools, its filters, its status, and what shows when it has no rows.
 /** @import {Grid} from "../grid/grid.js" */
 /** @import {TableView} from "./view.js" */
+import { editColumn, explainFixed, isSheet, takesColumns } from "../design/columns.js";
+import { tableCommands } from "../design/tables.js";
 import { about } from "../model/names.js";
 import { go, hrefOf } from "../model/route.js";
 import { store } from "../model/store.js";
@@ -11,6 +13,7 @@ import { button, iconButton, loading, notice, transientBadge } from "../ui/contr
 import { h, refill, setText } from "../ui/dom.js";
 import { kindIcon } from "../ui/icons.js";
 import { keymap } from "../ui/keys.js";
+import { openMenu } from "../ui/menu.js";
 import { boxOf } from "../ui/popover.js";
 import { attempt } from "../ui/toast.js";
 import { holdKeys } from "../ui/typeahead.js";
@@ -80,9 +83,12 @@ function overlayContent(view) {
   if (rows.total) return null;
   if (clear) return notice("No rows match", clear);
   if (table.kind === "event") return notice("No events now", "An event lasts only until the program’s next flush.");
+  const advice = takesColumns(table)
+    ? "Add the columns that it needs. Then add a row, or paste some from a spreadsheet."
+    : "Add a row, or paste some from a spreadsheet.";
   return notice(
     "This table is empty",
-    table.writable && table.kind === "record" && "Add a row, or paste some from a spreadsheet.",
+    table.writable && table.kind === "record" && advice,
   );
 }
 
@@ -111,6 +117,7 @@ export function buildFrame(view) {
     once(() => {
       if (view.grid) action(view, view.grid);
     });
+  const design = tableCommands(table);
   const search = searchBox(view);
   const position = rowBox(view);
   const duplicate = iconButton("copy", "Duplicate rows", onGrid(duplicateRows), "Mod+d");
@@ -129,8 +136,10 @@ export function buildFrame(view) {
       "header",
       { class: "toolbar" },
       h("h1", { title: table.name }, kindIcon(table.kind), h("span", {}, table.link?.link ?? table.name)),
+      design.length > 0 && iconButton("more", "Change table", (event) => openMenu(boxOf(event), design)),
       table.kind !== "record" && h("span", { class: "badge" }, table.kind),
       table.transient && transientBadge(),
+      isSheet(table) && !takesColumns(table) && h("button", { class: "badge", title: "The program declared this table", onclick: () => explainFixed(table) }, "fixed layout"),
       table.grid && h("a", { href: hrefOf({ grid: table.grid, layer: table.layer }) }, "Show as tiles"),
       h(
         "div",
@@ -143,6 +152,7 @@ export function buildFrame(view) {
         iconButton("columns", "Columns", (event) => chooseColumns(view, boxOf(event))),
         can.duplicate && duplicate,
         can.add && remove,
+        takesColumns(table) && button("Add column", () => editColumn(table), { icon: "plus" }),
         can.add &&
           button(
             "Add row",

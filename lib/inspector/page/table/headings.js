@@ -1,8 +1,10 @@
 // The heads of a table's columns, and which columns show.
 /** @import {Column} from "../types.js" */
 /** @import {TableView} from "./view.js" */
+import { designCommands, isSheet } from "../design/columns.js";
 import { recall, remember } from "../model/prefs.js";
 import { isNumber, typeText } from "../model/values.js";
+import { iconButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { openMenu } from "../ui/menu.js";
@@ -40,22 +42,26 @@ function toggleColumn(view, toggled) {
 /** @param {TableView} view @param {DOMRect} anchor */
 export function chooseColumns(view, anchor) {
   const shown = shownColumns(view);
-  float(
+  // This leads to the columns that the cursor cannot: hidden ones, and those of an empty table.
+  const change = (/** @type {Column} */ column) => {
+    close();
+    openMenu(anchor, [designCommands(view.table, column.whole)]);
+  };
+  const entry = (/** @type {Column} */ column) =>
     h(
       "div",
-      { class: "ticks", role: "dialog", "aria-label": "Columns" },
-      view.columns.map((column) =>
-        h(
-          "label",
-          {},
-          h("input", { type: "checkbox", checked: shown.includes(column), onchange: () => toggleColumn(view, column) }),
-          h("span", {}, column.title),
-          h("small", {}, typeText(column.field)),
-        ),
+      {},
+      h(
+        "label",
+        {},
+        h("input", { type: "checkbox", checked: shown.includes(column), onchange: () => toggleColumn(view, column) }),
+        h("span", {}, column.title),
+        h("small", {}, typeText(column.field)),
       ),
-    ),
-    anchor,
-  );
+      isSheet(view.table) && column.whole && iconButton("more", `Change ${column.title}`, () => change(column)),
+    );
+  const attributes = { class: "ticks column-list", role: "dialog", "aria-label": "Columns" };
+  const close = float(h("div", attributes, view.columns.map(entry)), anchor);
 }
 
 /** @param {string[]} sort @param {Column} column */
@@ -93,7 +99,7 @@ export function heading(view, column) {
   const menu = (/** @type {MouseEvent & {currentTarget: HTMLElement}} */ event) => {
     event.preventDefault();
     event.stopPropagation();
-    openMenu(boxOf(event), [columnCommands(view, column, element.getBoundingClientRect())]);
+    openMenu(boxOf(event), [columnCommands(view, column, element.getBoundingClientRect()), designCommands(view.table, column.whole)]);
   };
   const range = field.min !== undefined && `${field.min} to ${field.max}`;
   const facts = [typeText(field), field.key && "key", field.required && "required", range];

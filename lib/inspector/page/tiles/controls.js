@@ -1,11 +1,14 @@
 // What surrounds the canvas: the tools, the layers, the value to paint, and what is under the cursor.
 /** @import {TileView} from "./view.js" */
+import { newLayer, tableCommands } from "../design/tables.js";
 import { parseNumber } from "../edit/numbers.js";
+import { store } from "../model/store.js";
 import { messageOf } from "../net/api.js";
 import { button, iconButton, transientBadge } from "../ui/controls.js";
 import { fill, h, refill, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { isTyping, keymap } from "../ui/keys.js";
+import { openMenu } from "../ui/menu.js";
 import { choose, entitiesOf } from "../ui/picker.js";
 import { boxOf } from "../ui/popover.js";
 import { cssColour, isEmpty, valueText } from "./colours.js";
@@ -46,6 +49,13 @@ function swatches(view) {
   if (["bool", "bytes"].includes(active.type)) return [];
   const values = new Set([...active.common.slice(0, SWATCHES), ...(isEmpty(value) ? [] : [value])]);
   return [...values].sort((a, b) => valueText(active, a).localeCompare(valueText(active, b), "en", { numeric: true }));
+}
+
+/** @param {import("./layer.js").TileLayer} layer */
+function layerMenu(layer) {
+  const table = store.tables.get(layer.table);
+  const commands = table ? tableCommands(table) : [];
+  return commands.length > 0 && iconButton("more", `Change ${layer.name}`, (event) => openMenu(boxOf(event), commands));
 }
 
 /** @param {TileView} view @returns {() => void} Brings them up to date. */
@@ -94,7 +104,7 @@ export function buildControls(view) {
   addEventListener(
     "keydown",
     (event) => {
-      if (!isTyping(event)) keys(event);
+      if (!isTyping(event) && !document.querySelector("dialog")) keys(event);
     },
     { signal: view.lifetime },
   );
@@ -137,10 +147,11 @@ export function buildControls(view) {
           {},
           rows
             .map(({ layer, shown, name, under }) =>
-              h("li", {}, shown, name, layer.transient && transientBadge(), under),
+              h("li", {}, shown, name, layer.transient && transientBadge(), under, layerMenu(layer)),
             )
             .reverse(),
         ),
+        view.writable && button("New layer", () => newLayer(view.name), { icon: "plus", look: "quiet small" }),
         view.writable && [h("h3", {}, "Paint with"), entry, palette, warning],
       ),
     ),

@@ -17,8 +17,9 @@ export function openDialog(label, look, ...content) {
     lifetime.abort();
     dialog.remove();
     // Firefox does not give the focus back if the window was behind another when the dialog opened.
-    if (document.activeElement === document.body && before instanceof HTMLElement)
-      before.focus({ preventScroll: true });
+    // The view that it was opened from may also have been built again since.
+    const home = before?.isConnected && before !== document.body ? before : document.querySelector("main [role=grid]");
+    if (document.activeElement === document.body && home instanceof HTMLElement) home.focus({ preventScroll: true });
   };
   /** @type {HTMLDialogElement} */
   const dialog = h(
@@ -27,9 +28,9 @@ export function openDialog(label, look, ...content) {
       class: look,
       "aria-label": label,
       onclose: remove,
-      // Its content fills it, so only the backdrop makes the dialog itself the target.
+      // Its content fills it, so only the backdrop makes the dialog itself the target. A form would lose its input.
       onmousedown: (event) => {
-        if (event.target === dialog) dialog.close();
+        if (event.target === dialog && !dialog.matches(".form")) dialog.close();
       },
     },
     h("div", {}, content),
