@@ -243,6 +243,16 @@ Test(schema, followers_and_views_outlast_a_drop_and_its_undo) {
     client_close(&stream);
 }
 
+Test(schema, a_steady_order_outlasts_a_rename) {
+    SUCCEEDS(post("batch", "{'ops':[{'op':'create','table':'people','id':'@6'},"
+                           "{'op':'create','table':'people','id':'@9'}]}"));
+    ANSWERS(get("ids?table=people&steady=true"), 200, "['@4','@6','@9']");
+    SUCCEEDS(post("delete", "{'id':'@4'}"));
+    SUCCEEDS(post("rename_table", "{'table':'people','name':'folk'}"));
+    ANSWERS(get("ids?table=folk"), 200, "['@9','@6']");
+    ANSWERS(get("ids?table=folk&steady=true"), 200, "['@6','@9']");
+}
+
 // Polls until the request has had a few slices, and is not finished.
 static client start_slowly(const char *route, const char *body) {
     client request = client_request(shop.inspector, route, body);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "tool/catalog.h"
+
 typedef struct named_roster {
     tli_node node;
     tli_roster *roster;
@@ -35,9 +37,15 @@ static named_roster *find_named(tli_node *rosters, const char *table) {
     return NULL;
 }
 
-tli_roster *tli_rosters_find(tli_node *rosters, const char *table) {
-    const named_roster *named = find_named(rosters, table);
-    return named ? named->roster : NULL;
+tli_roster *tli_rosters_find(tli_node *rosters, const tl_table *table) {
+    const named_roster *own = find_named(rosters, tl_table_name(table));
+    if (own) return own->roster;
+    // A table lists its former names as a field does.
+    const tl_field renamed = {.former_names = tl_table_describe(table).former_names};
+    tli_roster *latest = NULL;
+    TLI_EACH_NODE (named_roster, named, rosters)
+        if (tli_field_was_called(&renamed, named->table)) latest = named->roster;
+    return latest;
 }
 
 tl_status tli_rosters_set(tli_node **rosters, const char *table, tli_roster *roster, tli_janitor *janitor) {

@@ -24,8 +24,8 @@ void tli_roster_release(void *object);
 
 /* ---- The latest roster of each table. They are kept by name, so that they outlast a database. ---- */
 
-// NULL if there is none.
-tli_roster *tli_rosters_find(tli_node *rosters, const char *table);
+// The table's own, or else the one that it had before a rename. NULL if there is none.
+tli_roster *tli_rosters_find(tli_node *rosters, const tl_table *table);
 tl_status tli_rosters_set(tli_node **rosters, const char *table, tli_roster *roster, tli_janitor *janitor);
 void tli_rosters_free(tli_node **rosters);
 

@@ -163,7 +163,7 @@ static tl_status find_or_add(tli_views *views, const tli_view_request *request, 
 }
 
 static tl_status start_next_order(tli_views *views, cached_view *view) {
-    tli_roster *inherited = view->steady ? tli_rosters_find(views->rosters, view->model->name) : NULL;
+    tli_roster *inherited = view->steady ? tli_rosters_find(views->rosters, view->model->info.table) : NULL;
     view->next = tli_order_new(&view->criteria, inherited, &views->janitor);
     return view->next ? TL_OK : TL_ERR_NOMEM;
 }

@@ -49,11 +49,10 @@ function runProgram(folder) {
   const tutorial = readFileSync(join(root, "docs/tutorial.md"), "utf8");
   const [, source, expected] = /```c bestiary\.c\n(.*?)```.*?```text\n(.*?)```/s.exec(tutorial);
   const run = (program, ...args) => execFileSync(program, args, { cwd: folder, encoding: "utf8" });
-  const library = join(process.env.TAULA_BUILD, "lib");
-  const includes = [root, process.env.TAULA_BUILD].map((top) => `-I${join(top, "include")}`);
+  const libraries = [join(process.env.TAULA_BUILD, "lib/libtaula.a"), "-lxxhash", "-lm", "-pthread"];
   writeFileSync(join(folder, "bestiary.c"), source);
   writeFileSync(join(folder, "dungeon.h"), run(TAULA, "header", "dungeon.taula"));
-  run("cc", "-Wall", "-Werror", "bestiary.c", ...includes, `-L${library}`, `-Wl,-rpath,${library}`, "-ltaula", "-o", "bestiary");
+  run("cc", "-Wall", "-Werror", "bestiary.c", `-I${join(root, "include")}`, ...libraries, "-o", "bestiary");
   return [run(join(folder, "bestiary")), expected];
 }
 
