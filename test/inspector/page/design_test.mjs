@@ -180,7 +180,9 @@ test("links and layers are made, renamed and dropped", async (t) => {
 
 test("a table that the program declared says why its layout is fixed", async (t) => {
   const server = await start(t, MEADOW);
-  const { name } = (await server.api("tables")).tables.find((table) => table.fixed && table.writable && !table.transient);
+  const { name } = (await server.api("tables")).tables.find(
+    (table) => table.fixed && table.writable && !table.transient,
+  );
   const tab = await visit(t, `${server.address}&table=${name}`);
   await tab.button("fixed layout").click();
   await shows(tab.dialog.locator("p").first(), /The running program declared this table/);

@@ -61,7 +61,13 @@ test("the rows of an ordered table are moved by keys and by dragging, and insert
   await tab.press("Alt+ArrowDown");
   await ordered("bxdcyea");
   const saved = () => spawnSync(TAULA, ["export", server.file, "lines"], { encoding: "utf8" }).stdout;
-  await until(() => saved().match(/\b[a-y](?=,0)/g)?.join(""), "bxdcyea");
+  await until(
+    () =>
+      saved()
+        .match(/\b[a-y](?=,0)/g)
+        ?.join(""),
+    "bxdcyea",
+  );
 
   await tab.page.locator(".heading").first().click();
   await until(async () => (await tab.column(0)).join(""), "abcdexy");

@@ -17,6 +17,7 @@ export function namesEditor(field) {
   /** @param {{name: string, value?: number | string}} named @param {Element} [previous] */
   const addLine = ({ name, value }, previous) => {
     const box = textBox("Name of a value", name);
+    /** @type {HTMLElement} */
     const item = h(
       "li",
       {},

@@ -129,7 +129,12 @@ function rename(table) {
     return { label: `Rename ${noun} ${clipped(old, 40)} to ${clipped(name, 40)}`, ops };
   };
   const note = h("p", {}, "Programs and files that have the old name will still find it.");
-  openForm({ title: `Rename ${noun} “${clipped(old, 60)}”`, content: [line("Name", box), note], action: "Rename", read });
+  openForm({
+    title: `Rename ${noun} “${clipped(old, 60)}”`,
+    content: [line("Name", box), note],
+    action: "Rename",
+    read,
+  });
 }
 
 /** @param {Table} table */
@@ -137,7 +142,9 @@ function drop(table) {
   const { noun, part, which } = subjectOf(table);
   const what = `${noun} ${clipped(ownName(table), 40)}`;
   const after = () => go(gridNames().includes(table.grid ?? "") ? { grid: table.grid } : {});
-  const declared = table.fixed ? " The running program declared this table, and will no longer be able to write it." : "";
+  const declared = table.fixed
+    ? " The running program declared this table, and will no longer be able to write it."
+    : "";
   openForm({
     title: `Drop ${noun} “${clipped(ownName(table), 60)}”?`,
     content: [],

@@ -51,12 +51,7 @@ function consequences(preview, ids) {
     all
       .toSorted((a, b) => b.count - a.count)
       .map(({ link, resource, count: edges, edges: some }) =>
-        group(
-          resource ?? link,
-          edges,
-          resource ? [] : some.map(({ from }) => from),
-          some.length,
-        ),
+        group(resource ?? link, edges, resource ? [] : some.map(({ from }) => from), some.length),
       );
   if (!allowed) return [section("Forbidden while these refer to it", cuts(forbidden), "forbidden")];
   if (standsAlone(preview, ids)) return [h("p", {}, "Nothing else depends on this.")];
@@ -72,7 +67,9 @@ function consequences(preview, ids) {
     ),
     section(
       "Clears cells",
-      cleared.map(({ grid, layer, resource, count: cells }) => group(resource ?? `${layer} of ${grid}`, cells, [], cells)),
+      cleared.map(({ grid, layer, resource, count: cells }) =>
+        group(resource ?? `${layer} of ${grid}`, cells, [], cells),
+      ),
     ),
   ];
 }

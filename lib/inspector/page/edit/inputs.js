@@ -186,7 +186,14 @@ function listInput({ field, value, typed, pick }, label, find) {
 function flagsInput({ field, value }) {
   const held = value === null || value === "0" ? [] : String(value).split("|");
   // Bits without a name are listed too, or saving would clear them.
-  const names = [...new Set([...currentNames(field).filter((one) => one.value !== 0).map((one) => one.name), ...held])];
+  const names = [
+    ...new Set([
+      ...currentNames(field)
+        .filter((one) => one.value !== 0)
+        .map((one) => one.name),
+      ...held,
+    ]),
+  ];
   const boxes = names.map((name) => h("input", { type: "checkbox", checked: held.includes(name) }));
   const move = (/** @type {number} */ by) => () =>
     boxes.at((boxes.findIndex((box) => box === document.activeElement) + by) % boxes.length)?.focus();
@@ -233,8 +240,8 @@ const MOST_ITEMS = 500; // a longer list is edited as JSON
 
 /** @param {Start} start @returns {Input} */
 export function inputFor(start) {
-  const { field, value, typed } = start;
-  if (field.list && (value?.length ?? 0) <= MOST_ITEMS) {
+  const { field, typed } = start;
+  if (field.list && (start.value?.length ?? 0) <= MOST_ITEMS) {
     if (field.type === "ref" && !typed?.startsWith("[")) return orJson(start, chipsInput(start));
     if (field.fields && typed === undefined) return orJson(start, tableInput(start, parseJson));
   }

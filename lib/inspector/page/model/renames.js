@@ -62,7 +62,9 @@ function followPrefs(old, table) {
  * @param {Table[]} before @param {Table[]} now @returns {Route}
  */
 export function followRoute(route, cursor, before, now) {
-  const old = before.find((one) => (route.grid ? one.grid === route.grid && one.layer === route.layer : one.name === route.table));
+  const old = before.find((one) =>
+    route.grid ? one.grid === route.grid && one.layer === route.layer : one.name === route.table,
+  );
   const table = old && followTable(old, before, now);
   if (!old || !table) return {};
   if (route.grid) return { layer: table.layer };

@@ -32,7 +32,8 @@ function entry({ table, id, field, message, check }) {
 
 /** @param {Answer} answer */
 function summary({ problems, total, unfinished }) {
-  if (!total && !unfinished.length) return notice("No problems", "Values that break a rule or a check are listed here.");
+  if (!total && !unfinished.length)
+    return notice("No problems", "Values that break a rule or a check are listed here.");
   const cut = total > problems.length ? `, of which these are the first ${countText(problems.length)}` : "";
   return h("h2", {}, `${unfinished.length ? "At least " : ""}${counted(total, "problem")}${cut}`);
 }

@@ -49,7 +49,8 @@ function line(table) {
 
 /** What an empty database shows. */
 function welcome() {
-  if (store.readOnly) return notice("This database is empty", "The inspector is read-only, so tables cannot be made here.");
+  if (store.readOnly)
+    return notice("This database is empty", "The inspector is read-only, so tables cannot be made here.");
   const steps = [
     "Make a table for one kind of thing, such as items or monsters.",
     "Add its columns: text, numbers, enums, and references to other rows.",
@@ -57,16 +58,27 @@ function welcome() {
   ];
   const element = notice(
     "This database is empty",
-    h("ol", {}, steps.map((step) => h("li", {}, step))),
+    h(
+      "ol",
+      {},
+      steps.map((step) => h("li", {}, step)),
+    ),
     button("New table", newTable, { icon: "plus", look: "primary" }),
-    h("p", {}, "If the data is in a spreadsheet already, ", h("code", { class: "code" }, "taula import"), " makes tables from CSV or JSON files."),
+    h(
+      "p",
+      {},
+      "If the data is in a spreadsheet already, ",
+      h("code", { class: "code" }, "taula import"),
+      " makes tables from CSV or JSON files.",
+    ),
   );
   element.classList.add("welcome");
   return element;
 }
 
 /** @param {Table} table */
-const isContent = (table) => !hasSystemName(table) || table.layer !== undefined || (table.link && !table.link.link.startsWith("$"));
+const isContent = (table) =>
+  !hasSystemName(table) || table.layer !== undefined || (table.link && !table.link.link.startsWith("$"));
 
 /** @param {HTMLElement} element @param {AbortSignal} lifetime */
 export function showOverview(element, lifetime) {

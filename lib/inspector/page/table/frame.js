@@ -86,10 +86,7 @@ function overlayContent(view) {
   const advice = takesColumns(table)
     ? "Add the columns that it needs. Then add a row, or paste some from a spreadsheet."
     : "Add a row, or paste some from a spreadsheet.";
-  return notice(
-    "This table is empty",
-    table.writable && table.kind === "record" && advice,
-  );
+  return notice("This table is empty", table.writable && table.kind === "record" && advice);
 }
 
 /** @param {import("../types.js").Row[]} held @param {string} [cursor] */
@@ -139,7 +136,13 @@ export function buildFrame(view) {
       design.length > 0 && iconButton("more", "Change table", (event) => openMenu(boxOf(event), design)),
       table.kind !== "record" && h("span", { class: "badge" }, table.kind),
       table.transient && transientBadge(),
-      isSheet(table) && !takesColumns(table) && h("button", { class: "badge", title: "The program declared this table", onclick: () => explainFixed(table) }, "fixed layout"),
+      isSheet(table) &&
+        !takesColumns(table) &&
+        h(
+          "button",
+          { class: "badge", title: "The program declared this table", onclick: () => explainFixed(table) },
+          "fixed layout",
+        ),
       table.grid && h("a", { href: hrefOf({ grid: table.grid, layer: table.layer }) }, "Show as tiles"),
       h(
         "div",

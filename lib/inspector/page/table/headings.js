@@ -99,7 +99,10 @@ export function heading(view, column) {
   const menu = (/** @type {MouseEvent & {currentTarget: HTMLElement}} */ event) => {
     event.preventDefault();
     event.stopPropagation();
-    openMenu(boxOf(event), [columnCommands(view, column, element.getBoundingClientRect()), designCommands(view.table, column.whole)]);
+    openMenu(boxOf(event), [
+      columnCommands(view, column, element.getBoundingClientRect()),
+      designCommands(view.table, column.whole),
+    ]);
   };
   const range = field.min !== undefined && `${field.min} to ${field.max}`;
   const facts = [typeText(field), field.key && "key", field.required && "required", range];

@@ -91,7 +91,8 @@ export class TableView {
   /** @param {string} [id] @param {string} [path] */
   async #open(id, path) {
     const grid = this.buildGrid();
-    if (document.activeElement === document.body || document.activeElement?.matches("nav :is(a, button), .problems a")) grid.focus();
+    if (document.activeElement === document.body || document.activeElement?.matches("nav :is(a, button), .problems a"))
+      grid.focus();
     const column = path === undefined ? undefined : columnHolding(grid.columns, path);
     if (id) await this.goToRow(id, undefined, column);
     else if (column !== undefined && this.rows.total) grid.select({ row: 0, column });

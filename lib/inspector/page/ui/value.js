@@ -34,7 +34,9 @@ function itemTable(members, items) {
       {},
       members.map((member) => h(kind, { class: isNumber(member) && "number" }, clipped(textOf(member), LONGEST))),
     );
-  const lines = items.slice(0, ITEMS).map((item) => line("td", (member) => shownText(member, item[member.name] ?? null)));
+  const lines = items
+    .slice(0, ITEMS)
+    .map((item) => line("td", (member) => shownText(member, item[member.name] ?? null)));
   return h(
     "table",
     { class: "items" },
