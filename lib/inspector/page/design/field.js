@@ -10,8 +10,8 @@ import { namesEditor } from "./names.js";
 
 const TYPES = [
   ["text", "text"],
-  ["i32", "i32: a whole number"],
-  ["f32", "f32: a decimal"],
+  ["i32", "i32: integer"],
+  ["f32", "f32: decimal"],
   ["bool", "bool: yes or no"],
   ["enum", "enum: one of some names"],
   ["flags", "flags: any of some names"],
@@ -130,7 +130,7 @@ export function fieldControls(table, old, indexed) {
     names: line("Names", names.element),
     members: line("Members", members.element),
     target: line("Target", target),
-    onDelete: line("If it is deleted", onDelete),
+    onDelete: line("On its delete", onDelete),
     range: line("Range", min, "to", max),
     bytes: line("Most bytes", bytes),
     fallback: line("Default", fallback),
@@ -148,7 +148,6 @@ export function fieldControls(table, old, indexed) {
     key.element.hidden = !canIndex();
     list.element.hidden = Boolean(old?.count);
     nullable.element.hidden = isAlwaysNullable();
-    required.element.hidden = !is("text", "json", "ref") && !nullable.box.checked;
   };
   const details = h(
     "div",
@@ -170,7 +169,7 @@ export function fieldControls(table, old, indexed) {
     list: list.box.checked || undefined,
     key: (key.element.hidden ? old?.key : key.box.checked) || undefined,
     nullable: (!nullable.element.hidden && nullable.box.checked) || undefined,
-    required: (!required.element.hidden && required.box.checked) || undefined,
+    required: required.box.checked || undefined,
     default: (!parts.fallback.hidden && fallback.value) || undefined,
     description: description.value || undefined,
     ...(!parts.range.hidden && rangeIn(min, max)),

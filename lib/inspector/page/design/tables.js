@@ -67,7 +67,7 @@ export function newLink() {
     line("Name", name),
     line("Backwards", inverse),
     line("Kind", kind),
-    line("If a target goes", onDelete),
+    line("On a delete", onDelete),
     line("", acyclic.element),
   ];
   openForm({ title: "New link", content, action: "Create", read });

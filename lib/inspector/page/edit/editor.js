@@ -94,7 +94,7 @@ class Editor {
       !within(event, "button") && this.#finish(rows, columns);
     const onkeydown = keymap({
       Enter: finishTo(1, 0),
-      "Mod+Enter": finishTo(0, 0),
+      "Mod+Enter": () => this.#finish(0, 0),
       Tab: finishTo(0, 1),
       "Shift+Tab": finishTo(0, -1),
     });

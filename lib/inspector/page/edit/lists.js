@@ -4,6 +4,7 @@
 import { currentNames, isCompound, isNumber, isScalarOf, plainText, sameValue, shownText } from "../model/values.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
+import { keyText, onTyping } from "../ui/keys.js";
 import { entitiesOf, picker } from "../ui/picker.js";
 import { chip } from "../ui/value.js";
 import { parseNumber } from "./numbers.js";
@@ -130,8 +131,8 @@ export function tableInput({ field, value }, parseJson) {
       opener.focus();
       fill(search);
     };
-    const open = () => {
-      const list = rowPicker(member, pick);
+    const open = (typed = "") => {
+      const list = rowPicker(member, pick, typed);
       list.box.addEventListener("keydown", (event) => chooseWithEnter(event, () => pick(list.marked())));
       fill(
         search,
@@ -140,7 +141,8 @@ export function tableInput({ field, value }, parseJson) {
       );
       list.focus();
     };
-    const opener = h("button", { type: "button", class: "ref", "aria-label": member.name, onclick: open });
+    const opener = h("button", { type: "button", class: "ref", "aria-label": member.name, onclick: () => open() });
+    opener.addEventListener("keydown", onTyping(open));
     show();
     return opener;
   };
@@ -188,7 +190,7 @@ export function tableInput({ field, value }, parseJson) {
   const head = h(
     "tr",
     {},
-    members.map(({ name }) => h("th", {}, name)),
+    members.map((member) => h("th", { class: isNumber(member) && "number" }, member.name)),
   );
   // Tab moves among the cells, and does not end the edit.
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
@@ -204,5 +206,12 @@ export function tableInput({ field, value }, parseJson) {
       return JSON.stringify([...body.querySelectorAll("textarea")].map((box) => box.value));
     }
   };
-  return { element, focus: () => focusIn(element), read, text, touched: () => touched };
+  return {
+    element,
+    focus: () => focusIn(element),
+    read,
+    text,
+    touched: () => touched,
+    hint: `${keyText("Mod+Enter")} saves`,
+  };
 }

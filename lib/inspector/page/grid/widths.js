@@ -32,8 +32,14 @@ export function fittingWidths(columns, rows, room) {
             measure(text.replace(/\d/g, "0")) + (field.type === "flags" ? 16 * (text.split("|").length - 1) : 0),
         ),
       ) + trim;
+    const chips =
+      field.list && field.type === "ref" ? 12 * Math.max(0, ...rows.map((row) => read(row)?.length ?? 0)) : 0;
+    // An empty table is about to be filled in.
+    const least = !rows.length && (field.list || ["text", "ref"].includes(field.type)) ? 180 : 64;
     const heading = Math.max(measure(title) * 1.06 + (field.key ? 56 : 39), measure(typeText(field)) * 0.85 + 20);
-    return Math.ceil(Math.max(64, Math.min(heading, 240), isNumber(field) ? numberWidth(column, rows) : content));
+    return Math.ceil(
+      Math.max(least, Math.min(heading, 240), isNumber(field) ? numberWidth(column, rows) : content + chips),
+    );
   });
   // Long text gets what room there is, and is cut only to keep other columns in sight.
   let cap = 720;

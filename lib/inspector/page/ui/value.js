@@ -45,6 +45,13 @@ function itemTable(members, items) {
   );
 }
 
+/** A list of structs on one line, without the members' names. @param {Field[]} members @param {Value[]} items */
+function itemChips(members, items) {
+  const textOf = (/** @type {Value} */ item) =>
+    members.map((member) => shownText(member, item[member.name] ?? null)).join(" · ");
+  return items.slice(0, ITEMS).map((item) => h("span", { class: "chip item" }, clipped(textOf(item), LONGEST)));
+}
+
 /**
  * @param {Field} field @param {Value} value @param {string} text
  * @param {boolean} tall It may take several lines.
@@ -55,6 +62,7 @@ function contentOf(field, value, text, tall) {
   if (field.list && value.length) {
     if (field.type === "ref") return [...value.slice(0, ITEMS).map((/** @type {Value} */ id) => chip(id)), rest(value)];
     if (field.fields && tall) return [itemTable(field.fields, value), rest(value)];
+    if (field.fields) return [...itemChips(field.fields, value), rest(value)];
   }
   if (isCompound(field)) return text;
   switch (field.type) {
