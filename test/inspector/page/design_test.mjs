@@ -35,6 +35,7 @@ test("a table is made, given a column, renamed and dropped by keys alone, and it
   await command(tab, "add col");
   await tab.rattle("<b>size</b>\n");
   await shows(tab.headings, "name|<b>size</b>");
+  assert.equal((await schemaOf(server, "notes")).indexes.length, 1);
   await tab.press("Control+Enter");
   await tab.rattle("first\n");
   await until(() => tab.column(0), ["first"]);
@@ -82,6 +83,33 @@ test("the editor previews a retype, names the rows that forbid one, and sets an 
   await tab.columnMenu("name", "Drop column");
   await shows(tab.dialog.locator(".refused"), /key/);
   assert(await tab.button("Drop", tab.dialog).isDisabled());
+});
+
+test("a retype takes away what only the old type had, and text gives an enum its names", async (t) => {
+  const { server, tab } = await openShop(t, "table=wishes");
+  const retype = async (type, describe) => {
+    await tab.columnMenu("count", "Edit column");
+    await tab.control("Type").selectOption(type);
+    await describe?.();
+    await tab.confirm("Save");
+    const { name, ...field } = await fieldOf(server, "wishes", "count");
+    assert.equal(name, "count");
+    return field;
+  };
+  const ranged = await retype("u8", async () => {
+    await tab.control("Least").fill("2");
+    await tab.control("Default").fill("3");
+    await tab.control("Required").check();
+  });
+  assert.deepEqual(ranged, { type: "u8", required: true, min: 2, max: "inf", default: 3 });
+  assert.equal((await retype("chars")).max_bytes, 31);
+  const reference = await retype("ref", () => tab.control("Required").uncheck());
+  assert.deepEqual([reference.type, reference.target], ["ref", null]);
+  assert.deepEqual(await retype("text"), { type: "text", nullable: true, default: null });
+  await server.api("create", { table: "wishes", values: { name: "gold", count: "many" } });
+  assert.deepEqual((await retype("enum")).names, [{ name: "many", value: 0 }]);
+  await retype("text");
+  await until(() => tab.column(1), ["many"]);
 });
 
 test("an enum's names are renamed, added and removed, and a former name is not offered", async (t) => {

@@ -19,7 +19,7 @@ export const dropDown = (label, options, chosen) =>
   h(
     "select",
     { "aria-label": label },
-    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text ?? value)),
+    options.map(([value, text]) => new Option(text ?? value, value, false, value === chosen)),
   );
 
 /** @param {string} label @param {boolean | undefined} checked @param {string} explanation */
