@@ -71,7 +71,8 @@ Test(schema, a_table_is_renamed_and_dropped_unless_something_refers_to_it) {
 }
 
 Test(schema, members_of_a_list_of_structs_are_added_changed_moved_and_dropped) {
-    SUCCEEDS(post("add_field", "{'table':'mobs','within':'drops','field':{'name':'n','type':'u8','default':2}}"));
+    SUCCEEDS(
+        post("add_field", "{'table':'mobs','within':'drops','field':{'name':'n','type':'u8','default':2}}"));
     SUCCEEDS(alter("drops.odds", "'name':'chance','type':'f64'"));
     SUCCEEDS(post("move_field", "{'table':'mobs','path':'drops.n','before':'item'}"));
     ANSWERS(post("drop_field", "{'table':'mobs','path':'drops.item','preview':true}"), 200, "'removed':2");
@@ -103,7 +104,8 @@ Test(schema, names_are_added_renamed_moved_and_dropped) {
 
 Test(schema, an_index_is_made_and_dropped_but_that_of_the_key_stays) {
     SUCCEEDS(post("create_index", "{'table':'mobs','fields':['kind','hp'],'unique':true}"));
-    ANSWERS(get("tables?table=mobs"), 200, "{'fields':['kind','hp'],'unique':true,'ordered':false,'natural':false}");
+    ANSWERS(get("tables?table=mobs"), 200,
+            "{'fields':['kind','hp'],'unique':true,'ordered':false,'natural':false}");
     ANSWERS(post("drop_field", "{'table':'mobs','path':'hp'}"), 409, "'restricted'");
     ANSWERS(post("drop_index", "{'table':'mobs','fields':['name']}"), 404, "no index on `name`");
     SUCCEEDS(post("drop_index", "{'table':'mobs','fields':['kind','hp']}"));
@@ -124,10 +126,12 @@ Test(schema, a_link_is_made_renamed_and_dropped) {
 
 Test(schema, a_layer_is_made_with_its_grid_renamed_and_dropped) {
     ANSWERS(post("create_layer", "{'grid':'map','layer':'a','type':'u8'}"), 404, "map");
-    ANSWERS(post("create_layer", "{'grid':'map','layer':'a','type':'text','width':4,'height':4}"), 400, "`type`");
+    ANSWERS(post("create_layer", "{'grid':'map','layer':'a','type':'text','width':4,'height':4}"), 400,
+            "`type`");
     cr_assert_null(tl_db_find_grid(shop.db, "map"));
     SUCCEEDS(post("create_layer", "{'grid':'map','layer':'a','type':'u8','width':4,'height':4}"));
-    ANSWERS(post("create_layer", "{'grid':'map','layer':'b','type':'u8','width':5,'height':4}"), 409, "4 by 4");
+    ANSWERS(post("create_layer", "{'grid':'map','layer':'b','type':'u8','width':5,'height':4}"), 409,
+            "4 by 4");
     SUCCEEDS(post("paint", "{'grid':'map','layer':'a','box':[[0,0],[2,0]],'value':7}"));
     SUCCEEDS(post("rename_layer", "{'grid':'map','layer':'a','name':'floor'}"));
     ANSWERS(post("drop_layer", "{'grid':'map','layer':'floor','preview':true}"), 200, "'removed':3");
@@ -156,7 +160,8 @@ Test(schema, a_preview_tells_what_would_happen_and_leaves_no_trace) {
 
     ANSWERS(post("alter_field", "{'table':'mobs','path':'hp','field':{'type':'u16'},'preview':true}"), 200,
             "'removed':0,'converted':2");
-    ANSWERS(post("alter_field", "{'table':'mobs','path':'hp','field':{'type':'u8'},'preview':true}"), 409, "orc");
+    ANSWERS(post("alter_field", "{'table':'mobs','path':'hp','field':{'type':'u8'},'preview':true}"), 409,
+            "orc");
     ANSWERS(post("drop_field", "{'table':'mobs','path':'drops','preview':true}"), 200, "'removed':2");
     ANSWERS(post("drop_table", "{'table':'mobs','preview':true}"), 200, "'removed':2");
     cr_assert_eq(events, 0);
@@ -183,7 +188,8 @@ Test(schema, a_faulty_description_names_its_fault) {
     ANSWERS(alter("mana", "'min':1"), 404, "no field `mana`");
     ANSWERS(post("add_field", "{'table':'mobs','field':{'name':'hp','type':'u8'}}"), 409, "already has");
     ANSWERS(post("add_field", "{'table':'mobs','field':{'type':'u8'}}"), 400, "needs a `name`");
-    ANSWERS(post("add_field", "{'table':'mobs','within':'hp','field':{'name':'a','type':'u8'}}"), 400, "not a struct");
+    ANSWERS(post("add_field", "{'table':'mobs','within':'hp','field':{'name':'a','type':'u8'}}"), 400,
+            "not a struct");
     ANSWERS(post("move_field", "{'table':'mobs','path':'hp'}"), 400, "`before` is missing");
     ANSWERS(post("create_index", "{'table':'mobs','fields':[]}"), 400, "1 to 16 paths");
     ANSWERS(get("history"), 200, "'history':{'steps':1,");
@@ -194,13 +200,15 @@ Test(schema, the_fields_of_a_declared_struct_are_fixed) {
         float x;
     } spot;
     static const tl_field fields[] = {TL_FIELD(spot, x, TL_F32)};
-    cr_assert(tl_db_add_table(shop.db, &(tl_table_desc){.name = "spots", .size = sizeof(spot), TL_FIELDS(fields)}));
+    cr_assert(
+        tl_db_add_table(shop.db, &(tl_table_desc){.name = "spots", .size = sizeof(spot), TL_FIELDS(fields)}));
     ANSWERS(get("tables?table=spots"), 200, "'fixed':true");
     ANSWERS(post("drop_field", "{'table':'spots','path':'x'}"), 400, "program");
 }
 
 Test(schema, a_field_that_a_stored_check_reads_is_not_dropped) {
-    SUCCEEDS(post("sql", "{'sql':'INSERT INTO [$checks] VALUES (`weak`, `SELECT _id FROM mobs WHERE hp < 2`)'}"));
+    SUCCEEDS(
+        post("sql", "{'sql':'INSERT INTO [$checks] VALUES (`weak`, `SELECT _id FROM mobs WHERE hp < 2`)'}"));
     ANSWERS(post("drop_field", "{'table':'mobs','path':'hp'}"), 409, "weak");
     cr_assert_str_eq(mob_text(8, "hp"), "300");
 }
