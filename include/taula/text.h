@@ -26,8 +26,9 @@ TL_API tl_status tl_db_load_text(tl_db *db, const void *text, size_t size);
 
 /* ---- Diff and merge ---- */
 
-// Rows are matched by id, and everything else by name. The texts that the callbacks are given are for people
-// to read, and name entities by their natural keys. They are valid only during the callback.
+// Rows are matched by id, and everything else by its name or former names. The texts that the callbacks are
+// given are for people to read, and name entities by their natural keys. They are valid only during the
+// callback.
 
 /// One difference between two databases.
 typedef struct tl_difference {

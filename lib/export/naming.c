@@ -65,7 +65,7 @@ static tli_id_need need_of_row(const tl_db *db, const tl_table_info *info, const
         if (named_by_key && is_written_as_id(db, info->table, id)) return TLI_IDS_ESSENTIAL;
         if (!named_by_key && is_mentioned(db, id)) return TLI_IDS_ESSENTIAL;
     }
-    if (has_key || tli_is_content_id(tl_table_name(info->table), id)) return TLI_IDS_NEEDLESS;
+    if (has_key || tli_is_content_id(info->table, id)) return TLI_IDS_NEEDLESS;
     return TLI_IDS_USEFUL;
 }
 

@@ -3,7 +3,9 @@ zlib = dependency('zlib', required: get_option('text').disable_auto_if(meson.is_
 if zlib.found()
   sources = files(
     'diff/compare.c',
+    'diff/descriptions.c',
     'diff/diff.c',
+    'diff/identity.c',
     'diff/naming.c',
     'diff/row_order.c',
     'document/arrange.c',
@@ -29,8 +31,10 @@ if zlib.found()
     'merge/inside.c',
     'merge/lines.c',
     'merge/merge.c',
+    'merge/named_values.c',
     'merge/order.c',
     'merge/parts.c',
+    'merge/renames.c',
     'merge/repair.c',
     'merge/row_order.c',
     'merge/stand_ins.c',

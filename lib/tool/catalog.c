@@ -82,13 +82,34 @@ size_t tli_field_called(const tl_field *fields, size_t count, const char *name) 
 }
 
 bool tli_field_was_called(const tl_field *field, const char *name) {
-    if (!field->former_names) return false;
-    const char *at = field->former_names + strspn(field->former_names, ", ");
-    while (*at) {
-        const size_t length = strcspn(at, ",");
-        if (length == strlen(name) && strncmp(at, name, length) == 0) return true;
-        at += length;
-        at += strspn(at, ", ");
+    return tli_names_include(field->former_names, name, strlen(name));
+}
+
+size_t tli_take_former_name(const char **list, const char **name) {
+    if (!*list) return 0;
+    *name = *list + strspn(*list, ", ");
+    const size_t length = strcspn(*name, ",");
+    *list = *name + length;
+    return length;
+}
+
+bool tli_names_include(const char *list, const char *name, size_t length) {
+    for (;;) {
+        const char *former;
+        const size_t former_length = tli_take_former_name(&list, &former);
+        if (!former_length) return false;
+        if (former_length == length && memcmp(former, name, length) == 0) return true;
     }
-    return false;
+}
+
+const char *tli_present_name(const tl_db *db, const char *name) {
+    if (tli_info_called(db, name)) return name;
+    const tl_table *catalog = tl_db_find_table(db, "$catalog");
+    for (size_t i = 0; i < tl_table_count(catalog); i++) {
+        const tl_table_info *info = tli_nth_row(catalog, i);
+        if (info->kind > TL_RESOURCE_TABLE) continue;
+        const tl_table_desc desc = tl_table_describe(info->table);
+        if (tli_names_include(desc.former_names, name, strlen(name))) return desc.name;
+    }
+    return name;
 }

@@ -85,4 +85,14 @@ TLI_INLINE bool tli_is_number_type(tl_type type) {
     return (type >= TL_I32 && type <= TL_F64) || (type >= TL_I8 && type <= TL_U32);
 }
 
+/* ---- Lists of former names, which may be NULL ---- */
+
+// Takes the next name off a list, and returns its length; 0 at the end.
+size_t tli_take_former_name(const char **list, const char **name);
+
+bool tli_names_include(const char *list, const char *name, size_t length);
+
+// What the table that had this name is called now. That is `name` itself if a table has it, or none had.
+const char *tli_present_name(const tl_db *db, const char *name);
+
 #endif

@@ -44,34 +44,44 @@ static bool has_only_nullable_numbers(const tl_table *table) {
 }
 
 // Whether an import would give this id to the row whose key is in `key`.
-static bool is_id_of_key(const char *table, tli_string *key, tl_id id) {
+static bool is_id_of_key(tl_id space, tli_string *key, tl_id id) {
     const char *text = tli_string_text(key);
     // Without the memory to tell, take the answer that loses nothing.
     if (key->failed) return true;
-    const tl_id space = tli_id_namespace(table);
     return tl_id_equal(id, tli_id_in_namespace(space, false, text, key->count)) ||
            tl_id_equal(id, tli_id_in_namespace(space, true, text, key->count));
 }
 
-// Looks at one row in every `stride`.
-static bool has_imported_row(const tl_db *db, const tl_table *table, size_t stride) {
+// Looks at one row in every `stride`. Stores the namespace of the first that an import made.
+static bool find_imported_row(const tl_db *db, const tl_table *table, size_t stride, tl_id *space) {
     size_t count;
     const tl_field *fields = tl_table_fields(table, &count);
     size_t numbers[TL_MAX_KEY_FIELDS];
     const size_t parts = tli_key_fields(fields, count, numbers);
+    const tli_namespaces all = tli_namespaces_of(table);
     tli_string key = {0};
     bool found = false;
     for (size_t i = 0; i < tl_table_count(table) && !found; i += stride) {
         const tl_id id = tl_table_ids(table)[i];
         key.count = 0;
-        if (tli_string_key_parts(&key, db, table, tli_nth_row(table, i), numbers, parts)) {
-            found = is_id_of_key(tl_table_name(table), &key, id);
-        } else {
-            found = tli_is_content_id(tl_table_name(table), id);
-        }
+        const bool has_key = tli_string_key_parts(&key, db, table, tli_nth_row(table, i), numbers, parts);
+        tli_namespaces rest = all;
+        while (!found && tli_next_namespace(&rest, space))
+            found = has_key ? is_id_of_key(*space, &key, id) : tli_has_content_prefix(*space, id);
     }
     tli_string_free(&key);
     return found;
+}
+
+static bool has_imported_row(const tl_db *db, const tl_table *table, size_t stride) {
+    return find_imported_row(db, table, stride, &(tl_id){0});
+}
+
+tl_id tli_import_namespace(const tl_db *db, const char *name) {
+    const tl_table *table = tli_table_called(db, name);
+    tl_id space;
+    if (tl_table_describe(table).former_names && find_imported_row(db, table, 1, &space)) return space;
+    return tli_id_namespace(name);
 }
 
 // A failure is ignored: the table is just searched again.

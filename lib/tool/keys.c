@@ -412,6 +412,27 @@ tl_id tli_content_id(tl_id space, tl_id hash) {
     return (tl_id){(space.hi & CONTENT_ID_PREFIX) | (hash.hi & ~CONTENT_ID_PREFIX), hash.lo};
 }
 
-bool tli_is_content_id(const char *table, tl_id id) {
-    return (id.hi & CONTENT_ID_PREFIX) == (tli_id_namespace(table).hi & CONTENT_ID_PREFIX);
+bool tli_has_content_prefix(tl_id space, tl_id id) {
+    return (id.hi & CONTENT_ID_PREFIX) == (space.hi & CONTENT_ID_PREFIX);
+}
+
+tli_namespaces tli_namespaces_of(const tl_table *table) {
+    const tl_table_desc desc = tl_table_describe(table);
+    return (tli_namespaces){desc.name, desc.former_names};
+}
+
+bool tli_next_namespace(tli_namespaces *rest, tl_id *space) {
+    const char *name = rest->name;
+    const size_t length = name ? strlen(name) : tli_take_former_name(&rest->former_names, &name);
+    rest->name = NULL;
+    if (length) *space = tl_id_from_data(tl_id_nil(), name, length);
+    return length != 0;
+}
+
+bool tli_is_content_id(const tl_table *table, tl_id id) {
+    tli_namespaces names = tli_namespaces_of(table);
+    tl_id space;
+    while (tli_next_namespace(&names, &space))
+        if (tli_has_content_prefix(space, id)) return true;
+    return false;
 }

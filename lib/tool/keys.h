@@ -130,7 +130,19 @@ tl_id tli_id_of_key(const char *table, const char *key, size_t length);
 // ids can be recognised.
 tl_id tli_content_id(tl_id space, tl_id hash);
 
-// Whether an import made the id from the content of a row of this table.
-bool tli_is_content_id(const char *table, tl_id id);
+// Whether an import made the id from the content of a row of this table, under any of the names that it has
+// had.
+bool tli_is_content_id(const tl_table *table, tl_id id);
+
+// Goes through the namespaces of a table's present name and then its former ones.
+typedef struct tli_namespaces {
+    const char *name, *former_names;
+} tli_namespaces;
+
+tli_namespaces tli_namespaces_of(const tl_table *table);
+bool tli_next_namespace(tli_namespaces *rest, tl_id *space);
+
+// Whether the id starts as tli_content_id() makes them in this namespace.
+bool tli_has_content_prefix(tl_id space, tl_id id);
 
 #endif

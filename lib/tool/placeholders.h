@@ -42,6 +42,10 @@ typedef struct tli_origins {
 
 void tli_origins_free(tli_origins *origins);
 
+// The namespace of the ids that an import gives to new rows of the table of this name, which need not exist.
+// A table that has been renamed keeps the one that its imported rows have.
+tl_id tli_import_namespace(const tl_db *db, const char *name);
+
 // Whether an import made the reference or the link that has an edge between the live entities `a` and `b`. Of
 // a reference, `b` is the target. `origins` may be NULL.
 bool tli_is_imported_edge(tli_origins *origins, const tl_db *db, const tl_link *link, tl_id a, tl_id b);

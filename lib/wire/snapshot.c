@@ -244,14 +244,23 @@ static bool is_saved_kind(tl_table_kind kind) {
 }
 
 // The count that starts an entry has its kind in the low bits, and flags above.
-enum { WIRE_KIND_MASK = 15, WIRE_ORDERED_ROWS = 16, WIRE_EDGE_FIELDS = 64 };
+enum { WIRE_KIND_MASK = 15, WIRE_ORDERED_ROWS = 16, WIRE_FORMER_NAMES = 32, WIRE_EDGE_FIELDS = 64 };
+
+static const char *former_names_of(const tli_entry_head *head) {
+    if (head->kind == TL_LINK_TABLE) return head->link.former_names;
+    if (head->kind == TL_GRID_TABLE) return head->layer.former_names;
+    return head->table.former_names;
+}
 
 void tli_put_entry_head(tli_writer *out, const tli_entry_head *head) {
     TLI_ASSERT(is_saved_kind(head->kind));
     unsigned flags = 0;
     if (head->table.ordered) flags |= WIRE_ORDERED_ROWS;
     if (head->link.field_count) flags |= WIRE_EDGE_FIELDS;
+    const char *former_names = former_names_of(head);
+    if (former_names && *former_names) flags |= WIRE_FORMER_NAMES;
     tli_put_count(out, head->kind | flags);
+    if (flags & WIRE_FORMER_NAMES) tli_put_text(out, former_names);
     if (head->kind == TL_LINK_TABLE) {
         put_link(out, &head->link);
     } else if (head->kind == TL_GRID_TABLE) {
@@ -262,7 +271,8 @@ void tli_put_entry_head(tli_writer *out, const tli_entry_head *head) {
 }
 
 tl_status tli_get_entry_head(tli_reader *in, tli_arena *arena, tli_entry_head *head) {
-    const size_t flags = tli_get_number(in, WIRE_KIND_MASK | WIRE_ORDERED_ROWS | WIRE_EDGE_FIELDS);
+    const size_t flags =
+        tli_get_number(in, WIRE_KIND_MASK | WIRE_ORDERED_ROWS | WIRE_FORMER_NAMES | WIRE_EDGE_FIELDS);
     *head = (tli_entry_head){.kind = (tl_table_kind)(flags & WIRE_KIND_MASK)};
     head->table.ordered = flags & WIRE_ORDERED_ROWS;
     if (head->table.ordered && head->kind > TL_ATTRIBUTE_TABLE)
@@ -270,11 +280,15 @@ tl_status tli_get_entry_head(tli_reader *in, tli_arena *arena, tli_entry_head *h
     if ((flags & WIRE_EDGE_FIELDS) && head->kind != TL_LINK_TABLE)
         return tli_malformed(in, "only links have fields for their edges");
     if (!is_saved_kind(head->kind)) return tli_malformed(in, "it has a kind of table that is never saved");
+    const char *former_names = flags & WIRE_FORMER_NAMES ? get_name(in, arena) : NULL;
     if (head->kind == TL_LINK_TABLE) {
+        head->link.former_names = former_names;
         get_link(in, arena, flags & WIRE_EDGE_FIELDS, &head->link);
     } else if (head->kind == TL_GRID_TABLE) {
+        head->layer.former_names = former_names;
         get_layer(in, arena, &head->grid, &head->layer);
     } else {
+        head->table.former_names = former_names;
         get_table(in, arena, head->kind, &head->table);
     }
     return in->status;

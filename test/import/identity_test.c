@@ -162,3 +162,84 @@ Test(identity, references_whose_names_differ_only_in_case_each_keep_their_target
     cr_assert_eq(IMPORT("kits.csv", "id,ab,AB\n1,bow,axe\n", PLAINLY), TL_OK, "%s", tl_last_error());
     HOLDS("kits", "[{'id':1,'Ab':'bow','aB':'axe'}]");
 }
+
+/* ---- Renamed tables ---- */
+
+static void rename_table(const char *from, const char *to) {
+    OK(tl_table_rename(tl_db_find_table(db, from), to));
+}
+
+static tl_id imported_id(const char *table, const char *key) {
+    return tl_id_from_name(tl_id_from_name(tl_id_nil(), table), key);
+}
+
+Test(identity, a_renamed_table_goes_on_giving_the_same_ids) {
+    OK(IMPORT("items.csv", "id,n\nsword,1\n", PLAINLY));
+    rename_table("items", "gear");
+    OK(IMPORT("gear.csv", "id,n\nsword,2\nbow,3\n", PLAINLY));
+    rename_table("gear", "wares");
+    OK(IMPORT("items.csv", "id,n\nsword,4\nbow,3\naxe,5\n", .types = TEXTS("items.n=int")));
+    WARNED("'items' is now called 'wares'");
+    HOLDS("wares", "[{'id':'sword','n':4},{'id':'bow','n':3},{'id':'axe','n':5}]");
+    static const char *const keys[] = {"sword", "bow", "axe"};
+    for (size_t i = 0; i < 3; i++)
+        cr_assert(tl_id_equal(id_of_row("wares", tl_text(keys[i])), imported_id("items", keys[i])), "%s",
+                  keys[i]);
+}
+
+Test(identity, rows_without_a_key_keep_their_ids_in_a_renamed_table) {
+    OK(IMPORT("waves.csv", "n\n1\n2\n", PLAINLY));
+    const tl_table *table = tl_db_find_table(db, "waves");
+    const tl_id first = tl_table_id_at(table, 0);
+    const char *const names[] = {"waves", "raids", "waves", "rounds"};
+    for (size_t i = 1; i < 4; i++) {
+        rename_table(names[i - 1], names[i]);
+        OK(IMPORT("any.csv", i % 2 ? "n\n1\n3\n" : "n\n1\n2\n", .table = names[i]));
+        HOLDS(names[i], i % 2 ? "[{'n':1},{'n':3}]" : "[{'n':1},{'n':2}]");
+        cr_assert(tl_id_equal(tl_table_id_at(table, 0), first));
+    }
+}
+
+Test(identity, references_and_placeholders_follow_a_renamed_table) {
+    OK(IMPORT("items.csv", "id\nsword\n", PLAINLY));
+    OK(IMPORT("drops.csv", "id,item\n1,sword\n2,wand\n", .refs = TEXTS("item=items")));
+    rename_table("items", "gear");
+    OK(IMPORT("drops.csv", "id,item\n1,sword\n2,wand\n", .refs = TEXTS("item=items.id")));
+    cr_assert_eq(tl_table_count(tl_db_find_table(db, "missing")), 1);
+    cr_assert(strstr(as_json("missing"), "'table':'gear','key':'wand'"), "%s", as_json("missing"));
+    OK(IMPORT("gear.csv", "id\nsword\nwand\n", PLAINLY));
+    HOLDS("missing", "[]");
+    HOLDS("drops", "[{'id':1,'item':'sword'},{'id':2,'item':'wand'}]");
+}
+
+Test(identity, a_table_that_takes_the_old_name_gets_other_ids) {
+    OK(IMPORT("waves.csv", "n\n1\n", PLAINLY));
+    rename_table("waves", "raids");
+    cr_assert(tl_db_create_table(db, TL_RECORD_TABLE, &(tl_table_desc){.name = "waves", .ordered = true}));
+    put("raids.csv", "n\n1\n2\n");
+    put("waves.csv", "n\n1\n2\n");
+    for (int round = 0; round < 2; round++) {
+        OK(import_as_is((tl_import_desc){.paths = TEXTS("raids.csv", "waves.csv"), .reshape = true}));
+        HOLDS("raids", "[{'n':1},{'n':2}]");
+        HOLDS("waves", "[{'n':1},{'n':2}]");
+    }
+}
+
+Test(identity, a_renamed_link_takes_its_old_file) {
+    OK(IMPORT("t.csv", "id\na\nb\n", PLAINLY));
+    OK(IMPORT("likes.csv", "source,target\na,b\n", .refs = TEXTS("source=t", "target=t"),
+              .links = TEXTS("likes")));
+    tl_link *link = tl_db_find_link(db, "likes");
+    OK(tl_link_rename(link, "loves"));
+    OK(IMPORT("likes.csv", "source,target\na,b\n", .links = TEXTS("likes"), .prune = true));
+    cr_assert(tl_link_has(link, id_of_row("t", tl_text("a")), id_of_row("t", tl_text("b"))));
+}
+
+Test(identity, a_renamed_value_is_imported_by_either_name_and_exported_by_the_new) {
+    static const tl_name grades[] = {{"plain", 0}, {"epic", 1}, {"rare", 1}};
+    static const tl_field fields[] = {{.name = "grade", .type = TL_ENUM, TL_NAMES(grades)},
+                                      {.name = "marks", .type = TL_FLAGS, TL_NAMES(grades)}};
+    cr_assert(tl_db_add_table(db, &(tl_table_desc){.name = "t", TL_FIELDS(fields), .ordered = true}));
+    OK(IMPORT("t.csv", "grade,marks\nrare,epic\nepic,rare\n", PLAINLY));
+    HOLDS("t", "[{'grade':'epic','marks':'epic'},{'grade':'epic','marks':'epic'}]");
+}

@@ -22,7 +22,7 @@ TEXT_TEST(diff, rows_and_references_go_by_their_keys) {
 }
 
 TEXT_TEST(diff, a_change_of_type_shows_once) {
-    DIFFERS("field items.price: {'name': 'price', 'type': 'i32'} -> {'name': 'price', 'type': 'f64'}\n"
+    DIFFERS("field items.price (type): 'i32' -> 'f64'\n"
             "items[club].price: 3 -> 3.5\n",
             "'i32'", "'f64'", "'price': 3", "'price': 3.5");
 }

@@ -144,6 +144,22 @@ const char *changed(const char *draft, const char *const *pairs) {
     return draft;
 }
 
+const char *shop_with_mobs(void) {
+    return CHANGED(
+        shop, "{'attribute': 'hp'",
+        "{'table': 'missing', 'fields': [{'name': 'table', 'type': 'text'}, {'name': 'key', 'type': 'text'}],"
+        " 'rows': [{'table': 'items', 'key': 'wand', '$id': @w}]},\n"
+        "{'table': 'mobs', 'fields': [{'name': 'kind', 'type': 'text', 'key': true},"
+        " {'name': 'level', 'type': 'i64'},"
+        " {'name': 'loot', 'type': 'ref', 'target': 'items', 'inverse_name': 'carriers'},"
+        " {'name': 'drops', 'type': 'struct', 'list': true,"
+        " 'fields': [{'name': 'item', 'type': 'ref', 'target': 'items'}, {'name': 'n', 'type': 'i32'}]}],"
+        " 'indexes': [{'fields': ['level']}],"
+        " 'rows': [{'kind': 'imp', 'level': 1, 'loot': @w, 'drops': [{'item': @a, 'n': 2}], '$id': @i},"
+        " {'kind': 'orc', 'level': 6, 'loot': @b, '$id': @o}]},\n"
+        "{'attribute': 'hp'");
+}
+
 tl_status load_draft(tl_db *db, const char *draft) {
     const char *text = undrafted(draft);
     return tl_db_load_text(db, text, strlen(text));

@@ -18,6 +18,9 @@ void draft_end(void);
 // A shop with items, an attribute, links and layers, in the canonical form.
 extern const char shop[];
 
+// The shop, and a table `mobs` that refers to its items: in a field, in a list of structs, and by a stand-in.
+const char *shop_with_mobs(void);
+
 tl_db *new_db(void);
 tl_db *kept(tl_db *db);
 

@@ -286,7 +286,7 @@ TEXT_TEST(merge, names_of_an_enum_merge) {
               SHOP("1]]", "1], ['junk', 3]]", "'plain', '$id'", "'junk', '$id'"),
               SHOP("1]]", "1], ['epic', 2], ['junk', 3]]", "'rare', '$id'", "'epic', '$id'", "'plain', '$id'",
                    "'junk', '$id'"));
-    one_side_wins(SHOP("1]]", "1], ['epic', 2]]"), SHOP("1]]", "1], ['junk', 2]]"),
+    one_side_wins(SHOP("1]]", "1], ['epic', 255]]"), SHOP("1]]", "1], ['junk', 255]]"),
                   "field items.grade: the sides describe it differently");
 }
 
@@ -349,6 +349,15 @@ static const char *const *const edits[] = {
     EDIT("'indexes': [", "'indexes': [{'fields': ['price'], 'unique': true},"),
     EDIT("1]]", "1], ['epic', 2]]", "'rare', '$id'", "'epic', '$id'"),
     EDIT(", ['rare', 1]", "", "'rare'", "'plain'"),
+    EDIT("1]]", "1], ['junk', 2]]", "'plain', '$id'", "'junk', '$id'"),
+    EDIT("['rare', 1]", "['fine', 1], ['rare', 1]"),
+    EDIT("['rare', 1]", "['epic', 1], ['rare', 1]"),
+    EDIT("['plain', 0]", "['plain', 2]"),
+    EDIT("'link': 'likes',", "'link': 'users', 'former_names': 'likes',"),
+    EDIT("'link': 'parent',", "'link': 'users', 'former_names': 'parent',"),
+    EDIT("'attribute': 'hp',", "'attribute': 'places', 'former_names': 'hp',"),
+    EDIT("'layer': 'tile',", "'layer': 'floor', 'former_names': 'tile',"),
+    EDIT("'layer': 'wall',", "'layer': 'floor', 'former_names': 'wall',"),
     EDIT("'plain', '$id'", "'rare', '$id'"),
     EDIT("{'name': 'w', 'type': 'f32'},", "", "'w': 1, ", ""),
     EDIT("'w': 1", "'w': 2"),

@@ -19,6 +19,7 @@ test(
     'rename_test.c',
     'row_order_test.c',
     'rules_test.c',
+    'schema_test.c',
     c_args: '-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
     dependencies: [unit_deps, fixture_support, layer_deps['text']],
   ),

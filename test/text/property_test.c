@@ -111,6 +111,228 @@ TEXT_TEST(property, a_merge_keeps_both_sides_changes_and_can_always_be_settled) 
     cr_assert(clean > seeds() / 10 && clean < seeds());
 }
 
+/* ---- Schema edits. Everything is found by the name that it has in the base. ---- */
+
+typedef struct branch {
+    tl_db *db;
+    uint64_t state;
+    char letter; // starts the names that it makes up
+    int made;    // how many names and numbers it has made up
+    char name[16];
+} branch;
+
+static const char *new_name(branch *own) {
+    (void)snprintf(own->name, sizeof own->name, "%c%d", own->letter, own->made++);
+    return own->name;
+}
+
+// A number that is nowhere else in any version.
+static int64_t new_number(branch *own) {
+    return 7000000 + 1000 * own->letter + own->made++;
+}
+
+// NULL if it has been dropped.
+static const tl_field *field_once_called(const tl_table *table, const char *name) {
+    size_t count;
+    const tl_field *fields = tl_table_fields(table, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *former = fields[i].former_names ? fields[i].former_names : "";
+        const char *oldest = strrchr(former, ',') ? strrchr(former, ',') + 1 : former;
+        if (!strcmp(fields[i].name, name) || !strcmp(oldest, name)) return &fields[i];
+    }
+    return NULL;
+}
+
+static void write_value(const branch *own, const char *table_name, tl_id id, const char *name,
+                        tl_value value) {
+    tl_table *table = tl_db_find_table(own->db, table_name);
+    const tl_field *field = field_once_called(table, name);
+    if (field) (void)tl_table_set_value(table, id, field->name, value);
+}
+
+// Whatever is refused changes nothing.
+static void edit_content(branch *own) {
+    const tl_id item = id_of('a' + random_below(&own->state, 4));
+    const tl_id other = id_of('a' + random_below(&own->state, 4));
+    const tl_id added = id_of(256 * (uint64_t)own->letter + (uint64_t)own->made);
+    switch (random_below(&own->state, 7)) {
+    case 0: write_value(own, "items", item, "price", tl_int(new_number(own))); break;
+    case 1: write_value(own, "items", item, "grade", tl_text("rare")); break;
+    case 2: write_value(own, "mobs", id_of('o'), "loot", tl_ref(item)); break;
+    case 3: write_value(own, "mobs", id_of('i'), "level", tl_int(new_number(own))); break;
+    case 4: (void)tl_link_add(tl_db_find_link(own->db, "likes"), item, other); break;
+    case 5:
+        (void)tl_layer_set(tl_grid_find_layer(tl_db_find_grid(own->db, "map"), "tile"),
+                           (tl_cell){(int32_t)item.lo % 8, 1, 0}, &(uint8_t){(uint8_t)other.lo});
+        break;
+    default:
+        (void)tl_table_insert(tl_db_find_table(own->db, "items"), added, NULL);
+        write_value(own, "items", added, "name", tl_text(new_name(own)));
+        write_value(own, "items", added, "price", tl_int(new_number(own)));
+    }
+}
+
+// Renames one of the values of the items' grade, or adds one with the next number.
+static void edit_grades(branch *own) {
+    tl_table *items = tl_db_find_table(own->db, "items");
+    const tl_field *grade = field_once_called(items, "grade");
+    if (!grade) return;
+    tl_name names[32];
+    cr_assert_lt(grade->name_count, 32);
+    memcpy(names, grade->names, grade->name_count * sizeof *names);
+    tl_field changed = *grade;
+    changed.names = names;
+    const size_t place = random_below(&own->state, 3);
+    if (place < 2) {
+        names[place].name = new_name(own);
+    } else {
+        int64_t highest = 0;
+        for (size_t i = 0; i < grade->name_count; i++)
+            if (names[i].value > highest) highest = names[i].value;
+        names[changed.name_count++] = (tl_name){new_name(own), highest + 1};
+    }
+    OK(tl_table_alter_field(items, grade->name, &changed));
+}
+
+// Only an edit that `may_lose` content can conflict with edits of the content.
+static void edit_schema(branch *own, bool may_lose) {
+    tl_db *db = own->db;
+    tl_table *table = tl_db_find_table(db, random_below(&own->state, 2) ? "items" : "mobs");
+    tl_layer *layer = tl_grid_find_layer(tl_db_find_grid(db, "map"), "tile");
+    tl_link *link = tl_db_find_link(db, "likes");
+    size_t count;
+    const tl_field *fields = tl_table_fields(table, &count);
+    if (!count) return;
+    const tl_field *field = &fields[random_below(&own->state, count)];
+    const tl_field *another = &fields[random_below(&own->state, count)];
+    tl_field changed = *field;
+    const tl_field reference = {.name = own->name, .type = TL_REF, .target = tl_table_name(table)};
+    switch (random_below(&own->state, may_lose ? 15 : 10)) {
+    case 0: OK(tl_table_rename(table, new_name(own))); break;
+    case 1: (void)tl_link_rename(link, new_name(own)); break;
+    case 2: (void)tl_layer_rename(layer, new_name(own)); break;
+    case 3:
+        changed.name = new_name(own);
+        OK(tl_table_alter_field(table, field->name, &changed));
+        break;
+    case 4: edit_grades(own); break;
+    case 5:
+        OK(tl_table_add_field(table, NULL,
+                              &(tl_field){.name = new_name(own), .type = TL_I32, .default_text = "5"}));
+        break;
+    case 6:
+        cr_assert(tl_db_create_table(
+            db, TL_RECORD_TABLE,
+            &(tl_table_desc){.name = new_name(own), .fields = &reference, .field_count = 1}));
+        break;
+    case 7: (void)tl_table_move_field(table, field->name, another->name); break;
+    case 8:
+        (void)tl_table_create_index(table, &(tl_index_desc){.fields = field->name, .ordered = true});
+        break;
+    case 9:
+        if (field->type == TL_I32) changed.type = TL_I64;
+        changed.description = new_name(own);
+        OK(tl_table_alter_field(table, field->name, &changed));
+        break;
+    case 10:
+        if (field->type == TL_I32 || field->type == TL_I64) changed.type = TL_I16;
+        (void)tl_table_alter_field(table, field->name, &changed);
+        break;
+    case 11: (void)tl_table_drop_field(table, field->name); break;
+    case 12: (void)tl_table_drop(table); break;
+    case 13: (void)tl_link_drop(link); break;
+    default: (void)tl_layer_drop(layer);
+    }
+}
+
+static branch branch_of(tl_db *db, uint64_t seed, char letter) {
+    return (branch){db, seed * UINT64_C(0x9e3779b97f4a7c15) + (uint64_t)letter, .letter = letter};
+}
+
+static tl_db *with_content_edits(tl_db *db, uint64_t seed) {
+    branch own = branch_of(db, seed, 'C');
+    for (int i = 0; i < 8; i++)
+        edit_content(&own);
+    return db;
+}
+
+static tl_db *with_schema_edits(tl_db *db, uint64_t seed, char letter) {
+    branch own = branch_of(db, seed, letter);
+    for (int i = 0; i < 8; i++)
+        edit_schema(&own, false);
+    return db;
+}
+
+// Every other base has been through schema edits itself.
+static tl_db *schema_base(uint64_t seed) {
+    tl_db *db = db_of(shop_with_mobs());
+    return seed % 2 ? db_of(draft_of(with_schema_edits(db, seed, 'B'))) : db;
+}
+
+TEXT_TEST(property, merging_schema_edits_with_edits_of_content_is_making_one_after_the_other) {
+    for (uint64_t seed = 0; seed < seeds(); seed++, draft_end()) {
+        tl_db *base = schema_base(seed);
+        tl_db *reshaped = with_schema_edits(schema_base(seed), seed, 'S');
+        tl_db *filled = with_content_edits(schema_base(seed), seed);
+        const char *both = text_of(with_schema_edits(with_content_edits(schema_base(seed), seed), seed, 'S'));
+        READS(settled(base, reshaped, filled, TL_PREFER_NEITHER), both);
+        READS(settled(base, filled, reshaped, TL_PREFER_NEITHER), both);
+        // No row, edge or cell differs.
+        const char *shown = differences(base, reshaped);
+        cr_assert(!strstr(shown, "].") && !strstr(shown, "]: ") && !strstr(shown, "]): "), "%s", shown);
+    }
+}
+
+static tl_db *with_any_edits(uint64_t seed, char letter) {
+    branch own = branch_of(schema_base(seed), seed, letter);
+    for (size_t left = 1 + random_below(&own.state, 8); left; left--) {
+        if (random_below(&own.state, 2)) {
+            edit_schema(&own, true);
+        } else {
+            edit_content(&own);
+        }
+    }
+    return own.db;
+}
+
+// Whether `text` has each name and number that the branch with this letter has made up, and still has in
+// `side`.
+static bool keeps_what_was_made(const char *text, const char *side, char letter) {
+    for (branch own = {.letter = letter}; own.made < 32;) {
+        char name[32], number[32];
+        (void)snprintf(name, sizeof name, "\"%c%d\"", letter, own.made);
+        (void)snprintf(number, sizeof number, ": %d", (int)new_number(&own));
+        if (strstr(side, name) && !strstr(text, name)) return false;
+        if (strstr(side, number) && !strstr(text, number)) return false;
+    }
+    return true;
+}
+
+TEXT_TEST(property, schema_edits_on_both_sides_lose_nothing_without_a_conflict) {
+    uint64_t clean = 0;
+    for (uint64_t seed = 0; seed < 2 * seeds(); seed++, draft_end()) {
+        tl_db *base = schema_base(seed), *ours = with_any_edits(seed, 'O'),
+              *theirs = with_any_edits(seed, 'T');
+        const char *text = text_of(ours);
+        cr_assert_eq(!*differences(base, ours), !strcmp(text, text_of(base)), "seed %d", (int)seed);
+        READS(settled(base, ours, base, TL_PREFER_NEITHER), text);
+        READS(settled(base, base, ours, TL_PREFER_NEITHER), text);
+        READS(settled(base, ours, ours, TL_PREFER_NEITHER), text);
+        const char *for_ours = settled(base, ours, theirs, TL_PREFER_OURS);
+        const char *for_theirs = settled(base, ours, theirs, TL_PREFER_THEIRS);
+        cr_assert(keeps_what_was_made(for_ours, text, 'O'), "seed %d: %s", (int)seed, for_ours);
+        cr_assert(keeps_what_was_made(for_theirs, text_of(theirs), 'T'), "seed %d: %s", (int)seed,
+                  for_theirs);
+        (void)settled(NULL, ours, theirs, TL_PREFER_THEIRS);
+        const tl_status status = merged(base, ours, theirs, TL_PREFER_NEITHER).status;
+        cr_assert_eq(merged(base, theirs, ours, TL_PREFER_NEITHER).status, status, "seed %d", (int)seed);
+        if (status == TL_ERR_CONFLICT) continue;
+        READS(for_theirs, for_ours);
+        clean++;
+    }
+    cr_assert(clean > seeds() / 2 && clean < 2 * seeds());
+}
+
 /* ---- Inside lists and JSON objects ---- */
 
 #define MEMBERS 6
@@ -254,6 +476,13 @@ static void starve(int kind) {
     drafts[0] = WITH_NESTED(drafts[0], "'more': '{\\'a\\':1,\\'b\\':[]}', 'tags': [1]");
     drafts[1] = WITH_NESTED(drafts[1], "'more': '{\\'a\\':2,\\'b\\':[1]}', 'tags': [1, 20]");
     drafts[2] = WITH_NESTED(drafts[2], "'more': '{\\'a\\':3,\\'b\\':[2]}', 'tags': [3, 1]");
+    // A table and a value are renamed, and both sides add a value and move a field.
+    drafts[1] = CHANGED(drafts[1], "'items',", "'gear', 'former_names': 'items',", "['rare', 1]",
+                        "['epic', 1], ['fire', 2], ['rare', 1]", "{'name': 'more', 'type': 'json'},", "",
+                        "'fields': [\n", "'fields': [{'name': 'more', 'type': 'json'},");
+    drafts[2] = CHANGED(drafts[2], "['rare', 1]", "['rare', 1], ['frost', 2]", "'ref',",
+                        "'ref', 'target': 'items',", "{'name': 'price', 'type': 'i32'},", "",
+                        "null], 'indexes'", "{'name': 'price', 'type': 'i32'}], 'indexes'");
     const tl_db_desc desc = {heap_allocator(&memory)};
     for (size_t i = 0; i < 3; i++)
         OK(load_draft(dbs[i] = kept(tl_db_new(&desc)), drafts[i]));

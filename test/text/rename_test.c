@@ -67,7 +67,7 @@ TEXT_TEST(renames, two_names_for_one_field_conflict_and_its_values_still_merge) 
     const char *ours = TABLE(INT("cost") "," WAS("fee", "price"), "", ROW(a, "cost", 5, "fee", 6));
     const char *theirs = TABLE(INT("cost") "," WAS("toll", "price"), "", ROW(a, "cost", 5, "toll", 7));
     const outcome result = merged(db_of(base), db_of(ours), db_of(theirs), TL_PREFER_OURS);
-    cr_assert(strstr(result.conflicts, "field t.fee: the sides describe it differently"), "%s",
+    cr_assert(strstr(result.conflicts, "field t.fee: the sides give it different names"), "%s",
               result.conflicts);
     READS(draft_of(result.db), draft_of(db_of(CHANGED(ours, "6", "7"))));
 }
@@ -85,15 +85,18 @@ TEXT_TEST(renames, one_name_for_two_fields_conflicts) {
 
 TEXT_TEST(renames, a_diff_shows_the_renames_and_only_the_values_that_changed) {
     READS(differences(db_of(base), db_of(CHANGED(chained, "6", "7"))),
-          "field t.price: " INT("cost") " -> " WAS(
-              "price", "cost") "\n"
-                               "field t.resale: " INT("price") " -> " WAS("resale",
-                                                                          "price") "\n"
-                                                                                   "t[@a].resale: 6 -> 7\n");
+          "rename of field t.cost: cost -> price\nrename of field t.price: price -> resale\nt[@a].resale: 6 "
+          "-> 7\n");
     READS(differences(db_of(TABLE(SWAPPED, "", ROW(a, "price", 5, "cost", 6))), db_of(base)),
-          "field t.cost: " WAS("price", "cost") " -> " INT(
-              "cost") "\n"
-                      "field t.price: " WAS("cost", "price") " -> " INT("price") "\n");
+          "rename of field t.price: price -> cost\nrename of field t.cost: cost -> price\n");
+}
+
+TEXT_TEST(renames, a_field_can_take_the_name_of_one_that_was_dropped_for_it) {
+    const char *replaced = TABLE(WAS("price", "cost"), "", "{'price': 5, '$id': @a}");
+    merges(base, replaced, CHANGED(base, "5", "8"), CHANGED(replaced, "5", "8"));
+    cr_assert_eq(
+        merged(db_of(base), db_of(replaced), db_of(CHANGED(base, "6", "8")), TL_PREFER_NEITHER).status,
+        TL_ERR_CONFLICT);
 }
 
 TEXT_TEST(renames, members_of_a_list_of_structs_follow_too) {

@@ -16,7 +16,7 @@ TEXT_TEST(rules, required_is_kept_by_both_formats_and_by_a_merge) {
     const tl_field *fields = tl_table_fields(tl_db_find_table(loaded, "items"), NULL);
     cr_assert(fields[3].required && !fields[2].required);
 
-    cr_assert(strstr(differences(db_of(shop), strict), "'required': true"));
+    cr_assert(strstr(differences(db_of(shop), strict), "(required): false -> true"));
     const outcome result =
         merged(db_of(shop), db_of(CHANGED(shop, "'price': 3", "'price': 5")), strict, TL_PREFER_NEITHER);
     READS(draft_of(result.db), CHANGED(draft, "'price': 3", "'price': 5"));

@@ -11,6 +11,7 @@ typedef struct id_maker {
     TLI_VEC(tl_id) keys; // for each row, the id under which its key is in `map`; nil if it has no key
     tl_id *salts;        // for each column, the hash of its field's name
     tl_table *contents;  // from the hash of a row's content to how often it has been repeated
+    bool shares_namespace;
 } id_maker;
 
 static tl_status fail_repeat(const tli_table_plan *plan, size_t row, size_t other_row, const size_t *columns,
@@ -131,6 +132,33 @@ static tl_status take_known_ids(id_maker *maker) {
 
 /* ---- New rows ---- */
 
+// A table that has taken the former name of another shares its namespace.
+static tl_status find_shared_namespace(id_maker *maker) {
+    TLI_EACH_PLAN (other, maker->import) {
+        if (other == maker->plan || other->is_link) continue;
+        if (!tl_table_describe(other->table).former_names &&
+            !tl_table_describe(maker->plan->table).former_names)
+            continue;
+        const tli_key_map *map = tli_key_map_of(maker->import, other->sheet.table);
+        if (!map) return TL_ERR_NOMEM;
+        if (tl_id_equal(map->space, maker->map->space)) maker->shares_namespace = true;
+    }
+    return TL_OK;
+}
+
+// Whether a row of this plan, or of an earlier one with its namespace, has got the id.
+static bool is_claimed(const id_maker *maker, tl_id id) {
+    if (!maker->shares_namespace) return tl_table_has(maker->plan->claimed, id);
+    TLI_EACH_PLAN (plan, maker->import)
+        if (tl_table_has(plan->claimed, id)) return true;
+    return false;
+}
+
+static bool is_row_of_other_table(const tl_db *db, const tli_table_plan *plan, tl_id id) {
+    const tl_table *record = tli_record_table_of(db, id);
+    return record && !tl_table_has(plan->table, id) && record != tli_missing_table(db);
+}
+
 // A hash of the row's values and their fields' names. It is a sum, so the order of the columns does not
 // matter.
 static tl_id hash_of_content(const id_maker *maker, size_t row) {
@@ -164,7 +192,8 @@ static tl_status derive_from_content(const id_maker *maker, size_t row) {
     }
     tl_id id = tli_content_id(maker->map->space, tl_id_from_data(hash, NULL, 0));
     // The row that first had this content may have been given a key since.
-    while (tl_table_has(plan->claimed, id) || tli_plan_row_has_key(plan, id))
+    while (is_claimed(maker, id) || tli_plan_row_has_key(plan, id) ||
+           is_row_of_other_table(maker->import->db, plan, id))
         id = tli_next_id(id);
     plan->ids[row] = id;
     return TL_OK;
@@ -197,7 +226,8 @@ static tl_status derive_from_key(const id_maker *maker, size_t row) {
     tli_table_plan *plan = maker->plan;
     const bool is_own = key_is_own_id(maker, row);
     tl_id id = maker->keys.data[row];
-    while (tl_table_has(plan->claimed, id) || (!is_own && belongs_to_other_key(maker->import->db, plan, id)))
+    while (tl_table_has(plan->claimed, id) ||
+           (!is_own && (is_claimed(maker, id) || belongs_to_other_key(maker->import->db, plan, id))))
         id = tli_next_id(id);
     plan->ids[row] = id;
     if (tl_id_equal(id, maker->keys.data[row])) return TL_OK;
@@ -272,12 +302,13 @@ tl_status tli_plan_ids(tli_import *import, tli_table_plan *plan) {
     if (!plan->ids) return TL_ERR_NOMEM;
     // A link's ids are references, which are resolved with the rows.
     if (plan->is_link) return TL_OK;
-    if (tl_table_count(plan->table) || plan->id_column != TLI_NO_POSITION) {
+    id_maker maker = {.import = import, .plan = plan, .map = tli_key_map_of(import, plan->sheet.table)};
+    if (!maker.map) return TL_ERR_NOMEM;
+    TLI_TRY(find_shared_namespace(&maker));
+    if (tl_table_count(plan->table) || plan->id_column != TLI_NO_POSITION || maker.shares_namespace) {
         plan->claimed = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
         if (!plan->claimed) return TL_ERR_NOMEM;
     }
-    id_maker maker = {.import = import, .plan = plan, .map = tli_key_map_of(import, plan->sheet.table)};
-    if (!maker.map) return TL_ERR_NOMEM;
     tl_status status = take_known_ids(&maker);
     if (status == TL_OK) status = derive_other_ids(&maker);
     TLI_RELEASE(TLI_HEAP, maker.keys);

@@ -24,6 +24,8 @@ typedef struct tli_column_plan {
 // What is to become of one table or link. Each group of members is filled in by one stage.
 typedef struct tli_table_plan {
     tli_sheet sheet; // its cells are freed once the rows are made
+    const char
+        *given_name; // by the file or the options. If that is a former name, the sheet has the present one.
 
     // rules.c
     tli_column_plan *columns;
@@ -43,8 +45,9 @@ typedef struct tli_table_plan {
     bool changes_fields;
 
     // ids.c
-    tl_id *ids;        // one for each row; for a link two, the source and the target
-    tl_table *claimed; // from those ids to their rows; NULL if the table was empty and the file has no ids
+    tl_id *ids; // one for each row; for a link two, the source and the target
+    tl_table
+        *claimed; // from those ids to their rows; may be NULL if the table was empty and the file has no ids
 
     // rows.c
     tl_table *layout;            // has the new fields, and owns the values that the core has parsed
@@ -118,7 +121,7 @@ tl_status tli_import_keep_scratch(tli_import *import, const char **text);
 // Makes a plan for a sheet, or adds its rows to one. Takes the sheet over, also on failure.
 tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet);
 
-// NULL if the import has no such table.
+// By its present or its given name. NULL if the import has no such table.
 tli_table_plan *tli_plan_called(const tli_import *import, const char *table);
 
 // Whether one of the sheet's columns fills this field.

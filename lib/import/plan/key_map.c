@@ -64,7 +64,7 @@ tli_key_map *tli_key_map_of(tli_import *import, const char *table) {
     // The name may point into fields that the import replaces, and placeholders are written after that.
     map->table = tli_import_copy(import, table);
     if (!map->table) return NULL;
-    map->space = tli_id_namespace(table);
+    map->space = tli_import_namespace(import->db, table);
     TLI_PUSH(import->key_maps, map);
     return fill_map(import, map) == TL_OK ? map : NULL;
 }

@@ -20,14 +20,31 @@ tl_status tli_import_keep_scratch(tli_import *import, const char **text) {
     return *text ? TL_OK : TL_ERR_NOMEM;
 }
 
+// What the table or link that had this name is called now. A present name comes before any former one.
+static const char *present_name(const tl_db *db, const char *name) {
+    if (tli_info_called(db, name)) return name;
+    const tl_link *link = tl_db_find_link(db, name);
+    const tl_link_desc *desc = link ? tl_link_describe(link) : NULL;
+    const bool is_former = desc && tli_names_include(desc->former_names, name, strlen(name));
+    const bool is_inverse = desc && desc->inverse_name && strcmp(desc->inverse_name, name) == 0;
+    if (desc && (!is_former || is_inverse)) return name;
+    const char *table = tli_present_name(db, name);
+    return table == name && desc ? desc->name : table;
+}
+
 tli_table_plan *tli_plan_called(const tli_import *import, const char *table) {
     TLI_EACH_PLAN (plan, import)
-        if (strcmp(plan->sheet.table, table) == 0) return plan;
+        if (strcmp(plan->sheet.table, table) == 0 || strcmp(plan->given_name, table) == 0) return plan;
     return NULL;
 }
 
 // Empties `sheet` if a new plan takes its cells.
 static tl_status take_sheet(tli_import *import, tli_sheet *sheet) {
+    const char *given_name = sheet->table;
+    sheet->table = tli_import_copy(import, present_name(import->db, given_name));
+    if (!sheet->table) return TL_ERR_NOMEM;
+    if (strcmp(sheet->table, given_name) != 0)
+        tli_warn(&import->reading, "%s: '%s' is now called '%s'", sheet->path, given_name, sheet->table);
     tli_table_plan *plan = tli_plan_called(import, sheet->table);
     if (plan && import->reading.desc->table && !sheet->replaces_rows)
         return tli_sheet_append(&import->reading, &plan->sheet, sheet);
@@ -38,7 +55,8 @@ static tl_status take_sheet(tli_import *import, tli_sheet *sheet) {
                         tli_short_path(plan->sheet.path).text, tli_short_path(sheet->path).text,
                         sheet->table);
     TLI_TRY(TLI_ROOM(TLI_HEAP, import->plans, 1));
-    TLI_PUSH(import->plans, ((tli_table_plan){.sheet = *sheet, .id_column = TLI_NO_POSITION}));
+    TLI_PUSH(import->plans,
+             ((tli_table_plan){.sheet = *sheet, .given_name = given_name, .id_column = TLI_NO_POSITION}));
     *sheet = (tli_sheet){0};
     return TL_OK;
 }
@@ -68,7 +86,7 @@ bool tli_plan_removes(const tli_import *import, const tli_table_plan *plan, tl_i
     if (import->reading.desc->prune || plan->sheet.replaces_rows) return true;
     // An imported row without a key is replaced whenever its content changes. But a row may have got a key
     // since its id was made.
-    return tli_is_content_id(plan->sheet.table, id) && !tli_plan_row_has_key(plan, id);
+    return tli_is_content_id(plan->table, id) && !tli_plan_row_has_key(plan, id);
 }
 
 tli_numeral tli_cell_numeral(const tli_table_plan *plan, size_t row, size_t column) {

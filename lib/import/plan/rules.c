@@ -28,13 +28,20 @@ typedef struct parsed_rule {
     const char *value;
 } parsed_rule;
 
-// The plan whose table's name and a dot start the text, or NULL. Names may hold dots, so it is the longest.
-static tli_table_plan *plan_by_prefix(const tli_import *import, const char *text) {
+// The plan whose table's name and a dot start the text, or NULL. Names may hold dots, so it is the longest,
+// and
+// `*longest` gets its length.
+static tli_table_plan *plan_by_prefix(const tli_import *import, const char *text, size_t *longest) {
     tli_table_plan *found = NULL;
+    *longest = 0;
     TLI_EACH_PLAN (plan, import) {
-        const size_t length = strlen(plan->sheet.table);
-        if (strncmp(text, plan->sheet.table, length) != 0 || text[length] != '.') continue;
-        if (!found || length > strlen(found->sheet.table)) found = plan;
+        const char *const names[] = {plan->sheet.table, plan->given_name};
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+            const size_t length = strlen(names[i]);
+            if (length <= *longest || strncmp(text, names[i], length) != 0 || text[length] != '.') continue;
+            found = plan;
+            *longest = length;
+        }
     }
     return found;
 }
@@ -52,9 +59,10 @@ static tl_status parse_rule(tli_import *import, const char *option, const char *
         *equals = '\0';
         rule->value = equals + 1;
     }
-    rule->plan = plan_by_prefix(import, rule->columns);
+    size_t length;
+    rule->plan = plan_by_prefix(import, rule->columns, &length);
     if (rule->plan) {
-        rule->columns += strlen(rule->plan->sheet.table) + 1;
+        rule->columns += length + 1;
         return TL_OK;
     }
     if (import->plans.count != 1)
@@ -321,14 +329,14 @@ static void find_id_column(tli_table_plan *plan) {
 }
 
 static bool is_known_table(const tli_import *import, const char *name) {
-    return tli_plan_called(import, name) || tli_info_called(import->db, name);
+    return tli_plan_called(import, name) || tli_info_called(import->db, tli_present_name(import->db, name));
 }
 
 // The name of the one column or field that is a table's key, or NULL.
 static const char *name_of_key(const tli_import *import, const char *name) {
     const tli_table_plan *plan = tli_plan_called(import, name);
     if (plan) return plan->key_count == 1 ? plan->sheet.names[plan->keys[0]] : NULL;
-    const tl_table *table = tli_table_called(import->db, name);
+    const tl_table *table = tli_table_called(import->db, tli_present_name(import->db, name));
     const size_t number = tli_key_field(table);
     return number == SIZE_MAX ? NULL : tli_nth_field(table, number)->name;
 }
@@ -354,6 +362,7 @@ static tl_status resolve_targets(tli_import *import, tli_table_plan *plan) {
     for (size_t i = 0; i < plan->sheet.width; i++) {
         if (!plan->columns[i].target) continue;
         TLI_TRY(strip_key_from_target(import, plan, i));
+        plan->columns[i].target = tli_present_name(import->db, plan->columns[i].target);
         tli_table_plan *target = tli_plan_called(import, plan->columns[i].target);
         if (target) target->is_target = true;
     }

@@ -271,7 +271,8 @@ static tl_status read_layers(map_reader *in, tli_json parent, const char *group)
 static tl_status add_table(const map_reader *in, const char *table, tli_string *rows) {
     const char *text = tli_string_text(rows);
     TLI_TRY(tli_string_status(rows));
-    if (!rows->count && !tli_info_called(in->import->db, table)) return TL_OK;
+    if (!rows->count && !tli_info_called(in->import->db, tli_present_name(in->import->db, table)))
+        return TL_OK;
     tli_sheet sheet = {.table = table, .path = in->map->path, .replaces_rows = true};
     const tl_status status = tli_json_sheet(&in->import->reading, text, rows->count, true, &sheet);
     if (status == TL_OK) return tli_import_add_sheet(in->import, &sheet);

@@ -162,22 +162,26 @@ static tl_status write_rows(tli_import *import, tli_table_plan *plan) {
 /* ---- Cells ---- */
 
 // Whether the map has this layer, or had it at the last import. The grid's other layers are the game's own.
-static bool is_layer_of_map(const tli_import *import, const tli_tiled_map *map, const char *layer) {
+static bool is_layer_of_map(const tli_import *import, const tli_tiled_map *map, const tl_grid *grid,
+                            const tl_layer *layer) {
     const tl_table *table = tl_db_find_table(import->db, map->layer_table);
     for (size_t i = 0; i < tl_table_count(table); i++) {
         tl_value name;
         if (tl_table_get_value(table, tl_table_ids(table)[i], "layer", &name) != TL_OK) continue;
-        if (name.type == TL_TEXT && strcmp(name.as.text.chars, layer) == 0) return true;
+        if (name.type == TL_TEXT && tl_grid_find_layer(grid, name.as.text.chars) == layer) return true;
     }
-    return tli_find_name(map->layers.data, map->layers.count, layer) < map->layers.count;
+    // A layer is found by its former names too.
+    for (size_t i = 0; i < map->layers.count; i++)
+        if (tl_grid_find_layer(grid, map->layers.data[i]) == layer) return true;
+    return tli_find_name(map->layers.data, map->layers.count, tl_layer_describe(layer)->name) <
+           map->layers.count;
 }
 
 static tl_status clear_layers(const tli_import *import, const tli_tiled_map *map, const tl_grid *grid) {
     for (size_t i = 0;; i++) {
         tl_layer *layer = tl_grid_layer(grid, i);
         if (!layer) return TL_OK;
-        if (is_layer_of_map(import, map, tl_layer_describe(layer)->name))
-            TLI_TRY(tl_layer_fill(layer, NULL, NULL));
+        if (is_layer_of_map(import, map, grid, layer)) TLI_TRY(tl_layer_fill(layer, NULL, NULL));
     }
 }
 

@@ -1,118 +1,6 @@
-// Telling what is the same in two documents: which field is which once names have changed, chained or
-// swapped; whether descriptions are equal; and whether edges are in the same order.
+// Telling what is the same in two documents: whether descriptions are equal, and whether edges are in the
+// same order.
 #include "text/diff/diff.h"
-#include "tool/catalog.h"
-
-/* ---- Matching fields. `parent` is a struct or a whole row, and its members are fields. ---- */
-
-// Members mostly keep their positions, so the search starts at `hint`.
-static const tl_field *member_called(const tl_field *parent, const char *name, size_t hint) {
-    for (size_t i = 0; i < parent->field_count; i++) {
-        const tl_field *member = &parent->fields[(hint + i) % parent->field_count];
-        if (strcmp(member->name, name) == 0) return member;
-    }
-    return NULL;
-}
-
-// The member that was once called `name`, and is now called something else; or NULL.
-static const tl_field *renamed_from(const tl_field *parent, const char *name) {
-    for (size_t i = 0; i < parent->field_count; i++) {
-        const tl_field *member = &parent->fields[i];
-        if (member->former_names && tli_field_was_called(member, name) && strcmp(member->name, name) != 0)
-            return member;
-    }
-    return NULL;
-}
-
-// The member of `newer` that `older` still calls `name`, or NULL. The rule is that of a load: a rename does
-// not apply to `older` if that records it too, or if it already has the new name and that field has not been
-// renamed in turn.
-static const tl_field *successor_of(const tl_field *newer, const tl_field *older, const char *name) {
-    const tl_field *successor = renamed_from(newer, name);
-    // Swapped names make a loop, so the number of steps is bounded.
-    for (size_t steps = 0; steps <= newer->field_count; steps++) {
-        const tl_field *renamed = renamed_from(newer, name);
-        if (!renamed || renamed_from(older, name)) return NULL;
-        name = renamed->name;
-        if (!member_called(older, name, 0)) break;
-    }
-    return successor;
-}
-
-// The ways to match a field, best first.
-typedef enum match_rule { RENAMED, RENAMED_BACK, SAME_NAME, ANY_FORMER_NAME, MATCH_RULES } match_rule;
-
-// The member of `known` that `rule` matches with `member` of `parent`, or NULL.
-static const tl_field *match(const tl_field *known, const tl_field *parent, const tl_field *member,
-                             match_rule rule) {
-    TLI_ASSERT(member >= parent->fields && member < parent->fields + parent->field_count);
-    if (rule == RENAMED_BACK) return successor_of(known, parent, member->name);
-    if (rule == SAME_NAME) return member_called(known, member->name, (size_t)(member - parent->fields));
-    for (size_t i = 0; i < known->field_count; i++) {
-        const tl_field *other = &known->fields[i];
-        const bool renamed = member->former_names && tli_field_was_called(member, other->name);
-        if (rule == RENAMED) {
-            if (renamed && successor_of(parent, known, other->name) == member) return other;
-        } else if (renamed || tli_field_was_called(other, member->name)) {
-            if (!member_called(parent, other->name, 0)) return other;
-        }
-    }
-    return NULL;
-}
-
-// A document owns its fields, so they can be written.
-static void set_identity(const tl_field *field, size_t identity) {
-    TLI_ASSERT(identity && !tli_field_identity(field));
-    ((tl_field *)field)->offset = identity;
-}
-
-// Gives each member of `parent` that has no identity yet that of its match in `known`. Identities below
-// `lowest` are not given out.
-static void inherit_identities(const tl_field *known, const tl_field *parent, size_t lowest) {
-    for (match_rule rule = 0; rule < MATCH_RULES; rule++) {
-        for (size_t i = 0; i < parent->field_count; i++) {
-            const tl_field *member = &parent->fields[i];
-            if (tli_field_identity(member)) continue;
-            const tl_field *matched = match(known, parent, member, rule);
-            if (!matched || tli_field_identity(matched) < lowest) continue;
-            const bool taken = tli_field_match(parent, known, (size_t)(matched - known->fields)) != SIZE_MAX;
-            if (!taken) set_identity(member, tli_field_identity(matched));
-        }
-    }
-    for (size_t i = 0; i < parent->field_count; i++) {
-        if (!parent->fields[i].field_count) continue;
-        const size_t matched = tli_field_match(known, parent, i);
-        if (matched != SIZE_MAX) inherit_identities(&known->fields[matched], &parent->fields[i], lowest);
-    }
-}
-
-static void give_new_identities(const tl_field *parent, size_t *next) {
-    for (size_t i = 0; i < parent->field_count; i++) {
-        const tl_field *member = &parent->fields[i];
-        if (!tli_field_identity(member)) set_identity(member, (*next)++);
-        give_new_identities(member, next);
-    }
-}
-
-void tli_identify_fields(const tli_document *documents, size_t count) {
-    size_t next = 1;
-    size_t first_after_ancestor = 1;
-    for (size_t version = 0; version < count; version++) {
-        for (size_t i = 0; i < documents[version].parts.count; i++) {
-            const tli_part *part = documents[version].parts.data[i];
-            if (!part->field_count) continue;
-            for (size_t earlier = 0; earlier < version; earlier++) {
-                const tli_part *known = tli_document_find(&documents[earlier], part);
-                if (!known || !known->field_count) continue;
-                // From a sibling version, only the fields that it has added itself can be matched.
-                const size_t lowest = earlier == 0 ? 1 : first_after_ancestor;
-                inherit_identities(known->row.field, part->row.field, lowest);
-            }
-            give_new_identities(part->row.field, &next);
-        }
-        if (version == 0) first_after_ancestor = next;
-    }
-}
 
 bool tli_translate_path(tli_string *out, const tli_form *to, const tli_form *from, const char *path) {
     const char *const start = path;
@@ -147,10 +35,7 @@ static bool properties_equal(const tli_property *properties, const void *a, cons
 
 bool tli_fields_equal(const tl_field *a, const tl_field *b) {
     if (!properties_equal(tli_field_properties, a, b)) return false;
-    if (a->name_count != b->name_count || a->field_count != b->field_count) return false;
-    for (size_t i = 0; i < a->name_count; i++)
-        if (a->names[i].value != b->names[i].value || strcmp(a->names[i].name, b->names[i].name) != 0)
-            return false;
+    if (!tli_same_names(a, b) || a->field_count != b->field_count) return false;
     for (size_t i = 0; i < a->field_count; i++)
         if (!tli_fields_equal(&a->fields[i], &b->fields[i])) return false;
     return true;
@@ -176,7 +61,8 @@ bool tli_parts_comparable(const tli_part *a, const tli_part *b) {
 }
 
 bool tli_descriptions_equal(const tli_part *a, const tli_part *b) {
-    if (a->kind != b->kind || !properties_equal(tli_part_properties(a->kind), a, b)) return false;
+    if (a->kind != b->kind || strcmp(a->name, b->name) != 0) return false;
+    if (!properties_equal(tli_part_properties(a->kind), a, b)) return false;
     if (!tli_fields_equal(a->row.field, b->row.field)) return false;
     if (!tli_slices_equal(a->defaults, b->defaults) || a->index_count != b->index_count) return false;
     for (size_t i = 0; i < a->index_count; i++)

@@ -17,16 +17,21 @@ TLI_INLINE bool tli_datum_is_struct(tli_datum value) {
     return value.form && value.form->type == TL_STRUCT && !tli_form_is_null(value.form, value.data);
 }
 
-/* ---- compare.c: matching fields across versions ---- */
+/* ---- identity.c ---- */
 
-// Gives the fields of several versions of a database their identities (see tli_field_identity()), by their
-// names and former names. The first version is the ancestor of the others.
-void tli_identify_fields(const tli_document *documents, size_t count);
+// Gives the parts, the fields and the fields' targets of several versions of a database their identities, by
+// their names and former names. The first version is the ancestor of the others.
+tl_status tli_identify(const tli_document *documents, size_t count);
+
+// Returns an array with an element for each of the names of an enum or flags. For the first name of a value,
+// that is the first name of the same value in `other`, if it has one; the rest are NULL. `other` may be NULL.
+// Returns NULL on failure.
+const tl_name **tli_match_values(const tl_field *field, const tl_field *other, tli_arena *arena);
+
+/* ---- compare.c: descriptions ---- */
 
 // Appends the path in `to` of the value that has `path` in `from`. Returns false if `to` has no such value.
 bool tli_translate_path(tli_string *out, const tli_form *to, const tli_form *from, const char *path);
-
-/* ---- compare.c: descriptions ---- */
 
 // Compares properties, enum names and members, but not defaults.
 bool tli_fields_equal(const tl_field *a, const tl_field *b);
@@ -97,6 +102,9 @@ void tli_show_line(tli_string *out, const tli_part *part, const tli_line *line, 
 // The far ends of edges that share `end`. Of a long list, only those around position `focus`.
 void tli_show_list(tli_string *out, tli_edge_list list, size_t focus, int end, const tl_db *db);
 void tli_show_field_order(tli_string *out, const tl_field *parent);
+
+// An enum's or flags' first names.
+void tli_show_value_order(tli_string *out, const tl_field *field);
 
 // The layers of a grid. Unless `other` is NULL, only those that it has too.
 void tli_show_layer_order(tli_string *out, const tli_document *document, const char *grid,

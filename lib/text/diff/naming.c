@@ -89,6 +89,14 @@ void tli_show_field_order(tli_string *out, const tl_field *parent) {
     tli_emit_text(out, "]");
 }
 
+void tli_show_value_order(tli_string *out, const tl_field *field) {
+    tli_emit_text(out, "[");
+    for (size_t i = 0; i < field->name_count; i++)
+        if (tli_is_first_name(field, &field->names[i]))
+            tli_string_format(out, "%s%s", i ? ", " : "", field->names[i].name);
+    tli_emit_text(out, "]");
+}
+
 void tli_show_layer_order(tli_string *out, const tli_document *document, const char *grid,
                           const tli_document *other) {
     TLI_ASSERT(grid);

@@ -154,17 +154,32 @@ const char *tli_part_word(tl_table_kind kind) {
     return words[kind];
 }
 
-static bool is_table(const tli_part *part) {
-    return tli_part_has_rows(part) || part->kind == TL_RESOURCE_TABLE;
+tli_part *tli_document_find(const tli_document *document, const tli_part *like) {
+    TLI_ASSERT(like->identity);
+    for (size_t i = 0; i < document->parts.count; i++)
+        if (document->parts.data[i]->identity == like->identity) return document->parts.data[i];
+    return NULL;
 }
 
-tli_part *tli_document_find(const tli_document *document, const tli_part *like) {
+static tli_part *table_called(const tli_document *document, tli_chars name) {
     for (size_t i = 0; i < document->parts.count; i++) {
         tli_part *part = document->parts.data[i];
-        const bool shares_names = part->kind == like->kind || (is_table(part) && is_table(like));
-        if (shares_names && strcmp(part->name, like->name) == 0) return part;
+        if (part->kind <= TL_RESOURCE_TABLE && tli_chars_are(name, part->name)) return part;
     }
     return NULL;
+}
+
+tli_part *tli_document_table(const tli_document *document, const char *name) {
+    return table_called(document, (tli_chars){name, strlen(name)});
+}
+
+// The table's name is the first field.
+tli_part *tli_table_of_stand_in(const tli_document *document, const tli_part *stand_ins,
+                                const tli_line *row) {
+    const tli_form *form = tli_form_inner(&stand_ins->row, 0);
+    if (tli_form_is_null(form, row->value.data)) return NULL;
+    const tli_slice name = tli_leaf_chars(form, row->value.data);
+    return table_called(document, (tli_chars){(const char *)name.data, name.size});
 }
 
 tli_part *tli_part_order(const tli_part *holder, const tli_part *like) {

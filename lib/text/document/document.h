@@ -38,7 +38,9 @@ typedef struct tli_column_ref {
 // A table, link or layer. The entities that have no record are a TL_SYSTEM_TABLE.
 struct tli_part {
     tl_table_kind kind;
-    const char *name; // "GRID:LAYER" for a layer
+    const char *name;         // "GRID:LAYER" for a layer
+    const char *former_names; // of a layer too; those in `link` and `layer` are not used
+    size_t identity; // the same for every version of the part, once tli_identify() has run; until then 0
     const tl_field *fields;
     size_t field_count;
     size_t raw; // the size of an opaque row, of an edge's opaque data, or of an opaque cell
@@ -126,8 +128,14 @@ tl_status tli_document_keep(tli_document *document, const tli_string *bytes, tli
 // "table", "link" and so on.
 const char *tli_part_word(tl_table_kind kind);
 
-// The part of the same name; tables, links and layers each have their own names. NULL if there is none.
+// The version of `like` that the document has, whatever it is called there; or NULL.
 tli_part *tli_document_find(const tli_document *document, const tli_part *like);
+
+// The record table, attribute or resource of that name, or NULL.
+tli_part *tli_document_table(const tli_document *document, const char *name);
+
+// The table that a row of the stand-ins names, or NULL.
+tli_part *tli_table_of_stand_in(const tli_document *document, const tli_part *stand_ins, const tli_line *row);
 
 // `like` is the `order` of a reference in another document. This gives that of the same reference in
 // `holder`; NULL if it has none, or is NULL.
@@ -251,8 +259,13 @@ typedef enum tli_property_kind {
     TLI_A_CHOICE // an enum, written as one of `choices`
 } tli_property_kind;
 
-// For a merge: TLI_SHAPE if a property decides what bytes the values have.
-typedef enum tli_property_role { TLI_ANNOTATION, TLI_SHAPE } tli_property_role;
+// What a property means to a diff or a merge.
+typedef enum tli_property_role {
+    TLI_ANNOTATION,
+    TLI_SHAPE,  // it decides what bytes the values have
+    TLI_NAMING, // it is the name, or the former names
+    TLI_TARGET  // it is a field's target, which is the same table after a rename
+} tli_property_role;
 
 typedef struct tli_property {
     const char *key; // in the text
@@ -268,6 +281,8 @@ const tli_property *tli_part_properties(tl_table_kind kind);
 
 size_t tli_property_size(const tli_property *property);
 bool tli_property_equal(const tli_property *property, const void *a, const void *b);
+void tli_property_copy(const tli_property *property, void *to, const void *from);
+bool tli_targets_equal(const tl_field *a, const tl_field *b);
 
 // The forms of the numbers in descriptions.
 extern const tli_form tli_real_form, tli_signed_form, tli_natural_form;

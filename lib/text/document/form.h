@@ -126,10 +126,15 @@ TLI_INLINE const tli_form *tli_form_inner(const tli_form *form, size_t number) {
     return form->type == TL_STRUCT ? &form->inner[number] : form->inner;
 }
 
-// A number that is the same for every version of one field, once tli_identify_fields() has run. A document's
+// A number that is the same for every version of one field, once tli_identify() has run. A document's
 // fields have no layout, so it is kept in place of the offset.
 TLI_INLINE size_t tli_field_identity(const tl_field *field) {
     return field->offset;
+}
+
+// Likewise the identity of the table that is a field's `target`, or 0 if its document has no such table.
+TLI_INLINE size_t tli_target_identity(const tl_field *field) {
+    return field->present_offset;
 }
 
 /* ---- form.c ---- */
@@ -213,6 +218,9 @@ const char *tli_leaf_id(tli_slice text, tl_id *id);
 
 // Appends a value in another form, if nothing of it is lost. Otherwise appends nothing.
 bool tli_datum_retype(tli_string *out, const tli_form *to, tli_datum from);
+
+// Whether a member of a struct has the value that it would get if it were added.
+bool tli_datum_is_default(tli_datum member, tli_string *scratch);
 
 // Whether two values are the same, whatever their forms. `scratch` fails if memory runs out.
 bool tli_datums_same(tli_datum a, tli_datum b, tli_string *scratch);

@@ -30,6 +30,7 @@ static tli_slice take_row(tli_reader *in, const tli_part *part) {
 
 static tl_status take_table(unpacker *own, const tl_table_desc *table, tli_part *part) {
     part->name = table->name;
+    part->former_names = table->former_names;
     part->fields = table->fields;
     part->field_count = table->field_count;
     part->raw = table->size;
@@ -41,6 +42,7 @@ static tl_status take_table(unpacker *own, const tl_table_desc *table, tli_part 
 
 static tl_status take_link(unpacker *own, const tl_link_desc *link, tli_part *part) {
     part->name = link->name;
+    part->former_names = link->former_names;
     if (link->inverse_name && *link->inverse_name) part->link.inverse_name = link->inverse_name;
     part->link.kind = link->kind;
     part->link.on_target_destroy = link->on_target_destroy;
@@ -57,6 +59,7 @@ static tl_status take_link(unpacker *own, const tl_link_desc *link, tli_part *pa
 static tl_status take_layer(unpacker *own, const tli_entry_head *head, tli_part *part) {
     part->grid = head->grid;
     part->layer = head->layer;
+    part->former_names = head->layer.former_names;
     part->name = tli_arena_join(&own->document->arena, head->grid.name, ":", head->layer.name);
     if (!part->name) return TL_ERR_NOMEM;
     return tli_part_finish(own->document, part);

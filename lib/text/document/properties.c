@@ -10,7 +10,7 @@ _Static_assert(sizeof(tl_type) == sizeof(unsigned), "choices are read as unsigne
 // clang-format on
 
 const tli_property tli_field_properties[] = {
-    OF_FIELD(name, TLI_A_TEXT),
+    OF_FIELD(name, TLI_A_TEXT, TLI_NAMING),
     OF_FIELD(type, TLI_A_CHOICE, TLI_SHAPE, tli_type_words),
     OF_FIELD(item_size, TLI_A_SIZE, TLI_SHAPE),
     OF_FIELD(count, TLI_A_SIZE, TLI_SHAPE),
@@ -20,11 +20,11 @@ const tli_property tli_field_properties[] = {
     OF_FIELD(required, TLI_A_FLAG),
     OF_FIELD(min, TLI_A_REAL),
     OF_FIELD(max, TLI_A_REAL),
-    OF_FIELD(target, TLI_A_TEXT),
+    OF_FIELD(target, TLI_A_TEXT, TLI_TARGET),
     OF_FIELD(inverse_name, TLI_A_TEXT),
     OF_FIELD(on_target_destroy, TLI_A_CHOICE, TLI_ANNOTATION, tli_on_destroy_words),
     OF_FIELD(acyclic, TLI_A_FLAG),
-    OF_FIELD(former_names, TLI_A_TEXT),
+    OF_FIELD(former_names, TLI_A_TEXT, TLI_NAMING),
     OF_FIELD(description, TLI_A_TEXT),
     OF_FIELD(default_text, TLI_A_TEXT),
     {0},
@@ -33,6 +33,7 @@ const tli_property tli_field_properties[] = {
 static const tli_property of_tables[] = {
     OF_PART("size", raw, TLI_A_SIZE, TLI_SHAPE),
     OF_PART("ordered", ordered, TLI_A_FLAG),
+    OF_PART("former_names", former_names, TLI_A_TEXT, TLI_NAMING),
     {0},
 };
 
@@ -42,6 +43,7 @@ static const tli_property of_links[] = {
     OF_PART("on_target_destroy", link.on_target_destroy, TLI_A_CHOICE, TLI_ANNOTATION, tli_on_destroy_words),
     OF_PART("acyclic", link.acyclic, TLI_A_FLAG),
     OF_PART("data_size", raw, TLI_A_SIZE, TLI_SHAPE),
+    OF_PART("former_names", former_names, TLI_A_TEXT, TLI_NAMING),
     {0},
 };
 
@@ -53,6 +55,7 @@ static const tli_property of_layers[] = {
     OF_PART("type", layer.type, TLI_A_CHOICE, TLI_SHAPE, tli_type_words),
     OF_PART("size", layer.size, TLI_A_SIZE, TLI_SHAPE),
     OF_PART("sparse", layer.sparse, TLI_A_FLAG),
+    OF_PART("former_names", former_names, TLI_A_TEXT, TLI_NAMING),
     {0},
 };
 
@@ -70,12 +73,24 @@ size_t tli_property_size(const tli_property *property) {
     return sizes[property->kind];
 }
 
+bool tli_targets_equal(const tl_field *a, const tl_field *b) {
+    if (tli_target_identity(a) && tli_target_identity(b))
+        return tli_target_identity(a) == tli_target_identity(b);
+    return tli_texts_equal(a->target, b->target);
+}
+
 bool tli_property_equal(const tli_property *property, const void *a, const void *b) {
+    if (property->role == TLI_TARGET) return tli_targets_equal(a, b);
     const void *first = (const unsigned char *)a + property->offset;
     const void *second = (const unsigned char *)b + property->offset;
     if (property->kind == TLI_A_TEXT)
         return tli_texts_equal(*(const char *const *)first, *(const char *const *)second);
     return memcmp(first, second, tli_property_size(property)) == 0;
+}
+
+void tli_property_copy(const tli_property *property, void *to, const void *from) {
+    memcpy((char *)to + property->offset, (const char *)from + property->offset, tli_property_size(property));
+    if (property->role == TLI_TARGET) ((tl_field *)to)->present_offset = tli_target_identity(from);
 }
 
 static const tl_field nameless = {.name = ""};

@@ -60,7 +60,39 @@ static bool retype_leaf(tli_string *out, const tli_form *to, tli_datum from) {
     return tli_form_is_named(to) == tli_form_is_named(from.form) && by_text(out, to, from);
 }
 
-/* ---- Structs and lists. What the new form has no place for must be zeros, and what it adds is. ---- */
+/* ---- Structs and lists. A member that the new form has no place for must have its default, and one that it
+ * adds gets that. For the items of an array, it is zeros. ---- */
+
+// Appends nothing if the member has no `default_text` of a single value.
+static bool emit_default_text(tli_string *out, const tli_form *member) {
+    const char *text = member->field->default_text;
+    if (!text || member->inner) return false;
+    const size_t start = out->count;
+    if (member->nullable) tli_emit_fixed(out, 1, 1);
+    if (!tli_leaf_parse(out, member, (tli_slice){(const unsigned char *)text, strlen(text)})) return true;
+    out->count = start;
+    return false;
+}
+
+static void emit_default_value(tli_string *out, const tli_form *member) {
+    if (member->type == TL_STRUCT && !member->nullable) {
+        for (size_t i = 0; i < member->count; i++)
+            emit_default_value(out, &member->inner[i]);
+    } else if (!emit_default_text(out, member)) {
+        tli_emit_blank(out, member);
+    }
+}
+
+// What `scratch` has already stays.
+bool tli_datum_is_default(tli_datum member, tli_string *scratch) {
+    const size_t start = scratch->count;
+    emit_default_value(scratch, member.form);
+    const size_t size = scratch->count - start;
+    scratch->count = start;
+    if (scratch->failed) return false;
+    return tli_slices_equal(tli_datum_bytes(member),
+                            (tli_slice){(unsigned char *)scratch->data + start, size});
+}
 
 static bool is_blank(tli_datum value) {
     return tli_all_zeros(tli_datum_bytes(value));
@@ -71,13 +103,14 @@ static bool retype_split(tli_string *out, const tli_form *to, const tli_form *fr
                          const unsigned char *const *places) {
     for (size_t i = 0; i < from->count; i++) {
         const tli_form *member = &from->inner[i];
-        if (!tli_form_match(to, from, member) && !is_blank((tli_datum){member, places[i]})) return false;
+        if (tli_form_match(to, from, member)) continue;
+        if (!tli_datum_is_default((tli_datum){member, places[i]}, out)) return false;
     }
     for (size_t i = 0; i < to->count; i++) {
         const tli_form *member = &to->inner[i];
         const tli_form *source = tli_form_match(from, to, member);
         if (!source) {
-            tli_emit_blank(out, member);
+            emit_default_value(out, member);
         } else if (!tli_datum_retype(out, member, (tli_datum){source, places[source - from->inner]})) {
             return false;
         }

@@ -38,6 +38,7 @@ static tli_entry_head head_of(const tli_part *part) {
         TLI_ASSERT(!part->defaults.data || part->defaults.size == part->row.size || part->field_count);
         head.link = part->link;
         head.link.name = part->name;
+        head.link.former_names = part->former_names;
         head.link.data_size = part->raw;
         head.link.data_defaults = part->defaults.data;
         head.link.fields = part->fields;
@@ -45,10 +46,12 @@ static tli_entry_head head_of(const tli_part *part) {
     } else if (part->kind == TL_GRID_TABLE) {
         head.grid = part->grid;
         head.layer = part->layer;
+        head.layer.former_names = part->former_names;
     } else {
         head.table = (tl_table_desc){
             .name = part->name, .size = part->raw, .fields = part->fields, .field_count = part->field_count};
         head.table.ordered = part->ordered;
+        head.table.former_names = part->former_names;
     }
     return head;
 }

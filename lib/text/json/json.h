@@ -32,6 +32,9 @@ const unsigned char *tli_emit_value(tli_string *out, const tli_form *form, const
 
 /* ---- write.c ---- */
 
+// The value of one property of a tl_field or a tli_part.
+void tli_emit_property(tli_string *out, const tli_property *property, const void *owner);
+
 // A field's description on one line, with its default unless that is absent.
 void tli_emit_field(tli_string *out, const tl_field *field, tli_datum default_value);
 void tli_emit_index(tli_string *out, const tli_key *index);

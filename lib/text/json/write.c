@@ -27,7 +27,7 @@ static void emit_number(tli_string *out, const tli_form *form, uint64_t bits) {
     (void)tli_emit_value(out, form, bytes, NULL);
 }
 
-static void emit_property(tli_string *out, const tli_property *property, tli_slice member) {
+void tli_emit_property(tli_string *out, const tli_property *property, const void *owner) {
     union {
         const char *text;
         bool flag;
@@ -36,8 +36,8 @@ static void emit_property(tli_string *out, const tli_property *property, tli_sli
         uint64_t bits;
         unsigned choice;
     } as = {0};
-    TLI_ASSERT(member.size <= sizeof as);
-    memcpy(&as, member.data, member.size);
+    TLI_ASSERT(tli_property_size(property) <= sizeof as);
+    memcpy(&as, (const unsigned char *)owner + property->offset, tli_property_size(property));
     switch (property->kind) {
     case TLI_A_TEXT: emit_name(out, as.text); break;
     case TLI_A_FLAG: tli_emit_text(out, as.flag ? "true" : "false"); break;
@@ -56,7 +56,7 @@ static void emit_properties(tli_string *out, const tli_property *properties, con
                                   tli_property_size(property)};
         if (tli_all_zeros(member)) continue;
         tli_string_format(out, "%s\"%s\": ", prefix, property->key);
-        emit_property(out, property, member);
+        tli_emit_property(out, property, owner);
         prefix = ", ";
     }
 }

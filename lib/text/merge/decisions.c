@@ -62,18 +62,15 @@ tl_status tli_report_lost_entity(tli_merger *merger, tl_id id) {
 
 /* ---- Pins ---- */
 
-// An id for a part, or for one of its fields, that is the same on every side. Tables of all kinds share one
-// set of names; links and layers each have their own.
-static tl_id id_of_part(const tli_part *part, const char *name, const tl_field *field) {
-    const uint64_t name_space = part->kind <= TL_RESOURCE_TABLE ? 0 : part->kind;
-    const uint64_t field_number = field ? tli_field_identity(field) + 1 : 0;
-    return tl_id_from_name((tl_id){name_space, field_number}, name);
+// An id for a part, or for one of its fields, that is the same on every side.
+static tl_id id_of_part(const tli_part *part, const tl_field *field) {
+    return (tl_id){part->identity, field ? tli_field_identity(field) + 1 : 0};
 }
 
 static tl_id id_of_pin(const tli_part *part, const tli_line *line, const tl_field *field) {
     const tl_id ends[TLI_EDGE_ENDS] = {line->id, line->to};
     const bool in_any_table = part->kind == TL_RECORD_TABLE && !field;
-    return tl_id_from_data(id_of_part(part, in_any_table ? "" : part->name, field), ends, sizeof ends);
+    return tl_id_from_data(in_any_table ? tl_id_nil() : id_of_part(part, field), ends, sizeof ends);
 }
 
 bool tli_is_pinned(const tli_merger *merger, const tli_part *part, const tli_line *line,
@@ -107,7 +104,7 @@ static tl_id id_of_change(const tli_schema_change *change) {
     const tli_part *part = change->part;
     // All the layers of a grid share its size.
     const bool of_grid = part->grid.name && strcmp(change->topic, TLI_TOPIC_SIZE) == 0;
-    tl_id id = id_of_part(part, of_grid ? part->grid.name : part->name, change->field);
+    tl_id id = of_grid ? tl_id_from_name(tl_id_nil(), part->grid.name) : id_of_part(part, change->field);
     id = tl_id_from_name(id, change->topic);
     id = tl_id_from_name(id, change->enum_name);
     // An index lies in its side's document, so its address is the same in every round.

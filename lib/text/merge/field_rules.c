@@ -32,10 +32,6 @@ typedef struct value_walk {
 
 /* ---- Choosing what to check ---- */
 
-static tli_part *table_called(const tli_document *document, const char *name) {
-    return tli_document_find(document, &(tli_part){.kind = TL_RECORD_TABLE, .name = name});
-}
-
 static bool needs_checking(const tl_field *field) {
     for (size_t i = 0; i < field->field_count; i++)
         if (needs_checking(&field->fields[i])) return true;
@@ -52,7 +48,7 @@ static tl_status choose(tli_arena *arena, const tli_document *document, const ch
     if (!checked) return TL_ERR_NOMEM;
     *checked = (checked_form){.parent = parent, .form = form};
     *chosen = checked;
-    if (field->type == TL_REF && field->target) checked->target = table_called(document, field->target);
+    if (field->type == TL_REF && field->target) checked->target = tli_document_table(document, field->target);
     TLI_TRY(tli_part_index(document, checked->target));
 
     const tli_form *item = field->list || field->count ? form->inner : form;
@@ -179,7 +175,7 @@ static tl_status report(const table_check *check, const checked_form *checked, c
 }
 
 static bool breaks_rule_of(const tl_field *field, const tli_problem *problem) {
-    if (problem->kind == TLI_PROBLEM_TARGET) return tli_texts_equal(field->target, problem->field->target);
+    if (problem->kind == TLI_PROBLEM_TARGET) return tli_targets_equal(field, problem->field);
     return tli_value_problem(field, problem->value) != TLI_NO_PROBLEM;
 }
 
@@ -256,7 +252,7 @@ static tl_status check_table(tli_merger *merger, const tli_part_versions *table,
 }
 
 tl_status tli_check_field_rules(tli_merger *merger) {
-    tli_part *stand_ins = merger->has_stand_ins ? table_called(&merger->result, TLI_MISSING) : NULL;
+    tli_part *stand_ins = merger->has_stand_ins ? tli_document_table(&merger->result, TLI_MISSING) : NULL;
     TLI_TRY(tli_part_index(&merger->result, stand_ins));
     for (size_t i = 0; i < merger->part_count; i++)
         if (merger->parts[i].result->field_count) TLI_TRY(check_table(merger, &merger->parts[i], stand_ins));

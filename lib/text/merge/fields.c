@@ -1,4 +1,4 @@
-// Merging the descriptions of fields: property by property, enum name by name, and member by member.
+// Merging the descriptions of fields: property by property, and member by member.
 #include "text/merge/merge.h"
 
 // One field on each side; NULL where a side lacks it.
@@ -28,16 +28,11 @@ static tl_status report_field(const field_merger *context, const char *path, con
 
 /* ---- Properties, of fields and of parts ---- */
 
-static void copy_property(const tli_property *property, void *to, const void *from) {
-    memcpy((char *)to + property->offset, (const char *)from + property->offset, tli_property_size(property));
-}
-
-// The change that a new value of this property belongs to. A name and the former names are one change, and so
-// are the `key` flags of all of a table's fields.
+// The change that a new value of this property belongs to. The `key` flags of all of a table's fields are one
+// change.
 static tli_schema_change change_of_property(tli_schema_change owner, const tli_property *property) {
     tli_schema_change change = owner;
     change.topic = property->key;
-    if (strcmp(property->key, "former_names") == 0) change.topic = "name";
     if (strcmp(property->key, TLI_TOPIC_KEY) == 0) change.field = NULL;
     return change;
 }
@@ -52,7 +47,8 @@ bool tli_merge_properties(tli_merger *merger, tli_schema_change owner, const voi
         owner.field ? tli_field_properties : tli_part_properties(owner.part->kind);
     bool clean = true;
     for (const tli_property *property = properties; property->key; property++) {
-        if (property->role == TLI_SHAPE || property->kind == TLI_A_SIDE) continue;
+        if (property->role == TLI_SHAPE || property->role == TLI_NAMING || property->kind == TLI_A_SIDE)
+            continue;
         const bool agreed = tli_property_equal(property, ours, theirs);
         const int side = tli_three_way(agreed, base && tli_property_equal(property, base, ours),
                                        base && tli_property_equal(property, base, theirs));
@@ -61,90 +57,9 @@ bool tli_merge_properties(tli_merger *merger, tli_schema_change owner, const voi
         if (side == merger->loser && !agreed &&
             tli_accept_change(merger, change_of_property(owner, property)))
             taken = merger->loser;
-        copy_property(property, result, versions[taken]);
+        tli_property_copy(property, result, versions[taken]);
     }
     return clean;
-}
-
-/* ---- The names of an enum or of flags ---- */
-
-// The position of a name, or TLI_ABSENT. `field` may be NULL. The search starts at `hint`.
-static uint32_t find_name(const tl_field *field, const char *name, size_t hint) {
-    if (!field || !field->names) return TLI_ABSENT;
-    for (size_t i = 0; i < field->name_count; i++) {
-        const size_t at = (hint + i) % field->name_count;
-        if (strcmp(field->names[at].name, name) == 0) return (uint32_t)at;
-    }
-    return TLI_ABSENT;
-}
-
-// Whether the side opposite `side` has added a name of its own with this value. The two would give one number
-// two meanings.
-static bool value_is_taken(const field_versions fields, int side, const tl_name *name) {
-    const tl_field *other = fields[tli_other_side(side)];
-    TLI_ASSUME(other->names);
-    for (size_t i = 0; i < other->name_count; i++) {
-        const tl_name *rival = &other->names[i];
-        if (rival->value == name->value && find_name(fields[side], rival->name, i) == TLI_ABSENT &&
-            find_name(fields[TLI_BASE], rival->name, i) == TLI_ABSENT)
-            return true;
-    }
-    return false;
-}
-
-static bool names_equal(const tl_name *a, const tl_name *b) {
-    return a && b ? a->value == b->value : a == b;
-}
-
-// Returns the version of a name that the result has, or NULL for none. Clears `*clean` on a conflict.
-static const tl_name *merge_name(const field_merger *context, const field_versions fields,
-                                 const tli_ranked *item, bool *clean) {
-    tli_merger *merger = context->merger;
-    const tl_name *names[TLI_SIDES] = {0};
-    for (int s = 0; s < TLI_SIDES; s++)
-        if (item->ranks[s] != TLI_ABSENT) names[s] = &fields[s]->names[item->ranks[s]];
-    if (names_equal(names[TLI_OURS], names[TLI_THEIRS])) return names[merger->winner];
-
-    const int side = tli_three_way(false, names_equal(names[TLI_BASE], names[TLI_OURS]),
-                                   names_equal(names[TLI_BASE], names[TLI_THEIRS]));
-    if (side == TLI_NEITHER || (names[side] && value_is_taken(fields, side, names[side]))) {
-        *clean = false;
-        return names[merger->winner];
-    }
-    const tl_name *either = names[TLI_OURS] ? names[TLI_OURS] : names[TLI_THEIRS];
-    TLI_ASSUME(either);
-    const tli_schema_change change = {context->table, fields[TLI_OURS], TLI_TOPIC_ENUM_NAME,
-                                      .enum_name = either->name};
-    if (side == merger->loser && tli_accept_change(merger, change)) return names[merger->loser];
-    return names[merger->winner];
-}
-
-static tl_status merge_names(const field_merger *context, const field_versions fields, tl_field *result,
-                             bool *clean) {
-    TLI_ASSERT(fields[TLI_OURS]->type == fields[TLI_THEIRS]->type);
-    const size_t most = fields[TLI_OURS]->name_count + fields[TLI_THEIRS]->name_count;
-    tli_ranked *items = tli_arena_array(context->arena, most, sizeof *items);
-    tl_name *names = tli_arena_array(context->arena, most, sizeof *names);
-    if (!items || !names) return TL_ERR_NOMEM;
-
-    uint32_t count = 0;
-    for (int side = TLI_OURS; side < TLI_SIDES; side++) {
-        for (size_t i = 0; i < fields[side]->name_count; i++) {
-            tli_ranked item = {.number = count};
-            for (int s = 0; s < TLI_SIDES; s++)
-                item.ranks[s] = find_name(fields[s], fields[side]->names[i].name, i);
-            if (side == TLI_OURS || item.ranks[TLI_OURS] == TLI_ABSENT) items[count++] = item;
-        }
-    }
-    if (!tli_merge_order(context->merger, items, count)) *clean = false;
-
-    result->names = names;
-    result->name_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const tl_name *name = merge_name(context, fields, &items[i], clean);
-        if (name) names[result->name_count++] = *name;
-    }
-    return TL_OK;
 }
 
 /* ---- Fields ---- */
@@ -156,13 +71,26 @@ static bool shapes_equal(const tl_field *a, const tl_field *b, bool deep) {
     tl_field with_properties_of_b = *a;
     for (const tli_property *property = tli_field_properties; property->key; property++) {
         if (property->role == TLI_SHAPE && !tli_property_equal(property, a, b)) return false;
-        copy_property(property, &with_properties_of_b, b);
+        tli_property_copy(property, &with_properties_of_b, b);
     }
     return !deep || tli_fields_equal(&with_properties_of_b, b);
 }
 
 static tl_status merge_members(const field_merger *context, const char *path, const field_versions parents,
                                tl_field *result);
+
+static tl_status merge_field_name(tli_merger *merger, tli_schema_change owner, const field_versions fields,
+                                  tl_field *result, bool *clean) {
+    tli_given_name versions[TLI_SIDES] = {{0}};
+    for (int s = 0; s < TLI_SIDES; s++)
+        if (fields[s]) versions[s] = (tli_given_name){fields[s]->name, fields[s]->former_names};
+    tli_merged_name merged;
+    TLI_TRY(tli_merge_name(merger, owner, versions, &merged));
+    result->name = versions[merged.side].name;
+    result->former_names = merged.former_names;
+    *clean = merged.clean;
+    return TL_OK;
+}
 
 // For a field that both sides have.
 static tl_status merge_shared_field(const field_merger *context, const char *path,
@@ -182,8 +110,12 @@ static tl_status merge_shared_field(const field_merger *context, const char *pat
     *result = *fields[taken];
 
     const tli_schema_change owner = {.part = context->table, .field = ours};
+    bool named;
+    TLI_TRY(merge_field_name(merger, owner, fields, result, &named));
+    if (!named) TLI_TRY(report_field(context, path, fields, "the sides give it different names"));
     bool clean = tli_merge_properties(merger, owner, (const void *[]){base, ours, theirs}, result);
-    if (!retyped && result->name_count) TLI_TRY(merge_names(context, fields, result, &clean));
+    if (!retyped && result->name_count)
+        TLI_TRY(tli_merge_named_values(merger, context->table, fields, result, &clean));
     if (!clean || side == TLI_NEITHER)
         TLI_TRY(report_field(context, path, fields, "the sides describe it differently"));
     if (retyped || !result->field_count) return TL_OK;
@@ -274,7 +206,8 @@ static tl_status merge_members(const field_merger *context, const char *path, co
         }
     }
 
-    const bool clean = tli_merge_order(context->merger, items, count);
+    bool clean;
+    TLI_TRY(tli_merge_arrangement(context->merger, items, count, &clean));
     for (size_t i = 0; i < count; i++)
         ordered[i] = merged[items[i].number];
     result->fields = ordered;

@@ -31,6 +31,7 @@ static tl_status try_descriptions(tli_merger *merger, const tl_db *into) {
     TLI_TRY(merge_parts_of(merger, TLI_OURS));
     TLI_TRY(merge_parts_of(merger, TLI_THEIRS));
     TLI_ASSERT(merger->part_count == merger->result.parts.count);
+    TLI_TRY(tli_follow_renamed_targets(merger));
     TLI_TRY(tli_merge_layer_order(merger));
     if (merger->accepted_incomplete) return TLI_FAIL(TL_ERR_NOMEM, "no memory to merge the descriptions");
     return tli_document_check_descriptions(&merger->result, NULL);
@@ -98,6 +99,7 @@ static tl_status reject_culprit(tli_merger *merger, const tl_db *into) {
     show_change(merger, &culprit);
     (void)tli_raise_error(&refusal);
     TLI_TRY(tli_report_conflict(merger, "%s, once both sides' changes are made", tl_last_error()));
+    if (culprit.enum_name) tli_take_back_rename(merger, &culprit);
     return tli_reject_change(merger, culprit);
 }
 
@@ -176,8 +178,7 @@ static tl_status read_sides(tli_merger *merger, const tl_db *into) {
         }
         TLI_TRY(tli_document_index(&merger->sides[s]));
     }
-    tli_identify_fields(merger->sides, TLI_SIDES);
-    return TL_OK;
+    return tli_identify(merger->sides, TLI_SIDES);
 }
 
 static tl_status make_tables(tli_merger *merger) {

@@ -5,8 +5,9 @@
 // records which of the loser's changes must be left out, and another round follows. These *decisions* are
 // never taken back, and the winner alone breaks no rule, so the rounds end.
 //
-// A round merges the descriptions (parts.c, fields.c), the lines (lines.c, values.c, order.c) and the
-// stand-ins (stand_ins.c), and then checks the result (repair.c, field_rules.c). merge.c runs the rounds.
+// A round merges the descriptions (parts.c, fields.c, named_values.c, renames.c), the lines (lines.c,
+// values.c, order.c) and the stand-ins (stand_ins.c), and then checks the result (repair.c, field_rules.c).
+// merge.c runs the rounds.
 #ifndef TLI_MERGE_H
 #define TLI_MERGE_H
 
@@ -36,6 +37,7 @@ typedef struct tli_schema_change {
 } tli_schema_change;
 
 #define TLI_TOPIC_PRESENCE "presence" // the part or field has been added or dropped
+#define TLI_TOPIC_NAME "name"         // with the former names
 #define TLI_TOPIC_TYPE "type"
 #define TLI_TOPIC_KEY "key"   // the natural key of the whole table
 #define TLI_TOPIC_SIZE "size" // of a grid
@@ -164,6 +166,9 @@ typedef struct tli_ranked {
 // Sorts the items into the merged order. Returns false if the sides' orders conflict.
 bool tli_merge_order(const tli_merger *merger, tli_ranked *items, size_t count);
 
+// The same for a list that people arrange, in which each side may have moved other items.
+tl_status tli_merge_arrangement(tli_merger *merger, tli_ranked *items, size_t count, bool *clean);
+
 // Sets the ranks of the result's edges at one end.
 tl_status tli_merge_edge_order(tli_merger *merger, const tli_part_versions *link, int end);
 
@@ -175,11 +180,48 @@ tl_status tli_merge_layer_order(tli_merger *merger);
 // Puts the lines of an ordered table of the result into the merged order.
 tl_status tli_merge_row_order(tli_merger *merger, const tli_part_versions *table);
 
+// The same without a report. Stores a row that the sides have put in different places, or nil.
+tl_status tli_merge_places(tli_merger *merger, const tli_part_versions *table, tl_id *contested);
+
+/* ---- renames.c ---- */
+
+// What a side calls a part or a field. `name` is NULL if it has no such thing.
+typedef struct tli_given_name {
+    const char *name, *former_names;
+} tli_given_name;
+
+typedef struct tli_merged_name {
+    int side; // whose name the result has
+    const char *former_names;
+    bool clean; // false on a conflict, which the caller reports
+} tli_merged_name;
+
+// Merges the names of `owner.field`, or if that is NULL of `owner.part`.
+tl_status tli_merge_name(tli_merger *merger, tli_schema_change owner,
+                         const tli_given_name versions[TLI_SIDES], tli_merged_name *merged);
+
+// Gives each `target` in the result the name that its table has there.
+tl_status tli_follow_renamed_targets(tli_merger *merger);
+
+// Whether `side` has given a field the table as its `target`, which the base had not.
+bool tli_side_added_referrer(const tli_merger *merger, int side, const tli_part *table);
+
+/* ---- named_values.c ---- */
+
+// Gives `result`, which has its type and size, the merged names of an enum or flags. `versions` has each
+// side's field; that of the base may be NULL. Clears `*clean` on a conflict, which the caller reports.
+tl_status tli_merge_named_values(tli_merger *merger, const tli_part *table,
+                                 const tl_field *const versions[TLI_SIDES], tl_field *result, bool *clean);
+
+// If a rejected change is the loser's rename of a value, gives that its former name again in the loser's
+// document. Otherwise the loser's rows would follow the new name to another value, of the winner's.
+void tli_take_back_rename(tli_merger *merger, const tli_schema_change *change);
+
 /* ---- fields.c ---- */
 
 // Merges the properties of `owner.field`, or if that is NULL of `owner.part`, into `result`. `versions` are
-// the tl_field or tli_part of each side. Skips the properties that decide the stored form, and a grid's size.
-// Returns false on a conflict, which the caller reports.
+// the tl_field or tli_part of each side. Skips the names, the properties that decide the stored form, and a
+// grid's size. Returns false on a conflict, which the caller reports.
 bool tli_merge_properties(tli_merger *merger, tli_schema_change owner, const void *const versions[TLI_SIDES],
                           void *result);
 

@@ -73,6 +73,38 @@ bool tli_merge_order(const tli_merger *merger, tli_ranked *items, size_t count) 
     return !conflict;
 }
 
+/* ---- A list in which both sides have moved items. It is merged as the rows of an ordered table. ---- */
+
+// A table with a row for each item that `side` has, or with TLI_NEITHER for all.
+// The row's id holds the item's `number`.
+static tl_status table_of_items(tli_merger *merger, tli_ranked *items, size_t count, int side,
+                                tli_part **table) {
+    *table = tli_part_new(&merger->result, &(tli_part){.kind = TL_RECORD_TABLE, .name = "", .ordered = true});
+    if (!*table) return TL_ERR_NOMEM;
+    if (side != TLI_NEITHER) sort_as_on(items, count, side);
+    for (size_t i = 0; i < count; i++)
+        if (side == TLI_NEITHER || items[i].ranks[side] != TLI_ABSENT)
+            TLI_TRY(tli_part_add(&merger->result, *table, &(tli_line){.id = {1, items[i].number}}));
+    return tli_part_index(&merger->result, *table);
+}
+
+tl_status tli_merge_arrangement(tli_merger *merger, tli_ranked *items, size_t count, bool *clean) {
+    *clean = tli_merge_order(merger, items, count);
+    if (*clean) return TL_OK;
+    tli_part_versions table;
+    for (int s = 0; s < TLI_SIDES; s++)
+        TLI_TRY(table_of_items(merger, items, count, s, &table.sides[s]));
+    TLI_TRY(table_of_items(merger, items, count, TLI_NEITHER, &table.result));
+    tl_id contested;
+    TLI_TRY(tli_merge_places(merger, &table, &contested));
+    *clean = tl_id_is_nil(contested);
+    TLI_TRY(tli_part_index(&merger->result, table.result));
+    for (size_t i = 0; i < count; i++)
+        items[i].sort_key = tli_number_of(table.result->numbers, (tl_id){1, items[i].number});
+    qsort(items, count, sizeof *items, by_sort_key);
+    return TL_OK;
+}
+
 /* ---- Edges ---- */
 
 // `adjacency` has each side's edges. It is filled at the first conflict, since most links have none.

@@ -90,9 +90,15 @@ static tl_status choose_sides(tli_merger *merger, tli_part_versions *part) {
     } else {
         const int side = ours ? TLI_OURS : TLI_THEIRS;
         if (!base) return take_part_from(merger, part, side);
-        if (only_removes_lines(base, either_version(part)))
+        if (!only_removes_lines(base, either_version(part))) {
+            cause =
+                ours ? "theirs dropped it, and ours changed it" : "ours dropped it, and theirs changed it";
+        } else if (tli_side_added_referrer(merger, side, base)) {
+            cause = ours ? "theirs dropped it, and ours made it the target of a field"
+                         : "ours dropped it, and theirs made it the target of a field";
+        } else {
             return take_part_from(merger, part, tli_other_side(side));
-        cause = ours ? "theirs dropped it, and ours changed it" : "ours dropped it, and theirs changed it";
+        }
     }
     TLI_TRY(report_part(merger, part, cause));
     return take_winners_part(merger, part);
@@ -224,9 +230,28 @@ static tl_status merge_indexes(tli_merger *merger, const tli_part_versions *tabl
 
 /* ---- A whole description ---- */
 
+static tl_status merge_part_name(tli_merger *merger, const tli_part_versions *part) {
+    tli_given_name versions[TLI_SIDES] = {{0}};
+    for (int s = 0; s < TLI_SIDES; s++) {
+        const tli_part *version = part->sides[s];
+        if (!version) continue;
+        versions[s].name = version->kind == TL_GRID_TABLE ? version->layer.name : version->name;
+        versions[s].former_names = version->former_names;
+    }
+    tli_merged_name merged;
+    TLI_TRY(tli_merge_name(merger, (tli_schema_change){.part = part->sides[TLI_OURS]}, versions, &merged));
+    const tli_part *named = part->sides[merged.side];
+    TLI_ASSUME(named);
+    part->result->name = named->name;
+    part->result->layer.name = named->layer.name;
+    part->result->former_names = merged.former_names;
+    return merged.clean ? TL_OK : report_part(merger, part, "the sides give it different names");
+}
+
 // For a part that both sides have.
 static tl_status merge_description(tli_merger *merger, const tli_part_versions *part) {
     tli_part *result = part->result;
+    TLI_TRY(merge_part_name(merger, part));
     const tli_schema_change owner = {.part = part->sides[TLI_OURS]};
     const void *const versions[] = {part->sides[TLI_BASE], part->sides[TLI_OURS], part->sides[TLI_THEIRS]};
     if (!tli_merge_properties(merger, owner, versions, result))

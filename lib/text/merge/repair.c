@@ -41,7 +41,8 @@ static tl_status pin_path(tli_merger *merger, const tli_part *part, const tli_li
 // Adds a side's version of one of the result's lines to the next conflict, if it has one.
 static void show_line(tli_merger *merger, int side, const tli_part *result, const tli_line *merged,
                       bool with_id) {
-    const tli_part *part = tli_document_find(&merger->sides[side], result);
+    // The entities that have no record are no part of a side, and nor is a new table of stand-ins.
+    const tli_part *part = result->identity ? tli_document_find(&merger->sides[side], result) : NULL;
     if (!part || !tli_parts_comparable(part, result)) return;
     const tli_line *line = tli_part_find(part, merged);
     if (!line) return;

@@ -93,13 +93,12 @@ static uint32_t find_contested_row(const row_merger *own) {
     }
 }
 
-static tl_status report_contested_row(const row_merger *own, uint32_t row) {
-    tli_merger *merger = own->merger;
-    const tli_line *line = &own->table->result->lines.data[row];
-    tli_name_place(&merger->subject, own->table->result, line, merger->sides[TLI_OURS].db);
+static tl_status report_contested_row(tli_merger *merger, const tli_part_versions *table, tl_id id) {
+    const tli_line line = {.id = id};
+    tli_name_place(&merger->subject, table->result, &line, merger->sides[TLI_OURS].db);
     for (int s = 0; s < TLI_SIDES; s++) {
-        const tli_part *part = ordered_version(own, s);
-        const tli_line *version = tli_part_find(part, line);
+        const tli_part *part = table->sides[s];
+        const tli_line *version = part && part->ordered ? tli_part_find(part, &line) : NULL;
         if (version) tli_show_place(&merger->shown[s], part, version, merger->sides[s].db);
     }
     return tli_report_conflict(merger, "the sides put it in different places");
@@ -175,9 +174,10 @@ static tl_status reorder_lines(const row_merger *own) {
     return TL_OK;
 }
 
-tl_status tli_merge_row_order(tli_merger *merger, const tli_part_versions *table) {
+tl_status tli_merge_places(tli_merger *merger, const tli_part_versions *table, tl_id *contested) {
     tli_part *result = table->result;
     TLI_ASSERT(result->ordered);
+    *contested = tl_id_nil();
     if (result->lines.count < 2) return TL_OK;
     tli_arena_reset(&merger->temporary);
     row_merger own = {merger, table, &merger->temporary, .ends = (uint32_t)result->lines.count};
@@ -188,8 +188,14 @@ tl_status tli_merge_row_order(tli_merger *merger, const tli_part_versions *table
     TLI_TRY(read_side(&own, TLI_OURS));
     TLI_TRY(read_side(&own, TLI_THEIRS));
 
-    const uint32_t contested = find_contested_row(&own);
-    if (contested != TLI_ABSENT) TLI_TRY(report_contested_row(&own, contested));
-    list_all_rows(&own, contested == TLI_ABSENT ? TLI_OURS : merger->winner);
+    const uint32_t row = find_contested_row(&own);
+    if (row != TLI_ABSENT) *contested = result->lines.data[row].id;
+    list_all_rows(&own, row == TLI_ABSENT ? TLI_OURS : merger->winner);
     return reorder_lines(&own);
+}
+
+tl_status tli_merge_row_order(tli_merger *merger, const tli_part_versions *table) {
+    tl_id contested;
+    TLI_TRY(tli_merge_places(merger, table, &contested));
+    return tl_id_is_nil(contested) ? TL_OK : report_contested_row(merger, table, contested);
 }

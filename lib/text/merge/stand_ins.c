@@ -62,6 +62,14 @@ static tl_status replace_ids_in_document(tli_document *document, const tl_table 
     return tli_document_index(document);
 }
 
+// The table of side `to` that `from` knows by this name, or NULL.
+static const tl_table_info *table_on_side(const tli_merger *merger, int to, int from, const char *name) {
+    const tli_document *document = &merger->sides[to];
+    const tli_part *own = tli_document_table(&merger->sides[from], name);
+    const tli_part *same = own ? tli_document_find(document, own) : NULL;
+    return tli_info_called(document->db, same ? same->name : tli_present_name(document->db, name));
+}
+
 // The row that only the other side has under the key of the stand-in `id` of `side`, or nil.
 static tl_id find_awaited_row(const tli_merger *merger, int side, tl_id id) {
     const tli_document *own = &merger->sides[side];
@@ -73,7 +81,7 @@ static tl_id find_awaited_row(const tli_merger *merger, int side, tl_id id) {
 
     const tl_value table_name = tl_row_field(missing, stand_in, TLI_MISSING_TABLE);
     if (!table_name.type) return tl_id_nil();
-    const tl_table_info *info = tli_info_called(other->db, table_name.as.text.chars);
+    const tl_table_info *info = table_on_side(merger, tli_other_side(side), side, table_name.as.text.chars);
     if (!info || info->kind != TL_RECORD_TABLE || info->transient) return tl_id_nil();
 
     const tl_value key = tl_row_field(missing, stand_in, TLI_MISSING_KEY);
@@ -99,12 +107,22 @@ static tl_status adopt_row_ids(tli_merger *merger, int side, tl_table *new_ids, 
     return replace_ids_in_document(&merger->sides[TLI_BASE], new_ids);
 }
 
+// Whether a side has a version of the table under another name.
+static bool is_renamed(const tli_merger *merger, const tli_part *table) {
+    for (int s = 0; s < TLI_SIDES; s++) {
+        const tli_part *version = tli_document_find(&merger->sides[s], table);
+        if (version && strcmp(version->name, table->name) != 0) return true;
+    }
+    return false;
+}
+
 tl_status tli_prepare_stand_ins(tli_merger *merger) {
     const tli_part *tables[TLI_SIDES];
     for (int s = 0; s < TLI_SIDES; s++) {
-        tables[s] = tli_document_find(&merger->sides[s], &standard_table);
-        // A table that has the name, but not the fields, is the user's own.
-        if (tables[s] && !tli_missing_table(merger->sides[s].db)) return TL_OK;
+        tables[s] = tli_document_table(&merger->sides[s], TLI_MISSING);
+        // A table that has the name, but not the fields or not on every side, is the user's own.
+        if (tables[s] && (!tli_missing_table(merger->sides[s].db) || is_renamed(merger, tables[s])))
+            return TL_OK;
     }
     merger->has_stand_ins = true;
     for (int s = 0; s < TLI_SIDES; s++)
@@ -140,15 +158,50 @@ static const tli_part *choose_description(const tli_merger *merger) {
     return ours->index_count < theirs->index_count ? theirs : ours;
 }
 
+// In the stored form of a TL_TEXT.
+static void emit_text_or_null(tli_string *out, const char *text) {
+    if (!text) {
+        tli_emit_count(out, 0);
+        return;
+    }
+    tli_emit_count(out, strlen(text) + 1);
+    tli_emit_text(out, text);
+}
+
+// What the result calls a side's table.
+static const char *name_in_result(const tli_merger *merger, const tli_part *table) {
+    const tli_part *merged = tli_document_find(&merger->result, table);
+    return merged ? merged->name : table->name;
+}
+
+// A side's row for a stand-in, with the result's name for its table. It has no data if the side has none.
+static tl_status row_of_stand_in(tli_merger *merger, int side, tl_id id, tli_slice *row) {
+    const tli_part *stand_ins = merger->stand_ins[side];
+    const tli_line *line = tli_part_find(stand_ins, &(tli_line){.id = id});
+    *row = line ? line->value : (tli_slice){0};
+    const tli_part *table = line ? tli_table_of_stand_in(&merger->sides[side], stand_ins, line) : NULL;
+    if (!table || strcmp(table->name, name_in_result(merger, table)) == 0) return TL_OK;
+    const unsigned char *key = tli_form_skip(&stand_ins->row.inner[TLI_MISSING_TABLE], row->data);
+    merger->value.count = 0;
+    emit_text_or_null(&merger->value, name_in_result(merger, table));
+    tli_emit(&merger->value, key, (size_t)(row->data + row->size - key));
+    return tli_document_keep(&merger->result, &merger->value, row);
+}
+
 // If both sides have changed what a stand-in says of its entity, the longer row says more, and is taken.
-static tli_slice choose_row(const tli_merger *merger, const tli_line *line) {
-    const tli_line *base = tli_part_find(merger->stand_ins[TLI_BASE], line);
-    const tli_line *ours = tli_part_find(merger->stand_ins[TLI_OURS], line);
-    const tli_line *theirs = tli_part_find(merger->stand_ins[TLI_THEIRS], line);
-    if (!ours || !theirs) return line->value;
-    if (base && tli_slices_equal(base->value, ours->value)) return theirs->value;
-    if (base && tli_slices_equal(base->value, theirs->value)) return ours->value;
-    return theirs->value.size > ours->value.size ? theirs->value : ours->value;
+static tl_status choose_row(tli_merger *merger, tl_id id, tli_slice *row) {
+    tli_slice rows[TLI_SIDES];
+    for (int s = 0; s < TLI_SIDES; s++)
+        TLI_TRY(row_of_stand_in(merger, s, id, &rows[s]));
+    const tli_slice ours = rows[TLI_OURS];
+    const tli_slice theirs = rows[TLI_THEIRS];
+    int side = TLI_NEITHER;
+    if (ours.data && theirs.data)
+        side = tli_three_way(false, tli_slices_equal(rows[TLI_BASE], ours),
+                             tli_slices_equal(rows[TLI_BASE], theirs));
+    if (side == TLI_NEITHER) side = theirs.size > ours.size ? TLI_THEIRS : TLI_OURS;
+    *row = rows[side];
+    return TL_OK;
 }
 
 // Whether the result keeps a stand-in that `side` has. If the other side has removed it, or has deleted the
@@ -168,20 +221,11 @@ static tl_status keep_stand_ins_of(tli_merger *merger, int side, tli_part *resul
         const tli_line *line = &stand_ins->lines.data[i];
         if (side == TLI_THEIRS && tli_side_has_stand_in(merger, TLI_OURS, line->id)) continue;
         if (!stand_in_stays(merger, side, line->id)) continue;
-        const tli_line kept = {.id = line->id, .value = choose_row(merger, line)};
+        tli_line kept = {.id = line->id};
+        TLI_TRY(choose_row(merger, line->id, &kept.value));
         TLI_TRY(tli_part_add(&merger->result, result, &kept));
     }
     return TL_OK;
-}
-
-// In the stored form of a TL_TEXT.
-static void emit_text_or_null(tli_string *out, const char *text) {
-    if (!text) {
-        tli_emit_count(out, 0);
-        return;
-    }
-    tli_emit_count(out, strlen(text) + 1);
-    tli_emit_text(out, text);
 }
 
 // Makes the row of a new stand-in for one of the loser's entities. It gets no key if the winner has given
@@ -192,7 +236,8 @@ static tl_status make_stand_in_row(tli_merger *merger, tl_id id, tli_slice *row)
     const tl_db *winner = merger->sides[merger->winner].db;
     const tl_archetype *archetype = tl_entity_archetype(db, id);
     const char *table = archetype && archetype->record ? tl_table_name(archetype->record) : NULL;
-    const tl_table_info *in_winner = table ? tli_info_called(winner, table) : NULL;
+    const tl_table_info *in_winner = table ? table_on_side(merger, merger->winner, side, table) : NULL;
+    const tli_part *part = table ? tli_document_table(&merger->sides[side], table) : NULL;
     const tl_value key = tli_key_of_entity(db, NULL, id);
     const bool key_is_id = key.type == TL_ID && tl_id_equal(key.as.id, id);
     const bool key_is_taken =
@@ -203,7 +248,7 @@ static tl_status make_stand_in_row(tli_merger *merger, tl_id id, tli_slice *row)
     const char *key_text = key_is_id || key_is_taken ? NULL : tli_string_text(&merger->scratch);
     TLI_TRY(tli_string_status(&merger->scratch));
     merger->value.count = 0;
-    emit_text_or_null(&merger->value, table);
+    emit_text_or_null(&merger->value, part ? name_in_result(merger, part) : table);
     emit_text_or_null(&merger->value, key_text);
     return tli_document_keep(&merger->result, &merger->value, row);
 }
