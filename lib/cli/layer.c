@@ -1,8 +1,6 @@
 // `taula layer`: adds a layer to a grid, and the grid if that is absent.
 #include <stdlib.h>
 
-#include <taula/schema.h>
-
 #include "cli/cli.h"
 #include "schema/types.h"
 #include "tool/words.h"

@@ -1,6 +1,4 @@
 // `taula link`: adds a link.
-#include <taula/schema.h>
-
 #include "cli/cli.h"
 #include "tool/catalog.h"
 #include "tool/words.h"

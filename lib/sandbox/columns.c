@@ -103,7 +103,7 @@ static tl_status keep_default(tli_ddl *ddl, tl_field *field, sqlite3_stmt *state
         const char *bytes = (const char *)sqlite3_column_text(statement, 0);
         const size_t size = (size_t)sqlite3_column_bytes(statement, 0);
         if (!bytes && sqlite3_errcode(ddl->twin) == SQLITE_NOMEM) return tli_ddl_fail(ddl->twin);
-        if (!takes_bytes && size > 0 && memchr(bytes, '\0', size))
+        if (!takes_bytes && bytes && strlen(bytes) != size)
             return REFUSE(field, "%s", "a text cannot hold a NUL");
         value = takes_bytes ? (tl_value){TL_BYTES, {.list = {bytes, size}}} : tl_text(bytes);
     }

@@ -45,7 +45,8 @@ static tli_chars take_token(const char **text) {
     while (is_in_word(*end))
         end++;
     if (end == start && *start) {
-        const char closer[] = {*start == '[' ? ']' : *start, '\0'};
+        char closer[] = {*start, '\0'};
+        if (*start == '[') closer[0] = ']';
         end = strchr("'\"`[", *start) ? past(start + 1, closer) : start + 1;
     }
     *text = end;

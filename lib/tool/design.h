@@ -7,8 +7,6 @@
 #ifndef TLI_TOOL_DESIGN_H
 #define TLI_TOOL_DESIGN_H
 
-#include <taula/schema.h>
-
 #include "tool/catalog.h"
 
 // The properties of a field that an edit can give. Each is the member of tl_field that has its name.

@@ -127,3 +127,16 @@ enter 'ALTER TABLE spells RENAME cost TO mana;' 'taula$'
 has "$(taula sql new.json 'SELECT mana FROM spells' --format csv)" '^5$'
 printf '\4' >&"$to"
 wait "$program"
+
+# A file that another program has started meanwhile is not replaced.
+coproc SHELL=/bin/sh script --quiet --return --echo never --command 'exec taula sql race.json --format csv' /dev/null
+program=$COPROC_PID
+exec {from}<&"${COPROC[0]}" {to}>&"${COPROC[1]}"
+await
+enter 'BEGIN; CREATE TABLE mine (a u8);' 'taula\*$'
+taula sql race.json 'CREATE TABLE theirs (b u8)' 2>/dev/null
+enter 'COMMIT;' 'nothing was saved'
+enter 'SELECT * FROM theirs;' 'without the commits that could not be saved' '^b$'
+printf '\4' >&"$to"
+wait "$program" && fail "a lost commit left no trace in the exit status"
+has "$(taula info race.json)" '^theirs '
