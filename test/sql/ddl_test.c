@@ -235,8 +235,7 @@ Test(ddl, edits_follow_transactions_and_savepoints) {
 Test(ddl, an_edit_may_not_break_a_check) {
     run("INSERT INTO \"$checks\" VALUES ('dear', 'SELECT * FROM items WHERE \"price\" > 999'),"
         "('loose', 'SELECT 1 FROM kinds WHERE name = \"x\"'), ('dark', 'SELECT 1 FROM glow')");
-    FAILS(edit("ALTER TABLE items RENAME price TO cost"), TL_ERR_RESTRICTED,
-          "'dear' (no such column");
+    FAILS(edit("ALTER TABLE items RENAME price TO cost"), TL_ERR_RESTRICTED, "'dear' (no such column");
     FAILS(edit("ALTER TABLE kinds DROP name"), TL_ERR_RESTRICTED, "the check 'loose'");
     FAILS(edit("ALTER TABLE glow RENAME TO shine"), TL_ERR_RESTRICTED, "the check 'dark'");
     FAILS(edit("DROP TABLE glow"), TL_ERR_RESTRICTED, "the check 'dark'");
