@@ -229,6 +229,7 @@ void tli_table_trade(tl_table *a, tl_table *b) {
     const tl_table held = *a;
     take_layout(a, *b);
     take_layout(b, held);
+    if (!a->capacity) tli_direct_free(a); // a table with no room is never direct
     if (tli_table_is_direct(a)) tli_table_drop_hash(a);
 }
 

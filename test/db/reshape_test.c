@@ -144,6 +144,18 @@ DB_TEST(reshape, the_old_rows_of_a_feed_take_the_new_layout) {
     cr_assert_eq(tl_table_count(feed), 1);
 }
 
+DB_TEST(reshape, an_empty_table_that_was_direct_outlasts_more_entities) {
+    tl_table *masses =
+        tl_db_add_attribute(db, &(tl_table_desc){.name = "masses", .fields = &mass, .field_count = 1});
+    spawn_crowd(8, NULL);
+    OK(tl_table_set(masses, NTH(0), NULL));
+    OK(tl_table_clear(masses));
+    OK(tl_table_set_fields(masses, LAID_OUT(mass, name)));
+    OK(tl_entity_create_many(db, NULL, 5000, NULL, 0));
+    OK(tl_table_set(masses, NTH(1), NULL));
+    cr_assert_eq(tl_table_count(masses), 1);
+}
+
 // Loads a tree into a table that knows only its names.
 static void load_tree(void) {
     tl_db *newer = tl_db_new(NULL);

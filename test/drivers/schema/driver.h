@@ -15,6 +15,9 @@ enum { GRID_SIDE = 3 };
 
 /* ---- dump.c ---- */
 
+// While this is set, a dump leaves out the orders that the text format does not keep.
+extern bool as_text;
+
 // Everything that is saved, descriptions and orders too, as sorted lines. The caller frees it.
 char *dump_new(const tl_db *db);
 bool holds(const tl_db *db, const char *expected); // prints the difference

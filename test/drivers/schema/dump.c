@@ -9,6 +9,8 @@ static char *lines[MAX_LINES];
 static size_t line_count;
 static char line[MAX_LINE];
 
+bool as_text;
+
 __attribute__((format(printf, 1, 2))) static void put(const char *format, ...) {
     const size_t length = strlen(line);
     va_list arguments;
@@ -60,13 +62,17 @@ static void put_row(const tl_table *table, const void *row) {
     }
 }
 
-static void put_indexes(const tl_table *table) {
+static void dump_indexes(const tl_table *table) {
+    size_t place = 0;
     for (size_t number = 0; tl_table_index(table, number); number++) {
         const tl_index *index = tl_table_index(table, number);
         const tl_index_info info = tl_index_describe(index);
+        if (info.natural) continue;
         char path[64];
         (void)tl_index_field(index, 0, path, sizeof path);
-        if (!info.natural) put(" index %s %d %d", path, info.unique, info.ordered);
+        put("index %s %zu %s %d %d", tl_table_name(table), as_text ? 0 : place++, path, info.unique,
+            info.ordered);
+        end_line();
     }
 }
 
@@ -77,8 +83,8 @@ static void dump_table(const tl_table_info *info) {
         desc.ordered);
     if (desc.field_count) put_fields(desc.fields, desc.field_count);
     put_row(table, desc.defaults);
-    put_indexes(table);
     end_line();
+    dump_indexes(table);
     for (size_t i = 0; i < tl_table_count(table); i++) {
         const tl_id id = tl_table_id_at(table, i);
         put("row %s %zu", desc.name, desc.ordered ? i : 0);
@@ -110,7 +116,8 @@ static void dump_link(const tl_db *db, const tl_table_info *info) {
     REQUIRE(tl_db_find_link(db, desc->name) == info->link);
     const bool ordered = !info->holder || desc->kind != TL_MANY_TO_MANY;
     dump_edges(info->link, tl_db_find_table(db, "$entities"), ordered);
-    dump_edges(tl_link_inverse(info->link), tl_db_find_table(db, "$entities"), ordered);
+    const bool loses_order = as_text && info->holder && !*desc->inverse_name;
+    dump_edges(tl_link_inverse(info->link), tl_db_find_table(db, "$entities"), ordered && !loses_order);
 }
 
 static void dump_layers(const tl_grid *grid) {
@@ -136,7 +143,8 @@ static char *join_lines(void) {
     char *text = calloc(size, 1);
     REQUIRE(text);
     for (size_t i = 0, length = 0; i < line_count; i++) {
-        length += (size_t)snprintf(text + length, size - length, "%s\n", lines[i]);
+        const bool repeats = i + 1 < line_count && strcmp(lines[i], lines[i + 1]) == 0;
+        if (!repeats) length += (size_t)snprintf(text + length, size - length, "%s\n", lines[i]);
         free(lines[i]);
     }
     line_count = 0;

@@ -70,6 +70,7 @@ static void choose_type(tl_field *field) {
     field->type = PICK(types);
     field->default_text = field->type == TL_I32 && below(2) ? "7" : NULL;
     field->target = field->type == TL_REF && !below(4) ? PICK(names) : NULL;
+    field->inverse_name = field->type == TL_REF && !below(4) ? PICK(names) : NULL;
     field->names = colours;
     field->name_count = COUNT(colours);
     field->fields = drop_fields;

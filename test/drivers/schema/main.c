@@ -173,7 +173,9 @@ static void replicate(void) {
 static void require_loaded(tl_db *copy, tl_status status) {
     REQUIRE_OK(status);
     REQUIRE_OK(tl_db_check(copy));
-    REQUIRE(holds(copy, dumps[tl_db_history(live).done]));
+    char *expected = dump_new(live);
+    REQUIRE(holds(copy, expected));
+    free(expected);
     tl_db_free(copy);
 }
 
@@ -186,7 +188,9 @@ static void save_and_load(const char *journalled) {
     tl_buffer_free(&file);
     copy = tl_db_new(NULL);
     REQUIRE_OK(tl_db_save_text(live, &file));
+    as_text = true;
     require_loaded(copy, tl_db_load_text(copy, file.data, file.size));
+    as_text = false;
     tl_buffer_free(&file);
     if (!journalled) return;
     copy = tl_db_new(NULL);
