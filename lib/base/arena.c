@@ -39,7 +39,8 @@ void *tli_arena_alloc(tli_arena *arena, size_t size, size_t align) {
 }
 
 void *tli_arena_array(tli_arena *arena, size_t count, size_t size) {
-    const size_t bytes = tli_array_fits(count, size) ? count * size : SIZE_MAX; // which is refused
+    if (!tli_array_fits(count, size)) return tli_arena_alloc(arena, SIZE_MAX, 16); // which is refused
+    const size_t bytes = count * size;
     void *array = tli_arena_alloc(arena, bytes, 16);
     if (array) memset(array, 0, bytes);
     return array;

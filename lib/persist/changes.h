@@ -86,14 +86,14 @@ uint64_t tli_put_patch(tli_writer *out, const tli_table_state *state, const void
 /* ---- row_patch.c: reading a patch, and making an edit of it ---- */
 
 // A list with one node for each member that is given. NULL is the empty one.
-typedef struct tli_patch tli_patch;
+typedef struct tli_row_patch tli_row_patch;
 
 // `table` has fields. The patch is in `arena`.
-const tli_patch *tli_get_patch(tli_reader *in, const tl_table *table, tli_arena *arena);
+const tli_row_patch *tli_get_patch(tli_reader *in, const tl_table *table, tli_arena *arena);
 
 // Gives an edit of the conversion's `to` its two rows, in `arena`: the row that is there, with the values
 // that the patch expects, and with those that it leaves. Adds to `*work`.
-tl_status tli_patch_rows(const tli_conversion *conversion, const tli_patch *patch, bool backward,
+tl_status tli_patch_rows(const tli_conversion *conversion, const tli_row_patch *patch, bool backward,
                          tli_arena *arena, tli_edit *edit, uint64_t *work);
 
 /* ---- replay.c: reading and applying ---- */

@@ -469,7 +469,7 @@ static bool has_last_frame(const tli_file *file, const tli_journal_extent *recor
 bool tli_journal_ends_with(const tli_journal_file *journal, const tli_journal_extent *records) {
     if (!tli_journal_is_held(journal) || !has_last_frame(&journal->file, records)) return false;
     unsigned char further;
-    size_t count;
+    size_t count = 0;
     return tli_file_take(&journal->file, records->size, &further, 1, &count) == TL_OK && count == 0;
 }
 

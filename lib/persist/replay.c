@@ -8,7 +8,7 @@
 typedef struct read_edit {
     tli_edit edit;
     bool is_patch; // the edit has no rows yet
-    const tli_patch *patch;
+    const tli_row_patch *patch;
 } read_edit;
 
 typedef struct read_commit {

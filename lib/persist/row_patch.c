@@ -11,13 +11,13 @@ typedef struct list_splice {
     tl_list items[2];
 } list_splice;
 
-struct tli_patch {
-    const tli_patch *next;
+struct tli_row_patch {
+    const tli_row_patch *next;
     const tli_shape *member; // in the described table
     tli_patch_kind kind;
     union {
         const unsigned char *values[2]; // laid out as by tli_detached()
-        const tli_patch *members;
+        const tli_row_patch *members;
         struct {
             const list_splice *splices;
             size_t length[2];
@@ -47,7 +47,7 @@ static const unsigned char *get_detached_value(tli_reader *in, const tli_shape *
     return value;
 }
 
-static void get_splices(tli_reader *in, tli_patch *patch, tli_arena *arena) {
+static void get_splices(tli_reader *in, tli_row_patch *patch, tli_arena *arena) {
     const tli_shape shape = tli_shape_of_items(patch->member);
     const tl_allocator allocator = tli_arena_allocator(arena);
     const bool is_array = patch->member->type == TLI_ARRAY;
@@ -75,9 +75,9 @@ static void get_splices(tli_reader *in, tli_patch *patch, tli_arena *arena) {
     patch->as.list.length[1] = length - passed[0] + passed[1];
 }
 
-static const tli_patch *get_member_patches(tli_reader *in, const tli_shape *shape, tli_arena *arena);
+static const tli_row_patch *get_member_patches(tli_reader *in, const tli_shape *shape, tli_arena *arena);
 
-static void get_member_patch(tli_reader *in, tli_patch *patch, tli_arena *arena) {
+static void get_member_patch(tli_reader *in, tli_row_patch *patch, tli_arena *arena) {
     const tli_shape *member = patch->member;
     if (patch->kind == TLI_PATCH_VALUE || patch->kind == TLI_PATCH_UNCHANGED) {
         patch->as.values[0] = get_detached_value(in, member, arena);
@@ -92,9 +92,9 @@ static void get_member_patch(tli_reader *in, tli_patch *patch, tli_arena *arena)
     }
 }
 
-static const tli_patch *get_member_patches(tli_reader *in, const tli_shape *shape, tli_arena *arena) {
-    const tli_patch *first = NULL;
-    const tli_patch **last = &first;
+static const tli_row_patch *get_member_patches(tli_reader *in, const tli_shape *shape, tli_arena *arena) {
+    const tli_row_patch *first = NULL;
+    const tli_row_patch **last = &first;
     size_t passed = 0;
     for (;;) {
         const size_t code = tli_get_number(in, shape->count * TLI_PATCH_KINDS);
@@ -105,7 +105,7 @@ static const tli_patch *get_member_patches(tli_reader *in, const tli_shape *shap
             return NULL;
         }
         passed = number + 1;
-        tli_patch *patch = allocate_for_patch(in, arena, sizeof *patch);
+        tli_row_patch *patch = allocate_for_patch(in, arena, sizeof *patch);
         if (!patch) return NULL;
         patch->member = &shape->inner[number];
         patch->kind = (tli_patch_kind)((code - 1) % TLI_PATCH_KINDS);
@@ -115,7 +115,7 @@ static const tli_patch *get_member_patches(tli_reader *in, const tli_shape *shap
     }
 }
 
-const tli_patch *tli_get_patch(tli_reader *in, const tl_table *table, tli_arena *arena) {
+const tli_row_patch *tli_get_patch(tli_reader *in, const tl_table *table, tli_arena *arena) {
     return get_member_patches(in, &table->schema->row, arena);
 }
 
@@ -139,7 +139,8 @@ typedef struct patched_value {
 } patched_value;
 
 static tl_status note_schema_mismatch(const patcher *own, const tli_trail *trail) {
-    return tli_note_mismatch(own->edit->table_state->db, tli_mismatch_of(own->edit, TL_MISMATCH_SCHEMA), trail);
+    return tli_note_mismatch(own->edit->table_state->db, tli_mismatch_of(own->edit, TL_MISMATCH_SCHEMA),
+                             trail);
 }
 
 // Overlays `to` with `from`, just as the conversion of a whole row would.
@@ -151,7 +152,8 @@ static tl_status convert_part(const patcher *own, tli_value_map map, const tli_t
     return status == TL_ERR_CONFLICT ? note_schema_mismatch(own, trail) : status;
 }
 
-static tl_status patch_whole_value(const patcher *own, const patched_value *value, const tli_patch *patch) {
+static tl_status patch_whole_value(const patcher *own, const patched_value *value,
+                                   const tli_row_patch *patch) {
     const tli_shape detached = tli_detached(patch->member);
     tli_value_map map = *value->map;
     map.from = &detached;
@@ -183,7 +185,7 @@ static void append_range(item_sink *sink, tl_list list, size_t first, size_t end
     sink->count += end - first;
 }
 
-static size_t count_spliced_items(const tli_patch *patch, size_t side) {
+static size_t count_spliced_items(const tli_row_patch *patch, size_t side) {
     size_t count = 0;
     for (const list_splice *splice = patch->as.list.splices; splice; splice = splice->next)
         count += splice->items[side].count;
@@ -191,7 +193,7 @@ static size_t count_spliced_items(const tli_patch *patch, size_t side) {
 }
 
 // The items of the present list that the splices replace.
-static tl_status gather_replaced(const patcher *own, const patched_value *value, const tli_patch *patch,
+static tl_status gather_replaced(const patcher *own, const patched_value *value, const tli_row_patch *patch,
                                  tl_list present, tl_list *replaced) {
     item_sink sink;
     TLI_TRY(open_item_sink(own, value->map->to, count_spliced_items(patch, own->old), &sink));
@@ -204,7 +206,7 @@ static tl_status gather_replaced(const patcher *own, const patched_value *value,
 }
 
 // Replaces `*items` by one version of the splices' items, converted over those.
-static tl_status convert_spliced(const patcher *own, const patched_value *value, const tli_patch *patch,
+static tl_status convert_spliced(const patcher *own, const patched_value *value, const tli_row_patch *patch,
                                  size_t side, tl_list *items) {
     item_sink sink;
     TLI_TRY(open_item_sink(own, patch->member, count_spliced_items(patch, side), &sink));
@@ -233,7 +235,7 @@ static tl_status fail_length(const patcher *own, const patched_value *value, siz
 }
 
 // The position in the whole list of one of the replaced items.
-static size_t position_of_replaced(const patcher *own, const tli_patch *patch, size_t number) {
+static size_t position_of_replaced(const patcher *own, const tli_row_patch *patch, size_t number) {
     for (const list_splice *splice = patch->as.list.splices; splice; splice = splice->next) {
         if (number < splice->items[own->old].count) return splice->first[own->old] + number;
         number -= splice->items[own->old].count;
@@ -241,7 +243,7 @@ static size_t position_of_replaced(const patcher *own, const tli_patch *patch, s
     return number;
 }
 
-static tl_status check_replaced(const patcher *own, const patched_value *value, const tli_patch *patch,
+static tl_status check_replaced(const patcher *own, const patched_value *value, const tli_row_patch *patch,
                                 tl_list found) {
     tl_list expected = found;
     TLI_TRY(convert_spliced(own, value, patch, own->old, &expected));
@@ -265,7 +267,7 @@ static tl_status check_replaced(const patcher *own, const patched_value *value, 
 }
 
 // Replaces `*list` by a copy that has the inserted items in place of the replaced ones.
-static tl_status join_spliced(const patcher *own, const tli_shape *shape, const tli_patch *patch,
+static tl_status join_spliced(const patcher *own, const tli_shape *shape, const tli_row_patch *patch,
                               tl_list inserted, tl_list *list) {
     item_sink sink;
     TLI_TRY(open_item_sink(own, shape, list->count + inserted.count, &sink));
@@ -284,7 +286,7 @@ static tl_status join_spliced(const patcher *own, const tli_shape *shape, const 
 }
 
 // Whether the patch only appends one item, for which the list's block has room.
-static bool appends_in_place(const patcher *own, const patched_value *value, const tli_patch *patch,
+static bool appends_in_place(const patcher *own, const patched_value *value, const tli_row_patch *patch,
                              tl_list present) {
     const list_splice *splice = patch->as.list.splices;
     if (!value->is_owned || value->map->to->type != TL_LIST || !splice || splice->next) return false;
@@ -293,7 +295,7 @@ static bool appends_in_place(const patcher *own, const patched_value *value, con
 }
 
 // A fixed array stands for a list of the patch's length.
-static tl_status find_spliced_list(const patcher *own, const patched_value *value, const tli_patch *patch,
+static tl_status find_spliced_list(const patcher *own, const patched_value *value, const tli_row_patch *patch,
                                    tl_list *list) {
     const tli_shape *shape = value->map->to;
     const size_t *length = patch->as.list.length;
@@ -312,7 +314,7 @@ static tl_status find_spliced_list(const patcher *own, const patched_value *valu
 }
 
 // The splices are checked here, so the row before keeps the list that is there.
-static tl_status patch_list(patcher *own, const patched_value *value, const tli_patch *patch) {
+static tl_status patch_list(patcher *own, const patched_value *value, const tli_row_patch *patch) {
     const tli_shape *shape = value->map->to;
     tl_list list;
     tl_list items;
@@ -336,16 +338,16 @@ static tl_status patch_list(patcher *own, const patched_value *value, const tli_
 
 /* ---- Members ---- */
 
-static tl_status patch_members(patcher *own, const patched_value *value, const tli_patch *patches);
+static tl_status patch_members(patcher *own, const patched_value *value, const tli_row_patch *patches);
 
-static tl_status patch_member(patcher *own, patched_value value, const tli_patch *patch) {
+static tl_status patch_member(patcher *own, patched_value value, const tli_row_patch *patch) {
     if (patch->kind == TLI_PATCH_VALUE || patch->kind == TLI_PATCH_UNCHANGED)
         return patch_whole_value(own, &value, patch);
     const tli_shape *shape = value.map->to;
     if (!value.map->inner && (shape->type != TL_BYTES || patch->member->type != TL_BYTES)) {
         tli_set_error(TL_ERR_CONFLICT, "table '%s', field '%s': %s cannot become %s",
-                      tli_name(own->edit->table_state), shape->field->name, tli_type_name(patch->member->type),
-                      tli_type_name(shape->type));
+                      tli_name(own->edit->table_state), shape->field->name,
+                      tli_type_name(patch->member->type), tli_type_name(shape->type));
         return note_schema_mismatch(own, value.trail);
     }
     // The patch expects a value here, so a null is going to conflict.
@@ -367,19 +369,20 @@ static const tli_value_map *map_from(const tli_value_map *whole, const tli_shape
     return NULL;
 }
 
-static tl_status patch_members(patcher *own, const patched_value *value, const tli_patch *patches) {
+static tl_status patch_members(patcher *own, const patched_value *value, const tli_row_patch *patches) {
     const size_t offset = value->map->to->offset;
-    for (const tli_patch *patch = patches; patch; patch = patch->next) {
+    for (const tli_row_patch *patch = patches; patch; patch = patch->next) {
         const tli_value_map *map = map_from(value->map, patch->member);
         TLI_ASSUME(map); // since the conversion has no unknown field
         const tli_trail trail = {value->trail, map->to->field->name, 0};
-        const patched_value member = {map, value->before + offset, value->after + offset, &trail, value->is_owned};
+        const patched_value member = {map, value->before + offset, value->after + offset, &trail,
+                                      value->is_owned};
         TLI_TRY(patch_member(own, member, patch));
     }
     return TL_OK;
 }
 
-tl_status tli_patch_rows(const tli_conversion *conversion, const tli_patch *patch, bool backward,
+tl_status tli_patch_rows(const tli_conversion *conversion, const tli_row_patch *patch, bool backward,
                          tli_arena *arena, tli_edit *edit, uint64_t *work) {
     const tl_table *table = conversion->to;
     TLI_ASSERT(!conversion->unknown && table == edit->table_state->table);
@@ -392,7 +395,8 @@ tl_status tli_patch_rows(const tli_conversion *conversion, const tli_patch *patc
     edit->before = before;
     edit->after = after;
     // If the table has no fields, this says so.
-    if (!conversion->plan.to) return tli_convert(conversion, edit->id, after, conversion->from->defaults, arena);
+    if (!conversion->plan.to)
+        return tli_convert(conversion, edit->id, after, conversion->from->defaults, arena);
     if (!present) return TL_OK; // and that is the edit's conflict
 
     patcher own = {.conversion = conversion,

@@ -9,8 +9,8 @@ tl_status tli_edge_conversion_new(const tl_table *to, size_t data_size, const tl
                                   tli_arena *arena, tli_conversion *conversion) {
     const tl_table *source = from->table_state->table;
     const char *name = from->desc.name;
+    *conversion = (tli_conversion){.to = to, .from = source};
     if (!source->schema) {
-        *conversion = (tli_conversion){.to = to, .from = source};
         conversion->plan.same = !to->schema && data_size == from->desc.data_size;
         if (!from->desc.data_size || from->desc.data_size == data_size) return TL_OK;
         return TLI_FAIL(TL_ERR_CONFLICT, "link '%s' has %zu bytes on an edge here, but comes with %zu", name,

@@ -171,6 +171,7 @@ static bool choose(op *o, bool only_transient) {
         if (stored && !lent && o->verb <= SET_MANY && !below(6)) // with text that the table owns
             memcpy(&o->rows[i].as, stored, tl_table_row_size(live.tables[o->table]));
     }
+    if (o->verb == SET && o->table == NODES && !below(6)) o->rows[0].as.node.parent = o->ids[0]; // a cycle
     if (o->verb == SPLICE) choose_splice(o);
     if (o->verb == INSERT_BEFORE || o->verb == MOVE_ROW)
         o->ids[1] = below(4) ? choose_row_id(live.tables[o->table]) : tl_id_nil();

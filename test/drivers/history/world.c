@@ -42,6 +42,8 @@ size_t below(size_t limit) {
 
 void choose_schema(void) {
     static const char *const names[PLAIN_LINKS] = {"a", "b", "c", "d", "e"};
+    static const tl_field edge_fields[] = {{"first", 0, 1, .type = TL_U8},
+                                           {"rest", 1, 2, .type = TL_U8, .count = 2}};
     for (size_t i = 0; i < PLAIN_LINKS; i++) {
         tl_link_desc *desc = &link_descs[i];
         *desc = (tl_link_desc){.name = names[i], .transient = i == TRANSIENT_LINK, .data_defaults = "data"};
@@ -49,6 +51,8 @@ void choose_schema(void) {
         desc->on_target_destroy = (tl_on_destroy)(below(4) % 3);
         desc->acyclic = !below(3);
         desc->data_size = 3 * below(2);
+        desc->fields = edge_fields;
+        desc->field_count = desc->data_size && below(2) ? 2 : 0;
     }
     note_policy = (tl_on_destroy)below(3);
     widget_policy = (tl_on_destroy)below(3);
