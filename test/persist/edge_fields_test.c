@@ -203,3 +203,34 @@ STORE_TEST(edge_fields, a_journal_and_its_checkpoints_in_slices_keep_them) {
     }
     OK(tl_db_close_journal(db));
 }
+
+STORE_TEST(edge_fields, schema_edits_of_the_link_keep_them_in_the_history_and_in_a_replica) {
+    tl_db *db = bare_db(), *replica = bare_db();
+    OK(tl_db_record_changes(db, true));
+    OK(tl_entity_insert(db, A));
+    OK(tl_entity_insert(db, B));
+    tl_link *link = tl_db_create_link(db, &(tl_link_desc){.name = "wants", TL_FIELDS(later_fields)});
+    cr_assert_not_null(link, "%s", tl_last_error());
+    OK(tl_link_add(link, A, B));
+    OK(tl_link_rename(link, "needs"));
+    OK(tl_db_begin(db, "Drop"));
+    OK(tl_link_drop(link));
+    OK(tl_db_commit(db));
+    OK(tl_db_undo(db));
+    const tl_buffer changes = taken(db);
+    OK(tl_db_apply(replica, changes.data, changes.size, NULL));
+    READS(data_of(db, B), "{\"rank\":9,\"weight\":0,\"amount\":0}");
+    EQUAL(replica, db);
+}
+
+STORE_TEST(edge_fields, declaring_after_a_load_keeps_the_former_names_of_the_link) {
+    tl_db *db = bare_db();
+    OK(carry(kitchen(), db));
+    tl_link_desc desc = later_desc;
+    desc.name = "requires";
+    desc.former_names = "needs";
+    const tl_link *link = tl_db_add_link(db, &desc);
+    cr_assert_not_null(link, "%s", tl_last_error());
+    READS(tl_link_describe(link)->former_names, "needs");
+    has_later_edges(db);
+}
