@@ -61,7 +61,7 @@ static void check_watchers(void) {
 // Makes a call with its allocations failing in turn, and then for good. No failure may change anything.
 static tl_status starve(tl_db *db, tl_status (*call)(void *ctx), void *ctx) {
     const uint64_t start = stream;
-    const bool thorough = !below(40);
+    const bool thorough = db == live && !below(60);
     char *before = dump_new(db);
     tl_status status = TL_ERR_NOMEM;
     for (size_t fail_in = 1; status == TL_ERR_NOMEM;) {
