@@ -8,6 +8,7 @@ persist_support = declare_dependency(
     '../persist/sample_grid.c',
     '../persist/sample_patches.c',
     '../persist/sample_recipes.c',
+    '../persist/sample_schema.c',
     dependencies: test_deps,
   ),
   dependencies: test_deps,

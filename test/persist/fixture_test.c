@@ -6,6 +6,7 @@
 #include "persist/sample_patches.h"
 #include "persist/sample_recipes.h"
 #include "persist/sample_rules.h"
+#include "persist/sample_schema.h"
 
 #define VERSION_1 FIXTURES "/1/"
 #define VERSION_2 FIXTURES "/2/"
@@ -112,6 +113,22 @@ STORE_TEST(fixture, orders_nested_references_and_edge_fields_of_version_2_load_a
     OK(tl_changes_invert(changes.data, changes.size));
     OK(tl_db_apply(db, changes.data, changes.size, NULL));
     HOLDS(db, before);
+}
+
+STORE_TEST(fixture, schema_edits_of_version_2_load_and_apply_both_ways) {
+    tl_db *db = bare_db();
+    const char *before = dumped(db);
+    const char *after = dumped(sample_schema_edit(bare_db()));
+    const bytes changes = contents(VERSION_2 "schema.changes");
+    file_copy(VERSION_2 "schema.taula", SAVED);
+    tool_finds(after);
+    OK(tl_db_apply(db, changes.data, changes.size, NULL));
+    HOLDS(db, after);
+    cr_assert_eq(tl_db_find_table(db, "spells"), tl_db_find_table(db, "magic"));
+    OK(tl_changes_invert(changes.data, changes.size));
+    OK(tl_db_apply(db, changes.data, changes.size, NULL));
+    HOLDS(db, before);
+    cr_assert_null(tl_db_find_table(db, "magic"));
 }
 
 /* ---- Grids ---- */

@@ -4,6 +4,7 @@
 #include "persist/sample_grid.h"
 #include "persist/sample_patches.h"
 #include "persist/sample_recipes.h"
+#include "persist/sample_schema.h"
 #include "support/require.h"
 
 static void write_changes(tl_db *db, const char *path) {
@@ -56,10 +57,19 @@ static void write_recipes(void) {
     tl_db_free(db);
 }
 
+static void write_schema_edits(void) {
+    tl_db *db = tl_db_new(NULL);
+    REQUIRE_OK(tl_db_record_changes(db, true));
+    write_changes(sample_schema_edit(db), "schema.changes");
+    REQUIRE_OK(tl_db_save(db, "schema.taula"));
+    tl_db_free(db);
+}
+
 int main(void) {
     write_tables();
     write_grids();
     write_patches();
     write_recipes();
+    write_schema_edits();
     return 0;
 }
