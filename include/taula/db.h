@@ -126,10 +126,10 @@ typedef struct tl_table_info {
     tl_link *link; ///< For a TL_LINK_TABLE, the link whose edges it holds.
     tl_table_kind kind;
     bool transient;
+    tl_table *holder; ///< If `link` belongs to a TL_REF field, the table that has the field.
     /// The program has declared the rows as a struct, or without fields, so schema edits cannot change their
     /// layout.
     bool fixed;
-    tl_table *holder; ///< If `link` belongs to a TL_REF field, the table that has the field.
 } tl_table_info;
 
 /// Returns the address of a counter, for tools that cache descriptions of the database. The counter is never
