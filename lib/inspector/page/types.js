@@ -62,7 +62,7 @@
 /**
  * @typedef {{name: string | null, about?: string, table: string | null, key?: Value, missing_from?: string | null}} Name
  */
-/** @typedef {{columns: string[], rows: Value[][], cut: boolean, changes: number}} Result Of one SQL statement. */
+/** @typedef {{columns: string[], rows: Value[][], cut: boolean, changes: number, note?: string}} Result Of SQL. */
 /** @typedef {{steps: number, done: number, undo: string | null, redo: string | null}} History */
 /** @typedef {{id: string, rows: {table: string, values: Value[]}[], links: Edges[], asked: number, schema: number}} Entity */
 /** @typedef {[number[], number[]]} Box */

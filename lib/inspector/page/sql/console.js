@@ -68,14 +68,13 @@ export function showConsole(element, lifetime) {
     copy.hidden = true;
     fill(summary);
   };
-  /** @param {Result} result @param {number} milliseconds */
-  const present = (result, milliseconds) => {
+  /** @param {Result} result @param {number} milliseconds @param {boolean} reshaped Whether the run changed only tables. */
+  const present = (result, milliseconds, reshaped) => {
     clear();
-    const rows = result.columns.length
-      ? counted(result.rows.length, "row")
-      : `${counted(result.changes, "row")} changed`;
+    const effect = reshaped ? "Done" : `${counted(result.changes, "row")} changed`;
+    const rows = result.columns.length ? counted(result.rows.length, "row") : effect;
     fill(summary, `${result.cut ? "The first " : ""}${rows} · ${Math.round(milliseconds)} ms`);
-    if (!result.rows.length) return fill(output, notice(result.columns.length ? "No rows" : rows));
+    if (!result.rows.length) return fill(output, notice(result.columns.length ? "No rows" : rows, result.note));
     grid = showResult(output, result, AbortSignal.any([lifetime, shown.signal]));
     copy.hidden = false;
   };
@@ -94,14 +93,16 @@ export function showConsole(element, lifetime) {
       const { results, changes } = written;
       const taken = performance.now() - began;
       remember("sql:recent", [...new Set([sql, ...recent()])].slice(0, 50));
+      const reshaped = !changes && written.action.steps.length > 0;
       if (changes) tellDone(`Changed ${counted(changes, "row")}`, written);
+      else if (reshaped) tellDone("Changed the schema", written);
       if (lifetime.aborted) return;
       const buttons = results.map((result, index) =>
         button(
           `Result ${index + 1}`,
           () => {
             for (const one of buttons) one.ariaPressed = String(one === buttons[index]);
-            present(result, taken);
+            present(result, taken, reshaped);
           },
           { look: "quiet small" },
         ),
