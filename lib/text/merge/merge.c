@@ -48,18 +48,20 @@ static tl_status run_trial(tli_merger *merger, const tl_db *into, size_t first, 
 }
 
 // Finds the accepted change to blame for the core's refusal. That is one whose absence alone is enough. If
-// there is none, changes are left out from the first on, and it is the one with which the refusal ends.
-static tl_status find_culprit(tli_merger *merger, const tl_db *into, size_t *culprit) {
+// there is none, the changes are made one after another, and it is the first that brings this very refusal.
+static tl_status find_culprit(tli_merger *merger, const tl_db *into, const char *refusal, size_t *culprit) {
     const size_t count = tl_table_count(merger->accepted);
     for (*culprit = 0; *culprit < count; ++*culprit) {
         const tl_status status = run_trial(merger, into, *culprit, *culprit + 1);
         if (status != TL_ERR_FORMAT) return status;
     }
     for (*culprit = 0; *culprit < count; ++*culprit) {
-        const tl_status status = run_trial(merger, into, 0, *culprit + 1);
-        if (status != TL_ERR_FORMAT) return status;
+        if (*culprit + 1 == count) return TL_OK;
+        const tl_status status = run_trial(merger, into, *culprit + 1, count);
+        if (status == TL_ERR_FORMAT && strcmp(tl_last_error(), refusal) == 0) return TL_OK;
+        if (status != TL_OK && status != TL_ERR_FORMAT) return status;
     }
-    return TLI_FAIL(TL_ERR_CONFLICT, "cannot merge: %s", tl_last_error());
+    return TLI_FAIL(TL_ERR_CONFLICT, "cannot merge: %s", refusal);
 }
 
 // Fills in the subject of the next conflict, and each side's version of it.
@@ -92,7 +94,7 @@ static tl_status reject_culprit(tli_merger *merger, const tl_db *into) {
     tli_error refusal;
     tli_save_error(&refusal);
     size_t number;
-    TLI_TRY(find_culprit(merger, into, &number));
+    TLI_TRY(find_culprit(merger, into, refusal.text, &number));
     const tli_schema_change *accepted = tl_table_rows(merger->accepted);
     const tli_schema_change culprit = accepted[number];
     TLI_ASSERT(tli_is_accepted(merger, culprit));
