@@ -72,7 +72,7 @@ typedef struct tl_private_head {
     size_t removals;         // how many rows have ever been removed, by which a loop notices a removal
     bool lends;              // whether handing out a row for writing takes a call to tl_private_table_lend()
     bool has_pending_writes; // a query loop has queued writes to the table, which look-ups must show
-    uint32_t layout;         // changes when the layout of a row does, and is never 0
+    uint32_t layout;         // starts at 1, and rises when the layout of a row changes
     size_t row_size;
 } tl_private_head;
 
@@ -95,26 +95,54 @@ TL_API void tl_private_table_outdated(const tl_table *table);
 
 TL_END_C
 
-TL_INLINE uint32_t tl_private_layout(const tl_table *table) {
-    return table ? ((const tl_private_head *)(const void *)table)->layout : 0;
+#ifdef __GNUC__
+#define TL_PRIVATE_HOT_INLINE TL_INLINE __attribute__((always_inline))
+#define TL_PRIVATE_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#else
+#define TL_PRIVATE_HOT_INLINE TL_INLINE
+#define TL_PRIVATE_LIKELY(condition) (condition)
+#endif
+
+TL_PRIVATE_HOT_INLINE uint32_t tl_private_layout(const tl_table *table) {
+    return TL_PRIVATE_LIKELY(table) ? ((const tl_private_head *)(const void *)table)->layout : 0;
 }
 
+// The output of release 0.1.0's `taula header` sets only a handle's `raw`, and may leave its layout
+// uninitialised. So that is not read until the table has changed, and GCC is told not to warn of it.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 // Whether the table no longer has this layout, in which case it sets an error. A layout of 0 is not checked.
-TL_INLINE bool tl_private_is_outdated(const tl_table *table, uint32_t layout) {
-    if (!table || tl_private_layout(table) == layout || !layout) return false;
+TL_PRIVATE_HOT_INLINE bool tl_private_is_outdated(const tl_table *table, const uint32_t *layout) {
+    if (TL_PRIVATE_LIKELY(tl_private_layout(table) <= 1)) return false;
+    // Without `volatile`, GCC joins this test to the one above, and so makes it in every call.
+    const uint32_t present = ((const volatile tl_private_head *)(const void *)table)->layout;
+    if (present == *layout || !*layout) return false;
     tl_private_table_outdated(table);
     return true;
 }
 
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
+
 // The table for a read. That is NULL, which reads as empty, if the layout is outdated.
-TL_INLINE tl_table *tl_private_if_current(tl_table *table, uint32_t layout) {
+TL_PRIVATE_HOT_INLINE tl_table *tl_private_if_current(tl_table *table, const uint32_t *layout) {
     return tl_private_is_outdated(table, layout) ? NULL : table;
 }
 
-TL_INLINE tl_private_cursor tl_private_cursor_start(tl_table *table) {
+// For an outdated handle, the cursor starts past the end. With `?:` for each member in place of the early
+// return, Clang keeps the test for removals in a loop that only reads.
+TL_PRIVATE_HOT_INLINE tl_private_cursor tl_private_cursor_start(tl_table *table, const uint32_t *layout) {
     const tl_private_head *head = (const tl_private_head *)(void *)table;
-    const tl_private_cursor cursor = {
-        table, 0, head ? head->removals : 0, {0, 0}, head && head->lends, tl_private_layout(table)};
+    tl_private_cursor cursor = {table, 0, 0, {0, 0}, false, 0};
+    if (!head) return cursor;
+    if (tl_private_is_outdated(table, layout)) cursor.next = SIZE_MAX;
+    cursor.removals = head->removals;
+    cursor.lends = head->lends;
+    cursor.layout = head->layout;
     return cursor;
 }
 
@@ -122,16 +150,19 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
     const tl_private_head *head = (const tl_private_head *)(void *)cursor->table;
     if (!head) return false;
     if (head->removals != cursor->removals) {
-        // A change of layout counts as a removal, so that it takes no test of its own in each step.
-        if (tl_private_is_outdated(cursor->table, cursor->layout)) return false;
         // If the current row was removed, the table's last row has taken its place and is still to be
         // visited.
         size_t last = cursor->next - 1;
         if (last >= head->count || !tl_id_equal(head->ids[last], cursor->id))
             cursor->next -= cursor->next > 0;
+        // A change of layout counts as a removal, so that it takes no test of its own in each step.
+        if (head->layout != cursor->layout) cursor->next = SIZE_MAX;
     }
     cursor->removals = head->removals;
-    if (cursor->next >= head->count) return false;
+    if (cursor->next >= head->count) {
+        if (head->layout != cursor->layout) tl_private_table_outdated(cursor->table);
+        return false;
+    }
     cursor->id = head->ids[cursor->next];
     *row = head->rows + cursor->next++ * size;
     return !writes || !cursor->lends || tl_private_table_lend(cursor->table, *row) == TL_OK;
@@ -167,8 +198,8 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
 #define TL_PRIVATE_ALIGNOF(Type) _Alignof(Type)
 #endif
 
-#define TL_PRIVATE_OUTDATED(handle) tl_private_is_outdated((handle).raw, (handle).private_layout)
-#define TL_PRIVATE_CURRENT(handle) tl_private_if_current((handle).raw, (handle).private_layout)
+#define TL_PRIVATE_OUTDATED(handle) tl_private_is_outdated((handle).raw, &(handle).private_layout)
+#define TL_PRIVATE_CURRENT(handle) tl_private_if_current((handle).raw, &(handle).private_layout)
 
 #define TL_PRIVATE_LIFE(T)                                                                                   \
     TL_INLINE T T##_from(tl_table *raw) {                                                                    \
@@ -278,7 +309,7 @@ TL_INLINE bool tl_private_cursor_step(tl_private_cursor *cursor, size_t size, bo
 #define TL_PRIVATE_CURSOR(T, suffix, Row, writes)                                                            \
     typedef struct { tl_id id; Row *row; tl_private_cursor private_state; } T##_cursor##suffix;              \
     TL_INLINE T##_cursor##suffix T##_each##suffix(T tl_t) {                                                  \
-        T##_cursor##suffix tl_it = {{0, 0}, NULL, tl_private_cursor_start(TL_PRIVATE_CURRENT(tl_t))};        \
+        T##_cursor##suffix tl_it = {{0, 0}, NULL, tl_private_cursor_start(tl_t.raw, &tl_t.private_layout)};  \
         return tl_it;                                                                                        \
     }                                                                                                        \
     TL_INLINE bool T##_next##suffix(T##_cursor##suffix *tl_it) {                                             \

@@ -469,9 +469,16 @@ static void put_table(header_writer *writer, const tl_table_info *info) {
     if (row.type) tli_string_format(calls, ", .size = sizeof(%s)", row.type);
     if (row.fields) tli_string_format(calls, ", TL_FIELDS(%s)", row.fields);
     if (tl_table_describe(info->table).ordered) tli_string_put(calls, ", .ordered = true");
-    tli_string_format(
-        calls, "};\n        if (!(tables->%s%s = tl_db_add_%s(db, &desc))) return tl_last_status();\n    }\n",
-        handle, row.type ? ".raw" : "", kinds[info->kind]);
+    put_text_option(calls, "former_names", tl_table_describe(info->table).former_names);
+    const char *kind = kinds[info->kind];
+    tli_string_format(calls, "};\n        tables->%s = ", handle);
+    if (row.type) {
+        tli_string_format(calls, "%s_from(tl_db_add_%s(db, &desc));\n", typed_table, kind);
+    } else {
+        tli_string_format(calls, "tl_db_add_%s(db, &desc);\n", kind);
+    }
+    tli_string_format(calls, "        if (!tables->%s%s) return tl_last_status();\n    }\n", handle,
+                      row.type ? ".raw" : "");
     put_indexes(writer, info->table, handle);
 }
 
@@ -496,6 +503,7 @@ static void put_link(header_writer *writer, const tl_link *link) {
     } else if (desc->data_size) {
         tli_string_format(calls, ", .data_size = %zu", desc->data_size);
     }
+    put_text_option(calls, "former_names", desc->former_names);
     tli_string_format(
         calls, "};\n        if (!(tables->%s = tl_db_add_link(db, &desc))) return tl_last_status();\n    }\n",
         handle);

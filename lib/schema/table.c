@@ -199,7 +199,7 @@ static bool suits_old_code(const tl_table *fresh, const tl_table *old) {
 
 // Makes the typed handles of the table outdated, and ends its typed loops.
 static void outdate_handles(tl_table *table) {
-    table->head.layout = table->head.layout == UINT32_MAX ? 1 : table->head.layout + 1;
+    table->head.layout = table->head.layout == UINT32_MAX ? 2 : table->head.layout + 1;
     table->head.removals++;
 }
 

@@ -83,3 +83,31 @@ END
 "${cc[@]}" -x c++ -std=c++20 "${checked[@]}" -Wno-missing-field-initializers -fsyntax-only typed.c
 has "$(LD_LIBRARY_PATH=$build_root/lib ./typed)" '^angry 1 1 1 b xyz 2 7 1 1$'
 has "$(cat game.h)" '^typedef enum game_mobs_mood \{$'
+
+# A header from after some renames reads a file from before them, and its handles notice a change of layout.
+taula sql before.json "CREATE TABLE items (id TEXT PRIMARY KEY, cost INTEGER NOT NULL)" 2>/dev/null
+taula field before.json items.grade --type enum --names plain,rare 2>/dev/null
+taula sql before.json "INSERT INTO items VALUES ('bow', 5, 'rare')"
+taula convert before.json before.taula
+taula sql before.json 'ALTER TABLE items RENAME TO gear'
+taula field before.json gear.grade --rename-value rare=epic 2>/dev/null
+taula header before.json --prefix game >game.h
+cat >renamed.c <<'END'
+#include <stdio.h>
+#include "game.h"
+int main(void) {
+    tl_db *db = tl_db_new(NULL);
+    game_tables tables = {0};
+    if (game_declare(db, &tables) || tl_db_load(db, "before.taula") || tl_db_save(db, "after.taula")) return 1;
+    TL_EACH(game_gear_table, tables.gear, it) printf("%d\n", it.row->grade == game_gear_grade_epic);
+    const tl_table_desc shorter = {.size = sizeof(game_gear_row), .fields = game_gear_fields, .field_count = 2};
+    if (tl_table_set_fields(tables.gear.raw, &shorter)) return puts(tl_last_error()), 1;
+    printf("%zu\n", game_gear_table_count(tables.gear));
+    puts(tl_last_error());
+    tl_db_free(db);
+}
+END
+"${cc[@]}" -std=c11 "${checked[@]}" renamed.c -L"$build_root/lib" -ltaula -o renamed
+has "$(LD_LIBRARY_PATH=$build_root/lib ./renamed)" '^1$' '^0$' 'the layout of its rows has changed'
+has "$(taula export after.taula gear)" '^bow,5,epic'
+has "$(taula sql after.taula 'SELECT grade FROM gear')" '^epic'

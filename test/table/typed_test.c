@@ -256,3 +256,13 @@ Test(typed, a_query_loop_does_not_run_with_what_may_be_the_old_type) {
     OK(tl_db_flush(db));
     tl_db_free(db);
 }
+
+Test(typed, a_handle_of_which_only_raw_was_set_works_until_the_layout_changes) {
+    stats_table stats;
+    memset(&stats, 0xab, sizeof stats);
+    stats.raw = two_stats().raw;
+    cr_assert_eq(stats_table_get(stats, id_of(1))->mana, 20);
+    OK(tl_table_set_fields(stats.raw, &swapped_desc));
+    FINDS_NOTHING(stats_table_get(stats, id_of(1)));
+    stats_table_free(stats);
+}

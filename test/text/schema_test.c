@@ -191,7 +191,8 @@ TEXT_TEST(schema, one_name_for_two_things_conflicts) {
 }
 
 TEXT_TEST(schema, two_such_conflicts_take_no_other_edit_with_them) {
-#define HARMLESS NEW_FIELD("'name': 'mass', 'type': 'u8'"), "'indexes': [", "'indexes': [{'fields': ['mass']},"
+#define HARMLESS                                                                                             \
+    NEW_FIELD("'name': 'mass', 'type': 'u8'"), "'indexes': [", "'indexes': [{'fields': ['mass']},"
 #define OUR_NAMES RARE_AS("epic"), LINK_AS("loves")
     const char *theirs = WORLD(HARMLESS, "1]]", "1], ['epic', 2]]", NEW_PART("'link': 'loves'"));
     gives(merged_drafts(WORLD(OUR_NAMES), theirs, TL_PREFER_OURS), WORLD(OUR_NAMES, HARMLESS));
