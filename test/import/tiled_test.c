@@ -70,3 +70,12 @@ Test(tiled, a_map_that_a_newer_tiled_has_saved_imports_again) {
     OK(IMPORT("m.tmj", "{\"version\":\"1.10\",\"tilewidth\":8,\"layers\":[]}", PLAINLY));
     HOLDS("m", "[{'id':'m','version':'1.10','tilewidth':8}]");
 }
+
+Test(tiled, a_map_imports_again_into_its_renamed_layers_and_tables) {
+    OK(import_layers(LAYER("'data':[0,3,0,0]")));
+    OK(tl_layer_rename(tl_grid_find_layer(tl_db_find_grid(db, "cave"), "floor"), "ground"));
+    OK(tl_table_rename(tl_db_find_table(db, "cave"), "level"));
+    OK(import_layers(LAYER("'data':[4,0,0,0]")));
+    cr_assert_str_eq(as_csv("$grid:cave:ground"), "x,y,z,value\n0,0,0,4\n");
+    HOLDS("level", "[{'id':'cave','type':'map','tilewidth':8}]");
+}
