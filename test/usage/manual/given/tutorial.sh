@@ -18,9 +18,9 @@ curl -q -s --noproxy '*' --fail-with-body -H "Authorization: Bearer $token" "htt
     {"name": "drops", "type": "struct", "list": true, "fields": [
       {"name": "item", "type": "ref", "target": "items"}, {"name": "chance", "type": "f32"}]}]},
   {"op": "create", "table": "monsters", "values": {"name": "wolf", "kind": "beast", "hp": 30},
-   "texts": {"drops": [{"item": "fang", "chance": 0.5}]}},
+   "texts": {"drops": "[{\"item\": \"fang\", \"chance\": 0.5}]"}},
   {"op": "create", "table": "monsters", "values": {"name": "skeleton", "kind": "undead", "hp": 12},
-   "texts": {"drops": [{"item": "bone", "chance": 1}, {"item": "coin", "chance": 0.25}]}},
+   "texts": {"drops": "[{\"item\": \"bone\", \"chance\": 1}, {\"item\": \"coin\", \"chance\": 0.25}]"}},
   {"op": "alter_field", "table": "monsters", "path": "hp", "field": {"name": "health"}}]}' >"$scratch/answer" || true
 kill "$server"
 wait "$server"
