@@ -36,7 +36,8 @@ TLI_INLINE bool tli_was_called(const tl_field *field, const char *name) {
     return tli_is_among(field->former_names, name);
 }
 
-// Takes `dropped` out of such a list, and puts `newest` first unless that is NULL. An empty list is NULL.
+// Takes `dropped` and repeats out of such a list, and puts `newest` first unless that is NULL. An empty list
+// is NULL.
 tl_status tli_former_names_edit(const char **former_names, const char *dropped, const char *newest,
                                 tli_arena *arena);
 

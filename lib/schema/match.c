@@ -27,11 +27,15 @@ static bool next_former_name(const char **list, tli_chars *name) {
     return name->length > 0;
 }
 
-bool tli_is_among(const char *former_names, const char *name) {
+static bool list_has(const char *list, tli_chars name) {
     tli_chars former;
-    while (next_former_name(&former_names, &former))
-        if (tli_chars_are(former, name)) return true;
+    while (next_former_name(&list, &former))
+        if (former.length == name.length && memcmp(former.start, name.start, name.length) == 0) return true;
     return false;
+}
+
+bool tli_is_among(const char *former_names, const char *name) {
+    return former_names && list_has(former_names, (tli_chars){name, strlen(name)});
 }
 
 tl_status tli_former_names_edit(const char **former_names, const char *dropped, const char *newest,
@@ -44,7 +48,7 @@ tl_status tli_former_names_edit(const char **former_names, const char *dropped, 
     memcpy(edited, newest, length + 1);
     tli_chars former;
     while (next_former_name(&list, &former)) {
-        if (tli_chars_are(former, dropped) || tli_chars_are(former, newest)) continue;
+        if (tli_chars_are(former, dropped) || list_has(edited, former)) continue;
         if (length) edited[length++] = ',';
         memcpy(edited + length, former.start, former.length);
         length += former.length;
@@ -182,7 +186,11 @@ bool tli_values_stay_put(const tli_shape *to, const tli_shape *from) {
 // Whether `newer` gave the name of `member` to it from another, and `older` shows no sign of that.
 static bool misses_chain(const tli_shape *newer, const tli_shape *member, const tli_shape *older) {
     const char *name = member->field->name;
-    return renamed_from(newer, name) && !renamed_from(older, name) && tli_has_former_name_of(older, member);
+    if (!renamed_from(newer, name) || renamed_from(older, name)) return false;
+    if (tli_has_former_name_of(older, member)) return true;
+    const bool only_newer_has_renamed =
+        member->field->former_names && !member_named(older, name)->field->former_names;
+    return only_newer_has_renamed && !tli_reuses_name(member->field) && predates_rename(newer, older, name);
 }
 
 // The name of a member of `from` that would be taken for the wrong field, or NULL.

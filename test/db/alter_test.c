@@ -253,6 +253,8 @@ DB_TEST(alter, a_game_from_before_the_renames_gets_its_values) {
         cr_assert_eq(((const spell *)tl_table_get(table, B))->cost, 300);
         cr_assert(tl_link_has(link, B, A));
         READS(tl_table_name(table), "spells");
+        READS(tl_table_describe(table).former_names, "magic");
+        READS(tl_link_describe(link)->former_names, "requires");
         OK(tl_db_check(game));
         tl_db_free(game);
     }

@@ -79,6 +79,7 @@ STORE_TEST(renames, inside_a_struct_they_do_the_same) {
 STORE_TEST(renames, a_program_from_before_them_refuses_the_data) {
     becomes(CHAINED, "{\"b\":1,\"c\":2}", PLAIN, NULL);
     becomes(SWAPPED, "{\"a\":1,\"b\":2}", PLAIN, NULL);
+    becomes(CHAINED, "{\"b\":1,\"c\":2}", FIELDS(NUMBER("b", NULL)), NULL);
 }
 
 STORE_TEST(renames, a_chain_that_ends_on_a_name_in_use_is_refused) {

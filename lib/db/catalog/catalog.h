@@ -101,6 +101,13 @@ tli_table_state *tli_table_like(const tl_db *db, const tli_table_state *other);
 // Replaces a text by a copy that lasts as long as the database does. NULL stays NULL.
 tl_status tli_keep_name(tl_db *db, const char **name);
 
+// Adds the names that a file has for something to the former names that the program has for it. So a
+// program's save forgets no rename.
+tl_status tli_inherit_names(tl_db *db, tli_label *heir, tli_label other);
+
+// The text must last.
+void tli_set_former_names(tli_table_state *state, const char *former_names);
+
 // A table's row in the catalog.
 tl_table_info tli_info_for(const tli_table_state *state);
 void tli_info_update(const tli_table_state *state);

@@ -80,6 +80,25 @@ tl_status tli_keep_name(tl_db *db, const char **name) {
     return TL_OK;
 }
 
+tl_status tli_inherit_names(tl_db *db, tli_label *heir, tli_label other) {
+    if (!other.former_names && strcmp(heir->name, other.name) == 0) return TL_OK;
+    tli_arena arena = {.allocator = db->allocator};
+    const char *names = tli_arena_join(&arena, heir->former_names ? heir->former_names : "", ",",
+                                       other.former_names ? other.former_names : "");
+    const char *newest = strcmp(heir->name, other.name) == 0 ? NULL : other.name;
+    tl_status status = names ? tli_former_names_edit(&names, heir->name, newest, &arena) : TL_ERR_NOMEM;
+    if (status == TL_OK) status = tli_keep_name(db, &names);
+    if (status == TL_OK) heir->former_names = names;
+    tli_arena_free(&arena);
+    return status;
+}
+
+void tli_set_former_names(tli_table_state *state, const char *former_names) {
+    state->table->former_names = former_names;
+    if (state->layer) state->layer->desc->former_names = former_names;
+    if (state->link) state->link->edges->desc.former_names = former_names;
+}
+
 void tli_names_free(tl_db *db) {
     tli_discard_table(&db->catalog.known_names);
     tli_arena_free(&db->catalog.names);
@@ -213,6 +232,7 @@ bool tli_labels_equal(tli_label a, tli_label b) {
 
 tl_status tli_naming_for_program(tli_table_state *state, tli_label label, tli_naming *naming) {
     *naming = tli_naming_of(state);
+    TLI_TRY(tli_inherit_names(state->db, &label, naming->label));
     if (tli_labels_equal(naming->label, label)) return TL_OK;
     TLI_TRY(tli_check_idle(state->db, "declare what was loaded under other names"));
     TLI_TRY(tli_catalog_room(state->db));
@@ -261,18 +281,14 @@ static void take_names(const tli_naming *naming) {
     TLI_ASSERT(state->unlisted);
     state->id = tli_id_of_name(naming->table_name);
     state->table->name = naming->table_name;
-    state->table->former_names = label.former_names;
-    if (state->layer) {
-        state->layer->desc->name = label.name;
-        state->layer->desc->former_names = label.former_names;
-    }
+    tli_set_former_names(state, label.former_names);
+    if (state->layer) state->layer->desc->name = label.name;
     if (state->link) {
         tli_edges *edges = state->link->edges;
         edges->sides[0].name = label.name;
         edges->sides[1].name = label.inverse_name;
         edges->desc.name = label.name;
         edges->desc.inverse_name = label.inverse_name;
-        edges->desc.former_names = label.former_names;
     }
 }
 

@@ -32,7 +32,7 @@ typedef struct tli_schema_map {
     tl_table *tables;    // from the address of a table of either database to its tli_table_map *
 
     // To put the destination's catalog back after a failure.
-    TLI_VEC(struct tli_unknown_swap) swaps;
+    TLI_VEC(struct tli_catalog_swap) swaps;
     TLI_VEC(tli_order_swap) order_swaps;
     uint32_t tables_added; // its count when the map started; 0 before that
     uint64_t commits;      // likewise

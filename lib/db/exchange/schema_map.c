@@ -3,17 +3,32 @@
 
 // NOLINTBEGIN(misc-no-recursion): to map a reference's link, or unknown fields, it first maps their table
 
-// The unknown fields that a table had before the map changed them.
-typedef struct tli_unknown_swap {
+// What a table had before the map changed it.
+typedef struct tli_catalog_swap {
     tli_table_state *table_state, *unknown_fields;
-} tli_unknown_swap;
+    const char *former_names;
+} tli_catalog_swap;
+
+static tl_status note_swap(tli_schema_map *map, tli_table_state *state) {
+    TLI_TRY(TLI_ROOM(&map->arena.allocator, map->swaps, 1));
+    TLI_PUSH(map->swaps, ((tli_catalog_swap){state, state->unknown_fields, state->table->former_names}));
+    return TL_OK;
+}
 
 tl_status tli_map_unknown_fields(tli_schema_map *map, tli_table_state *state,
                                  tli_table_state *unknown_fields) {
     if (state->unknown_fields == unknown_fields) return TL_OK;
-    TLI_TRY(TLI_ROOM(&map->arena.allocator, map->swaps, 1));
-    TLI_PUSH(map->swaps, ((tli_unknown_swap){state, state->unknown_fields}));
+    TLI_TRY(note_swap(map, state));
     tli_unknown_fields_attach(state, unknown_fields);
+    return TL_OK;
+}
+
+static tl_status map_former_names(tli_schema_map *map, const tli_table_map *table) {
+    tli_label label = tli_label_of(table->to);
+    TLI_TRY(tli_inherit_names(map->to, &label, tli_label_of(table->from)));
+    if (tli_same_text(label.former_names, table->to->table->former_names)) return TL_OK;
+    TLI_TRY(note_swap(map, table->to));
+    tli_set_former_names(table->to, label.former_names);
     return TL_OK;
 }
 
@@ -165,6 +180,7 @@ static tl_status claim_destination(tli_schema_map *map, const tli_table_map *tab
     const tli_table_state *from = table->from;
     const tli_table_map *rival = tli_mapped(map, table->to);
     const bool follows_field = from->link && from->link->edges->holder;
+    if (map->loads && !follows_field) TLI_TRY(map_former_names(map, table));
     if (rival && rival->from->db == from->db && !follows_field)
         return TLI_FAIL(TL_ERR_CONFLICT, "%s '%s' may be either '%s' or '%s', going by their former names",
                         tli_noun_for(from), tli_label_of(table->to).name, tli_label_of(rival->from).name,
@@ -198,8 +214,9 @@ tl_status tli_schema_map_end(tli_schema_map *map, tl_status status) {
     tli_end_order_swaps(map, puts_back);
     if (puts_back) {
         for (size_t left = map->swaps.count; left > 0; left--) {
-            const tli_unknown_swap swap = map->swaps.data[left - 1];
+            const tli_catalog_swap swap = map->swaps.data[left - 1];
             tli_unknown_fields_attach(swap.table_state, swap.unknown_fields);
+            tli_set_former_names(swap.table_state, swap.former_names);
         }
         tli_drop_tables_after(map->to, map->tables_added);
     }
