@@ -33,6 +33,8 @@ typedef struct tl_index_desc {
     /// Keep the keys in order, which tl_index_range() needs. An index that is only used for equality is
     /// faster without.
     bool ordered;
+    /// Optional. It is saved with the index, and is what SQL calls it. It need not be unique.
+    const char *name;
 } tl_index_desc;
 
 /// Adds an index to a table. It lasts until tl_index_free(), or as long as the database does. Returns NULL on
@@ -54,7 +56,8 @@ TL_API tl_index *tl_table_index(const tl_table *table, size_t number);
 typedef struct tl_index_info {
     size_t field_count; ///< How many values a key has.
     bool unique, ordered;
-    bool natural; ///< It is the index of the table's natural key.
+    bool natural;     ///< It is the index of the table's natural key.
+    const char *name; ///< NULL if it has none. It lasts as long as the database does.
 } tl_index_info;
 
 /// Returns what kind of index this is.

@@ -192,10 +192,10 @@ static tl_status find_table(const tl_db *db, const char *target, tli_arena *aren
 }
 
 static tl_status edit_field(reader *self, tl_db *db, tl_table *table, const char *path) {
-    tli_guard guard;
-    TLI_TRY(tli_guard_begin(&guard, db));
-    if (cli_given(self->call, "drop")) return tli_guard_end(&guard, tli_design_drop(table, path));
-    return tli_guard_end(&guard, tli_design_field(db, table, path, &self->edit));
+    tli_check_guard guard;
+    TLI_TRY(tli_check_guard_begin(&guard, db));
+    if (cli_given(self->call, "drop")) return tli_check_guard_end(&guard, tli_design_drop(table, path));
+    return tli_check_guard_end(&guard, tli_design_field(db, table, path, &self->edit));
 }
 
 static tl_status show_or_edit(reader *self, cli_database *database) {

@@ -79,7 +79,9 @@ void cli_print_field(const tl_field *field) {
 static void print_index(const tl_index *index) {
     const tl_index_info info = tl_index_describe(index);
     if (info.natural) return; // its fields already show as keys
-    cli_print("  %s%sindex on", info.unique ? "unique " : "", info.ordered ? "ordered " : "");
+    cli_print("  %s%sindex", info.unique ? "unique " : "", info.ordered ? "ordered " : "");
+    if (info.name) cli_print(" %s", info.name);
+    cli_print(" on");
     for (size_t i = 0; i < info.field_count; i++) {
         char path[256];
         (void)tl_index_field(index, i, path, sizeof path);

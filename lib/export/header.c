@@ -424,6 +424,10 @@ static void put_indexes(header_writer *writer, const tl_table *table, const char
         put_literal(calls, tli_string_text(&fields));
         if (info.unique) tli_string_put(calls, ", .unique = true");
         if (info.ordered) tli_string_put(calls, ", .ordered = true");
+        if (info.name) {
+            tli_string_put(calls, ", .name = ");
+            put_literal(calls, info.name);
+        }
         tli_string_format(
             calls,
             "};\n        if (!tl_table_add_index(tables->%s.raw, &desc)) return tl_last_status();\n    }\n",

@@ -23,7 +23,7 @@ static tl_status describe_index(const tl_index *index, tli_arena *arena, tli_key
         paths[i] = path_at(index->table_state->table->schema, index->parts[i].offset, arena);
         if (!paths[i]) return TL_ERR_NOMEM;
     }
-    *key = (tli_key){paths, index->count, index->unique, index->ordered};
+    *key = (tli_key){paths, index->count, index->unique, index->ordered, index->name};
     return TL_OK;
 }
 
@@ -129,7 +129,8 @@ static tl_status get_defaults(tli_reader *in, tl_table *table, tli_arena *arena)
 static tl_status add_index(tli_reader *in, tli_table_state *state, const tli_key *key) {
     TLI_ASSERT(key->count >= 1 && key->count <= TL_MAX_KEY_FIELDS);
     const tl_table *table = state->table;
-    tl_index model = {.table_state = state, .unique = key->unique, .ordered = key->ordered};
+    tl_index model = {
+        .table_state = state, .name = key->name, .unique = key->unique, .ordered = key->ordered};
     model.count = key->count;
     for (size_t i = 0; i < key->count; i++) {
         const char *path = key->paths[i];

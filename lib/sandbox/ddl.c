@@ -111,42 +111,6 @@ static int column_called(const tli_sql_relation *relation, const char *name) {
     return -1;
 }
 
-// One that the table has on these columns and that does all that a new one would, or NULL.
-static tl_index *find_like_index(const tli_sql_relation *relation, const tli_ddl_rows *columns, bool unique) {
-    for (size_t i = 0; i < relation->index_count; i++) {
-        const tli_sql_index *index = &relation->indexes[i];
-        if (index->info.natural || index->info.unique != unique) continue;
-        bool is_alike = index->info.field_count == columns->count && index->count == columns->count;
-        for (size_t k = 0; is_alike && k < columns->count; k++)
-            is_alike = index->columns[k] == column_called(relation, tli_ddl_row(columns, k)[0]);
-        if (is_alike) return index->index;
-    }
-    return NULL;
-}
-
-static tl_status find_index_name(tli_ddl *ddl, const tl_index *index, const char **name) {
-    tli_named_index *indexes;
-    size_t count;
-    TLI_TRY(tli_ddl_name_indexes(ddl, &indexes, &count));
-    size_t number = 0;
-    while (number < count && indexes[number].index != index)
-        number++;
-    TLI_ASSERT(number < count);
-    *name = indexes[number].name;
-    return TL_OK;
-}
-
-// Tells the user if the index is not called what the statement has called it.
-static tl_status note_index_name(tli_ddl *ddl, const tli_ddl_rows *columns, bool unique) {
-    TLI_TRY(ddl->session->refresh_model(&ddl->session->model));
-    const char *name;
-    TLI_TRY(find_index_name(ddl, find_like_index(relation_of(ddl), columns, unique), &name));
-    if (sqlite3_stricmp(name, ddl->index) == 0) return TL_OK;
-    ddl->note = tli_arena_join(&ddl->arena, "an index is named after its table and columns, so this one is ",
-                               name, "");
-    return ddl->note ? TL_OK : TL_ERR_NOMEM;
-}
-
 static tl_status create_index(tli_ddl *ddl) {
     const tli_sql_relation *relation = relation_of(ddl);
     TLI_TRY(require_fields(relation));
@@ -165,18 +129,10 @@ static tl_status create_index(tli_ddl *ddl) {
     }
     const tl_index_desc desc = {.fields = tli_string_text(&fields),
                                 .unique = tli_ddl_has_words(ddl, "CREATE", "UNIQUE"),
-                                .ordered = true};
+                                .ordered = true,
+                                .name = ddl->index};
     TLI_TRY(tli_string_status(&fields));
-
-    const tl_index *existing = find_like_index(relation, &columns, desc.unique);
-    if (existing && tli_ddl_has_words(ddl, "NOT", "EXISTS")) return TL_OK;
-    if (existing) {
-        const char *name;
-        TLI_TRY(find_index_name(ddl, existing, &name));
-        return TLI_FAIL(TL_ERR_EXISTS, "table '%s' already has this index, as %s", relation->name, name);
-    }
-    TLI_TRY(tl_table_create_index(relation->info.table, &desc));
-    return note_index_name(ddl, &columns, desc.unique);
+    return tl_table_create_index(relation->info.table, &desc);
 }
 
 static tl_status drop_index(tli_ddl *ddl) {
@@ -324,9 +280,9 @@ static tl_status edit_in_savepoint(tli_ddl *ddl) {
     tli_sql_session *session = ddl->session;
     TLI_TRY(join_transaction(session->connection));
     TLI_TRY(session->join_savepoints(session));
-    tli_guard guard;
-    TLI_TRY(tli_guard_begin(&guard, db_of(ddl)));
-    TLI_TRY(tli_guard_end(&guard, make_edits(ddl)));
+    tli_check_guard guard;
+    TLI_TRY(tli_check_guard_begin(&guard, db_of(ddl)));
+    TLI_TRY(tli_check_guard_end(&guard, make_edits(ddl)));
     if (*tl_db_catalog_version(db_of(ddl)) == ddl->version) return TL_OK;
     const tl_status status = session->replace_tables(session);
     if (status == TL_ERR_CONFLICT && strstr(tl_last_error(), "already"))

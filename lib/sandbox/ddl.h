@@ -1,8 +1,8 @@
 // Schema edits from SQL: CREATE, ALTER and DROP TABLE, and CREATE and DROP INDEX.
 //
 // SQLite cannot do these to virtual tables, and nothing here parses them. A statement runs on the *twin*: a
-// connection that has an empty ordinary table for each relation. The twin's authorizer says what the
-// statement is about, and its pragmas show the result, from which the schema edits are made.
+// connection that has an empty ordinary table for each relation that it may name. The twin's authorizer says
+// what the statement is about, and its pragmas show the result, from which the schema edits are made.
 #ifndef TLI_SANDBOX_DDL_H
 #define TLI_SANDBOX_DDL_H
 
@@ -66,7 +66,7 @@ TLI_INLINE const char *const *tli_ddl_row(const tli_ddl_rows *rows, size_t numbe
 // NULL if SQL has no relation of that name.
 const tli_sql_relation *tli_ddl_relation(const tli_ddl *ddl, const char *name);
 
-// Indexes have no names of their own, so SQL calls each after its table and fields.
+// SQL calls an index that has no name of its own after its table and fields.
 typedef struct tli_named_index {
     const char *name;
     tl_index *index;

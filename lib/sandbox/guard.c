@@ -37,7 +37,7 @@ static tl_status refuse_if_less_sound(sqlite3 *connection, tli_guarded_check *gu
 }
 
 // On a connection of its own, since the caller's may be in a transaction, or have tables that checks do not.
-static tl_status for_each_check(const tli_guard *guard,
+static tl_status for_each_check(const tli_check_guard *guard,
                                 tl_status (*visit)(sqlite3 *connection, tli_guarded_check *guarded)) {
     if (guard->count == 0) return TL_OK;
     sqlite3 *connection;
@@ -49,7 +49,7 @@ static tl_status for_each_check(const tli_guard *guard,
     return status;
 }
 
-static tl_status note_checks(tli_guard *guard) {
+static tl_status note_checks(tli_check_guard *guard) {
     if (tl_table_count(tli_table_called(guard->db, TL_CHECKS_TABLE)) == 0) return TL_OK;
     tli_check *checks;
     TLI_TRY(tli_checks_list(guard->db, &guard->arena, &checks, &guard->count));
@@ -60,15 +60,15 @@ static tl_status note_checks(tli_guard *guard) {
     return for_each_check(guard, note_soundness);
 }
 
-tl_status tli_guard_begin(tli_guard *guard, tl_db *db) {
-    *guard = (tli_guard){.db = db};
+tl_status tli_check_guard_begin(tli_check_guard *guard, tl_db *db) {
+    *guard = (tli_check_guard){.db = db};
     tl_status status = note_checks(guard);
     if (status == TL_OK) status = tl_db_begin(db, NULL);
     if (status != TL_OK) tli_arena_free(&guard->arena);
     return status;
 }
 
-tl_status tli_guard_end(tli_guard *guard, tl_status status) {
+tl_status tli_check_guard_end(tli_check_guard *guard, tl_status status) {
     if (status == TL_OK) status = for_each_check(guard, refuse_if_less_sound);
     tli_arena_free(&guard->arena);
     return tli_commit_or_roll_back(guard->db, status);

@@ -52,20 +52,20 @@ tl_status tli_prepare_check(sqlite3 *connection, const char *sql);
 /* ---- guard.c ---- */
 
 // Keeps schema edits from breaking a stored check.
-typedef struct tli_guard {
+typedef struct tli_check_guard {
     tl_db *db;
     tli_arena arena;
     struct tli_guarded_check *checks;
     size_t count;
-} tli_guard;
+} tli_check_guard;
 
-// Notes which checks work, and opens a transaction without a label. If it succeeds, tli_guard_end() must
-// follow. It runs no check, and costs nothing if there are none.
-tl_status tli_guard_begin(tli_guard *guard, tl_db *db);
+// Notes which checks work, and opens a transaction without a label. If it succeeds, tli_check_guard_end()
+// must follow. It runs no check, and costs nothing if there are none.
+tl_status tli_check_guard_begin(tli_check_guard *guard, tl_db *db);
 
 // `status` is that of the edits. Commits them, unless they have failed, or a check that worked now names a
 // table or column that is gone. Then it rolls back, and for a check fails with TL_ERR_RESTRICTED and its
 // name.
-tl_status tli_guard_end(tli_guard *guard, tl_status status);
+tl_status tli_check_guard_end(tli_check_guard *guard, tl_status status);
 
 #endif

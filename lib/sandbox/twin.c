@@ -25,9 +25,12 @@ static const char *past(const char *text, const char *end) {
     return found ? found + strlen(end) : text + strlen(text);
 }
 
-static const char *past_blanks(const char *text) {
+#define SPACES " \t\r\n\f"
+
+// Passes over comments too.
+static const char *past_blanks(const char *text, const char *blanks) {
     while (true) {
-        text += strspn(text, " \t\r\n\f;");
+        text += strspn(text, blanks);
         if (starts_with(text, "--")) {
             text = past(text, "\n");
         } else if (starts_with(text, "/*")) {
@@ -40,7 +43,7 @@ static const char *past_blanks(const char *text) {
 
 // Takes a word, something in quotes, or any other character. At the end it is empty.
 static tli_chars take_token(const char **text) {
-    const char *start = past_blanks(*text);
+    const char *start = past_blanks(*text, SPACES ";");
     const char *end = start;
     while (is_in_word(*end))
         end++;
@@ -66,6 +69,30 @@ bool tli_ddl_has_words(const tli_ddl *ddl, const char *first, const char *second
         token = next;
     }
     return false;
+}
+
+typedef TLI_VEC(tli_chars) token_list;
+
+// Those of the first statement, without their quotes.
+static tl_status list_tokens(tli_ddl *ddl, const char *sql, token_list *tokens) {
+    const tl_allocator allocator = tli_arena_allocator(&ddl->arena);
+    do {
+        tli_chars token = take_token(&sql);
+        if (token.length >= 2 && !is_in_word(*token.start))
+            token = (tli_chars){token.start + 1, token.length - 2};
+        TLI_TRY(TLI_ROOM(&allocator, *tokens, 1));
+        tokens->data[tokens->count++] = token;
+        sql = past_blanks(sql, SPACES);
+    } while (*sql && *sql != ';');
+    return TL_OK;
+}
+
+// A name that has a quote in it may be written as several tokens.
+static bool may_mention(const token_list *tokens, const char *name) {
+    const size_t length = strlen(name);
+    for (size_t i = 0; i < tokens->count; i++)
+        if (tokens->data[i].length == length && is_word(tokens->data[i], name)) return true;
+    return strpbrk(name, "'\"`") != NULL;
 }
 
 /* ---- Asking the twin ---- */
@@ -137,7 +164,14 @@ tl_status tli_ddl_name_indexes(tli_ddl *ddl, tli_named_index **indexes, size_t *
     for (size_t i = 0; i < model->relation_count; i++) {
         const tli_sql_relation *relation = &model->relations[i];
         for (size_t k = 0; k < relation->index_count; k++) {
-            if (relation->indexes[k].info.natural) continue;
+            const tli_sql_index *index = &relation->indexes[k];
+            if (index->name) (*indexes)[(*count)++] = (tli_named_index){index->name, index->index};
+        }
+    }
+    for (size_t i = 0; i < model->relation_count; i++) {
+        const tli_sql_relation *relation = &model->relations[i];
+        for (size_t k = 0; k < relation->index_count; k++) {
+            if (relation->indexes[k].info.natural || relation->indexes[k].name) continue;
             tli_string name = {.allocator = tli_arena_allocator(&ddl->arena)};
             put_index_name(&name, relation, &relation->indexes[k]);
             const size_t stem = name.count;
@@ -155,9 +189,10 @@ tl_status tli_ddl_name_indexes(tli_ddl *ddl, tli_named_index **indexes, size_t *
 /* ---- Making the twin ---- */
 
 // Its tables have only the names of their columns, so that it is Taula that refuses a drop, and says why.
-static void put_tables(const tli_sql_model *model, sqlite3_str *sql) {
+static void put_tables(const tli_sql_model *model, const token_list *tokens, sqlite3_str *sql) {
     for (size_t i = 0; i < model->relation_count; i++) {
         const tli_sql_relation *relation = &model->relations[i];
+        if (!may_mention(tokens, relation->name) && strcmp(relation->name, "$catalog") != 0) continue;
         sqlite3_str_appendf(sql, "CREATE TABLE \"%w\"", relation->name);
         for (int k = 0; k < relation->column_count; k++)
             sqlite3_str_appendf(sql, "%c\"%w\"", k == 0 ? '(' : ',', relation->columns[k].name);
@@ -166,24 +201,27 @@ static void put_tables(const tli_sql_model *model, sqlite3_str *sql) {
 }
 
 // Only their names matter, so they may all be on one table.
-static tl_status put_indexes(tli_ddl *ddl, sqlite3_str *sql) {
+static tl_status put_indexes(tli_ddl *ddl, const token_list *tokens, sqlite3_str *sql) {
     tli_named_index *indexes;
     size_t count;
     TLI_TRY(tli_ddl_name_indexes(ddl, &indexes, &count));
     for (size_t i = 0; i < count; i++)
-        sqlite3_str_appendf(sql, "CREATE INDEX \"%w\" ON \"$catalog\"(name);", indexes[i].name);
+        if (may_mention(tokens, indexes[i].name))
+            sqlite3_str_appendf(sql, "CREATE INDEX \"%w\" ON \"$catalog\"(name);", indexes[i].name);
     return TL_OK;
 }
 
-static tl_status make_twin(tli_ddl *ddl, bool with_indexes) {
+static tl_status make_twin(tli_ddl *ddl, const char *sql, bool with_indexes) {
+    token_list tokens = {0};
+    TLI_TRY(list_tokens(ddl, sql, &tokens));
     tli_sql_model *model = &ddl->session->model;
     TLI_TRY(ddl->session->refresh_model(model));
     ddl->version = model->version;
     TLI_TRY(tli_sandbox_open(&ddl->twin));
     sqlite3_str *script = sqlite3_str_new(NULL);
     sqlite3_str_appendall(script, "BEGIN;");
-    put_tables(model, script);
-    tl_status status = with_indexes ? put_indexes(ddl, script) : TL_OK;
+    put_tables(model, &tokens, script);
+    tl_status status = with_indexes ? put_indexes(ddl, &tokens, script) : TL_OK;
     sqlite3_str_appendall(script, "COMMIT");
     char *text = sqlite3_str_finish(script);
     if (status == TL_OK && !text) status = TLI_FAIL(TL_ERR_NOMEM, "no memory for a schema edit");
@@ -242,9 +280,8 @@ static tl_status fail_no_index(tli_ddl *ddl) {
     tli_string names = {.allocator = tli_arena_allocator(&ddl->arena)};
     for (size_t i = 0; i < count; i++)
         tli_string_format(&names, "%s%s", i > 0 ? ", " : "", indexes[i].name);
-    return TLI_FAIL(TL_ERR_FORMAT,
-                    "%s; an index is named after its table and columns, and the database has %s",
-                    sqlite3_errmsg(ddl->twin), count > 0 ? tli_string_text(&names) : "none");
+    return TLI_FAIL(TL_ERR_FORMAT, "%s; the database has %s", sqlite3_errmsg(ddl->twin),
+                    count > 0 ? tli_string_text(&names) : "none");
 }
 
 // What the twin does not know may be in the connection's TEMP schema, or in a file that it has attached.
@@ -270,7 +307,7 @@ tl_status tli_ddl_prepare(tli_ddl *ddl, tli_sql_session *session, const char *sq
     const bool of_index = is_word(noun, "INDEX") || is_word(noun, "UNIQUE");
     if (!of_index && !is_word(noun, "TABLE")) return TL_OK;
 
-    TLI_TRY(make_twin(ddl, of_index));
+    TLI_TRY(make_twin(ddl, sql, of_index));
     sqlite3_stmt *statement;
     (void)sqlite3_set_authorizer(ddl->twin, note_action, ddl);
     if (sqlite3_prepare_v2(ddl->twin, sql, -1, &statement, &ddl->rest) != SQLITE_OK)

@@ -97,6 +97,18 @@ int tli_sql_close(sqlite3_vtab_cursor *base) {
 
 /* ---- Listing ---- */
 
+// A look-up in an ordered table has stopped at the limit, and the rows that it has may not be the first.
+// Returns true if it has now listed the first, in order, and false if it has listed them all.
+TLI_COLD static bool find_first_rows(tli_sql_cursor *cursor, sqlite3_value **arguments) {
+    tli_sql_relation *relation = vtab_of(cursor)->relation;
+    tli_sql_rows *rows = &cursor->rows;
+    if (tli_sql_find_first_rows(relation, plan_of(cursor), arguments, rows)) return true;
+    tli_sql_rows_clear(rows);
+    rows->limit = SIZE_MAX;
+    tli_sql_find(relation, plan_of(cursor), arguments, rows);
+    return false;
+}
+
 static int list_rows(tli_sql_cursor *cursor, sqlite3_value **arguments, size_t limit) {
     tli_sql_vtab *vtab = vtab_of(cursor);
     const tli_sql_plan *plan = plan_of(cursor);
@@ -106,14 +118,15 @@ static int list_rows(tli_sql_cursor *cursor, sqlite3_value **arguments, size_t l
     tli_sql_rows_clear(rows);
     // A look-up by hashing goes through the rows as a scan does.
     const bool scans = plan->access == TLI_SQL_SCAN || (plan->access == TLI_SQL_BY_HASH && !plan->takes_list);
-    const bool sorts = vtab->relation->ordered && !scans && !plan->sorted;
-    rows->limit = plan->check_count > 0 || sorts ? SIZE_MAX : limit;
+    bool sorts = vtab->relation->ordered && !scans && !plan->sorted;
+    rows->limit = plan->check_count > 0 ? SIZE_MAX : limit;
     if (TLI_UNLIKELY(plan->access == TLI_SQL_BY_INDEX && !plan->index.index)) {
         tli_set_error(TL_ERR_CONFLICT, "an index of table '%s' has been freed: prepare the statement again",
                       vtab->relation->name);
         return tli_sql_fail(vtab);
     }
     tli_sql_find(vtab->relation, plan, arguments, rows);
+    if (sorts && rows->total > rows->count && !rows->failed) sorts = !find_first_rows(cursor, arguments);
     if (plan->check_count > 0 && tli_sql_apply_checks(vtab->relation, plan, arguments, rows) != TL_OK)
         return tli_sql_fail(vtab);
     if (sorts) tli_sql_sort_by_position(vtab->relation, rows);
@@ -306,7 +319,6 @@ TLI_NOINLINE static int filter_by_group(tli_sql_cursor *cursor, sqlite3_value **
     tli_sql_rows_clear(rows);
     rows->limit = SIZE_MAX;
     const bool has_group = tli_sql_list_group(rows, target->head->ids[target->recent], target->recent);
-    if (cursor->relation->ordered) tli_sql_sort_by_position(cursor->relation, rows);
     if (!has_group || rows->failed) return filter_slowly(cursor, cursor->plan, 1, arguments);
     return move_to(cursor, 0);
 }

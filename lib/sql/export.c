@@ -261,11 +261,18 @@ static tl_status insert_rows(sqlite_export *out) {
 
 /* ---- CREATE INDEX ---- */
 
-// Indexes and tables share one namespace, in which only the library's own names start with a `$`.
-static tl_status create_index(sqlite_export *out, const int *columns, size_t count, bool unique,
-                              size_t number) {
-    tli_string_format(&out->sql, "CREATE %sINDEX \"$index:%zu:%zu\" ON ", unique ? "UNIQUE " : "",
-                      (size_t)(out->relation - out->model.relations), number);
+// `name` may be NULL. Indexes and tables share one namespace, in which only the library's own names start
+// with a `$`.
+static tl_status create_index(sqlite_export *out, const char *name, const int *columns, size_t count,
+                              bool unique, size_t number) {
+    tli_string_put(&out->sql, unique ? "CREATE UNIQUE INDEX " : "CREATE INDEX ");
+    if (name) {
+        tli_sql_put_name(&out->sql, name);
+    } else {
+        tli_string_format(&out->sql, "\"$index:%zu:%zu\"", (size_t)(out->relation - out->model.relations),
+                          number);
+    }
+    tli_string_put(&out->sql, " ON ");
     tli_sql_put_name(&out->sql, out->relation->name);
     put_names(out, columns, count);
     return run_sql(out);
@@ -277,14 +284,15 @@ static tl_status create_indexes(sqlite_export *out) {
     size_t made = 0;
     for (size_t i = 0; i < relation->index_count; i++) {
         const tli_sql_index *index = &relation->indexes[i];
-        if (index->count == 0 || is_primary_key(relation, index)) continue;
-        TLI_TRY(create_index(out, index->columns, index->count, stays_unique(relation, index), made));
+        if (index->count == 0 || (!index->name && is_primary_key(relation, index))) continue;
+        TLI_TRY(create_index(out, index->name, index->columns, index->count, stays_unique(relation, index),
+                             made));
         made++;
     }
     for (int i = 0; i < relation->column_count; i++) {
         const tli_sql_column *column = &relation->columns[i];
         if (!tli_sql_is_ref(column) || column == relation->key) continue;
-        TLI_TRY(create_index(out, &i, 1, false, made));
+        TLI_TRY(create_index(out, NULL, &i, 1, false, made));
         made++;
     }
     return TL_OK;

@@ -116,6 +116,32 @@ static bool refresh_hints(const tli_sql_relation *relation, const tli_sql_column
 
 /* ---- Groups ---- */
 
+typedef struct group_filling {
+    const tli_sql_relation *relation;
+    const uint32_t *hints;
+    tli_sql_groups *groups;
+    size_t position; // of the next row, which is likely to be its number too
+} group_filling;
+
+TLI_INLINE void place_in_group(const group_filling *filling, size_t number) {
+    tli_sql_groups *groups = filling->groups;
+    const uint32_t group = filling->hints[number];
+    if (group >= groups->target_count) return;
+    const uint32_t place = groups->starts[group + 1]++;
+    groups->numbers[place] = (uint32_t)number;
+    groups->ids[place] = filling->relation->head->ids[number];
+}
+
+static bool place_next_in_group(void *ctx, tl_id id) {
+    group_filling *filling = ctx;
+    const tli_sql_relation *relation = filling->relation;
+    size_t number = filling->position++;
+    if (!tli_sql_row_is_at(relation, number, id))
+        number = tli_sql_row_number(relation, tli_sql_row(relation, id));
+    place_in_group(filling, number);
+    return true;
+}
+
 // A counting sort by the hints, which keeps the table's order within each group.
 static void build_groups(const tli_sql_relation *relation, tli_sql_column *column, tli_sql_groups *groups) {
     TLI_ASSERT(!groups->targets);
@@ -139,11 +165,12 @@ static void build_groups(const tli_sql_relation *relation, tli_sql_column *colum
         if (hints[i] < targets) starts[hints[i] + 2]++;
     for (size_t i = 2; i < targets + 2; i++)
         starts[i] += starts[i - 1];
-    for (size_t i = 0; i < count; i++) {
-        if (hints[i] >= targets) continue;
-        const uint32_t place = starts[hints[i] + 1]++;
-        groups->numbers[place] = (uint32_t)i;
-        groups->ids[place] = relation->head->ids[i];
+    group_filling filling = {.relation = relation, .hints = hints, .groups = groups};
+    if (relation->ordered) {
+        tli_sql_each_row(relation, NULL, place_next_in_group, &filling);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            place_in_group(&filling, i);
     }
     TLI_ASSERT(starts[targets] == starts[targets + 1] && starts[targets] <= count);
 }

@@ -357,6 +357,56 @@ static void list_referrers(row_search *search) {
     rows->groups.spent += 4 + rows->count;
 }
 
+/* ---- The first rows of an ordered table ---- */
+
+// It may also pass a row that SQLite will test again, as it does for bounds and untargeted references.
+static bool may_match(const row_search *search, tl_id id, const unsigned char *row) {
+    for (int i = 0; i < search->plan->equal_count; i++) {
+        const tli_sql_column *column = column_of(search, i);
+        const tl_value stored = tli_sql_read(search->relation, column, id, row);
+        if (tli_sql_same(&stored, &search->values[i])) continue;
+        if (!tli_sql_is_untargeted(column) || tli_sql_hash(stored) != tli_sql_hash(search->values[i]))
+            return false;
+    }
+    return true;
+}
+
+typedef struct table_walk {
+    row_search search;
+    size_t position; // of the next row
+    size_t end;      // where it gives up
+} table_walk;
+
+static bool add_if_it_may_match(void *ctx, tl_id id) {
+    table_walk *walk = ctx;
+    const tli_sql_relation *relation = walk->search.relation;
+    tli_sql_rows *rows = walk->search.rows;
+    const bool is_in_place = tli_sql_row_is_at(relation, walk->position, id);
+    const unsigned char *row =
+        is_in_place ? tli_sql_row_at(relation, walk->position) : tli_sql_row(relation, id);
+    walk->position++;
+    if (may_match(&walk->search, id, row) && !tli_sql_rows_add(rows, id, tli_sql_row_number(relation, row)))
+        return false;
+    return rows->count < rows->limit && walk->position < walk->end;
+}
+
+// Testing a row costs less than listing and sorting one, so the walk may test as many as the plan has.
+bool tli_sql_find_first_rows(tli_sql_relation *relation, const tli_sql_plan *plan, sqlite3_value **arguments,
+                             tli_sql_rows *rows) {
+    TLI_ASSERT(relation->ordered && !plan->takes_list && rows->total > rows->limit);
+    const size_t total = rows->total;
+    const uint64_t expected_walk = (uint64_t)rows->limit * relation->head->count / total;
+    if (expected_walk > total) return false;
+    table_walk walk = {.search = {.relation = relation, .plan = plan, .arguments = arguments, .rows = rows},
+                       .end = total};
+    for (int i = 0; i < plan->equal_count; i++)
+        if (convert_term(&walk.search, i, &walk.search.values[i]) != TLI_SQL_MATCH_EXACT) return false;
+    tli_sql_rows_clear(rows);
+    tli_sql_each_row(relation, NULL, add_if_it_may_match, &walk);
+    rows->total = total;
+    return rows->count == rows->limit;
+}
+
 /* ---- Choosing the way ---- */
 
 // Every equality's value has been converted, and matches exactly.

@@ -125,16 +125,26 @@ static bool is_reserved(const char *name) {
     return sqlite3_strnicmp(name, "sqlite_", 7) == 0 || sqlite3_stricmp(name, "sqlite") == 0;
 }
 
+// Relations and indexes share one namespace. The indexes come last, so that they are renamed in a clash.
 static tl_status name_relations(tli_sql_model *model) {
-    const char ***names = tli_arena_array(&model->arena, model->relation_count, sizeof *names);
+    size_t most = model->relation_count;
+    for (size_t i = 0; i < model->relation_count; i++)
+        most += model->relations[i].index_count;
+    const char ***names = tli_arena_array(&model->arena, most, sizeof *names);
     if (!names) return TL_ERR_NOMEM;
+    size_t count = 0;
+    for (size_t i = 0; i < model->relation_count; i++)
+        names[count++] = &model->relations[i].name;
     for (size_t i = 0; i < model->relation_count; i++) {
-        const char **name = &model->relations[i].name;
-        if (is_reserved(*name)) *name = tli_arena_join(&model->arena, "_", *name, "");
-        if (!*name) return TL_ERR_NOMEM;
-        names[i] = name;
+        tli_sql_relation *relation = &model->relations[i];
+        for (size_t k = 0; k < relation->index_count; k++)
+            if (relation->indexes[k].name) names[count++] = &relation->indexes[k].name;
     }
-    return make_distinct(names, model->relation_count, &model->arena);
+    for (size_t i = 0; i < count; i++) {
+        if (is_reserved(*names[i])) *names[i] = tli_arena_join(&model->arena, "_", *names[i], "");
+        if (!*names[i]) return TL_ERR_NOMEM;
+    }
+    return make_distinct(names, count, &model->arena);
 }
 
 /* ---- Columns ---- */
@@ -314,6 +324,7 @@ static int column_at_path(const tli_sql_relation *relation, const char *path) {
 
 static tl_status describe_index(tli_sql_relation *relation, tl_index *source, tli_sql_index *index) {
     *index = (tli_sql_index){.index = source, .info = tl_index_describe(source)};
+    index->name = index->info.name;
     TLI_ASSERT(index->info.field_count <= TL_MAX_KEY_FIELDS);
     for (size_t i = 0; i < index->info.field_count; i++) {
         const size_t size = tl_index_field(source, i, NULL, 0) + 1;

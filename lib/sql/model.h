@@ -76,7 +76,8 @@ typedef struct tli_sql_column {
 typedef struct tli_sql_index {
     tl_index *index;
     tl_index_info info;
-    size_t count; // of `columns`
+    const char *name; // in SQL, or NULL if it has none of its own
+    size_t count;     // of `columns`
     int columns[TL_MAX_KEY_FIELDS];
 } tli_sql_index;
 

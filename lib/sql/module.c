@@ -321,17 +321,6 @@ static tl_status register_module(tli_sql_session *session) {
 
 /* ---- Attaching ---- */
 
-// A callback of sqlite3_exec(), for each virtual table that the connection has.
-static int put_drop_table(void *sql, int count, char **values, char **names) {
-    (void)count;
-    (void)names;
-    if (!values) return 0; // there is no row, and PRAGMA empty_result_callbacks is on
-    tli_string_put(sql, "DROP TABLE temp.");
-    tli_sql_put_name(sql, values[0] ? values[0] : "");
-    tli_string_put(sql, ";");
-    return 0;
-}
-
 // A callback of sqlite3_exec(), for the bytes of the text 'a' in hexadecimal.
 static int note_encoding(void *ctx, int count, char **values, char **names) {
     (void)count;
@@ -341,40 +330,100 @@ static int note_encoding(void *ctx, int count, char **values, char **names) {
     return 0;
 }
 
-static tl_status put_create_tables(tli_sql_model *model, tli_string *sql) {
+// What a script does to the session's virtual tables.
+typedef enum script_kind {
+    DROP_ALL,
+    REPLACE_ALL,
+    REPLACE_CHANGED,
+} script_kind;
+
+static tl_id catalog_id_of(const tli_sql_relation *relation) {
+    return tl_id_from_name(tl_id_nil(), tl_table_name(relation->info.table));
+}
+
+// A virtual table's *stamp* is a hash of all that it was made from. It is in a comment in the table's SQL, so
+// that it is rolled back with the table.
+static tl_id stamp_of(const tli_sql_relation *relation) {
+    const tl_id id = tl_id_from_name(signature_of(relation), relation->name);
+    return tl_id_from_name(id, tl_table_name(relation->info.table));
+}
+
+typedef struct script_writer {
+    tli_string *sql;
+    tl_table *wanted; // from the stamp of each table that is yet to be made to the number of its relation
+    bool keeps;       // a table that has such a stamp stays
+} script_writer;
+
+static tl_status list_wanted_tables(tli_sql_model *model, tl_table *wanted) {
     TLI_TRY(tli_sql_model_refresh(model));
+    TLI_TRY(tl_table_reserve(wanted, model->relation_count));
     for (size_t i = 0; i < model->relation_count; i++) {
         const tli_sql_relation *relation = &model->relations[i];
         if (tli_lists_checks(relation->info.table)) continue; // checks.c shows it
-        const tl_id id = tl_id_from_name(tl_id_nil(), tl_table_name(relation->info.table));
-        tli_string_put(sql, "CREATE VIRTUAL TABLE temp.");
-        tli_sql_put_name(sql, relation->name);
-        tli_string_format(sql, " USING taula('%s');", tli_id_text(id).text);
+        TLI_TRY(tl_table_set(wanted, stamp_of(relation), &i));
     }
     return TL_OK;
 }
 
-// Writes the SQL that drops the session's virtual tables, and with `create` makes them again.
-static tl_status write_script(tli_sql_session *session, bool create, tli_string *sql) {
+// A callback of sqlite3_exec(), for the name and the stamp of each virtual table that the connection has.
+static int keep_or_drop_table(void *ctx, int count, char **values, char **names) {
+    (void)count;
+    (void)names;
+    const script_writer *writer = ctx;
+    if (!values) return 0; // there is no row, and PRAGMA empty_result_callbacks is on
+    const tl_value text = tl_text(values[1] ? values[1] : "");
+    tl_id stamp;
+    if (writer->keeps && tli_sql_is_id_text(&text, &stamp) && tl_table_has(writer->wanted, stamp)) {
+        (void)tl_table_remove(writer->wanted, stamp);
+        return 0;
+    }
+    tli_string_put(writer->sql, "DROP TABLE temp.");
+    tli_sql_put_name(writer->sql, values[0] ? values[0] : "");
+    tli_string_put(writer->sql, ";");
+    return 0;
+}
+
+static void put_create_tables(const tli_sql_model *model, const script_writer *writer) {
+    const size_t *numbers = tl_table_rows(writer->wanted);
+    for (size_t i = 0; i < tl_table_count(writer->wanted); i++) {
+        const tli_sql_relation *relation = &model->relations[numbers[i]];
+        tli_string_put(writer->sql, "CREATE VIRTUAL TABLE temp.");
+        tli_sql_put_name(writer->sql, relation->name);
+        tli_string_format(writer->sql, " /*%s*/ USING taula('%s');", tli_id_text(stamp_of(relation)).text,
+                          tli_id_text(catalog_id_of(relation)).text);
+    }
+}
+
+static tl_status put_drop_tables(sqlite3 *connection, script_writer *writer) {
     // A virtual table has no root page, and the SQL of one of ours ends as put_create_tables() wrote it.
-    static const char list_tables[] = "SELECT name FROM sqlite_temp_master WHERE type = 'table' AND "
-                                      "rootpage = 0 AND substr(sql, -52, 14) = ' USING taula('''";
+    static const char list_tables[] =
+        "SELECT name, substr(sql, -90, 36) FROM sqlite_temp_master WHERE type = 'table' AND "
+        "rootpage = 0 AND substr(sql, -52, 14) = ' USING taula('''";
+    return attach_status(connection, sqlite3_exec(connection, list_tables, keep_or_drop_table, writer, NULL));
+}
+
+static tl_status write_script(tli_sql_session *session, script_kind kind, tli_string *sql) {
     sqlite3 *connection = session->connection;
-    int code = sqlite3_exec(connection, "SELECT hex(CAST('a' AS BLOB))", note_encoding, session, NULL);
+    const int code = sqlite3_exec(connection, "SELECT hex(CAST('a' AS BLOB))", note_encoding, session, NULL);
     TLI_TRY(attach_status(connection, code));
-    code = sqlite3_exec(connection, list_tables, put_drop_table, sql, NULL);
-    TLI_TRY(attach_status(connection, code));
-    if (create) TLI_TRY(put_create_tables(&session->model, sql));
-    return TL_OK;
+    script_writer writer = {.sql = sql, .keeps = kind == REPLACE_CHANGED};
+    writer.wanted = tl_table_new(&(tl_table_desc){.size = sizeof(size_t), .allocator = tli_sql_allocator});
+    if (!writer.wanted) return TL_ERR_NOMEM;
+    tl_status status = kind == DROP_ALL ? TL_OK : list_wanted_tables(&session->model, writer.wanted);
+    if (status == TL_OK) status = put_drop_tables(connection, &writer);
+    if (status == TL_OK) put_create_tables(&session->model, &writer);
+    tl_table_free(writer.wanted);
+    return status;
 }
 
 // `before` and `after` are SQL to run around it.
-static tl_status run_script(tli_sql_session *session, const char *before, bool create, const char *after) {
+static tl_status run_script(tli_sql_session *session, const char *before, script_kind kind,
+                            const char *after) {
     sqlite3 *connection = session->connection;
     TLI_ASSERT(!session->attaching);
     tli_string sql = {.allocator = tli_sql_allocator};
     tli_string_put(&sql, before);
-    tl_status status = write_script(session, create, &sql);
+    tl_status status = write_script(session, kind, &sql);
     tli_string_put(&sql, after);
     const char *text = tli_string_text(&sql);
     if (status == TL_OK) status = tli_string_status(&sql);
@@ -388,7 +437,7 @@ static tl_status run_script(tli_sql_session *session, const char *before, bool c
 static tl_status replace_tables(tli_sql_session *session, bool create) {
     sqlite3 *connection = session->connection;
     TLI_ASSERT(sqlite3_get_autocommit(connection));
-    const tl_status status = run_script(session, "BEGIN;", create, "COMMIT");
+    const tl_status status = run_script(session, "BEGIN;", create ? REPLACE_ALL : DROP_ALL, "COMMIT");
     if (!sqlite3_get_autocommit(connection)) (void)sqlite3_exec(connection, "ROLLBACK", NULL, NULL, NULL);
     return status;
 }
@@ -397,7 +446,7 @@ static tl_status replace_tables(tli_sql_session *session, bool create) {
 static tl_status replace_in_savepoint(tli_sql_session *session) {
     TLI_ASSERT(!sqlite3_get_autocommit(session->connection));
     session->attached_version = 0;
-    return run_script(session, "", true, "");
+    return run_script(session, "", REPLACE_CHANGED, "");
 }
 
 // A change of PRAGMA temp_store deletes them.

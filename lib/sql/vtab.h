@@ -177,6 +177,12 @@ tl_status tli_sql_apply_checks(tli_sql_relation *relation, const tli_sql_plan *p
 void tli_sql_find(tli_sql_relation *relation, const tli_sql_plan *plan, sqlite3_value **arguments,
                   tli_sql_rows *rows);
 
+// For an ordered table, after tli_sql_find() has stopped at the limit. If the plan has so many rows that a
+// walk through the table soon meets that many, it lists those instead, and returns true. Otherwise the list
+// is void.
+bool tli_sql_find_first_rows(tli_sql_relation *relation, const tli_sql_plan *plan, sqlite3_value **arguments,
+                             tli_sql_rows *rows);
+
 // Makes room for `more` further rows, or sets `rows->failed`.
 bool tli_sql_rows_reserve(tli_sql_rows *rows, size_t more);
 void tli_sql_rows_free(tli_sql_rows *rows);

@@ -2,8 +2,8 @@
 // refusing those that would make a row break a rule.
 //
 // Each call that edits does all of its work or none, in a transaction of its own without a label. Put
-// tli_guard_begin() and tli_guard_end() of sandbox/sandbox.h around whatever drops or renames, so that the
-// stored checks go on working. To preview an edit, make it in a transaction and roll that back.
+// tli_check_guard_begin() and tli_check_guard_end() of sandbox/sandbox.h around whatever drops or renames, so
+// that the stored checks go on working. To preview an edit, make it in a transaction and roll that back.
 #ifndef TLI_TOOL_DESIGN_H
 #define TLI_TOOL_DESIGN_H
 

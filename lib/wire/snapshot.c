@@ -296,22 +296,30 @@ tl_status tli_get_entry_head(tli_reader *in, tli_arena *arena, tli_entry_head *h
 
 /* ---- Indexes ---- */
 
-enum { WIRE_UNIQUE = 1, WIRE_ORDERED = 2 };
+enum { WIRE_UNIQUE = 1, WIRE_ORDERED = 2, WIRE_NAMED = 4 };
 
 static void put_index(tli_writer *out, const tli_key *index) {
     unsigned flags = 0;
     if (index->unique) flags |= WIRE_UNIQUE;
     if (index->ordered) flags |= WIRE_ORDERED;
+    if (index->name) flags |= WIRE_NAMED;
     tli_put_count(out, flags);
+    if (index->name) tli_put_text(out, index->name);
     tli_put_count(out, index->count);
     for (size_t i = 0; i < index->count; i++)
         tli_put_text(out, index->paths[i]);
 }
 
 static tl_status get_index(tli_reader *in, tli_arena *arena, tli_key *index) {
-    const size_t flags = tli_get_number(in, WIRE_UNIQUE | WIRE_ORDERED);
+    const size_t flags = tli_get_number(in, WIRE_UNIQUE | WIRE_ORDERED | WIRE_NAMED);
     index->unique = flags & WIRE_UNIQUE;
     index->ordered = flags & WIRE_ORDERED;
+    index->name = NULL;
+    if (flags & WIRE_NAMED) {
+        index->name = get_name(in, arena);
+        if (!index->name || !*index->name || *index->name == '$')
+            return tli_malformed(in, "the name of an index is empty or starts with $");
+    }
     index->count = tli_get_number(in, TL_MAX_KEY_FIELDS);
     if (!index->count) return tli_malformed(in, "an index has no fields");
     index->paths = new_array(in, arena, sizeof *index->paths, &index->count);

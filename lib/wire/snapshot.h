@@ -85,7 +85,13 @@ typedef struct tli_key {
     const char **paths;
     size_t count;
     bool unique, ordered;
+    const char *name; // may be NULL
 } tli_key;
+
+// Orders two indexes by their names. One that has none comes first.
+TLI_INLINE int tli_compare_key_names(const tli_key *a, const tli_key *b) {
+    return strcmp(a->name ? a->name : "", b->name ? b->name : "");
+}
 
 // The indexes that end a table's entry. That of the natural key is not among them.
 void tli_put_indexes(tli_writer *out, const tli_key *indexes, size_t count);

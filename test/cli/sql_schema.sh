@@ -40,16 +40,16 @@ END
     gives 'SELECT * FROM spells' id,mana,needs,fast nova,60,wand,0 bolt,5,,0
     has "$(taula info "$db" spells)" 'needs +ref to things$' 'ordered rows'
 
-    has "$(taula sql "$db" 'CREATE UNIQUE INDEX cheap ON spells(mana)' 2>&1)" 'this one is spells_mana$'
-    has "$(taula info "$db" spells)" 'unique ordered index on mana'
+    taula sql "$db" 'CREATE UNIQUE INDEX by_mana ON spells(mana)'
+    has "$(taula info "$db" spells)" 'unique ordered index by_mana on mana'
     taula check "$db" --add free --sql 'SELECT id FROM spells WHERE fast' 2>/dev/null
 
     # What fails or changes nothing leaves the very same file.
     ln "$db" original
-    refuses 'the database has spells_mana$' taula sql "$db" 'DROP INDEX cheap'
+    refuses 'the database has by_mana$' taula sql "$db" 'DROP INDEX cheap'
     refuses "break the check 'free'" taula sql "$db" 'ALTER TABLE spells DROP COLUMN fast'
     refuses 'spells' taula sql "$db" 'DROP TABLE things'
-    refuses 'no such table: absent' taula sql "$db" 'DROP INDEX spells_mana; DROP TABLE absent'
+    refuses 'no such table: absent' taula sql "$db" 'DROP INDEX by_mana; DROP TABLE absent'
     taula sql "$db" 'CREATE TABLE IF NOT EXISTS spells (a INT); DROP INDEX IF EXISTS cheap;
         BEGIN; ALTER TABLE things DROP price; ROLLBACK;
         CREATE TEMP TABLE t(x); CREATE INDEX i ON t(x); ALTER TABLE t ADD y; DROP INDEX i; DROP TABLE t'
@@ -58,7 +58,7 @@ END
 
     # A temporary view outlasts an edit of its table.
     gives 'CREATE TEMP VIEW v AS SELECT * FROM things; ALTER TABLE things DROP price; SELECT * FROM v' name wand ash
-    taula sql "$db" "DROP INDEX spells_mana; DELETE FROM [\$checks]; DROP TABLE spells; CREATE TABLE spells (n u8)"
+    taula sql "$db" "DROP INDEX by_mana; DELETE FROM [\$checks]; DROP TABLE spells; CREATE TABLE spells (n u8)"
     gives 'SELECT * FROM spells' n
 
     # Links and layers.

@@ -117,6 +117,24 @@ DB_TEST(alter, a_drop_names_what_depends_on_it) {
     cr_assert_eq(tl_table_count(spells), 3);
 }
 
+DB_TEST(alter, a_program_that_adds_a_saved_index_keeps_or_changes_its_name) {
+    tl_table *spells = create_spells();
+    char name[] = "cheap";
+    OK(tl_table_create_index(spells, &(tl_index_desc){.fields = "cost", .name = name}));
+    OK(tl_table_create_index(spells, &(tl_index_desc){.fields = "cost", .name = "dear"}));
+    OK(tl_table_create_index(spells, &(tl_index_desc){.fields = "school", .name = "old"}));
+    name[0] = 'X';
+    FAILS(tl_table_create_index(spells, &(tl_index_desc){.fields = "cost", .name = ""}), TL_ERR_ARG, "empty");
+
+    cr_assert_eq(tl_table_add_index(spells, &(tl_index_desc){.fields = "cost", .name = "dear"}),
+                 tl_table_index(spells, 2));
+    const tl_index *index = tl_table_add_index(spells, &(tl_index_desc){.fields = "cost"});
+    cr_assert_str_eq(tl_index_describe(index).name, "cheap");
+    index = tl_table_add_index(spells, &(tl_index_desc){.fields = "school", .name = "new"});
+    cr_assert_str_eq(tl_index_describe(index).name, "new");
+    cr_assert_null(tl_table_index(spells, 4));
+}
+
 static void count_call(void *count) {
     ++*(size_t *)count;
 }

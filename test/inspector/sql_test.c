@@ -55,7 +55,7 @@ Test(sql, a_schema_edit_is_one_undo_step_with_the_writes_of_its_request) {
     HAS(answer, "{'results':[{'columns':[],'rows':[],'cut':false,'changes':0},");
     HAS(answer, "'history':{'steps':1,'done':1,'undo':'SQL'");
     ANSWERS(sql("ALTER TABLE spells RENAME COLUMN cost TO mana"), 200, "'steps':2");
-    ANSWERS(sql("CREATE INDEX quick ON spells(needs)"), 200, "so this one is spells_needs'");
+    ANSWERS(sql("CREATE INDEX quick ON spells(needs)"), 200, "'steps':3");
     ANSWERS(sql("DROP TABLE spells"), 200, "'steps':4");
     ANSWERS(post("undo", "{'steps':3}"), 200, "'done':1");
     ANSWERS(sql("SELECT cost FROM spells"), 200, "'rows':[[3]]");

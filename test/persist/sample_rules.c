@@ -92,7 +92,8 @@ tl_db *sample_rules_add(tl_db *db) {
                                              TL_FIELDS(asset_fields)});
     tl_table *oddity = tl_db_add_attribute(
         db, &(tl_table_desc){.name = "oddity", .size = sizeof(Oddity), TL_FIELDS(oddity_fields)});
-    REQUIRE(tl_table_add_index(assets, &(tl_index_desc){"name,hand.span.ends[1]", true, true}));
+    REQUIRE(tl_table_add_index(assets,
+                               &(tl_index_desc){"name,hand.span.ends[1]", .unique = true, .ordered = true}));
     REQUIRE(tl_table_add_index(assets, &(tl_index_desc){"serial", .unique = true}));
     REQUIRE(tl_table_add_index(oddity, &(tl_index_desc){.fields = "text"}));
     REQUIRE(tl_db_add_attribute(db, &(tl_table_desc){.name = "worn", TL_FIELDS(wearer_fields)}));

@@ -125,7 +125,8 @@ Test(ddl, what_cannot_be_kept_is_refused_with_its_cause) {
         {"CREATE INDEX i ON items(price + 1)", "expression"},
         {"CREATE INDEX i ON items(name COLLATE NOCASE)", "COLLATE NOCASE"},
         {"CREATE INDEX i ON items(_id)", "not a field"},
-        {"CREATE INDEX i ON items(price)", "already has this index, as items_price"},
+        {"CREATE INDEX items_price ON items(kind)", "already exists"},
+        {"CREATE INDEX \"$i\" ON items(kind)", "start with $"},
         {"CREATE UNIQUE INDEX i ON items(kind)", "kind"},
         {"DROP INDEX i", "the database has items_price"},
     };
@@ -167,18 +168,55 @@ Test(ddl, links_and_layers_are_renamed_and_dropped) {
     cr_assert(!tl_db_find_link(db, "wants") && !tl_grid_find_layer(tl_db_find_grid(db, "map"), "walls"));
 }
 
-Test(ddl, indexes_are_named_after_their_columns) {
-    OK(edit("CREATE INDEX any_name ON kinds(name DESC, id)"));
+Test(ddl, an_index_keeps_its_name) {
+    OK(edit("CREATE INDEX by_name ON kinds(name DESC, id)"));
     planned("SELECT * FROM kinds WHERE name > 'a' ORDER BY name", "index");
-    OK(edit("CREATE INDEX IF NOT EXISTS any_name ON kinds(name, id)"));
-    OK(edit("CREATE INDEX IF NOT EXISTS kinds_name_id ON kinds(name, id)"));
-    OK(edit("CREATE UNIQUE INDEX other ON kinds(name, id)"));
+    OK(edit("CREATE INDEX IF NOT EXISTS BY_NAME ON kinds(name)"));
+    FAILS(edit("CREATE INDEX by_name ON items(name)"), TL_ERR_FORMAT, "already exists");
+    OK(edit("CREATE UNIQUE INDEX \"an \"\"odd\"\"; one\" ON kinds(name, id)"));
     cr_assert_eq(tl_db_history(db).steps, 2);
     FAILS(edit("ALTER TABLE kinds DROP name"), TL_ERR_RESTRICTED, "index");
-    OK(edit("DROP INDEX IF EXISTS kinds_name_id_2"));
-    cr_assert_not(tl_index_describe(tl_table_find_index(tl_db_find_table(db, "kinds"), "name,id")).unique);
-    OK(edit("DROP INDEX KINDS_NAME_ID"));
-    OK(edit("ALTER TABLE kinds DROP name"));
+    OK(edit("ALTER TABLE kinds RENAME name TO title"));
+    OK(edit("DROP INDEX [an \"odd\"; one]"));
+    OK(edit("DROP INDEX /* ; */ 'By_Name'"));
+    undo();
+    const tl_index *index = tl_table_find_index(tl_db_find_table(db, "kinds"), "title,id");
+    cr_assert_str_eq(tl_index_describe(index).name, "by_name");
+    OK(edit("DROP INDEX by_name"));
+    OK(edit("ALTER TABLE kinds DROP title"));
+}
+
+Test(ddl, an_index_whose_name_is_absent_or_taken_gets_one) {
+    tl_table *kinds = tl_db_find_table(db, "kinds");
+    OK(tl_table_create_index(kinds, &(tl_index_desc){.fields = "name"}));
+    OK(tl_table_create_index(kinds, &(tl_index_desc){.fields = "id", .name = "kinds_name"}));
+    OK(tl_table_create_index(kinds, &(tl_index_desc){.fields = "id", .name = "Items"}));
+    OK(tl_sql_attach(db, connection));
+    FAILS(edit("DROP INDEX absent"), TL_ERR_FORMAT, "has kinds_name, Items_2, items_price, kinds_name_2");
+    OK(edit("DROP INDEX kinds_name_2"));
+    cr_assert_null(tl_table_find_index(kinds, "name"));
+}
+
+static int count_virtual_tables(void *count, int action, const char *first, const char *second,
+                                const char *schema, const char *view) {
+    (void)first, (void)second, (void)schema, (void)view;
+    if (action == SQLITE_CREATE_VTABLE) ++*(int *)count;
+    return SQLITE_OK;
+}
+
+Test(ddl, only_the_virtual_tables_that_change_are_made_again) {
+    int made = 0;
+    sqlite3_set_authorizer(connection, count_virtual_tables, &made);
+    OK(edit("CREATE TABLE pets (name TEXT, home REFERENCES towns)"));
+    OK(edit("CREATE INDEX by_name ON pets(name)"));
+    cr_assert_eq(made, 1);
+    OK(edit("CREATE TABLE towns (id INTEGER PRIMARY KEY)")); // which gives `home` a type
+    cr_assert_eq(made, 3);
+    run("INSERT INTO towns VALUES (7); INSERT INTO pets VALUES ('rex', 7); BEGIN");
+    OK(edit("ALTER TABLE pets ADD age INT"));
+    run("ROLLBACK");
+    OK(edit("ALTER TABLE pets ADD age INT DEFAULT 2"));
+    gives("SELECT * FROM pets WHERE home = '7'", "'rex',7,2");
 }
 
 Test(ddl, other_statements_are_left_to_the_connection) {

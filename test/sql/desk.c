@@ -122,3 +122,13 @@ sqlite3_stmt *prepare(const char *sql) {
                  sqlite3_errmsg(connection));
     return statement;
 }
+
+sqlite3_int64 memory_to_run(const char *sql) {
+    sqlite3_stmt *statement = prepare(sql);
+    const sqlite3_int64 before = sqlite3_memory_used();
+    (void)sqlite3_memory_highwater(true);
+    while (sqlite3_step(statement) == SQLITE_ROW)
+        continue;
+    cr_assert_eq(sqlite3_finalize(statement), SQLITE_OK);
+    return sqlite3_memory_highwater(false) - before;
+}

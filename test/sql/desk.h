@@ -42,4 +42,7 @@ void refused(const char *sql, const char *words);
 void planned(const char *sql, const char *words);
 sqlite3_stmt *prepare(const char *sql);
 
+// The most memory that SQLite takes, beyond what it has, to run a statement.
+sqlite3_int64 memory_to_run(const char *sql);
+
 #endif

@@ -96,3 +96,13 @@ Test(exporting, the_old_file_is_replaced_whole_or_not_at_all) {
     FAILS(tl_sql_export(db, "absent/folder.sqlite"), TL_ERR_IO, "absent");
     FAILS(tl_sql_export(NULL, path), TL_ERR_ARG, "db");
 }
+
+Test(exporting, indexes_keep_their_names) {
+    tl_table *kinds = tl_db_find_table(db, "kinds");
+    cr_assert(tl_table_add_index(kinds, &(tl_index_desc){.fields = "name", .name = "by \"name\""}));
+    cr_assert(tl_table_add_index(kinds, &(tl_index_desc){.fields = "name,id", .name = "items"}));
+    cr_assert(tl_table_add_index(kinds, &(tl_index_desc){.fields = "id", .name = "sqlite_id"}));
+    export();
+    file_gives("SELECT name FROM pragma_index_list('kinds') WHERE origin = 'c' ORDER BY 1",
+               "'_sqlite_id';'by \"name\"';'items_2'");
+}

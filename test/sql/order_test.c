@@ -1,4 +1,6 @@
 // Statements without ORDER BY follow the order of an ordered table.
+#include <stdio.h>
+
 #include "sql/desk.h"
 
 static tl_table *steps;
@@ -45,4 +47,62 @@ Test(ordered, writes_keep_it) {
     gives("SELECT n FROM steps", "2;9;3;4;6;0");
     run("BEGIN; DELETE FROM steps WHERE n < 5; ROLLBACK");
     gives("SELECT n FROM steps", "2;9;3;4;6;0");
+}
+
+// Adds the steps 7 to 9000, and moves the last of them to the front.
+static void add_many_steps(const char *odd) {
+    char sql[300];
+    (void)snprintf(sql, sizeof sql,
+                   "WITH RECURSIVE m(i) AS (VALUES (7) UNION ALL SELECT i + 1 FROM m WHERE i < 9000) "
+                   "INSERT INTO steps SELECT i, %s, iif(%s, 'sword', 'rope') FROM m",
+                   odd, odd);
+    run(sql);
+    OK(tl_table_move(steps, tl_table_id_at(steps, 8999), id_of(2)));
+}
+
+// The look-up gives the rows that a scan does, in the same order.
+static void finds_as_a_scan_does(const char *condition) {
+    static const char format[] = "SELECT count(*), sum(n * place) FROM "
+                                 "(SELECT n, row_number() OVER () AS place FROM steps WHERE %s%s)";
+    char sql[200];
+    char expected[64];
+    (void)snprintf(sql, sizeof sql, format, "+", condition);
+    (void)snprintf(expected, sizeof expected, "%s", ask(connection, sql));
+    cr_assert_neq(*expected, 'e', "%s", expected);
+    (void)snprintf(sql, sizeof sql, format, "", condition);
+    gives(sql, expected);
+}
+
+Test(ordered, the_first_rows_of_a_common_key_are_found_without_listing_the_rest) {
+    add_many_steps("i % 3 <> 1");
+    cr_assert(tl_table_add_index(steps, &(tl_index_desc){.fields = "n", .ordered = true}));
+    static const char *const conditions[] = {"odd = 1", "uses = 'sword'", "n > 2"};
+    for (size_t i = 0; i < 3; i++) {
+        char sql[100];
+        finds_as_a_scan_does(conditions[i]);
+        (void)snprintf(sql, sizeof sql, "SELECT n FROM steps WHERE %s", conditions[i]);
+        const sqlite3_int64 for_all = memory_to_run(sql);
+        (void)snprintf(sql, sizeof sql, "SELECT n FROM steps WHERE %s LIMIT 2", conditions[i]);
+        gives(sql, "9000;5");
+        cr_assert_lt(memory_to_run(sql), for_all / 8, "%s", sql);
+    }
+}
+
+Test(ordered, a_common_key_may_have_its_rows_at_the_end) {
+    add_many_steps("i > 6000");
+    gives("SELECT n FROM steps WHERE odd = 1 LIMIT 5", "9000;5;1;3;6001");
+    finds_as_a_scan_does("odd = 1");
+    finds_as_a_scan_does("uses = 'sword'");
+}
+
+Test(ordered, a_join_that_groups_the_rows_follows_the_order) {
+    add_many_steps("i % 2");
+    gives("SELECT (SELECT group_concat(n) FROM (SELECT n FROM steps WHERE uses = b.name AND n NOT BETWEEN 9 "
+          "AND 8999)) "
+          "AS found FROM items AS a CROSS JOIN items AS b WHERE b.name IN ('sword', 'rope') GROUP BY found",
+          "'5,1,3,7';'9000,8'");
+    gives(
+        "SELECT group_concat(n, '') FROM items AS a CROSS JOIN items AS b CROSS JOIN steps ON uses = b.name "
+        "WHERE +n < 6",
+        "'513513513513'");
 }

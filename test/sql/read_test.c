@@ -262,17 +262,6 @@ Test(reading, joins_stay_right_as_rows_move) {
     }
 }
 
-// The most memory that SQLite takes, beyond what it has, to run a statement.
-static sqlite3_int64 memory_to_run(const char *sql) {
-    sqlite3_stmt *statement = prepare(sql);
-    const sqlite3_int64 before = sqlite3_memory_used();
-    (void)sqlite3_memory_highwater(true);
-    while (sqlite3_step(statement) == SQLITE_ROW)
-        continue;
-    cr_assert_eq(sqlite3_finalize(statement), SQLITE_OK);
-    return sqlite3_memory_highwater(false) - before;
-}
-
 Test(reading, the_first_rows_of_a_common_key_are_found_without_listing_the_rest) {
     tl_table *table = TABLE("bolts", {"plain", .type = TL_I32}, {"sorted", .type = TL_I32},
                             {"loose", .type = TL_I32}, {"owner", .type = TL_REF, .target = "items"});

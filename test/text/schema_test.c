@@ -89,6 +89,9 @@ TEXT_TEST(schema, any_other_edit_is_one_line_too) {
     DIFFERS("field items.grade (names): plain = 0, rare = 1 -> plain = 0, rare = 1, odd = 1\n", "1]]",
             "1], ['odd', 1]]");
     DIFFERS("index of mobs: {'fields': ['level']} -> none\n", "{'fields': ['level']}", "");
+    DIFFERS("index of mobs: {'fields': ['level']} -> none\n"
+            "index of mobs: none -> {'name': 'by_level', 'fields': ['level']}\n",
+            "{'fields': ['level']}", "{'name': 'by_level', 'fields': ['level']}");
     DIFFERS("link likes (acyclic): false -> true\nlink likes (former_names): none -> 'old'\n", "'likes',",
             "'likes', 'acyclic': true, 'former_names': 'old',");
     DIFFERS("attribute hp (default): '00' -> '05'\n", "'hp',", "'hp', 'default': '05',");
@@ -117,6 +120,19 @@ static void conflicts(const char *ours, const char *theirs, const char *words) {
               result.conflicts);
     gives(merged_drafts(ours, theirs, TL_PREFER_OURS), ours);
     gives(merged_drafts(ours, theirs, TL_PREFER_THEIRS), theirs);
+}
+
+TEXT_TEST(schema, the_names_of_indexes_merge) {
+#define INDEXES(list) "{'fields': ['level']}", list
+#define BY_LEVEL "{'name': 'by_level', 'fields': ['level']}"
+#define RANKED "{'name': 'ranked', 'fields': ['level']}"
+    const char *named = WORLD(INDEXES(BY_LEVEL));
+    cr_assert(strstr(draft_of(db_of(named)), BY_LEVEL));
+    merges(named, WORLD(TABLE_AS("gear")), WORLD(TABLE_AS("gear"), INDEXES(BY_LEVEL)));
+    merges(named, named, named);
+    merges(named, WORLD(INDEXES(RANKED)), WORLD(INDEXES(RANKED ", " BY_LEVEL)));
+    FAILS(load_draft(new_db(), WORLD(INDEXES("{'name': '', 'fields': ['level']}"))), TL_ERR_FORMAT,
+          "name of an index");
 }
 
 TEXT_TEST(schema, edits_under_old_names_follow_renames) {

@@ -50,7 +50,7 @@ static bool move_model_to(tl_index *model, tli_table_state *state, const tli_con
 
 static bool is_same_index(const tl_index *a, const tl_index *b) {
     if (a->natural != b->natural || a->unique != b->unique || a->ordered != b->ordered ||
-        a->count != b->count)
+        a->count != b->count || !tli_same_text(a->name, b->name))
         return false;
     for (size_t i = 0; i < a->count; i++)
         if (a->parts[i].offset != b->parts[i].offset) return false;

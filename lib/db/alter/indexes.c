@@ -17,7 +17,7 @@ static tl_status prepare_index_addition(tli_open_edit *edit, const void *ctx) {
     const index_addition *own = ctx;
     tli_table_state *state = edit->table_state;
     TLI_TRY(tli_check_room_for_index(state));
-    TLI_TRY(tli_index_new(own->model, state->table, &edit->lone_index));
+    TLI_TRY(tli_index_new_like(own->model, &edit->lone_index));
     edit->lone_index->undeclared = true;
     size_t left = own->position;
     for (const tli_node *node = state->indexes; node && (left || ((const tl_index *)node)->natural);
@@ -57,8 +57,8 @@ tl_status tl_table_create_index(tl_table *table, const tl_index_desc *desc) {
     if (!desc || !desc->fields) return TLI_FAIL_NULL(desc ? "desc->fields" : "desc");
     const tli_table_state *state = tli_editable_table(table);
     if (!state) return tl_last_status();
-    tl_index model = {.unique = desc->unique, .ordered = desc->ordered};
-    TLI_TRY(tli_index_read_parts(table, desc->fields, &model));
+    tl_index model;
+    TLI_TRY(tli_index_read_desc(table, desc, &model));
     return tli_alter(state->db, create_index, &model);
 }
 

@@ -249,6 +249,12 @@ tl_status tli_edge_relayout_end(tli_edge_relayout *relayout, tl_status status);
 // Gives a model its table, and the parts that `fields` lists with commas between. NULL lists none.
 tl_status tli_index_read_parts(const tl_table *table, const char *fields, tl_index *model);
 
+// Likewise for all that a description says.
+tl_status tli_index_read_desc(const tl_table *table, const tl_index_desc *desc, tl_index *model);
+
+// Makes an index like `model` over its table's rows, and keeps its name. It is in no table's list.
+tl_status tli_index_new_like(const tl_index *model, tl_index **index);
+
 tl_status tli_check_room_for_index(const tli_table_state *state);
 
 // Adds an index like `model` to the model's table.

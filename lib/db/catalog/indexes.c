@@ -31,6 +31,22 @@ tl_status tli_index_read_parts(const tl_table *table, const char *fields, tl_ind
     }
 }
 
+tl_status tli_index_read_desc(const tl_table *table, const tl_index_desc *desc, tl_index *model) {
+    *model = (tl_index){.name = desc->name, .unique = desc->unique, .ordered = desc->ordered};
+    TLI_TRY(tli_index_read_parts(table, desc->fields, model));
+    if (desc->name && (!*desc->name || *desc->name == '$'))
+        return TLI_FAIL(TL_ERR_ARG, "table '%s': the name of an index cannot be empty or start with $",
+                        table->name);
+    return TL_OK;
+}
+
+tl_status tli_index_new_like(const tl_index *model, tl_index **index) {
+    const tli_table_state *state = model->table_state;
+    tl_index named = *model;
+    TLI_TRY(tli_keep_name(state->db, &named.name));
+    return tli_index_new(&named, state->table, index);
+}
+
 tl_status tli_check_room_for_index(const tli_table_state *state) {
     size_t count = 0;
     TLI_EACH_NODE (tl_index, other, state->indexes)
@@ -43,7 +59,7 @@ tl_status tli_check_room_for_index(const tli_table_state *state) {
 tl_status tli_index_add_like(const tl_index *model, tl_index **index) {
     tli_table_state *state = model->table_state;
     TLI_TRY(tli_check_room_for_index(state));
-    TLI_TRY(tli_index_new(model, state->table, index));
+    TLI_TRY(tli_index_new_like(model, index));
     tli_list_append(&state->indexes, &(*index)->node);
     tli_state_reconfigure(state);
     return TL_OK;
@@ -56,13 +72,27 @@ static bool has_same_parts(const tl_index *a, const tl_index *b) {
     return true;
 }
 
-// An index like `model` that a load or copy has added, or NULL.
+// An index like `model` that a load or copy has added, or NULL. One that also has its name is preferred.
 static tl_index *find_undeclared_index(const tl_index *model) {
+    tl_index *found = NULL;
     TLI_EACH_NODE (tl_index, index, model->table_state->indexes) {
         const bool same_kind = index->unique == model->unique && index->ordered == model->ordered;
-        if (index->undeclared && same_kind && has_same_parts(index, model)) return index;
+        if (!index->undeclared || !same_kind || !has_same_parts(index, model)) continue;
+        if (tli_same_text(index->name, model->name)) return index;
+        if (!found) found = index;
     }
-    return NULL;
+    return found;
+}
+
+// It keeps its name, unless the program gives another.
+static tl_status declare_index(tl_index *index, const char *name) {
+    if (name && !tli_same_text(index->name, name)) {
+        TLI_TRY(tli_keep_name(index->table_state->db, &name));
+        index->name = name;
+        tli_state_reconfigure(index->table_state);
+    }
+    index->undeclared = false;
+    return TL_OK;
 }
 
 tl_index *tl_table_add_index(tl_table *table, const tl_index_desc *desc) {
@@ -70,18 +100,15 @@ tl_index *tl_table_add_index(tl_table *table, const tl_index_desc *desc) {
         (void)TLI_FAIL_NULL(desc ? "desc->fields" : "desc");
         return NULL;
     }
-    tl_index model = {.unique = desc->unique, .ordered = desc->ordered};
-    if (tli_index_read_parts(table, desc->fields, &model) != TL_OK) return NULL;
+    tl_index model;
+    if (tli_index_read_desc(table, desc, &model) != TL_OK) return NULL;
     tl_db *db = model.table_state->db;
     if (tli_db_catch_up(db, "add an index") != TL_OK) return NULL;
 
     // A program that adds its index after every load takes the loaded one, or it would save one more each
     // time.
     tl_index *index = find_undeclared_index(&model);
-    if (index) {
-        index->undeclared = false;
-        return index;
-    }
+    if (index) return declare_index(index, desc->name) == TL_OK ? index : NULL;
     if (tli_index_add_like(&model, &index) != TL_OK) return NULL;
     if (tli_lend_marked(db, tl_id_nil()) != TL_OK) {
         tl_index_free(index);

@@ -180,6 +180,7 @@ void tli_index_destroy(tl_index *index) {
 static tl_status set_up_index(tl_index *index, const tl_index *model, const tl_table *table) {
     TLI_ASSERT(model->count <= TL_MAX_KEY_FIELDS);
     index->table_state = model->table_state;
+    index->name = model->name;
     index->unique = model->unique;
     index->ordered = model->ordered;
     index->natural = model->natural;

@@ -26,6 +26,7 @@ typedef struct tli_tree {
 struct tl_index {
     tli_node node;
     tli_table_state *table_state;
+    const char *name; // NULL, or from tli_keep_name(); in a model, any text
     bool unique, ordered, natural;
     bool undeclared; // a load, a copy or a schema edit added it, and not the program
     bool doomed;     // the program has freed it, but an open schema edit may still need it
@@ -37,8 +38,8 @@ struct tl_index {
 
 /* ---- index.c ---- */
 
-// Makes an index like `model` over the rows of `table`. Only the offsets of the model's parts are read. The
-// new index is in no table's list.
+// Makes an index like `model` over the rows of `table`. Only the offsets of the model's parts are read, and
+// its name must have been kept. The new index is in no table's list.
 tl_status tli_index_new(const tl_index *model, const tl_table *table, tl_index **index);
 void tli_index_destroy(tl_index *index);
 

@@ -19,7 +19,7 @@ tl_index *tl_table_index(const tl_table *table, size_t number) {
 
 tl_index_info tl_index_describe(const tl_index *index) {
     if (!index) return (tl_index_info){0};
-    return (tl_index_info){index->count, index->unique, index->ordered, index->natural};
+    return (tl_index_info){index->count, index->unique, index->ordered, index->natural, index->name};
 }
 
 size_t tl_index_field(const tl_index *index, size_t number, char *path, size_t capacity) {

@@ -63,9 +63,9 @@ static tl_status check_members(const edit_operation *operation, const tli_arg *o
 // A schema edit is refused if a stored check would stop working.
 static tl_status run_guarded(tli_editor *editor, const edit_operation *operation) {
     if (operation->changes == ROWS) return operation->run(editor);
-    tli_guard guard;
-    TLI_TRY(tli_guard_begin(&guard, editor->db));
-    return tli_guard_end(&guard, operation->run(editor));
+    tli_check_guard guard;
+    TLI_TRY(tli_check_guard_begin(&guard, editor->db));
+    return tli_check_guard_end(&guard, operation->run(editor));
 }
 
 // Writes the operation's result under `key`, which may be NULL.

@@ -118,6 +118,7 @@ static void describe_index(tli_string *out, const tl_index *index) {
     tli_out_flag(out, "unique", info.unique);
     tli_out_flag(out, "ordered", info.ordered);
     tli_out_flag(out, "natural", info.natural);
+    if (info.name) tli_out_text(out, "name", info.name);
     tli_string_put(out, "}");
 }
 

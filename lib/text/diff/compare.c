@@ -43,6 +43,7 @@ bool tli_fields_equal(const tl_field *a, const tl_field *b) {
 
 bool tli_keys_alike(const tli_key *a, const tli_key *b) {
     if (a->count != b->count || a->unique != b->unique || a->ordered != b->ordered) return false;
+    if (tli_compare_key_names(a, b) != 0) return false;
     for (size_t i = 0; i < a->count; i++)
         if (strcmp(a->paths[i], b->paths[i]) != 0) return false;
     return true;

@@ -228,7 +228,7 @@ static bool has_same_index(tli_differ *diff, const tli_part *other, const tli_pa
     for (size_t i = 0; other && i < other->index_count; i++) {
         const tli_key *candidate = &other->indexes[i];
         bool same = candidate->count == index->count && candidate->unique == index->unique &&
-                    candidate->ordered == index->ordered;
+                    candidate->ordered == index->ordered && tli_compare_key_names(candidate, index) == 0;
         for (size_t n = 0; same && n < index->count; n++) {
             path->count = 0;
             same = tli_translate_path(path, &other->row, &part->row, index->paths[n]) &&

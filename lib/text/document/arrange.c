@@ -216,7 +216,8 @@ static int by_paths(const void *first, const void *second) {
     }
     if (a->count != b->count) return TLI_ORDER(a->count, b->count);
     if (a->unique != b->unique) return TLI_ORDER(a->unique, b->unique);
-    return TLI_ORDER(a->ordered, b->ordered);
+    if (a->ordered != b->ordered) return TLI_ORDER(a->ordered, b->ordered);
+    return tli_compare_key_names(a, b);
 }
 
 // It also drops repeats, since a second index just like another says nothing more.

@@ -202,6 +202,8 @@ static tl_status parse_index(tli_parser *parser, tli_json *json, tli_key *index)
     }
     TLI_TRY(parse_flag(parser, tli_object_take(&object, "unique"), "unique", &index->unique));
     TLI_TRY(parse_flag(parser, tli_object_take(&object, "ordered"), "ordered", &index->ordered));
+    tli_json *name = tli_object_take(&object, "name");
+    if (name) TLI_TRY(tli_parse_name(parser, name, &index->name));
     return tli_object_finish(parser, &object);
 }
 

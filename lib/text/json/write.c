@@ -128,7 +128,13 @@ void tli_emit_field(tli_string *out, const tl_field *field, tli_datum default_va
 
 void tli_emit_index(tli_string *out, const tli_key *index) {
     TLI_ASSERT(index->count);
-    tli_emit_text(out, "{\"fields\": [");
+    tli_emit_text(out, "{");
+    if (index->name) {
+        tli_emit_text(out, "\"name\": ");
+        emit_name(out, index->name);
+        tli_emit_text(out, ", ");
+    }
+    tli_emit_text(out, "\"fields\": [");
     for (size_t i = 0; i < index->count; i++) {
         if (i) tli_emit_text(out, ", ");
         emit_name(out, index->paths[i]);

@@ -70,8 +70,8 @@ static void dump_indexes(const tl_table *table) {
         if (info.natural) continue;
         char path[64];
         (void)tl_index_field(index, 0, path, sizeof path);
-        put("index %s %zu %s %d %d", tl_table_name(table), as_text ? 0 : place++, path, info.unique,
-            info.ordered);
+        put("index %s %zu %s %d %d %s", tl_table_name(table), as_text ? 0 : place++, path, info.unique,
+            info.ordered, info.name ? info.name : "-");
         end_line();
     }
 }

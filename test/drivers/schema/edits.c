@@ -159,8 +159,10 @@ static tl_status edit_field(tl_table *table) {
         tl_index *index = tl_table_index(table, below(2));
         if (index) return count_feat(INDEX_DROPPED, tl_index_drop(index));
         const bool unique = !below(3);
+        const bool ordered = below(2);
+        const char *name = below(2) ? PICK(names) : NULL;
         return count_feat(INDEX_CREATED,
-                          tl_table_create_index(table, &(tl_index_desc){path, unique, below(2)}));
+                          tl_table_create_index(table, &(tl_index_desc){path, unique, ordered, name}));
     }
     }
 }
