@@ -359,8 +359,42 @@ static void list_referrers(row_search *search) {
 
 /* ---- The first rows of an ordered table ---- */
 
+typedef struct table_walk {
+    row_search search; // first, since each_entity() hands it to its visitor
+    size_t position;   // of the next row
+    size_t end;        // where it gives up
+
+    // The entities that the value of the first term stands for, if that is on a reference. With just one, a
+    // row is tested without following its reference.
+    size_t entity_count;
+    tl_id entity;
+    size_t entity_offset;
+} table_walk;
+
+static bool note_entity(void *ctx, tl_id id) {
+    table_walk *walk = ctx;
+    walk->entity = id;
+    walk->entity_count++;
+    return true;
+}
+
+// False if the equalities cannot be tested row by row.
+static bool convert_for_walk(table_walk *walk) {
+    row_search *search = &walk->search;
+    for (int i = 0; i < search->plan->equal_count; i++)
+        if (convert_term(search, i, &search->values[i]) != TLI_SQL_MATCH_EXACT) return false;
+    if (search->plan->equal_count > 0 && tli_sql_is_ref(column_of(search, 0)) && search->values[0].type) {
+        walk->entity_offset = column_of(search, 0)->offset;
+        (void)each_entity(search, 0, note_entity);
+    }
+    return true;
+}
+
 // It may also pass a row that SQLite will test again, as it does for bounds and untargeted references.
-static bool may_match(const row_search *search, tl_id id, const unsigned char *row) {
+static bool may_match(const table_walk *walk, tl_id id, const unsigned char *row) {
+    const row_search *search = &walk->search;
+    if (walk->entity_count == 1 && !tl_id_equal(tli_id_at(row + walk->entity_offset), walk->entity))
+        return false;
     for (int i = 0; i < search->plan->equal_count; i++) {
         const tli_sql_column *column = column_of(search, i);
         const tl_value stored = tli_sql_read(search->relation, column, id, row);
@@ -371,12 +405,6 @@ static bool may_match(const row_search *search, tl_id id, const unsigned char *r
     return true;
 }
 
-typedef struct table_walk {
-    row_search search;
-    size_t position; // of the next row
-    size_t end;      // where it gives up
-} table_walk;
-
 static bool add_if_it_may_match(void *ctx, tl_id id) {
     table_walk *walk = ctx;
     const tli_sql_relation *relation = walk->search.relation;
@@ -385,22 +413,32 @@ static bool add_if_it_may_match(void *ctx, tl_id id) {
     const unsigned char *row =
         is_in_place ? tli_sql_row_at(relation, walk->position) : tli_sql_row(relation, id);
     walk->position++;
-    if (may_match(&walk->search, id, row) && !tli_sql_rows_add(rows, id, tli_sql_row_number(relation, row)))
+    if (may_match(walk, id, row) && !tli_sql_rows_add(rows, id, tli_sql_row_number(relation, row)))
         return false;
     return rows->count < rows->limit && walk->position < walk->end;
 }
 
-// Testing a row costs less than listing and sorting one, so the walk may test as many as the plan has.
+// How far a walk is likely to go for as many rows as have been listed. If a sample of those is in the table's
+// order, they are likely to be the first. Otherwise the plan's rows are taken to be spread evenly.
+static uint64_t likely_walk(const tli_sql_relation *relation, const tli_sql_rows *rows) {
+    enum { STRIDE = 32 };
+    size_t previous = 0;
+    for (size_t at = STRIDE - 1; at < rows->count; at += STRIDE) {
+        const size_t position = tl_table_position(relation->info.table, rows->ids[at]);
+        if (position < previous) return (uint64_t)rows->count * relation->head->count / rows->total;
+        previous = position;
+    }
+    return previous;
+}
+
+// Testing a row costs about half as much as listing one and finding its position.
 bool tli_sql_find_first_rows(tli_sql_relation *relation, const tli_sql_plan *plan, sqlite3_value **arguments,
                              tli_sql_rows *rows) {
     TLI_ASSERT(relation->ordered && !plan->takes_list && rows->total > rows->limit);
     const size_t total = rows->total;
-    const uint64_t expected_walk = (uint64_t)rows->limit * relation->head->count / total;
-    if (expected_walk > total) return false;
     table_walk walk = {.search = {.relation = relation, .plan = plan, .arguments = arguments, .rows = rows},
-                       .end = total};
-    for (int i = 0; i < plan->equal_count; i++)
-        if (convert_term(&walk.search, i, &walk.search.values[i]) != TLI_SQL_MATCH_EXACT) return false;
+                       .end = 2 * total};
+    if (likely_walk(relation, rows) > walk.end || !convert_for_walk(&walk)) return false;
     tli_sql_rows_clear(rows);
     tli_sql_each_row(relation, NULL, add_if_it_may_match, &walk);
     rows->total = total;
