@@ -141,9 +141,9 @@ TL_API tl_status tl_changes_invert(void *data, size_t size);
 /// callback. If `label` is not NULL, the transaction is an undo step. Tables, links and fields are matched as
 /// in tl_db_copy().
 ///
-/// The set's commits keep their authors, counts and labels in this database's own change sets and journal. But
-/// an inverted set makes a new, local commit, and one that is applied inside a transaction, or in response to
-/// one, becomes part of that commit.
+/// The set's commits keep their authors, counts and labels in this database's own change sets and journal.
+/// But an inverted set makes a new, local commit, and one that is applied inside a transaction, or in
+/// response to one, becomes part of that commit.
 ///
 /// Fails with TL_ERR_CONFLICT if a change finds something other than what it expects. The message and
 /// tl_db_last_conflict() name the first such change.

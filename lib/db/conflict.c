@@ -15,7 +15,8 @@ const tl_mismatch *tl_db_last_conflict(const tl_db *db) {
 
 static bool wants_mismatch(const tl_db *db) {
     const tl_origin origin = db->log.origin;
-    return !db->conflict.first.kind && (origin == TL_BY_UNDO || origin == TL_BY_REDO || origin == TL_BY_APPLY);
+    return !db->conflict.first.kind &&
+           (origin == TL_BY_UNDO || origin == TL_BY_REDO || origin == TL_BY_APPLY);
 }
 
 /* ---- Copying ---- */

@@ -278,10 +278,12 @@ static tl_status splice_target(const tli_target *target, size_t first, size_t co
     const tli_shape *shape = target->shape;
     if (shape->type != TL_LIST && shape->type != TL_BYTES)
         return TLI_FAIL(TL_ERR_ARG, "only a list or bytes can be spliced");
-    const tl_list old = tli_is_flagged_null(shape, target->base) ? (tl_list){0} : tli_items(shape, target->base);
+    const tl_list old =
+        tli_is_flagged_null(shape, target->base) ? (tl_list){0} : tli_items(shape, target->base);
     if (first > old.count || count > old.count - first)
-        return TLI_FAIL_FIELD(TL_ERR_NOT_FOUND, shape, "there are not %zu items from item %zu on among its %zu",
-                              count, first, old.count);
+        return TLI_FAIL_FIELD(TL_ERR_NOT_FOUND, shape,
+                              "there are not %zu items from item %zu on among its %zu", count, first,
+                              old.count);
     const size_t size = tli_item_size(shape);
     if (!tli_array_fits(items.count, 2 * size))
         return TLI_FAIL_FIELD(TL_ERR_LIMIT, shape, "%zu items overflow the address space", items.count);

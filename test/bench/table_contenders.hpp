@@ -55,10 +55,10 @@ public:
     template <class Visit>
     void each_typed(Visit visit) {
         if constexpr (sizeof(R) == 16) {
-            TL_EACH_MUT (narrow_table, narrow_table{table}, it)
+            TL_EACH_MUT (narrow_table, narrow_table_from(table), it)
                 visit(*it.row);
         } else {
-            TL_EACH_MUT (wide_table, wide_table{table}, it)
+            TL_EACH_MUT (wide_table, wide_table_from(table), it)
                 visit(*it.row);
         }
     }

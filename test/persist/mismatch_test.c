@@ -1,7 +1,8 @@
 // Conflicts as data.
 #include "persist/desk.h"
 
-static tl_mismatch expect(const tl_db *db, tl_status status, tl_mismatch_kind kind, const char *name, tl_id id) {
+static tl_mismatch expect(const tl_db *db, tl_status status, tl_mismatch_kind kind, const char *name,
+                          tl_id id) {
     cr_assert_eq(status, TL_ERR_CONFLICT, "%s", tl_last_error());
     const tl_mismatch *found = tl_db_last_conflict(db);
     const tl_mismatch copy = found ? *found : (tl_mismatch){0};
@@ -72,7 +73,8 @@ STORE_TEST(mismatch, opaque_rows_and_the_data_of_edges_come_as_bytes) {
     OK(tl_table_set(first.hp, E, "mine"));
     tl_mismatch found = expect_in(s.db, TL_MISMATCH_VALUE, "hp", E);
     cr_assert(!found.field && found.found.type == TL_BYTES && found.found.as.list.count == 4);
-    cr_assert(!memcmp(found.expected.as.list.items, "base", 4) && !memcmp(found.found.as.list.items, "else", 4));
+    cr_assert(!memcmp(found.expected.as.list.items, "base", 4) &&
+              !memcmp(found.found.as.list.items, "else", 4));
     OK(tl_link_remove(first.likes, D, B));
     found = expect_in(s.db, TL_MISMATCH_VALUE, "likes", D);
     cr_assert(found.link && tl_id_equal(found.target, B) && !memcmp(found.found.as.list.items, "else", 4));

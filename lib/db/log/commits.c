@@ -1,4 +1,5 @@
-// The bounds of commits in the log, with their authors, counts and labels. They are the same for every reader.
+// The bounds of commits in the log, with their authors, counts and labels. They are the same for every
+// reader.
 #include "db/log/log.h"
 
 static bool commits_are_needed(const tl_db *db) {

@@ -71,7 +71,8 @@ void tli_log_trim(tl_db *db) {
 
 bool tli_log_is_awaited(const tl_db *db) {
     TLI_EACH_NODE (const tli_cursor, cursor, db->log.cursors)
-        if (cursor->needs_every_record && (cursor->has_backlog || tli_cursor_is_behind(db, cursor))) return true;
+        if (cursor->needs_every_record && (cursor->has_backlog || tli_cursor_is_behind(db, cursor)))
+            return true;
     return false;
 }
 
