@@ -58,6 +58,7 @@ core_sources = plain_sources + files(
   'schema/value.c',
   'db/conflict.c',
   'db/db.c',
+  'db/row_names.c',
   'db/alter/apply.c',
   'db/alter/dependants.c',
   'db/alter/fields.c',

@@ -37,6 +37,9 @@ bool cli_merge_preference(const cli_call *call, tl_preference *prefer);
 tl_status cli_merge_three(tl_db *base, tl_db *ours, tl_db *theirs, tl_preference prefer, size_t *conflicts,
                           tl_db **result);
 
+// Warns of each stored check that the merge has broken.
+void cli_merge_warn(tl_db *result, tl_db *ours, tl_db *theirs);
+
 // Saves `result` to `path`, unless the file has changed since the database `reader` was loaded from it.
 tl_status cli_merge_save(tl_db *result, tl_db *reader, const char *path, bool text);
 

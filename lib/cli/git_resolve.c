@@ -109,6 +109,7 @@ static tl_status settle(conflicted_file *self, tl_preference prefer, size_t *con
     status = merge(self, prefer, conflicts, &result);
     if (status == TL_OK)
         status = cli_merge_save(result, self->working.db, self->path, tli_is_text_file(self->path));
+    if (status == TL_OK) cli_merge_warn(result, self->stages[CLI_OURS], self->stages[CLI_THEIRS]);
     tl_db_free(result);
     return status;
 }

@@ -1,5 +1,6 @@
 // `taula merge`: a three-way merge, which git can use as a merge driver.
 #include "cli/git.h"
+#include "sandbox/sandbox.h"
 #include "tool/format.h"
 
 static void print_conflict(const tl_conflict *conflict, void *context) {
@@ -31,6 +32,16 @@ tl_status cli_merge_three(tl_db *base, tl_db *ours, tl_db *theirs, tl_preference
                                                  .prefer = prefer,
                                                  .on_conflict = conflicts ? print_conflict : NULL,
                                                  .ctx = conflicts});
+}
+
+static void warn_of_check(const char *check, const char *cause) {
+    cli_say("warning: the merge breaks the check '%s' (%s): replace it with 'taula check --add'", check,
+            cause);
+}
+
+void cli_merge_warn(tl_db *result, tl_db *ours, tl_db *theirs) {
+    if (tli_find_broken_checks(result, ours, theirs, warn_of_check) != TL_OK)
+        cli_say("warning: the stored checks could not be examined: %s", tl_last_error());
 }
 
 tl_status cli_merge_save(tl_db *result, tl_db *reader, const char *path, bool text) {
@@ -144,6 +155,7 @@ static int run_plain(const cli_call *call, cli_database *sides, tl_preference pr
                                  partial ? TL_PREFER_OURS : prefer, &count, &result);
     const bool unsettled = status == TL_ERR_CONFLICT && count > 0 && !partial && prefer == TL_PREFER_NEITHER;
     if (status == TL_OK) status = save(call, sides, result);
+    if (status == TL_OK) cli_merge_warn(result, sides[CLI_OURS].db, sides[CLI_THEIRS].db);
     tl_db_free(result);
 
     const char *plural = cli_plural(count);

@@ -4,6 +4,7 @@
 
 #include <taula/export.h>
 
+#include "export/defaults.h"
 #include "schema/text.h"
 #include "tool/buffer.h"
 #include "tool/catalog.h"
@@ -16,7 +17,6 @@ typedef struct header_writer {
     tl_table *identifiers; // those that are taken, by the hash of their scope and text
     bool failed;           // for lack of memory
     const char *prefix;
-    bool all_nullable;
 } header_writer;
 
 static const struct {
@@ -351,22 +351,13 @@ static void put_field(tli_string *out, const char *type, const tl_field *field, 
     tli_string_put(out, by_macro ? "),\n" : "},\n");
 }
 
-// Whether a nullable field of a table is to stay so. It is not if the table has rows, and none is null in it.
-static bool stays_nullable(const header_writer *writer, const tl_table *table, size_t field) {
-    if (writer->all_nullable || !table || !tl_table_count(table)) return true;
-    for (size_t i = 0; i < tl_table_count(table); i++)
-        if (!tl_row_field(table, tli_nth_row(table, i), field).type) return true;
-    return false;
-}
-
-// Writes a struct and its array of fields, after all that they use. `table` is NULL for a struct inside a
-// row.
+// Writes a struct and its array of fields, after all that they use. `suffix` ends the struct's name.
 static struct_names put_struct(header_writer *writer, const char *stem, const tl_field *fields, size_t count,
-                               const tl_table *table) {
+                               const char *suffix) {
     TLI_ASSERT(count > 0);
     tli_string *out = &writer->out;
     struct_names names;
-    names.type = new_identifier(writer, FILE_SCOPE, stem, "", table ? "row" : "");
+    names.type = new_identifier(writer, FILE_SCOPE, stem, "", suffix);
     names.fields = new_identifier(writer, FILE_SCOPE, stem, "", "fields");
     member_names *members = tli_arena_array(&writer->arena, count, sizeof *members);
     if (!members) {
@@ -378,7 +369,7 @@ static struct_names put_struct(header_writer *writer, const char *stem, const tl
         if (fields[i].names) put_named_type(writer, stem, &fields[i], &members[i]);
         if (fields[i].type == TL_STRUCT) {
             const char *inner_stem = new_identifier(writer, STEMS, stem, fields[i].name, "");
-            members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, NULL);
+            members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, "");
         }
         if (fields[i].list) put_list_type(writer, stem, &fields[i], &members[i]);
     }
@@ -387,7 +378,7 @@ static struct_names put_struct(header_writer *writer, const char *stem, const tl
     for (size_t i = 0; i < count; i++)
         put_member(out, &fields[i], &members[i]);
     for (size_t i = 0; i < count; i++) {
-        if (!fields[i].nullable || !stays_nullable(writer, table, i)) continue;
+        if (!fields[i].nullable) continue;
         members[i].flag = new_identifier(writer, names.type, "has", members[i].member, "");
         tli_string_format(out, "    bool %s;\n", members[i].flag);
     }
@@ -396,6 +387,62 @@ static struct_names put_struct(header_writer *writer, const char *stem, const tl
         put_field(out, names.type, &fields[i], &members[i]);
     tli_string_put(out, "};\n\n");
     return names;
+}
+
+/* ---- The default row, where the fields do not state all of it ---- */
+
+// What a declaration needs for that. Both are "" if there is nothing.
+typedef struct default_row {
+    const char *value;    // an expression for the row
+    const char *clean_up; // a statement for after the declaration
+} default_row;
+
+static const default_row no_default_row = {"", ""};
+
+static default_row put_default_bytes(tli_string *calls, const unsigned char *bytes, size_t size) {
+    size_t used = size;
+    while (used && !bytes[used - 1])
+        used--;
+    if (!used) return no_default_row;
+    tli_string_format(calls, "        static const unsigned char defaults[%zu] = {", size);
+    for (size_t i = 0; i < used; i++)
+        tli_string_format(calls, "%s%d", i ? ", " : "", bytes[i]);
+    tli_string_put(calls, "};\n");
+    return (default_row){"defaults", ""};
+}
+
+// The program sets the values from their texts, in the one row of a temporary table.
+static default_row put_default_row(header_writer *writer, const tl_table_desc *desc, struct_names row) {
+    tli_string *calls = &writer->calls;
+    if (!desc->defaults) return no_default_row;
+    if (!desc->field_count) return put_default_bytes(calls, desc->defaults, desc->size);
+    const char **texts;
+    if (tli_unstated_defaults(desc, &writer->arena, &texts) != TL_OK) {
+        writer->failed = true;
+        return no_default_row;
+    }
+    size_t first = 0;
+    while (first < desc->field_count && !texts[first])
+        first++;
+    if (first == desc->field_count) return no_default_row;
+
+    tli_string_format(calls,
+                      "        const tl_table_desc layout = {.size = sizeof(%s), TL_FIELDS(%s)};\n"
+                      "        tl_table *defaults = tl_table_new(&layout);\n"
+                      "        if (!defaults || tl_table_insert(defaults, tl_id_nil(), NULL)",
+                      row.type, row.fields);
+    for (size_t i = first; i < desc->field_count; i++) {
+        if (!texts[i]) continue;
+        tli_string_put(calls, " ||\n            tl_table_set_text(defaults, tl_id_nil(), ");
+        put_literal(calls, desc->fields[i].name);
+        tli_string_put(calls, ", ");
+        put_literal(calls, texts[i]);
+        tli_string_put(calls, ")");
+    }
+    tli_string_put(
+        calls,
+        ") {\n            tl_table_free(defaults);\n            return tl_last_status();\n        }\n");
+    return (default_row){"tl_table_get(defaults, tl_id_nil())", "        tl_table_free(defaults);\n"};
 }
 
 /* ---- Tables and links ---- */
@@ -441,7 +488,7 @@ static void put_indexes(header_writer *writer, const tl_table *table, const char
 // opaque.
 static struct_names put_row_struct(header_writer *writer, const char *stem, const tl_table *table) {
     const tl_table_desc desc = tl_table_describe(table);
-    if (desc.field_count) return put_struct(writer, stem, desc.fields, desc.field_count, table);
+    if (desc.field_count) return put_struct(writer, stem, desc.fields, desc.field_count, "row");
     if (!desc.size) return (struct_names){0};
     const char *type = new_identifier(writer, FILE_SCOPE, stem, "", "row");
     tli_string_format(&writer->out, "typedef struct %s {\n    unsigned char bytes[%zu];\n} %s;\n\n", type,
@@ -468,12 +515,16 @@ static void put_table(header_writer *writer, const tl_table_info *info) {
         tli_string_format(&writer->members, "    tl_table *%s;\n", handle);
     }
     tli_string *calls = &writer->calls;
-    tli_string_put(calls, "    {\n        const tl_table_desc desc = {.name = ");
+    const tl_table_desc desc = tl_table_describe(info->table);
+    tli_string_put(calls, "    {\n");
+    const default_row defaults = put_default_row(writer, &desc, row);
+    tli_string_put(calls, "        const tl_table_desc desc = {.name = ");
     put_literal(calls, name);
     if (row.type) tli_string_format(calls, ", .size = sizeof(%s)", row.type);
+    if (*defaults.value) tli_string_format(calls, ", .defaults = %s", defaults.value);
     if (row.fields) tli_string_format(calls, ", TL_FIELDS(%s)", row.fields);
-    if (tl_table_describe(info->table).ordered) tli_string_put(calls, ", .ordered = true");
-    put_text_option(calls, "former_names", tl_table_describe(info->table).former_names);
+    if (desc.ordered) tli_string_put(calls, ", .ordered = true");
+    put_text_option(calls, "former_names", desc.former_names);
     const char *kind = kinds[info->kind];
     tli_string_format(calls, "};\n        tables->%s = ", handle);
     if (row.type) {
@@ -481,6 +532,7 @@ static void put_table(header_writer *writer, const tl_table_info *info) {
     } else {
         tli_string_format(calls, "tl_db_add_%s(db, &desc);\n", kind);
     }
+    tli_string_put(calls, defaults.clean_up);
     tli_string_format(calls, "        if (!tables->%s%s) return tl_last_status();\n    }\n", handle,
                       row.type ? ".raw" : "");
     put_indexes(writer, info->table, handle);
@@ -494,23 +546,34 @@ static void put_link(header_writer *writer, const tl_link *link) {
     const char *handle = new_identifier(writer, HANDLES, "", desc->name, "");
     tli_string_format(&writer->members, "    tl_link *%s;\n", handle);
     tli_string *calls = &writer->calls;
-    tli_string_put(calls, "    {\n        const tl_link_desc desc = {.name = ");
+    struct_names data = {0};
+    if (desc->field_count) {
+        const char *stem = new_identifier(writer, STEMS, writer->prefix, desc->name, "data");
+        data = put_struct(writer, stem, desc->fields, desc->field_count, "");
+    }
+    const tl_table_desc of_data = {.size = desc->data_size,
+                                   .defaults = desc->data_defaults,
+                                   .fields = desc->fields,
+                                   .field_count = desc->field_count};
+    tli_string_put(calls, "    {\n");
+    const default_row defaults = put_default_row(writer, &of_data, data);
+    tli_string_put(calls, "        const tl_link_desc desc = {.name = ");
     put_literal(calls, desc->name);
     put_text_option(calls, "inverse_name", desc->inverse_name);
     tli_string_format(calls, ", .kind = %s, .on_target_destroy = %s", kinds[desc->kind],
                       policies[desc->on_target_destroy]);
     if (desc->acyclic) tli_string_put(calls, ", .acyclic = true");
-    if (desc->field_count) {
-        const char *stem = new_identifier(writer, STEMS, writer->prefix, desc->name, "data");
-        const struct_names data = put_struct(writer, stem, desc->fields, desc->field_count, NULL);
-        tli_string_format(calls, ", .data_size = sizeof(%s), TL_FIELDS(%s)", data.type, data.fields);
+    if (data.type) {
+        tli_string_format(calls, ", .data_size = sizeof(%s)", data.type);
     } else if (desc->data_size) {
         tli_string_format(calls, ", .data_size = %zu", desc->data_size);
     }
+    if (*defaults.value) tli_string_format(calls, ", .data_defaults = %s", defaults.value);
+    if (data.fields) tli_string_format(calls, ", TL_FIELDS(%s)", data.fields);
     put_text_option(calls, "former_names", desc->former_names);
-    tli_string_format(
-        calls, "};\n        if (!(tables->%s = tl_db_add_link(db, &desc))) return tl_last_status();\n    }\n",
-        handle);
+    tli_string_format(calls, "};\n        tables->%s = tl_db_add_link(db, &desc);\n%s", handle,
+                      defaults.clean_up);
+    tli_string_format(calls, "        if (!tables->%s) return tl_last_status();\n    }\n", handle);
 }
 
 static tl_status put_all(header_writer *writer, const tl_db *db, const char *prefix) {
@@ -550,7 +613,7 @@ static tl_status put_all(header_writer *writer, const tl_db *db, const char *pre
 
 tl_status tl_export_header(const tl_db *db, const tl_header_desc *desc, tl_buffer *text) {
     if (!db || !text) return TLI_FAIL_NULL(db ? "text" : "db");
-    header_writer writer = {.all_nullable = desc && desc->nullable};
+    header_writer writer = {0};
     const tl_status status = put_all(&writer, db, desc && desc->prefix ? desc->prefix : "db");
     tli_string_free(&writer.members);
     tli_string_free(&writer.calls);

@@ -1,5 +1,6 @@
 # Part of the library taula-text.
 export_sources = files(
+  'defaults.c',
   'export.c',
   'header.c',
   'naming.c',

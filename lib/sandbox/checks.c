@@ -39,9 +39,10 @@ static tl_status fail_at_limit(const running_check *check) {
 // SQLite asks to update its own schema when it first meets a table such as json_each.
 static int authorize(void *ctx, int action, const char *first, const char *second, const char *schema,
                      const char *view) {
-    (void)ctx;
     (void)schema;
     (void)view;
+    const tli_column_listener *listener = ctx;
+    if (listener && action == SQLITE_READ && first && second) listener->reads(listener->ctx, first, second);
     bool allowed = action == SQLITE_SELECT || action == SQLITE_READ || action == SQLITE_RECURSIVE;
     if (action == SQLITE_FUNCTION) allowed = tli_sandbox_allows_function(second);
     if (action == SQLITE_UPDATE) allowed = sqlite3_strnicmp(first, "sqlite_", 7) == 0;
@@ -127,9 +128,9 @@ tl_status tli_run_check(tli_check_run *run, const char *sql) {
     return status;
 }
 
-tl_status tli_prepare_check(sqlite3 *connection, const char *sql) {
+tl_status tli_prepare_check(sqlite3 *connection, const char *sql, tli_column_listener listener) {
     sqlite3_stmt *statement;
-    (void)sqlite3_set_authorizer(connection, authorize, NULL);
+    (void)sqlite3_set_authorizer(connection, authorize, &listener);
     const tl_status status = tli_sql_prepare_query(connection, sql, &statement);
     (void)sqlite3_finalize(statement);
     (void)sqlite3_set_authorizer(connection, NULL, NULL);

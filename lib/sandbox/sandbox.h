@@ -46,8 +46,20 @@ typedef struct tli_check_run {
 // TL_ERR_FORMAT if the SQL is not a query or fails, and TL_ERR_LIMIT if it is stopped.
 tl_status tli_run_check(tli_check_run *run, const char *sql);
 
+// Hears of each mention of a column in a check, by the names that SQL has.
+typedef struct tli_column_listener {
+    void (*reads)(void *ctx, const char *table, const char *column);
+    void *ctx;
+} tli_column_listener;
+
 // As tli_run_check(), but only prepares it.
-tl_status tli_prepare_check(sqlite3 *connection, const char *sql);
+tl_status tli_prepare_check(sqlite3 *connection, const char *sql, tli_column_listener listener);
+
+/* ---- literals.c ---- */
+
+// Whether the SQL has `name` as a text in quotes, or as one item of such a text: between the bars of flags,
+// the wildcards of a pattern, or the quotes of JSON.
+bool tli_sql_quotes_name(const char *sql, const char *name);
 
 /* ---- guard.c ---- */
 
@@ -55,7 +67,8 @@ tl_status tli_prepare_check(sqlite3 *connection, const char *sql);
 typedef struct tli_check_guard {
     tl_db *db;
     tli_arena arena;
-    struct tli_guarded_check *checks;
+    tli_check *checks;
+    struct tli_check_health *before;
     size_t count;
 } tli_check_guard;
 
@@ -64,8 +77,13 @@ typedef struct tli_check_guard {
 tl_status tli_check_guard_begin(tli_check_guard *guard, tl_db *db);
 
 // `status` is that of the edits. Commits them, unless they have failed, or a check that worked now names a
-// table or column that is gone. Then it rolls back, and for a check fails with TL_ERR_RESTRICTED and its
-// name.
+// table or column that is gone, or a value that has been renamed. Then it rolls back, and for a check fails
+// with TL_ERR_RESTRICTED and its name.
 tl_status tli_check_guard_end(tli_check_guard *guard, tl_status status);
+
+// Calls `found` for each check of `merged` that is broken in those ways, and would be less so in `ours` or
+// `theirs`.
+tl_status tli_find_broken_checks(tl_db *merged, tl_db *ours, tl_db *theirs,
+                                 void (*found)(const char *check, const char *cause));
 
 #endif

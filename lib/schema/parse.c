@@ -186,7 +186,9 @@ tl_status tli_apply_defaults(const tli_shape *shape, unsigned char *base, tli_ar
     TLI_TRY(apply_inner_defaults(shape, base, arena));
     const char *text = shape->field->default_text;
     if (!text) return TL_OK;
-    return tli_parse(shape, base, text, strlen(text), TLI_USER_INPUT, arena);
+    const tl_status status = tli_parse(shape, base, text, strlen(text), TLI_USER_INPUT, arena);
+    if (status == TL_OK || status == TL_ERR_NOMEM) return status;
+    return TLI_FAIL(status, "%s (in its default)", tl_last_error());
 }
 
 tl_status tli_fill_null(const tli_shape *shape, unsigned char *base, tli_arena *arena) {

@@ -29,6 +29,7 @@ if zlib.found()
     'merge/field_rules.c',
     'merge/fields.c',
     'merge/inside.c',
+    'merge/keyed.c',
     'merge/lines.c',
     'merge/merge.c',
     'merge/named_values.c',

@@ -337,6 +337,49 @@ static tl_status translate_if_needed(designer *own, const char *path, const tl_f
     return translate_column(own, path, old, to_key ? old : field);
 }
 
+/* ---- A default follows its name, as the rows do, when the names get other numbers ---- */
+
+// The default that a field's description gives it, in its text form. Stores NULL if the core refuses the
+// field.
+static tl_status described_default(designer *own, const tl_field *field, const char **text) {
+    *text = NULL;
+    const tl_allocator allocator = tli_arena_allocator(&own->arena);
+    const tl_table *alone =
+        tl_table_new(&(tl_table_desc){.fields = field, .field_count = 1, .allocator = allocator});
+    if (!alone) return tl_last_status() == TL_ERR_NOMEM ? TL_ERR_NOMEM : TL_OK;
+    tli_string written = {.allocator = allocator};
+    tli_string_field(&written, alone, tl_table_describe(alone).defaults, field->name);
+    *text = tli_string_text(&written);
+    return tli_string_status(&written);
+}
+
+// Whether the table's row of defaults has another value than `described`. The core carries that over by name.
+static bool has_other_default(designer *own, const char *path, const char *described) {
+    tli_string actual = {.allocator = tli_arena_allocator(&own->arena)};
+    tli_string_field(&actual, own->table, tl_table_describe(own->table).defaults, path);
+    return actual.count > 0 && strcmp(tli_string_text(&actual), described) != 0;
+}
+
+static tl_status keep_named_default(designer *own, const char *path, const tl_field *old, tl_field *field) {
+    if (!tli_type_is_named(old->type) || !tli_type_is_named(field->type)) return TL_OK;
+    const char *before;
+    const char *after;
+    TLI_TRY(described_default(own, old, &before));
+    TLI_TRY(described_default(own, field, &after));
+    if (!before || !*before || (after && strcmp(before, after) == 0)) return TL_OK;
+    if (has_other_default(own, path, before)) return TL_OK;
+    tl_value number;
+    if (tli_number_parse(before, strlen(before), false, &number) && !tli_name_called(old, before))
+        return TL_OK;
+
+    // The name may be one that the edit removes.
+    tl_field kept = *field;
+    kept.default_text = before;
+    TLI_TRY(described_default(own, &kept, &after));
+    if (after) field->default_text = before;
+    return TL_OK;
+}
+
 /* ---- Changing a field ---- */
 
 static int compare_names(const void *a, const void *b, void *ctx) {
@@ -399,6 +442,7 @@ static tl_status change_field(designer *own, tli_string *plain, tli_field_edit e
     tl_field field = *old;
     TLI_TRY(find_names_if_none(own, path, &edit));
     TLI_TRY(in_table(tl_table_name(own->table), tli_set_properties(&field, &edit, &own->arena)));
+    if (!(edit.given & TLI_GIVEN_DEFAULT)) TLI_TRY(keep_named_default(own, path, old, &field));
     TLI_TRY(check_changes(own, &field, edit.given));
     plain->count -= strlen(old->name);
     tli_string_put(plain, field.name);

@@ -57,4 +57,4 @@ sed 's/"count": 2, "state"/"count": 6, "state"/' base.json >theirs.json
 refuses 'needs\(items\[axe\] -> items\[wood\]\).count' taula merge base.json ours.json theirs.json
 
 has "$(taula header base.json --prefix game)" '^typedef struct game_needs_data' \
-    'data_size = sizeof\(game_needs_data\), TL_FIELDS\(game_needs_data_fields\)'
+    'data_size = sizeof\(game_needs_data\), .data_defaults = .*, TL_FIELDS\(game_needs_data_fields\)'

@@ -155,3 +155,55 @@ sed -i 's/"name": "mana", /&"min": 2, "max": 50, /' game.json
 db=game.json
 edit spells.mana --max 55 --description Costs
 refused 'spells\[bolt\]' spells.mana --min 6
+
+# What new rows get follows its name when the names get other numbers.
+db=named.json
+sql() { taula sql "$db" "$1" --format csv 2>&1; }
+# starts_as COLUMN VALUE
+starts_as() {
+    [ "$(sql "BEGIN; INSERT INTO spells (id) VALUES ('new'); SELECT $1 FROM spells WHERE id = 'new'; ROLLBACK" | grep -Fxc -- "$2")" = 1 ] ||
+        fail "$1 does not start as $2"
+}
+sql "CREATE TABLE spells (id TEXT PRIMARY KEY, note TEXT, mana i32 DEFAULT 1); INSERT INTO spells (id) VALUES ('nova'), ('bolt')" >/dev/null
+for column in plain numbered widened 'hits[].kind'; do
+    edit "spells.$column" --names common,rare,epic
+done
+edit spells.plain --names common,rare,epic,mythic
+[[ $(field spells.plain) != *default* ]] || fail "a default was added without need"
+edit spells.plain --names epic=0,rare=1,common=2
+starts_as plain common
+edit spells.numbered --default 1
+edit spells.numbered --names common=1,rare=2,epic=3
+starts_as numbered rare
+edit spells.widened --type flags
+starts_as widened common
+edit spells.hits.kind --names rare=1,common=7
+has "$(sql "UPDATE spells SET hits = '[{}]'; SELECT hits ->> '\$[0].kind' FROM spells")" '^common$'
+edit spells.plain --names common=0,rare=1,epic=2 --default epic
+starts_as plain epic
+refused "'1' is not an array \(in its default\)" spells.mana --list
+
+# A value cannot be renamed under a check that reads its column, and has its name as a text.
+edit spells.school --names "fire,frost,o'war"
+edit spells.uses --type flags --names cut,burn
+check() { taula check "$db" --add hot --sql "SELECT _id FROM spells WHERE $1" 2>/dev/null; }
+for condition in "school = 'fire'" "school IN ('frost', 'fire')" 'school = "fire"' "school LIKE '%fire%'"; do
+    check "$condition"
+    refused "break the check 'hot' \(the value 'fire' of school is renamed to 'flame'\)" spells.school --rename-value fire=flame
+done
+check "school = 'o''war' AND uses = 'cut|burn' AND hits ->> '\$[0].kind' = 'rare'"
+refused "break the check 'hot'" spells.school --rename-value "o'war=war"
+refused "break the check 'hot'" spells.uses --rename-value burn=heat
+refused "break the check 'hot'" spells.hits.kind --rename-value rare=scarce
+edit spells.plain --rename-value rare=scarce
+check "school = 'firebolt' /* 'fire' */ OR note = 'on fire'"
+edit spells.school --rename-value fire=flame
+
+# Refusals name rows by their keys.
+taula link "$db" up --acyclic 2>/dev/null
+refuses 'the edge from bolt to nova would close a cycle' sql "INSERT INTO up VALUES ('nova', 'bolt'), ('bolt', 'nova')"
+refuses "rows nova and bolt both have mana '1'" sql 'CREATE UNIQUE INDEX one ON spells (mana)'
+refuses "row nova already has note 'x'" sql "CREATE UNIQUE INDEX one ON spells (note); UPDATE spells SET note = 'x' WHERE id = 'nova';
+    UPDATE spells SET note = 'x' WHERE id = 'bolt'"
+edit spells.after --target spells
+refuses "rows nova and bolt both have after 'nova'" sql "UPDATE spells SET after = 'nova'; CREATE UNIQUE INDEX one ON spells (after)"

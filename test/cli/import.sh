@@ -123,3 +123,20 @@ reads_as 'a;b\nx;1,234\n' '[{"a":"x","b":1.234}]' --decimal comma
 reads_as 'a;b\nx;1,234\n' '[{"a":"x","b":1234}]' --decimal point
 reads_as 'a,b\nc,d\ne,f\n' '[{"c":"e","d":"f"}]' --header-line 2
 taula export t.taula t --bom | cmp - <(printf '\xef\xbb\xbfc,d\ne,f\n')
+
+# A column that changes its type keeps its default and its rules, and whether it can be null.
+taula sql shop.json "CREATE TABLE shop (id TEXT PRIMARY KEY, price i32 NOT NULL DEFAULT 1, mana INTEGER NOT NULL DEFAULT 5,
+    note TEXT DEFAULT 'none', rank u8); INSERT INTO shop (id) VALUES ('bone')" 2>/dev/null
+taula field shop.json shop.price --max 9e9 2>/dev/null
+taula field shop.json shop.note --no-required 2>/dev/null
+imports() { printf 'id,%s\nbone,%s\n' "$1" "$2" >shop.csv && taula import shop.json shop.csv "${@:3}" 2>&1; }
+refuses "'2.5' does not fit the field's type, i32; .* --type 'shop.price=real'" imports price 2.5
+refuses "'256' does not fit the field's type, u8; .* --type 'shop.rank=int'" imports rank 256
+refuses "'-1' does not fit the field's type, u8" imports rank -1
+imports price,rank -7,255 >/dev/null
+imports price,mana,rank 2.5,0.5,256 --type shop.price=real --type shop.rank=int >/dev/null
+has "$(taula field shop.json shop.price)" '^price  f64, required, .*9000000000, default 1$'
+has "$(taula field shop.json shop.mana)" '^mana  f64, required, default 5$'
+has "$(taula field shop.json shop.rank)" '^rank  i64, nullable$'
+has "$(imports note 3 --type shop.note=int)" "column 'note' loses its default 'none'"
+has "$(taula sql shop.json "INSERT INTO shop (id) VALUES ('new'); SELECT * FROM shop" --format csv)" '^bone,2.5,0.5,3,256$' '^new,1(.0)?,5(.0)?,,$'

@@ -19,11 +19,12 @@ cli_scripts = [
   'nested',
   'order',
   'git',
+  'merge_schema',
   'git_setup',
   'writers',
 ]
-# This compiles a program of its own.
-cli_scripts += sanitizers == 'none' ? ['header'] : []
+# These compile programs of their own.
+cli_scripts += sanitizers == 'none' ? ['header', 'resave'] : []
 cli_scripts += 'inspector' in layer_deps ? ['serve'] : []
 foreach name : cli_scripts
   test('cli ' + name, find_program(name + '.sh'), args: usage_args, env: cli_env, depends: [cli, core], timeout: 300)

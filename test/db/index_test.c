@@ -229,7 +229,7 @@ DB_TEST(value_index, a_table_has_up_to_the_limit_of_indexes_besides_its_key) {
     plant(nodes, "a");
     OK(tl_table_set(nodes, B, &(Node){.weight = 1}));
     writable_node(nodes, B)->weight = 0;
-    FAILS(tl_db_flush(db), TL_ERR_EXISTS, text_of(A));
+    FAILS(tl_db_flush(db), TL_ERR_EXISTS, "row a already has weight");
 }
 
 DB_TEST(value_index, the_natural_keys_index_is_not_freed) {

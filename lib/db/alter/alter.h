@@ -120,7 +120,7 @@ typedef struct tli_name_list {
 } tli_name_list;
 
 // Adds a row, by its key or else its id. With a `prefix`, that comes first.
-void tli_list_row(tli_name_list *list, const char *prefix, const tl_table *table, tl_id id);
+void tli_list_row(tli_name_list *list, const char *prefix, const tl_db *db, const tl_table *table, tl_id id);
 
 // The names with commas between, and how many more there are.
 const char *tli_list_text(tli_name_list *list);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "db/alter/alter.h"
-#include "schema/text.h"
+#include "db/row_names.h"
 
 /* ---- Lists of names ---- */
 
@@ -17,19 +17,7 @@ static void list_name(tli_name_list *list, tli_sink text) {
     list->count++;
 }
 
-static void put_key(tli_sink *sink, const tl_table *table, tl_id id) {
-    const void *row = table ? tli_table_stored(table, id) : NULL;
-    const size_t start = sink->length;
-    for (size_t i = 0; row && table->schema && i < table->schema->row.count; i++) {
-        const tli_shape *member = &table->schema->row.inner[i];
-        if (!member->field->key) continue;
-        if (sink->length > start) tli_sink_put(sink, " ");
-        tli_format(member, row, sink);
-    }
-    if (sink->length == start) tli_sink_put(sink, tli_id_text(id).text);
-}
-
-void tli_list_row(tli_name_list *list, const char *prefix, const tl_table *table, tl_id id) {
+void tli_list_row(tli_name_list *list, const char *prefix, const tl_db *db, const tl_table *table, tl_id id) {
     if (list->count >= TLI_LISTED_NAMES) {
         list->count++;
         return;
@@ -40,7 +28,7 @@ void tli_list_row(tli_name_list *list, const char *prefix, const tl_table *table
         tli_sink_put(&sink, prefix);
         tli_sink_put(&sink, " ");
     }
-    put_key(&sink, table, id);
+    tli_sink_put(&sink, tli_name_row(db, table, id).text);
     list_name(list, sink);
 }
 
@@ -88,7 +76,7 @@ static void list_fields_aimed_at(const tli_table_state *state, tli_name_list *li
 static void list_entity(const tl_db *db, tl_id id, tli_name_list *list) {
     const tli_table_state *record = tli_entity_record(db, id);
     if (tli_is_transient(db, id)) return;
-    tli_list_row(list, record ? tli_name(record) : "entity", record ? record->table : NULL, id);
+    tli_list_row(list, record ? tli_name(record) : "entity", db, record ? record->table : NULL, id);
 }
 
 static void list_effect(const tli_table_state *state, const tl_effect *effect, tli_name_list *list) {

@@ -86,7 +86,7 @@ static tl_status fill_fresh_rows(round_trip *trip, tl_table *fresh) {
         const tl_status status = convert_losslessly(trip, number);
         if (status == TL_ERR_CONFLICT) {
             if (!refused.count) tli_save_error(&first_cause);
-            tli_list_row(&refused, NULL, table, id);
+            tli_list_row(&refused, NULL, tli_state_of(table)->db, table, id);
             continue;
         }
         TLI_TRY(status);

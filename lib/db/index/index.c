@@ -2,7 +2,7 @@
 #include "db/index/index.h"
 #include "db/loan/loan.h"
 
-#include "schema/text.h"
+#include "db/row_names.h"
 
 // How early is more than two steps of a rehash, and not a whole number of them.
 #define LEAST_KEYS_TO_GROW_EARLY 10000
@@ -77,19 +77,31 @@ void tli_indexes_update(tli_table_state *state, tl_id id, const void *before, co
 
 /* ---- Uniqueness ---- */
 
-TLI_COLD static tl_status fail_duplicate(const tl_index *index, const void *row, tl_id other) {
+TLI_COLD static tl_status fail_duplicate(const tl_index *index, tl_id id, const void *row, tl_id other) {
+    const tli_table_state *state = index->table_state;
     char text[200];
     tli_sink sink = {text, sizeof text - 1, 0};
     for (size_t i = 0; i < index->count; i++) {
         if (i) tli_sink_put(&sink, ", ");
         tli_sink_put(&sink, index->parts[i].field->name);
         tli_sink_put(&sink, " '");
-        tli_format(&index->parts[i], row, &sink);
+        tli_format_key_part(state->db, &index->parts[i], row, &sink);
         tli_sink_put(&sink, "'");
     }
     text[tli_min(sink.length, sink.capacity)] = '\0';
-    return TLI_FAIL(TL_ERR_EXISTS, "table '%s': row %s already has %.*s", tli_name(index->table_state),
-                    tli_id_text(other).text, tli_quotable(text, sizeof text - 8), text);
+    const int length = tli_quotable(text, sizeof text - 8);
+    // The natural key cannot tell two rows apart if it is what they share.
+    const tli_row_name own = tli_name_row(state->db, state->table, id);
+    const tli_row_name holder = tli_name_row(state->db, state->table, other);
+    const bool is_in_use = index->node.prev != NULL;
+    if ((is_in_use && index->natural) || strcmp(own.text, holder.text) == 0)
+        return TLI_FAIL(TL_ERR_EXISTS, "table '%s': row %s already has %.*s", tli_name(state),
+                        tli_id_text(other).text, length, text);
+    if (is_in_use)
+        return TLI_FAIL(TL_ERR_EXISTS, "table '%s': row %s already has %.*s", tli_name(state), holder.text,
+                        length, text);
+    return TLI_FAIL(TL_ERR_EXISTS, "table '%s': rows %s and %s both have %.*s", tli_name(state), own.text,
+                    holder.text, length, text);
 }
 
 // False if fewer than two rows have the key.
@@ -112,7 +124,7 @@ tl_status tli_index_check_unique(const tl_index *index, tl_id id, const void *ro
     tl_id two[2] = {id, id};
     if (!find_two_rows(index, key, two)) return TL_OK;
     const tl_id other = tl_id_equal(two[0], id) ? two[1] : two[0];
-    return fail_duplicate(index, row, other);
+    return fail_duplicate(index, id, row, other);
 }
 
 tl_status tli_indexes_check_unique(const tli_table_state *state, tl_id id, const void *row) {

@@ -1,6 +1,7 @@
 // Adding, moving and removing edges.
 //
 // The edges of a reference follow the rows that hold it, so a call on its link sets the member in that row.
+#include "db/row_names.h"
 #include "db/write/write.h"
 
 // For a nameless inverse, messages give the link's own name.
@@ -13,8 +14,9 @@ static tl_status fail_dead(const tl_link *link, tl_id id) {
 }
 
 static tl_status fail_edge(tl_status status, const tl_link *link, const char *fault, tl_id from, tl_id to) {
-    return TLI_FAIL(status, "link '%s': the edge from %s to %s %s", label(link), tli_id_text(from).text,
-                    tli_id_text(to).text, fault);
+    const tl_db *db = link->edges->db;
+    return TLI_FAIL(status, "link '%s': the edge from %s to %s %s", label(link),
+                    tli_name_row(db, NULL, from).text, tli_name_row(db, NULL, to).text, fault);
 }
 
 static tl_status refuse_nested(const tl_link *link, const char *what) {

@@ -3,6 +3,7 @@
 // From the top: surveying what a column's cells could be; choosing its decimal mark and its type; and
 // matching the columns to the fields that the table has.
 #include "import/plan/importer.h"
+#include "schema/types.h"
 #include "tool/checks.h"
 
 // An integer with a text up to this long is exact as a double too.
@@ -275,11 +276,14 @@ static tl_type widened_type(const tli_import *import, const tli_table_plan *plan
     return type;
 }
 
-// It keeps the rules that still apply.
+// It keeps the rules that still apply. A new field has no type yet. The default is carried over with the
+// rows.
 static tl_field retyped_field(const tl_field *old, tl_type type) {
+    const bool could_be_null =
+        !old->type || old->nullable || tli_type_has_null(old->type) || !tli_field_is_single(old);
     tl_field field = {.name = old->name,
                       .type = type,
-                      .nullable = true,
+                      .nullable = could_be_null,
                       .key = old->key,
                       .description = old->description,
                       .former_names = old->former_names,

@@ -1,6 +1,7 @@
 // Making rows from cells. This is the last stage that can find something wrong in a file.
 #include "import/plan/importer.h"
 #include "schema/text.h"
+#include "tool/words.h"
 
 // Reads one column into the rows, and counts what is to be reported of it.
 typedef struct column_reader {
@@ -46,7 +47,24 @@ static const char *cell_of(const column_reader *in, size_t row) {
     return tli_is_blank(cell) ? NULL : cell;
 }
 
+// An import never makes an integer of under 64 bits, so someone has chosen the type, and it does not widen.
+static tl_status convert_to_narrow_integer(const column_reader *in, size_t row, tl_value *number) {
+    const tl_type type = in->field->type;
+    const bool is_signed = type == TL_I8 || type == TL_I16 || type == TL_I32;
+    const tli_scalar scalar = {in->field, type, tli_type_width(type), is_signed};
+    const bool is_whole = tli_make_integer(number);
+    uint64_t bits;
+    if (is_whole && tli_scalar_from_number(scalar, number, false, &bits)) return TL_OK;
+    const tli_sheet *sheet = &in->plan->sheet;
+    return TLI_FAIL_CELL(
+        TL_ERR_FORMAT, sheet, row, in->column,
+        "'%s' does not fit the field's type, %s; mend it, or change the type with --type '%s.%s=%s'",
+        tli_excerpt(tli_cell(sheet, row, in->column)).text, tli_type_word(type), sheet->table,
+        sheet->names[in->column], is_whole && number->type == TL_I64 ? "int" : "real");
+}
+
 static tl_status convert_to_integer(const column_reader *in, size_t row, tl_value *number) {
+    if (tli_type_width(in->field->type) < sizeof(int64_t)) return convert_to_narrow_integer(in, row, number);
     if (!tli_make_integer(number)) return fail_type(in, row, "a whole number of up to 64 bits");
     if (in->field->type == TL_U64) {
         if (number->type == TL_I64 && number->as.integer < 0)
@@ -246,6 +264,20 @@ static tl_status make_edge(tli_table_plan *plan, const reader_list *readers, siz
 
 /* ---- The layout of the rows ---- */
 
+// A field that changes its type keeps its default if the new type can hold that.
+static tl_status drop_default_if_unfit(const tli_import *import, const tli_table_plan *plan,
+                                       tl_field *field) {
+    tl_table *trial = tl_table_new(&(tl_table_desc){.fields = field, .field_count = 1});
+    const tl_status status = trial ? TL_OK : tl_last_status();
+    tl_table_free(trial);
+    if (status == TL_ERR_NOMEM) return status;
+    if (status == TL_OK && field->type != TL_REF) return TL_OK;
+    tli_warn(&import->reading, "%s: column '%s' loses its default '%s', which does not fit its new type",
+             plan->sheet.path, field->name, tli_excerpt(field->default_text).text);
+    field->default_text = NULL;
+    return TL_OK;
+}
+
 // A table that is laid out anew takes its defaults from its fields alone, so its row of defaults is put
 // there.
 static tl_status keep_defaults(tli_import *import, tli_table_plan *plan) {
@@ -253,12 +285,11 @@ static tl_status keep_defaults(tli_import *import, tli_table_plan *plan) {
     TLI_ASSERT(old.field_count <= plan->field_count);
     for (size_t i = 0; i < old.field_count; i++) {
         tl_field *field = &plan->fields[i];
-        const bool is_widened = field->type == TL_F64 && old.fields[i].type == TL_I64;
-        if ((field->type != old.fields[i].type && !is_widened) || field->default_text) continue;
-        if (!tli_field_has_default(plan->table, i)) continue;
+        if (field->default_text || !tli_field_has_default(plan->table, i)) continue;
         import->scratch.count = 0;
         tli_string_field(&import->scratch, plan->table, old.defaults, old.fields[i].name);
         TLI_TRY(tli_import_keep_scratch(import, &field->default_text));
+        if (field->type != old.fields[i].type) TLI_TRY(drop_default_if_unfit(import, plan, field));
     }
     return tli_string_status(&import->scratch);
 }

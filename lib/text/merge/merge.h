@@ -259,6 +259,12 @@ tl_status tli_line_edited(tli_merger *merger, const tli_part_versions *part,
 // since that side destroyed their targets. Either may be absent.
 bool tli_cleared_by_destroy(const tli_merger *merger, int side, tli_datum before, tli_datum after);
 
+/* ---- keyed.c ---- */
+
+// For the versions of one column of a row. Where `form` is a reference and a version is a key, or the
+// reverse, puts that version into `form`, in `merger->temporary`. One that has no translation stays as it is.
+tl_status tli_translate_keys(tli_merger *merger, const tli_form *form, tli_datum versions[TLI_SIDES]);
+
 /* ---- inside.c ---- */
 
 // For a value that each side has changed in its own way. If it is a list that both only add to, or a JSON

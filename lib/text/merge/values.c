@@ -372,6 +372,7 @@ static tl_status merge_value(const value_merger *context, const value_versions *
         // A field that has been added started with its default in the rows that were there.
         if (split.sides[TLI_BASE].form && !member.sides[TLI_BASE].form)
             member.sides[TLI_BASE] = member.default_value;
+        if (!value->parent) TLI_TRY(tli_translate_keys(merger, member.form, member.sides));
         TLI_TRY(merge_value(context, &member));
     }
     TLI_TRY(report_dropped_edits(context, &split, TLI_OURS));
@@ -411,7 +412,9 @@ tl_status tli_line_edited(tli_merger *merger, const tli_part_versions *part,
     TLI_TRY(split_versions(merger, &row, &split));
     *edited = false;
     for (size_t i = 0; i < form->count && !*edited; i++) {
-        const value_versions field = member_versions(&split, form, i);
+        value_versions field = member_versions(&split, form, i);
+        if (same(merger, field.sides[TLI_BASE], field.sides[side])) continue;
+        TLI_TRY(tli_translate_keys(merger, field.form, field.sides));
         const tli_datum before = field.sides[TLI_BASE].form ? field.sides[TLI_BASE] : field.default_value;
         *edited = !same(merger, before, field.sides[side]) && !cleared_by_destroy(merger, &field, side);
     }

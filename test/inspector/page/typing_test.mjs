@@ -288,3 +288,25 @@ test("typing in the panel goes from field to field", async (t) => {
   await tab.rattle("fire arrow\t12\ttrue\t");
   await until(() => server.sql(`SELECT name, price, sold FROM items WHERE _id = '${ARROW}'`), [["fire arrow", 12, 1]]);
 });
+
+test("an edit follows its column and table through another writer's rename", async (t) => {
+  const { server, tab } = await openShop(t);
+  const first = async (column) => (await server.sql(`SELECT ${column} FROM wares ORDER BY _id`))[0][0];
+  await tab.type(0, PRICE, "11", null);
+  await server.api("alter_field", { table: "items", path: "price", field: { name: "cost" } });
+  await server.api("rename_table", { table: "items", name: "wares" });
+  await shows(tab.page.locator("main h1"), "wares");
+  await tab.press("Enter");
+  await until(() => first("cost"), 11);
+  await shows(tab.drafts, "");
+
+  await tab.type(0, PRICE, "many");
+  await shows(tab.drafts.locator("pre"), "many");
+  await server.api("alter_field", { table: "wares", path: "cost", field: { name: "worth" } });
+  await shows(tab.headings, /worth/);
+  await tab.button("Edit again").click();
+  await tab.editor.locator("input").first().fill("12");
+  await tab.press("Enter");
+  await until(() => first("worth"), 12);
+  await shows(tab.drafts, "");
+});

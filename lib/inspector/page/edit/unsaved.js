@@ -3,7 +3,7 @@
 /** @import {Draft} from "../model/drafts.js" */
 import { fieldColumns } from "../model/columns.js";
 import { drafts, draftsChanged, dropDrafts, keepDrafts } from "../model/drafts.js";
-import { store } from "../model/store.js";
+import { presentPlace } from "../model/renames.js";
 import { counted } from "../model/values.js";
 import { messageOf, post } from "../net/api.js";
 import { answers } from "../ui/answers.js";
@@ -16,11 +16,12 @@ import { edit } from "./editor.js";
 import { conflictAnswers, conflictText, saveCell } from "./saving.js";
 
 /** @param {Draft} draft @returns {Promise<Cell>} */
-async function findCell({ table: name, id, path }) {
-  const table = store.tables.get(name);
+async function findCell(draft) {
+  const { table: name, id } = draft;
+  const { table, path } = presentPlace(name, draft.path);
   const column = table && fieldColumns(table).find((one) => one.path === path);
   if (!table || !column) throw new Error(`The database no longer has the ${table ? `field ${path}` : `table ${name}`}`);
-  const { rows, asked } = await post("lookup", { table: name, id });
+  const { rows, asked } = await post("lookup", { table: table.name, id });
   if (!rows.length) throw new Error("The row has been deleted");
   return { table, column, row: { ...rows[0], asked } };
 }

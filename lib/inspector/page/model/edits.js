@@ -4,6 +4,7 @@
 import { ApiError, post, tick } from "../net/api.js";
 import { about, nameOf } from "./names.js";
 import { newAction, noteStep, noteTaken, noteTransient } from "./own.js";
+import { presentPlace } from "./renames.js";
 import { Signal } from "./signal.js";
 import { holdsEntities, learnHistory, store, tablesWhere } from "./store.js";
 import { clipped, isCompound, plainText } from "./values.js";
@@ -136,8 +137,10 @@ export function valueOf(cell) {
  * @param {Value} expect With undefined, it overwrites whatever is there.
  */
 export async function setCell(cell, value, expect, action = settingOf(cell)) {
-  const { table, row, column } = cell;
-  const key = keyOf(cell);
+  const { table = cell.table, path } = presentPlace(cell.table.name, cell.column.path);
+  const { row } = cell;
+  const column = { ...cell.column, path };
+  const key = keyOf({ table, row, column });
   const edit = { value, done: Infinity };
   const forget = () => {
     if (sent.get(key) === edit) sent.delete(key);

@@ -3,6 +3,7 @@
 /** @import {Route} from "./route.js" */
 import { tableColumns } from "./columns.js";
 import { recall, remember } from "./prefs.js";
+import { store } from "./store.js";
 
 /** A link's or a layer's name, without what its table puts before that. @param {Table} table */
 export const ownName = (table) => table.link?.link ?? table.layer ?? table.name;
@@ -41,6 +42,31 @@ function followPath(text, before, now) {
   if (!step) return field.name + rest;
   const inner = followPath(rest.slice(step.length), old.fields ?? [], field.fields ?? []);
   return inner && field.name + step + inner;
+}
+
+/** A path as it is now, going by former names. @param {string} path @param {Field[]} fields @returns {string} */
+function presentPath(path, fields) {
+  const starts = (/** @type {string} */ name) => path.startsWith(name) && /^([.[]|$)/.test(path.slice(name.length));
+  const names = [
+    ...fields.map((field) => ({ field, name: field.name })),
+    ...fields.flatMap((field) => (field.former_names ?? []).map((name) => ({ field, name }))),
+  ];
+  const [found] = names.filter(({ name }) => starts(name)).sort((a, b) => b.name.length - a.name.length);
+  if (!found) return path;
+  const rest = path.slice(found.name.length);
+  const step = /^(\[\d+\])?\./.exec(rest)?.[0];
+  return found.field.name + (step ? step + presentPath(rest.slice(step.length), found.field.fields ?? []) : rest);
+}
+
+/**
+ * Where an edit goes that may have been begun before a rename. `table` is undefined if it has been dropped.
+ * @param {string} name Of the table. @param {string} path
+ */
+export function presentPlace(name, path) {
+  const wasCalled = (/** @type {Table} */ one) =>
+    one.former_names?.some((former) => one.name.slice(0, -ownName(one).length) + former === name);
+  const table = store.tables.get(name) ?? [...store.tables.values()].find(wasCalled);
+  return { table, path: presentPath(path, table?.fields ?? []) };
 }
 
 /** Carries over the widths of the columns, and which are hidden. @param {Table} old @param {Table} table */
