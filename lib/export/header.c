@@ -17,6 +17,7 @@ typedef struct header_writer {
     tl_table *identifiers; // those that are taken, by the hash of their scope and text
     bool failed;           // for lack of memory
     const char *prefix;
+    bool all_nullable;
 } header_writer;
 
 static const struct {
@@ -351,13 +352,22 @@ static void put_field(tli_string *out, const char *type, const tl_field *field, 
     tli_string_put(out, by_macro ? "),\n" : "},\n");
 }
 
-// Writes a struct and its array of fields, after all that they use. `suffix` ends the struct's name.
+// Whether a nullable field of a table is to stay so. It is not if the table has rows, and none is null in it.
+static bool stays_nullable(const header_writer *writer, const tl_table *table, size_t field) {
+    if (writer->all_nullable || !table || !tl_table_count(table)) return true;
+    for (size_t i = 0; i < tl_table_count(table); i++)
+        if (!tl_row_field(table, tli_nth_row(table, i), field).type) return true;
+    return false;
+}
+
+// Writes a struct and its array of fields, after all that they use. `table` is NULL for a struct inside a
+// row.
 static struct_names put_struct(header_writer *writer, const char *stem, const tl_field *fields, size_t count,
-                               const char *suffix) {
+                               const tl_table *table) {
     TLI_ASSERT(count > 0);
     tli_string *out = &writer->out;
     struct_names names;
-    names.type = new_identifier(writer, FILE_SCOPE, stem, "", suffix);
+    names.type = new_identifier(writer, FILE_SCOPE, stem, "", table ? "row" : "");
     names.fields = new_identifier(writer, FILE_SCOPE, stem, "", "fields");
     member_names *members = tli_arena_array(&writer->arena, count, sizeof *members);
     if (!members) {
@@ -369,7 +379,7 @@ static struct_names put_struct(header_writer *writer, const char *stem, const tl
         if (fields[i].names) put_named_type(writer, stem, &fields[i], &members[i]);
         if (fields[i].type == TL_STRUCT) {
             const char *inner_stem = new_identifier(writer, STEMS, stem, fields[i].name, "");
-            members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, "");
+            members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, NULL);
         }
         if (fields[i].list) put_list_type(writer, stem, &fields[i], &members[i]);
     }
@@ -378,7 +388,7 @@ static struct_names put_struct(header_writer *writer, const char *stem, const tl
     for (size_t i = 0; i < count; i++)
         put_member(out, &fields[i], &members[i]);
     for (size_t i = 0; i < count; i++) {
-        if (!fields[i].nullable) continue;
+        if (!fields[i].nullable || !stays_nullable(writer, table, i)) continue;
         members[i].flag = new_identifier(writer, names.type, "has", members[i].member, "");
         tli_string_format(out, "    bool %s;\n", members[i].flag);
     }
@@ -488,7 +498,7 @@ static void put_indexes(header_writer *writer, const tl_table *table, const char
 // opaque.
 static struct_names put_row_struct(header_writer *writer, const char *stem, const tl_table *table) {
     const tl_table_desc desc = tl_table_describe(table);
-    if (desc.field_count) return put_struct(writer, stem, desc.fields, desc.field_count, "row");
+    if (desc.field_count) return put_struct(writer, stem, desc.fields, desc.field_count, table);
     if (!desc.size) return (struct_names){0};
     const char *type = new_identifier(writer, FILE_SCOPE, stem, "", "row");
     tli_string_format(&writer->out, "typedef struct %s {\n    unsigned char bytes[%zu];\n} %s;\n\n", type,
@@ -549,7 +559,7 @@ static void put_link(header_writer *writer, const tl_link *link) {
     struct_names data = {0};
     if (desc->field_count) {
         const char *stem = new_identifier(writer, STEMS, writer->prefix, desc->name, "data");
-        data = put_struct(writer, stem, desc->fields, desc->field_count, "");
+        data = put_struct(writer, stem, desc->fields, desc->field_count, NULL);
     }
     const tl_table_desc of_data = {.size = desc->data_size,
                                    .defaults = desc->data_defaults,
@@ -613,7 +623,7 @@ static tl_status put_all(header_writer *writer, const tl_db *db, const char *pre
 
 tl_status tl_export_header(const tl_db *db, const tl_header_desc *desc, tl_buffer *text) {
     if (!db || !text) return TLI_FAIL_NULL(db ? "text" : "db");
-    header_writer writer = {0};
+    header_writer writer = {.all_nullable = desc && desc->nullable};
     const tl_status status = put_all(&writer, db, desc && desc->prefix ? desc->prefix : "db");
     tli_string_free(&writer.members);
     tli_string_free(&writer.calls);

@@ -43,6 +43,7 @@ typedef struct tli_open_edit {
     // An index that is on only one side, and its position among the table's there.
     tl_index *lone_index;
     size_t lone_position;
+    bool owns_lone_index; // it is on the other side
 
     // Only if the layout changes.
     tl_table *rows;

@@ -18,6 +18,7 @@ static tl_status prepare_index_addition(tli_open_edit *edit, const void *ctx) {
     tli_table_state *state = edit->table_state;
     TLI_TRY(tli_check_room_for_index(state));
     TLI_TRY(tli_index_new_like(own->model, &edit->lone_index));
+    edit->owns_lone_index = true;
     edit->lone_index->undeclared = true;
     size_t left = own->position;
     for (const tli_node *node = state->indexes; node && (left || ((const tl_index *)node)->natural);

@@ -120,6 +120,7 @@ static tl_status prepare_index(tli_open_edit *edit, tl_index *live, const tl_ind
         edit->trades[edit->trade_count++] = (tli_index_trade_pair){live, fresh};
     } else {
         edit->lone_index = fresh;
+        edit->owns_lone_index = true;
     }
     return TL_OK;
 }

@@ -110,7 +110,10 @@ static void toggle_index(tl_index *index, size_t position) {
 
 static void swap_sides(tli_open_edit *edit) {
     if (edit->rows) trade_layout(edit);
-    if (edit->lone_index) toggle_index(edit->lone_index, edit->lone_position);
+    if (edit->lone_index) {
+        toggle_index(edit->lone_index, edit->lone_position);
+        edit->owns_lone_index = !edit->owns_lone_index;
+    }
     tli_swap_namings(edit->namings, edit->naming_count);
     for (size_t i = 0; i < edit->naming_count; i++)
         tli_state_reconfigure(edit->namings[i].table_state);
@@ -120,7 +123,7 @@ static void swap_sides(tli_open_edit *edit) {
 // With what is on its other side.
 static void free_edit(tli_open_edit *edit) {
     tl_db *db = edit->table_state->db;
-    if (edit->lone_index && !edit->lone_index->node.prev) tli_index_destroy(edit->lone_index);
+    if (edit->owns_lone_index) tli_index_destroy(edit->lone_index);
     for (size_t i = 0; i < edit->trade_count; i++)
         tli_index_destroy(edit->trades[i].other);
     if (edit->scratch) tli_db_free(db, edit->scratch, tli_scratch_bytes(edit->rows));
