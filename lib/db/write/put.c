@@ -137,7 +137,7 @@ tl_status tli_op_put(tl_table *table, tl_id id, const void *row, bool overwrite)
     if (TLI_UNLIKELY(table->head.has_pending_writes || tli_has_loans(state) || state->interest.always))
         return put_generally(state, id, row, overwrite);
     TLI_ASSERT(!state->write.has_write_follower && !state->indexes && !tli_owns(table));
-    size_t entity;
+    size_t entity = 0;
     if (TLI_UNLIKELY(!tli_direct_guess_key(table, id, &entity)))
         return put_by_search(state, id, row, overwrite);
     const uint32_t number = tli_direct_row(table, entity);
