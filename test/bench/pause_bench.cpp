@@ -75,7 +75,7 @@ double worst_indexed_insert(const Script &ids) {
     desc.field_count = 2;
     tl_db *db = tl_db_new(nullptr);
     tl_table *table = tl_db_add_table(db, &desc);
-    const tl_index_desc by_value = {"value", false, true};
+    const tl_index_desc by_value = {"value", false, true, nullptr};
     require(tl_table_add_index(table, &by_value) != nullptr, tl_last_error());
     const double worst = worst_insert(table, ids);
     tl_db_free(db);

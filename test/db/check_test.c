@@ -25,6 +25,11 @@ DB_TEST(check, notices_damaged_entities) {
     NOTICED(tl_entity_info, *a, *b, "a row that no entity knows of");
     NOTICED(size_t, tli_archetype_of(a)->info.entity_count, 2, "miscounted");
     NOTICED(tl_id, tli_archetype_of(a)->id, C, "does not agree with its tables");
+}
+
+DB_TEST(check, notices_damaged_tables) {
+    spawn("ab");
+    put(hp, A, 1);
     NOTICED(tl_id, hp->head.ids[0], C, "'hp'");
     NOTICED(size_t, db->entities->table->capacity, 1000, "more than the index holds");
     NOTICED(size_t, hp->direct.length, 1, "too few");

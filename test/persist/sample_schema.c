@@ -24,7 +24,7 @@ static void edit_fields(tl_table *spells) {
     REQUIRE_OK(tl_table_alter_field(spells, "school",
                                     &(tl_field){.name = "school", .type = TL_ENUM, TL_NAMES(schools)}));
     REQUIRE_OK(tl_table_move_field(spells, "needs", "mana"));
-    REQUIRE_OK(tl_table_create_index(spells, &(tl_index_desc){.fields = "school"}));
+    REQUIRE_OK(tl_table_create_index(spells, &(tl_index_desc){.fields = "school", .name = "by_school"}));
     REQUIRE_OK(tl_table_create_index(spells, &(tl_index_desc){.fields = "mana"}));
     REQUIRE_OK(tl_index_drop(tl_table_find_index(spells, "mana")));
     REQUIRE_OK(tl_table_drop_field(spells, "mana"));

@@ -138,9 +138,10 @@ typedef struct renaming {
 } renaming;
 
 static tl_status rename_in_stand_ins(tl_db *db, const char *old_name, const char *name) {
-    tl_table *table = db->catalog.stand_ins ? db->catalog.stand_ins->table : NULL;
-    for (size_t row = 0; row < tl_table_count(table); row++) {
-        const tli_shape *member = &table->schema->row.inner[TLI_STAND_IN_TABLE];
+    if (!db->catalog.stand_ins) return TL_OK;
+    tl_table *table = db->catalog.stand_ins->table;
+    const tli_shape *member = &table->schema->row.inner[TLI_STAND_IN_TABLE];
+    for (size_t row = 0; row < table->head.count; row++) {
         if (!tli_same_text(tli_text_at(tli_table_row(table, row) + member->offset), old_name)) continue;
         TLI_TRY(tl_table_set_text(table, table->head.ids[row], member->field->name, name));
     }

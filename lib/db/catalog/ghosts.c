@@ -30,6 +30,7 @@ tl_status tli_add_like(tl_db *db, const tli_table_state *from, tli_table_state *
     } else {
         TLI_TRY(add_table_like(db, from, added));
     }
+    TLI_ASSUME(*added);
     (*added)->undeclared = true;
     return TL_OK;
 }

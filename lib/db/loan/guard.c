@@ -28,7 +28,7 @@ static void stop(const tli_table_state *state, const char *row) {
 
 static uint64_t hash_of_row(const tli_table_state *state, tl_id id) {
     const void *row = tli_table_stored(state->table, id);
-    TLI_ASSERT(row);
+    TLI_ASSUME(row);
     return XXH3_64bits(row, state->table->size);
 }
 
