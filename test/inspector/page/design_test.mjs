@@ -227,9 +227,9 @@ test("a read-only page offers no schema edits", async (t) => {
 test("a schema edit in the SQL console is reported, listed and undone", async (t) => {
   const { tab } = await openShop(t, "view=sql");
   const listed = tab.page.locator("nav a", { hasText: "spells" });
-  await tab.page.locator("textarea.sql").fill("CREATE TABLE spells (cost u8); CREATE INDEX quick ON spells(cost)");
+  await tab.page.locator("textarea.sql").fill("CREATE TABLE spells (cost u8, needs REFERENCES herbs)");
   await tab.press("Control+Enter");
-  await shows(tab.page.locator(".results .notice"), /^Done.*spells_cost/);
+  await shows(tab.page.locator(".results .notice"), /^Done.*no table 'herbs' yet/);
   await shows(tab.toast, "Changed the schema");
   await listed.waitFor();
   await tab.button("Undo", tab.page.locator(".toast")).click();
