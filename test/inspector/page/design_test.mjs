@@ -226,7 +226,7 @@ test("a read-only page offers no schema edits", async (t) => {
 
 test("a schema edit in the SQL console is reported, listed and undone", async (t) => {
   const { tab } = await openShop(t, "view=sql");
-  const listed = tab.page.locator("nav a", { hasText: "spells" });
+  const listed = tab.page.locator('nav a[href="#table=spells"]');
   await tab.page.locator("textarea.sql").fill("CREATE TABLE spells (cost u8, needs REFERENCES herbs)");
   await tab.press("Control+Enter");
   await shows(tab.page.locator(".results .notice"), /^Done.*no table 'herbs' yet/);

@@ -36,6 +36,7 @@ test("typing edits cell after cell, into the file, and undo and redo take the st
   await shows(tab.panel.locator("li span"), "Set price of cloak|Set price of bow|Set price of arrow|The start");
   await tab.panel.getByText("The start").click();
   await until(() => tab.column(PRICE), ["2", "80", "35"]);
+  await shows(tab.panel.locator("[aria-current=true] span"), "The start");
   await tab.panel.getByText("Set price of bow").click();
   await until(prices, [3, 81, 35]);
 });
