@@ -260,7 +260,8 @@ static tl_status check_side_name(const char *name, const tli_naming *namings, si
 }
 
 tl_status tli_check_namings(const tli_naming *namings, size_t count) {
-    for (const tli_naming *naming = namings; naming < namings + count; naming++) {
+    for (size_t i = 0; i < count; i++) {
+        const tli_naming *naming = &namings[i];
         const tli_table_state *state = naming->table_state;
         if (naming->unlisted) continue;
         if (state->link) {
