@@ -57,11 +57,16 @@ static size_t table_bytes(const tli_table_state *state) {
     return tli_row_count(state) * state->table->size;
 }
 
+static uint64_t hash_of_table(const tli_table_state *state) {
+    const void *rows = state->table->head.rows;
+    return rows ? XXH3_64bits(rows, table_bytes(state)) : 0;
+}
+
 // Once rows have come or moved, the hash tells nothing.
 static void check_table(const tli_table_state *state) {
     const tli_guard *guard = &state->loans.guard;
     if (!guard->table_ended || guard->version != state->version) return;
-    if (guard->table_hash != XXH3_64bits(state->table->head.rows, table_bytes(state))) stop(state, NULL);
+    if (guard->table_hash != hash_of_table(state)) stop(state, NULL);
 }
 
 static void release_table(tli_table_state *state) {
@@ -112,7 +117,7 @@ void tli_guard_end_pointers(tli_table_state *state) {
     }
     if (guard->table_lent && table_bytes(state) <= GUARDED_TABLE_BYTES) {
         guard->table_ended = true;
-        guard->table_hash = XXH3_64bits(state->table->head.rows, table_bytes(state));
+        guard->table_hash = hash_of_table(state);
         guard->version = state->version;
     }
     guard->table_lent = false;
