@@ -218,30 +218,27 @@ tl_status tl_table_get_text(const tl_table *table, tl_id id, const char *path, c
     return tl_row_get_text(table, row, path, text, capacity, length);
 }
 
-/* ---- Setting. With `parse`, the value is a text form, or null. ---- */
+/* ---- Setting ---- */
 
-// Makes a borrowed copy of `row` that has the new value.
+// Changes the field at `target`, in a borrowed copy of its row.
+typedef tl_status (*field_edit)(const tli_target *target, const void *ctx, tli_arena *arena);
+
+// Makes a borrowed copy of `row` that has the edit.
 static tl_status edit_copy(const tl_table *table, const void *row, bool is_owned, const char *path,
-                           const tl_value *value, bool parse, tli_arena *arena, void **copy) {
-    TLI_ASSERT(!parse || !value->type || value->type == TL_TEXT);
+                           field_edit edit, const void *ctx, tli_arena *arena, void **copy) {
     *copy = tli_arena_alloc(arena, table->size, 16);
     if (!*copy) return TL_ERR_NOMEM;
     memcpy(*copy, row, table->size);
     tli_target target = whole_row(table, *copy);
     target.is_owned = is_owned;
     TLI_TRY(follow_whole_path(path, arena, &target));
-    if (parse && value->type) {
-        TLI_TRY(tli_parse(target.shape, target.base, value->as.text.chars, value->as.text.length,
-                          TLI_USER_INPUT, arena));
-    } else {
-        TLI_TRY(tli_write_value(target.shape, target.base, *value, TLI_USER_INPUT, arena));
-    }
+    TLI_TRY(edit(&target, ctx, arena));
     return target.appended.shape ? finish_append(table, &target) : TL_OK;
 }
 
 // The edited copy is set like any other row. The program's own hooks are not run, since no field describes
 // what they look after.
-static tl_status set_field(tl_table *table, tl_id id, const char *path, const tl_value *value, bool parse) {
+static tl_status edit_field(tl_table *table, tl_id id, const char *path, field_edit edit, const void *ctx) {
     const void *row;
     TLI_TRY(find_row(table, id, path, &row));
     bool is_owned = false;
@@ -249,7 +246,7 @@ static tl_status set_field(tl_table *table, tl_id id, const char *path, const tl
     unsigned char buffer[1024];
     tli_arena arena = TLI_ARENA_IN(table->allocator, buffer);
     void *copy;
-    tl_status status = edit_copy(table, row, is_owned, path, value, parse, &arena, &copy);
+    tl_status status = edit_copy(table, row, is_owned, path, edit, ctx, &arena, &copy);
     if (status != TL_OK) {
         (void)tli_in_table(tli_table_label(table));
     } else if (table->ops == &tli_hook_ops && !tli_owns(table)) {
@@ -261,20 +258,39 @@ static tl_status set_field(tl_table *table, tl_id id, const char *path, const tl
     return status;
 }
 
+static tl_status write_target(const tli_target *target, const void *ctx, tli_arena *arena) {
+    const tl_value *value = ctx;
+    return tli_write_value(target->shape, target->base, *value, TLI_USER_INPUT, arena);
+}
+
+static tl_status parse_target(const tli_target *target, const void *ctx, tli_arena *arena) {
+    const char *text = ctx;
+    return tli_parse(target->shape, target->base, text, strlen(text), TLI_USER_INPUT, arena);
+}
+
 tl_status tl_table_set_value(tl_table *table, tl_id id, const char *path, tl_value value) {
     if (value.type == TL_TEXT && !value.as.text.chars) value = tl_null();
-    return set_field(table, id, path, &value, false);
+    return edit_field(table, id, path, write_target, &value);
 }
 
 tl_status tl_table_set_text(tl_table *table, tl_id id, const char *path, const char *text) {
-    const tl_value value = tl_text(text);
-    return set_field(table, id, path, &value, true);
+    if (!text) return tl_table_set_value(table, id, path, tl_null());
+    return edit_field(table, id, path, parse_target, text);
 }
 
 /* ---- Splicing ---- */
 
-static tl_status splice_target(const tli_target *target, size_t first, size_t count, tl_list items,
-                               tli_arena *arena) {
+typedef struct splice_args {
+    size_t first;
+    size_t count;
+    tl_list items;
+} splice_args;
+
+static tl_status splice_target(const tli_target *target, const void *ctx, tli_arena *arena) {
+    const splice_args *splice = ctx;
+    const size_t first = splice->first;
+    const size_t count = splice->count;
+    const tl_list items = splice->items;
     const tli_shape *shape = target->shape;
     if (shape->type != TL_LIST && shape->type != TL_BYTES)
         return TLI_FAIL(TL_ERR_ARG, "only a list or bytes can be spliced");
@@ -303,32 +319,8 @@ static tl_status splice_target(const tli_target *target, size_t first, size_t co
     return TL_OK;
 }
 
-// Makes a borrowed copy of `row` that has the new list.
-static tl_status splice_copy(const tl_table *table, const void *row, const char *path, size_t first,
-                             size_t count, tl_list items, tli_arena *arena, void **copy) {
-    *copy = tli_arena_alloc(arena, table->size, 16);
-    if (!*copy) return TL_ERR_NOMEM;
-    tli_copy(*copy, row, table->size);
-    tli_target target = whole_row(table, *copy);
-    TLI_TRY(follow_whole_path(path, arena, &target));
-    return splice_target(&target, first, count, items, arena);
-}
-
 tl_status tl_table_splice(tl_table *table, tl_id id, const char *path, size_t first, size_t count,
                           tl_list items) {
-    const void *row;
-    TLI_TRY(find_row(table, id, path, &row));
-    bool is_owned = false;
-    if (table->ops && table->ops->settle) TLI_TRY(table->ops->settle(table, id, &is_owned));
-    unsigned char buffer[1024];
-    tli_arena arena = TLI_ARENA_IN(table->allocator, buffer);
-    void *copy;
-    tl_status status = splice_copy(table, row, path, first, count, items, &arena, &copy);
-    if (status == TL_OK) {
-        status = tl_table_set(table, id, copy);
-    } else {
-        (void)tli_in_table(tli_table_label(table));
-    }
-    tli_arena_free(&arena);
-    return status;
+    const splice_args splice = {first, count, items};
+    return edit_field(table, id, path, splice_target, &splice);
 }

@@ -1,5 +1,6 @@
 // Typed values by path.
 #include <math.h>
+#include <stdio.h>
 
 #include "schema/sample.h"
 
@@ -176,6 +177,20 @@ TABLE_TEST(value, the_first_unused_index_of_a_list_appends) {
     TAKES("drops[0].notes[0]", tl_text("deep"), "deep");
     REJECTS("scores[2]", tl_text("x"));
     READS(text_at(table, A, "scores"), "[7,-8]");
+}
+
+TABLE_TEST(value, a_splice_inside_a_new_item_appends_it_unless_refused) {
+    tl_table *table = samples();
+    const char *const notes[] = {"a", "b"};
+    for (size_t n = 0; n < 40; n++) {
+        char path[32];
+        (void)snprintf(path, sizeof path, "drops[%zu].notes", n);
+        FAILS(tl_table_splice(table, B, path, 1, 0, (tl_list){notes, 2}), TL_ERR_NOT_FOUND, "among its 0");
+        cr_assert_eq(sample_at(table, B)->drops.count, n);
+        OK(tl_table_splice(table, B, path, 0, 0, (tl_list){notes, 2}));
+        cr_assert_eq(sample_at(table, B)->drops.count, n + 1);
+        READS(text_at(table, B, path), "[\"a\",\"b\"]");
+    }
 }
 
 TABLE_TEST(value, null_is_neither_zero_nor_empty_text) {
