@@ -3,7 +3,7 @@
 #ifndef TAULA_IMPORT_H
 #define TAULA_IMPORT_H
 
-#include "db.h"
+#include "text.h"
 
 TL_BEGIN_C
 
@@ -53,7 +53,22 @@ typedef struct tl_import_desc {
     void (*warn)(const char *text, void *ctx);
     /// If not NULL, this is called as the import goes on. `fraction` rises from 0, and stays below 1.
     void (*progress)(const char *stage, double fraction, void *ctx);
-    void *ctx; ///< Passed to `warn` and `progress`.
+    void *ctx; ///< Passed to the callbacks.
+
+    tl_texts sheets; ///< The sheets to read from workbooks. If there are none, all that are visible are read.
+    bool no_header;  ///< The first row is data. The columns are called column_1, column_2 and so on.
+    bool no_quotes;  ///< In CSV and TSV, a quotation mark is a character like any other.
+
+    /// Tables remember their files by paths from this folder, such as the database's own. NULL means ".".
+    const char *root;
+    const char *source; ///< If not NULL, the one file counts as a new version of the file with this path.
+    tl_texts renames;   ///< Rules "TABLE.OLD=NEW": the file has renamed a column, and its field follows.
+    tl_texts drops;     ///< Rules "TABLE.COLUMN": the file has dropped a column, and its field goes too.
+    /// Which side wins where both have changed a cell: "ours" is the database, and "theirs" the file.
+    tl_preference prefer;
+    bool overwrite; ///< Take all that the files say, even where only the database has changed.
+    /// If not NULL, this is called for each conflict, whether or not `prefer` settles it. `base` is NULL.
+    void (*on_conflict)(const tl_conflict *conflict, void *ctx);
 } tl_import_desc;
 
 /// What an import has read and done.

@@ -124,6 +124,11 @@ tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet);
 // By its present or its given name. NULL if the import has no such table.
 tli_table_plan *tli_plan_called(const tli_import *import, const char *table);
 
+bool tli_field_is_all_null(const tl_table *table, size_t field);
+
+// Whether the table has this one of the plan's fields already.
+bool tli_field_exists(const tli_table_plan *plan, size_t field);
+
 // Whether one of the sheet's columns fills this field.
 bool tli_plan_fills_field(const tli_table_plan *plan, size_t field);
 
@@ -162,6 +167,27 @@ tl_status tli_write_edges(tli_import *import, const tli_table_plan *plan);
 
 // Finds each plan's table, and gives its columns what the rules and that table say of them.
 tl_status tli_import_apply_rules(tli_import *import);
+
+/* ---- survey.c ---- */
+
+// What the cells of each of a sheet's columns could be. NULL on failure.
+typedef struct tli_survey tli_survey;
+tli_survey *tli_survey_sheet(tli_import *import, const tli_table_plan *plan);
+
+typedef struct tli_verdict {
+    tl_type type;       // the one that keeps all that the cells say; 0 if they are all null
+    bool has_fractions; // some are numbers that are not whole
+} tli_verdict;
+
+// Also sets the column's decimal mark. `required` is the type that it must have, or 0. Fails if its cells
+// can be read in two ways.
+tl_status tli_judge_column(const tli_import *import, tli_table_plan *plan, const tli_survey *survey,
+                           size_t column, tl_type required, tli_verdict *verdict);
+
+/* ---- types.c ---- */
+
+// Gives the field of each column its type.
+tl_status tli_choose_types(tli_import *import, tli_table_plan *plan);
 
 /* ---- fields.c ---- */
 

@@ -68,6 +68,16 @@ tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet) {
     return status;
 }
 
+bool tli_field_is_all_null(const tl_table *table, size_t field) {
+    for (size_t i = 0; i < tl_table_count(table); i++)
+        if (tl_row_field(table, tli_nth_row(table, i), field).type) return false;
+    return true;
+}
+
+bool tli_field_exists(const tli_table_plan *plan, size_t field) {
+    return field < tli_count_fields(plan->table);
+}
+
 bool tli_plan_fills_field(const tli_table_plan *plan, size_t field) {
     TLI_ASSERT(field < plan->field_count);
     for (size_t i = 0; i < plan->sheet.width; i++)

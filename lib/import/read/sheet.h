@@ -7,9 +7,25 @@
 #include "base/arena.h"
 #include "tool/buffer.h"
 
+// The options that settle how a file is read. Each is 0 where none was given.
+typedef struct tli_dialect {
+    const char *encoding;
+    char separator, decimal;
+    size_t header_line;
+    bool no_header, no_quotes;
+} tli_dialect;
+
+// What the database remembers of the file that is being read, or else of another file of its table.
+typedef struct tli_precedent {
+    tli_dialect dialect;        // the options of earlier imports
+    const char *const *columns; // the names that its columns had
+    size_t column_count;
+} tli_precedent;
+
 // What the readers of one import share.
 typedef struct tli_reading {
     const tl_import_desc *desc;
+    tli_precedent precedent;
     tli_arena arena; // freed at the end of the import
 } tli_reading;
 
@@ -37,9 +53,13 @@ typedef struct tli_sheet {
     uint32_t *tags;        // one for each cell, or NULL if none is from JSON
     size_t tag_capacity;   // 0 if it is just the number of cells
     TLI_VEC(tli_row_source) sources;
-    char separator;     // 0 for JSON
-    const char *key;    // the column that holds the keys of a keyed JSON object, or NULL
-    bool replaces_rows; // the table's rows that the sheet lacks are always removed
+    char separator;  // 0 for JSON
+    const char *key; // the column that holds the keys of a keyed JSON object, or NULL
+    const tl_field
+        *declared;           // what the file itself says of each column, with the type 0 for nothing; or NULL
+    const char *shape;       // JSON that is remembered, for an export to give the same shape; or NULL
+    tli_precedent precedent; // as it was when the sheet was read
+    bool replaces_rows;      // the table's rows that the sheet lacks are always removed
 } tli_sheet;
 
 TLI_INLINE char *tli_cell(const tli_sheet *sheet, size_t row, size_t column) {
