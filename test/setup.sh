@@ -42,15 +42,22 @@ need_core() {
     echo '#include <stdio.h>' | cc -E - >/dev/null 2>&1 || need debian:libc6-dev=libc6-dev
 }
 
+# What the library taula-text needs beyond the core.
+need_text() {
+    need library:zlib=zlib1g-dev library:libzstd=libzstd-dev library:libzip=libzip-dev library:expat=libexpat1-dev \
+        library:xlsxwriter=libxlsxwriter-dev
+}
+
 # What the program `taula` needs beyond the core, with its inspector.
 need_inspector() {
-    need program:c++=g++ library:zlib=zlib1g-dev library:sqlite3=libsqlite3-dev library:libedit=libedit-dev &&
+    need_text &&
+        need program:c++=g++ library:sqlite3=libsqlite3-dev library:libedit=libedit-dev &&
         need header:civetweb.h=libcivetweb-dev
 }
 
 need_tests() {
     need_core
-    need program:c++=g++ library:criterion=libcriterion-dev library:zlib=zlib1g-dev library:sqlite3=libsqlite3-dev \
+    need program:c++=g++ library:criterion=libcriterion-dev library:sqlite3=libsqlite3-dev \
         program:sqlite3=sqlite3 program:git=git program:lua5.4=lua5.4 library:lua5.4=liblua5.4-dev program:curl=curl \
         program:cmake=cmake program:node=nodejs
     need_inspector
@@ -67,10 +74,10 @@ need_peers() {
     peers=$root/.build/peers peers_found=
     need program:c++=g++
     for peer in header:boost/unordered/unordered_flat_map.hpp=libboost1.81-dev library:absl_flat_hash_map=libabsl-dev \
-        library:sqlite3=libsqlite3-dev library:zlib=zlib1g-dev header:civetweb.h=libcivetweb-dev \
-        library:libedit=libedit-dev; do
+        library:sqlite3=libsqlite3-dev header:civetweb.h=libcivetweb-dev library:libedit=libedit-dev; do
         need "$peer" && peers_found+=" $peer"
     done
+    need_text && peers_found+=" text"
     if [ ! -d "$peers/include/ankerl" ] || [ ! -d "$peers/include/entt" ]; then
         if present program:micromamba; then
             quietly micromamba create -y -p "$peers" -c conda-forge --no-deps unordered_dense=4.8.1 entt=3.16.0 || true

@@ -1,6 +1,13 @@
-zlib = dependency('zlib', required: get_option('text').disable_auto_if(meson.is_subproject()), include_type: 'system')
+text_wanted = get_option('text').disable_auto_if(meson.is_subproject())
+text_needs = []
+text_possible = true
+foreach package : ['zlib', 'libzstd', 'libzip', 'expat', 'xlsxwriter']
+  needed = dependency(package, required: text_wanted, include_type: 'system')
+  text_needs += needed
+  text_possible = text_possible and needed.found()
+endforeach
 
-if zlib.found()
+if text_possible
   sources = files(
     'diff/compare.c',
     'diff/descriptions.c',
@@ -45,7 +52,7 @@ if zlib.found()
     'text': {
       'description': 'Import, export, the text format, diff and merge for Taula',
       'sources': [sources, import_sources, export_sources],
-      'needs': [zlib],
+      'needs': text_needs,
     },
   }
 endif

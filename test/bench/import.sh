@@ -10,7 +10,8 @@ set -euo pipefail
 (($# >= 2)) || { sed -n '2,5s/^# //p' "$0" && exit 2; }
 folder=$(realpath "$1") refs=$(realpath "$2") rounds=${3:-7}
 need_core
-need library:zlib=zlib1g-dev library:sqlite3=libsqlite3-dev program:sqlite3=sqlite3 program:/usr/bin/time=time \
+need_text
+need library:sqlite3=libsqlite3-dev program:sqlite3=sqlite3 program:/usr/bin/time=time \
     library:libedit=libedit-dev
 GOALS=lib/cli/taula build_bench
 taula=$root/.build/bench/lib/cli/taula
