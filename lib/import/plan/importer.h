@@ -75,18 +75,20 @@ typedef struct tli_key_entry {
     uint32_t row; // if it is in the sheet
 } tli_key_entry;
 
-// A rectangle of a Tiled map's layer.
+// A rectangle of a map's layer. LDtk's stacked tiles differ in `z`, and come as many short patches.
 typedef struct tli_tile_patch {
     size_t layer;
-    int32_t x, y;
+    int32_t x, y, z;
     size_t width, count;
     const uint32_t *cells;
 } tli_tile_patch;
 
+// What is to become of one grid. One file may give many. A layer that has no patches is empty in the file.
 typedef struct tli_tiled_map {
     const char *name, *path;
-    const char *layer_table; // the name of the table that describes its layers
+    const char *layer_table; // the name of the table that describes its layers, or NULL
     TLI_VEC(const char *) layers;
+    const tl_type *types; // of each layer's cells, TL_U32 or TL_F32; NULL if all are TL_U32
     TLI_VEC(tli_tile_patch) patches;
 } tli_tiled_map;
 

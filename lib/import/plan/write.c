@@ -51,14 +51,16 @@ static tl_status make_grid(tl_db *db, const tli_tiled_map *map) {
     if (!grid) grid = tl_grid_new(&(tl_grid_desc){.name = map->name, .db = db});
     if (!grid) return tl_last_status();
     for (size_t i = 0; i < map->layers.count; i++) {
+        const tl_type type = map->types ? map->types[i] : TL_U32;
         const tl_layer_desc desc = {
-            .name = map->layers.data[i], .size = sizeof(uint32_t), .type = TL_U32, .sparse = true};
+            .name = map->layers.data[i], .size = sizeof(uint32_t), .type = type, .sparse = true};
         const tl_layer *layer = tl_grid_find_layer(grid, desc.name);
         if (!layer) layer = tl_grid_add_layer(grid, &desc);
         if (!layer) return tl_last_status();
-        if (tl_layer_describe(layer)->size != desc.size || tl_layer_describe(layer)->type == TL_F32)
-            return TLI_FAIL(TL_ERR_CONFLICT, "the layer '%s' of grid '%s' does not hold 32-bit tiles",
-                            desc.name, map->name);
+        const tl_layer_desc *found = tl_layer_describe(layer);
+        if (found->size != desc.size || (found->type == TL_F32) != (type == TL_F32))
+            return TLI_FAIL(TL_ERR_CONFLICT, "the layer '%s' of grid '%s' does not hold 32-bit %s", desc.name,
+                            map->name, type == TL_F32 ? "floats" : "tiles");
     }
     return TL_OK;
 }
@@ -164,7 +166,7 @@ static tl_status write_rows(tli_import *import, tli_table_plan *plan) {
 // Whether the map has this layer, or had it at the last import. The grid's other layers are the game's own.
 static bool is_layer_of_map(const tli_import *import, const tli_tiled_map *map, const tl_grid *grid,
                             const tl_layer *layer) {
-    const tl_table *table = tl_db_find_table(import->db, map->layer_table);
+    const tl_table *table = map->layer_table ? tl_db_find_table(import->db, map->layer_table) : NULL;
     for (size_t i = 0; i < tl_table_count(table); i++) {
         tl_value name;
         if (tl_table_get_value(table, tl_table_ids(table)[i], "layer", &name) != TL_OK) continue;
@@ -190,7 +192,8 @@ static tl_status write_patch(tl_layer *layer, const tli_tile_patch *patch) {
     for (size_t i = 0; i < patch->count; i++) {
         if (!patch->cells[i]) continue;
         const tl_cell cell = {.x = patch->x + (int32_t)(i % patch->width),
-                              .y = patch->y + (int32_t)(i / patch->width)};
+                              .y = patch->y + (int32_t)(i / patch->width),
+                              .z = patch->z};
         TLI_TRY(tl_layer_set(layer, cell, &patch->cells[i]));
     }
     return TL_OK;
