@@ -5,6 +5,8 @@
 #define TLI_IMPORTER_H
 
 #include "import/read/sheet.h"
+#include "tool/design.h"
+#include "tool/nested.h"
 #include "tool/numerals.h"
 #include "tool/placeholders.h"
 #include "tool/rules.h"
@@ -164,6 +166,34 @@ tl_status tli_import_read(tli_import *import);
 tl_status tli_plan_link(tli_import *import, tli_table_plan *plan);
 
 tl_status tli_write_edges(tli_import *import, const tli_table_plan *plan);
+
+/* ---- growth.c ---- */
+
+// Gives a struct its own copy of its members, with room for `more`. NULL on failure.
+tl_field *tli_own_members(tli_arena *arena, tl_field *field, size_t more);
+
+// The number of the member that has this name, or had it. `field->field_count` if there is none.
+size_t tli_find_member(const tl_field *field, const char *name);
+
+// Adds the names that the field lacks. One whose value is taken, or is TLI_ANY_VALUE, gets a free value.
+tl_status tli_add_names(tli_arena *arena, tl_field *field, const tl_name *more, size_t count);
+
+// Gives a field the names and members of `other` that it lacks. One with no type yet becomes like `other`.
+tl_status tli_grow_field(tli_arena *arena, tl_field *field, const tl_field *other);
+
+typedef enum tli_field_change { TLI_FIELD_SAME, TLI_FIELD_GROWN, TLI_FIELD_RETYPED } tli_field_change;
+
+// The greatest change at any depth. A struct must have kept its members in their places.
+tli_field_change tli_compare_fields(const tl_field *old, const tl_field *field);
+
+/* ---- nested_text.c ---- */
+
+// The content of a JSON string, or the source of another value. Fails if a text cannot hold it.
+tl_status tli_scalar_text(tli_arena *arena, tli_json value, const char **text);
+
+// Appends the text form that a list, array or struct has for the JSON of a cell.
+tl_status tli_string_text_form(tli_string *out, const tl_field *field, const char *json,
+                               tli_key_resolver *resolve, void *ctx);
 
 /* ---- rules.c ---- */
 

@@ -215,8 +215,8 @@ static tl_status write_parsed(column_reader *in, size_t row, tl_id id) {
     }
     tli_string resolved = {0};
     tl_status status = TL_OK;
-    if (cell && tli_field_has_inner_refs(field)) {
-        status = tli_string_resolved(&resolved, field, cell, read_inner_reference, &(inner_reader){in, row});
+    if (cell && !tli_field_is_single(field)) {
+        status = tli_string_text_form(&resolved, field, cell, read_inner_reference, &(inner_reader){in, row});
         cell = tli_string_text(&resolved);
     }
     if (status == TL_OK) status = tl_table_set_text(in->plan->layout, id, field->name, cell);

@@ -301,6 +301,12 @@ static tl_status inherit_key(tli_table_plan *plan) {
 
 static void guess_key(tli_table_plan *plan) {
     TLI_ASSERT(!plan->key_decided && !plan->key_count);
+    for (size_t i = 0; i < plan->sheet.width && plan->key_count < TL_MAX_KEY_FIELDS; i++) {
+        const tl_field *declared = tli_declared(&plan->sheet, i);
+        if (declared && declared->key) plan->keys[plan->key_count++] = i;
+    }
+    plan->key_decided = plan->key_count != 0;
+    if (plan->key_decided) return;
     // Unreal calls the column of its rows' names "---".
     const char *const usual[] = {plan->sheet.key ? plan->sheet.key : "---", "id", "guid", "uuid"};
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {

@@ -6,34 +6,45 @@ static bool may_retype(const tli_import *import, const tl_field *field) {
     return import->reading.desc->reshape && tli_field_is_single(field);
 }
 
-// The type that a rule or the table gives a column; 0 if its cells are to decide. A field that exists keeps
-// its type, so that a slip in one cell is an error and not a new type. The exception is a field that is text
-// only because it has never had a value. One that is required has been declared, and so has its type.
-static tl_type required_type(const tli_import *import, const tli_table_plan *plan,
-                             const tli_column_plan *column) {
+// Whether a field is text only because it has never had a value. One that is required has been declared, and
+// so has its type.
+static bool is_undecided(const tli_import *import, const tli_table_plan *plan, size_t number) {
+    const tl_field *field = &plan->fields[number];
+    return tli_field_exists(plan, number) && may_retype(import, field) && field->type == TL_TEXT &&
+           !field->default_text && !field->required && tli_field_is_all_null(plan->table, number);
+}
+
+// The type that a rule, the table or the file gives a column; 0 if its cells are to decide. A field that
+// exists keeps its type, so that a slip in one cell is an error and not a new type.
+static tl_type required_type(const tli_import *import, const tli_table_plan *plan, size_t number) {
+    const tli_column_plan *column = &plan->columns[number];
     if (column->asked_type) return column->asked_type;
     if (column->target) return TL_REF;
-    if (!tli_field_exists(plan, column->field)) return 0;
-    const tl_field *field = &plan->fields[column->field];
-    const bool is_undecided = may_retype(import, field) && field->type == TL_TEXT && !field->default_text &&
-                              !field->required && tli_field_is_all_null(plan->table, column->field);
-    return is_undecided ? 0 : field->type;
+    if (!tli_declared(&plan->sheet, number) && is_undecided(import, plan, column->field)) return 0;
+    return plan->fields[column->field].type;
 }
 
 // The cases in which the cells change a type that no rule has asked for.
-static tl_type widened_type(const tli_import *import, const tli_table_plan *plan,
-                            const tli_column_plan *column, tli_verdict cells, tl_type type) {
+static tl_type widened_type(const tli_import *import, const tli_table_plan *plan, size_t number,
+                            tli_verdict cells, tl_type type) {
+    const tli_column_plan *column = &plan->columns[number];
+    const tl_field *declared = tli_declared(&plan->sheet, number);
     const tl_field *field = &plan->fields[column->field];
     if (column->asked_type || !may_retype(import, field)) return type;
     const tl_type seen = cells.type;
-    if (type == TL_I64 && seen == TL_F64 && cells.has_fractions) {
+    if (declared && declared->type == type) return type;
+    const bool is_integer = tli_is_number_type(type) && !tli_type_is_real(type);
+    const bool may_widen = declared ? is_integer && tli_type_is_real(declared->type) : type == TL_I64;
+    if (may_widen && seen == TL_F64 && cells.has_fractions) {
         tli_warn(&import->reading, "%s: column '%s' had whole numbers, and now holds fractions too",
                  plan->sheet.path, field->name);
         return TL_F64;
     }
     // A map's tables are replaced whole, and Tiled has changed the types of its members over the years.
     const bool seen_verbatim = seen == TL_TEXT || seen == TL_JSON;
-    if (plan->sheet.replaces_rows && seen_verbatim && type != TL_REF && type != TL_JSON) return seen;
+    const bool file_agrees = !declared || declared->type == seen;
+    if (plan->sheet.replaces_rows && seen_verbatim && file_agrees && type != TL_REF && type != TL_JSON)
+        return seen;
     return type;
 }
 
@@ -59,31 +70,62 @@ static tl_field retyped_field(const tl_field *old, tl_type type) {
 static void set_type(tli_table_plan *plan, tli_column_plan *column, tl_type type) {
     TLI_ASSERT(type);
     tl_field *field = &plan->fields[column->field];
-    if (type != field->type) {
-        column->retyped = tli_field_exists(plan, column->field);
-        plan->changes_fields = true;
-        *field = retyped_field(field, type);
-    }
+    if (type != field->type) *field = retyped_field(field, type);
     if (type != TL_REF) column->target = NULL;
     // Where names differ only in case, the rules may have given the field's target to another column.
     if (type == TL_REF && !column->target && tli_field_is_single(field))
         column->target = field->target ? field->target : "";
-    if (!column->target || !*column->target) return;
-    if (!field->target || strcmp(column->target, field->target) != 0) plan->changes_fields = true;
-    field->target = column->target;
+    if (column->target && *column->target) field->target = column->target;
 }
 
-static tl_status choose_type(const tli_import *import, tli_table_plan *plan, const tli_survey *survey,
+// A new field is made as the file declares it, and one that exists grows. A rule comes before either.
+static tl_status take_declared(tli_import *import, tli_table_plan *plan, size_t number) {
+    const tl_field *declared = tli_declared(&plan->sheet, number);
+    tli_column_plan *column = &plan->columns[number];
+    tl_field *field = &plan->fields[column->field];
+    if (!declared || (column->asked_type && column->asked_type != declared->type)) return TL_OK;
+    if (field->type && !import->reading.desc->reshape) return TL_OK;
+    if (column->target && declared->type != TL_REF) return TL_OK;
+    if (declared->type != TL_TEXT && is_undecided(import, plan, column->field)) {
+        const tl_field old = *field;
+        *field = *declared;
+        field->name = old.name;
+        field->key = old.key;
+        field->former_names = old.former_names;
+        if (old.description) field->description = old.description;
+        field->nullable = true;
+        return TL_OK;
+    }
+    return tli_grow_field(&import->reading.arena, field, declared);
+}
+
+// Notes how a column's field differs from the one that its table has.
+static void note_change(tli_table_plan *plan, tli_column_plan *column) {
+    if (!tli_field_exists(plan, column->field)) {
+        plan->changes_fields = true;
+        return;
+    }
+    const tl_field *old = tli_nth_field(plan->table, column->field);
+    const tli_field_change change = tli_compare_fields(old, &plan->fields[column->field]);
+    column->retyped = change == TLI_FIELD_RETYPED;
+    if (change != TLI_FIELD_SAME) plan->changes_fields = true;
+}
+
+static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli_survey *survey,
                              size_t number) {
     tli_column_plan *column = &plan->columns[number];
     TLI_ASSERT(column->field < plan->field_count);
-    const tl_type required = required_type(import, plan, column);
+    TLI_TRY(take_declared(import, plan, number));
+    const tl_type required = required_type(import, plan, number);
     tli_verdict cells;
     TLI_TRY(tli_judge_column(import, plan, survey, number, required, &cells));
     tl_type type = required;
     if (!type) type = cells.type;
     if (!type) type = TL_TEXT;
-    set_type(plan, column, widened_type(import, plan, column, cells, type));
+    set_type(plan, column, widened_type(import, plan, number, cells, type));
+    note_change(plan, column);
+    tli_table_plan *target = column->target ? tli_plan_called(import, column->target) : NULL;
+    if (target) target->is_target = true;
     return TL_OK;
 }
 

@@ -1,5 +1,6 @@
 // What is done to a sheet whatever its format: describing places in it, naming its columns, and adding rows.
 #include "import/read/sheet.h"
+#include "tool/words.h"
 
 #include <stdio.h>
 
@@ -260,13 +261,49 @@ static tl_status extend(tli_reading *reading, tli_sheet *sheet, const tli_sheet 
     return TL_OK;
 }
 
+// Gives the columns of `sheet` what `from` declares of them, where they have no declaration yet. Later ones
+// that have more names or members win, since a file may declare only what it uses.
+static tl_status take_declarations(tli_reading *reading, tli_sheet *sheet, const tli_sheet *from) {
+    tl_field *declared = NULL;
+    for (size_t i = 0; i < from->width; i++) {
+        const tl_field *offered = tli_declared(from, i);
+        if (!offered) continue;
+        const size_t column = find_exact_name(sheet->names, sheet->width, from->names[i]);
+        const tl_field *known = tli_declared(sheet, column);
+        if (known && known->type != offered->type)
+            return TLI_FAIL_FILE(TL_ERR_CONFLICT, from->path, "its column '%s' is %s, but that of '%s' is %s",
+                                 from->names[i], tli_type_word(offered->type),
+                                 tli_short_path(sheet->path).text, tli_type_word(known->type));
+        if (known && known->name_count >= offered->name_count && known->field_count >= offered->field_count)
+            continue;
+        if (!declared) {
+            declared = tli_arena_array(&reading->arena, sheet->width, sizeof *declared);
+            if (!declared) return TL_ERR_NOMEM;
+            if (sheet->declared) tli_copy(declared, sheet->declared, sheet->width * sizeof *declared);
+            sheet->declared = declared;
+        }
+        declared[column] = *offered;
+    }
+    return TL_OK;
+}
+
 tl_status tli_sheet_append(tli_reading *reading, tli_sheet *sheet, const tli_sheet *more) {
     TLI_ASSERT(more->width <= TL_MAX_IMPORT_COLUMNS);
     size_t columns[TL_MAX_IMPORT_COLUMNS];
-    if (find_columns(sheet, more, columns)) return extend(reading, sheet, more, columns);
-    tli_sheet both = {
-        .table = sheet->table, .path = sheet->path, .separator = sheet->separator, .key = sheet->key};
-    const tl_status status = join(reading, sheet, more, &both);
+    if (find_columns(sheet, more, columns)) {
+        TLI_TRY(take_declarations(reading, sheet, more));
+        return extend(reading, sheet, more, columns);
+    }
+    tli_sheet both = {.table = sheet->table,
+                      .path = sheet->path,
+                      .separator = sheet->separator,
+                      .key = sheet->key,
+                      .shape = sheet->shape,
+                      .precedent = sheet->precedent,
+                      .replaces_rows = sheet->replaces_rows};
+    tl_status status = join(reading, sheet, more, &both);
+    if (status == TL_OK) status = take_declarations(reading, &both, sheet);
+    if (status == TL_OK) status = take_declarations(reading, &both, more);
     if (status != TL_OK) {
         tli_sheet_free(&both);
         return status;

@@ -73,6 +73,12 @@ TLI_INLINE tli_cell_kind tli_kind_of_cell(const tli_sheet *sheet, size_t row, si
     return (tli_cell_kind)(sheet->tags[row * sheet->width + column] & ((1U << TLI_CELL_KIND_BITS) - 1));
 }
 
+// What the file itself says of a column, or NULL.
+TLI_INLINE const tl_field *tli_declared(const tli_sheet *sheet, size_t column) {
+    TLI_ASSERT(column < sheet->width);
+    return sheet->declared && sheet->declared[column].type ? &sheet->declared[column] : NULL;
+}
+
 /* ---- sheet.c: messages ---- */
 
 // A part of a message. When returned, its text lasts to the end of the full expression.

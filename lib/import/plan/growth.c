@@ -1,0 +1,106 @@
+// Growing a field's description so that it holds what another holds, while the values that it has stay.
+#include "import/plan/importer.h"
+#include "schema/types.h"
+
+// NOLINTBEGIN(misc-no-recursion): no deeper than the fields are nested
+
+tl_field *tli_own_members(tli_arena *arena, tl_field *field, size_t more) {
+    tl_field *members = tli_arena_array(arena, field->field_count + more, sizeof *members);
+    if (!members) return NULL;
+    tli_copy(members, field->fields, field->field_count * sizeof *members);
+    field->fields = members;
+    return members;
+}
+
+// The name's own value if no other name has it, and otherwise the next that is free.
+static tl_status choose_free_value(const tl_field *field, tl_name *name) {
+    uint64_t bits = 0;
+    int64_t highest = -1;
+    bool is_taken = name->value == TLI_ANY_VALUE;
+    for (size_t i = 0; i < field->name_count; i++) {
+        const int64_t value = field->names[i].value;
+        bits |= (uint64_t)value;
+        if (value > highest) highest = value;
+        if (value == name->value) is_taken = true;
+    }
+    if (!is_taken) return TL_OK;
+    if (field->type == TL_FLAGS ? bits == UINT64_MAX : highest == INT64_MAX)
+        return TLI_FAIL(TL_ERR_LIMIT, "field '%s': no value is left for the name '%s'", field->name,
+                        tli_excerpt(name->name).text);
+    name->value = field->type == TL_FLAGS ? (int64_t)(~bits & (bits + 1)) : highest + 1;
+    return TL_OK;
+}
+
+tl_status tli_add_names(tli_arena *arena, tl_field *field, const tl_name *more, size_t count) {
+    TLI_ASSERT(tli_type_is_named(field->type));
+    tl_name *names = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (tli_name_called(field, more[i].name)) continue;
+        if (!names) {
+            names = tli_arena_array(arena, field->name_count + count - i, sizeof *names);
+            if (!names) return TL_ERR_NOMEM;
+            tli_copy(names, field->names, field->name_count * sizeof *names);
+            field->names = names;
+        }
+        names[field->name_count] = more[i];
+        TLI_TRY(choose_free_value(field, &names[field->name_count]));
+        field->name_count++;
+    }
+    return TL_OK;
+}
+
+size_t tli_find_member(const tl_field *field, const char *name) {
+    const size_t number = tli_field_called(field->fields, field->field_count, name);
+    for (size_t i = 0; i < field->field_count && number == field->field_count; i++)
+        if (tli_field_was_called(&field->fields[i], name)) return i;
+    return number;
+}
+
+tl_status tli_grow_field(tli_arena *arena, tl_field *field, const tl_field *other) {
+    if (!field->type) {
+        const tl_field place = *field;
+        *field = *other;
+        field->name = place.name;
+        field->key = place.key;
+        return TL_OK;
+    }
+    if (field->type != other->type) return TL_OK;
+    if (tli_type_is_named(field->type)) return tli_add_names(arena, field, other->names, other->name_count);
+    if (field->type != TL_STRUCT) return TL_OK;
+    tl_field *members = tli_own_members(arena, field, other->field_count);
+    if (!members) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < other->field_count; i++) {
+        const size_t number = tli_find_member(field, other->fields[i].name);
+        if (number == field->field_count) members[field->field_count++].name = other->fields[i].name;
+        TLI_TRY(tli_grow_field(arena, &members[number], &other->fields[i]));
+    }
+    return TL_OK;
+}
+
+static bool have_same_target(const tl_field *a, const tl_field *b) {
+    return a->target && b->target ? strcmp(a->target, b->target) == 0 : a->target == b->target;
+}
+
+static bool keeps_names(const tl_field *old, const tl_field *field) {
+    for (size_t i = 0; i < old->name_count; i++)
+        if (!tli_name_called(field, old->names[i].name)) return false;
+    return true;
+}
+
+tli_field_change tli_compare_fields(const tl_field *old, const tl_field *field) {
+    if (old->type != field->type || old->list != field->list || old->count != field->count)
+        return TLI_FIELD_RETYPED;
+    if (!keeps_names(old, field)) return TLI_FIELD_RETYPED;
+    if (old->type == TL_CHARS && old->item_size != field->item_size) return TLI_FIELD_RETYPED;
+    const bool is_same =
+        old->field_count == field->field_count && tli_same_names(old, field) && have_same_target(old, field);
+    tli_field_change change = is_same ? TLI_FIELD_SAME : TLI_FIELD_GROWN;
+    TLI_ASSERT(old->field_count <= field->field_count);
+    for (size_t i = 0; i < old->field_count; i++) {
+        const tli_field_change inner = tli_compare_fields(&old->fields[i], &field->fields[i]);
+        if (inner > change) change = inner;
+    }
+    return change;
+}
+
+// NOLINTEND(misc-no-recursion)
