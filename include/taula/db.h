@@ -66,6 +66,10 @@ TL_API tl_table *tl_db_add_events(tl_db *db, const tl_table_desc *desc);
 /// like any other table.
 #define TL_CHECKS_TABLE "$checks"
 
+/// The resource in which tl_import() remembers what the files said. It is saved and undone like any other,
+/// but diffs leave it out. Setting its row to NULL forgets all that.
+#define TL_SOURCES_TABLE "$sources"
+
 /// Returns the table of this name, or else one that has it among its former names. It belongs to the
 /// database. Returns NULL, with TL_ERR_NOT_FOUND, if there is none.
 TL_API tl_table *tl_db_find_table(const tl_db *db, const char *name);

@@ -21,4 +21,8 @@ import_sources = files(
   'read/decode.c',
   'read/json.c',
   'read/sheet.c',
+  'source/entries.c',
+  'source/merge.c',
+  'source/names.c',
+  'source/store.c',
 )

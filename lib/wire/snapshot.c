@@ -163,8 +163,7 @@ static void put_table(tli_writer *out, const tl_table_desc *table) {
 static void get_table(tli_reader *in, tli_arena *arena, tl_table_kind kind, tl_table_desc *table) {
     table->name = get_name(in, arena);
     const bool of_disabled = table->name && strcmp(table->name, TL_DISABLED_TABLE) == 0;
-    const bool of_checks = table->name && strcmp(table->name, TL_CHECKS_TABLE) == 0;
-    if (!table->name || !*table->name || (*table->name == '$' && !of_disabled && !of_checks)) {
+    if (!table->name || !*table->name || tli_is_reserved_table_name(table->name)) {
         (void)tli_malformed(in, "a table has no proper name");
         return;
     }

@@ -3,6 +3,7 @@
 
 #include "db/catalog/catalog.h"
 #include "db/storage/storage.h"
+#include "schema/types.h"
 
 tl_status tli_refuse_system(const tl_table *table) {
     return TLI_FAIL(TL_ERR_ARG, "table '%s' is the library's own, and is written only through its own calls",
@@ -269,8 +270,7 @@ tli_table_state *tli_add_table(tl_db *db, const tl_table_desc *desc, tl_table_ki
 tl_status tli_check_table_desc(const tl_db *db, const tl_table_desc *desc) {
     if (!db || !desc) return TLI_FAIL(TL_ERR_ARG, "cannot add a table: %s is NULL", db ? "desc" : "db");
     if (!desc->name || !*desc->name) return TLI_FAIL(TL_ERR_ARG, "a table in a database needs a name");
-    if (*desc->name == '$' && strcmp(desc->name, TL_DISABLED_TABLE) != 0 &&
-        strcmp(desc->name, TL_CHECKS_TABLE) != 0)
+    if (tli_is_reserved_table_name(desc->name))
         return TLI_FAIL(TL_ERR_ARG, "table '%s': names that start with $ are the library's own", desc->name);
     if (desc->hooks.drop || desc->hooks.copy)
         return TLI_FAIL(TL_ERR_ARG, "table '%s': hooks are for standalone tables only", desc->name);

@@ -4,16 +4,7 @@
 
 #include <taula/import.h>
 
-#include "base/arena.h"
-#include "tool/buffer.h"
-
-// The options that settle how a file is read. Each is 0 where none was given.
-typedef struct tli_dialect {
-    const char *encoding;
-    char separator, decimal;
-    size_t header_line;
-    bool no_header, no_quotes;
-} tli_dialect;
+#include "import/source/source.h"
 
 // What the database remembers of the file that is being read, or else of another file of its table.
 typedef struct tli_precedent {
@@ -46,6 +37,7 @@ typedef struct tli_row_source {
 
 typedef struct tli_sheet {
     const char *table, *path;
+    const char *file, *part; // if `path` names a part of a file, such as a workbook's sheet: those two
     size_t width, height;
     const char **names;    // of the columns
     size_t *file_columns;  // where each column is in the file, from 1
@@ -59,6 +51,7 @@ typedef struct tli_sheet {
         *declared;           // what the file itself says of each column, with the type 0 for nothing; or NULL
     const char *shape;       // JSON that is remembered, for an export to give the same shape; or NULL
     tli_precedent precedent; // as it was when the sheet was read
+    bool omits_nulls; // as in JSON, a column that it lacks is null
     bool replaces_rows;      // the table's rows that the sheet lacks are always removed
 } tli_sheet;
 

@@ -230,6 +230,7 @@ static tl_status diff_parts(tli_differ *diff, tli_part *const parts[TLI_PAIR]) {
     const tli_part *after = parts[TLI_AFTER];
     TLI_ASSUME(before || after);
     TLI_ASSERT(!before || !after || tli_parts_comparable(before, after));
+    if (tli_part_is_sources(before ? before : after)) return TL_OK;
     if (after != diff->sides[TLI_AFTER].loose) TLI_TRY(tli_diff_descriptions(diff, parts));
     TLI_TRY(diff_lines(diff, parts));
     if (!after) return TL_OK;

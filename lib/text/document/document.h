@@ -131,6 +131,11 @@ const char *tli_part_word(tl_table_kind kind);
 // The version of `like` that the document has, whatever it is called there; or NULL.
 tli_part *tli_document_find(const tli_document *document, const tli_part *like);
 
+// Whether the part is the resource that remembers imported files.
+TLI_INLINE bool tli_part_is_sources(const tli_part *part) {
+    return part->kind == TL_RESOURCE_TABLE && strcmp(part->name, TL_SOURCES_TABLE) == 0;
+}
+
 // The record table, attribute or resource of that name, or NULL.
 tli_part *tli_document_table(const tli_document *document, const char *name);
 

@@ -1,6 +1,8 @@
 // tl_db_merge(): runs the rounds of a merge, and loads the result.
 #include "text/merge/merge.h"
 
+#include "import/source/source.h"
+
 /* ---- Descriptions ---- */
 
 // Merges the description of each part that `side` has, unless an earlier side has had it.
@@ -183,6 +185,35 @@ static tl_status read_sides(tli_merger *merger, const tl_db *into) {
     return tli_identify(merger->sides, TLI_SIDES);
 }
 
+// The one row of a side's TL_SOURCES_TABLE, or NULL.
+static tli_line *sources_of(const tli_document *document) {
+    const tli_part *part = tli_document_table(document, TL_SOURCES_TABLE);
+    return part && tli_part_is_sources(part) ? part->lines.data : NULL;
+}
+
+// `db` is empty, and gets the merged sources.
+static tl_status give_both_the_merged_sources(tli_merger *merger, tl_db *db) {
+    tl_db *const dbs[TLI_SIDES] = {merger->desc->base, merger->desc->ours, merger->desc->theirs};
+    TLI_TRY(tli_sources_merge(dbs[TLI_BASE], dbs[merger->winner], dbs[merger->loser], db));
+    TLI_TRY(tli_document_of(&merger->sources, db));
+    for (int s = TLI_OURS; s < TLI_SIDES; s++)
+        sources_of(&merger->sides[s])->value = sources_of(&merger->sources)->value;
+    return TL_OK;
+}
+
+// What imports remember has a merge of its own, which has no conflicts. Both sides get its result first, and
+// so agree on it.
+static tl_status merge_sources(tli_merger *merger) {
+    const tli_line *ours = sources_of(&merger->sides[TLI_OURS]);
+    const tli_line *theirs = sources_of(&merger->sides[TLI_THEIRS]);
+    if (!ours || !theirs || tli_slices_equal(ours->value, theirs->value)) return TL_OK;
+    tl_db *db = tl_db_new(&(tl_db_desc){.allocator = merger->temporary.allocator});
+    if (!db) return tl_last_status();
+    const tl_status status = give_both_the_merged_sources(merger, db);
+    tl_db_free(db);
+    return status;
+}
+
 static tl_status make_tables(tli_merger *merger) {
     tl_table **const tables[] = {&merger->pins, &merger->rejected, &merger->verdicts,
                                  &merger->needed_stand_ins, &merger->reported};
@@ -197,6 +228,7 @@ static tl_status make_tables(tli_merger *merger) {
 
 static tl_status merge(tli_merger *merger, tl_db *into) {
     TLI_TRY(read_sides(merger, into));
+    TLI_TRY(merge_sources(merger));
     TLI_TRY(make_tables(merger));
     TLI_TRY(tli_prepare_stand_ins(merger));
     do {
@@ -218,6 +250,7 @@ static void free_merger(tli_merger *merger) {
         tli_string_free(&merger->shown[s]);
     }
     tli_document_free(&merger->result);
+    tli_document_free(&merger->sources);
     tl_table_free(merger->pins);
     tl_table_free(merger->rejected);
     tl_table_free(merger->verdicts);

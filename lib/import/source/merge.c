@@ -1,0 +1,254 @@
+// Merging the sources of two branches: by table, file, row and cell.
+#include <stdlib.h>
+
+#include "import/source/source.h"
+
+enum { BASE, WINNER, LOSER, SIDES };
+
+typedef struct source_merger {
+    tli_arena arena;
+    // Of the source that is being merged:
+    size_t column_count;       // in the result
+    size_t *columns[SIDES];    // for each of those, its number on a side, or SIZE_MAX
+    size_t widths[SIDES];      // how many columns a side has
+    tli_cell_tokens *decoded;  // room for any side's
+    tli_cell_tokens *cells[SIDES]; // a side's, in the columns of the result
+} source_merger;
+
+/* ---- Pairing the items of three lists ---- */
+
+// One item on each side, or NULL.
+typedef struct trio {
+    const void *sides[SIDES];
+} trio;
+
+typedef tl_id identify_fn(const void *item);
+
+// Fills `trios` with a row for each item of any side. The winner's come first, in their order.
+static tl_status pair_items(const tl_list lists[SIDES], size_t size, identify_fn *identify, tl_table **trios) {
+    static const int order[SIDES] = {WINNER, LOSER, BASE};
+    *trios = tl_table_new(&(tl_table_desc){.size = sizeof(trio)});
+    if (!*trios) return TL_ERR_NOMEM;
+    for (int turn = 0; turn < SIDES; turn++) {
+        const int side = order[turn];
+        for (size_t i = 0; i < lists[side].count; i++) {
+            const void *item = (const char *)lists[side].items + i * size;
+            const tl_id id = identify(item);
+            if (!tl_table_has(*trios, id)) TLI_TRY(tl_table_insert(*trios, id, NULL));
+            ((trio *)tl_table_get_mut(*trios, id))->sides[side] = item;
+        }
+    }
+    return TL_OK;
+}
+
+// An item stays unless a side has removed it.
+static bool stays(const trio *item) {
+    return !item->sides[BASE] || (item->sides[WINNER] && item->sides[LOSER]);
+}
+
+static const void *either_side(const trio *item) {
+    return item->sides[WINNER] ? item->sides[WINNER] : item->sides[LOSER];
+}
+
+/* ---- Rows ---- */
+
+static tl_id identify_entry(const void *entry) {
+    return tli_id_of_mark(((const tli_entry *)entry)->mark);
+}
+
+static tl_status list_entries(tli_arena *arena, const tli_source_file *file, tl_list *list) {
+    const tli_entry_reader start = {.rows = file ? file->rows : (tl_list){0}};
+    tli_entry_reader reader = start;
+    tli_entry entry;
+    size_t count = 0;
+    while (tli_next_entry(&reader, &entry))
+        count++;
+    tli_entry *entries = tli_arena_array(arena, count, sizeof *entries);
+    if (!entries) return TL_ERR_NOMEM;
+    reader = start;
+    for (size_t i = 0; i < count; i++)
+        tli_next_entry(&reader, &entries[i]);
+    *list = (tl_list){entries, count};
+    return TL_OK;
+}
+
+static void write_merged_entry(const source_merger *merger, const trio *row, tli_entry_writer *writer) {
+    for (int side = 0; side < SIDES; side++) {
+        const tli_entry *entry = row->sides[side];
+        tli_decode_cells(entry ? entry->cells : "", merger->decoded, merger->widths[side]);
+        for (size_t i = 0; i < merger->column_count; i++) {
+            const size_t column = merger->columns[side][i];
+            merger->cells[side][i] = column == SIZE_MAX ? (tli_cell_tokens){0} : merger->decoded[column];
+        }
+    }
+    tli_cell_tokens *result = merger->cells[WINNER];
+    for (size_t i = 0; i < merger->column_count; i++) {
+        const tli_cell_tokens base = merger->cells[BASE][i];
+        if (result[i].said == base.said && result[i].stored == base.stored) result[i] = merger->cells[LOSER][i];
+    }
+    tli_write_entry(writer, ((const tli_entry *)either_side(row))->mark, result);
+}
+
+// Writes the rows that only the loser has, from its entry `first` up to the next one that the winner has.
+static void write_added_run(const source_merger *merger, const tl_table *rows, tl_list entries, size_t first,
+                            tli_entry_writer *writer) {
+    for (size_t i = first; i < entries.count; i++) {
+        const trio *row = tl_table_get(rows, identify_entry((const tli_entry *)entries.items + i));
+        if (row->sides[WINNER]) return;
+        if (stays(row)) write_merged_entry(merger, row, writer);
+    }
+}
+
+// They keep the winner's order. One that the loser has added follows the row that it follows there.
+static tl_status merge_rows(source_merger *merger, const trio *file, tl_list *result) {
+    tl_list entries[SIDES];
+    for (int side = 0; side < SIDES; side++)
+        TLI_TRY(list_entries(&merger->arena, file->sides[side], &entries[side]));
+    tl_table *rows;
+    tl_status status = pair_items(entries, sizeof(tli_entry), identify_entry, &rows);
+    if (status == TL_OK) {
+        tli_entry_writer writer = {.arena = &merger->arena, .column_count = merger->column_count};
+        write_added_run(merger, rows, entries[LOSER], 0, &writer);
+        for (size_t i = 0; i < tl_table_count(rows); i++) {
+            const trio *row = tli_nth_row(rows, i);
+            const tli_entry *other = row->sides[LOSER];
+            if (!row->sides[WINNER]) break;
+            if (stays(row)) write_merged_entry(merger, row, &writer);
+            if (!other) continue;
+            const size_t next = (size_t)(other - (const tli_entry *)entries[LOSER].items) + 1;
+            write_added_run(merger, rows, entries[LOSER], next, &writer);
+        }
+        status = tli_finish_entries(&writer, result);
+    }
+    tl_table_free(rows);
+    return status;
+}
+
+/* ---- Files ---- */
+
+static tl_id identify_file(const void *file) {
+    return tli_id_of_source_file(file);
+}
+
+static bool same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool same_dialect(const tli_dialect *a, const tli_dialect *b) {
+    return same_text(a->encoding, b->encoding) && a->header_line == b->header_line &&
+           a->separator == b->separator && a->decimal == b->decimal && a->no_header == b->no_header &&
+           a->no_quotes == b->no_quotes;
+}
+
+static tl_status merge_file(source_merger *merger, const trio *file, tli_source_file *result) {
+    const tli_source_file *base = file->sides[BASE];
+    const tli_source_file *loser = file->sides[LOSER];
+    *result = *(const tli_source_file *)either_side(file);
+    if (base && same_text(result->shape, base->shape)) result->shape = loser->shape;
+    if (base && same_dialect(&result->dialect, &base->dialect)) result->dialect = loser->dialect;
+    return merge_rows(merger, file, &result->rows);
+}
+
+static tl_status merge_files(source_merger *merger, const tl_table *files, tli_source *result) {
+    tli_source_file *merged = tli_arena_array(&merger->arena, tl_table_count(files), sizeof *merged);
+    if (!merged) return TL_ERR_NOMEM;
+    size_t count = 0;
+    for (size_t i = 0; i < tl_table_count(files); i++) {
+        const trio *file = tli_nth_row(files, i);
+        if (stays(file)) TLI_TRY(merge_file(merger, file, &merged[count++]));
+    }
+    qsort(merged, count, sizeof *merged, tli_compare_source_files);
+    result->files = (tl_list){merged, count};
+    return TL_OK;
+}
+
+/* ---- Columns ---- */
+
+static tl_id identify_column(const void *column) {
+    return tli_id_of_lasting_name(((const tli_source_column *)column)->field);
+}
+
+static tl_status merge_columns(source_merger *merger, const tl_list lists[SIDES], const tl_table *columns,
+                               tli_source *result) {
+    const size_t count = tl_table_count(columns);
+    tli_source_column *merged = tli_arena_array(&merger->arena, count, sizeof *merged);
+    const size_t widest = lists[BASE].count + lists[WINNER].count + lists[LOSER].count;
+    merger->decoded = tli_arena_array(&merger->arena, widest, sizeof(tli_cell_tokens));
+    if (!merged || !merger->decoded) return TL_ERR_NOMEM;
+    for (int side = 0; side < SIDES; side++) {
+        merger->widths[side] = lists[side].count;
+        merger->columns[side] = tli_arena_array(&merger->arena, count, sizeof(size_t));
+        merger->cells[side] = tli_arena_array(&merger->arena, count, sizeof(tli_cell_tokens));
+        if (!merger->columns[side] || !merger->cells[side]) return TL_ERR_NOMEM;
+    }
+    merger->column_count = 0;
+    for (size_t i = 0; i < count && either_side(tli_nth_row(columns, i)); i++) {
+        const trio *column = tli_nth_row(columns, i);
+        const tli_source_column *base = column->sides[BASE];
+        const tli_source_column *loser = column->sides[LOSER];
+        merged[i] = *(const tli_source_column *)either_side(column);
+        if (base && loser && strcmp(merged[i].name, base->name) == 0) merged[i].name = loser->name;
+        for (int side = 0; side < SIDES; side++) {
+            const tli_source_column *own = column->sides[side];
+            const tli_source_column *first = lists[side].items;
+            merger->columns[side][i] = own ? (size_t)(own - first) : SIZE_MAX;
+        }
+        merger->column_count++;
+    }
+    result->columns = (tl_list){merged, merger->column_count};
+    return TL_OK;
+}
+
+/* ---- Sources ---- */
+
+static tl_id identify_source(const void *source) {
+    return tli_id_of_lasting_name(((const tli_source *)source)->table);
+}
+
+static tl_status merge_source(source_merger *merger, const trio *source, tli_source *result) {
+    *result = *(const tli_source *)either_side(source);
+    if (!source->sides[WINNER] || !source->sides[LOSER]) return TL_OK;
+    tl_list column_lists[SIDES] = {{0}};
+    tl_list file_lists[SIDES] = {{0}};
+    for (int side = 0; side < SIDES; side++) {
+        const tli_source *own = source->sides[side];
+        if (!own) continue;
+        column_lists[side] = own->columns;
+        file_lists[side] = own->files;
+    }
+    tl_table *columns;
+    tl_table *files = NULL;
+    tl_status status = pair_items(column_lists, sizeof(tli_source_column), identify_column, &columns);
+    if (status == TL_OK) status = merge_columns(merger, column_lists, columns, result);
+    if (status == TL_OK) status = pair_items(file_lists, sizeof(tli_source_file), identify_file, &files);
+    if (status == TL_OK) status = merge_files(merger, files, result);
+    tl_table_free(columns);
+    tl_table_free(files);
+    return status;
+}
+
+static tl_status merge_sources(source_merger *merger, const tl_table *sources, tl_db *into) {
+    tli_source *merged = tli_arena_array(&merger->arena, tl_table_count(sources), sizeof *merged);
+    if (!merged) return TL_ERR_NOMEM;
+    size_t count = 0;
+    for (size_t i = 0; i < tl_table_count(sources); i++) {
+        const trio *source = tli_nth_row(sources, i);
+        if (stays(source)) TLI_TRY(merge_source(merger, source, &merged[count++]));
+    }
+    TLI_TRY(tli_sources_add_table(into));
+    return tli_sources_write(into, merged, count);
+}
+
+tl_status tli_sources_merge(const tl_db *base, const tl_db *winner, const tl_db *loser, tl_db *into) {
+    const tl_db *const dbs[SIDES] = {base, winner, loser};
+    tl_list lists[SIDES] = {{0}};
+    for (int side = 0; side < SIDES; side++)
+        if (dbs[side]) TLI_TRY(tli_sources_read(dbs[side], &lists[side]));
+    source_merger merger = {0};
+    tl_table *sources;
+    tl_status status = pair_items(lists, sizeof(tli_source), identify_source, &sources);
+    if (status == TL_OK) status = merge_sources(&merger, sources, into);
+    tl_table_free(sources);
+    tli_arena_free(&merger.arena);
+    return status;
+}
