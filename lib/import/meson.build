@@ -1,5 +1,9 @@
 # Part of the library taula-text.
 import_sources = files(
+  'editors/editors.c',
+  'editors/project.c',
+  'editors/tiled.c',
+  'editors/unpack.c',
   'plan/field_rules.c',
   'plan/fields.c',
   'plan/files.c',
@@ -10,11 +14,11 @@ import_sources = files(
   'plan/links.c',
   'plan/nested_text.c',
   'plan/plan.c',
+  'plan/projects.c',
   'plan/prune.c',
   'plan/rows.c',
   'plan/rules.c',
   'plan/survey.c',
-  'plan/tiled.c',
   'plan/types.c',
   'plan/write.c',
   'read/csv.c',

@@ -42,13 +42,13 @@ taula import t.taula "$data/tiled/workadventure" 2>/dev/null
 taula export t.taula --output tiles
 sums=$(awk -F, 'FNR == 1 { layers += on = /^x,y,z/; next } on { n++; sum += $4 } END { printf "%d %d %.0f", layers, n, sum }' tiles/office_*)
 [ "$sums" = '11 1394 25770999264' ] || fail "office.tmj has other tiles: $sums"
-for form in all_layer_types b64 b64_gzip b64_zlib hexagonal infinite_map infinite_map_b64; do
+for form in all_layer_types b64 b64_gzip b64_zlib b64_zstd hexagonal infinite_map infinite_map_b64; do
     taula import $form.taula "$data/tiled/pytiled/$form" 2>/dev/null
     taula export $form.taula 'map:Tile Layer 1' | sort >$form.cells
 done
 cmp all_layer_types.cells b64.cells && cmp b64.cells b64_gzip.cells && cmp b64.cells b64_zlib.cells
+cmp b64.cells b64_zstd.cells
 cmp infinite_map.cells infinite_map_b64.cells
-refuses zstd taula import z.taula "$data/tiled/pytiled/b64_zstd"
 
 # Each cell, as text, is the one that the set gives.
 taula import c.taula "$data/conformance/csv-spectrum/csvs" --type comma_in_quotes.zip=text 2>/dev/null

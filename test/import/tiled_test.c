@@ -19,7 +19,8 @@ static tl_status import_layers(const char *layers) {
 Test(tiled, every_encoding_gives_the_same_cells) {
     static const char *const forms[] = {
         LAYER("'data':[1,0,0,2147483650]"), PACKED("", "AQAAAAAAAAAAAAAAAgAAgA=="),
-        PACKED("zlib", "eJxjZEAAJgaGBgAAqACE"), PACKED("gzip", "H4sIAAAAAAACA2NkQAAmBoYGAG+RYgUQAAAA")};
+        PACKED("zlib", "eJxjZEAAJgaGBgAAqACE"), PACKED("gzip", "H4sIAAAAAAACA2NkQAAmBoYGAG+RYgUQAAAA"),
+        PACKED("zstd", "KLUv/SAQZQAAMAEAAgAAgAEAG8AC")};
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++, start_afresh()) {
         OK(import_layers(forms[i]));
         cr_assert_str_eq(as_csv("$grid:cave:floor"), "x,y,z,value\n0,0,0,1\n1,1,0,2147483650\n");
@@ -46,7 +47,8 @@ Test(tiled, groups_chunks_and_objects_are_kept_and_replaced) {
 }
 
 Test(tiled, a_fault_is_named) {
-    FAILS(import_layers(PACKED("zstd", "KLUv")), TL_ERR_FORMAT, "layer 'floor' is compressed with zstd");
+    FAILS(import_layers(PACKED("zstd", "KLUv")), TL_ERR_FORMAT, "damaged");
+    FAILS(import_layers(PACKED("lz4", "KLUv")), TL_ERR_FORMAT, "layer 'floor' is compressed with lz4");
     FAILS(import_layers(PACKED("zlib", "eJxjZA==")), TL_ERR_FORMAT, "damaged");
     FAILS(import_layers(PACKED("", "!")), TL_ERR_FORMAT, "not base64");
     FAILS(import_layers(LAYER("'data':[1,2,3]")), TL_ERR_FORMAT, "has 3 cells, but its size is 4");
@@ -54,7 +56,7 @@ Test(tiled, a_fault_is_named) {
     FAILS(import_layers("{'type':'tilelayer','width':100000,'height':100000,'data':[]}"), TL_ERR_LIMIT,
           "limit");
     FAILS(import_layers("{'type':'tilelayer','width':10000,'height':10000,'data':[]}"), TL_ERR_FORMAT,
-          "too short");
+          "has 0 cells");
 }
 
 Test(tiled, a_byte_after_the_compressed_stream_is_damage) {
@@ -63,6 +65,22 @@ Test(tiled, a_byte_after_the_compressed_stream_is_damage) {
     FAILS(import_layers(PACKED("gzip", "H4sIAAAAAAACA2NkQAAmBoYGAG+RYgUQAAAAAA==")), TL_ERR_FORMAT,
           "damaged");
     cr_assert_str_eq(as_csv("$grid:cave:floor"), "x,y,z,value\n1,0,0,3\n");
+}
+
+Test(tiled, zstd_must_give_exactly_the_cells_of_the_layer) {
+    // A byte after the frame, a frame cut short, three cells, and a megabyte of zeros.
+    FAILS(import_layers(PACKED("zstd", "KLUv/SAQZQAAMAEAAgAAgAEAG8ACAA==")), TL_ERR_FORMAT, "damaged");
+    FAILS(import_layers(PACKED("zstd", "KLUv/SAQZQAAMAEAAgAAgAEAG8A=")), TL_ERR_FORMAT, "damaged");
+    FAILS(import_layers(PACKED("zstd", "KLUv/SAMRQAAEAEAAQAbwAI=")), TL_ERR_FORMAT, "not the 4 cells");
+    FAILS(
+        import_layers(PACKED("zstd", "KLUv/aAAABAAVAAAEAAAAQD7/znAAgIAEAACABAAAgAQAAIAEAACABAAAgAQAAMAEAA=")),
+        TL_ERR_FORMAT, "not the 4 cells");
+}
+
+Test(tiled, the_limit_of_cells_counts_whole_chunks_and_comes_before_any_data_is_read) {
+    FAILS(import_layers("{'type':'tilelayer','width':16384,'height':16384,'data':[]}," LAYER("'data':[]")),
+          TL_ERR_LIMIT, "limit");
+    FAILS(import_layers("{'type':'tilelayer','width':1,'height':20000000,'data':[]}"), TL_ERR_LIMIT, "limit");
 }
 
 Test(tiled, a_map_that_a_newer_tiled_has_saved_imports_again) {

@@ -165,7 +165,8 @@ static tl_status read_file(tli_import *import, const char *path, tli_sheet *shee
     size_t value_count;
     TLI_TRY(tli_json_clean(path, text, size, &value_count));
     const bool lines = format == FORMAT_JSON_LINES || value_count > 1;
-    if (!lines && tli_is_tiled_map(text, size)) return tli_import_read_map(import, table, path, text, size);
+    tli_project_reader *editor = lines ? NULL : tli_reader_for_json(text, size);
+    if (editor) return tli_import_read_project(import, editor, table, path, text, size);
     TLI_TRY(tli_json_sheet(reading, text, size, lines, sheet));
     return tli_import_add_sheet(import, sheet);
 }

@@ -70,6 +70,7 @@ static void release(tli_import *import) {
     TLI_RELEASE(TLI_HEAP, import->plans);
     TLI_RELEASE(TLI_HEAP, import->maps);
     TLI_RELEASE(TLI_HEAP, import->key_maps);
+    tl_table_free(import->taken);
     tl_table_free(import->given_ids);
     tl_table_free(import->placeholders);
     tli_string_free(&import->scratch);

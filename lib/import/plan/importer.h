@@ -4,7 +4,7 @@
 #ifndef TLI_IMPORTER_H
 #define TLI_IMPORTER_H
 
-#include "import/read/sheet.h"
+#include "import/editors/editors.h"
 #include "tool/design.h"
 #include "tool/nested.h"
 #include "tool/numerals.h"
@@ -77,28 +77,13 @@ typedef struct tli_key_entry {
     uint32_t row; // if it is in the sheet
 } tli_key_entry;
 
-// A rectangle of a map's layer. LDtk's stacked tiles differ in `z`, and come as many short patches.
-typedef struct tli_tile_patch {
-    size_t layer;
-    int32_t x, y, z;
-    size_t width, count;
-    const uint32_t *cells;
-} tli_tile_patch;
-
-// What is to become of one grid. One file may give many. A layer that has no patches is empty in the file.
-typedef struct tli_tiled_map {
-    const char *name, *path;
-    const char *layer_table; // the name of the table that describes its layers, or NULL
-    TLI_VEC(const char *) layers;
-    const tl_type *types; // of each layer's cells, TL_U32 or TL_F32; NULL if all are TL_U32
-    TLI_VEC(tli_tile_patch) patches;
-} tli_tiled_map;
-
 typedef struct tli_import {
     tli_reading reading;
     tl_db *db;
     TLI_VEC(tli_table_plan) plans;
     TLI_VEC(tli_tiled_map) maps;
+    tl_table *taken;    // see tli_project; NULL until an editor's file is read
+    size_t plans_noted; // how many have their names in it
     TLI_VEC(tli_key_map *) key_maps;
     tl_table *given_ids;    // those that the files spell out, each with the number of its plan
     tl_table *placeholders; // of tli_placeholder: those that are to be written
@@ -148,12 +133,11 @@ tli_numeral tli_cell_numeral(const tli_table_plan *plan, size_t row, size_t colu
 // Warns, unless `count` is 0, of rows or edges that stay though the file lacks them.
 void tli_warn_of_unpruned(const tli_import *import, const tli_table_plan *plan, size_t count);
 
-/* ---- tiled.c ---- */
+/* ---- projects.c ---- */
 
-// These two take JSON that has been cleaned.
-bool tli_is_tiled_map(const char *text, size_t size);
-tl_status tli_import_read_map(tli_import *import, const char *name, const char *path, const char *text,
-                              size_t size);
+// Reads an editor's file, whose JSON has been cleaned, into plans and maps.
+tl_status tli_import_read_project(tli_import *import, tli_project_reader *read, const char *name,
+                                  const char *path, const char *text, size_t size);
 
 /* ---- files.c ---- */
 

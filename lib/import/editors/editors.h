@@ -1,0 +1,60 @@
+// Reading the files of Tiled, LDtk and CastleDB. Such a file is a *project*: it gives several sheets, and the
+// maps of any number of grids.
+#ifndef TLI_EDITORS_H
+#define TLI_EDITORS_H
+
+#include "import/read/sheet.h"
+
+// A rectangle of a map's layer. LDtk's stacked tiles differ in `z`, and come as many short patches.
+typedef struct tli_tile_patch {
+    size_t layer;
+    int32_t x, y, z;
+    size_t width, count;
+    const uint32_t *cells;
+} tli_tile_patch;
+
+// What is to become of one grid. One file may give many. A layer that has no patches is empty in the file.
+typedef struct tli_tiled_map {
+    const char *name, *path;
+    const char *layer_table; // the name of the table that describes its layers, or NULL
+    TLI_VEC(const char *) layers;
+    const tl_type *types; // of each layer's cells, TL_U32 or TL_F32; NULL if all are TL_U32
+    TLI_VEC(tli_tile_patch) patches;
+} tli_tiled_map;
+
+// A file's text, and how far its lines have been counted.
+typedef struct tli_project_file {
+    const char *path, *text;
+    const char *counted;
+    size_t line; // of `counted`
+} tli_project_file;
+
+typedef struct tli_project {
+    tli_reading *reading;
+    const tl_db *db;
+    const char *name;      // the file's, or the one that --table gives
+    tli_project_file file; // the one that is being read
+    tl_table *taken;       // the import's set of tli_table_name_id(), tli_grid_name_id() and levels' ids
+
+    uint64_t size;       // of all its files so far
+    uint64_t spent;      // see tli_project_spend()
+    uint64_t cell_count; // see tli_project_add_chunks()
+
+    // The results, which the caller frees.
+    TLI_VEC(tli_sheet) sheets;
+    TLI_VEC(tli_tiled_map) maps;
+} tli_project;
+
+// SQL does not tell the names of tables apart by their case, so neither does the first of these.
+tl_id tli_table_name_id(const char *name);
+tl_id tli_grid_name_id(const char *name);
+
+// `whole` has been cleaned.
+typedef tl_status tli_project_reader(tli_project *project, tli_json whole);
+
+// The reader for a file that is one value of JSON, by its content. NULL if no editor has written it.
+tli_project_reader *tli_reader_for_json(const char *text, size_t size);
+
+tli_project_reader tli_read_tiled;
+
+#endif

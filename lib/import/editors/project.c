@@ -1,0 +1,164 @@
+// What the readers of projects share: reading values with errors that name their places, and the limits.
+#include "import/editors/project.h"
+
+#include "schema/types.h"
+#include "tool/numerals.h"
+
+#define MAX_CELLS (UINT64_C(1) << 28)
+
+// A project's tables may take this many bytes, and so many more for each byte of its files.
+#define FREE_BYTES (UINT64_C(128) << 20)
+#define BYTES_PER_BYTE 8
+
+/* ---- Names ---- */
+
+tl_id tli_table_name_id(const char *name) {
+    tl_id id = tl_id_nil();
+    do {
+        char lower[64];
+        size_t length = 0;
+        for (; *name && length < sizeof lower; name++)
+            lower[length++] = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+        id = tl_id_from_data(id, lower, length);
+    } while (*name);
+    return id;
+}
+
+tl_id tli_grid_name_id(const char *name) {
+    return tl_id_from_name((tl_id){0, 1}, name);
+}
+
+/* ---- Reading JSON ---- */
+
+tl_status tli_project_members(const tli_project *project, tli_json object, const char *const *names,
+                              size_t count, size_t required, tli_json *values) {
+    TLI_ASSERT(object.at && required <= count);
+    memset(values, 0, count * sizeof *values);
+    if (*object.at != '{')
+        return TLI_FAIL_AT(TL_ERR_FORMAT, project, object.at, "%s", "an object is expected");
+    tli_json rest = object;
+    tli_json name, value;
+    while (tli_json_next(&rest, &name, &value)) {
+        if (tli_is_absent_or_null(value)) continue;
+        for (size_t i = 0; i < count; i++)
+            if (!values[i].at && tli_json_is(name, names[i])) values[i] = value;
+    }
+    for (size_t i = 0; i < required; i++)
+        if (!values[i].at)
+            return TLI_FAIL_AT(TL_ERR_FORMAT, project, object.at, "this object has no '%s'", names[i]);
+    return TL_OK;
+}
+
+tl_status tli_project_count(const tli_project *project, tli_json array, size_t *count) {
+    *count = 0;
+    if (!array.at) return TL_OK;
+    if (*array.at != '[') return TLI_FAIL_AT(TL_ERR_FORMAT, project, array.at, "%s", "an array is expected");
+    tli_json item;
+    while (tli_json_next(&array, NULL, &item))
+        ++*count;
+    return TL_OK;
+}
+
+tl_status tli_project_integer(const tli_project *project, tli_json value, int64_t least, int64_t most,
+                              int64_t *integer) {
+    TLI_ASSERT(value.at);
+    tl_value number;
+    const bool is_integer = tli_number_parse(value.at, (size_t)(value.end - value.at), false, &number) &&
+                            tli_make_integer(&number) && number.type == TL_I64;
+    if (!is_integer || number.as.integer < least || number.as.integer > most)
+        return TLI_FAIL_AT(TL_ERR_FORMAT, project, value.at, "a whole number from %lld to %lld is expected",
+                           (long long)least, (long long)most);
+    *integer = number.as.integer;
+    return TL_OK;
+}
+
+tl_status tli_project_string(const tli_project *project, tli_json value, const char **text) {
+    *text = "";
+    if (!value.at) return TL_OK;
+    tl_value content;
+    if (*value.at != '"' || tli_json_unquote(value, &project->reading->arena, &content) != TL_OK)
+        return TLI_FAIL_AT(TL_ERR_FORMAT, project, value.at, "%s", "a string is expected");
+    if (strlen(content.as.text.chars) != content.as.text.length)
+        return TLI_FAIL_AT(TL_ERR_FORMAT, project, value.at, "%s", "this string cannot have a NUL in it");
+    *text = content.as.text.chars;
+    return TL_OK;
+}
+
+size_t tli_project_line(tli_project *project, const char *at) {
+    tli_project_file *file = &project->file;
+    if (at >= file->counted) {
+        file->line += tli_count_lines(file->counted, at);
+    } else {
+        file->line -= tli_count_lines(at, file->counted);
+    }
+    file->counted = at;
+    return file->line;
+}
+
+tl_status tli_project_cells(const tli_project *project, tli_json data, uint32_t *cells, size_t count) {
+    size_t found = 0;
+    tli_json rest = data;
+    tli_json item;
+    while (tli_json_next(&rest, NULL, &item)) {
+        int64_t cell;
+        TLI_TRY(tli_project_integer(project, item, 0, UINT32_MAX, &cell));
+        if (cells && found < count) cells[found] = (uint32_t)cell;
+        found++;
+    }
+    if (found == count) return TL_OK;
+    return TLI_FAIL_AT(TL_ERR_FORMAT, project, data.at, "the layer's data has %zu cells, but its size is %zu",
+                       found, count);
+}
+
+/* ---- Limits ---- */
+
+tl_status tli_project_spend(tli_project *project, uint64_t bytes) {
+    project->spent += bytes;
+    if (project->spent <= FREE_BYTES + BYTES_PER_BYTE * project->size) return TL_OK;
+    return TLI_FAIL_FILE(
+        TL_ERR_LIMIT, project->file.path, "%s",
+        "its tables and layers would take more memory than the limit for a file of this size");
+}
+
+tl_status tli_project_add_chunks(tli_project *project, const char *at, uint64_t chunks) {
+    const uint64_t cells_per_chunk = (uint64_t)TLI_CHUNK_SIDE * TLI_CHUNK_SIDE;
+    if (chunks > (MAX_CELLS - project->cell_count) / cells_per_chunk)
+        return TLI_FAIL_AT(TL_ERR_LIMIT, project, at, "the map has more than the limit of %llu cells",
+                           (unsigned long long)MAX_CELLS);
+    project->cell_count += chunks * cells_per_chunk;
+    return TL_OK;
+}
+
+tl_status tli_project_add_area(tli_project *project, const char *at, int64_t width, int64_t height) {
+    TLI_ASSERT(width >= 0 && width <= TLI_MOST_POSITION && height >= 0 && height <= TLI_MOST_POSITION);
+    const int64_t columns = (width + TLI_CHUNK_SIDE - 1) / TLI_CHUNK_SIDE;
+    const int64_t rows = (height + TLI_CHUNK_SIDE - 1) / TLI_CHUNK_SIDE;
+    return tli_project_add_chunks(project, at, (uint64_t)(columns * rows));
+}
+
+/* ---- Results ---- */
+
+tl_status tli_project_add_sheet(tli_project *project, const char *table, tli_sheet **sheet) {
+    TLI_TRY(TLI_ROOM(TLI_HEAP, project->sheets, 1));
+    TLI_PUSH(project->sheets,
+             ((tli_sheet){.table = table, .path = project->file.path, .replaces_rows = true}));
+    *sheet = &project->sheets.data[project->sheets.count - 1];
+    return TL_OK;
+}
+
+tl_status tli_project_add_map(tli_project *project, const char *name, tli_tiled_map **map) {
+    TLI_TRY(TLI_ROOM(TLI_HEAP, project->maps, 1));
+    TLI_PUSH(project->maps, ((tli_tiled_map){.name = name, .path = project->file.path}));
+    *map = &project->maps.data[project->maps.count - 1];
+    return TL_OK;
+}
+
+tl_status tli_map_add_layer(const tli_project *project, tli_tiled_map *map, const char *at,
+                            const char *name) {
+    if (map->layers.count >= TLI_MAX_MAP_LAYERS)
+        return TLI_FAIL_AT(TL_ERR_LIMIT, project, at, "the map has more than the limit of %d tile layers",
+                           TLI_MAX_MAP_LAYERS);
+    TLI_TRY(TLI_ROOM(TLI_HEAP, map->layers, 1));
+    TLI_PUSH(map->layers, name);
+    return TL_OK;
+}
