@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "export/naming.h"
+#include "export/sink.h"
 #include "schema/types.h"
 #include "tool/nested.h"
 #include "tool/numerals.h"
@@ -14,7 +15,9 @@ typedef struct exporter {
     const tl_db *db;
     const tl_table_info *info;
     tl_export_desc desc;
-    tl_status status; // of the first refusal
+    const tli_cell_sink *sink; // takes the cells in place of `out`, unless it is NULL
+    const tl_field *field;     // of the next cell, or NULL
+    tl_status status;          // of the first refusal
     tli_string out;
     tli_string cell;    // the text of the next cell
     size_t row_count;   // so far
@@ -51,8 +54,7 @@ static void describe_place(const exporter *job, tli_string *text) {
     }
 }
 
-// The name by which users know the table, link or layer.
-static const char *name_of_table(const tl_table_info *info) {
+const char *tli_export_name(const tl_table_info *info) {
     if (info->link) return tl_link_describe(info->link)->name;
     const char *name = tl_table_name(info->table);
     return info->kind == TL_GRID_TABLE ? name + strlen("$grid:") : name;
@@ -69,7 +71,7 @@ static void replace_non_utf8(tli_string *text) {
 // Makes the export fail, unless it has failed already.
 static void refuse(exporter *job, const char *field, const char *cause, const char *advice) {
     if (job->status != TL_OK) return;
-    const char *table = name_of_table(job->info);
+    const char *table = tli_export_name(job->info);
     tli_string place = {0};
     describe_place(job, &place);
     const char *place_text = tli_string_text(&place);
@@ -95,9 +97,6 @@ static void check_key_not_empty(exporter *job, const char *field, tl_value key) 
 
 /* ---- Cells and rows ---- */
 
-// What the text in `job->cell` is to JSON. In CSV a string and a literal are alike.
-typedef enum cell_form { CELL_NULL, CELL_STRING, CELL_LITERAL } cell_form;
-
 // Whether an import could take a cell without quotes for a comment, for nothing, or for several cells with
 // another separator.
 static bool could_be_misread(const char *text, size_t column) {
@@ -106,8 +105,8 @@ static bool could_be_misread(const char *text, size_t column) {
     return *text && tli_is_blank(text);
 }
 
-static void put_csv_cell(exporter *job, cell_form form) {
-    if (form == CELL_NULL) return;
+static void put_csv_cell(exporter *job, tli_cell_form form) {
+    if (form == TLI_FORM_NULL) return;
     const char *text = tli_string_text(&job->cell);
     // tli_string_csv() adds the quotes that CSV itself needs.
     const bool add_quotes = could_be_misread(text, job->column) && !strpbrk(text, ",\"\r\n");
@@ -120,29 +119,40 @@ static void open_json_row(exporter *job) {
     tli_string_put(&job->out, job->row_count ? ",\n{" : "\n{");
 }
 
-static void put_json_member(exporter *job, const char *name, cell_form form) {
+static void put_json_member(exporter *job, const char *name, tli_cell_form form) {
     if (job->column == 0) open_json_row(job);
     tli_string_quote(&job->out, name, strlen(name));
     tli_string_put(&job->out, ":");
     switch (form) {
-    case CELL_NULL: tli_string_put(&job->out, "null"); break;
-    case CELL_STRING: tli_string_quote(&job->out, job->cell.data, job->cell.count); break;
-    case CELL_LITERAL: tli_string_add(&job->out, job->cell.data, job->cell.count); break;
+    case TLI_FORM_NULL: tli_string_put(&job->out, "null"); break;
+    case TLI_FORM_STRING: tli_string_quote(&job->out, job->cell.data, job->cell.count); break;
+    case TLI_FORM_LITERAL: tli_string_add(&job->out, job->cell.data, job->cell.count); break;
     }
 }
 
+static void give_to_sink(exporter *job, const char *name, tli_cell_form form) {
+    if (job->status != TL_OK) return;
+    const size_t row = job->in_header ? 0 : job->row_count + 1;
+    const tli_export_cell cell = {row, job->column, tli_string_text(&job->cell), form, job->field};
+    const char *cause = job->sink->take(job->sink->ctx, &cell);
+    if (cause) refuse(job, name, cause, USE_SQLITE);
+}
+
 // Writes what is in `job->cell` as the next cell, in the column `name`, and empties it.
-static void end_cell(exporter *job, const char *name, cell_form form) {
+static void end_cell(exporter *job, const char *name, tli_cell_form form) {
     if (!is_utf8(job->cell.data, job->cell.count))
         refuse(job, name, "the text is not UTF-8", "mend it, or " USE_SQLITE);
-    if (job->column) tli_string_add(&job->out, ",", 1);
-    if (job->desc.json) {
+    if (job->column && !job->sink) tli_string_add(&job->out, ",", 1);
+    if (job->sink) {
+        give_to_sink(job, name, form);
+    } else if (job->desc.json) {
         put_json_member(job, name, form);
     } else {
         put_csv_cell(job, form);
     }
     job->column++;
-    if (form != CELL_NULL) job->row_has_value = true;
+    job->field = NULL;
+    if (form != TLI_FORM_NULL) job->row_has_value = true;
     if (job->cell.failed) job->out.failed = true;
     job->cell.count = 0;
 }
@@ -152,7 +162,7 @@ static void end_row(exporter *job) {
     if (job->desc.json) {
         if (job->column == 0) open_json_row(job);
         tli_string_put(&job->out, "}");
-    } else {
+    } else if (!job->sink) {
         // A row of nulls must not look blank.
         tli_string_put(&job->out, job->row_has_value ? "\n" : "\"\"\n");
     }
@@ -168,7 +178,7 @@ static void put_column_name(exporter *job, const char *name) {
     if (!is_utf8(name, strlen(name))) refuse(job, name, "the name is not UTF-8", "mend it, or " USE_SQLITE);
     if (job->desc.json) return;
     tli_string_put(&job->cell, name);
-    end_cell(job, name, CELL_STRING);
+    end_cell(job, name, TLI_FORM_STRING);
 }
 
 static void end_header(exporter *job) {
@@ -179,11 +189,11 @@ static void end_header(exporter *job) {
 
 /* ---- Values ---- */
 
-static cell_form form_of(const tl_value *value) {
-    if (!value->type) return CELL_NULL;
-    if (value->type == TL_F64 && !isfinite(value->as.real)) return CELL_STRING;
-    if (value->type == TL_TEXT || value->type == TL_ID || value->type == TL_BYTES) return CELL_STRING;
-    return CELL_LITERAL;
+static tli_cell_form form_of(const tl_value *value) {
+    if (!value->type) return TLI_FORM_NULL;
+    if (value->type == TL_F64 && !isfinite(value->as.real)) return TLI_FORM_STRING;
+    if (value->type == TL_TEXT || value->type == TL_ID || value->type == TL_BYTES) return TLI_FORM_STRING;
+    return TLI_FORM_LITERAL;
 }
 
 // Ends the text of a real with ".0" if it would otherwise be read back as an integer.
@@ -251,9 +261,9 @@ static void put_single(exporter *job, const tl_table *table, const void *row, co
         tli_string_value(&job->cell, *value);
     }
     if (column->only_whole_reals || is_large_real(value)) mark_as_real(job);
-    cell_form form = form_of(value);
-    if (has_names) form = CELL_STRING;
-    if (field->type == TL_JSON) form = CELL_LITERAL;
+    tli_cell_form form = form_of(value);
+    if (has_names) form = TLI_FORM_STRING;
+    if (field->type == TL_JSON) form = TLI_FORM_LITERAL;
     end_cell(job, field->name, form);
 }
 
@@ -261,14 +271,15 @@ static void put_field(exporter *job, const tl_table *table, const void *row, siz
                       const column_facts *column) {
     const tl_field *field = tli_nth_field(table, number);
     const tl_value value = tl_row_field(table, row, number);
+    job->field = field;
     if (!value.type) {
-        end_cell(job, field->name, CELL_NULL);
+        end_cell(job, field->name, TLI_FORM_NULL);
     } else if (tli_field_is_single(field)) {
         put_single(job, table, row, field, &value, column);
     } else {
         // The text form of a list or a struct is JSON.
         tli_string_field_with_keys(&job->cell, job->db, table, row, field);
-        end_cell(job, field->name, CELL_LITERAL);
+        end_cell(job, field->name, TLI_FORM_LITERAL);
     }
 }
 
@@ -301,7 +312,7 @@ static tl_status survey_column(const tl_db *db, const tl_table *table, size_t nu
 static bool decide_on_ids(exporter *job, const tl_table_desc *desc) {
     const tli_id_need need = tli_export_need_for_ids(job->db, job->info, &job->row);
     const bool name_is_free = tli_field_called(desc->fields, desc->field_count, "_id") == desc->field_count;
-    if (name_is_free) return need != TLI_IDS_NEEDLESS;
+    if (name_is_free) return need != TLI_IDS_NEEDLESS || (job->sink && job->sink->wants_ids);
     if (need == TLI_IDS_ESSENTIAL)
         refuse(job, "_id", "the row's id is needed, and the field has the name of that column", USE_SQLITE);
     return false;
@@ -478,15 +489,31 @@ static tl_status export_content(exporter *job) {
     return export_table(job);
 }
 
+static tl_status find_content(exporter *job, const tl_table *table) {
+    const tl_table_info *info = tli_info_called(job->db, tl_table_name(table));
+    if (!info || info->table != table || info->kind == TL_SYSTEM_TABLE || info->kind == TL_FEED_TABLE)
+        return TLI_FAIL(TL_ERR_ARG, "table '%s' is not part of this database's content",
+                        tl_table_name(table));
+    job->info = info;
+    return TL_OK;
+}
+
+tl_status tli_export_cells(const tl_db *db, const tl_table *table, const tli_cell_sink *sink) {
+    exporter job = {.db = db, .sink = sink};
+    TLI_TRY(find_content(&job, table));
+    tl_status status = export_content(&job);
+    if (status == TL_OK) status = job.status;
+    if (status == TL_OK) status = tli_string_status(&job.out);
+    tli_string_free(&job.cell);
+    return status;
+}
+
 tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc *desc, tl_buffer *text) {
     if (!db) return TLI_FAIL_NULL("db");
     if (!table) return TLI_FAIL_NULL("table");
     if (!text) return TLI_FAIL_NULL("text");
-    const tl_table_info *info = tli_info_called(db, tl_table_name(table));
-    if (!info || info->table != table || info->kind == TL_SYSTEM_TABLE || info->kind == TL_FEED_TABLE)
-        return TLI_FAIL(TL_ERR_ARG, "table '%s' is not part of this database's content",
-                        tl_table_name(table));
-    exporter job = {.db = db, .info = info};
+    exporter job = {.db = db};
+    TLI_TRY(find_content(&job, table));
     if (desc) job.desc = *desc;
     if (job.desc.bom) tli_string_put(&job.out, "\xef\xbb\xbf");
     if (job.desc.json) tli_string_put(&job.out, "[");
