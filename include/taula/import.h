@@ -69,6 +69,10 @@ typedef struct tl_import_desc {
     bool overwrite; ///< Take all that the files say, even where only the database has changed.
     /// If not NULL, this is called for each conflict, whether or not `prefer` settles it. `base` is NULL.
     void (*on_conflict)(const tl_conflict *conflict, void *ctx);
+
+    bool quotes;     ///< In CSV and TSV, quotes enclose a cell even where its lines look like rows.
+    bool keep_notes; ///< Every row below the header is data, even if it looks like a comment, types or totals.
+    bool skip_notes; ///< A row that could be either data or such a note is not data.
 } tl_import_desc;
 
 /// What an import has read and done.

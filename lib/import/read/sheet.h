@@ -45,6 +45,7 @@ typedef struct tli_sheet {
     uint32_t *tags;        // one for each cell, or NULL if none is from JSON
     size_t tag_capacity;   // 0 if it is just the number of cells
     TLI_VEC(tli_row_source) sources;
+    size_t header_line; // 0 if it has no header
     char separator;  // 0 for JSON
     const char *key; // the column that holds the keys of a keyed JSON object, or NULL
     const tl_field
@@ -142,6 +143,15 @@ tl_status tli_sheet_append(tli_reading *reading, tli_sheet *sheet, const tli_she
 
 // Frees the cells and their sources. The sizes and the names stay.
 void tli_sheet_free(tli_sheet *sheet);
+
+/* ---- header.c ---- */
+
+// Makes a table of a *raw* sheet, which has a file's rows just as they come: `width`, `height`, `cells` from the
+// file's first column on, `sources`, and perhaps `tags`. Blank rows are left out of it, and it has no names yet.
+// This finds the header and names the columns, removes the rows that are not data and the columns that are not
+// used, and fills `declared` from a row of types. With `is_plain`, the first row is known to be the header, and
+// all the others to be data. Fails, naming an option, if a row could be read in two ways.
+tl_status tli_take_header(tli_reading *reading, tli_sheet *sheet, bool is_plain);
 
 /* ---- decode.c ---- */
 

@@ -137,7 +137,8 @@ static bool same_text(const char *a, const char *b) {
 static bool same_dialect(const tli_dialect *a, const tli_dialect *b) {
     return same_text(a->encoding, b->encoding) && a->header_line == b->header_line &&
            a->separator == b->separator && a->decimal == b->decimal && a->no_header == b->no_header &&
-           a->no_quotes == b->no_quotes;
+           a->no_quotes == b->no_quotes && a->quotes == b->quotes && a->keep_notes == b->keep_notes &&
+           a->skip_notes == b->skip_notes;
 }
 
 static tl_status merge_file(source_merger *merger, const trio *file, tli_source_file *result) {

@@ -23,6 +23,7 @@ typedef struct tli_dialect {
     uint64_t header_line;
     char separator, decimal;
     bool no_header, no_quotes;
+    bool quotes, keep_notes, skip_notes;
 } tli_dialect;
 
 typedef struct tli_source_file {

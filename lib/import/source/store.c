@@ -21,6 +21,8 @@ static const tl_field dialect_fields[] = {
     TL_FIELD(tli_dialect, encoding, TL_TEXT),  TL_FIELD(tli_dialect, header_line, TL_U64),
     TL_FIELD(tli_dialect, separator, TL_CHARS), TL_FIELD(tli_dialect, decimal, TL_CHARS),
     TL_FIELD(tli_dialect, no_header, TL_BOOL), TL_FIELD(tli_dialect, no_quotes, TL_BOOL),
+    TL_FIELD(tli_dialect, quotes, TL_BOOL), TL_FIELD(tli_dialect, keep_notes, TL_BOOL),
+    TL_FIELD(tli_dialect, skip_notes, TL_BOOL),
 };
 
 static const tl_field file_fields[] = {
