@@ -1,36 +1,5 @@
 # Part of the library taula-text.
-import_sources = files(
-  'editors/editors.c',
-  'editors/project.c',
-  'editors/tiled.c',
-  'editors/unpack.c',
-  'plan/field_rules.c',
-  'plan/fields.c',
-  'plan/files.c',
-  'plan/growth.c',
-  'plan/ids.c',
-  'plan/import.c',
-  'plan/key_map.c',
-  'plan/links.c',
-  'plan/nested_text.c',
-  'plan/plan.c',
-  'plan/projects.c',
-  'plan/prune.c',
-  'plan/rows.c',
-  'plan/rules.c',
-  'plan/survey.c',
-  'plan/types.c',
-  'plan/write.c',
-  'read/clues.c',
-  'read/csv.c',
-  'read/decode.c',
-  'read/header.c',
-  'read/json.c',
-  'read/notes.c',
-  'read/outline.c',
-  'read/sheet.c',
-  'source/entries.c',
-  'source/merge.c',
-  'source/names.c',
-  'source/store.c',
-)
+import_sources = []
+foreach folder : ['source', 'read', 'json', 'xlsx', 'editors', 'plan', 'merge']
+  subdir(folder)
+endforeach

@@ -11,30 +11,6 @@
 
 /* ---- Types ---- */
 
-// Besides Taula's own words.
-static const struct {
-    const char *word;
-    tl_type type;
-} sql_types[] = {
-    {"INTEGER", TL_I64},          {"INT", TL_I64},      {"BIGINT", TL_I64},   {"SMALLINT", TL_I16},
-    {"TINYINT", TL_I8},           {"REAL", TL_F64},     {"FLOAT", TL_F64},    {"DOUBLE", TL_F64},
-    {"DOUBLE PRECISION", TL_F64}, {"BOOLEAN", TL_BOOL}, {"VARCHAR", TL_TEXT}, {"CLOB", TL_TEXT},
-    {"BLOB", TL_BYTES},           {"UUID", TL_ID},
-};
-
-static bool is_word(tli_chars text, const char *word) {
-    return text.length == strlen(word) && sqlite3_strnicmp(text.start, word, (int)text.length) == 0;
-}
-
-// 0 if there is none.
-static tl_type type_called(tli_chars word) {
-    for (size_t i = 1; tli_type_words[i]; i++)
-        if (is_word(word, tli_type_words[i])) return (tl_type)i;
-    for (size_t i = 0; i < COUNT_OF(sql_types); i++)
-        if (is_word(word, sql_types[i].word)) return sql_types[i].type;
-    return 0;
-}
-
 // Reads "(N)" or "[N]", where N is above 0.
 static bool read_size(const char *text, size_t *size) {
     const tli_chars digits = tli_chars_trim((tli_chars){text + 1, strlen(text + 1) - 1});
@@ -60,7 +36,7 @@ static tl_status read_suffix(tl_field *field, const char *declared, const char *
 // A column with REFERENCES reads as its target's key, whatever type it is declared with.
 static tl_status read_type(const tli_ddl *ddl, tl_field *field, const char *declared) {
     const size_t length = strcspn(declared, "([");
-    field->type = type_called(tli_chars_trim((tli_chars){declared, length}));
+    field->type = tli_type_called(tli_chars_trim((tli_chars){declared, length}));
     if (field->target && (field->type || !*declared)) field->type = TL_REF;
     if (!*declared && !field->type)
         return REFUSE(field, "%s", "it needs a type, such as TEXT, INTEGER or REAL");

@@ -18,3 +18,30 @@ const char *tli_type_word(tl_type type) {
     TLI_ASSERT(type <= TL_STRUCT);
     return tli_type_words[type ? type : TL_BYTES];
 }
+
+// `lower` is in lower case.
+static bool is_type_word(tli_chars text, const char *lower) {
+    if (text.length != strlen(lower)) return false;
+    for (size_t i = 0; i < text.length; i++) {
+        const char c = text.start[i];
+        if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != lower[i]) return false;
+    }
+    return true;
+}
+
+tl_type tli_type_called(tli_chars word) {
+    static const struct {
+        const char *word;
+        tl_type type;
+    } of_sql[] = {
+        {"integer", TL_I64},          {"int", TL_I64},      {"bigint", TL_I64},   {"smallint", TL_I16},
+        {"tinyint", TL_I8},           {"real", TL_F64},     {"float", TL_F64},    {"double", TL_F64},
+        {"double precision", TL_F64}, {"boolean", TL_BOOL}, {"varchar", TL_TEXT}, {"clob", TL_TEXT},
+        {"blob", TL_BYTES},           {"uuid", TL_ID},
+    };
+    for (size_t i = 1; tli_type_words[i]; i++)
+        if (is_type_word(word, tli_type_words[i])) return (tl_type)i;
+    for (size_t i = 0; i < sizeof of_sql / sizeof *of_sql; i++)
+        if (is_type_word(word, of_sql[i].word)) return of_sql[i].type;
+    return 0;
+}

@@ -29,3 +29,6 @@ cli_scripts += 'inspector' in layer_deps ? ['serve'] : []
 foreach name : cli_scripts
   test('cli ' + name, find_program(name + '.sh'), args: usage_args, env: cli_env, depends: [cli, core], timeout: 300)
 endforeach
+foreach name, script : import_scripts
+  test('import ' + name, script, args: usage_args, env: cli_env, depends: [cli, core], timeout: 300)
+endforeach

@@ -3,7 +3,7 @@
 #ifndef TLI_EDITORS_H
 #define TLI_EDITORS_H
 
-#include "import/read/sheet.h"
+#include "import/json/json.h"
 
 // A rectangle of a map's layer. LDtk's stacked tiles differ in `z`, and come as many short patches.
 typedef struct tli_tile_patch {

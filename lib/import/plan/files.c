@@ -17,7 +17,8 @@ typedef enum file_format {
     FORMAT_TEXT,
     FORMAT_CSV,
     FORMAT_JSON,
-    FORMAT_JSON_LINES
+    FORMAT_JSON_LINES,
+    FORMAT_WORKBOOK
 } file_format;
 
 static const char *name_of(const char *path) {
@@ -36,9 +37,11 @@ static file_format format_by_name(const char *path) {
     static const struct {
         const char *extension;
         file_format format;
-    } known[] = {{".txt", FORMAT_TEXT}, {".csv", FORMAT_CSV},          {".tsv", FORMAT_CSV},
-                 {".tab", FORMAT_CSV},  {".json", FORMAT_JSON},        {".jsonc", FORMAT_JSON},
-                 {".tmj", FORMAT_JSON}, {".jsonl", FORMAT_JSON_LINES}, {".ndjson", FORMAT_JSON_LINES}};
+    } known[] = {{".txt", FORMAT_TEXT},     {".csv", FORMAT_CSV},          {".tsv", FORMAT_CSV},
+                 {".tab", FORMAT_CSV},      {".json", FORMAT_JSON},        {".jsonc", FORMAT_JSON},
+                 {".tmj", FORMAT_JSON},     {".jsonl", FORMAT_JSON_LINES}, {".ndjson", FORMAT_JSON_LINES},
+                 {".cdb", FORMAT_JSON},     {".ldtk", FORMAT_JSON},        {".xlsx", FORMAT_WORKBOOK},
+                 {".xlsm", FORMAT_WORKBOOK}};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (tli_same_letters(known[i].extension, extension_of(path))) return known[i].format;
     return FORMAT_UNKNOWN;
@@ -146,17 +149,15 @@ static const char *table_for_file(tli_reading *reading, const char *path) {
 // On failure, `sheet` is left for the caller to free.
 static tl_status read_file(tli_import *import, const char *path, tli_sheet *sheet) {
     tli_reading *reading = &import->reading;
+    if (format_by_name(path) == FORMAT_WORKBOOK) return tli_import_read_workbook(import, path);
     const char *table = table_for_file(reading, path);
     if (!table) return TL_ERR_NOMEM;
+    TLI_TRY(tli_recall_precedent(import, table, path, NULL));
     char *text;
     size_t size;
     TLI_TRY(tli_read_text(reading, path, &text, &size));
-    const bool is_reserved =
-        *table == '$' && strcmp(table, TL_DISABLED_TABLE) != 0 && strcmp(table, TL_CHECKS_TABLE) != 0;
-    if (!*table || is_reserved || strcmp(table, TLI_MISSING) == 0)
-        return TLI_FAIL_FILE(TL_ERR_ARG, path,
-                             "a table cannot be called '%s'; give it another name with --table", table);
-    *sheet = (tli_sheet){.table = table, .path = path};
+    TLI_TRY(tli_check_table_name(path, table));
+    *sheet = (tli_sheet){.table = table, .path = path, .precedent = reading->precedent};
     const file_format format = format_of(path, text);
     if (format == FORMAT_CSV) {
         TLI_TRY(tli_csv_sheet(reading, text, size, sheet));

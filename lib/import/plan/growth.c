@@ -1,6 +1,22 @@
 // Growing a field's description so that it holds what another holds, while the values that it has stay.
 #include "import/plan/importer.h"
-#include "schema/types.h"
+
+tl_field tli_retyped_field(const tl_field *old, tl_type type) {
+    const bool could_be_null =
+        !old->type || old->nullable || tli_type_has_null(old->type) || !tli_field_is_single(old);
+    tl_field field = {.name = old->name,
+                      .type = type,
+                      .nullable = could_be_null,
+                      .key = old->key,
+                      .description = old->description,
+                      .former_names = old->former_names,
+                      .required = old->required};
+    if (tli_is_number_type(type)) {
+        field.min = old->min;
+        field.max = old->max;
+    }
+    return field;
+}
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than the fields are nested
 

@@ -35,6 +35,13 @@ static tl_status run_stage(tli_import *import, stage_fn *stage, double from, dou
     return TL_OK;
 }
 
+static tl_status make_rows(tli_import *import, tli_table_plan *plan) {
+    TLI_TRY(tli_plan_layout(import, plan));
+    TLI_TRY(tli_plan_rows(import, plan));
+    tli_sheet_free(&plan->sheet);
+    return TL_OK;
+}
+
 static tl_status run(tli_import *import) {
     import->given_ids = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
     import->placeholders = tl_table_new(&(tl_table_desc){.size = sizeof(tli_placeholder)});
@@ -46,7 +53,7 @@ static tl_status run(tli_import *import) {
     TLI_TRY(tli_import_apply_rules(import));
     TLI_TRY(run_stage(import, tli_plan_fields, 0.15, 0.2));
     TLI_TRY(run_stage(import, tli_plan_ids, 0.2, 0.3));
-    TLI_TRY(run_stage(import, tli_plan_rows, 0.3, 0.45));
+    TLI_TRY(run_stage(import, make_rows, 0.3, 0.45));
     TLI_TRY(tli_import_write(import));
     tli_index_placeholders(import->db);
     return TL_OK;

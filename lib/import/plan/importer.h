@@ -5,26 +5,15 @@
 #define TLI_IMPORTER_H
 
 #include "import/editors/editors.h"
-#include "tool/design.h"
-#include "tool/nested.h"
-#include "tool/numerals.h"
+#include "import/plan/survey.h"
 #include "tool/placeholders.h"
 #include "tool/rules.h"
 
 // In place of the number of a row, column or field.
 #define TLI_NO_POSITION SIZE_MAX
 
-typedef struct tli_column_plan {
-    size_t field;       // TLI_NO_POSITION for the column of ids
-    tl_type asked_type; // by a rule, or 0
-    const char *target; // of a reference; "" if it may lead to any table
-    char decimal;       // its decimal mark, if it may hold numbers
-    bool retyped;       // its field exists, with another type
-    bool drops_values;  // retyped, and all the old values are to be replaced, so they need not convert
-} tli_column_plan;
-
 // What is to become of one table or link. Each group of members is filled in by one stage.
-typedef struct tli_table_plan {
+struct tli_table_plan {
     tli_sheet sheet; // its cells are freed once the rows are made
     const char
         *given_name; // by the file or the options. If that is a former name, the sheet has the present one.
@@ -51,7 +40,10 @@ typedef struct tli_table_plan {
     tl_table
         *claimed; // from those ids to their rows; may be NULL if the table was empty and the file has no ids
 
-    // rows.c
+    // The merge
+    uint8_t *kept; // a bit for each cell, set if the table keeps its value; NULL if none is
+
+    // layout.c and rows.c
     tl_table *layout;            // has the new fields, and owns the values that the core has parsed
     TLI_VEC(unsigned char) rows; // their texts belong to `layout` and to the sheet
 
@@ -60,7 +52,7 @@ typedef struct tli_table_plan {
 
     // field_rules.c
     tl_table *flawed; // the old rows that already broke a rule; NULL if there are none
-} tli_table_plan;
+};
 
 // A table's rows by their keys, as they will be after the import.
 typedef struct tli_key_map {
@@ -77,7 +69,7 @@ typedef struct tli_key_entry {
     uint32_t row; // if it is in the sheet
 } tli_key_entry;
 
-typedef struct tli_import {
+struct tli_import {
     tli_reading reading;
     tl_db *db;
     TLI_VEC(tli_table_plan) plans;
@@ -89,11 +81,17 @@ typedef struct tli_import {
     tl_table *placeholders; // of tli_placeholder: those that are to be written
     tli_string scratch;
     tl_import_counts counts;
-} tli_import;
+};
 
 #define TLI_EACH_PLAN(plan, import)                                                                          \
     for (tli_table_plan *plan = (import)->plans.data;                                                        \
          plan && plan < (import)->plans.data + (import)->plans.count; plan++)
+
+// Such a cell is not parsed.
+TLI_INLINE bool tli_cell_is_kept(const tli_table_plan *plan, size_t row, size_t column) {
+    const size_t cell = row * plan->sheet.width + column;
+    return plan->kept && plan->kept[cell / 8] >> cell % 8 & 1;
+}
 
 /* ---- plan.c: what several stages need ---- */
 
@@ -106,6 +104,9 @@ char *tli_import_copy(tli_import *import, const char *text);
 
 // The same for the text in `import->scratch`.
 tl_status tli_import_keep_scratch(tli_import *import, const char **text);
+
+// Fails unless an import may make a table of this name.
+tl_status tli_check_table_name(const char *path, const char *table);
 
 // Makes a plan for a sheet, or adds its rows to one. Takes the sheet over, also on failure.
 tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet);
@@ -127,11 +128,16 @@ bool tli_plan_row_has_key(const tli_table_plan *plan, tl_id id);
 // Whether the import is to remove a row that the table has now.
 bool tli_plan_removes(const tli_import *import, const tli_table_plan *plan, tl_id id);
 
-// A cell that is not null as a number, by its column's decimal mark.
-tli_numeral tli_cell_numeral(const tli_table_plan *plan, size_t row, size_t column);
-
 // Warns, unless `count` is 0, of rows or edges that stay though the file lacks them.
 void tli_warn_of_unpruned(const tli_import *import, const tli_table_plan *plan, size_t count);
+
+// Sets `import->reading.precedent`, before a file or one `part` of it is read for `table`.
+tl_status tli_recall_precedent(tli_import *import, const char *table, const char *path, const char *part);
+
+/* ---- workbooks.c ---- */
+
+// Reads the sheets of an xlsx file into plans.
+tl_status tli_import_read_workbook(tli_import *import, const char *path);
 
 /* ---- projects.c ---- */
 
@@ -151,54 +157,10 @@ tl_status tli_plan_link(tli_import *import, tli_table_plan *plan);
 
 tl_status tli_write_edges(tli_import *import, const tli_table_plan *plan);
 
-/* ---- growth.c ---- */
-
-// Gives a struct its own copy of its members, with room for `more`. NULL on failure.
-tl_field *tli_own_members(tli_arena *arena, tl_field *field, size_t more);
-
-// The number of the member that has this name, or had it. `field->field_count` if there is none.
-size_t tli_find_member(const tl_field *field, const char *name);
-
-// Adds the names that the field lacks. One whose value is taken, or is TLI_ANY_VALUE, gets a free value.
-tl_status tli_add_names(tli_arena *arena, tl_field *field, const tl_name *more, size_t count);
-
-// Gives a field the names and members of `other` that it lacks. One with no type yet becomes like `other`.
-tl_status tli_grow_field(tli_arena *arena, tl_field *field, const tl_field *other);
-
-typedef enum tli_field_change { TLI_FIELD_SAME, TLI_FIELD_GROWN, TLI_FIELD_RETYPED } tli_field_change;
-
-// The greatest change at any depth. A struct must have kept its members in their places.
-tli_field_change tli_compare_fields(const tl_field *old, const tl_field *field);
-
-/* ---- nested_text.c ---- */
-
-// The content of a JSON string, or the source of another value. Fails if a text cannot hold it.
-tl_status tli_scalar_text(tli_arena *arena, tli_json value, const char **text);
-
-// Appends the text form that a list, array or struct has for the JSON of a cell.
-tl_status tli_string_text_form(tli_string *out, const tl_field *field, const char *json,
-                               tli_key_resolver *resolve, void *ctx);
-
 /* ---- rules.c ---- */
 
 // Finds each plan's table, and gives its columns what the rules and that table say of them.
 tl_status tli_import_apply_rules(tli_import *import);
-
-/* ---- survey.c ---- */
-
-// What the cells of each of a sheet's columns could be. NULL on failure.
-typedef struct tli_survey tli_survey;
-tli_survey *tli_survey_sheet(tli_import *import, const tli_table_plan *plan);
-
-typedef struct tli_verdict {
-    tl_type type;       // the one that keeps all that the cells say; 0 if they are all null
-    bool has_fractions; // some are numbers that are not whole
-} tli_verdict;
-
-// Also sets the column's decimal mark. `required` is the type that it must have, or 0. Fails if its cells
-// can be read in two ways.
-tl_status tli_judge_column(const tli_import *import, tli_table_plan *plan, const tli_survey *survey,
-                           size_t column, tl_type required, tli_verdict *verdict);
 
 /* ---- types.c ---- */
 
@@ -242,6 +204,10 @@ tl_status tli_resolve_inner_key(tli_import *import, const tli_key_map *target, c
 /* ---- ids.c ---- */
 
 tl_status tli_plan_ids(tli_import *import, tli_table_plan *plan);
+
+/* ---- layout.c ---- */
+
+tl_status tli_plan_layout(tli_import *import, tli_table_plan *plan);
 
 /* ---- rows.c ---- */
 

@@ -46,6 +46,23 @@ static tl_status put_reference(translator *own, const tl_field *field, tli_json 
     return TL_OK;
 }
 
+// Joins an array of names as a text form does. Inside JSON they stay escaped, and the caller adds the quotes.
+static tl_status put_flags(translator *own, tli_json array, bool in_json) {
+    const char *bar = "";
+    for (tli_json item; tli_json_next(&array, NULL, &item); bar = "|") {
+        const char *name;
+        TLI_TRY(tli_scalar_text(&own->arena, item, &name));
+        tli_string_put(own->out, bar);
+        if (in_json) {
+            tli_json_escape(name, strlen(name), TLI_JSON_KEEP_BYTES, tli_string_add_piece, own->out);
+        } else {
+            tli_string_put(own->out, name);
+        }
+    }
+    if (!*bar) tli_string_put(own->out, "0");
+    return TL_OK;
+}
+
 static tl_status put_value(translator *own, const tl_field *field, tli_json value);
 
 static tl_status put_members(translator *own, const tl_field *field, tli_json object) {
@@ -73,7 +90,12 @@ static tl_status put_item(translator *own, const tl_field *field, tli_json value
     const bool is_scalar = first != '[' && first != '{' && first != 'n';
     if (field->type == TL_STRUCT && first == '{') return put_members(own, field, value);
     if (field->type == TL_REF && is_scalar) return put_reference(own, field, value);
-    if (field->type == TL_JSON && first != 'n') {
+    const bool is_text = field->type == TL_TEXT || field->type == TL_CHARS;
+    if (field->type == TL_FLAGS && first == '[') {
+        tli_string_put(own->out, "\"");
+        TLI_TRY(put_flags(own, value, true));
+        tli_string_put(own->out, "\"");
+    } else if (field->type == TL_JSON ? first != 'n' : is_text && is_scalar && first != '"') {
         put_quoted_source(own, value);
     } else {
         put_source(own, value);
@@ -109,7 +131,8 @@ tl_status tli_string_text_form(tli_string *out, const tl_field *field, const cha
     }
     unsigned char buffer[512];
     translator own = {out, resolve, ctx, TLI_ARENA_IN((tl_allocator){0}, buffer)};
-    const tl_status status = put_value(&own, field, value);
+    const bool is_flags = tli_field_is_single(field) && *value.at == '[';
+    const tl_status status = is_flags ? put_flags(&own, value, false) : put_value(&own, field, value);
     tli_arena_free(&own.arena);
     return status == TL_OK ? tli_string_status(out) : status;
 }

@@ -38,6 +38,15 @@ tli_table_plan *tli_plan_called(const tli_import *import, const char *table) {
     return NULL;
 }
 
+tl_status tli_check_table_name(const char *path, const char *table) {
+    const bool is_reserved =
+        *table == '$' && strcmp(table, TL_DISABLED_TABLE) != 0 && strcmp(table, TL_CHECKS_TABLE) != 0;
+    if (!*table || is_reserved || strcmp(table, TLI_MISSING) == 0)
+        return TLI_FAIL_FILE(TL_ERR_ARG, path,
+                             "a table cannot be called '%s'; give it another name with --table", table);
+    return TL_OK;
+}
+
 // Empties `sheet` if a new plan takes its cells.
 static tl_status take_sheet(tli_import *import, tli_sheet *sheet) {
     const char *given_name = sheet->table;
@@ -99,17 +108,14 @@ bool tli_plan_removes(const tli_import *import, const tli_table_plan *plan, tl_i
     return tli_is_content_id(plan->table, id) && !tli_plan_row_has_key(plan, id);
 }
 
-tli_numeral tli_cell_numeral(const tli_table_plan *plan, size_t row, size_t column) {
-    const char *cell = tli_cell(&plan->sheet, row, column);
-    TLI_ASSERT(cell);
-    // JSON's own numbers always have a point.
-    const bool comma = plan->columns[column].decimal == ',' &&
-                       tli_kind_of_cell(&plan->sheet, row, column) != TLI_CELL_JSON_SOURCE;
-    return tli_read_numeral(cell, comma ? ',' : '.');
-}
-
 void tli_warn_of_unpruned(const tli_import *import, const tli_table_plan *plan, size_t count) {
     if (!count) return;
     tli_warn(&import->reading, "%s: '%s' also has %zu %s%s that the file lacks; --prune removes such",
              plan->sheet.path, plan->sheet.table, count, plan->is_link ? "edge" : "row", tli_plural(count));
+}
+
+tl_status tli_recall_precedent(tli_import *import, const char *table, const char *path, const char *part) {
+    (void)table, (void)path, (void)part;
+    import->reading.precedent = (tli_precedent){0};
+    return TL_OK;
 }

@@ -46,6 +46,17 @@ static tli_table_plan *plan_by_prefix(const tli_import *import, const char *text
     return found;
 }
 
+// Not one in round brackets, as in enum(A=1). NULL if there is none.
+static char *last_equals(char *text) {
+    char *found = NULL;
+    bool in_brackets = false;
+    for (char *at = text; *at; at++) {
+        if (*at == '(' || *at == ')') in_brackets = *at == '(' && found;
+        if (*at == '=' && !in_brackets) found = at;
+    }
+    return found;
+}
+
 // `value_name` is what a message calls the value, or NULL for a rule that has none.
 static tl_status parse_rule(tli_import *import, const char *option, const char *text, const char *value_name,
                             parsed_rule *rule) {
@@ -53,7 +64,7 @@ static tl_status parse_rule(tli_import *import, const char *option, const char *
     rule->columns = tli_import_copy(import, text);
     if (!rule->whole || !rule->columns) return TL_ERR_NOMEM;
     if (value_name) {
-        char *equals = strrchr(rule->columns, '=');
+        char *equals = last_equals(rule->columns);
         if (!equals || !equals[1])
             return TLI_FAIL(TL_ERR_ARG, "%s: the form is TABLE.COLUMN=%s", rule->whole, value_name);
         *equals = '\0';
@@ -105,31 +116,62 @@ static tl_status read_key(tli_import *import, const char *text) {
     }
 }
 
+// Finds the column that a path starts with, and steps past its name. Names may hold dots and brackets, so it is
+// the longest.
+static tl_status take_column(tli_import *import, const char *rule, const tli_table_plan *plan, const char **path,
+                             size_t *column) {
+    char *name = tli_import_copy(import, *path);
+    if (!name) return TL_ERR_NOMEM;
+    const size_t shortest = strcspn(name, ".[");
+    size_t length = strlen(name);
+    while (length > shortest && tli_find_column(&plan->sheet, name) == plan->sheet.width) {
+        do {
+            length--;
+        } while (name[length] != '.' && name[length] != '[');
+        name[length] = '\0';
+    }
+    *path += length;
+    return find_column(rule, plan, name, column);
+}
+
+// `rule.path` starts with the column's name.
+static tl_status add_path_rule(tli_import *import, tli_table_plan *plan, tli_path_rule rule) {
+    size_t number;
+    TLI_TRY(take_column(import, rule.whole, plan, &rule.path, &number));
+    tli_column_plan *column = &plan->columns[number];
+    if (!*rule.path && rule.field.target) {
+        column->target = rule.field.target;
+    } else if (!*rule.path) {
+        column->asked_type = rule.field.type;
+    }
+    tli_path_rule **end = &column->rules;
+    while (*end)
+        end = &(*end)->next;
+    *end = tli_arena_array(&import->reading.arena, 1, sizeof rule);
+    if (!*end) return TL_ERR_NOMEM;
+    **end = rule;
+    return TL_OK;
+}
+
 static tl_status read_type(tli_import *import, const char *text) {
-    static const struct {
-        const char *name;
-        tl_type type;
-    } types[] = {{"int", TL_I64},   {"integer", TL_I64}, {"real", TL_F64}, {"float", TL_F64},
-                 {"bool", TL_BOOL}, {"text", TL_TEXT},   {"json", TL_JSON}};
     parsed_rule rule;
     TLI_TRY(parse_rule(import, "--type", text, "TYPE", &rule));
-    size_t column;
-    TLI_TRY(find_column(rule.whole, rule.plan, rule.columns, &column));
-    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
-        if (!tli_same_letters(types[i].name, rule.value)) continue;
-        rule.plan->columns[column].asked_type = types[i].type;
-        return TL_OK;
-    }
-    return TLI_FAIL(TL_ERR_ARG, "%s: the types are int, real, bool, text and json", rule.whole);
+    tli_path_rule typed = {.whole = rule.whole, .path = rule.columns};
+    const tl_status status = tli_read_type_rule(&import->reading.arena, rule.value, &typed.field);
+    if (status != TL_OK) return TLI_FAIL(status, "%s: %s", rule.whole, tl_last_error());
+    return add_path_rule(import, rule.plan, typed);
+}
+
+static tl_status add_ref_rule(tli_import *import, const parsed_rule *rule) {
+    const tl_field field = {.type = TL_REF, .target = rule->value};
+    return add_path_rule(import, rule->plan,
+                         (tli_path_rule){.whole = rule->whole, .path = rule->columns, .field = field});
 }
 
 static tl_status read_ref(tli_import *import, const char *text) {
     parsed_rule rule;
     TLI_TRY(parse_rule(import, "--ref", text, "TARGET", &rule));
-    size_t column;
-    TLI_TRY(find_column(rule.whole, rule.plan, rule.columns, &column));
-    rule.plan->columns[column].target = rule.value;
-    return TL_OK;
+    return add_ref_rule(import, &rule);
 }
 
 // One file of references serves every import of a project, so tables that are not in this one are passed
@@ -155,9 +197,10 @@ static tl_status read_ref_rows(tli_import *import, const tli_sheet *sheet) {
         }
         tli_table_plan *plan = tli_plan_called(import, cells[TABLE]);
         if (!plan) continue;
-        size_t column;
-        TLI_TRY(find_column(tli_cell_place(sheet, row, columns[COLUMN]).text, plan, cells[COLUMN], &column));
-        plan->columns[column].target = cells[TARGET];
+        const parsed_rule rule = {tli_import_copy(import, tli_cell_place(sheet, row, columns[COLUMN]).text), plan,
+                                  tli_cell(sheet, row, columns[COLUMN]), cells[TARGET]};
+        if (!rule.whole) return TL_ERR_NOMEM;
+        TLI_TRY(add_ref_rule(import, &rule));
     }
     return TL_OK;
 }
@@ -348,13 +391,13 @@ static const char *name_of_key(const tli_import *import, const char *name) {
 }
 
 // The target "items.id" means "items", if `id` is its key or it is not a table yet.
-static tl_status strip_key_from_target(tli_import *import, tli_table_plan *plan, size_t column) {
-    const char *target = plan->columns[column].target;
-    const char *dot = strrchr(target, '.');
-    if (!dot || is_known_table(import, target)) return TL_OK;
-    const char *table = tli_arena_text(&import->reading.arena, target, (size_t)(dot - target));
+static tl_status strip_key_from_target(tli_import *import, const tli_table_plan *plan, size_t column,
+                                       const char **target) {
+    const char *dot = strrchr(*target, '.');
+    if (!dot || is_known_table(import, *target)) return TL_OK;
+    const char *table = tli_arena_text(&import->reading.arena, *target, (size_t)(dot - *target));
     if (!table) return TL_ERR_NOMEM;
-    plan->columns[column].target = table;
+    *target = table;
     if (!is_known_table(import, table)) return TL_OK;
     const char *key = name_of_key(import, table);
     if (key && tli_same_letters(key, dot + 1)) return TL_OK;
@@ -364,13 +407,21 @@ static tl_status strip_key_from_target(tli_import *import, tli_table_plan *plan,
         plan->sheet.table, plan->sheet.names[column], dot + 1, table);
 }
 
+static tl_status resolve_target(tli_import *import, const tli_table_plan *plan, size_t column,
+                                const char **target) {
+    if (!*target) return TL_OK;
+    TLI_TRY(strip_key_from_target(import, plan, column, target));
+    *target = tli_present_name(import->db, *target);
+    tli_table_plan *imported = tli_plan_called(import, *target);
+    if (imported) imported->is_target = true;
+    return TL_OK;
+}
+
 static tl_status resolve_targets(tli_import *import, tli_table_plan *plan) {
     for (size_t i = 0; i < plan->sheet.width; i++) {
-        if (!plan->columns[i].target) continue;
-        TLI_TRY(strip_key_from_target(import, plan, i));
-        plan->columns[i].target = tli_present_name(import->db, plan->columns[i].target);
-        tli_table_plan *target = tli_plan_called(import, plan->columns[i].target);
-        if (target) target->is_target = true;
+        TLI_TRY(resolve_target(import, plan, i, &plan->columns[i].target));
+        for (tli_path_rule *rule = plan->columns[i].rules; rule; rule = rule->next)
+            TLI_TRY(resolve_target(import, plan, i, &rule->field.target));
     }
     return TL_OK;
 }

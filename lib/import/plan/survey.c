@@ -252,3 +252,12 @@ tl_status tli_judge_column(const tli_import *import, tli_table_plan *plan, const
     if (!required && verdict->type == TL_TEXT) warn_of_stray_text(import, plan, column, cells);
     return TL_OK;
 }
+
+tli_numeral tli_cell_numeral(const tli_table_plan *plan, size_t row, size_t column) {
+    const char *cell = tli_cell(&plan->sheet, row, column);
+    TLI_ASSERT(cell);
+    // JSON's own numbers always have a point.
+    const bool comma = plan->columns[column].decimal == ',' &&
+                       tli_kind_of_cell(&plan->sheet, row, column) != TLI_CELL_JSON_SOURCE;
+    return tli_read_numeral(cell, comma ? ',' : '.');
+}

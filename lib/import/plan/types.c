@@ -48,29 +48,10 @@ static tl_type widened_type(const tli_import *import, const tli_table_plan *plan
     return type;
 }
 
-// It keeps the rules that still apply. A new field has no type yet. The default is carried over with the
-// rows.
-static tl_field retyped_field(const tl_field *old, tl_type type) {
-    const bool could_be_null =
-        !old->type || old->nullable || tli_type_has_null(old->type) || !tli_field_is_single(old);
-    tl_field field = {.name = old->name,
-                      .type = type,
-                      .nullable = could_be_null,
-                      .key = old->key,
-                      .description = old->description,
-                      .former_names = old->former_names,
-                      .required = old->required};
-    if (tli_is_number_type(type)) {
-        field.min = old->min;
-        field.max = old->max;
-    }
-    return field;
-}
-
 static void set_type(tli_table_plan *plan, tli_column_plan *column, tl_type type) {
     TLI_ASSERT(type);
     tl_field *field = &plan->fields[column->field];
-    if (type != field->type) *field = retyped_field(field, type);
+    if (type != field->type) *field = tli_retyped_field(field, type);
     if (type != TL_REF) column->target = NULL;
     // Where names differ only in case, the rules may have given the field's target to another column.
     if (type == TL_REF && !column->target && tli_field_is_single(field))
@@ -116,6 +97,11 @@ static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli
     tli_column_plan *column = &plan->columns[number];
     TLI_ASSERT(column->field < plan->field_count);
     TLI_TRY(take_declared(import, plan, number));
+    TLI_TRY(tli_plan_compound(import, plan, number));
+    if (column->item_type) {
+        note_change(plan, column);
+        return TL_OK;
+    }
     const tl_type required = required_type(import, plan, number);
     tli_verdict cells;
     TLI_TRY(tli_judge_column(import, plan, survey, number, required, &cells));

@@ -46,13 +46,13 @@ typedef struct tli_sheet {
     size_t tag_capacity;   // 0 if it is just the number of cells
     TLI_VEC(tli_row_source) sources;
     size_t header_line; // 0 if it has no header
-    char separator;  // 0 for JSON
-    const char *key; // the column that holds the keys of a keyed JSON object, or NULL
+    char separator;     // 0 for JSON
+    const char *key;    // the column that holds the keys of a keyed JSON object, or NULL
     const tl_field
         *declared;           // what the file itself says of each column, with the type 0 for nothing; or NULL
     const char *shape;       // JSON that is remembered, for an export to give the same shape; or NULL
     tli_precedent precedent; // as it was when the sheet was read
-    bool omits_nulls; // as in JSON, a column that it lacks is null
+    bool omits_nulls;        // as in JSON, a column that it lacks is null
     bool replaces_rows;      // the table's rows that the sheet lacks are always removed
 } tli_sheet;
 
@@ -146,11 +146,11 @@ void tli_sheet_free(tli_sheet *sheet);
 
 /* ---- header.c ---- */
 
-// Makes a table of a *raw* sheet, which has a file's rows just as they come: `width`, `height`, `cells` from the
-// file's first column on, `sources`, and perhaps `tags`. Blank rows are left out of it, and it has no names yet.
-// This finds the header and names the columns, removes the rows that are not data and the columns that are not
-// used, and fills `declared` from a row of types. With `is_plain`, the first row is known to be the header, and
-// all the others to be data. Fails, naming an option, if a row could be read in two ways.
+// Makes a table of a *raw* sheet, which has a file's rows just as they come: `width`, `height`, `cells` from
+// the file's first column on, `sources`, and perhaps `tags`. Blank rows are left out of it, and it has no
+// names yet. This finds the header and names the columns, removes the rows that are not data and the columns
+// that are not used, and fills `declared` from a row of types. With `is_plain`, the first row is known to be
+// the header, and all the others to be data. Fails, naming an option, if a row could be read in two ways.
 tl_status tli_take_header(tli_reading *reading, tli_sheet *sheet, bool is_plain);
 
 /* ---- decode.c ---- */
@@ -162,15 +162,9 @@ tl_status tli_read_text(tli_reading *reading, const char *path, char **text, siz
 // Whether most of a file's first lines have tabs, which tells a table from other `.txt` files.
 bool tli_has_tabs(const char *path);
 
-/* ---- csv.c and json.c. `text` ends in a NUL. `sheet` starts with no more than its table and path. ---- */
+/* ---- csv.c. `text` ends in a NUL. `sheet` starts with no more than its table and path. ---- */
 
 // Writes in `text`, and the sheet points into it.
 tl_status tli_csv_sheet(tli_reading *reading, char *text, size_t size, tli_sheet *sheet);
-
-// Blanks comments and trailing commas, and checks the syntax of the values that are left, which it counts.
-tl_status tli_json_clean(const char *path, char *text, size_t size, size_t *value_count);
-
-// From text that has been cleaned. With `lines`, an object at the top is one row, and not rows by their keys.
-tl_status tli_json_sheet(tli_reading *reading, const char *text, size_t size, bool lines, tli_sheet *sheet);
 
 #endif

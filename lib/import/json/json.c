@@ -1,6 +1,6 @@
 // Reading JSON into a sheet. The rows are an array of objects, an object keyed by id, or an object a line.
 // First, JSON as people write it is made strict, without moving anything.
-#include "import/read/sheet.h"
+#include "import/json/json.h"
 
 #define WHITE_SPACE " \t\r\n"
 

@@ -1,0 +1,6 @@
+import_sources += files(
+  'editors.c',
+  'project.c',
+  'tiled.c',
+  'unpack.c',
+)

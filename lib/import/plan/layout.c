@@ -1,0 +1,75 @@
+// Laying out the rows that a table is to have, and deciding what becomes of its old values and defaults.
+#include "import/plan/importer.h"
+
+// A field that changes its type keeps its default if the new type can hold that.
+static tl_status drop_default_if_unfit(const tli_import *import, const tli_table_plan *plan,
+                                       tl_field *field) {
+    tl_table *trial = tl_table_new(&(tl_table_desc){.fields = field, .field_count = 1});
+    const tl_status status = trial ? TL_OK : tl_last_status();
+    tl_table_free(trial);
+    if (status == TL_ERR_NOMEM) return status;
+    if (status == TL_OK && field->type != TL_REF) return TL_OK;
+    tli_warn(&import->reading, "%s: column '%s' loses its default '%s', which does not fit its new type",
+             plan->sheet.path, field->name, tli_excerpt(field->default_text).text);
+    field->default_text = NULL;
+    return TL_OK;
+}
+
+// A table that is laid out anew takes its defaults from its fields alone, so its row of defaults is put
+// there.
+static tl_status keep_defaults(tli_import *import, tli_table_plan *plan) {
+    const tl_table_desc old = tl_table_describe(plan->table);
+    TLI_ASSERT(old.field_count <= plan->field_count);
+    for (size_t i = 0; i < old.field_count; i++) {
+        tl_field *field = &plan->fields[i];
+        if (field->default_text || !tli_field_has_default(plan->table, i)) continue;
+        import->scratch.count = 0;
+        tli_string_field(&import->scratch, plan->table, old.defaults, old.fields[i].name);
+        TLI_TRY(tli_import_keep_scratch(import, &field->default_text));
+        if (tli_compare_fields(&old.fields[i], field) == TLI_FIELD_RETYPED)
+            TLI_TRY(drop_default_if_unfit(import, plan, field));
+    }
+    return tli_string_status(&import->scratch);
+}
+
+// Whether a row that the import neither replaces nor removes has a value in this field.
+static bool keeps_old_values(const tli_import *import, const tli_table_plan *plan, size_t field) {
+    for (size_t i = 0; i < tl_table_count(plan->table); i++) {
+        const tl_id id = tl_table_ids(plan->table)[i];
+        if (!tl_row_field(plan->table, tli_nth_row(plan->table, i), field).type) continue;
+        if (!tl_table_has(plan->claimed, id) && !tli_plan_removes(import, plan, id)) return true;
+    }
+    return false;
+}
+
+// Old values need converting only if some are to stay. References cannot be converted.
+static tl_status check_retyped(const tli_import *import, const tli_table_plan *plan,
+                               tli_column_plan *column) {
+    const tl_field *old = tli_nth_field(plan->table, column->field);
+    const bool keeps_values = keeps_old_values(import, plan, column->field);
+    const bool can_be_null =
+        old->nullable || old->type == TL_TEXT || old->type == TL_JSON || old->type == TL_REF;
+    column->drops_values = can_be_null && !keeps_values;
+    if (column->drops_values || (old->type != TL_REF && !column->target)) return TL_OK;
+    return TLI_FAIL_FILE(
+        TL_ERR_CONFLICT, plan->sheet.path, "column '%s' cannot change to or from a reference while %s",
+        old->name,
+        keeps_values ? "the table has rows with values there that the file lacks; --prune removes them"
+                     : "its field cannot be null");
+}
+
+tl_status tli_plan_layout(tli_import *import, tli_table_plan *plan) {
+    if (plan->is_link) return TL_OK;
+    tl_table_desc desc = {
+        .name = plan->sheet.table, .fields = plan->fields, .field_count = plan->field_count};
+    if (plan->table && !plan->changes_fields) desc = tl_table_describe(plan->table);
+    if (plan->table && plan->changes_fields) TLI_TRY(keep_defaults(import, plan));
+    for (size_t i = 0; i < plan->sheet.width; i++)
+        if (plan->columns[i].retyped) TLI_TRY(check_retyped(import, plan, &plan->columns[i]));
+    plan->layout = tl_table_new(&desc);
+    if (!plan->layout) return TLI_FAIL_FILE(tl_last_status(), plan->sheet.path, "%s", tl_last_error());
+    const size_t size = tl_table_row_size(plan->layout);
+    if (!tli_array_fits(plan->sheet.height, size))
+        return TLI_FAIL_FILE(TL_ERR_LIMIT, plan->sheet.path, "%s", "its rows are too large");
+    return TLI_ROOM(TLI_HEAP, plan->rows, plan->sheet.height * size + 1);
+}

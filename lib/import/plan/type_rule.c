@@ -1,0 +1,73 @@
+// Reading the TYPE of --type: a word, what it takes in round brackets, and square brackets for a list or array.
+#include "import/plan/importer.h"
+#include "tool/words.h"
+
+static bool read_integer(tli_chars text, int64_t *integer) {
+    text = tli_chars_trim(text);
+    tl_value number;
+    if (!tli_number_parse(text.start, text.length, false, &number) || number.type != TL_I64) return false;
+    *integer = number.as.integer;
+    return true;
+}
+
+static tl_status read_size(tli_chars text, size_t *size) {
+    int64_t integer;
+    if (!read_integer(text, &integer) || integer < 1 || integer > (int64_t)TL_MAX_FIELDED_SIZE)
+        return TLI_FAIL(TL_ERR_ARG, "'%.*s' is not a size", (int)text.length, text.start);
+    *size = (size_t)integer;
+    return TL_OK;
+}
+
+// "NAME" or "NAME=VALUE".
+static tl_status read_name(tli_arena *arena, tli_chars text, tl_name *name) {
+    const char *equals = memchr(text.start, '=', text.length);
+    const size_t length = equals ? (size_t)(equals - text.start) : text.length;
+    name->value = TLI_ANY_VALUE;
+    if (equals && !read_integer((tli_chars){equals + 1, text.length - length - 1}, &name->value))
+        return TLI_FAIL(TL_ERR_ARG, "in '%.*s', the value is not an integer", (int)text.length, text.start);
+    const tli_chars word = tli_chars_trim((tli_chars){text.start, length});
+    name->name = tli_arena_text(arena, word.start, word.length);
+    return name->name ? TL_OK : TL_ERR_NOMEM;
+}
+
+static tl_status read_names(tli_arena *arena, tli_chars text, tl_field *field) {
+    tl_name *names = tli_arena_array(arena, text.length + 1, sizeof *names);
+    if (!names) return TL_ERR_NOMEM;
+    field->names = names;
+    const char *const end = text.start + text.length;
+    for (const char *at = text.start; at <= end;) {
+        const char *comma = memchr(at, ',', (size_t)(end - at));
+        if (!comma) comma = end;
+        TLI_TRY(read_name(arena, (tli_chars){at, (size_t)(comma - at)}, &names[field->name_count++]));
+        at = comma + 1;
+    }
+    return TL_OK;
+}
+
+// Takes brackets off the start of `*text`, if they are there, and gives what is in them.
+static bool take_brackets(const char **text, char open, char close, tli_chars *inside) {
+    const char *end = **text == open ? strrchr(*text, close) : NULL;
+    if (!end) return false;
+    *inside = (tli_chars){*text + 1, (size_t)(end - *text - 1)};
+    *text = end + 1;
+    return true;
+}
+
+tl_status tli_read_type_rule(tli_arena *arena, const char *text, tl_field *field) {
+    const size_t length = strcspn(text, "([");
+    *field = (tl_field){.type = tli_type_called(tli_chars_trim((tli_chars){text, length}))};
+    text += length;
+    const bool is_named = tli_type_is_named(field->type);
+    tli_chars inside;
+    if (is_named && take_brackets(&text, '(', ')', &inside)) TLI_TRY(read_names(arena, inside, field));
+    if (field->type == TL_CHARS && take_brackets(&text, '(', ')', &inside))
+        TLI_TRY(read_size(inside, &field->item_size));
+    if (take_brackets(&text, '[', ']', &inside)) {
+        field->list = inside.length == 0;
+        if (!field->list) TLI_TRY(read_size(inside, &field->count));
+    }
+    if (field->type && !*text && (field->type != TL_CHARS || field->item_size)) return TL_OK;
+    return TLI_FAIL(TL_ERR_ARG,
+                    "the types are int, real, bool, text and json; i8 to i64, u8 to u64, f32, f64, id, ref, bytes, "
+                    "chars(N), struct, enum, enum(A,B), flags and flags(A,B); and TYPE[] and TYPE[N]");
+}

@@ -1,0 +1,6 @@
+import_sources += files(
+  'entries.c',
+  'merge.c',
+  'names.c',
+  'store.c',
+)

@@ -1,0 +1,2 @@
+import_test_sources += files()
+import_scripts += {}
