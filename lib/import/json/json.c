@@ -374,6 +374,7 @@ static tl_status lay_out(json_reader *in, size_t file_size) {
 
 tl_status tli_json_sheet(tli_reading *reading, const char *text, size_t size, bool lines, tli_sheet *sheet) {
     TLI_ASSERT(!text[size] && !sheet->width && !sheet->height);
+    sheet->omits_nulls = true;
     json_reader in = {.reading = reading, .sheet = sheet, .text = text, .counted = text, .line = 1};
     tl_status status = list_cells(&in, (tli_json){text, text, text + size}, lines);
     if (status == TL_OK) status = lay_out(&in, size);
