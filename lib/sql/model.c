@@ -206,6 +206,7 @@ static tl_status add_field_column(tli_sql_relation *relation, const tl_field *fi
     column->size = field->size;
     if (field->nullable) column->present = field->present_offset;
     column->has_inner_refs = tli_field_has_inner_refs(field);
+    column->is_plain_json = tli_plain_json_differs(field);
     if (!tli_sql_is_ref(column) || relation->info.kind == TL_RESOURCE_TABLE) return TL_OK;
 
     tli_sql_model *model = relation->model;

@@ -58,6 +58,7 @@ typedef struct tli_sql_column {
     tl_type read_as; // the value's type, or for a reference that of its target's key; 0 if that is not known
     bool hidden, read_only;
     bool has_inner_refs;      // it is JSON with references in it
+    bool is_plain_json;       // it is JSON that differs from the field's text form
     bool mixed_targets;       // for the export: a reference that leads to several tables
     tli_sql_relation *target; // of a reference. An *untargeted* one has none, and reads as a key of any table
     tl_link *link;            // from the entity in this column to the rows that have it

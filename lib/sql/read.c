@@ -75,7 +75,7 @@ static tl_value read_text_form(tli_sql_relation *relation, const tli_sql_column 
     TLI_ASSERT(column->path);
     tli_string *buffer = &relation->model->text;
     buffer->count = 0;
-    if (column->has_inner_refs) {
+    if (column->is_plain_json) {
         tli_string_field_with_keys(buffer, relation->model->db, relation->info.table, row, column->field);
     } else {
         tli_string_field(buffer, relation->info.table, row, column->path);

@@ -273,13 +273,17 @@ static tl_status find_inner_entity(void *ctx, const tl_field *field, const char 
                       tl_table_name(target), length, key);
 }
 
-static tl_status set_with_inner_refs(inner_search *search, const char *json) {
-    tli_string resolved = {.allocator = tli_sql_allocator};
-    tl_status status = tli_string_resolved(&resolved, search->column->field, json, find_inner_entity, search);
-    if (status == TL_OK)
-        status = tl_table_set_text(search->relation->stage, tl_id_nil(), search->column->path,
-                                   tli_string_text(&resolved));
-    tli_string_free(&resolved);
+static tl_status set_plain_json(inner_search *search, const char *json) {
+    tl_table *stage = search->relation->stage;
+    const tli_sql_column *column = search->column;
+    // Otherwise the members that the object lacks would keep their values.
+    if (tli_struct_is_sparse(column->field))
+        TLI_TRY(tl_table_set_value(stage, tl_id_nil(), column->path, tl_null()));
+    tli_string form = {.allocator = tli_sql_allocator};
+    const tli_plain_reader reader = {.resolve = find_inner_entity, .ctx = search};
+    tl_status status = tli_string_text_form(&form, column->field, json, &reader);
+    if (status == TL_OK) status = tl_table_set_text(stage, tl_id_nil(), column->path, tli_string_text(&form));
+    tli_string_free(&form);
     return status;
 }
 
@@ -371,10 +375,10 @@ static tl_status stage_column(tli_sql_relation *relation, const tli_sql_column *
     if (!tli_sql_value(argument, &value)) return fail_no_memory();
     if (old && is_unchanged(relation, column, id, old, &value)) return TL_OK;
     if (!old && !value.type && null_means_default(relation, column)) return TL_OK;
-    if (column->has_inner_refs && value.type == TL_TEXT &&
+    if (column->is_plain_json && value.type == TL_TEXT &&
         strlen(value.as.text.chars) == value.as.text.length) {
         inner_search search = {.relation = relation, .column = column, .self = id, .old = old};
-        return set_with_inner_refs(&search, value.as.text.chars);
+        return set_plain_json(&search, value.as.text.chars);
     }
     return set_column(relation, column, argument, value, id);
 }

@@ -17,6 +17,7 @@ tool_library = static_library(
   'nested.c',
   'numerals.c',
   'placeholders.c',
+  'plain_json.c',
   'properties.c',
   'rules.c',
   'system_tables.c',

@@ -67,11 +67,10 @@ const tl_field *tli_field_of_nested_link(const tl_db *db, const tl_link *link) {
 
 typedef struct json_ref {
     const tl_field *field;
-    bool nested;
     const char *text; // of the string, number or bool
 } json_ref;
 
-// Sets `*replacement` to a text, integer or id, or leaves it null to keep the reference as it is written.
+// Sets `*replacement` to an id, or leaves it null to keep the reference as it is written.
 typedef tl_status ref_rewrite(void *ctx, const json_ref *ref, tl_value *replacement);
 
 typedef struct rewriter {
@@ -81,16 +80,6 @@ typedef struct rewriter {
     const char *copied; // the end of the source that `out` has
     tli_arena arena;    // for one string at a time
 } rewriter;
-
-static void put_json_key(tli_string *out, tl_value key) {
-    if (key.type == TL_TEXT) {
-        tli_string_quote(out, key.as.text.chars, key.as.text.length);
-    } else if (key.type == TL_ID) {
-        tli_string_format(out, "\"%s\"", tli_id_text(key.as.id).text);
-    } else {
-        tli_string_value(out, key);
-    }
-}
 
 // The content of a string, or the source of another scalar. NULL if there is a NUL in it.
 static tl_status read_scalar(rewriter *own, tli_json value, const char **text) {
@@ -111,33 +100,32 @@ static tl_status rewrite_scalar(rewriter *own, json_ref ref, tli_json value) {
     if (ref.text && *ref.text) TLI_TRY(own->rewrite(own->ctx, &ref, &replacement));
     if (!replacement.type) return TL_OK;
     tli_string_add(own->out, own->copied, (size_t)(value.at - own->copied));
-    put_json_key(own->out, replacement);
+    tli_string_format(own->out, "\"%s\"", tli_id_text(replacement.as.id).text);
     own->copied = value.end;
     return TL_OK;
 }
 
 // `value` is one of the field's items, or its value if it has none.
-static tl_status rewrite_item(rewriter *own, const tl_field *field, bool nested, tli_json value);
+static tl_status rewrite_item(rewriter *own, const tl_field *field, tli_json value);
 
-static tl_status rewrite_value(rewriter *own, const tl_field *field, bool nested, tli_json value) {
-    if (field->list || field->nullable) nested = true;
-    if (tli_json_peek(&value) != '[') return rewrite_item(own, field, nested, value);
+static tl_status rewrite_value(rewriter *own, const tl_field *field, tli_json value) {
+    if (tli_json_peek(&value) != '[') return rewrite_item(own, field, value);
     for (tli_json item; tli_json_next(&value, NULL, &item);)
-        TLI_TRY(rewrite_item(own, field, nested, item));
+        TLI_TRY(rewrite_item(own, field, item));
     return TL_OK;
 }
 
-static tl_status rewrite_item(rewriter *own, const tl_field *field, bool nested, tli_json value) {
+static tl_status rewrite_item(rewriter *own, const tl_field *field, tli_json value) {
     const char first = tli_json_peek(&value);
     if (first == 'n' || first == '[') return TL_OK;
     if (first != '{')
-        return field->type == TL_REF ? rewrite_scalar(own, (json_ref){field, nested, NULL}, value) : TL_OK;
+        return field->type == TL_REF ? rewrite_scalar(own, (json_ref){field, NULL}, value) : TL_OK;
     for (tli_json name, member; tli_json_next(&value, &name, &member);) {
         const char *text;
         TLI_TRY(read_scalar(own, name, &text));
         const size_t number = tli_field_called(field->fields, field->field_count, text ? text : "");
         if (number < field->field_count && field_has_refs(&field->fields[number]))
-            TLI_TRY(rewrite_value(own, &field->fields[number], nested, member));
+            TLI_TRY(rewrite_value(own, &field->fields[number], member));
     }
     return TL_OK;
 }
@@ -152,7 +140,7 @@ static tl_status rewrite_json(tli_string *out, const tl_field *field, const char
     tli_json whole = {json, json, json + strlen(json)};
     tli_json value;
     tl_status status = tli_json_skip(&whole, &value);
-    if (status == TL_OK) status = rewrite_value(&own, field, false, value);
+    if (status == TL_OK) status = rewrite_value(&own, field, value);
     tli_arena_free(&own.arena);
     if (status != TL_OK || !out) return status;
     tli_string_put(out, own.copied);
@@ -190,20 +178,6 @@ tl_value tli_nested_key(const tl_db *db, const tl_field *field, tl_id id) {
     const tl_table *target = tli_table_called(db, field->target);
     const tl_value key = target ? tli_key_of_reference(db, target, id) : tl_null();
     return suits_json(key) && tl_id_equal(tli_entity_of_key(db, target, key), id) ? key : tl_null();
-}
-
-static tl_status replace_with_key(void *db, const json_ref *ref, tl_value *replacement) {
-    if (ref->nested) *replacement = tli_nested_key(db, ref->field, written_id(ref));
-    return TL_OK;
-}
-
-void tli_string_field_with_keys(tli_string *out, const tl_db *db, const tl_table *table, const void *row,
-                                const tl_field *field) {
-    if (!tli_field_has_inner_refs(field)) {
-        tli_string_field(out, table, row, field->name);
-    } else if (rewrite_field(out, table, row, field, replace_with_key, (void *)db) != TL_OK) {
-        out->failed = true;
-    }
 }
 
 /* ---- From keys to ids ---- */

@@ -23,10 +23,6 @@ const tl_field *tli_field_of_nested_link(const tl_db *db, const tl_link *link);
 // target. Null if there is none, and the id has to be written.
 tl_value tli_nested_key(const tl_db *db, const tl_field *field, tl_id id);
 
-// Appends the text form of one of a table's fields, with such keys.
-void tli_string_field_with_keys(tli_string *out, const tl_db *db, const tl_table *table, const void *row,
-                                const tl_field *field);
-
 /* ---- From keys to ids ---- */
 
 // Finds the entity that `key`, a text with a NUL after it, means in the TL_REF `field`.
@@ -36,6 +32,43 @@ typedef tl_status tli_key_resolver(void *ctx, const tl_field *field, const char 
 // the field is left as it is, for the core to refuse.
 tl_status tli_string_resolved(tli_string *out, const tl_field *field, const char *json,
                               tli_key_resolver *resolve, void *ctx);
+
+/* ---- plain_json.c ---- */
+
+// The *plain JSON* of a list, array or struct is what a file of data would have. It is the text form, except
+// that a nested reference is a key, a TL_JSON is not put in a string, and a *sparse* struct leaves out the
+// members that are null and have no default.
+
+// Whether the field is nullable, and holds structs whose members can all be null, as an import makes them.
+bool tli_struct_is_sparse(const tl_field *field);
+
+// A sparse struct may have a list of texts by this name, which plain JSON does not show. It names the members
+// that are to be written as null, and not left out.
+#define TLI_NULLS "$nulls"
+
+// Whether the field is a list, array or struct whose plain JSON may differ from its text form.
+bool tli_plain_json_differs(const tl_field *field);
+
+// Appends the text form of one of a table's fields, or its plain JSON if it has that. With a NULL `db`, every
+// reference is an id.
+void tli_string_field_with_keys(tli_string *out, const tl_db *db, const tl_table *table, const void *row,
+                                const tl_field *field);
+
+typedef struct tli_plain_reader {
+    tli_key_resolver *resolve;
+    void *ctx;
+    bool makes_text; // a number or bool may stand for a text
+} tli_plain_reader;
+
+// Appends the text form for a field's plain JSON, in which flags may also be an array of names.
+tl_status tli_string_text_form(tli_string *out, const tl_field *field, const char *json,
+                               const tli_plain_reader *reader);
+
+// The number of the member that has this name, or had it. `field->field_count` if there is none.
+size_t tli_find_member(const tl_field *field, const char *name);
+
+// The content of a JSON string, or the source of another value. Fails if a text cannot hold it.
+tl_status tli_scalar_text(tli_arena *arena, tli_json value, const char **text);
 
 /* ---- Targets ---- */
 

@@ -10,11 +10,18 @@
 typedef struct tli_import tli_import;
 typedef struct tli_table_plan tli_table_plan;
 
+// The characters that may part the items of a list, in a cell that is not JSON.
+typedef struct tli_separators {
+    char text[8];
+} tli_separators;
+
 // A --ref or --type, for a column or for something inside it.
 typedef struct tli_path_rule {
     const char *whole; // for messages
     const char *path;  // what follows the column's name: "", or a text such as "[].item"
+    const char *type;  // as --type has it; NULL for a --ref
     tl_field field;    // the type, with any target, names, size or count
+    tli_separators separators;
     struct tli_path_rule *next;
 } tli_path_rule;
 
@@ -28,10 +35,26 @@ typedef struct tli_column_plan {
     tli_path_rule *rules;
 
     // compound.c
-    tl_type item_type;  // that of its field; 0 if the column is not compound
-    bool has_items;     // a cell is a list of values, or of flags
-    char separators[5]; // the characters that part those in a cell that is not JSON
+    tl_type item_type; // that of its field; 0 if the column is not compound
+    bool has_items;    // a cell is a list of values, or of flags
+    bool is_outlined;  // the kinds of its values have been checked against its field
+    tli_separators separators;
 } tli_column_plan;
+
+/* ---- type_rule.c ---- */
+
+// Reads `rule->type` into the rule's field and separators.
+tl_status tli_read_type_rule(tli_arena *arena, tli_path_rule *rule);
+
+// A rule may say more than a field can: that an enum takes whatever names come, what parts a list's items, or
+// that values of another kind are to be converted. Such a rule is *noted* as the field's description.
+bool tli_is_noted_rule(const char *description);
+
+// Notes the rule, or with NULL none. A description that someone has written stays.
+tl_status tli_note_rule(tli_arena *arena, tl_field *field, const tli_path_rule *rule);
+
+// Gives the noted rule. Its type is 0 if there is none, or if the field has got another type since.
+tl_status tli_recall_rule(tli_arena *arena, const tl_field *field, tli_path_rule *rule);
 
 /* ---- growth.c ---- */
 
@@ -41,9 +64,6 @@ tl_field tli_retyped_field(const tl_field *old, tl_type type);
 
 // Gives a struct its own copy of its members, with room for `more`. NULL on failure.
 tl_field *tli_own_members(tli_arena *arena, tl_field *field, size_t more);
-
-// The number of the member that has this name, or had it. `field->field_count` if there is none.
-size_t tli_find_member(const tl_field *field, const char *name);
 
 // Adds the names that the field lacks. One whose value is taken, or is TLI_ANY_VALUE, gets a free value.
 tl_status tli_add_names(tli_arena *arena, tl_field *field, const tl_name *more, size_t count);
@@ -56,23 +76,23 @@ typedef enum tli_field_change { TLI_FIELD_SAME, TLI_FIELD_GROWN, TLI_FIELD_RETYP
 // The greatest change at any depth. A struct must have kept its members in their places.
 tli_field_change tli_compare_fields(const tl_field *old, const tl_field *field);
 
-/* ---- nested_text.c ---- */
-
-// The content of a JSON string, or the source of another value. Fails if a text cannot hold it.
-tl_status tli_scalar_text(tli_arena *arena, tli_json value, const char **text);
-
-// Appends the text form that a list, array or struct has for the JSON of a cell.
-tl_status tli_string_text_form(tli_string *out, const tl_field *field, const char *json,
-                               tli_key_resolver *resolve, void *ctx);
-
 /* ---- outline.c ---- */
 
+typedef enum tli_json_kind {
+    TLI_JSON_BOOL,
+    TLI_JSON_NUMBER,
+    TLI_JSON_STRING,
+    TLI_JSON_OBJECT,
+    TLI_JSON_ARRAY,
+    TLI_JSON_KIND_COUNT
+} tli_json_kind;
+
 enum {
-    TLI_HAS_BOOLS = 1,
-    TLI_HAS_NUMBERS = 2,
-    TLI_HAS_STRINGS = 4,
-    TLI_HAS_OBJECTS = 8,
-    TLI_HAS_ARRAYS = 16
+    TLI_HAS_BOOLS = 1 << TLI_JSON_BOOL,
+    TLI_HAS_NUMBERS = 1 << TLI_JSON_NUMBER,
+    TLI_HAS_STRINGS = 1 << TLI_JSON_STRING,
+    TLI_HAS_OBJECTS = 1 << TLI_JSON_OBJECT,
+    TLI_HAS_ARRAYS = 1 << TLI_JSON_ARRAY
 };
 
 typedef struct tli_outline_string {
@@ -87,10 +107,15 @@ typedef struct tli_outline {
     size_t count, member_count;
     size_t last_object; // the number of the last that had this member
     unsigned kinds;     // TLI_HAS_ bits
-    bool nulls, reals, fractions, negatives;
-    bool huge, inexact; // an integer needs 64 bits, or is changed by a double
-    bool is_asked;      // a rule has given it its type
-    const char *oddity; // why only JSON can hold them, or NULL
+    size_t first_rows[TLI_JSON_KIND_COUNT];
+    tli_tally nulls;
+    tli_tally words;   // strings other than "nan", "inf" and "-inf", which may stand for reals
+    tli_tally inexact; // integers that a double would change
+    bool reals, fractions, negatives;
+    bool huge;                 // an integer needs 64 bits
+    bool precise;              // a real has more digits than a double
+    const tli_path_rule *rule; // that has given it its type, or NULL
+    const char *oddity;        // why only JSON can hold them, or NULL
     size_t odd_row;
     TLI_VEC(tli_outline_string) strings;
 } tli_outline;
@@ -109,7 +134,7 @@ tl_status tli_outline_cell(tli_outliner *own, size_t row, const char *json);
 // NULL if there is none, or `place` is NULL.
 tli_outline *tli_outline_member(const tli_outline *place, const char *name);
 
-/* ---- members.c ---- */
+/* ---- found_names.c ---- */
 
 typedef struct tli_member_planner {
     tli_import *import;
@@ -117,6 +142,11 @@ typedef struct tli_member_planner {
     size_t column;
     tli_outliner *outliner;
 } tli_member_planner;
+
+// Gives an enum or flags the names that the cells have, in the order in which they first come.
+tl_status tli_find_names(const tli_member_planner *own, tl_field *field, const tli_outline *place);
+
+/* ---- members.c ---- */
 
 // Changes the column's field as the rule says. The structs on its path may be left with untyped members.
 tl_status tli_follow_rule(const tli_member_planner *own, const tli_path_rule *rule, tl_field *field);
@@ -126,24 +156,29 @@ tl_status tli_fit_members(const tli_member_planner *own, tl_field *field);
 
 /* ---- lists.c ---- */
 
-// These two set a column's `separators`. The first is for keys of `target`, which may be NULL, and counts the
-// cells that are lists. Both fail if a cell has two readings.
-tl_status tli_find_key_lists(tli_import *import, tli_table_plan *plan, size_t number, const char *target,
-                             tli_tally *lists);
-tl_status tli_choose_separators(const tli_import *import, tli_table_plan *plan, size_t number,
-                                const tl_field *item);
+// The cells of a column of references that may hold more than one key.
+typedef struct tli_key_lists {
+    tli_tally certain; // JSON arrays, and cells whose items are all keys
+    tli_tally partial; // only some of their items are keys
+    tli_tally unknown; // none is
+} tli_key_lists;
 
-// A cell of a compound column as JSON: itself, which is not checked, or what is written in `buffer`.
-const char *tli_cell_as_json(tli_string *buffer, const char *cell, const tli_column_plan *column);
+// These two set a column's `separators`, and fail if a cell has two readings. The first is for keys of
+// `target`, which may be NULL.
+tl_status tli_find_key_lists(tli_import *import, tli_table_plan *plan, size_t number, const char *target,
+                             tli_key_lists *lists);
+tl_status tli_choose_separators(tli_table_plan *plan, size_t number, const tl_field *item);
+
+// Fails unless the column has at most one separator.
+tl_status tli_check_one_separator(const tli_table_plan *plan, size_t number, tl_type type);
+
+// Gives a cell of a compound column as JSON: itself, which is not checked, or what is written in `buffer`.
+tl_status tli_cell_as_json(tli_string *buffer, const char *cell, const tli_column_plan *column,
+                           const char **json);
 
 /* ---- compound.c ---- */
 
 // If the column is compound, describes its field in full, and sets its `item_type`.
 tl_status tli_plan_compound(tli_import *import, tli_table_plan *plan, size_t number);
-
-/* ---- type_rule.c ---- */
-
-// Reads the TYPE of --type.
-tl_status tli_read_type_rule(tli_arena *arena, const char *text, tl_field *field);
 
 #endif

@@ -8,7 +8,7 @@ tl_field tli_retyped_field(const tl_field *old, tl_type type) {
                       .type = type,
                       .nullable = could_be_null,
                       .key = old->key,
-                      .description = old->description,
+                      .description = tli_is_noted_rule(old->description) ? NULL : old->description,
                       .former_names = old->former_names,
                       .required = old->required};
     if (tli_is_number_type(type)) {
@@ -65,13 +65,6 @@ tl_status tli_add_names(tli_arena *arena, tl_field *field, const tl_name *more, 
     return TL_OK;
 }
 
-size_t tli_find_member(const tl_field *field, const char *name) {
-    const size_t number = tli_field_called(field->fields, field->field_count, name);
-    for (size_t i = 0; i < field->field_count && number == field->field_count; i++)
-        if (tli_field_was_called(&field->fields[i], name)) return i;
-    return number;
-}
-
 tl_status tli_grow_field(tli_arena *arena, tl_field *field, const tl_field *other) {
     if (!field->type) {
         const tl_field place = *field;
@@ -93,8 +86,8 @@ tl_status tli_grow_field(tli_arena *arena, tl_field *field, const tl_field *othe
     return TL_OK;
 }
 
-static bool have_same_target(const tl_field *a, const tl_field *b) {
-    return a->target && b->target ? strcmp(a->target, b->target) == 0 : a->target == b->target;
+static bool are_same_or_null(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 static bool keeps_names(const tl_field *old, const tl_field *field) {
@@ -106,12 +99,12 @@ static bool keeps_names(const tl_field *old, const tl_field *field) {
 tli_field_change tli_compare_fields(const tl_field *old, const tl_field *field) {
     if (old->type != field->type || old->list != field->list || old->count != field->count)
         return TLI_FIELD_RETYPED;
-    if (!keeps_names(old, field)) return TLI_FIELD_RETYPED;
+    if (!keeps_names(old, field) || old->field_count > field->field_count) return TLI_FIELD_RETYPED;
     if (old->type == TL_CHARS && old->item_size != field->item_size) return TLI_FIELD_RETYPED;
-    const bool is_same =
-        old->field_count == field->field_count && tli_same_names(old, field) && have_same_target(old, field);
+    const bool is_same = old->field_count == field->field_count && tli_same_names(old, field) &&
+                         are_same_or_null(old->target, field->target) &&
+                         are_same_or_null(old->description, field->description);
     tli_field_change change = is_same ? TLI_FIELD_SAME : TLI_FIELD_GROWN;
-    TLI_ASSERT(old->field_count <= field->field_count);
     for (size_t i = 0; i < old->field_count; i++) {
         const tli_field_change inner = tli_compare_fields(&old->fields[i], &field->fields[i]);
         if (inner > change) change = inner;

@@ -178,7 +178,16 @@ tl_status tli_resolve_reference(tli_import *import, const tli_key_map *target, c
 tl_status tli_resolve_inner_key(tli_import *import, const tli_key_map *target, const char *text, tl_id *id,
                                 bool *is_missing) {
     *is_missing = false;
-    const key_lookup key = look_up(target, text);
+    key_lookup key = look_up(target, text);
+    // As in a cell, 7.0 and 007 are the key 7.
+    tli_digits digits;
+    if (!found_row(&key) && tli_is_number_type(target->key_type)) {
+        const tli_numeral numeral = tli_read_numeral(text, '.');
+        if (numeral.value.type && !numeral.grouped) {
+            digits = tli_number_text(&numeral.value, false);
+            key = look_up(target, digits.text);
+        }
+    }
     if (found_row(&key)) {
         *id = key.entry->id;
         return TL_OK;

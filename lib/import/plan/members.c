@@ -1,8 +1,7 @@
 // Describing what is inside a column of JSON: first as the rules say, and the rest as its outline shows.
 #include "import/plan/importer.h"
+#include "tool/words.h"
 
-// Past this many, the cells hold free text and not the names of an enum.
-#define MOST_FOUND_NAMES 4096
 // An object that no rule names is a struct only if it has at least one in so many of the members that occur.
 #define SPARSEST 4
 // How many values the structs of a list may have room for: so many, and so many more for each that is there.
@@ -31,7 +30,7 @@ static tl_status add_members(const tli_member_planner *own, tl_field *field, con
     TLI_ASSERT(field->type == TL_STRUCT);
     if (place && place->oddity) return fail_oddity(own, field, place);
     tli_arena *arena = &own->import->reading.arena;
-    // A rule may add one more.
+    // A rule may add one more, and so may a null.
     *members = tli_own_members(arena, field, (place ? place->member_count : 0) + 1);
     if (!*members) return TL_ERR_NOMEM;
     for (const tli_outline *member = place ? place->members : NULL; member; member = member->next) {
@@ -49,65 +48,6 @@ static tli_outline *place_of_member(const tli_outline *place, const tl_field *me
     for (tli_outline *other = place ? place->members : NULL; other && !found; other = other->next)
         if (tli_field_was_called(member, other->name)) found = other;
     return found;
-}
-
-/* ---- The names of an enum or flags ---- */
-
-typedef struct name_finder {
-    const tli_member_planner *planner;
-    const tl_field *field;
-    tl_table *seen;
-    TLI_VEC(tl_name) names;
-} name_finder;
-
-// A number stands for a value, and is no name.
-static tl_status add_found_name(name_finder *finder, tli_chars name, size_t row) {
-    const tli_member_planner *own = finder->planner;
-    const tl_id id = tl_id_from_data(tl_id_nil(), name.start, name.length);
-    tl_value number;
-    if (!name.length || tl_table_has(finder->seen, id)) return TL_OK;
-    const bool starts_as_number = strchr("0123456789-", *name.start) != NULL;
-    if (starts_as_number && tli_number_parse(name.start, name.length, false, &number)) return TL_OK;
-    const char *text = tli_arena_text(&own->import->reading.arena, name.start, name.length);
-    if (!text) return TL_ERR_NOMEM;
-    if (starts_as_number)
-        return TLI_FAIL_CELL(TL_ERR_FORMAT, own->sheet, row, own->column,
-                             "'%s' cannot be the name of a value, as it starts like a number",
-                             tli_excerpt(text).text);
-    if (finder->names.count == MOST_FOUND_NAMES)
-        return TLI_FAIL_CELL(TL_ERR_LIMIT, own->sheet, row, own->column, "'%s' would have more than %d names",
-                             finder->field->name, MOST_FOUND_NAMES);
-    TLI_TRY(TLI_ROOM(TLI_HEAP, finder->names, 1));
-    TLI_PUSH(finder->names, ((tl_name){text, TLI_ANY_VALUE}));
-    return tl_table_insert(finder->seen, id, NULL);
-}
-
-static tl_status collect_names(name_finder *finder, const tli_outline *place) {
-    if (!place) return TL_OK;
-    for (size_t i = 0; i < place->strings.count; i++) {
-        const tli_outline_string string = place->strings.data[i];
-        for (const char *at = string.text; *at;) {
-            const size_t length = strcspn(at, finder->field->type == TL_FLAGS ? "|" : "");
-            TLI_TRY(add_found_name(finder, tli_chars_trim((tli_chars){at, length}), string.row));
-            at += at[length] ? length + 1 : length;
-        }
-    }
-    return collect_names(finder, place->item);
-}
-
-// Adds those that the cells have, in the order in which they first come.
-static tl_status find_names(const tli_member_planner *own, tl_field *field, const tli_outline *place) {
-    name_finder finder = {.planner = own, .field = field, .seen = tl_table_new(&(tl_table_desc){0})};
-    if (!finder.seen) return TL_ERR_NOMEM;
-    tl_status status = collect_names(&finder, place);
-    if (status == TL_OK)
-        status = tli_add_names(&own->import->reading.arena, field, finder.names.data, finder.names.count);
-    tl_table_free(finder.seen);
-    TLI_RELEASE(TLI_HEAP, finder.names);
-    if (status != TL_OK || field->name_count) return status;
-    return TLI_FAIL_FILE(TL_ERR_FORMAT, own->sheet->path,
-                         "no cell has a name for '%s'; list its names with --type, as in enum(A,B)",
-                         field->name);
 }
 
 /* ---- As a rule says ---- */
@@ -131,14 +71,15 @@ static void set_kind(tl_field *field, const tli_outline *place, tl_field wanted)
     if (wanted.target) field->target = wanted.target;
 }
 
-static tl_status set_leaf(const tli_member_planner *own, tl_field *field, tli_outline *place,
-                          tl_field wanted) {
+static tl_status set_leaf(const tli_member_planner *own, const tli_path_rule *rule, tl_field *field,
+                          tli_outline *place, tl_field wanted) {
+    tli_arena *arena = &own->import->reading.arena;
     set_kind(field, place, wanted);
-    if (place) place->is_asked = true;
-    if (!tli_type_is_named(field->type)) return TL_OK;
-    if (!wanted.name_count) return find_names(own, field, place);
-    const tli_field_edit edit = {.given = TLI_GIVEN_NAMES, .to = wanted};
-    return tli_set_properties(field, &edit, &own->import->reading.arena);
+    if (place) place->rule = rule;
+    const bool is_open = tli_type_is_named(field->type) && !wanted.name_count;
+    if (rule->type) TLI_TRY(tli_note_rule(arena, field, is_open || *rule->separators.text ? rule : NULL));
+    if (!wanted.name_count) return TL_OK;
+    return tli_set_properties(field, &(tli_field_edit){.given = TLI_GIVEN_NAMES, .to = wanted}, arena);
 }
 
 // Names may hold dots, so it is the longest. `field->field_count` if no member starts the path.
@@ -159,8 +100,8 @@ static tl_status fail_no_member(const tli_path_rule *rule, const tl_field *field
     tli_string names = {0};
     for (size_t i = 0; i < field->field_count; i++)
         tli_string_format(&names, "%s%s", i ? ", " : "", field->fields[i].name);
-    tl_set_error(TL_ERR_NOT_FOUND, "%s: '%s' has no member '%s'; it has %.160s", rule->whole, field->name, name,
-                 field->field_count ? tli_string_text(&names) : "no objects in it");
+    tl_set_error(TL_ERR_NOT_FOUND, "%s: '%s' has no member '%s'; it has %.160s", rule->whole, field->name,
+                 name, field->field_count ? tli_string_text(&names) : "no objects in it");
     tli_string_free(&names);
     return TL_ERR_NOT_FOUND;
 }
@@ -171,12 +112,15 @@ static tl_status follow_path(const tli_member_planner *own, const tli_path_rule 
     const bool has_brackets = strncmp(path, "[]", 2) == 0;
     if (has_brackets) path += 2;
     tl_field wanted = *path ? (tl_field){.type = TL_STRUCT} : rule->field;
-    if (*path == '[' || (*path && *path != '.') || (has_brackets && is_sequence(&wanted)))
+    if (*path && *path != '.')
         return TLI_FAIL(TL_ERR_ARG,
                         "%s: a path is written as in drops[].item, and no field is a list of lists",
                         rule->whole);
-    if (has_brackets) wanted.list = true;
-    if (!*path) return set_leaf(own, field, place, wanted);
+    if (has_brackets && !wanted.count) wanted.list = true;
+    if (!*path && depth && *rule->separators.text)
+        return TLI_FAIL(TL_ERR_ARG, "%s: only a whole cell has separators; in JSON, a list is an array",
+                        rule->whole);
+    if (!*path) return set_leaf(own, rule, field, place, wanted);
     if (depth >= TL_MAX_NESTING)
         return TLI_FAIL(TL_ERR_LIMIT, "%s: structs nest at most %d deep", rule->whole, TL_MAX_NESTING);
 
@@ -221,7 +165,7 @@ static bool is_regular_object(const tli_outline *place) {
 }
 
 static tl_type type_of_numbers(const tli_outline *place) {
-    if (place->reals) return place->inexact ? TL_JSON : TL_F64;
+    if (place->reals) return place->inexact.count || place->precise ? TL_JSON : TL_F64;
     if (!place->huge) return TL_I64;
     return place->negatives ? TL_JSON : TL_U64;
 }
@@ -243,27 +187,91 @@ static void infer_field(tl_field *field, const tli_outline *place) {
     field->type = type_of_values(place);
     if (!place || place->kinds != TLI_HAS_ARRAYS || !place->item) return;
     const tl_type item = type_of_values(place->item);
-    if (item == TL_JSON || (place->item->nulls && item != TL_TEXT)) return;
+    if (item == TL_JSON || (place->item->nulls.count && item != TL_TEXT)) return;
     field->type = item;
     field->list = true;
 }
 
+// A field on its way to being fitted, and all that is known of it.
+typedef struct fitting {
+    tl_field *field;
+    const tl_field *declared; // or NULL
+    tli_outline *place;       // or NULL
+    const char *path;         // as a rule would have it
+} fitting;
+
+static tl_status fail_value(const tli_member_planner *own, const fitting *fit, size_t row,
+                            const char *value) {
+    const tl_field *field = fit->field;
+    return TLI_FAIL_CELL(
+        TL_ERR_FORMAT, own->sheet, row, own->column,
+        "%s does not fit '%s', whose type is %s%s; mend it, or keep it with --type '%s=json'", value,
+        field->name, tli_type_word(field->type), is_sequence(field) ? "[]" : "", fit->path);
+}
+
+// `kinds` are some of those that the place has.
+static tl_status refuse_kinds(const tli_member_planner *own, const fitting *fit, const tli_outline *place,
+                              unsigned kinds) {
+    static const char *const words[] = {"true or false", "a number", "a string", "an object", "a list"};
+    for (unsigned kind = 0; kind < TLI_JSON_KIND_COUNT; kind++) {
+        if (!(kinds & 1U << kind)) continue;
+        const bool is_inner_list = kind == TLI_JSON_ARRAY && is_sequence(fit->field);
+        return fail_value(own, fit, place->first_rows[kind], is_inner_list ? "a list of lists" : words[kind]);
+    }
+    return TL_OK;
+}
+
+// The kinds of value that a type holds just as they are.
+static unsigned own_kinds(tl_type type) {
+    switch (type) {
+    case TL_JSON: return ~0U;
+    case TL_STRUCT: return TLI_HAS_OBJECTS;
+    case TL_BOOL: return TLI_HAS_BOOLS;
+    case TL_REF:
+    case TL_ENUM: return TLI_HAS_NUMBERS | TLI_HAS_STRINGS;
+    case TL_FLAGS: return TLI_HAS_NUMBERS | TLI_HAS_STRINGS | TLI_HAS_ARRAYS;
+    default: return tli_is_number_type(type) ? TLI_HAS_NUMBERS : TLI_HAS_STRINGS;
+    }
+}
+
+static bool may_be_inferred(tl_type type) {
+    return type == TL_BOOL || type == TL_I64 || type == TL_U64 || type == TL_F64 || type == TL_TEXT;
+}
+
+// A string becomes a number, or the reverse, only in a type that someone has chosen. `items` is not NULL.
+static tl_status check_kinds(const tli_member_planner *own, const fitting *fit, const tli_outline *items,
+                             bool is_chosen) {
+    tl_field *field = fit->field;
+    unsigned others = items->kinds & ~own_kinds(field->type);
+    if (tli_type_is_real(field->type) && !items->words.count) others &= ~(unsigned)TLI_HAS_STRINGS;
+    if (field->type == TL_STRUCT) return refuse_kinds(own, fit, items, others);
+    TLI_TRY(refuse_kinds(own, fit, items, others & (TLI_HAS_OBJECTS | TLI_HAS_ARRAYS)));
+    if (!others || !may_be_inferred(field->type)) return TL_OK;
+    if (!is_chosen) return refuse_kinds(own, fit, items, others);
+    return fit->place->rule ? tli_note_rule(&own->import->reading.arena, field, fit->place->rule) : TL_OK;
+}
+
+static tl_status check_sequence(const tli_member_planner *own, const fitting *fit) {
+    const tli_outline *items = fit->place->item;
+    TLI_TRY(refuse_kinds(own, fit, fit->place, fit->place->kinds & ~(unsigned)TLI_HAS_ARRAYS));
+    if (!items || !items->nulls.count || tli_type_has_null(fit->field->type)) return TL_OK;
+    return fail_value(own, fit, items->nulls.first, "an item that is null or empty");
+}
+
 // As for a column, only the integer that an import chooses widens, unless the file declares a real.
-static tl_status fit_number(const tli_member_planner *own, tl_field *field, const tl_field *declared,
-                            const tli_outline *place) {
-    const bool is_declared_real = declared && tli_type_is_real(declared->type);
-    const bool may_widen = declared ? is_declared_real && !tli_type_is_real(field->type) : field->type == TL_I64;
-    if (may_widen && place->fractions) {
+static tl_status fit_number(const tli_member_planner *own, const fitting *fit, const tli_outline *items) {
+    tl_field *field = fit->field;
+    const bool is_declared_real = fit->declared && tli_type_is_real(fit->declared->type);
+    const bool may_widen =
+        fit->declared ? is_declared_real && !tli_type_is_real(field->type) : field->type == TL_I64;
+    if (may_widen && items->fractions) {
         tli_warn(&own->import->reading, "%s: '%s' had whole numbers, and now holds fractions too",
                  own->sheet->path, field->name);
         field->type = TL_F64;
+        field->item_size = 0;
     }
-    if (field->type != TL_F64 || is_declared_real) return TL_OK;
-    if (place->oddity) return fail_oddity(own, field, place);
-    if (!place->inexact) return TL_OK;
-    return TLI_FAIL_FILE(TL_ERR_FORMAT, own->sheet->path,
-                         "'%s' has an integer that a double cannot hold; change its type with --type",
-                         field->name);
+    if (field->type != TL_F64 || is_declared_real || !items->inexact.count) return TL_OK;
+    return fail_value(own, fit, items->inexact.first, "an integer that a double would round");
 }
 
 // How many values one item of the field has room for.
@@ -287,29 +295,60 @@ static const tl_field *declared_member(const tl_field *declared, const char *nam
     return declared && number < declared->field_count ? &declared->fields[number] : NULL;
 }
 
-static tl_status fit_field(const tli_member_planner *own, tl_field *field, const tl_field *declared,
-                           tli_outline *place) {
-    if (!field->type) infer_field(field, place);
-    const bool is_asked = place && place->is_asked;
-    const bool lacks_names = tli_type_is_named(field->type) && declared && !declared->name_count;
-    if (lacks_names && !is_asked) return find_names(own, field, place);
-    place = items_of(field, place);
-    if (place && !is_asked && tli_is_number_type(field->type)) return fit_number(own, field, declared, place);
-    if (field->type != TL_STRUCT) return TL_OK;
+static tl_status fit_field(const tli_member_planner *own, const fitting *fit);
+
+static tl_status fit_struct(const tli_member_planner *own, const fitting *fit, const tli_outline *items) {
+    tl_field *field = fit->field;
     tl_field *members;
-    TLI_TRY(add_members(own, field, place, &members));
+    TLI_TRY(add_members(own, field, items, &members));
     if (!field->field_count)
         return TLI_FAIL_FILE(TL_ERR_FORMAT, own->sheet->path,
                              "'%s' has no object with a member, and a struct needs one", field->name);
-    for (size_t i = 0; i < field->field_count; i++)
-        TLI_TRY(fit_field(own, &members[i], declared_member(declared, members[i].name),
-                          place_of_member(place, &members[i])));
-    return place && field->list ? check_density(own, field, place->count) : TL_OK;
+    bool has_nulls = false;
+    for (size_t i = 0; i < field->field_count; i++) {
+        const char *name = members[i].name;
+        const fitting inner = {
+            &members[i], declared_member(fit->declared, name), place_of_member(items, &members[i]),
+            tli_arena_join(&own->outliner->arena, fit->path, is_sequence(field) ? "[]." : ".", name)};
+        if (!inner.path) return TL_ERR_NOMEM;
+        TLI_TRY(fit_field(own, &inner));
+        // JSON has a null of its own.
+        const bool is_json = members[i].type == TL_JSON && !is_sequence(&members[i]);
+        if (inner.place && inner.place->nulls.count && !is_json) has_nulls = true;
+    }
+    const bool lists_nulls = tli_find_member(field, TLI_NULLS) < field->field_count;
+    if (has_nulls && !lists_nulls && !fit->declared && tli_struct_is_sparse(field))
+        members[field->field_count++] =
+            (tl_field){.name = TLI_NULLS, .type = TL_TEXT, .list = true, .nullable = true};
+    return items && field->list ? check_density(own, field, items->count) : TL_OK;
+}
+
+static tl_status fit_field(const tli_member_planner *own, const fitting *fit) {
+    tl_field *field = fit->field;
+    if (!field->type) infer_field(field, fit->place);
+    tli_path_rule noted;
+    TLI_TRY(tli_recall_rule(&own->outliner->arena, field, &noted));
+    const tli_path_rule *rule = fit->place ? fit->place->rule : NULL;
+    const tli_outline *items = items_of(field, fit->place);
+    if (fit->place && is_sequence(field)) TLI_TRY(check_sequence(own, fit));
+    if (items) TLI_TRY(check_kinds(own, fit, items, rule || noted.type || fit->declared));
+    if (field->type == TL_STRUCT) return fit_struct(own, fit, items);
+    if (items && !rule && tli_is_number_type(field->type)) return fit_number(own, fit, items);
+    if (!tli_type_is_named(field->type)) return TL_OK;
+    const tl_field *given = fit->declared;
+    if (noted.type) given = &noted.field;
+    if (rule) given = &rule->field;
+    const bool is_open = given ? given->type == field->type && !given->name_count : !field->name_count;
+    return is_open ? tli_find_names(own, field, items) : TL_OK;
 }
 
 // NOLINTEND(misc-no-recursion)
 
 tl_status tli_fit_members(const tli_member_planner *own, tl_field *field) {
-    TLI_TRY(fit_field(own, field, tli_declared(own->sheet, own->column), &own->outliner->whole));
-    return field->list ? TL_OK : check_density(own, field, own->sheet->height);
+    const tli_sheet *sheet = own->sheet;
+    const fitting fit = {field, tli_declared(sheet, own->column), &own->outliner->whole,
+                         tli_arena_join(&own->outliner->arena, sheet->table, ".", sheet->names[own->column])};
+    if (!fit.path) return TL_ERR_NOMEM;
+    TLI_TRY(fit_field(own, &fit));
+    return field->list ? TL_OK : check_density(own, field, sheet->height);
 }

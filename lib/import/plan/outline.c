@@ -5,6 +5,8 @@
 #define MOST_MEMBERS 512
 // For all the paths of one column.
 #define MOST_PLACES 16384
+// No double needs more.
+#define DOUBLE_DIGITS 17
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than TL_MAX_NESTING
 
@@ -19,27 +21,56 @@ static tli_outline *new_place(tli_outliner *own) {
     return tli_arena_array(&own->arena, 1, sizeof(tli_outline));
 }
 
+static void add_kind(const tli_outliner *own, tli_outline *place, tli_json_kind kind) {
+    if (!(place->kinds & 1U << kind)) place->first_rows[kind] = own->row;
+    place->kinds |= 1U << kind;
+}
+
 static bool is_spelled_as_real(tli_json number) {
     for (const char *at = number.at; at < number.end; at++)
         if (*at == '.' || *at == 'e' || *at == 'E') return true;
     return false;
 }
 
+// From the first that is not 0 to the last.
+static size_t count_significant_digits(tli_json number) {
+    size_t count = 0;
+    size_t significant = 0;
+    for (const char *at = number.at; at < number.end && *at != 'e' && *at != 'E'; at++) {
+        if (*at < '0' || (*at == '0' && !count)) continue;
+        count++;
+        if (*at != '0') significant = count;
+    }
+    return significant;
+}
+
+static void add_real(tli_outline *place, tli_json source, tl_value number) {
+    const size_t digits = count_significant_digits(source);
+    place->reals = true;
+    if (digits > DOUBLE_DIGITS || (digits && tli_number_as_real(&number) == 0)) place->precise = true;
+    if (!tli_make_integer(&number)) place->fractions = true;
+}
+
+// Whether a double holds the integer, or is written just so.
+static bool suits_double(tli_json source, tl_value number) {
+    const bool is_integer = number.type != TL_F64;
+    if (tli_make_real(&number) && is_integer) return true;
+    const tli_chars text = {source.at, (size_t)(source.end - source.at)};
+    return tli_chars_are(text, tli_number_text(&number, false).text);
+}
+
 static void add_number(const tli_outliner *own, tli_outline *place, tli_json source) {
-    place->kinds |= TLI_HAS_NUMBERS;
+    add_kind(own, place, TLI_JSON_NUMBER);
     tl_value number;
-    const bool is_read = tli_number_parse(source.at, (size_t)(source.end - source.at), false, &number);
-    if (is_spelled_as_real(source)) {
-        place->reals = true;
-        if (is_read && !tli_make_integer(&number)) place->fractions = true;
-        if (!is_read) note_oddity(own, place, "a number is too large");
-    } else if (is_read) {
-        if (number.type == TL_F64 && number.as.real != 0) note_oddity(own, place, "an integer is too large");
+    if (!tli_number_parse(source.at, (size_t)(source.end - source.at), false, &number)) {
+        note_oddity(own, place, "a number is too large");
+    } else if (is_spelled_as_real(source)) {
+        add_real(place, source, number);
+    } else {
+        if (number.type == TL_F64) place->reals = true;
         if (number.type == TL_U64) place->huge = true;
         if (*source.at == '-') place->negatives = true;
-        if (!tli_make_real(&number)) place->inexact = true;
-    } else {
-        note_oddity(own, place, "an integer is too large");
+        if (!suits_double(source, number)) tli_tally_add(&place->inexact, own->row);
     }
 }
 
@@ -51,7 +82,9 @@ static tl_status read_string(tli_outliner *own, tli_json string, const char **te
 }
 
 static tl_status add_string(tli_outliner *own, tli_outline *place, tli_json string) {
-    place->kinds |= TLI_HAS_STRINGS;
+    add_kind(own, place, TLI_JSON_STRING);
+    if (!tli_json_is(string, "nan") && !tli_json_is(string, "inf") && !tli_json_is(string, "-inf"))
+        tli_tally_add(&place->words, own->row);
     const bool has_escapes = memchr(string.at, '\\', (size_t)(string.end - string.at)) != NULL;
     if (!has_escapes && !own->keeps_strings) return TL_OK;
     const char *text;
@@ -81,7 +114,7 @@ static tl_status find_member(tli_outliner *own, tli_outline *place, tli_json nam
     TLI_TRY(read_string(own, name, &text));
     *member = text ? tli_outline_member(place, text) : NULL;
     if (*member) return TL_OK;
-    if (!text || !*text) {
+    if (!text || !*text || strcmp(text, TLI_NULLS) == 0) {
         note_oddity(own, place, "a member's name cannot be that of a field");
     } else if (place->member_count == MOST_MEMBERS || own->place_count >= MOST_PLACES) {
         note_oddity(own, place, "the objects have too many different members");
@@ -99,7 +132,7 @@ static tl_status find_member(tli_outliner *own, tli_outline *place, tli_json nam
 static tl_status add_value(tli_outliner *own, tli_outline *place, tli_json value, size_t depth);
 
 static tl_status add_object(tli_outliner *own, tli_outline *place, tli_json object, size_t depth) {
-    place->kinds |= TLI_HAS_OBJECTS;
+    add_kind(own, place, TLI_JSON_OBJECT);
     if (depth >= TL_MAX_NESTING) note_oddity(own, place, "the objects are nested too deeply");
     tli_outline *member = NULL;
     for (tli_json name, value; !place->oddity && tli_json_next(&object, &name, &value);) {
@@ -114,12 +147,12 @@ static tl_status add_object(tli_outliner *own, tli_outline *place, tli_json obje
 
 // No field is a list of lists, so the outline ends with the second.
 static tl_status add_array(tli_outliner *own, tli_outline *place, tli_json array, size_t depth) {
-    place->kinds |= TLI_HAS_ARRAYS;
+    add_kind(own, place, TLI_JSON_ARRAY);
     for (tli_json item; tli_json_next(&array, NULL, &item);) {
         if (!place->item) place->item = new_place(own);
         if (!place->item) return TL_ERR_NOMEM;
         if (*item.at == '[') {
-            place->item->kinds |= TLI_HAS_ARRAYS;
+            add_kind(own, place->item, TLI_JSON_ARRAY);
         } else {
             TLI_TRY(add_value(own, place->item, item, depth));
         }
@@ -134,9 +167,9 @@ static tl_status add_value(tli_outliner *own, tli_outline *place, tli_json value
     case '{': return add_object(own, place, value, depth);
     case '[': return add_array(own, place, value, depth);
     case '"': return add_string(own, place, value);
-    case 'n': place->nulls = true; break;
+    case 'n': tli_tally_add(&place->nulls, own->row); break;
     case 't':
-    case 'f': place->kinds |= TLI_HAS_BOOLS; break;
+    case 'f': add_kind(own, place, TLI_JSON_BOOL); break;
     default: add_number(own, place, value);
     }
     return TL_OK;

@@ -28,8 +28,7 @@ typedef struct parsed_rule {
     const char *value;
 } parsed_rule;
 
-// The plan whose table's name and a dot start the text, or NULL. Names may hold dots, so it is the longest,
-// and
+// The plan whose table's name and a dot start the text, or NULL. Names may hold dots, so it is the longest.
 // `*longest` gets its length.
 static tli_table_plan *plan_by_prefix(const tli_import *import, const char *text, size_t *longest) {
     tli_table_plan *found = NULL;
@@ -116,10 +115,10 @@ static tl_status read_key(tli_import *import, const char *text) {
     }
 }
 
-// Finds the column that a path starts with, and steps past its name. Names may hold dots and brackets, so it is
-// the longest.
-static tl_status take_column(tli_import *import, const char *rule, const tli_table_plan *plan, const char **path,
-                             size_t *column) {
+// Finds the column that a path starts with, and steps past its name. Names may hold dots and brackets, so it
+// is the longest.
+static tl_status take_column(tli_import *import, const char *rule, const tli_table_plan *plan,
+                             const char **path, size_t *column) {
     char *name = tli_import_copy(import, *path);
     if (!name) return TL_ERR_NOMEM;
     const size_t shortest = strcspn(name, ".[");
@@ -156,8 +155,8 @@ static tl_status add_path_rule(tli_import *import, tli_table_plan *plan, tli_pat
 static tl_status read_type(tli_import *import, const char *text) {
     parsed_rule rule;
     TLI_TRY(parse_rule(import, "--type", text, "TYPE", &rule));
-    tli_path_rule typed = {.whole = rule.whole, .path = rule.columns};
-    const tl_status status = tli_read_type_rule(&import->reading.arena, rule.value, &typed.field);
+    tli_path_rule typed = {.whole = rule.whole, .path = rule.columns, .type = rule.value};
+    const tl_status status = tli_read_type_rule(&import->reading.arena, &typed);
     if (status != TL_OK) return TLI_FAIL(status, "%s: %s", rule.whole, tl_last_error());
     return add_path_rule(import, rule.plan, typed);
 }
@@ -197,8 +196,8 @@ static tl_status read_ref_rows(tli_import *import, const tli_sheet *sheet) {
         }
         tli_table_plan *plan = tli_plan_called(import, cells[TABLE]);
         if (!plan) continue;
-        const parsed_rule rule = {tli_import_copy(import, tli_cell_place(sheet, row, columns[COLUMN]).text), plan,
-                                  tli_cell(sheet, row, columns[COLUMN]), cells[TARGET]};
+        const parsed_rule rule = {tli_import_copy(import, tli_cell_place(sheet, row, columns[COLUMN]).text),
+                                  plan, tli_cell(sheet, row, columns[COLUMN]), cells[TARGET]};
         if (!rule.whole) return TL_ERR_NOMEM;
         TLI_TRY(add_ref_rule(import, &rule));
     }

@@ -1,4 +1,5 @@
-// Reading the TYPE of --type: a word, what it takes in round brackets, and square brackets for a list or array.
+// Reading the TYPE of --type: a word, what it takes in round brackets, and square brackets for a list or
+// array.
 #include "import/plan/importer.h"
 #include "tool/words.h"
 
@@ -53,7 +54,23 @@ static bool take_brackets(const char **text, char open, char close, tli_chars *i
     return true;
 }
 
-tl_status tli_read_type_rule(tli_arena *arena, const char *text, tl_field *field) {
+// What is between the square brackets: an array's count, and then the characters that part the items.
+static tl_status read_sequence(tli_chars text, tli_path_rule *rule) {
+    size_t digits = 0;
+    while (digits < text.length && text.start[digits] >= '0' && text.start[digits] <= '9')
+        digits++;
+    rule->field.list = digits == 0;
+    if (digits) TLI_TRY(read_size((tli_chars){text.start, digits}, &rule->field.count));
+    const size_t length = text.length - digits;
+    if (length >= sizeof rule->separators.text || strspn(text.start + digits, "|;,:/+& ") < length)
+        return TLI_FAIL(TL_ERR_ARG, "square brackets hold a count, or separators out of |;,:/+& and space");
+    tli_copy(rule->separators.text, text.start + digits, length);
+    return TL_OK;
+}
+
+tl_status tli_read_type_rule(tli_arena *arena, tli_path_rule *rule) {
+    const char *text = rule->type;
+    tl_field *field = &rule->field;
     const size_t length = strcspn(text, "([");
     *field = (tl_field){.type = tli_type_called(tli_chars_trim((tli_chars){text, length}))};
     text += length;
@@ -62,12 +79,37 @@ tl_status tli_read_type_rule(tli_arena *arena, const char *text, tl_field *field
     if (is_named && take_brackets(&text, '(', ')', &inside)) TLI_TRY(read_names(arena, inside, field));
     if (field->type == TL_CHARS && take_brackets(&text, '(', ')', &inside))
         TLI_TRY(read_size(inside, &field->item_size));
-    if (take_brackets(&text, '[', ']', &inside)) {
-        field->list = inside.length == 0;
-        if (!field->list) TLI_TRY(read_size(inside, &field->count));
-    }
+    const bool is_nested = strstr(text, "][") != NULL;
+    if (is_nested) return TLI_FAIL(TL_ERR_ARG, "no field is a list of lists, but json[] can hold one");
+    if (take_brackets(&text, '[', ']', &inside)) TLI_TRY(read_sequence(inside, rule));
     if (field->type && !*text && (field->type != TL_CHARS || field->item_size)) return TL_OK;
-    return TLI_FAIL(TL_ERR_ARG,
-                    "the types are int, real, bool, text and json; i8 to i64, u8 to u64, f32, f64, id, ref, bytes, "
-                    "chars(N), struct, enum, enum(A,B), flags and flags(A,B); and TYPE[] and TYPE[N]");
+    return TLI_FAIL(
+        TL_ERR_ARG,
+        "the types are int, real, bool, text and json; i8 to i64, u8 to u64, f32, f64, id, ref, bytes, "
+        "chars(N), struct, enum, enum(A,B), flags and flags(A,B); and TYPE[] and TYPE[N]");
+}
+
+/* ---- Noted rules ---- */
+
+#define NOTE "Imported as "
+
+bool tli_is_noted_rule(const char *description) {
+    if (!description || strncmp(description, NOTE, strlen(NOTE)) != 0) return false;
+    const char *type = description + strlen(NOTE);
+    return tli_type_called((tli_chars){type, strcspn(type, "([")}) != 0;
+}
+
+tl_status tli_note_rule(tli_arena *arena, tl_field *field, const tli_path_rule *rule) {
+    if (field->description && !tli_is_noted_rule(field->description)) return TL_OK;
+    field->description = rule ? tli_arena_join(arena, NOTE, rule->type + strspn(rule->type, " "), "") : NULL;
+    return field->description || !rule ? TL_OK : TL_ERR_NOMEM;
+}
+
+tl_status tli_recall_rule(tli_arena *arena, const tl_field *field, tli_path_rule *rule) {
+    *rule = (tli_path_rule){0};
+    if (!tli_is_noted_rule(field->description)) return TL_OK;
+    rule->type = field->description + strlen(NOTE);
+    const tl_status status = tli_read_type_rule(arena, rule);
+    if (status != TL_OK || rule->field.type != field->type) *rule = (tli_path_rule){0};
+    return status == TL_ERR_NOMEM ? status : TL_OK;
 }
