@@ -262,15 +262,15 @@ static tl_status find_inner_entity(void *ctx, const tl_field *field, const char 
     if (!tli_number_parse(key, strlen(key), false, &search->number)) search->number = tl_null();
     search->found = tl_id_nil();
     if (target == search->relation->info.table) TLI_TRY(find_in_own_table(search));
-    *id = tl_id_is_nil(search->found) ? tli_entity_of_key(db, target, search->key) : search->found;
+    *id = tl_id_is_nil(search->found) ? tli_entity_of_nested_key(db, field, search->key) : search->found;
     // The core judges an id, which may be that of the new row.
     if (!tl_id_is_nil(*id) || tli_key_is_id(key, strlen(key), id)) return TL_OK;
     const int length = tli_quotable(key, QUOTED_KEY_LENGTH);
-    if (!target)
+    if (!field->target)
         return FAIL_FIELD(TL_ERR_NOT_FOUND, search->relation, search->column,
                           "'%.*s' is not an id, and the field has no target table", length, key);
     return FAIL_FIELD(TL_ERR_NOT_FOUND, search->relation, search->column, "%s has no row with the key '%.*s'",
-                      tl_table_name(target), length, key);
+                      field->target, length, key);
 }
 
 static tl_status set_plain_json(inner_search *search, const char *json) {

@@ -2,6 +2,7 @@
 #include "tool/nested.h"
 
 #include "base/error.h"
+#include "schema/types.h"
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than the fields are nested
 
@@ -174,10 +175,19 @@ static bool suits_json(tl_value key) {
            tli_utf8_span(key.as.text.chars, length) == length;
 }
 
-tl_value tli_nested_key(const tl_db *db, const tl_field *field, tl_id id) {
+tl_id tli_entity_of_nested_key(const tl_db *db, const tl_field *field, tl_value key) {
     const tl_table *target = tli_table_called(db, field->target);
-    const tl_value key = target ? tli_key_of_reference(db, target, id) : tl_null();
-    return suits_json(key) && tl_id_equal(tli_entity_of_key(db, target, key), id) ? key : tl_null();
+    if (target || !field->target) return tli_entity_of_key(db, target, key);
+    tli_digits digits = {""};
+    if (key.type != TL_TEXT) digits = tli_number_text(&key, false);
+    const tl_id id = tli_placeholder_of(db, field->target, key.type == TL_TEXT ? key : tl_text(digits.text));
+    return tl_id_is_nil(id) ? tli_entity_of_key(db, NULL, key) : id;
+}
+
+tl_value tli_nested_key(const tl_db *db, const tl_field *field, tl_id id) {
+    if (!field->target) return tl_null();
+    const tl_value key = tli_key_of_reference(db, tli_table_called(db, field->target), id);
+    return suits_json(key) && tl_id_equal(tli_entity_of_nested_key(db, field, key), id) ? key : tl_null();
 }
 
 /* ---- From keys to ids ---- */

@@ -25,6 +25,9 @@ tl_value tli_nested_key(const tl_db *db, const tl_field *field, tl_id id);
 
 /* ---- From keys to ids ---- */
 
+// The reverse of tli_nested_key(), or nil. Where the target is not a table yet, a key names a placeholder.
+tl_id tli_entity_of_nested_key(const tl_db *db, const tl_field *field, tl_value key);
+
 // Finds the entity that `key`, a text with a NUL after it, means in the TL_REF `field`.
 typedef tl_status tli_key_resolver(void *ctx, const tl_field *field, const char *key, tl_id *id);
 

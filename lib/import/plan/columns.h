@@ -38,6 +38,7 @@ typedef struct tli_column_plan {
     tl_type item_type; // that of its field; 0 if the column is not compound
     bool has_items;    // a cell is a list of values, or of flags
     bool is_outlined;  // the kinds of its values have been checked against its field
+    bool groups_keys;  // a reference such as 1,450 is one number, since the target has such a key
     tli_separators separators;
 } tli_column_plan;
 
@@ -158,9 +159,9 @@ tl_status tli_fit_members(const tli_member_planner *own, tl_field *field);
 
 // The cells of a column of references that may hold more than one key.
 typedef struct tli_key_lists {
-    tli_tally certain; // JSON arrays, and cells whose items are all keys
-    tli_tally partial; // only some of their items are keys
-    tli_tally unknown; // none is
+    tli_tally certain;  // JSON arrays, and cells whose items are all keys
+    tli_tally doubtful; // one of their items is not a key, or the whole is a key too
+    bool has_grouped_key;
 } tli_key_lists;
 
 // These two set a column's `separators`, and fail if a cell has two readings. The first is for keys of
@@ -173,7 +174,7 @@ tl_status tli_choose_separators(tli_table_plan *plan, size_t number, const tl_fi
 tl_status tli_check_one_separator(const tli_table_plan *plan, size_t number, tl_type type);
 
 // Gives a cell of a compound column as JSON: itself, which is not checked, or what is written in `buffer`.
-tl_status tli_cell_as_json(tli_string *buffer, const char *cell, const tli_column_plan *column,
+tl_status tli_cell_as_json(tli_string *buffer, const tli_table_plan *plan, size_t row, size_t number,
                            const char **json);
 
 /* ---- compound.c ---- */

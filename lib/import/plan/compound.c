@@ -56,7 +56,7 @@ static tl_status check_all_lists(const tli_sheet *sheet, size_t number, tli_tall
 static tl_status find_key_lists(tli_import *import, tli_table_plan *plan, size_t number,
                                 const tl_field *expected, tli_tally *certain) {
     const tli_sheet *sheet = &plan->sheet;
-    const tli_column_plan *column = &plan->columns[number];
+    tli_column_plan *column = &plan->columns[number];
     const tli_tally objects = sheet->tags ? find_json(sheet, number, '{') : (tli_tally){0};
     if (objects.count && tli_kind_of_cell(sheet, objects.first, number) == TLI_CELL_JSON_SOURCE)
         return TLI_FAIL_CELL(
@@ -66,17 +66,16 @@ static tl_status find_key_lists(tli_import *import, tli_table_plan *plan, size_t
     tli_key_lists lists;
     TLI_TRY(tli_find_key_lists(import, plan, number, expected->target, &lists));
     *certain = lists.certain;
+    column->groups_keys = lists.has_grouped_key;
     if (expected->list || expected->count || lists.certain.count)
-        return lists.partial.count || lists.unknown.count ? tli_check_one_separator(plan, number, TL_REF)
-                                                          : TL_OK;
+        return lists.doubtful.count ? tli_check_one_separator(plan, number, TL_REF) : TL_OK;
     const bool is_single = column->asked_type == TL_REF || plan->fields[column->field].type == TL_REF;
-    if (is_single || !lists.partial.count) return TL_OK;
-    return TLI_FAIL_CELL(
-        TL_ERR_FORMAT, sheet, lists.partial.first, number,
-        "'%s' may be a list with a missing key, or one missing key; add --type '%s.%s=ref[]' or "
-        "'%s.%s=ref'",
-        tli_excerpt(tli_cell(sheet, lists.partial.first, number)).text, sheet->table, sheet->names[number],
-        sheet->table, sheet->names[number]);
+    if (is_single || !lists.doubtful.count) return TL_OK;
+    return TLI_FAIL_CELL(TL_ERR_FORMAT, sheet, lists.doubtful.first, number,
+                         "'%s' may be a list of keys, or one key; add --type '%s.%s=ref[]' or "
+                         "'%s.%s=ref'",
+                         tli_excerpt(tli_cell(sheet, lists.doubtful.first, number)).text, sheet->table,
+                         sheet->names[number], sheet->table, sheet->names[number]);
 }
 
 // A rule for single values makes a list of them, if that is what the cells hold. No field becomes one
@@ -115,13 +114,13 @@ static tl_status take_given_separators(tli_import *import, tli_column_plan *colu
     return TL_OK;
 }
 
-static tl_status outline_cells(const tli_member_planner *own, const tli_column_plan *column) {
+static tl_status outline_cells(const tli_member_planner *own, const tli_table_plan *plan) {
     tli_string *buffer = &own->import->scratch;
     for (size_t row = 0; row < own->sheet->height; row++) {
         const char *cell = tli_cell(own->sheet, row, own->column);
         if (!cell || tli_is_blank(cell)) continue;
         const char *json;
-        tl_status status = tli_cell_as_json(buffer, cell, column, &json);
+        tl_status status = tli_cell_as_json(buffer, plan, row, own->column, &json);
         if (status != TL_OK)
             return TLI_FAIL_CELL(status, own->sheet, row, own->column, "%s", tl_last_error());
         status = tli_outline_cell(own->outliner, row, json);
@@ -150,9 +149,9 @@ static bool has_names_to_find(const tli_column_plan *column, const tl_field *fie
     return takes_names(field) || (declared && takes_names(declared));
 }
 
-static tl_status describe(const tli_member_planner *own, const tli_column_plan *column, tl_field *field) {
-    TLI_TRY(outline_cells(own, column));
-    for (const tli_path_rule *rule = column->rules; rule; rule = rule->next)
+static tl_status describe(const tli_member_planner *own, const tli_table_plan *plan, tl_field *field) {
+    TLI_TRY(outline_cells(own, plan));
+    for (const tli_path_rule *rule = plan->columns[own->column].rules; rule; rule = rule->next)
         TLI_TRY(tli_follow_rule(own, rule, field));
     return tli_fit_members(own, field);
 }
@@ -185,7 +184,7 @@ tl_status tli_plan_compound(tli_import *import, tli_table_plan *plan, size_t num
     if (!may_grow && !column->rules) return TL_OK;
     column->is_outlined = true;
     const tli_member_planner planner = {import, sheet, number, &outliner};
-    const tl_status status = describe(&planner, column, field);
+    const tl_status status = describe(&planner, plan, field);
     tli_arena_free(&outliner.arena);
     return status;
 }

@@ -75,8 +75,9 @@ tli_key_map *tli_key_map_of(tli_import *import, const char *table) {
 static tl_value canonical_number(const tli_table_plan *plan, size_t row, size_t column, tl_type type) {
     if (type && !tli_is_number_type(type)) return tl_null();
     const tli_numeral numeral = tli_cell_numeral(plan, row, column);
-    // In a reference, "101,102" is a list, and no key.
-    if (numeral.grouped && plan->columns[column].target) return tl_null();
+    // In a reference, "101,102" may be a list whose rows are yet to come.
+    const tli_column_plan *planned = &plan->columns[column];
+    if (numeral.grouped && planned->target && !(type && planned->groups_keys)) return tl_null();
     // A key of a type that is not known yet may turn out to be the text 007 or 1.10.
     if (!type && (numeral.lossy || numeral.value.type == TL_F64)) return tl_null();
     return numeral.value;

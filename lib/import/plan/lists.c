@@ -164,12 +164,25 @@ static key_count count_keys(const key_column *own, tli_chars list, const char *s
     return count;
 }
 
+// Whether the cell is a key, as a number with marks between its thousands.
+static bool is_grouped_key(const key_column *own, const char *cell) {
+    const tli_numeral numeral = tli_read_numeral(cell, '.');
+    if (!numeral.value.type || !numeral.grouped) return false;
+    return is_key(own, trimmed(cell)) || is_key(own, trimmed(tli_number_text(&numeral.value, false).text));
+}
+
 // `found` are all the separators that the cells have, and `used` those that are in no key.
 static tl_status weigh_cells(const key_column *own, tli_separators found, tli_separators used,
                              tli_key_lists *lists) {
     const tli_sheet *sheet = own->sheet;
     const char *cell;
     for (size_t row = 0; (cell = next_list(sheet, own->number, &row)); row++) {
+        if (is_grouped_key(own, cell)) {
+            lists->has_grouped_key = true;
+            if (!count_keys(own, trimmed(cell), used.text).others && *used.text)
+                tli_tally_add(&lists->doubtful, row);
+            continue;
+        }
         if (is_key(own, trimmed(cell))) continue;
         const bool has_brackets = *trimmed(cell).start == '[';
         if (has_brackets && is_json(cell)) {
@@ -182,12 +195,8 @@ static tl_status weigh_cells(const key_column *own, tli_separators found, tli_se
                                  "'%s' may be a list of keys, but elsewhere its separator is part of a key; "
                                  "write the list as a JSON array",
                                  tli_excerpt(cell).text);
-        if (!has_brackets && !strpbrk(cell, used.text)) continue;
-        if (!count.keys) {
-            tli_tally_add(&lists->unknown, row);
-        } else {
-            tli_tally_add(count.others ? &lists->partial : &lists->certain, row);
-        }
+        if (!strpbrk(cell, used.text) && (!has_brackets || !count.keys)) continue;
+        tli_tally_add(count.keys && !count.others ? &lists->certain : &lists->doubtful, row);
     }
     return TL_OK;
 }
@@ -303,12 +312,18 @@ static tl_status put_items(tli_string *out, const char *cell, const tli_column_p
     return TL_OK;
 }
 
-tl_status tli_cell_as_json(tli_string *buffer, const char *cell, const tli_column_plan *column,
+tl_status tli_cell_as_json(tli_string *buffer, const tli_table_plan *plan, size_t row, size_t number,
                            const char **json) {
+    const char *cell = tli_cell(&plan->sheet, row, number);
+    tli_column_plan column = plan->columns[number];
     *json = cell;
-    if (column->item_type == TL_STRUCT || (column->has_items && is_meant_as_json(cell))) return TL_OK;
+    if (column.item_type == TL_STRUCT || (column.has_items && is_meant_as_json(cell))) return TL_OK;
+    if (tli_kind_of_cell(&plan->sheet, row, number) == TLI_CELL_JSON_SOURCE) {
+        column.decimal = '.';
+        column.separators = (tli_separators){""};
+    }
     buffer->count = 0;
-    TLI_TRY(column->has_items ? put_items(buffer, cell, column) : put_item(buffer, trimmed(cell), column));
+    TLI_TRY(column.has_items ? put_items(buffer, cell, &column) : put_item(buffer, trimmed(cell), &column));
     *json = tli_string_text(buffer);
     return tli_string_status(buffer);
 }

@@ -206,7 +206,7 @@ static tl_status in_cell(const column_reader *in, size_t row, tl_status status) 
 static tl_status translate_cell(column_reader *in, size_t row, const char **cell) {
     const tli_column_plan *column = &in->plan->columns[in->column];
     const char *json;
-    TLI_TRY(tli_cell_as_json(in->json, *cell, column, &json));
+    TLI_TRY(tli_cell_as_json(in->json, in->plan, row, in->column, &json));
     const tli_plain_reader reader = {read_inner_reference, &(inner_reader){in, row}, column->is_outlined};
     in->form->count = 0;
     TLI_TRY(tli_string_text_form(in->form, in->field, json, &reader));
