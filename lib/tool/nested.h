@@ -49,11 +49,15 @@ bool tli_struct_is_sparse(const tl_field *field);
 // that are to be written as null, and not left out.
 #define TLI_NULLS "$nulls"
 
+// The description that an import gives to reals whose file writes 1.0. Their plain JSON does so too, since
+// SQL would otherwise divide them as integers.
+#define TLI_POINTED "Imported as real (1.0, not 1)"
+
 // Whether the field is a list, array or struct whose plain JSON may differ from its text form.
 bool tli_plain_json_differs(const tl_field *field);
 
 // Appends the text form of one of a table's fields, or its plain JSON if it has that. With a NULL `db`, every
-// reference is an id.
+// reference is an id, and no number gains a point.
 void tli_string_field_with_keys(tli_string *out, const tl_db *db, const tl_table *table, const void *row,
                                 const tl_field *field);
 

@@ -15,7 +15,13 @@ bool tli_struct_is_sparse(const tl_field *field) {
     return true;
 }
 
+static bool is_pointed(const tl_field *field) {
+    return tli_type_is_real(field->type) && field->description &&
+           strcmp(field->description, TLI_POINTED) == 0;
+}
+
 static bool items_differ(const tl_field *field) {
+    if (is_pointed(field)) return true;
     if (field->type == TL_REF || field->type == TL_JSON || tli_struct_is_sparse(field)) return true;
     for (size_t i = 0; i < field->field_count; i++)
         if (items_differ(&field->fields[i])) return true;
@@ -140,9 +146,11 @@ static tl_status present_item(presenter *own, const tl_field *field, bool nested
         const char *json;
         TLI_TRY(read_string(own, value, &json));
         tli_string_put(own->out, json);
-    } else {
-        put_source(own->out, value);
+        return TL_OK;
     }
+    put_source(own->out, value);
+    if (own->db && is_pointed(field) && value.at + strspn(value.at, "-0123456789") == value.end)
+        tli_string_put(own->out, ".0");
     return TL_OK;
 }
 

@@ -113,6 +113,7 @@ typedef struct tli_outline {
     tli_tally words;   // strings other than "nan", "inf" and "-inf", which may stand for reals
     tli_tally inexact; // integers that a double would change
     bool reals, fractions, negatives;
+    bool pointed;              // a whole number is written as in 1.0
     bool huge;                 // an integer needs 64 bits
     bool precise;              // a real has more digits than a double
     const tli_path_rule *rule; // that has given it its type, or NULL

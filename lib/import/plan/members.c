@@ -325,7 +325,8 @@ static tl_status fit_struct(const tli_member_planner *own, const fitting *fit, c
 
 static tl_status fit_field(const tli_member_planner *own, const fitting *fit) {
     tl_field *field = fit->field;
-    if (!field->type) infer_field(field, fit->place);
+    const bool is_new = !field->type;
+    if (is_new) infer_field(field, fit->place);
     tli_path_rule noted;
     TLI_TRY(tli_recall_rule(&own->outliner->arena, field, &noted));
     const tli_path_rule *rule = fit->place ? fit->place->rule : NULL;
@@ -333,6 +334,8 @@ static tl_status fit_field(const tli_member_planner *own, const fitting *fit) {
     if (fit->place && is_sequence(field)) TLI_TRY(check_sequence(own, fit));
     if (items) TLI_TRY(check_kinds(own, fit, items, rule || noted.type || fit->declared));
     if (field->type == TL_STRUCT) return fit_struct(own, fit, items);
+    const bool is_pointed = items && items->pointed && tli_type_is_real(field->type);
+    if (is_pointed && (is_new || rule) && !field->description) field->description = TLI_POINTED;
     if (items && !rule && tli_is_number_type(field->type)) return fit_number(own, fit, items);
     if (!tli_type_is_named(field->type)) return TL_OK;
     const tl_field *given = fit->declared;

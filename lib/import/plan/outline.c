@@ -48,7 +48,11 @@ static void add_real(tli_outline *place, tli_json source, tl_value number) {
     const size_t digits = count_significant_digits(source);
     place->reals = true;
     if (digits > DOUBLE_DIGITS || (digits && tli_number_as_real(&number) == 0)) place->precise = true;
-    if (!tli_make_integer(&number)) place->fractions = true;
+    if (!tli_make_integer(&number)) {
+        place->fractions = true;
+    } else if (memchr(source.at, '.', (size_t)(source.end - source.at))) {
+        place->pointed = true;
+    }
 }
 
 // Whether a double holds the integer, or is written just so.

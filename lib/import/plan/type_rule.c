@@ -96,18 +96,18 @@ tl_status tli_read_type_rule(tli_arena *arena, tli_path_rule *rule) {
 bool tli_is_noted_rule(const char *description) {
     if (!description || strncmp(description, NOTE, strlen(NOTE)) != 0) return false;
     const char *type = description + strlen(NOTE);
-    return tli_type_called((tli_chars){type, strcspn(type, "([")}) != 0;
+    return tli_type_called(tli_chars_trim((tli_chars){type, strcspn(type, "([")})) != 0;
 }
 
 tl_status tli_note_rule(tli_arena *arena, tl_field *field, const tli_path_rule *rule) {
     if (field->description && !tli_is_noted_rule(field->description)) return TL_OK;
-    field->description = rule ? tli_arena_join(arena, NOTE, rule->type + strspn(rule->type, " "), "") : NULL;
+    field->description = rule ? tli_arena_join(arena, NOTE, rule->type, "") : NULL;
     return field->description || !rule ? TL_OK : TL_ERR_NOMEM;
 }
 
 tl_status tli_recall_rule(tli_arena *arena, const tl_field *field, tli_path_rule *rule) {
     *rule = (tli_path_rule){0};
-    if (!tli_is_noted_rule(field->description)) return TL_OK;
+    if (!tli_is_noted_rule(field->description) || strcmp(field->description, TLI_POINTED) == 0) return TL_OK;
     rule->type = field->description + strlen(NOTE);
     const tl_status status = tli_read_type_rule(arena, rule);
     if (status != TL_OK || rule->field.type != field->type) *rule = (tli_path_rule){0};

@@ -66,7 +66,7 @@ int main(void) {
     return !is_right;
 }
 END
-"${cc[@]}" -std=c11 -I"$source_root/include" -I"$build_root/include" main.c -L"$build_root/lib" -ltaula -o main
+"${cc[@]}" -std=c11 -I"$source_root/include" main.c -L"$build_root/lib" -ltaula -o main
 LD_LIBRARY_PATH=$build_root/lib ./main
 
 # The keys show, and can be written, before their table is there.

@@ -22,6 +22,15 @@ Test(paths, null_and_absent_stay_apart) {
     HOLDS("t", json);
 }
 
+Test(paths, whole_reals_are_written_as_in_the_file) {
+    const char *json = "[{'id':'a','v':{'p':[1.0,0.5,-0.0,1e21],'q':[1,0.5],'r':2.0}}]";
+    OK(IMPORT_JSON("t.json", json, .types = TEXTS("v.r=f32")));
+    IS_TYPED("t", "{p:f64[],q:f64[],r:f32}");
+    HOLDS("t", json);
+    OK(IMPORT_JSON("t.json", json, PLAINLY));
+    HOLDS("t", json);
+}
+
 Test(paths, a_path_may_end_in_any_type) {
     const char *json =
         "[{'id':'a','v':{'hp':3,'at':[1,0.1],'on':[{'e':'Hit','f':'A|B','c':'ab','raw':{'x':1}}]}}]";
