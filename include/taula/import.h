@@ -70,9 +70,13 @@ typedef struct tl_import_desc {
     /// If not NULL, this is called for each conflict, whether or not `prefer` settles it. `base` is NULL.
     void (*on_conflict)(const tl_conflict *conflict, void *ctx);
 
-    bool quotes;     ///< In CSV and TSV, quotes enclose a cell even where its lines look like rows.
-    bool keep_notes; ///< Every row below the header is data, even if it looks like a comment, types or totals.
+    bool quotes; ///< In CSV and TSV, quotes enclose a cell even where its lines look like rows.
+    bool
+        keep_notes; ///< Every row below the header is data, even if it looks like a comment, types or totals.
     bool skip_notes; ///< A row that could be either data or such a note is not data.
+    bool one_row;    ///< A JSON file that is an object is one row.
+    bool keyed;      ///< A JSON file that is an object holds a row in each member, or wraps an array of rows.
+    bool forget;     ///< Remember nothing for these tables, so that the next import cannot be a merge.
 } tl_import_desc;
 
 /// What an import has read and done.
@@ -83,7 +87,9 @@ typedef struct tl_import_counts {
     size_t removed;      ///< The rows and edges that were removed.
     size_t references;   ///< The references that are not null.
     size_t missing;      ///< How many of those references lead to a row that is absent.
-    size_t maps, layers; ///< The Tiled maps, and their tile layers.
+    size_t maps, layers; ///< The maps, and their tile layers.
+    size_t kept;         ///< The cells, and deletions of rows and edges, that only the database had changed.
+    size_t conflicts;    ///< What both sides had changed. It is also stored if the import fails.
 } tl_import_counts;
 
 /// Imports files into a database. It first reads and checks all the files, then adds the tables and fields,

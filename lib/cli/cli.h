@@ -2,6 +2,8 @@
 #ifndef CLI_H
 #define CLI_H
 
+#include <taula/text.h>
+
 #include "cli/io/io.h"
 
 // In place of an exit status: the program is not to end yet.
@@ -96,6 +98,10 @@ tl_status cli_list_checks(const tl_db *db, bool json, tli_arena *arena);
 // Replaces any check of that name. The query is first run once, for at most `seconds`.
 tl_status cli_add_check(cli_database *database, const char *name, const char *sql, double seconds);
 tl_status cli_remove_check(cli_database *database, const char *name);
+
+/* ---- diff.c ---- */
+
+void cli_print_difference(const tl_difference *difference);
 
 /* ---- info.c ---- */
 

@@ -43,10 +43,7 @@ static void print_one_side(char sign, const char *subject, const char *value) {
     }
 }
 
-static tl_status print_difference(const tl_difference *difference, void *context) {
-    listing *self = context;
-    if (self->count == 0 && is_from_git(self->call)) print_git_heading(self->call);
-    self->count++;
+void cli_print_difference(const tl_difference *difference) {
     if (difference->before && difference->after) {
         cli_print("~ %s: %s -> %s\n", difference->subject, difference->before, difference->after);
     } else if (difference->after) {
@@ -54,6 +51,13 @@ static tl_status print_difference(const tl_difference *difference, void *context
     } else {
         print_one_side('-', difference->subject, difference->before);
     }
+}
+
+static tl_status print_difference(const tl_difference *difference, void *context) {
+    listing *self = context;
+    if (self->count == 0 && is_from_git(self->call)) print_git_heading(self->call);
+    self->count++;
+    cli_print_difference(difference);
     return TL_OK;
 }
 

@@ -1,5 +1,5 @@
 # Part of the library taula-text.
-import_sources = []
-foreach folder : ['source', 'read', 'json', 'xlsx', 'editors', 'plan', 'merge']
+import_sources = files('import.c')
+foreach folder : ['source', 'read', 'json', 'xlsx', 'editors', 'plan', 'merge', 'write']
   subdir(folder)
 endforeach

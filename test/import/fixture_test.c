@@ -41,7 +41,8 @@ Test(fixture, importing_into_a_database_of_version_1_again_changes_nothing) {
                                          .refs = TEXTS("makes.from=items", "makes.to=items"),
                                          .links = TEXTS("makes"),
                                          .reshape = true,
-                                         .prune = prune}));
+                                         .prune = prune,
+                                         .forget = true}));
         cr_assert(counts.rows && !counts.added && !counts.removed, "%zu added, %zu removed", counts.added,
                   counts.removed);
         holds_the_fixture();
@@ -58,7 +59,8 @@ Test(fixture, a_new_import_gives_the_ids_of_version_1) {
                                        "drops.item=items", "drops.zone=zones", "icons.asset=assets",
                                        "icons.item=items", "makes.from=items", "makes.to=items"),
                          .links = TEXTS("makes"),
-                         .reshape = true}));
+                         .reshape = true,
+                         .forget = true}));
     holds_the_fixture();
 }
 

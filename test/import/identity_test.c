@@ -12,7 +12,7 @@ static void change_key(const char *table, const char *from, const char *to) {
 }
 
 Test(identity, a_row_with_a_new_key_is_not_taken_for_the_old_one) {
-    OK(IMPORT("t.csv", "id,n\nsword,1\n", PLAINLY));
+    OK(IMPORT("t.csv", "id,n\nsword,1\n", .forget = true));
     change_key("t", "sword", "old");
     OK(IMPORT("d.csv", "id,t\n1,sword\n2,old\n", .refs = TEXTS("t=t")));
     HOLDS("d", "[{'id':1,'t':'sword'},{'id':2,'t':'old'}]");
@@ -23,7 +23,7 @@ Test(identity, a_row_with_a_new_key_is_not_taken_for_the_old_one) {
 }
 
 Test(identity, nor_is_its_placeholder) {
-    OK(IMPORT("t.csv", "id\nsword\n", PLAINLY));
+    OK(IMPORT("t.csv", "id\nsword\n", .forget = true));
     OK(IMPORT("d.csv", "t\nsword\n", .refs = TEXTS("t=t")));
     change_key("t", "sword", "old");
     const tl_id old = id_of_row("t", tl_text("old"));
@@ -55,9 +55,10 @@ Test(identity, a_missing_key_keeps_its_spelling_and_is_mended_in_any) {
     cr_assert_str_eq(as_csv("d"), "n,to\n1,007\n2,1.10\n3,1.0\n");
     OK(IMPORT("t.csv", "id\n7\n1\n", PLAINLY));
     cr_assert_str_eq(as_csv("d"), "n,to\n1,7\n2,1.10\n3,1\n");
-    OK(IMPORT("d.csv", "n,to\n1,007\n", PLAINLY));
-    cr_assert(!counts.missing && !counts.added);
-    HOLDS("missing", "[]");
+    OK(IMPORT("d.csv", "n,to\n1,007\n2,1.10\n3,1.0\n", PLAINLY));
+    cr_assert(counts.missing == 1 && !counts.added);
+    cr_assert_str_eq(as_csv("d"), "n,to\n1,7\n2,1.10\n3,1\n");
+    cr_assert_eq(tl_table_count(tl_db_find_table(db, "missing")), 1);
 }
 
 Test(identity, a_row_that_was_given_the_missing_key_mends_references_and_edges) {
@@ -176,7 +177,7 @@ static tl_id imported_id(const char *table, const char *key) {
 Test(identity, a_renamed_table_goes_on_giving_the_same_ids) {
     OK(IMPORT("items.csv", "id,n\nsword,1\n", PLAINLY));
     rename_table("items", "gear");
-    OK(IMPORT("gear.csv", "id,n\nsword,2\nbow,3\n", PLAINLY));
+    OK(IMPORT("gear.csv", "id,n\nsword,1\nbow,3\n", PLAINLY));
     rename_table("gear", "wares");
     OK(IMPORT("items.csv", "id,n\nsword,4\nbow,3\naxe,5\n", .types = TEXTS("items.n=int")));
     WARNED("'items' is now called 'wares'");
@@ -194,7 +195,7 @@ Test(identity, rows_without_a_key_keep_their_ids_in_a_renamed_table) {
     const char *const names[] = {"waves", "raids", "waves", "rounds"};
     for (size_t i = 1; i < 4; i++) {
         rename_table(names[i - 1], names[i]);
-        OK(IMPORT("any.csv", i % 2 ? "n\n1\n3\n" : "n\n1\n2\n", .table = names[i]));
+        OK(IMPORT("any.csv", i % 2 ? "n\n1\n3\n" : "n\n1\n2\n", .table = names[i], .source = "waves.csv"));
         HOLDS(names[i], i % 2 ? "[{'n':1},{'n':3}]" : "[{'n':1},{'n':2}]");
         cr_assert(tl_id_equal(tl_table_id_at(table, 0), first));
     }

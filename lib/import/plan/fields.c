@@ -2,9 +2,6 @@
 #include "import/plan/importer.h"
 #include "tool/checks.h"
 
-// How many fields a warning names.
-#define FIELDS_SHOWN 5
-
 // Gives each column the existing field of its name, or TLI_NO_POSITION. Exact names are matched first, so
 // that the column `Name` does not take the field of the column `name`.
 static tl_status match_existing_fields(tli_import *import, tli_table_plan *plan) {
@@ -103,25 +100,6 @@ static tl_status check_new_key(const tli_import *import, const tli_table_plan *p
         plan->key_count ? "import the new column under the old key first, or else " : "");
 }
 
-// A column that was renamed or deleted would leave its old values behind unnoticed.
-static void warn_of_absent_columns(tli_import *import, const tli_table_plan *plan) {
-    if (!plan->sheet.height || plan->sheet.replaces_rows) return;
-    tli_string *names = &import->scratch;
-    names->count = 0;
-    size_t count = 0;
-    for (size_t field = 0; tli_field_exists(plan, field); field++) {
-        if (tli_plan_fills_field(plan, field) || tli_field_is_all_null(plan->table, field)) continue;
-        if (count < FIELDS_SHOWN)
-            tli_string_format(names, "%s'%s'", count ? ", " : "", plan->fields[field].name);
-        count++;
-    }
-    if (count)
-        tli_warn(&import->reading, "%s: it has no column for %s%s of table '%s'; %s", plan->sheet.path,
-                 tli_string_text(names), count > FIELDS_SHOWN ? " and other fields" : "", plan->sheet.table,
-                 plan->key_count ? "the old values stay"
-                                 : "rows without a key are replaced, and lose those values");
-}
-
 tl_status tli_plan_fields(tli_import *import, tli_table_plan *plan) {
     if (plan->is_link) return TL_OK;
     const tli_sheet *sheet = &plan->sheet;
@@ -136,7 +114,6 @@ tl_status tli_plan_fields(tli_import *import, tli_table_plan *plan) {
     mark_key_fields(plan);
     sort_key(plan);
     TLI_TRY(check_new_key(import, plan));
-    warn_of_absent_columns(import, plan);
     TLI_TRY(tli_choose_types(import, plan));
     if (!plan->table || !plan->changes_fields || import->reading.desc->reshape) return TL_OK;
     return TLI_FAIL_FILE(TL_ERR_CONFLICT, sheet->path,

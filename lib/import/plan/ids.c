@@ -8,9 +8,8 @@ typedef struct id_maker {
     tli_table_plan *plan;
     tli_key_map *map;
     tl_type key_types[TL_MAX_KEY_FIELDS];
-    TLI_VEC(tl_id) keys; // for each row, the id under which its key is in `map`; nil if it has no key
-    tl_id *salts;        // for each column, the hash of its field's name
-    tl_table *contents;  // from the hash of a row's content to how often it has been repeated
+    tl_id *salts;       // for each column, the hash of its field's name
+    tl_table *contents; // from the hash of a row's content to how often it has been repeated
     bool shares_namespace;
 } id_maker;
 
@@ -47,9 +46,9 @@ static tl_status claim_id(tli_table_plan *plan, size_t row) {
 }
 
 static tl_status enter_key(const id_maker *maker, size_t row, tl_id id) {
-    TLI_ASSERT(!tl_id_is_nil(maker->keys.data[row]));
+    TLI_ASSERT(!tl_id_is_nil(maker->plan->row_keys.data[row]));
     const tli_key_entry entry = {.id = id, .where = TLI_KEY_IN_SHEET, .row = (uint32_t)row};
-    return tl_table_set(maker->map->entries, maker->keys.data[row], &entry);
+    return tl_table_set(maker->map->entries, maker->plan->row_keys.data[row], &entry);
 }
 
 /* ---- Rows whose ids are known: from the table, or from the file ---- */
@@ -88,10 +87,10 @@ static tl_id key_of_row(const id_maker *maker, size_t row) {
     return tli_key_map_id(maker->map, text->data, text->count);
 }
 
-// Enters a row's key in the map, and claims its id if that is known. Otherwise the id stays nil.
+// Enters a row's key in the map, and gives the row its id if that is known. Otherwise the id stays nil.
 static tl_status take_known_id(const id_maker *maker, size_t row) {
     tli_table_plan *plan = maker->plan;
-    const tl_id key = maker->keys.data[row];
+    const tl_id key = maker->plan->row_keys.data[row];
     const bool has_key = !tl_id_is_nil(key);
     const tli_key_entry *entry = has_key ? tl_table_get(maker->map->entries, key) : NULL;
     if (entry && entry->where == TLI_KEY_IN_SHEET)
@@ -104,7 +103,6 @@ static tl_status take_known_id(const id_maker *maker, size_t row) {
         plan->ids[row] = entry->id;
     }
     const bool is_known = given || entry;
-    if (is_known) TLI_TRY(claim_id(plan, row));
     if (!has_key) return TL_OK;
     return enter_key(maker, row, is_known ? plan->ids[row] : key);
 }
@@ -113,12 +111,12 @@ static tl_status take_known_ids(id_maker *maker) {
     const tli_table_plan *plan = maker->plan;
     const tli_sheet *sheet = &plan->sheet;
     TLI_TRY(find_key_types(maker));
-    TLI_TRY(TLI_ROOM(TLI_HEAP, maker->keys, sheet->height));
+    TLI_TRY(TLI_ROOM(TLI_HEAP, maker->plan->row_keys, sheet->height));
     if (plan->key_count) TLI_TRY(tl_table_reserve(maker->map->entries, sheet->height));
     tli_tally keyless = {0};
     for (size_t row = 0; row < sheet->height; row++) {
         const tl_id key = key_of_row(maker, row);
-        TLI_PUSH(maker->keys, key);
+        TLI_PUSH(maker->plan->row_keys, key);
         TLI_TRY(take_known_id(maker, row));
         if (plan->key_count && tl_id_is_nil(key)) tli_tally_add(&keyless, row);
     }
@@ -159,6 +157,10 @@ static bool is_row_of_other_table(const tl_db *db, const tli_table_plan *plan, t
     return record && !tl_table_has(plan->table, id) && record != tli_missing_table(db);
 }
 
+static bool is_remembered(const tli_table_plan *plan, tl_id id) {
+    return plan->old_marks && tl_table_has(plan->old_marks, tli_id_of_mark(tli_mark_of(id)));
+}
+
 // A hash of the row's values and their fields' names. It is a sum, so the order of the columns does not
 // matter.
 static tl_id hash_of_content(const id_maker *maker, size_t row) {
@@ -191,8 +193,8 @@ static tl_status derive_from_content(const id_maker *maker, size_t row) {
         TLI_TRY(tl_table_insert(maker->contents, hash, NULL));
     }
     tl_id id = tli_content_id(maker->map->space, tl_id_from_data(hash, NULL, 0));
-    // The row that first had this content may have been given a key since.
-    while (is_claimed(maker, id) || tli_plan_row_has_key(plan, id) ||
+    // Another row may have had this content first, even one that has been deleted since.
+    while (is_claimed(maker, id) || tl_table_has(plan->table, id) || is_remembered(plan, id) ||
            is_row_of_other_table(maker->import->db, plan, id))
         id = tli_next_id(id);
     plan->ids[row] = id;
@@ -225,19 +227,19 @@ static bool key_is_own_id(const id_maker *maker, size_t row) {
 static tl_status derive_from_key(const id_maker *maker, size_t row) {
     tli_table_plan *plan = maker->plan;
     const bool is_own = key_is_own_id(maker, row);
-    tl_id id = maker->keys.data[row];
+    tl_id id = maker->plan->row_keys.data[row];
     while (tl_table_has(plan->claimed, id) ||
            (!is_own && (is_claimed(maker, id) || belongs_to_other_key(maker->import->db, plan, id))))
         id = tli_next_id(id);
     plan->ids[row] = id;
-    if (tl_id_equal(id, maker->keys.data[row])) return TL_OK;
+    if (tl_id_equal(id, maker->plan->row_keys.data[row])) return TL_OK;
     return enter_key(maker, row, id);
 }
 
 static tl_status derive_other_ids(id_maker *maker) {
     tli_table_plan *plan = maker->plan;
     const tli_sheet *sheet = &plan->sheet;
-    TLI_ASSERT(maker->keys.count == sheet->height);
+    TLI_ASSERT(maker->plan->row_keys.count == sheet->height);
     maker->salts = tli_arena_array(&maker->import->reading.arena, sheet->width, sizeof *maker->salts);
     maker->contents = tl_table_new(&(tl_table_desc){.size = sizeof(uint64_t)});
     if (!maker->salts || !maker->contents) return TL_ERR_NOMEM;
@@ -246,9 +248,9 @@ static tl_status derive_other_ids(id_maker *maker) {
             maker->salts[i] = tl_id_from_name(tl_id_nil(), plan->fields[plan->columns[i].field].name);
     if (!plan->key_count) TLI_TRY(tl_table_reserve(maker->contents, sheet->height));
 
-    for (size_t row = 0; row < maker->keys.count; row++) {
+    for (size_t row = 0; row < maker->plan->row_keys.count; row++) {
         if (!tl_id_is_nil(plan->ids[row])) continue;
-        if (tl_id_is_nil(maker->keys.data[row])) {
+        if (tl_id_is_nil(maker->plan->row_keys.data[row])) {
             TLI_TRY(derive_from_content(maker, row));
         } else {
             TLI_TRY(derive_from_key(maker, row));
@@ -296,22 +298,52 @@ static tl_status check_owners(tli_import *import, tli_table_plan *plan) {
     return TL_OK;
 }
 
-tl_status tli_plan_ids(tli_import *import, tli_table_plan *plan) {
+/* ---- The stages ---- */
+
+tl_status tli_find_known_ids(tli_import *import, tli_table_plan *plan) {
     const size_t ids_per_row = plan->is_link ? 2 : 1;
     plan->ids = tli_arena_array(&import->reading.arena, plan->sheet.height, ids_per_row * sizeof(tl_id));
     if (!plan->ids) return TL_ERR_NOMEM;
     // A link's ids are references, which are resolved with the rows.
     if (plan->is_link) return TL_OK;
     id_maker maker = {.import = import, .plan = plan, .map = tli_key_map_of(import, plan->sheet.table)};
+    return maker.map ? take_known_ids(&maker) : TL_ERR_NOMEM;
+}
+
+tl_status tli_withdraw_key(tli_import *import, const tli_table_plan *plan, size_t row) {
+    const tl_id key = plan->row_keys.data[row];
+    if (tl_id_is_nil(key)) return TL_OK;
+    const tli_key_map *map = tli_key_map_of(import, plan->sheet.table);
+    if (!map) return TL_ERR_NOMEM;
+    if (!tl_table_has(tli_missing_table(import->db), plan->ids[row]))
+        return tl_table_remove(map->entries, key);
+    return tl_table_set(map->entries, key,
+                        &(tli_key_entry){.id = plan->ids[row], .where = TLI_KEY_OF_PLACEHOLDER});
+}
+
+// The merge may have given a row another id than that of its key.
+static tl_status claim_known_ids(const id_maker *maker) {
+    tli_table_plan *plan = maker->plan;
+    plan->claimed = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
+    if (!plan->claimed) return TL_ERR_NOMEM;
+    TLI_TRY(tl_table_reserve(plan->claimed, plan->sheet.height));
+    for (size_t row = 0; row < plan->sheet.height; row++) {
+        if (tl_id_is_nil(plan->ids[row])) continue;
+        TLI_TRY(claim_id(plan, row));
+        if (!tl_id_is_nil(plan->row_keys.data[row])) TLI_TRY(enter_key(maker, row, plan->ids[row]));
+    }
+    return TL_OK;
+}
+
+tl_status tli_derive_ids(tli_import *import, tli_table_plan *plan) {
+    TLI_ASSERT(!plan->is_link);
+    id_maker maker = {.import = import, .plan = plan, .map = tli_key_map_of(import, plan->sheet.table)};
     if (!maker.map) return TL_ERR_NOMEM;
     TLI_TRY(find_shared_namespace(&maker));
-    if (tl_table_count(plan->table) || plan->id_column != TLI_NO_POSITION || maker.shares_namespace) {
-        plan->claimed = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
-        if (!plan->claimed) return TL_ERR_NOMEM;
-    }
-    tl_status status = take_known_ids(&maker);
-    if (status == TL_OK) status = derive_other_ids(&maker);
-    TLI_RELEASE(TLI_HEAP, maker.keys);
+    if (tl_table_count(plan->table) || plan->id_column != TLI_NO_POSITION || maker.shares_namespace)
+        TLI_TRY(claim_known_ids(&maker));
+    const tl_status status = derive_other_ids(&maker);
+    TLI_RELEASE(TLI_HEAP, plan->row_keys);
     tl_table_free(maker.contents);
     TLI_TRY(status);
     return check_owners(import, plan);

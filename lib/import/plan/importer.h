@@ -1,6 +1,6 @@
 // One import. It reads the files into sheets, makes a plan for each table, and only then writes.
 //
-// A file calls only those that come before it in this header. import.c, which runs the stages, comes last.
+// A file calls only those that come before it in this header. ../import.c runs the stages.
 #ifndef TLI_IMPORTER_H
 #define TLI_IMPORTER_H
 
@@ -12,11 +12,32 @@
 // In place of the number of a row, column or field.
 #define TLI_NO_POSITION SIZE_MAX
 
+// One of the files that a sheet was read from.
+typedef struct tli_origin {
+    tli_source_file file; // as it is to be remembered
+    const char *path;     // for messages
+    size_t first, end;    // its rows in the sheet, as that was read
+    size_t written_end;   // `end`, once the sheet is without the rows that stay deleted
+    size_t old_file;      // the remembered file that it is a new version of, or TLI_NO_POSITION
+} tli_origin;
+
+typedef struct tli_table_merge tli_table_merge; // see merge/merge.h
+
 // What is to become of one table or link. Each group of members is filled in by one stage.
 struct tli_table_plan {
     tli_sheet sheet; // its cells are freed once the rows are made
     const char
         *given_name; // by the file or the options. If that is a former name, the sheet has the present one.
+
+    TLI_VEC(tli_origin) origins;
+
+    // The merge
+    tli_table_merge *merge;
+    const char **file_names;   // of the columns. The sheet has the names of their fields.
+    const tl_table *old_marks; // of the rows that are remembered; may be NULL
+    uint8_t *kept;   // a bit for each cell, set if the table keeps its value; NULL if the table is empty
+    tl_table *stale; // the ids of the rows to remove; NULL if the table is empty
+    TLI_VEC(tl_edge) stale_edges; // the same for a link
 
     // rules.c
     tli_column_plan *columns;
@@ -36,19 +57,14 @@ struct tli_table_plan {
     bool changes_fields;
 
     // ids.c
-    tl_id *ids; // one for each row; for a link two, the source and the target
+    TLI_VEC(tl_id) row_keys; // for each row, the id under which its key is in the key map; nil if it has none
+    tl_id *ids;              // one for each row; for a link two, the source and the target
     tl_table
         *claimed; // from those ids to their rows; may be NULL if the table was empty and the file has no ids
-
-    // The merge
-    uint8_t *kept; // a bit for each cell, set if the table keeps its value; NULL if none is
 
     // layout.c and rows.c
     tl_table *layout;            // has the new fields, and owns the values that the core has parsed
     TLI_VEC(unsigned char) rows; // their texts belong to `layout` and to the sheet
-
-    // prune.c
-    TLI_VEC(tl_id) stale; // the rows to remove
 
     // field_rules.c
     tl_table *flawed; // the old rows that already broke a rule; NULL if there are none
@@ -69,6 +85,17 @@ typedef struct tli_key_entry {
     uint32_t row; // if it is in the sheet
 } tli_key_entry;
 
+typedef struct tli_new_source {
+    const tli_source *old; // the one that it replaces, or NULL
+    tli_source source;
+} tli_new_source;
+
+typedef struct tli_tile_change {
+    tl_layer *layer;
+    tl_cell cell;
+    uint32_t value;
+} tli_tile_change;
+
 struct tli_import {
     tli_reading reading;
     tl_db *db;
@@ -81,6 +108,16 @@ struct tli_import {
     tl_table *placeholders; // of tli_placeholder: those that are to be written
     tli_string scratch;
     tl_import_counts counts;
+    bool *sheets_found; // for each --sheet; NULL until a workbook is read
+
+    // The merge
+    const char *root;
+    tl_list sources; // what the database remembers
+    TLI_VEC(tli_new_source) new_sources;
+    tli_arena entries;       // of those
+    tl_table *merged_layers; // those that get only their `tile_changes`, and are not replaced; may be NULL
+    TLI_VEC(tli_tile_change) tile_changes;
+    tli_phrase first_conflict;
 };
 
 #define TLI_EACH_PLAN(plan, import)                                                                          \
@@ -91,6 +128,11 @@ struct tli_import {
 TLI_INLINE bool tli_cell_is_kept(const tli_table_plan *plan, size_t row, size_t column) {
     const size_t cell = row * plan->sheet.width + column;
     return plan->kept && plan->kept[cell / 8] >> cell % 8 & 1;
+}
+
+TLI_INLINE void tli_keep_cell(tli_table_plan *plan, size_t row, size_t column) {
+    const size_t cell = row * plan->sheet.width + column;
+    plan->kept[cell / 8] |= (uint8_t)(1U << cell % 8);
 }
 
 /* ---- plan.c: what several stages need ---- */
@@ -125,11 +167,27 @@ bool tli_plan_fills_field(const tli_table_plan *plan, size_t field);
 // Whether the table has a row with this id, and that row has a value in each field of the planned key.
 bool tli_plan_row_has_key(const tli_table_plan *plan, tl_id id);
 
-// Whether the import is to remove a row that the table has now.
-bool tli_plan_removes(const tli_import *import, const tli_table_plan *plan, tl_id id);
+// The plan whose table's name and a dot start the text, or NULL. Names may hold dots, so it is the longest,
+// and
+// `*longest` gets its length.
+tli_table_plan *tli_plan_by_prefix(const tli_import *import, const char *text, size_t *longest);
 
-// Warns, unless `count` is 0, of rows or edges that stay though the file lacks them.
-void tli_warn_of_unpruned(const tli_import *import, const tli_table_plan *plan, size_t count);
+/* ---- reshape.c ---- */
+
+// Gives the sheet these of its columns, but for their names. TLI_NO_POSITION gives a column of nulls.
+tl_status tli_sheet_select_columns(tli_reading *reading, tli_sheet *sheet, const size_t *columns,
+                                   size_t width);
+
+// These two take rows out of a plan that has its `row_keys`.
+void tli_plan_move_row(tli_table_plan *plan, size_t from, size_t to);
+void tli_plan_truncate(tli_table_plan *plan, size_t height);
+
+/* ---- origins.c ---- */
+
+tl_status tli_import_open_sources(tli_import *import);
+
+// Adds the files of a sheet whose rows are about to be added to the plan.
+tl_status tli_add_origins(tli_import *import, tli_table_plan *plan, const tli_sheet *sheet);
 
 // Sets `import->reading.precedent`, before a file or one `part` of it is read for `table`.
 tl_status tli_recall_precedent(tli_import *import, const char *table, const char *path, const char *part);
@@ -155,7 +213,13 @@ tl_status tli_import_read(tli_import *import);
 // Finds which column is the source, and which tables the two refer to.
 tl_status tli_plan_link(tli_import *import, tli_table_plan *plan);
 
-tl_status tli_write_edges(tli_import *import, const tli_table_plan *plan);
+size_t tli_count_edges(const tli_table_plan *plan);
+
+// In the direction of the sheet, which may be named after the link's inverse.
+tl_edge tli_planned_edge(const tli_table_plan *plan, size_t row);
+
+// From that direction to the one in which the link was declared, or back.
+tl_edge tli_turn_edge(const tli_table_plan *plan, tl_edge edge);
 
 /* ---- rules.c ---- */
 
@@ -203,39 +267,25 @@ tl_status tli_resolve_inner_key(tli_import *import, const tli_key_map *target, c
 
 /* ---- ids.c ---- */
 
-tl_status tli_plan_ids(tli_import *import, tli_table_plan *plan);
+// Fills `row_keys`, and gives their ids to the rows that the table has, or that have one in the file.
+tl_status tli_find_known_ids(tli_import *import, tli_table_plan *plan);
+
+// Takes out of the key map a row that is not to be written after all.
+tl_status tli_withdraw_key(tli_import *import, const tli_table_plan *plan, size_t row);
+
+// Gives the other rows theirs.
+tl_status tli_derive_ids(tli_import *import, tli_table_plan *plan);
 
 /* ---- layout.c ---- */
 
 tl_status tli_plan_layout(tli_import *import, tli_table_plan *plan);
 
+// Once it is known which cells are kept: decides whether the old values of retyped fields are converted.
+tl_status tli_plan_conversions(const tli_table_plan *plan);
+
 /* ---- rows.c ---- */
 
 // Makes the rows, or a link's pairs of ids, once every plan has its ids.
 tl_status tli_plan_rows(tli_import *import, tli_table_plan *plan);
-
-/* ---- prune.c ---- */
-
-// Writes those of `import->placeholders`.
-tl_status tli_write_placeholders(tli_import *import);
-
-// Removes the rows that the files no longer have, making placeholders of those that are still in use, and
-// removes the placeholders that are no longer needed.
-tl_status tli_import_prune(tli_import *import);
-
-/* ---- field_rules.c ---- */
-
-// Before any row is written: copies the rows that are to be replaced, and that break a rule.
-tl_status tli_keep_flawed_rows(tli_import *import, tli_table_plan *plan);
-
-// Once all are written: fails if one of the plan's rows has a problem that it did not have before.
-tl_status tli_check_written_rows(tli_import *import, const tli_table_plan *plan);
-
-// After pruning: fails if a reference has the plan's attribute as its target, and needs a row that has gone.
-tl_status tli_check_pruned_rows(const tli_import *import, const tli_table_plan *plan);
-
-/* ---- write.c ---- */
-
-tl_status tli_import_write(tli_import *import);
 
 #endif

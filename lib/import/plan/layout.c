@@ -32,44 +32,56 @@ static tl_status keep_defaults(tli_import *import, tli_table_plan *plan) {
     return tli_string_status(&import->scratch);
 }
 
-// Whether a row that the import neither replaces nor removes has a value in this field.
-static bool keeps_old_values(const tli_import *import, const tli_table_plan *plan, size_t field) {
-    for (size_t i = 0; i < tl_table_count(plan->table); i++) {
-        const tl_id id = tl_table_ids(plan->table)[i];
-        if (!tl_row_field(plan->table, tli_nth_row(plan->table, i), field).type) continue;
-        if (!tl_table_has(plan->claimed, id) && !tli_plan_removes(import, plan, id)) return true;
-    }
-    return false;
-}
-
-// Old values need converting only if some are to stay. References cannot be converted.
-static tl_status check_retyped(const tli_import *import, const tli_table_plan *plan,
-                               tli_column_plan *column) {
-    const tl_field *old = tli_nth_field(plan->table, column->field);
-    const bool keeps_values = keeps_old_values(import, plan, column->field);
-    const bool can_be_null =
-        old->nullable || old->type == TL_TEXT || old->type == TL_JSON || old->type == TL_REF;
-    column->drops_values = can_be_null && !keeps_values;
-    if (column->drops_values || (old->type != TL_REF && !column->target)) return TL_OK;
-    return TLI_FAIL_FILE(
-        TL_ERR_CONFLICT, plan->sheet.path, "column '%s' cannot change to or from a reference while %s",
-        old->name,
-        keeps_values ? "the table has rows with values there that the file lacks; --prune removes them"
-                     : "its field cannot be null");
-}
-
 tl_status tli_plan_layout(tli_import *import, tli_table_plan *plan) {
     if (plan->is_link) return TL_OK;
     tl_table_desc desc = {
         .name = plan->sheet.table, .fields = plan->fields, .field_count = plan->field_count};
     if (plan->table && !plan->changes_fields) desc = tl_table_describe(plan->table);
     if (plan->table && plan->changes_fields) TLI_TRY(keep_defaults(import, plan));
-    for (size_t i = 0; i < plan->sheet.width; i++)
-        if (plan->columns[i].retyped) TLI_TRY(check_retyped(import, plan, &plan->columns[i]));
     plan->layout = tl_table_new(&desc);
     if (!plan->layout) return TLI_FAIL_FILE(tl_last_status(), plan->sheet.path, "%s", tl_last_error());
     const size_t size = tl_table_row_size(plan->layout);
     if (!tli_array_fits(plan->sheet.height, size))
         return TLI_FAIL_FILE(TL_ERR_LIMIT, plan->sheet.path, "%s", "its rows are too large");
     return TLI_ROOM(TLI_HEAP, plan->rows, plan->sheet.height * size + 1);
+}
+
+/* ---- Retyped fields ---- */
+
+// Whether a value of the column's field is to stay as the database has it.
+static bool keeps_old_values(const tli_table_plan *plan, size_t column, bool *is_edit) {
+    const size_t field = plan->columns[column].field;
+    for (size_t i = 0; i < tl_table_count(plan->table); i++) {
+        const tl_id id = tl_table_ids(plan->table)[i];
+        if (!tl_row_field(plan->table, tli_nth_row(plan->table, i), field).type) continue;
+        const size_t *row = tl_table_get(plan->claimed, id);
+        *is_edit = row != NULL;
+        if (row ? tli_cell_is_kept(plan, *row, column) : !tl_table_has(plan->stale, id)) return true;
+    }
+    return false;
+}
+
+// Old values need converting only if some are to stay. References cannot be converted.
+static tl_status plan_conversion(const tli_table_plan *plan, size_t number) {
+    tli_column_plan *column = &plan->columns[number];
+    const tl_field *old = tli_nth_field(plan->table, column->field);
+    bool is_edit = false;
+    const bool keeps_values = keeps_old_values(plan, number, &is_edit);
+    const bool can_be_null =
+        old->nullable || old->type == TL_TEXT || old->type == TL_JSON || old->type == TL_REF;
+    column->drops_values = can_be_null && !keeps_values;
+    if (column->drops_values || (old->type != TL_REF && !column->target)) return TL_OK;
+    const char *cause = "its field cannot be null";
+    if (keeps_values)
+        cause = "the table has rows with values there that the file lacks; --prune removes them";
+    if (keeps_values && is_edit)
+        cause = "the database has edits there; change it with 'taula field', or see --overwrite";
+    return TLI_FAIL_FILE(TL_ERR_CONFLICT, plan->sheet.path,
+                         "column '%s' cannot change to or from a reference while %s", old->name, cause);
+}
+
+tl_status tli_plan_conversions(const tli_table_plan *plan) {
+    for (size_t i = 0; i < plan->sheet.width; i++)
+        if (plan->columns[i].retyped) TLI_TRY(plan_conversion(plan, i));
+    return TL_OK;
 }

@@ -55,8 +55,10 @@ static tl_status take_sheet(tli_import *import, tli_sheet *sheet) {
     if (strcmp(sheet->table, given_name) != 0)
         tli_warn(&import->reading, "%s: '%s' is now called '%s'", sheet->path, given_name, sheet->table);
     tli_table_plan *plan = tli_plan_called(import, sheet->table);
-    if (plan && import->reading.desc->table && !sheet->replaces_rows)
+    if (plan && import->reading.desc->table && !sheet->replaces_rows) {
+        TLI_TRY(tli_add_origins(import, plan, sheet));
         return tli_sheet_append(&import->reading, &plan->sheet, sheet);
+    }
     if (plan)
         return TLI_FAIL(TL_ERR_EXISTS,
                         "'%s' and '%s' would both be the table '%s'; import them one at a time with --table, "
@@ -67,7 +69,8 @@ static tl_status take_sheet(tli_import *import, tli_sheet *sheet) {
     TLI_PUSH(import->plans,
              ((tli_table_plan){.sheet = *sheet, .given_name = given_name, .id_column = TLI_NO_POSITION}));
     *sheet = (tli_sheet){0};
-    return TL_OK;
+    plan = &import->plans.data[import->plans.count - 1];
+    return tli_add_origins(import, plan, &plan->sheet);
 }
 
 tl_status tli_import_add_sheet(tli_import *import, tli_sheet *sheet) {
@@ -99,23 +102,17 @@ bool tli_plan_row_has_key(const tli_table_plan *plan, tl_id id) {
     return row && tli_row_has_key(plan->table, row, plan->fields, plan->field_count);
 }
 
-bool tli_plan_removes(const tli_import *import, const tli_table_plan *plan, tl_id id) {
-    TLI_ASSERT(plan->claimed);
-    if (tl_table_has(plan->claimed, id)) return false;
-    if (import->reading.desc->prune || plan->sheet.replaces_rows) return true;
-    // An imported row without a key is replaced whenever its content changes. But a row may have got a key
-    // since its id was made.
-    return tli_is_content_id(plan->table, id) && !tli_plan_row_has_key(plan, id);
-}
-
-void tli_warn_of_unpruned(const tli_import *import, const tli_table_plan *plan, size_t count) {
-    if (!count) return;
-    tli_warn(&import->reading, "%s: '%s' also has %zu %s%s that the file lacks; --prune removes such",
-             plan->sheet.path, plan->sheet.table, count, plan->is_link ? "edge" : "row", tli_plural(count));
-}
-
-tl_status tli_recall_precedent(tli_import *import, const char *table, const char *path, const char *part) {
-    (void)table, (void)path, (void)part;
-    import->reading.precedent = (tli_precedent){0};
-    return TL_OK;
+tli_table_plan *tli_plan_by_prefix(const tli_import *import, const char *text, size_t *longest) {
+    tli_table_plan *found = NULL;
+    *longest = 0;
+    TLI_EACH_PLAN (plan, import) {
+        const char *const names[] = {plan->sheet.table, plan->given_name};
+        for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+            const size_t length = strlen(names[i]);
+            if (length <= *longest || strncmp(text, names[i], length) != 0 || text[length] != '.') continue;
+            found = plan;
+            *longest = length;
+        }
+    }
+    return found;
 }

@@ -126,9 +126,9 @@ static void end_line(tli_entry_writer *writer) {
 }
 
 // The marks decide where lines end, so adding a row does not shift the others from line to line.
-static void end_entry(tli_entry_writer *writer, uint64_t mark) {
+static void end_entry(tli_entry_writer *writer, uint64_t mark, size_t cell_count) {
     size_t entries_per_line = CELLS_PER_LINE / 2;
-    while (entries_per_line > 1 && entries_per_line * writer->column_count > CELLS_PER_LINE)
+    while (entries_per_line > 1 && entries_per_line * cell_count > CELLS_PER_LINE)
         entries_per_line /= 2;
     if (!(mark & (entries_per_line - 1))) end_line(writer);
 }
@@ -136,13 +136,15 @@ static void end_entry(tli_entry_writer *writer, uint64_t mark) {
 void tli_write_entry(tli_entry_writer *writer, uint64_t mark, const tli_cell_tokens *cells) {
     start_entry(writer, mark);
     tli_encode_cells(&writer->line, cells, writer->column_count);
-    end_entry(writer, mark);
+    end_entry(writer, mark, writer->column_count);
 }
 
 void tli_copy_entry(tli_entry_writer *writer, tli_entry entry) {
     start_entry(writer, entry.mark);
     tli_string_add(&writer->line, entry.cells, tli_encoded_length(entry.cells));
-    end_entry(writer, entry.mark);
+    // A chunk has no columns, but more than a line's worth of cells.
+    const bool is_chunk = !writer->column_count && !ends_entry(*entry.cells);
+    end_entry(writer, entry.mark, is_chunk ? CELLS_PER_LINE : writer->column_count);
 }
 
 tl_status tli_finish_entries(tli_entry_writer *writer, tl_list *rows) {

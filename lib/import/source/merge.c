@@ -72,7 +72,18 @@ static tl_status list_entries(tli_arena *arena, const tli_source_file *file, tl_
     return TL_OK;
 }
 
+static bool same_cells(const tli_entry *a, const tli_entry *b) {
+    const size_t length = tli_encoded_length(a->cells);
+    return length == tli_encoded_length(b->cells) && memcmp(a->cells, b->cells, length) == 0;
+}
+
+// The entries of edges and chunks have no columns, and are taken whole.
 static void write_merged_entry(const source_merger *merger, const trio *row, tli_entry_writer *writer) {
+    if (!merger->column_count) {
+        const bool winner_agrees = row->sides[BASE] && same_cells(row->sides[BASE], row->sides[WINNER]);
+        tli_copy_entry(writer, *(const tli_entry *)(winner_agrees ? row->sides[LOSER] : either_side(row)));
+        return;
+    }
     for (int side = 0; side < SIDES; side++) {
         const tli_entry *entry = row->sides[side];
         tli_decode_cells(entry ? entry->cells : "", merger->decoded, merger->widths[side]);

@@ -1,6 +1,8 @@
 import_sources += files(
   'entries.c',
+  'match.c',
   'merge.c',
   'names.c',
+  'paths.c',
   'store.c',
 )

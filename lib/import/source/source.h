@@ -34,7 +34,10 @@ typedef struct tli_source_file {
     tl_list rows; // of texts, each with some *entries*: what the file said in one row
 } tli_source_file;
 
-// All that is remembered for one table, link or layer.
+// With a grid's name after it, the name under which its map is remembered.
+#define TLI_GRID_SOURCE "$grid:"
+
+// All that is remembered for one table, link or grid.
 typedef struct tli_source {
     tli_lasting_name table;
     tl_list columns; // of tli_source_column. An entry's cells follow them, so they are only ever added to.
@@ -66,6 +69,9 @@ tl_status tli_sources_write(tl_db *db, tli_source *sources, size_t count);
 // Each gives an id that is the same for the same thing, in every version of a database.
 tl_id tli_id_of_lasting_name(tli_lasting_name name);
 tl_id tli_id_of_source_file(const tli_source_file *file);
+
+// The file of a sorted list that has the path and the part of `like`, or NULL.
+const tli_source_file *tli_find_source_file(tl_list files, const tli_source_file *like);
 
 // For qsort().
 int tli_compare_source_files(const void *a, const void *b);
@@ -148,6 +154,42 @@ void tli_copy_entry(tli_entry_writer *writer, tli_entry entry);
 
 // Frees what the writer has used, also on failure. It can then be used again.
 tl_status tli_finish_entries(tli_entry_writer *writer, tl_list *rows);
+
+/* ---- paths.c ---- */
+
+// The path of whatever is not a regular file, such as a pipe. Its `part` is a number.
+#define TLI_NAMELESS "-"
+
+TLI_INLINE bool tli_is_nameless(const tli_source_file *file) {
+    return strcmp(file->path, TLI_NAMELESS) == 0;
+}
+
+// Stores the folder's absolute path, with a slash at its end.
+tl_status tli_find_root(const char *folder, tli_arena *arena, const char **root);
+
+// Stores NULL if `path` is not that of a regular file.
+tl_status tli_path_from_root(const char *root, const char *path, tli_arena *arena, const char **result);
+
+bool tli_file_is_gone(const char *root, const tli_source_file *file);
+
+/* ---- match.c ---- */
+
+typedef struct tli_token_rows {
+    const uint64_t *tokens; // row by row
+    size_t count;
+} tli_token_rows;
+
+// Cells that are null in both rows count for nothing.
+typedef struct tli_likeness {
+    size_t equal, different;
+} tli_likeness;
+
+tli_likeness tli_compare_tokens(const uint64_t *a, const uint64_t *b, size_t count);
+
+tl_id tli_id_of_tokens(const uint64_t *tokens, size_t count);
+
+// Gives each new row the number of the old one that it is a version of, or TLI_UNRANKED.
+tl_status tli_match_rows(tli_token_rows old_rows, tli_token_rows new_rows, size_t width, uint32_t *partners);
 
 /* ---- merge.c ---- */
 

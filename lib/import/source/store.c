@@ -18,10 +18,10 @@ static const tl_field column_fields[] = {
 };
 
 static const tl_field dialect_fields[] = {
-    TL_FIELD(tli_dialect, encoding, TL_TEXT),  TL_FIELD(tli_dialect, header_line, TL_U64),
+    TL_FIELD(tli_dialect, encoding, TL_TEXT),   TL_FIELD(tli_dialect, header_line, TL_U64),
     TL_FIELD(tli_dialect, separator, TL_CHARS), TL_FIELD(tli_dialect, decimal, TL_CHARS),
-    TL_FIELD(tli_dialect, no_header, TL_BOOL), TL_FIELD(tli_dialect, no_quotes, TL_BOOL),
-    TL_FIELD(tli_dialect, quotes, TL_BOOL), TL_FIELD(tli_dialect, keep_notes, TL_BOOL),
+    TL_FIELD(tli_dialect, no_header, TL_BOOL),  TL_FIELD(tli_dialect, no_quotes, TL_BOOL),
+    TL_FIELD(tli_dialect, quotes, TL_BOOL),     TL_FIELD(tli_dialect, keep_notes, TL_BOOL),
     TL_FIELD(tli_dialect, skip_notes, TL_BOOL),
 };
 
@@ -126,4 +126,9 @@ int tli_compare_source_files(const void *a, const void *b) {
     const tli_source_file *second = b;
     const int order = strcmp(first->path, second->path);
     return order ? order : strcmp(first->part ? first->part : "", second->part ? second->part : "");
+}
+
+const tli_source_file *tli_find_source_file(tl_list files, const tli_source_file *like) {
+    return files.count ? bsearch(like, files.items, files.count, sizeof *like, tli_compare_source_files)
+                       : NULL;
 }

@@ -310,8 +310,8 @@ static tl_status write_rows(tli_string *out, const tli_part *table, tli_arena *a
 
 /* ---- The resource that remembers imported files ---- */
 
-// As tli_emit_value(), but with a line for each item of a list, and without members that are all zeros. A
-// comma starts its line, so that an item at the end changes no other.
+// As tli_emit_value(), but with a line for each item of a list. A comma starts its line, so that an item at
+// the end changes no other.
 static const unsigned char *write_in_lines(tli_string *out, const tli_form *form, const unsigned char *data,
                                            int depth) {
     if (!form->inner || tli_form_is_null(form, data)) return tli_emit_value(out, form, data, NULL);
@@ -319,34 +319,16 @@ static const unsigned char *write_in_lines(tli_string *out, const tli_form *form
     size_t count;
     data = tli_form_open(form, data, &count);
     tli_emit_text(out, is_struct ? "{" : "[");
-    bool any = false;
     for (size_t i = 0; i < count; i++) {
         const tli_form *inner = tli_form_inner(form, i);
-        if (is_struct && tli_all_zeros(tli_datum_bytes((tli_datum){inner, data}))) {
-            data = tli_form_skip(inner, data);
-            continue;
-        }
         if (!is_struct) tli_string_format(out, "\n%*s", depth, "");
-        if (any) tli_emit_text(out, ", ");
+        if (i) tli_emit_text(out, ", ");
         if (is_struct) tli_emit(out, inner->label, inner->label_length);
         data = write_in_lines(out, inner, data, depth + 1);
-        any = true;
     }
     if (!is_struct) tli_string_format(out, "\n%*s", depth, "");
     tli_emit_text(out, is_struct ? "}" : "]");
     return data;
-}
-
-static bool has_default_texts(const tl_field *field) {
-    for (size_t i = 0; i < field->field_count; i++)
-        if (has_default_texts(&field->fields[i])) return true;
-    return field->default_text != NULL;
-}
-
-// Leaving out zeros is right only if they are the default.
-static bool is_written_in_lines(const tli_part *part) {
-    return tli_part_is_sources(part) && !part->raw && !has_default_texts(part->row.field) &&
-           tli_all_zeros(part->defaults);
 }
 
 /* ---- Chunks. Zeros at the end of a row of cells, and rows of zeros at the end, are left out. ---- */
@@ -405,7 +387,7 @@ static tl_status write_part(tli_string *out, const tli_part *part, tli_arena *ar
             write_chunk(out, part, &part->lines.data[i]);
     } else if (part->kind == TL_LINK_TABLE) {
         TLI_TRY(write_edges(out, part, arena));
-    } else if (is_written_in_lines(part)) {
+    } else if (tli_part_is_sources(part) && !part->raw) {
         tli_emit_text(out, "  ");
         (void)write_in_lines(out, &part->row, part->lines.data[0].value.data, 2);
         tli_emit_text(out, ",\n");

@@ -1,5 +1,5 @@
 // Rows that the files lack: removing them, and keeping the placeholders that take their places up to date.
-#include "import/plan/importer.h"
+#include "import/write/write.h"
 
 tl_status tli_write_placeholders(tli_import *import) {
     tl_table *missing = tli_missing_table(import->db);
@@ -25,26 +25,16 @@ static bool is_in_use(const tl_db *db, tl_id id) {
     return tli_resource_referring_to(db, id, TLI_ANY_REF) != NULL;
 }
 
-// Lists the rows to remove, and a placeholder for each that is in use, so that no reference is lost.
-static tl_status list_stale(tli_import *import, tli_table_plan *plan) {
-    if (!plan->claimed) return TL_OK;
-    size_t unpruned = 0;
-    for (size_t i = 0; i < tl_table_count(plan->table); i++) {
-        const tl_id id = tl_table_ids(plan->table)[i];
-        if (tl_table_has(plan->claimed, id)) continue;
-        if (!tli_plan_removes(import, plan, id)) {
-            unpruned++;
-            continue;
-        }
-        TLI_TRY(TLI_ROOM(TLI_HEAP, plan->stale, 1));
-        TLI_PUSH(plan->stale, id);
+// Lists a placeholder for each row to remove that is in use, so that no reference is lost.
+static tl_status list_placeholders(tli_import *import, const tli_table_plan *plan) {
+    for (size_t i = 0; i < tl_table_count(plan->stale); i++) {
+        const tl_id id = tl_table_ids(plan->stale)[i];
         if (plan->is_attribute || !is_in_use(import->db, id)) continue;
         tli_placeholder placeholder;
         TLI_TRY(tli_placeholder_for_removal(import->db, id, &import->scratch, &import->reading.arena,
                                             &placeholder));
         TLI_TRY(tl_table_set(import->placeholders, id, &placeholder));
     }
-    tli_warn_of_unpruned(import, plan, unpruned);
     return TL_OK;
 }
 
@@ -58,7 +48,7 @@ static bool keeps_imported_attribute(const tli_import *import, tl_id id, const t
         const tli_table_plan *plan = tli_plan_called(import, tl_table_name(table));
         if (!plan) {
             *outside = table;
-        } else if (!plan->claimed || !tli_plan_removes(import, plan, id)) {
+        } else if (!tl_table_has(plan->stale, id)) {
             return true;
         }
     }
@@ -67,8 +57,8 @@ static bool keeps_imported_attribute(const tli_import *import, tl_id id, const t
 
 static tl_status remove_stale(tli_import *import, const tli_table_plan *plan) {
     const tl_table *outside = NULL;
-    for (size_t i = 0; i < plan->stale.count; i++) {
-        const tl_id id = plan->stale.data[i];
+    for (size_t i = 0; i < tl_table_count(plan->stale); i++) {
+        const tl_id id = tl_table_ids(plan->stale)[i];
         bool entity_stays = tl_table_has(import->placeholders, id);
         if (!entity_stays && !plan->is_attribute)
             entity_stays = keeps_imported_attribute(import, id, &outside);
@@ -80,7 +70,7 @@ static tl_status remove_stale(tli_import *import, const tli_table_plan *plan) {
         tli_warn(&import->reading,
                  "%s: the rows removed from '%s' took along their rows in the attribute '%s'",
                  plan->sheet.path, plan->sheet.table, tl_table_name(outside));
-    import->counts.removed += plan->stale.count;
+    import->counts.removed += tl_table_count(plan->stale);
     return TL_OK;
 }
 
@@ -173,7 +163,7 @@ tl_status tli_import_prune(tli_import *import) {
     TLI_TRY(tl_table_clear(import->placeholders));
     // A key may be a reference to another row that goes, so all are read first.
     TLI_EACH_PLAN (plan, import)
-        TLI_TRY(list_stale(import, plan));
+        TLI_TRY(list_placeholders(import, plan));
     TLI_EACH_PLAN (plan, import) {
         const tl_status status = remove_stale(import, plan);
         if (status != TL_OK) return TLI_FAIL_FILE(status, plan->sheet.path, "%s", tl_last_error());

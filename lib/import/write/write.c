@@ -1,5 +1,5 @@
 // Carrying the plans out: first the tables and fields, and then all the content in one transaction.
-#include "import/plan/importer.h"
+#include "import/write/write.h"
 
 // How many rows go into an empty table at a time, so that they stay in the cache.
 #define BATCH_ROWS 256
@@ -45,31 +45,12 @@ static tl_status make_or_reshape_table(tl_db *db, tli_table_plan *plan) {
     return tl_table_set_fields(plan->table, &desc);
 }
 
-// A map may grow from one import to the next, so its grid has no bounds.
-static tl_status make_grid(tl_db *db, const tli_tiled_map *map) {
-    tl_grid *grid = tl_db_find_grid(db, map->name);
-    if (!grid) grid = tl_grid_new(&(tl_grid_desc){.name = map->name, .db = db});
-    if (!grid) return tl_last_status();
-    for (size_t i = 0; i < map->layers.count; i++) {
-        const tl_type type = map->types ? map->types[i] : TL_U32;
-        const tl_layer_desc desc = {
-            .name = map->layers.data[i], .size = sizeof(uint32_t), .type = type, .sparse = true};
-        const tl_layer *layer = tl_grid_find_layer(grid, desc.name);
-        if (!layer) layer = tl_grid_add_layer(grid, &desc);
-        if (!layer) return tl_last_status();
-        const tl_layer_desc *found = tl_layer_describe(layer);
-        if (found->size != desc.size || (found->type == TL_F32) != (type == TL_F32))
-            return TLI_FAIL(TL_ERR_CONFLICT, "the layer '%s' of grid '%s' does not hold 32-bit %s", desc.name,
-                            map->name, type == TL_F32 ? "floats" : "tiles");
-    }
-    return TL_OK;
-}
-
 static tl_status write_catalog(tli_import *import) {
     tl_db *db = import->db;
     if (tl_table_count(import->placeholders)) TLI_TRY(tli_add_missing_table(db));
+    if (!import->reading.desc->forget) TLI_TRY(tli_sources_add_table(db));
     for (size_t i = 0; i < import->maps.count; i++)
-        TLI_TRY(in_file(import->maps.data[i].path, make_grid(db, &import->maps.data[i])));
+        TLI_TRY(in_file(import->maps.data[i].path, tli_make_grid(db, &import->maps.data[i])));
     TLI_EACH_PLAN (plan, import) {
         if (plan->is_link) {
             TLI_TRY(in_file(plan->sheet.path, make_link(db, plan)));
@@ -118,6 +99,14 @@ static void keep_other_fields(const tli_table_plan *plan) {
     }
 }
 
+static void keep_edited_cells(const tli_table_plan *plan) {
+    for (size_t row = 0; row < plan->sheet.height; row++)
+        for (size_t column = 0; column < plan->sheet.width; column++)
+            if (tli_cell_is_kept(plan, row, column))
+                copy_field(tli_nth_field(plan->table, plan->columns[column].field), planned_row(plan, row),
+                           tl_table_get(plan->table, plan->ids[row]));
+}
+
 static bool is_empty_value(tl_value value) {
     if (value.type == TL_TEXT) return value.as.text.length == 0;
     return value.type == TL_BYTES && value.as.list.count == 0;
@@ -145,8 +134,11 @@ static tl_status write_rows(tli_import *import, tli_table_plan *plan) {
     TLI_ASSERT(tl_table_row_size(plan->table) == tl_table_row_size(plan->layout));
     const size_t before = tl_table_count(plan->table);
     const size_t height = plan->sheet.height;
-    if (plan->claimed && !plan->sheet.replaces_rows) keep_other_fields(plan);
-    if (plan->claimed && plan->sheet.separator) keep_empty_values(plan);
+    if (plan->kept) {
+        keep_other_fields(plan);
+        keep_edited_cells(plan);
+        if (!plan->sheet.omits_nulls) keep_empty_values(plan);
+    }
     TLI_TRY(tl_table_reserve(plan->table, height));
     // Rows that replace others go as one write, in which they may trade unique values.
     const size_t batch = before ? height : BATCH_ROWS;
@@ -154,69 +146,58 @@ static tl_status write_rows(tli_import *import, tli_table_plan *plan) {
         const size_t count = height - row < batch ? height - row : batch;
         TLI_TRY(tl_table_set_many(plan->table, plan->ids + row, count, planned_row(plan, row)));
     }
-    if (before && tl_table_describe(plan->table).ordered)
-        TLI_TRY(tl_table_arrange(plan->table, plan->ids, height));
+    if (plan->kept && tl_table_describe(plan->table).ordered) TLI_TRY(tli_write_order(import, plan));
     import->counts.added += tl_table_count(plan->table) - before;
     TLI_RELEASE(TLI_HEAP, plan->rows);
     return TL_OK;
 }
 
-/* ---- Cells ---- */
+/* ---- Edges ---- */
 
-// Whether the map has this layer, or had it at the last import. The grid's other layers are the game's own.
-static bool is_layer_of_map(const tli_import *import, const tli_tiled_map *map, const tl_grid *grid,
-                            const tl_layer *layer) {
-    const tl_table *table = map->layer_table ? tl_db_find_table(import->db, map->layer_table) : NULL;
-    for (size_t i = 0; i < tl_table_count(table); i++) {
-        tl_value name;
-        if (tl_table_get_value(table, tl_table_ids(table)[i], "layer", &name) != TL_OK) continue;
-        if (name.type == TL_TEXT && tl_grid_find_layer(grid, name.as.text.chars) == layer) return true;
+static tl_status write_edges(tli_import *import, const tli_table_plan *plan) {
+    for (size_t row = 0; row < plan->sheet.height; row++) {
+        const tl_edge edge = tli_planned_edge(plan, row);
+        if (tl_id_is_nil(edge.from) || tl_link_has(plan->link, edge.from, edge.to)) continue;
+        TLI_TRY(tl_link_add(plan->link, edge.from, edge.to));
+        import->counts.added++;
     }
-    // A layer is found by its former names too.
-    for (size_t i = 0; i < map->layers.count; i++)
-        if (tl_grid_find_layer(grid, map->layers.data[i]) == layer) return true;
-    return tli_find_name(map->layers.data, map->layers.count, tl_layer_describe(layer)->name) <
-           map->layers.count;
-}
-
-static tl_status clear_layers(const tli_import *import, const tli_tiled_map *map, const tl_grid *grid) {
-    for (size_t i = 0;; i++) {
-        tl_layer *layer = tl_grid_layer(grid, i);
-        if (!layer) return TL_OK;
-        if (is_layer_of_map(import, map, grid, layer)) TLI_TRY(tl_layer_fill(layer, NULL, NULL));
+    for (size_t i = 0; i < plan->stale_edges.count; i++) {
+        const tl_edge edge = plan->stale_edges.data[i];
+        // In a link with one target for each source, a new edge may have replaced it.
+        if (tl_link_has(plan->link, edge.from, edge.to))
+            TLI_TRY(tl_link_remove(plan->link, edge.from, edge.to));
     }
-}
-
-static tl_status write_patch(tl_layer *layer, const tli_tile_patch *patch) {
-    TLI_ASSERT(layer && (patch->width || !patch->count));
-    for (size_t i = 0; i < patch->count; i++) {
-        if (!patch->cells[i]) continue;
-        const tl_cell cell = {.x = patch->x + (int32_t)(i % patch->width),
-                              .y = patch->y + (int32_t)(i / patch->width),
-                              .z = patch->z};
-        TLI_TRY(tl_layer_set(layer, cell, &patch->cells[i]));
-    }
-    return TL_OK;
-}
-
-static tl_status write_cells(tli_import *import, const tli_tiled_map *map) {
-    const tl_grid *grid = tl_db_find_grid(import->db, map->name);
-    TLI_TRY(clear_layers(import, map, grid));
-    for (size_t i = 0; i < map->patches.count; i++) {
-        const tli_tile_patch *patch = &map->patches.data[i];
-        TLI_TRY(write_patch(tl_grid_find_layer(grid, map->layers.data[patch->layer]), patch));
-    }
-    import->counts.maps++;
-    import->counts.layers += map->layers.count;
+    import->counts.removed += plan->stale_edges.count;
     return TL_OK;
 }
 
 /* ---- The whole ---- */
 
+// Until now, each of these fields has kept its old name.
+static tl_status edit_fields(const tli_table_plan *plan) {
+    for (size_t i = 0; i < plan->merge->edits.count; i++) {
+        const tli_column_edit edit = plan->merge->edits.data[i];
+        if (!edit.new_name) {
+            TLI_TRY(tl_table_drop_field(plan->table, edit.name));
+            continue;
+        }
+        size_t count;
+        const tl_field *fields = tl_table_fields(plan->table, &count);
+        tl_field renamed = fields[tli_field_called(fields, count, edit.name)];
+        renamed.name = edit.new_name;
+        TLI_TRY(tl_table_alter_field(plan->table, edit.name, &renamed));
+    }
+    return TL_OK;
+}
+
 static tl_status write_content(tli_import *import) {
     // The maps come first, while their tables of layers are still those of the last import.
     for (size_t i = 0; i < import->maps.count; i++)
-        TLI_TRY(in_file(import->maps.data[i].path, write_cells(import, &import->maps.data[i])));
+        TLI_TRY(in_file(import->maps.data[i].path, tli_write_map(import, &import->maps.data[i])));
+    for (size_t i = 0; i < import->tile_changes.count; i++) {
+        const tli_tile_change *change = &import->tile_changes.data[i];
+        TLI_TRY(tl_layer_set(change->layer, change->cell, &change->value));
+    }
     TLI_EACH_PLAN (plan, import)
         TLI_TRY(tli_keep_flawed_rows(import, plan));
     const tl_table *missing = tli_missing_table(import->db);
@@ -227,7 +208,7 @@ static tl_status write_content(tli_import *import) {
     TLI_EACH_PLAN (plan, import) {
         tli_import_progress(import, "writing", 0.45, 0.9, done, import->counts.rows);
         if (plan->is_link) {
-            TLI_TRY(in_file(plan->sheet.path, tli_write_edges(import, plan)));
+            TLI_TRY(in_file(plan->sheet.path, write_edges(import, plan)));
         } else {
             TLI_TRY(in_file(plan->sheet.path, write_rows(import, plan)));
         }
@@ -238,6 +219,11 @@ static tl_status write_content(tli_import *import) {
     TLI_TRY(tli_import_prune(import));
     TLI_EACH_PLAN (plan, import)
         TLI_TRY(in_file(plan->sheet.path, tli_check_pruned_rows(import, plan)));
+    TLI_EACH_PLAN (plan, import)
+        TLI_TRY(tli_make_entries(import, plan));
+    TLI_TRY(tli_remember(import));
+    TLI_EACH_PLAN (plan, import)
+        TLI_TRY(in_file(plan->sheet.path, edit_fields(plan)));
     return TL_OK;
 }
 

@@ -1,6 +1,6 @@
 // Holding the imported rows to the rules of their fields. A reference may lead to a row that a later file
 // brings, so the rows are checked once they have all been written.
-#include "import/plan/importer.h"
+#include "import/write/write.h"
 
 static tl_status note_problem(void *found, const tli_problem *problem) {
     (void)problem;
@@ -63,7 +63,7 @@ tl_status tli_check_written_rows(tli_import *import, const tli_table_plan *plan)
 
 tl_status tli_check_pruned_rows(const tli_import *import, const tli_table_plan *plan) {
     if (!plan->is_attribute) return TL_OK;
-    for (size_t i = 0; i < plan->stale.count; i++)
-        TLI_TRY(tli_rules_allow_detach(import->db, plan->table, plan->stale.data[i]));
+    for (size_t i = 0; i < tl_table_count(plan->stale); i++)
+        TLI_TRY(tli_rules_allow_detach(import->db, plan->table, tl_table_ids(plan->stale)[i]));
     return TL_OK;
 }
