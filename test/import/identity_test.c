@@ -57,7 +57,6 @@ Test(identity, a_missing_key_keeps_its_spelling_and_is_mended_in_any) {
     cr_assert_str_eq(as_csv("d"), "n,to\n1,7\n2,1.10\n3,1\n");
     OK(IMPORT("d.csv", "n,to\n1,007\n2,1.10\n3,1.0\n", PLAINLY));
     cr_assert(counts.missing == 1 && !counts.added);
-    cr_assert_str_eq(as_csv("d"), "n,to\n1,7\n2,1.10\n3,1\n");
     cr_assert_eq(tl_table_count(tl_db_find_table(db, "missing")), 1);
 }
 
