@@ -24,6 +24,12 @@ void *tli_vec_grow(const tl_allocator *allocator, void *data, size_t count, size
     return reallocate(allocator, data, count, capacity, wanted, size, align);
 }
 
+void *tli_vec_reserve(const tl_allocator *allocator, void *data, size_t count, size_t *capacity, size_t total,
+                      size_t size) {
+    if (total <= *capacity) return data;
+    return reallocate(allocator, data, count, capacity, total, size, TLI_CACHE_LINE);
+}
+
 void *tli_vec_trim(const tl_allocator *allocator, void *data, size_t count, size_t *capacity, size_t size) {
     if (count == *capacity) return data;
     return reallocate(allocator, data, count, capacity, count, size, TLI_CACHE_LINE);

@@ -23,6 +23,16 @@ void *tli_vec_grow(const tl_allocator *allocator, void *data, size_t count, size
 // For TLI_TRIM. As tli_vec_grow(), but the new block has room for exactly `count` elements.
 void *tli_vec_trim(const tl_allocator *allocator, void *data, size_t count, size_t *capacity, size_t size);
 
+// For TLI_RESERVE. As tli_vec_grow(), but a new block has room for exactly `total` elements.
+void *tli_vec_reserve(const tl_allocator *allocator, void *data, size_t count, size_t *capacity, size_t total,
+                      size_t size);
+
+// Makes room for `total` elements in all, and no more. Its value is TL_OK or TL_ERR_NOMEM.
+#define TLI_RESERVE(allocator, vec, total)                                                                   \
+    ((vec).data =                                                                                            \
+         tli_vec_reserve(allocator, (vec).data, (vec).count, &(vec).capacity, total, sizeof *(vec).data),    \
+     (vec).capacity >= (total) ? TL_OK : TL_ERR_NOMEM)
+
 // Gives back an array's spare capacity. Its value is TL_OK or TL_ERR_NOMEM.
 #define TLI_TRIM(allocator, vec)                                                                             \
     ((vec).data = tli_vec_trim(allocator, (vec).data, (vec).count, &(vec).capacity, sizeof *(vec).data),     \

@@ -75,7 +75,7 @@ static column_survey survey_column(const tli_sheet *sheet, size_t column) {
         if (!cell) continue;
         const tli_cell_kind kind = tli_kind_of_cell(sheet, row, column);
         if (kind == TLI_CELL_JSON_STRING) survey.json_strings++;
-        if (kind == TLI_CELL_JSON_SOURCE) survey.json_sources++;
+        if (kind == TLI_CELL_JSON_SOURCE && !sheet->is_workbook) survey.json_sources++;
         int64_t integer;
         const size_t length = tli_plain_integer(cell, &integer);
         if (kind != TLI_CELL_JSON_STRING && length && length <= SHORT_INTEGER) {

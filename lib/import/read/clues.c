@@ -19,6 +19,7 @@ bool tli_is_value(const char *text) {
     int64_t integer;
     bool truth;
     if (tli_plain_integer(text, &integer) || tli_read_bool(text, &truth)) return true;
+    if (*text > '9') return false;
     const tli_numeral numeral = tli_read_numeral(text, '.');
     if (numeral.value.type) return !numeral.word;
     return strchr(text, ',') && tli_read_numeral(text, ',').value.type;
@@ -40,7 +41,8 @@ typedef struct clue_word {
 
 static clue_word word_before(const char *text, const char *ends) {
     clue_word word = {0};
-    text += strspn(text, " ");
+    while (*text == ' ')
+        text++;
     size_t length = strcspn(text, ends);
     while (length && text[length - 1] == ' ')
         length--;
@@ -50,7 +52,7 @@ static clue_word word_before(const char *text, const char *ends) {
 
 static bool is_one_of(const char *const *words, clue_word word) {
     for (; *words; words++)
-        if (tli_same_letters(*words, word.text)) return true;
+        if ((**words | 0x20) == (*word.text | 0x20) && tli_same_letters(*words, word.text)) return true;
     return false;
 }
 
@@ -60,8 +62,9 @@ bool tli_is_usual_name(const char *text) {
 }
 
 bool tli_is_word_for_total(const char *text) {
-    static const char *const words[] = {"total", "totals", "grand total", "sum",   "summe", "gesamt",
-                                        "totale", "suma",  "Итого",       "合计", "合計",  NULL};
+    static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum",
+                                        "summe", "gesamt", "totale",      "suma",     "Итого",
+                                        "合计",  "合計",   NULL};
     return is_one_of(words, word_before(text, ":"));
 }
 
@@ -69,15 +72,15 @@ bool tli_read_type_name(const char *text, tl_type *type) {
     static const struct {
         tl_type type;
         const char *names[16];
-    } known[] = {
-        {TL_I64, {"int", "integer", "long", "short", "byte", "uint", "int8", "int16", "int32", "int64", "uint8",
-                  "uint16", "uint32", "i32", "i64"}},
-        {TL_U64, {"ulong", "uint64", "u64"}},
-        {TL_F64, {"float", "double", "real", "f32", "f64"}},
-        {TL_BOOL, {"bool", "boolean"}},
-        {TL_TEXT, {"string", "str", "text"}},
-        {TL_JSON, {"json"}},
-        {0, {"number", "date", "datetime", "enum", "list", "array", "map", "vector2", "vector3"}}};
+    } known[] = {{TL_I64,
+                  {"int", "integer", "long", "short", "byte", "uint", "int8", "int16", "int32", "int64",
+                   "uint8", "uint16", "uint32", "i32", "i64"}},
+                 {TL_U64, {"ulong", "uint64", "u64"}},
+                 {TL_F64, {"float", "double", "real", "f32", "f64"}},
+                 {TL_BOOL, {"bool", "boolean"}},
+                 {TL_TEXT, {"string", "str", "text"}},
+                 {TL_JSON, {"json"}},
+                 {0, {"number", "date", "datetime", "enum", "list", "array", "map", "vector2", "vector3"}}};
     // What may follow: `int?`, `int#ref=items`, `int[]`, `list<int>`, `list,int`.
     const clue_word word = word_before(text, "?!#&[<,");
     *type = 0;
@@ -89,4 +92,11 @@ bool tli_read_type_name(const char *text, tl_type *type) {
         return true;
     }
     return false;
+}
+
+bool tli_is_clue(const char *text, const char *name) {
+    if (!name) return tli_is_value(text) || tli_is_id_or_date(text);
+    tl_type type;
+    return strcmp(text, name) == 0 || tli_is_usual_name(text) || tli_is_word_for_total(text) ||
+           tli_read_type_name(text, &type);
 }

@@ -28,8 +28,8 @@ bool tli_is_usual_name(const char *text);
 
 bool tli_is_word_for_total(const char *text);
 
-// Reads the name that a row of types gives a type, such as `int` or `string`. `*type` is 0 for one that leaves
-// the choice to the cells, such as `int[]`. False if the text is no such name.
+// Reads the name that a row of types gives a type, such as `int` or `string`. `*type` is 0 for one that
+// leaves the choice to the cells, such as `int[]`. False if the text is no such name.
 bool tli_read_type_name(const char *text, tl_type *type);
 
 #endif

@@ -4,6 +4,9 @@ import_sources += files(
   'decode.c',
   'header.c',
   'notes.c',
-  'outline.c',
+  'profile.c',
+  'quotes.c',
+  'records.c',
+  'separator.c',
   'sheet.c',
 )

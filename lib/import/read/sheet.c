@@ -46,8 +46,10 @@ tli_phrase tli_excerpt(const char *text) {
 size_t tli_count_lines(const char *text, const char *end) {
     TLI_ASSERT(text <= end);
     size_t count = 0;
-    for (; text < end; text++)
-        if (*text == '\n' || (*text == '\r' && text[1] != '\n')) count++;
+    for (const char *at = text; (at = memchr(at, '\n', (size_t)(end - at))); at++)
+        count++;
+    for (const char *at = text; (at = memchr(at, '\r', (size_t)(end - at))); at++)
+        if (at[1] != '\n') count++;
     return count;
 }
 
@@ -64,12 +66,30 @@ static size_t line_of_cell(const tli_sheet *sheet, size_t row, size_t column) {
     return line;
 }
 
+tli_phrase tli_cell_name(size_t line, size_t column) {
+    TLI_ASSERT(line && column);
+    char letters[16] = "";
+    char *start = letters + sizeof letters - 1;
+    for (; column; column = (column - 1) / 26)
+        *--start = (char)('A' + (column - 1) % 26);
+    tli_phrase phrase;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%s%zu", start, line);
+    return phrase;
+}
+
 tli_phrase tli_cell_place(const tli_sheet *sheet, size_t row, size_t column) {
     TLI_ASSERT(row < sheet->sources.count && column < sheet->width);
+    const tli_phrase path = tli_short_path(sheet->sources.data[row].path);
+    const tli_phrase name = tli_excerpt(sheet->names[column]);
+    const size_t line = line_of_cell(sheet, row, column);
     tli_phrase phrase;
-    (void)snprintf(phrase.text, sizeof phrase.text, "%.124s: line %zu, column %zu (%.52s)",
-                   tli_short_path(sheet->sources.data[row].path).text, line_of_cell(sheet, row, column),
-                   sheet->file_columns[column], tli_excerpt(sheet->names[column]).text);
+    if (sheet->is_workbook) {
+        (void)snprintf(phrase.text, sizeof phrase.text, "%.124s: cell %.40s (%.52s)", path.text,
+                       tli_cell_name(line, sheet->file_columns[column]).text, name.text);
+    } else {
+        (void)snprintf(phrase.text, sizeof phrase.text, "%.124s: line %zu, column %zu (%.52s)", path.text,
+                       line, sheet->file_columns[column], name.text);
+    }
     return phrase;
 }
 
@@ -300,6 +320,7 @@ tl_status tli_sheet_append(tli_reading *reading, tli_sheet *sheet, const tli_she
                       .key = sheet->key,
                       .shape = sheet->shape,
                       .precedent = sheet->precedent,
+                      .is_workbook = sheet->is_workbook,
                       .replaces_rows = sheet->replaces_rows};
     tl_status status = join(reading, sheet, more, &both);
     if (status == TL_OK) status = take_declarations(reading, &both, sheet);

@@ -45,13 +45,15 @@ typedef struct tli_sheet {
     uint32_t *tags;        // one for each cell, or NULL if none is from JSON
     size_t tag_capacity;   // 0 if it is just the number of cells
     TLI_VEC(tli_row_source) sources;
-    size_t header_line; // 0 if it has no header
-    char separator;     // 0 for JSON
-    const char *key;    // the column that holds the keys of a keyed JSON object, or NULL
+    const uint16_t *lengths; // only in a raw CSV sheet: how many cells each row has in the file
+    size_t header_line;      // 0 if it has no header
+    char separator;          // 0 for JSON
+    const char *key;         // the column that holds the keys of a keyed JSON object, or NULL
     const tl_field
         *declared;           // what the file itself says of each column, with the type 0 for nothing; or NULL
     const char *shape;       // JSON that is remembered, for an export to give the same shape; or NULL
     tli_precedent precedent; // as it was when the sheet was read
+    bool is_workbook;        // its cells have tags, but are not JSON
     bool omits_nulls;        // as in JSON, a column that it lacks is null
     bool replaces_rows;      // the table's rows that the sheet lacks are always removed
 } tli_sheet;
@@ -86,7 +88,10 @@ tli_phrase tli_short_path(const char *path);
 // The start of a cell's first line.
 tli_phrase tli_excerpt(const char *text);
 
-// "items.csv: line 3, column 2 (price)".
+// "C7". Both numbers start from 1.
+tli_phrase tli_cell_name(size_t line, size_t column);
+
+// "items.csv: line 3, column 2 (price)", or "book.xlsx[items]: cell B3 (price)".
 tli_phrase tli_cell_place(const tli_sheet *sheet, size_t row, size_t column);
 
 // "items.json: line 3, column 14", for the byte `at` of a file's text.
@@ -153,16 +158,22 @@ void tli_sheet_free(tli_sheet *sheet);
 // the header, and all the others to be data. Fails, naming an option, if a row could be read in two ways.
 tl_status tli_take_header(tli_reading *reading, tli_sheet *sheet, bool is_plain);
 
+/* ---- clues.c ---- */
+
+// Whether a CSV file must quote a text, for its row not to be taken for something else. `name` is that of its
+// column, or NULL if the text is itself a name.
+bool tli_is_clue(const char *text, const char *name);
+
 /* ---- decode.c ---- */
 
-// Reads a file into the arena as UTF-8, with no byte-order mark and no NUL but the one that ends it. Fails if
-// it is all white space.
+// Reads a file into the arena as UTF-8, with no byte-order mark and no NUL but the one that ends it. The byte
+// before the text can be read too. Fails if it is all white space.
 tl_status tli_read_text(tli_reading *reading, const char *path, char **text, size_t *size);
 
 // Whether most of a file's first lines have tabs, which tells a table from other `.txt` files.
 bool tli_has_tabs(const char *path);
 
-/* ---- csv.c. `text` ends in a NUL. `sheet` starts with no more than its table and path. ---- */
+/* ---- csv.c. `text` is from tli_read_text(). `sheet` starts with no more than its table and path. ---- */
 
 // Writes in `text`, and the sheet points into it.
 tl_status tli_csv_sheet(tli_reading *reading, char *text, size_t size, tli_sheet *sheet);
