@@ -6,7 +6,10 @@ tli_project_reader *tli_reader_for_json(const char *text, size_t size) {
     static const struct {
         const char *rare, *array;
         tli_project_reader *read;
-    } editors[] = {{"tilewidth", "layers", tli_read_tiled}};
+    } editors[] = {{"tilewidth", "layers", tli_read_tiled},
+                   {"customTypes", "sheets", tli_read_castledb},
+                   {"jsonVersion", "levels", tli_read_ldtk},
+                   {"__neighbours", "layerInstances", tli_refuse_ldtk_level}};
     const tli_json whole = {text, text, text + size};
     for (size_t i = 0; i < sizeof editors / sizeof *editors; i++) {
         // This spares most other files a walk through their members.

@@ -34,18 +34,19 @@ typedef struct tli_project {
     const tl_db *db;
     const char *name;      // the file's, or the one that --table gives
     tli_project_file file; // the one that is being read
-    tl_table *taken;       // the import's set of tli_table_name_id(), tli_grid_name_id() and levels' ids
+    tl_table *taken;       // the import's set of tli_table_name_id(), tli_grid_name_id() and LDtk's ids
 
     uint64_t size;       // of all its files so far
     uint64_t spent;      // see tli_project_spend()
     uint64_t cell_count; // see tli_project_add_chunks()
 
-    // The results, which the caller frees.
-    TLI_VEC(tli_sheet) sheets;
+    // The caller frees the rest.
+    tli_string scratch;
+    TLI_VEC(tli_sheet *) sheets;
     TLI_VEC(tli_tiled_map) maps;
 } tli_project;
 
-// SQL does not tell the names of tables apart by their case, so neither does the first of these.
+// SQL does not tell the names of tables apart by their case, so neither do these.
 tl_id tli_table_name_id(const char *name);
 tl_id tli_grid_name_id(const char *name);
 
@@ -55,6 +56,6 @@ typedef tl_status tli_project_reader(tli_project *project, tli_json whole);
 // The reader for a file that is one value of JSON, by its content. NULL if no editor has written it.
 tli_project_reader *tli_reader_for_json(const char *text, size_t size);
 
-tli_project_reader tli_read_tiled;
+tli_project_reader tli_read_tiled, tli_read_castledb, tli_read_ldtk, tli_refuse_ldtk_level;
 
 #endif

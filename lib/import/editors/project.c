@@ -1,10 +1,13 @@
 // What the readers of projects share: reading values with errors that name their places, and the limits.
 #include "import/editors/project.h"
 
+#include "schema/text.h"
 #include "schema/types.h"
 #include "tool/numerals.h"
+#include "tool/placeholders.h"
 
 #define MAX_CELLS (UINT64_C(1) << 28)
+#define MAX_TABLES 4096
 
 // A project's tables may take this many bytes, and so many more for each byte of its files.
 #define FREE_BYTES (UINT64_C(128) << 20)
@@ -25,7 +28,24 @@ tl_id tli_table_name_id(const char *name) {
 }
 
 tl_id tli_grid_name_id(const char *name) {
-    return tl_id_from_name((tl_id){0, 1}, name);
+    return tl_id_from_name(tli_table_name_id(name), "grid");
+}
+
+const char *tli_project_table_name(tli_project *project, const char *suffix) {
+    return tli_arena_join(&project->reading->arena, project->name, "_", suffix);
+}
+
+const char *tli_project_numbered(tli_project *project, const char *name, int64_t number) {
+    const tl_value value = tl_int(number);
+    return tli_arena_join(&project->reading->arena, name, "_", tli_number_text(&value, false).text);
+}
+
+const tl_table *tli_project_old_table(const tli_project *project, const char *name) {
+    return tli_table_called(project->db, tli_present_name(project->db, name));
+}
+
+bool tli_cannot_name_table(const char *name) {
+    return !*name || *name == '$' || tli_same_letters(name, TLI_MISSING);
 }
 
 /* ---- Reading JSON ---- */
@@ -49,12 +69,24 @@ tl_status tli_project_members(const tli_project *project, tli_json object, const
     return TL_OK;
 }
 
+tl_status tli_project_pair(const tli_project *project, tli_json array, tli_json items[2]) {
+    tli_json rest = array;
+    tli_json third;
+    const bool has_two = tli_json_next(&rest, NULL, &items[0]) && tli_json_next(&rest, NULL, &items[1]);
+    if (has_two && !tli_json_next(&rest, NULL, &third)) return TL_OK;
+    return TLI_FAIL_AT(TL_ERR_FORMAT, project, array.at, "%s", "an array of two numbers is expected");
+}
+
+tl_status tli_project_array(const tli_project *project, tli_json array) {
+    if (!array.at || *array.at == '[') return TL_OK;
+    return TLI_FAIL_AT(TL_ERR_FORMAT, project, array.at, "%s", "an array is expected");
+}
+
 tl_status tli_project_count(const tli_project *project, tli_json array, size_t *count) {
     *count = 0;
-    if (!array.at) return TL_OK;
-    if (*array.at != '[') return TLI_FAIL_AT(TL_ERR_FORMAT, project, array.at, "%s", "an array is expected");
+    TLI_TRY(tli_project_array(project, array));
     tli_json item;
-    while (tli_json_next(&array, NULL, &item))
+    while (array.at && tli_json_next(&array, NULL, &item))
         ++*count;
     return TL_OK;
 }
@@ -138,11 +170,18 @@ tl_status tli_project_add_area(tli_project *project, const char *at, int64_t wid
 
 /* ---- Results ---- */
 
-tl_status tli_project_add_sheet(tli_project *project, const char *table, tli_sheet **sheet) {
+tl_status tli_project_add_sheet(tli_project *project, const char *table, const char *part,
+                                tli_sheet **sheet) {
+    if (project->sheets.count == MAX_TABLES)
+        return TLI_FAIL_FILE(TL_ERR_LIMIT, project->file.path, "it has more than the limit of %d tables",
+                             MAX_TABLES);
     TLI_TRY(TLI_ROOM(TLI_HEAP, project->sheets, 1));
-    TLI_PUSH(project->sheets,
-             ((tli_sheet){.table = table, .path = project->file.path, .replaces_rows = true}));
-    *sheet = &project->sheets.data[project->sheets.count - 1];
+    *sheet = tli_arena_array(&project->reading->arena, 1, sizeof **sheet);
+    if (!*sheet) return TL_ERR_NOMEM;
+    const char *path = project->file.path;
+    **sheet = (tli_sheet){
+        .table = table, .path = path, .file = path, .part = part, .omits_nulls = true, .replaces_rows = true};
+    TLI_PUSH(project->sheets, *sheet);
     return TL_OK;
 }
 

@@ -18,6 +18,19 @@
 #define TLI_FAIL_AT(status, project, at, ...)                                                                \
     TLI_FAIL_TEXT(status, (project)->file.path, (project)->file.text, at, __VA_ARGS__)
 
+/* ---- project.c: names ---- */
+
+// "NAME_SUFFIX", where NAME is the project's. NULL on failure.
+const char *tli_project_table_name(tli_project *project, const char *suffix);
+
+// "NAME_NUMBER". NULL on failure.
+const char *tli_project_numbered(tli_project *project, const char *name, int64_t number);
+
+// The database's table that has this name, or had it. NULL if there is none.
+const tl_table *tli_project_old_table(const tli_project *project, const char *name);
+
+bool tli_cannot_name_table(const char *name);
+
 /* ---- project.c: reading JSON. A value that is absent is all zeros. ---- */
 
 TLI_INLINE bool tli_is_true(tli_json value) {
@@ -33,7 +46,11 @@ TLI_INLINE bool tli_is_absent_or_null(tli_json value) {
 tl_status tli_project_members(const tli_project *project, tli_json object, const char *const *names,
                               size_t count, size_t required, tli_json *values);
 
-// Fails unless the value is an array, or absent.
+// Gives the items of an array that must have two.
+tl_status tli_project_pair(const tli_project *project, tli_json array, tli_json items[2]);
+
+// Both fail unless the value is an array, or absent.
+tl_status tli_project_array(const tli_project *project, tli_json array);
 tl_status tli_project_count(const tli_project *project, tli_json array, size_t *count);
 
 tl_status tli_project_integer(const tli_project *project, tli_json value, int64_t least, int64_t most,
@@ -60,11 +77,75 @@ tl_status tli_project_add_area(tli_project *project, const char *at, int64_t wid
 // Reads an array that must have `count` numbers. With `cells` NULL it only checks them.
 tl_status tli_project_cells(const tli_project *project, tli_json data, uint32_t *cells, size_t count);
 
-// The results are valid until the next is added.
-tl_status tli_project_add_sheet(tli_project *project, const char *table, tli_sheet **sheet);
+// `part` names the sheet within the project, and stays the same from one import to the next. A sheet that is
+// left empty removes the rows that it had.
+tl_status tli_project_add_sheet(tli_project *project, const char *table, const char *part, tli_sheet **sheet);
+
+// The map is valid until the next is added.
 tl_status tli_project_add_map(tli_project *project, const char *name, tli_tiled_map **map);
 
 tl_status tli_map_add_layer(const tli_project *project, tli_tiled_map *map, const char *at, const char *name);
+
+/* ---- tables.c: sheets whose columns the file declares ---- */
+
+// What a value, a field or one of an enum's names is reckoned to take in a table, for tli_project_spend().
+#define TLI_BYTES_PER_VALUE 48
+#define TLI_BYTES_PER_FIELD 2048
+#define TLI_BYTES_PER_NAME 128
+
+// The most names that an enum is given. With more, its field holds text.
+#define TLI_MOST_ENUM_NAMES 4096
+
+// Gives the sheet its columns. It keeps `fields`, which may be changed until the project has been read.
+tl_status tli_declare_columns(tli_project *project, tli_sheet *sheet, const tl_field *fields, size_t count);
+
+// Adds a row of nulls, which starts at the byte `at` of the file.
+tl_status tli_add_row(tli_project *project, tli_sheet *sheet, const char *at);
+
+// These three set a cell of the last row. The first takes a value of the file, which may be absent. The
+// second takes the JSON in `project->scratch`, and empties that. The third keeps `text`, which may be NULL.
+tl_status tli_set_cell(tli_project *project, tli_sheet *sheet, size_t column, tli_json value);
+tl_status tli_set_cell_from_scratch(tli_project *project, tli_sheet *sheet, size_t column, const char *at);
+void tli_set_text_cell(tli_sheet *sheet, size_t column, const char *text);
+
+// Appends JSON without its white space, so that how a file is indented makes no difference.
+void tli_string_compact(tli_string *out, tli_json value);
+
+// Appends a comma, unless `out` has just opened an array or an object.
+void tli_string_comma(tli_string *out);
+
+// Appends a comma if one is needed, a member's name and a colon.
+void tli_string_member_name(tli_string *out, tli_json name);
+
+// Appends the members of `object` that are not among `names`, to an object that `out` has opened.
+void tli_string_other_members(tli_string *out, tli_json object, const char *const *names, size_t count);
+
+// Closes the object that `project->scratch` has opened, and makes it a cell. One with no members is null.
+tl_status tli_set_object_cell(tli_project *project, tli_sheet *sheet, size_t column, const char *at);
+
+// Makes a cell of the members of `object` that are not among `names`.
+tl_status tli_set_other_members(tli_project *project, tli_sheet *sheet, size_t column, tli_json object,
+                                const char *const *names, size_t count);
+
+// `table` may be NULL.
+bool tli_has_field(const tl_table *table, const char *name);
+
+// The value of a row's field in the database. Null if there is none, or `table` is NULL.
+tl_value tli_old_value(const tl_table *table, size_t row, const char *field);
+
+// A text or JSON in the database, which is good until the import writes. "" if there is none, or `table` is
+// NULL.
+const char *tli_old_text(const tl_table *table, size_t row, const char *field);
+
+// For a part that the project no longer has: removes the rows that it gave. It comes after all the other
+// sheets.
+tl_status tli_project_empty_table(tli_project *project, const char *table, const char *part);
+
+// Whether a text is one that an enum or flags can have as a name.
+bool tli_can_name_value(const char *text);
+
+// Sets `*repeats` if two of the names are the same.
+tl_status tli_find_repeated_name(const tl_name *names, size_t count, bool *repeats);
 
 /* ---- unpack.c ---- */
 

@@ -189,13 +189,13 @@ static tl_status read_layers(map_reader *in, tli_json parent, const char *group)
 }
 
 // A table with no rows is not made, but one that exists is emptied.
-static tl_status add_table(const map_reader *in, const char *table, tli_string *rows) {
+static tl_status add_table(const map_reader *in, const char *table, const char *part, tli_string *rows) {
     const char *text = tli_string_text(rows);
     TLI_TRY(tli_string_status(rows));
     const tl_db *db = in->project->db;
     if (!rows->count && !tli_info_called(db, tli_present_name(db, table))) return TL_OK;
     tli_sheet *sheet;
-    TLI_TRY(tli_project_add_sheet(in->project, table, &sheet));
+    TLI_TRY(tli_project_add_sheet(in->project, table, part, &sheet));
     return tli_json_sheet(in->project->reading, text, rows->count, true, sheet);
 }
 
@@ -207,9 +207,9 @@ static tl_status read_map(map_reader *in, tli_json whole) {
     add_row(&in->map_rows, "id", map->name, whole);
     TLI_TRY(read_layers(in, whole, ""));
     TLI_TRY(fill_patches(in));
-    TLI_TRY(add_table(in, map->name, &in->map_rows));
-    TLI_TRY(add_table(in, map->layer_table, &in->layer_rows));
-    return add_table(in, object_table, &in->object_rows);
+    TLI_TRY(add_table(in, map->name, "map", &in->map_rows));
+    TLI_TRY(add_table(in, map->layer_table, "layers", &in->layer_rows));
+    return add_table(in, object_table, "objects", &in->object_rows);
 }
 
 tl_status tli_read_tiled(tli_project *project, tli_json whole) {

@@ -19,7 +19,7 @@ static tl_status take_results(tli_import *import, tli_project *project) {
         TLI_PUSH(import->maps, project->maps.data[i]);
     project->maps.count = 0;
     for (size_t i = 0; i < project->sheets.count; i++)
-        TLI_TRY(tli_import_add_sheet(import, &project->sheets.data[i]));
+        TLI_TRY(tli_import_add_sheet(import, project->sheets.data[i]));
     return TL_OK;
 }
 
@@ -37,11 +37,12 @@ tl_status tli_import_read_project(tli_import *import, tli_project_reader *read, 
     tl_status status = read(&project, whole);
     if (status == TL_OK) status = take_results(import, &project);
     for (size_t i = 0; i < project.sheets.count; i++)
-        tli_sheet_free(&project.sheets.data[i]);
+        tli_sheet_free(project.sheets.data[i]);
     for (size_t i = 0; i < project.maps.count; i++) {
         TLI_RELEASE(TLI_HEAP, project.maps.data[i].layers);
         TLI_RELEASE(TLI_HEAP, project.maps.data[i].patches);
     }
+    tli_string_free(&project.scratch);
     TLI_RELEASE(TLI_HEAP, project.sheets);
     TLI_RELEASE(TLI_HEAP, project.maps);
     return status;
