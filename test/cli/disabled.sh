@@ -46,7 +46,7 @@ taula import ours.json items.csv
 for format in csv json; do
     taula export merged.json --output $format/ --format $format
     taula import from_$format.json $format
-    cmp merged.json from_$format.json
+    taula diff merged.json from_$format.json --exit-code
 done
 taula export merged.json --output merged.sqlite
 [ "$(sqlite3 merged.sqlite 'SELECT count(*) FROM items JOIN "$disabled" USING (_id)')" = 2 ] || fail "SQLite lacks them"

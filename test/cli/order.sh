@@ -48,7 +48,7 @@ cp game.json theirs.json
 sheet shop fight end credits rest >steps.csv
 taula import ours.json steps.csv
 has "$(taula diff game.json ours.json)" 'place of steps\[rest\]: row 1 -> row 5, after steps\[credits\]'
-[ "$(diff game.json ours.json | grep -c '^[<>]')" = 2 ] || fail "a move has touched other lines"
+[ "$(diff game.json ours.json | grep -c '^[<>].*"id"')" = 2 ] || fail "a move has touched other lines"
 sheet fight boss end >steps.csv
 taula import theirs.json steps.csv
 taula merge game.json ours.json theirs.json

@@ -62,7 +62,7 @@ refuses "cannot remove the 'rare' of items.wing., which mobs.wolf. needs" sql 'D
 cmp game.json broken.json
 
 # Nor does an import, whether by a cell or by a default.
-import() { printf '%s\n' "$@" >mobs.csv && taula import game.json mobs.csv; }
+import() { printf '%s\n' "$@" >mobs.csv && taula import game.json mobs.csv --prefer file >/dev/null; }
 refuses "mobs.csv: row 2, mobs.wolf.: .*'hp': 0 is outside" import id,hp bat,2 wolf,
 refuses "'title': a value is required" import id,title wolf,
 refuses "'title': a value is required" import id,hp,loot orc,3,fang

@@ -1,0 +1,71 @@
+#!/usr/bin/env bash
+# Importing again with the program: in clones, on branches, from pipes, and as a dry run.
+# shellcheck source=test/usage/common.sh
+. "$(dirname "$0")/../../usage/common.sh"
+
+rows() { taula sql "$1" "SELECT * FROM $2" --format csv | tail -n +2 | tr -d '\r' | xargs; }
+holds() { [ "$(rows "$1" "$2")" = "$3" ] || fail "$1: $2 has $(rows "$1" "$2")"; }
+sheet() { printf '%s\n' "${@:2}" >"$1"; }
+
+mkdir -p one/data one/db
+cd one
+sheet data/items.csv id,price bow,20 rope,5 axe,9
+taula import db/game.json data
+taula sql db/game.json "UPDATE items SET price = 99 WHERE id = 'bow'"
+grep -q "$scratch" db/game.json && fail "a path of this clone is stored"
+
+# Another clone, and another working folder, have the same memory.
+cd ..
+mv one two
+cd two/data
+cp ../db/game.json ../db/base.json
+taula import ../db/game.json items.csv
+cmp ../db/game.json ../db/base.json
+cd ..
+
+sheet data/items.csv id,price bow,20 rope,6 axe,9
+[ "$(taula import db/game.json data --dry-run)" = '~ items[rope].price: 5 -> 6' ] || fail "the dry run shows something else"
+cmp db/game.json db/base.json
+taula import db/new.json data --dry-run >/dev/null
+[ ! -e db/new.json ] || fail "a dry run has made a database"
+taula import db/game.json data
+[ "$(taula diff db/base.json db/game.json)" = '~ items[rope].price: 5 -> 6' ] || fail "the diff shows the memory"
+[ "$(diff db/base.json db/game.json | grep -c '^>')" = 2 ] || fail "one cell has changed more than its row and one line"
+
+cp db/game.json db/before.json
+sheet data/items.csv id,price bow,30 rope,7 axe,9
+refuses 'conflict: items.bow..price: .*line 2, column 2' taula import db/game.json data
+refuses 'file: +30' taula import db/game.json data --dry-run
+cmp db/game.json db/before.json
+refuses 'database, file' taula import db/game.json data --prefer sheet
+taula import db/game.json data --prefer database >/dev/null
+holds db/game.json items 'bow,99 rope,7 axe,9'
+
+# Two branches import their own edits of the sheet. After both have been merged, the sheet has nothing new.
+sheet mobs.csv name,hp,speed rat,5,1 bat,7,2 imp,9,3
+taula import base.json mobs.csv
+cp base.json ours.json
+cp base.json theirs.json
+sheet mobs.csv name,hp,speed rat,6,1 bat,7,2 imp,9,3 orc,1,1
+taula import ours.json mobs.csv
+sheet mobs.csv name,hp,speed,note rat,5,4,x bat,7,2,
+taula import theirs.json mobs.csv
+taula sql theirs.json "UPDATE mobs SET hp = 70 WHERE name = 'bat'"
+taula merge base.json ours.json theirs.json
+sheet mobs.csv name,hp,speed,note rat,6,4,x bat,7,2, orc,1,1,
+[ -z "$(taula import ours.json mobs.csv --dry-run)" ] || fail "the merged sheet changes the merged database"
+sheet mobs.csv name,hp,speed,note rat,8,8,y bat,7,2,
+taula import ours.json mobs.csv
+holds ours.json mobs 'rat,8,8,y bat,70,2,'
+
+# A pipe has no name, so its rows tell which earlier one it follows.
+pipe() { printf '%s\n' mob,item "$@" | taula import pipes.taula /dev/stdin --table drops; }
+pipe rat,tail bat,wing imp,horn
+pipe ogre,club
+pipe rat,tail bat,wing
+holds pipes.taula drops 'rat,tail bat,wing ogre,club'
+
+# Nothing else shows the memory.
+for output in "$(taula info ours.json)" "$(taula header ours.json)" "$(taula sql ours.json 'SELECT name FROM sqlite_temp_schema')"; do
+    [[ $output != *sources* ]] || fail "the memory is shown in: $output"
+done
