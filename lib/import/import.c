@@ -47,7 +47,9 @@ static tl_status check_sheets_found(const tli_import *import) {
 static tl_status make_fields(tli_import *import, tli_table_plan *plan) {
     TLI_TRY(tli_plan_fields(import, plan));
     TLI_TRY(tli_assign_slots(import, plan));
-    return tli_list_old_rows(import, plan);
+    TLI_TRY(tli_list_old_rows(import, plan));
+    tli_warn_of_absent_columns(import, plan);
+    return TL_OK;
 }
 
 static tl_status make_ids(tli_import *import, tli_table_plan *plan) {

@@ -130,7 +130,6 @@ static tl_status stays_deleted(const row_merger *own, bool *stays) {
 
 /* ---- All the rows ---- */
 
-// The columns that the sheet lacks stay remembered as this file last had them.
 static void start_row(row_merger *own) {
     const tli_table_plan *plan = own->plan;
     const tli_table_merge *merge = plan->merge;
@@ -148,6 +147,18 @@ static void start_row(row_merger *own) {
             own->said[column] = tli_token_of_cell(own->import, plan, own->row, column);
 }
 
+// The columns that the sheet lacks stay remembered as this file last had them, but not as another has them.
+static void forget_other_columns(const row_merger *own) {
+    const tli_table_merge *merge = own->plan->merge;
+    if (own->partner == TLI_UNRANKED || own->is_own_partner) return;
+    tli_copy(merge->other_cells, merge->cells, merge->slots.count * sizeof *merge->cells);
+    memset(merge->cells, 0, merge->slots.count * sizeof *merge->cells);
+    for (size_t column = 0; column < merge->own_width; column++) {
+        const size_t slot = merge->slot_of_column[column];
+        if (slot != TLI_NO_POSITION) merge->cells[slot] = merge->other_cells[slot];
+    }
+}
+
 static void encode_row(tli_table_merge *merge, char kind) {
     tli_string_add(&merge->said, &kind, 1);
     tli_encode_cells(&merge->said, merge->cells, merge->slots.count);
@@ -163,6 +174,7 @@ static tl_status merge_row(row_merger *own) {
     judge_row(own);
     for (size_t column = 0; column < plan->sheet.width; column++)
         if (column != plan->id_column) TLI_TRY(note_verdict(own, column));
+    forget_other_columns(own);
     encode_row(merge, is_deleted ? TLI_DELETED_ROW : TLI_WRITTEN_ROW);
     if (is_deleted) {
         own->import->counts.kept++;

@@ -1,9 +1,6 @@
 // Which field each column fills, after either side has renamed or dropped some; and its slot in an entry.
 #include "import/merge/merge.h"
 
-// How many fields a warning names.
-#define FIELDS_SHOWN 5
-
 /* ---- --rename and --drop ---- */
 
 // Finds the plan that a rule starts with, and what follows its name and a dot.
@@ -111,7 +108,7 @@ static tl_status read_drop(tli_import *import, const char *rule) {
     return TL_OK;
 }
 
-static const tli_column_edit *edit_of_field(const tli_table_merge *merge, const char *field) {
+const tli_column_edit *tli_edit_of_field(const tli_table_merge *merge, const char *field) {
     for (size_t i = 0; i < merge->edits.count; i++)
         if (strcmp(merge->edits.data[i].name, field) == 0) return &merge->edits.data[i];
     return NULL;
@@ -189,7 +186,7 @@ static tl_status select_absent_members(tli_import *import, const tli_table_plan 
         const size_t number = tli_find_lasting_field(table, column->field);
         if (number == SIZE_MAX || !*column->name) continue;
         const tl_field *field = tli_nth_field(table, number);
-        if (field->key || edit_of_field(plan->merge, field->name)) continue;
+        if (field->key || tli_edit_of_field(plan->merge, field->name)) continue;
         if (tli_find_name(chosen->names, chosen->width, field->name) < chosen->width) continue;
         const char *name = tli_import_copy(import, field->name);
         if (!name) return TL_ERR_NOMEM;
@@ -263,42 +260,12 @@ static void forget_dropped_columns(tli_table_plan *plan) {
         tli_source_column *column = &merge->slots.data[slot];
         const size_t field = merge->field_of_slot[slot];
         const tli_column_edit *edit =
-            field == TLI_NO_POSITION ? NULL : edit_of_field(merge, plan->fields[field].name);
+            field == TLI_NO_POSITION ? NULL : tli_edit_of_field(merge, plan->fields[field].name);
         const bool is_absent =
             field == TLI_NO_POSITION && has_all_files &&
             tli_find_name(merge->read_names, merge->read_width, column->name) == merge->read_width;
         if (is_absent || (edit && !edit->new_name)) column->name = "";
     }
-}
-
-// Whether the field's values may have come from one of these files.
-static bool was_filled(const tli_table_plan *plan, size_t field) {
-    const tli_table_merge *merge = plan->merge;
-    for (size_t slot = 0; slot < merge->slots.count; slot++)
-        if (merge->field_of_slot[slot] == field) return true;
-    return !merge->source;
-}
-
-// A column that was renamed or deleted would leave its old values behind unnoticed.
-static void warn_of_absent_columns(tli_import *import, const tli_table_plan *plan) {
-    if (!plan->sheet.height || plan->sheet.replaces_rows) return;
-    tli_string *names = &import->scratch;
-    names->count = 0;
-    size_t count = 0;
-    for (size_t field = 0; tli_field_exists(plan, field); field++) {
-        if (tli_plan_fills_field(plan, field) || edit_of_field(plan->merge, plan->fields[field].name))
-            continue;
-        if (!was_filled(plan, field) || tli_field_is_all_null(plan->table, field)) continue;
-        if (count < FIELDS_SHOWN)
-            tli_string_format(names, "%s'%s'", count ? ", " : "", plan->fields[field].name);
-        count++;
-    }
-    if (count)
-        tli_warn(&import->reading,
-                 "%s: it has no column for %s%s of table '%s'; the old values stay, unless --rename or "
-                 "--drop says otherwise",
-                 plan->sheet.path, tli_string_text(names), count > FIELDS_SHOWN ? " and other fields" : "",
-                 plan->sheet.table);
 }
 
 tl_status tli_assign_slots(tli_import *import, tli_table_plan *plan) {
@@ -320,7 +287,6 @@ tl_status tli_assign_slots(tli_import *import, tli_table_plan *plan) {
         TLI_PUSH(merge->slots, *column);
     }
     forget_dropped_columns(plan);
-    warn_of_absent_columns(import, plan);
     for (size_t i = 0; i < plan->sheet.width; i++) {
         size_t *slot = &merge->slot_of_column[i];
         *slot = TLI_NO_POSITION;

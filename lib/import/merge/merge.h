@@ -120,6 +120,9 @@ const char *tli_base_name(const char *path);
 // --rename and --drop.
 tl_status tli_follow_columns(tli_import *import);
 
+// NULL if no option renames or drops the field.
+const tli_column_edit *tli_edit_of_field(const tli_table_merge *merge, const char *field);
+
 // Once the plan has its fields.
 tl_status tli_assign_slots(tli_import *import, tli_table_plan *plan);
 
@@ -144,6 +147,10 @@ void tli_decode_old_row(const tli_table_merge *merge, uint32_t number, tli_cell_
 bool tli_cells_have_key(const tli_table_plan *plan, const tli_cell_tokens *cells);
 
 uint64_t tli_mark_of_edge(tl_edge edge);
+
+/* ---- absent.c ---- */
+
+void tli_warn_of_absent_columns(tli_import *import, const tli_table_plan *plan);
 
 /* ---- versions.c ---- */
 

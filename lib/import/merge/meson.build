@@ -1,4 +1,5 @@
 import_sources += files(
+  'absent.c',
   'cells.c',
   'columns.c',
   'conflicts.c',

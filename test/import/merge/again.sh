@@ -65,7 +65,8 @@ pipe ogre,club
 pipe rat,tail bat,wing
 holds pipes.taula drops 'rat,tail bat,wing ogre,club'
 
-# Nothing else shows the memory.
-for output in "$(taula info ours.json)" "$(taula header ours.json)" "$(taula sql ours.json 'SELECT name FROM sqlite_temp_schema')"; do
+# The memory is not content.
+taula export ours.json --output exported/
+for output in "$(taula info ours.json)" "$(taula header ours.json)" "$(ls exported)"; do
     [[ $output != *sources* ]] || fail "the memory is shown in: $output"
 done

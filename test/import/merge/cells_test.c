@@ -8,8 +8,8 @@ TestSuite(merged_cells, .init = project_start, .fini = project_finish);
 static void list_conflict(const tl_conflict *conflict, void *ctx) {
     char *list = ctx;
     const size_t used = strlen(list);
-    (void)snprintf(list + used, 256 - used, "%s %s|%s;", conflict->subject, conflict->ours ? conflict->ours : "-",
-                   conflict->theirs ? conflict->theirs : "-");
+    (void)snprintf(list + used, 256 - used, "%s %s|%s;", conflict->subject,
+                   conflict->ours ? conflict->ours : "-", conflict->theirs ? conflict->theirs : "-");
 }
 
 Test(merged_cells, each_side_keeps_its_own_changes_for_any_number_of_imports) {
@@ -34,7 +34,8 @@ Test(merged_cells, all_conflicts_are_listed_and_a_preference_settles_only_them) 
         EDIT("t", 0, "b", "4");
         EDIT("t", 1, "a", "9");
         char list[256] = "";
-        FAILS(IMPORT("t.csv", changed, .on_conflict = list_conflict, .ctx = list), TL_ERR_CONFLICT, "2 conflicts");
+        FAILS(IMPORT("t.csv", changed, .on_conflict = list_conflict, .ctx = list), TL_ERR_CONFLICT,
+              "2 conflicts");
         cr_assert_str_eq(list, "t[x].a 8|5;t[y].a 9|6;");
         cr_assert_eq(counts.conflicts, 2);
         OK(IMPORT("t.csv", changed, .prefer = side));
@@ -49,7 +50,7 @@ Test(merged_cells, the_same_change_in_another_spelling_is_no_conflict) {
     EDIT("t", 0, "b", "false");
     OK(IMPORT("t.csv", "id,a,b\nx,0.100000001,FALSE\n", PLAINLY));
     OK(IMPORT("t.csv", "id,a,b\nx,2,TRUE\n", PLAINLY));
-    ROWS("t", "x,2,true ");
+    ROWS("t", "x,2.0,true ");
 }
 
 Test(merged_cells, a_file_that_is_only_saved_in_another_style_has_not_changed) {
@@ -57,7 +58,7 @@ Test(merged_cells, a_file_that_is_only_saved_in_another_style_has_not_changed) {
     EDIT("t", 0, "a", "7");
     EDIT("t", 0, "b", "false");
     OK(IMPORT("t.csv", "b;id;a\r\nTRUE;\"x\";1,50\r\n", .decimal = ','));
-    ROWS("t", "x,7,false ");
+    ROWS("t", "x,7.0,false ");
     OK(IMPORT("u.json", "[{\"id\":1,\"v\":[1,\"a b\"]}]", PLAINLY));
     EDIT("u", 0, "v", "[2]");
     OK(IMPORT("u.json", "[{\"id\": 1, \"v\": [\n 1,\n \"a b\"\n]}]", PLAINLY));
@@ -189,16 +190,18 @@ Test(merged_cells, edges_are_merged_too) {
 
 static tl_status import_map(const char *cells, tl_preference prefer) {
     char text[512];
-    (void)snprintf(text, sizeof text,
-                   "{\"type\":\"map\",\"tiledversion\":\"1.10\",\"tilewidth\":8,\"orientation\":\"orthogonal\","
-                   "\"layers\":[{\"id\":1,\"type\":\"tilelayer\",\"name\":\"floor\",\"chunks\":[{\"x\":-2,\"y\":-1,"
-                   "\"width\":3,\"height\":1,\"data\":[%s]}]}]}",
-                   cells);
+    (void)snprintf(
+        text, sizeof text,
+        "{\"type\":\"map\",\"tiledversion\":\"1.10\",\"tilewidth\":8,\"orientation\":\"orthogonal\","
+        "\"layers\":[{\"id\":1,\"type\":\"tilelayer\",\"name\":\"floor\",\"chunks\":[{\"x\":-2,\"y\":-1,"
+        "\"width\":3,\"height\":1,\"data\":[%s]}]}]}",
+        cells);
     return IMPORT("cave.tmj", text, .prefer = prefer);
 }
 
 static uint32_t tile(int32_t x) {
-    return *(const uint32_t *)tl_layer_get(tl_grid_layer(tl_db_find_grid(db, "cave"), 0), (tl_cell){x, -1, 0});
+    return *(const uint32_t *)tl_layer_get(tl_grid_layer(tl_db_find_grid(db, "cave"), 0),
+                                           (tl_cell){x, -1, 0});
 }
 
 Test(merged_cells, so_are_the_tiles_of_a_map) {

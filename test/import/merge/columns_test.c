@@ -43,7 +43,7 @@ Test(merged_columns, a_field_follows_its_renamed_or_dropped_column_in_one_undo_s
                   .drops = TEXTS("t.old"), .label = "Import"));
         HOLDS("t", "[{'code':'x','mana':5},{'code':'y','mana':9}]");
     }
-    while (tl_db_history(db).position)
+    while (tl_db_history(db).done)
         OK(tl_db_undo(db));
     cr_assert_str_eq(as_csv("t"), "id,cost,old\nx,1,a\ny,9,b\n");
 }
@@ -63,7 +63,8 @@ Test(merged_columns, a_field_that_the_database_has_dropped_stays_dropped_until_i
         WARNED("the column 'a' is left out");
         ROWS("t", "x,3 ");
     }
-    OK(tl_table_add_field(table_called("t"), NULL, &(tl_field){.name = "a", .type = TL_I64, .nullable = true}));
+    OK(tl_table_add_field(table_called("t"), NULL,
+                          &(tl_field){.name = "a", .type = TL_I64, .nullable = true}));
     OK(IMPORT("t.csv", "id,a,b\nx,1,3\n", PLAINLY));
     ROWS("t", "x,3,1 ");
 }
@@ -73,7 +74,8 @@ Test(merged_columns, a_wrong_rule_changes_nothing) {
     FAILS(IMPORT("t.csv", "id,c,b\nx,1,2\n", .renames = TEXTS("z=c")), TL_ERR_NOT_FOUND, "no field 'z'");
     FAILS(IMPORT("t.csv", "id,c,b\nx,1,2\n", .renames = TEXTS("a=d")), TL_ERR_NOT_FOUND, "no column 'd'");
     FAILS(IMPORT("t.csv", "id,b\nx,1\n", .renames = TEXTS("a=b")), TL_ERR_EXISTS, "both fields");
-    FAILS(IMPORT("t.csv", "id,a,c\nx,1,2\n", .renames = TEXTS("a=c")), TL_ERR_EXISTS, "still has a column 'a'");
+    FAILS(IMPORT("t.csv", "id,a,c\nx,1,2\n", .renames = TEXTS("a=c")), TL_ERR_EXISTS,
+          "still has a column 'a'");
     FAILS(IMPORT("t.csv", "id,a\nx,1\n", .drops = TEXTS("a")), TL_ERR_EXISTS, "still has that column");
     FAILS(IMPORT("t.csv", "id,a\nx,1\n", .renames = TEXTS("a")), TL_ERR_ARG, "TABLE.OLD=NEW");
 }

@@ -103,5 +103,6 @@ Test(merged_files, a_second_file_adds_to_such_a_table_too) {
 
 Test(merged_files, one_file_cannot_be_given_twice) {
     put("t.csv", CAVE);
-    FAILS(import_as_is((tl_import_desc){.paths = TEXTS("t.csv", "./t.csv"), .table = "t"}), TL_ERR_ARG, "twice");
+    FAILS(import_as_is((tl_import_desc){.paths = TEXTS("t.csv", "./t.csv"), .table = "t"}), TL_ERR_ARG,
+          "twice");
 }

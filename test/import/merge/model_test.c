@@ -16,7 +16,7 @@ typedef struct version {
 typedef struct model {
     version base, file, table;
     tl_id ids[ROW_COUNT];
-    size_t stored[ROW_COUNT][COLUMNS];  // what the last cell that was taken had
+    size_t stored[ROW_COUNT][COLUMNS]; // what the last cell that was taken had
     bool is_keyed;
     uint64_t random;
 } model;
@@ -43,7 +43,8 @@ static size_t merge_row(model *own, size_t row, bool file_wins) {
     const size_t *said = own->file.cells[row];
     const size_t size = sizeof own->file.cells[row];
     if (!own->file.has[row]) {
-        const bool is_edited = own->table.has[row] && own->base.has[row] && memcmp(held, own->stored[row], size) != 0;
+        const bool is_edited =
+            own->table.has[row] && own->base.has[row] && memcmp(held, own->stored[row], size) != 0;
         if (own->base.has[row]) own->table.has[row] = is_edited && !file_wins;
         return is_edited;
     }
@@ -91,8 +92,10 @@ static void import_and_compare(model *own) {
         conflicts += merge_row(own, row, file_wins);
     own->base = own->file;
     write_sheet(own);
-    tl_import_desc desc = {
-        .paths = TEXTS("t.csv"), .types = TEXTS("a=int", "b=int", "c=int"), .reshape = true, .prune = own->is_keyed};
+    tl_import_desc desc = {.paths = TEXTS("t.csv"),
+                           .types = TEXTS("a=int", "b=int", "c=int"),
+                           .reshape = true,
+                           .prune = own->is_keyed};
     if (conflicts) {
         FAILS(import_as_is(desc), TL_ERR_CONFLICT, "--prefer");
         desc.prefer = file_wins ? TL_PREFER_THEIRS : TL_PREFER_OURS;
@@ -102,7 +105,8 @@ static void import_and_compare(model *own) {
     compare_with_table(own);
 }
 
-// Row 0 stays, so that the table is never empty. A row that is only in the table does not come back to the file.
+// Row 0 stays, so that the table is never empty. A row that is only in the table does not come back to the
+// file.
 static void edit(model *own) {
     const size_t row = random_below(&own->random, ROW_COUNT);
     const size_t column = random_below(&own->random, COLUMNS);
@@ -110,7 +114,8 @@ static void edit(model *own) {
     const size_t kind = random_below(&own->random, 10);
     if (kind < 4) {
         own->file.cells[row][column] = value;
-    } else if (kind == 4 && row && own->file.has[row] == own->base.has[row] && (own->base.has[row] || !own->table.has[row])) {
+    } else if (kind == 4 && row && own->file.has[row] == own->base.has[row] &&
+               (own->base.has[row] || !own->table.has[row])) {
         own->file.has[row] = !own->file.has[row];
     } else if (kind == 5 && row && own->table.has[row]) {
         own->table.has[row] = false;
