@@ -243,6 +243,12 @@ static tl_status read_lines(tli_cdb_reader *in, tli_cdb_sheet *sheet, tl_table *
 }
 
 static tl_status read_table(tli_cdb_reader *in, tli_cdb_sheet *sheet) {
+    const tl_id id = tli_table_name_id(tli_present_name(in->project->db, sheet->table));
+    if (tl_table_has(in->project->taken, id))
+        return TLI_FAIL_FILE(TL_ERR_EXISTS, in->project->file.path,
+                             "another file also gives the table '%s'; rename one, or import them one at a "
+                             "time to join their rows",
+                             sheet->table);
     if (!sheet->lines.at && !tli_is_absent_or_null(tli_json_member(sheet->props, "dataFiles")))
         tli_warn(in->project->reading, "%s: the lines of sheet '%s' are in other files, which are not read",
                  in->project->file.path, sheet->name);
@@ -255,13 +261,21 @@ static tl_status read_table(tli_cdb_reader *in, tli_cdb_sheet *sheet) {
 
 /* ---- The project's table ---- */
 
-enum { PROJECT_NAME, PROJECT_SHEETS, PROJECT_CUSTOM_TYPES, PROJECT_OTHER, PROJECT_COLUMN_COUNT };
+enum {
+    PROJECT_NAME,
+    PROJECT_SHEETS,
+    PROJECT_CUSTOM_TYPES,
+    PROJECT_OTHER,
+    PROJECT_TYPES,
+    PROJECT_COLUMN_COUNT
+};
 
 static const tl_field project_fields[PROJECT_COLUMN_COUNT] = {
     {.name = "id", .type = TL_TEXT, .nullable = true, .key = true},
     {.name = "sheets", .type = TL_JSON, .nullable = true},
     {.name = "custom_types", .type = TL_JSON, .nullable = true},
-    {.name = "other", .type = TL_JSON, .nullable = true}};
+    {.name = "other", .type = TL_JSON, .nullable = true},
+    {.name = "field_types", .type = TL_JSON, .nullable = true}};
 
 // Any lines of a sub-sheet are left over from an old version of the editor, which never reads them. They stay
 // here.
@@ -321,6 +335,7 @@ static tl_status read_project(tli_cdb_reader *in, tli_json whole) {
     TLI_TRY(tli_set_cell_from_scratch(project, rows, PROJECT_SHEETS, members[SHEETS].at));
     TLI_TRY(tli_set_cell(project, rows, PROJECT_CUSTOM_TYPES, members[CUSTOM_TYPES]));
     TLI_TRY(tli_set_other_members(project, rows, PROJECT_OTHER, whole, names, MEMBER_COUNT));
+    TLI_TRY(tli_settle_types(project, rows, PROJECT_TYPES));
     return empty_former_tables(in, table);
 }
 

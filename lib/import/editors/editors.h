@@ -58,4 +58,7 @@ tli_project_reader *tli_reader_for_json(const char *text, size_t size);
 
 tli_project_reader tli_read_tiled, tli_read_castledb, tli_read_ldtk, tli_refuse_ldtk_level;
 
+// Gives a field, and its members, the types that a project's sheet declares, where they have others.
+tl_status tli_follow_declared_type(tli_arena *arena, tl_field *field, const tl_field *declared);
+
 #endif

@@ -451,13 +451,14 @@ enum {
     PROJECT_WORLDS,
     PROJECT_DEFINITIONS,
     PROJECT_OTHER,
+    PROJECT_TYPES,
     PROJECT_COLUMN_COUNT
 };
 
 static const tl_field project_columns[PROJECT_COLUMN_COUNT] = {
     KEY_COLUMN("id", TL_TEXT),  COLUMN("project_iid", TL_TEXT), COLUMN("version", TL_TEXT),
     COLUMN("is_copy", TL_BOOL), COLUMN("worlds", TL_JSON),      COLUMN("definitions", TL_JSON),
-    COLUMN("other", TL_JSON)};
+    COLUMN("other", TL_JSON),   COLUMN("field_types", TL_JSON)};
 
 // Tiles have had their numbers since 0.6.
 static tl_status check_version(const tli_project *project, tli_json source) {
@@ -513,6 +514,7 @@ static tl_status read_project(tli_ldtk_reader *in, tli_json whole, level_list *l
     TLI_TRY(read_definitions(in, members[DEFINITIONS]));
     for (size_t i = 0; i < list->count; i++)
         TLI_TRY(read_any_level(in, list->data[i].world, &list->data[i].source));
+    TLI_TRY(tli_settle_types(project, rows, PROJECT_TYPES));
     return tli_ldtk_clear_former(in);
 }
 

@@ -8,6 +8,7 @@ import_sources += files(
   'ldtk_layers.c',
   'ldtk_names.c',
   'project.c',
+  'retyping.c',
   'tables.c',
   'tiled.c',
   'unpack.c',

@@ -147,6 +147,12 @@ bool tli_can_name_value(const char *text);
 // Sets `*repeats` if two of the names are the same.
 tl_status tli_find_repeated_name(const tl_name *names, size_t count, bool *repeats);
 
+/* ---- retyping.c ---- */
+
+// Once the sheets are complete: where someone has given a field another type, makes its sheet declare that
+// one. `column` of the last row of `rows` remembers what the file itself has declared.
+tl_status tli_settle_types(tli_project *project, tli_sheet *rows, size_t column);
+
 /* ---- unpack.c ---- */
 
 typedef enum tli_packing { TLI_UNPACKED, TLI_DEFLATED, TLI_ZSTD } tli_packing;
