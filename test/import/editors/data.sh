@@ -9,7 +9,7 @@ data=${TAULA_DATA:-$source_root/../shared/data}
 value() { taula sql $db "$1" --format csv | tail -n +2 | tr -d '\r'; }
 
 # total AGGREGATE NAMES: the sum of that aggregate over the tables whose names the statement NAMES gives.
-total() { value "SELECT 0 $(value "$2" | sed "s/.*/+ (SELECT coalesce($1, 0) FROM [&])/")"; }
+total() { value "SELECT 0 $(value "$2" | sed "s/.*/+ (SELECT coalesce($1, 0) FROM [&])/" | paste -s)"; }
 
 imports "$data/castledb/data.cdb"
 gives "SELECT name, rows FROM \"\$catalog\" WHERE kind = 'record' AND name != 'data_project' ORDER BY name" \

@@ -1,5 +1,1 @@
-import_scripts += {
-  'castledb': find_program('castledb.sh'),
-  'ldtk': find_program('ldtk.sh'),
-  'editors data': find_program('data.sh'),
-}
+import_scripts += {'editors data': find_program('data.sh')}
