@@ -77,6 +77,9 @@ typedef enum tli_field_change { TLI_FIELD_SAME, TLI_FIELD_GROWN, TLI_FIELD_RETYP
 // The greatest change at any depth. A struct must have kept its members in their places.
 tli_field_change tli_compare_fields(const tl_field *old, const tl_field *field);
 
+// Whether the values that a retyped field has keep their meaning when the core converts them.
+bool tli_values_convert(const tl_field *old, const tl_field *field);
+
 /* ---- outline.c ---- */
 
 typedef enum tli_json_kind {

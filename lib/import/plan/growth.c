@@ -112,4 +112,19 @@ tli_field_change tli_compare_fields(const tl_field *old, const tl_field *field) 
     return change;
 }
 
+static bool members_convert(const tl_field *old, const tl_field *field) {
+    for (size_t i = 0; i < old->field_count && i < field->field_count; i++) {
+        const bool was_json = old->fields[i].type == TL_JSON;
+        if (was_json != (field->fields[i].type == TL_JSON)) return false;
+        if (!tli_values_convert(&old->fields[i], &field->fields[i])) return false;
+    }
+    return true;
+}
+
+bool tli_values_convert(const tl_field *old, const tl_field *field) {
+    if ((old->list || old->count) != (field->list || field->count)) return false;
+    if (old->type == field->type) return members_convert(old, field);
+    return old->type != TL_REF && old->type != TL_STRUCT && field->type != TL_REF && field->type != TL_STRUCT;
+}
+
 // NOLINTEND(misc-no-recursion)

@@ -5,8 +5,8 @@
 // An object that no rule names is a struct only if it has at least one in so many of the members that occur.
 #define SPARSEST 4
 // How many values the structs of a list may have room for: so many, and so many more for each that is there.
-#define FREE_SLOTS ((uint64_t)1 << 22)
-#define SLOTS_PER_VALUE 16
+#define FREE_SLOTS ((uint64_t)1 << 20)
+#define SLOTS_PER_VALUE 8
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than the outline, or than TL_MAX_NESTING
 
@@ -286,7 +286,8 @@ static tl_status check_density(const tli_member_planner *own, const tl_field *fi
     const uint64_t values = (uint64_t)own->outliner->value_count + own->sheet->height;
     if (count_slots(field) * count <= FREE_SLOTS + SLOTS_PER_VALUE * values) return TL_OK;
     return TLI_FAIL_FILE(TL_ERR_LIMIT, own->sheet->path,
-                         "the members of '%s' are nearly all absent, which is past the limit for a struct",
+                         "the members of '%s' are nearly all absent, which is past the limit for a struct; "
+                         "give it, or its largest members, the type json",
                          field->name);
 }
 

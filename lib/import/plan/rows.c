@@ -31,8 +31,10 @@ static bool type_was_asked(const column_reader *in) {
     return in->plan->columns[in->column].asked_type != 0;
 }
 
+// A text in a workbook may be JSON, as one in a CSV file may.
 static tli_cell_kind kind_of(const column_reader *in, size_t row) {
-    return tli_kind_of_cell(&in->plan->sheet, row, in->column);
+    const tli_cell_kind kind = tli_kind_of_cell(&in->plan->sheet, row, in->column);
+    return kind == TLI_CELL_JSON_STRING && in->plan->sheet.is_workbook ? TLI_CELL_UNTYPED : kind;
 }
 
 static tl_status fail_type(const column_reader *in, size_t row, const char *expected) {
@@ -115,7 +117,7 @@ static tl_status read_json(const column_reader *in, size_t row, const char *cell
     *json = cell;
     if (kind == TLI_CELL_JSON_SOURCE) return TL_OK;
     if (kind == TLI_CELL_UNTYPED && tli_json_check(cell, strlen(cell)) == TL_OK) return TL_OK;
-    if (!in->plan->sheet.tags) return fail_type(in, row, "JSON");
+    if (!in->plan->sheet.tags || in->plan->sheet.is_workbook) return fail_type(in, row, "JSON");
     in->import->scratch.count = 0;
     tli_string_quote(&in->import->scratch, cell, strlen(cell));
     return tli_import_keep_scratch(in->import, json);

@@ -8,8 +8,15 @@
 
 /* ---- Reading the rules ---- */
 
+// By its field's name or by the file's own. The sheet's width if there is none.
+static size_t column_called(const tli_table_plan *plan, const char *name) {
+    const size_t column = tli_find_column(&plan->sheet, name);
+    if (column < plan->sheet.width || !plan->file_names) return column;
+    return tli_find_name(plan->file_names, plan->sheet.width, name);
+}
+
 static tl_status find_column(const char *rule, const tli_table_plan *plan, const char *name, size_t *column) {
-    *column = tli_find_column(&plan->sheet, name);
+    *column = column_called(plan, name);
     if (*column < plan->sheet.width) return TL_OK;
     tli_string names = {0};
     for (size_t i = 0; i < plan->sheet.width && names.count < NAMES_SHOWN; i++)
@@ -27,23 +34,6 @@ typedef struct parsed_rule {
     char *columns;
     const char *value;
 } parsed_rule;
-
-// The plan whose table's name and a dot start the text, or NULL. Names may hold dots, so it is the longest.
-// `*longest` gets its length.
-static tli_table_plan *plan_by_prefix(const tli_import *import, const char *text, size_t *longest) {
-    tli_table_plan *found = NULL;
-    *longest = 0;
-    TLI_EACH_PLAN (plan, import) {
-        const char *const names[] = {plan->sheet.table, plan->given_name};
-        for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-            const size_t length = strlen(names[i]);
-            if (length <= *longest || strncmp(text, names[i], length) != 0 || text[length] != '.') continue;
-            found = plan;
-            *longest = length;
-        }
-    }
-    return found;
-}
 
 // Not one in round brackets, as in enum(A=1). NULL if there is none.
 static char *last_equals(char *text) {
@@ -70,7 +60,7 @@ static tl_status parse_rule(tli_import *import, const char *option, const char *
         rule->value = equals + 1;
     }
     size_t length;
-    rule->plan = plan_by_prefix(import, rule->columns, &length);
+    rule->plan = tli_plan_by_prefix(import, rule->columns, &length);
     if (rule->plan) {
         rule->columns += length + 1;
         return TL_OK;
@@ -103,7 +93,7 @@ static tl_status read_key(tli_import *import, const char *text) {
                         rule.whole);
     rule.plan->key_decided = true;
     // One column's name may have a comma in it.
-    if (tli_find_column(&rule.plan->sheet, rule.columns) < rule.plan->sheet.width)
+    if (column_called(rule.plan, rule.columns) < rule.plan->sheet.width)
         return add_key_column(&rule, rule.columns);
     char *name = rule.columns;
     for (;;) {
@@ -123,7 +113,7 @@ static tl_status take_column(tli_import *import, const char *rule, const tli_tab
     if (!name) return TL_ERR_NOMEM;
     const size_t shortest = strcspn(name, ".[");
     size_t length = strlen(name);
-    while (length > shortest && tli_find_column(&plan->sheet, name) == plan->sheet.width) {
+    while (length > shortest && column_called(plan, name) == plan->sheet.width) {
         do {
             length--;
         } while (name[length] != '.' && name[length] != '[');
@@ -173,19 +163,20 @@ static tl_status read_ref(tli_import *import, const char *text) {
     return add_ref_rule(import, &rule);
 }
 
+enum { TABLE, COLUMN, TARGET, PART_COUNT };
+static const char *const ref_columns[PART_COUNT] = {"table", "column", "target"};
+
 // One file of references serves every import of a project, so tables that are not in this one are passed
 // over.
 static tl_status read_ref_rows(tli_import *import, const tli_sheet *sheet) {
-    enum { TABLE, COLUMN, TARGET, PART_COUNT };
-    static const char *const names[PART_COUNT] = {"table", "column", "target"};
     size_t columns[PART_COUNT];
     for (size_t i = 0; i < PART_COUNT; i++) {
-        columns[i] = tli_find_column(sheet, names[i]);
+        columns[i] = tli_find_column(sheet, ref_columns[i]);
         if (columns[i] == sheet->width)
             return TLI_FAIL_FILE(
                 TL_ERR_FORMAT, sheet->path,
                 "--refs takes a table with the columns table, column and target, and this has no '%s'",
-                names[i]);
+                ref_columns[i]);
     }
     for (size_t row = 0; row < sheet->height; row++) {
         const char *cells[PART_COUNT];
@@ -209,6 +200,7 @@ static tl_status read_ref_file(tli_import *import, const char *path) {
     const tl_import_desc *desc = import->reading.desc;
     const tl_import_desc defaults = {.warn = desc->warn, .ctx = desc->ctx};
     import->reading.desc = &defaults;
+    import->reading.precedent = (tli_precedent){.columns = ref_columns, .column_count = PART_COUNT};
     tli_sheet sheet = {.path = path};
     char *text;
     size_t size;
@@ -425,6 +417,21 @@ static tl_status resolve_targets(tli_import *import, tli_table_plan *plan) {
     return TL_OK;
 }
 
+// Otherwise a list of keys would be taken for one that is missing.
+static tl_status check_ends_of_link(tli_import *import, tli_table_plan *plan) {
+    for (size_t i = 0; i < plan->sheet.width; i++) {
+        tli_key_lists lists;
+        TLI_TRY(tli_find_key_lists(import, plan, i, plan->columns[i].target, &lists));
+        plan->columns[i].groups_keys = lists.has_grouped_key;
+        if (lists.certain.count)
+            return TLI_FAIL_CELL(
+                TL_ERR_FORMAT, &plan->sheet, lists.certain.first, i,
+                "'%s' is a list, and a link has a row for each edge; without --link, it is kept",
+                tli_excerpt(tli_cell(&plan->sheet, lists.certain.first, i)).text);
+    }
+    return TL_OK;
+}
+
 tl_status tli_import_apply_rules(tli_import *import) {
     TLI_EACH_PLAN (plan, import) {
         plan->columns = tli_arena_array(&import->reading.arena, plan->sheet.width, sizeof *plan->columns);
@@ -439,7 +446,9 @@ tl_status tli_import_apply_rules(tli_import *import) {
         if (!plan->key_decided) guess_key(plan);
         find_id_column(plan);
     }
-    TLI_EACH_PLAN (plan, import)
+    TLI_EACH_PLAN (plan, import) {
         TLI_TRY(resolve_targets(import, plan));
+        if (plan->is_link) TLI_TRY(check_ends_of_link(import, plan));
+    }
     return TL_OK;
 }

@@ -137,6 +137,12 @@ Test(cells, keys_with_separators_between_them_are_a_list) {
     HOLDS("one", "[{'id':'a','v':['burn','slow']}]");
 }
 
+Test(cells, an_end_of_an_edge_is_no_list) {
+    OK(IMPORT("k.csv", "id,n\nburn,1\nslow,2\n", PLAINLY));
+    FAILS(IMPORT("l.csv", "from,to\nburn,burn|slow\n", .refs = TEXTS("from=k", "to=k"), .links = TEXTS("l")),
+          TL_ERR_FORMAT, "a row for each edge");
+}
+
 Test(cells, a_separator_in_a_key_parts_nothing) {
     OK(IMPORT("k.csv", "id,n\n\"Doe, Jo\",1\n\"Roe, Al\",2\nJo,3\nAl,4\n", PLAINLY));
     OK(IMPORT("one.csv", "id,v\na,\"Doe, Jo\"\n", TO_K));

@@ -58,6 +58,15 @@ Test(paths, a_second_import_grows_the_field_with_no_options) {
     HOLDS("t", json);
 }
 
+Test(paths, an_edit_outlasts_the_growth_of_its_field) {
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':[{'n':1}]},{'id':'b','v':[{'n':2}]}]",
+                   .types = TEXTS("v=struct")));
+    OK(tl_table_set_text(tl_db_find_table(db, "t"), id_of_row("t", tl_text("a")), "v[0].n", "9"));
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':[{'n':1}]},{'id':'b','v':[{'n':2.5,'m':null}]}]", PLAINLY));
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':[{'n':1}]},{'id':'b','v':[{'n':null,'o':1}]}]", PLAINLY));
+    HOLDS("t", "[{'id':'a','v':[{'n':9}]},{'id':'b','v':[{'n':null,'o':1}]}]");
+}
+
 Test(paths, a_rule_turns_a_column_of_json_into_a_list_and_back) {
     const char *json = "[{'id':'a','v':[{'k':7}]}]";
     OK(IMPORT_JSON("t.json", json, PLAINLY));
