@@ -145,7 +145,8 @@ static tl_status resolve_absent(tli_import *import, const tli_key_map *target, c
     if (tl_table_has(import->placeholders, *id)) return TL_OK;
     // A placeholder that is named by its id keeps the table and key that it has.
     if (!key->entry && tl_entity_is_stand_in(import->db, *id)) return TL_OK;
-    const tli_placeholder placeholder = {.table = target->table, .key = tli_import_copy(import, key->text)};
+    const tli_placeholder placeholder = {.table = *target->table ? target->table : NULL,
+                                         .key = tli_import_copy(import, key->text)};
     if (!placeholder.key) return TL_ERR_NOMEM;
     return tl_table_insert(import->placeholders, *id, &placeholder);
 }

@@ -147,9 +147,10 @@ static const tli_key_map *find_inner_target(column_reader *in, const tl_field *f
         if (known->field == field) return known->map;
     inner_target *target = tli_arena_array(&in->import->reading.arena, 1, sizeof *target);
     if (!target) return NULL;
-    *target = (inner_target){field, tli_key_map_of(in->import, field->target), in->inner_targets};
+    const char *table = field->target ? field->target : "";
+    *target = (inner_target){field, tli_key_map_of(in->import, table), in->inner_targets};
     in->inner_targets = target;
-    tli_table_plan *imported = tli_plan_called(in->import, field->target);
+    tli_table_plan *imported = tli_plan_called(in->import, table);
     if (imported) imported->is_target = true;
     return target->map;
 }
@@ -170,7 +171,7 @@ static tl_status read_inner_reference(void *ctx, const tl_field *field, const ch
     const inner_reader *inner = ctx;
     column_reader *in = inner->in;
     in->import->counts.references++;
-    if (!field->target) {
+    if (!field->target && !in->plan->sheet.replaces_rows) {
         if (tli_key_is_id(key, strlen(key), id)) return TL_OK;
         return TLI_FAIL(TL_ERR_FORMAT, "'%s' is not an id, and '%s' has no target table",
                         tli_excerpt(key).text, field->name);
@@ -421,11 +422,13 @@ static tl_status report_missing(const column_reader *in) {
     const tli_sheet *sheet = &in->plan->sheet;
     const tli_phrase place = tli_cell_place(sheet, in->missing.first, in->column);
     const tli_phrase cell = tli_excerpt(tli_cell(sheet, in->missing.first, in->column));
-    if (in->field && !tli_field_is_single(in->field)) {
+    // In an editor's project, a reference to any table may dangle too.
+    const bool is_inner = in->field && !tli_field_is_single(in->field);
+    if (is_inner || (sheet->replaces_rows && !*in->target->table)) {
         tli_warn(&in->import->reading,
                  "%s.%s: %zu reference%s to rows that are missing; the first is '%s' (%s)", sheet->table,
                  sheet->names[in->column], in->missing.count, tli_plural(in->missing.count),
-                 in->first_missing.text, place.text);
+                 is_inner ? in->first_missing.text : cell.text, place.text);
         return TL_OK;
     }
     const char *target = in->target->table;

@@ -339,7 +339,8 @@ static void guess_key(tli_table_plan *plan) {
         const tl_field *declared = tli_declared(&plan->sheet, i);
         if (declared && declared->key) plan->keys[plan->key_count++] = i;
     }
-    plan->key_decided = plan->key_count != 0;
+    // An editor's project declares its keys, so a sheet that declares none has none.
+    plan->key_decided = plan->key_count != 0 || (plan->sheet.replaces_rows && plan->sheet.declared);
     if (plan->key_decided) return;
     // Unreal calls the column of its rows' names "---".
     const char *const usual[] = {plan->sheet.key ? plan->sheet.key : "---", "id", "guid", "uuid"};
