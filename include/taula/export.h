@@ -9,9 +9,10 @@ TL_BEGIN_C
 
 /// The options of tl_export().
 typedef struct tl_export_desc {
-    bool json; ///< Write a JSON array of objects instead of CSV.
+    bool json; ///< Write JSON instead of CSV: in the shape that was imported, or else an array of objects.
     bool raw;  ///< In CSV, put no apostrophe before a text that a spreadsheet would run as a formula.
     bool bom;  ///< Start with a byte-order mark, by which Excel recognises UTF-8.
+    bool array; ///< In JSON, write an array of objects that have every member, whatever was imported.
 } tl_export_desc;
 
 /// Writes one of the database's tables to `*text`, which the caller frees with tl_buffer_free(). The table

@@ -18,7 +18,7 @@ static bool ends_with(const char *path, const char *end) {
 
 static int format_of_path(const char *path) {
     if (ends_with(path, ".csv")) return CSV;
-    if (ends_with(path, ".json")) return JSON;
+    if (ends_with(path, ".json") || ends_with(path, ".jsonl") || ends_with(path, ".ndjson")) return JSON;
     if (ends_with(path, ".sqlite") || ends_with(path, ".sqlite3") || ends_with(path, ".db")) return SQLITE;
     return NO_FORMAT;
 }
@@ -178,8 +178,10 @@ static tl_status export_tables(const cli_call *call, const cli_database *databas
     if (name_count == 0) count = remove_table(infos, count, tli_missing_table(database->db));
 
     const char *output = output_of(call);
-    const tl_export_desc desc = {
-        .json = format == JSON, .raw = cli_given(call, "raw"), .bom = cli_given(call, "bom")};
+    const tl_export_desc desc = {.json = format == JSON,
+                                 .raw = cli_given(call, "raw"),
+                                 .bom = cli_given(call, "bom"),
+                                 .array = cli_given(call, "array")};
     if (output && is_folder(output, name_count))
         return export_many(database, infos, count, &desc, output, arena);
     if (count == 1) return export_one(database, infos->table, &desc, output);
@@ -237,6 +239,7 @@ const cli_command cli_export = {
         (const cli_option[]){
             {"format", "csv|json|sqlite", "By default, as the output's extension says, or csv."},
             {"output", "PATH", "The file or folder to write."},
+            {"array", NULL, "In JSON, an array with every member, not the shape that was imported."},
             {"raw", NULL, "No apostrophes before formulas."},
             {"bom", NULL, "Start with a byte-order mark, by which Excel knows UTF-8."},
             {0}},
