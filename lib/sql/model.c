@@ -196,7 +196,7 @@ static void add_opaque_column(tli_sql_relation *relation, const char *name, size
 }
 
 static tl_status add_field_column(tli_sql_relation *relation, const tl_field *field, size_t number) {
-    const bool single = tli_field_is_single(field);
+    const bool single = tli_field_is_single(field) && !tli_flags_are_arrays(field);
     const tli_sql_source source = single ? TLI_SQL_MEMBER : TLI_SQL_NESTED;
     tli_sql_column *column = add_column(relation, field->name, source, single ? field->type : TL_TEXT);
     column->field = field;

@@ -53,7 +53,11 @@ bool tli_struct_is_sparse(const tl_field *field);
 // SQL would otherwise divide them as integers.
 #define TLI_POINTED "Imported as real (1.0, not 1)"
 
-// Whether the field is a list, array or struct whose plain JSON may differ from its text form.
+// How the description of flags ends if their file has arrays of names. Such an array is their plain JSON.
+#define TLI_IN_ARRAYS ", from arrays of names"
+bool tli_flags_are_arrays(const tl_field *field);
+
+// Whether the field has plain JSON, and that may differ from its text form.
 bool tli_plain_json_differs(const tl_field *field);
 
 // Appends the text form of one of a table's fields, or its plain JSON if it has that. With a NULL `db`, every

@@ -20,8 +20,14 @@ static bool is_pointed(const tl_field *field) {
            strcmp(field->description, TLI_POINTED) == 0;
 }
 
+bool tli_flags_are_arrays(const tl_field *field) {
+    if (field->type != TL_FLAGS || field->key || !field->description) return false;
+    const char *end = strstr(field->description, TLI_IN_ARRAYS);
+    return end && !end[strlen(TLI_IN_ARRAYS)];
+}
+
 static bool items_differ(const tl_field *field) {
-    if (is_pointed(field)) return true;
+    if (is_pointed(field) || tli_flags_are_arrays(field)) return true;
     if (field->type == TL_REF || field->type == TL_JSON || tli_struct_is_sparse(field)) return true;
     for (size_t i = 0; i < field->field_count; i++)
         if (items_differ(&field->fields[i])) return true;
@@ -29,7 +35,7 @@ static bool items_differ(const tl_field *field) {
 }
 
 bool tli_plain_json_differs(const tl_field *field) {
-    return !tli_field_is_single(field) && items_differ(field);
+    return tli_field_is_single(field) ? tli_flags_are_arrays(field) : items_differ(field);
 }
 
 size_t tli_find_member(const tl_field *field, const char *name) {
@@ -102,6 +108,22 @@ static tl_status present_reference(presenter *own, const tl_field *field, tli_js
     return TL_OK;
 }
 
+// Bits that have no name come last in a text form, as a number.
+static void present_flags(tli_string *out, const char *form) {
+    tli_string_put(out, "[");
+    for (const char *at = strcmp(form, "0") == 0 ? "" : form; *at;) {
+        const size_t length = strcspn(at, "|");
+        if (at > form) tli_string_put(out, ",");
+        if (*at >= '0' && *at <= '9') {
+            tli_string_add(out, at, length);
+        } else {
+            put_string(out, at, length);
+        }
+        at += at[length] ? length + 1 : length;
+    }
+    tli_string_put(out, "]");
+}
+
 // Whether a member of a sparse struct that is null has to be written. `names` is the value of TLI_NULLS.
 static tl_status is_spelled_null(presenter *own, const tl_field *member, tli_json names, bool *is_spelled) {
     *is_spelled = member->default_text != NULL;
@@ -142,6 +164,12 @@ static tl_status present_item(presenter *own, const tl_field *field, bool nested
     if (*value.at == '{') return present_members(own, field, nested, value);
     const bool is_string = *value.at == '"';
     if (is_string && field->type == TL_REF && nested && own->db) return present_reference(own, field, value);
+    if (is_string && tli_flags_are_arrays(field)) {
+        const char *form;
+        TLI_TRY(read_string(own, value, &form));
+        present_flags(own->out, form);
+        return TL_OK;
+    }
     if (is_string && field->type == TL_JSON) {
         const char *json;
         TLI_TRY(read_string(own, value, &json));
@@ -179,8 +207,11 @@ void tli_string_field_with_keys(tli_string *out, const tl_db *db, const tl_table
     unsigned char buffer[256];
     presenter own = {out, db, TLI_ARENA_IN((tl_allocator){0}, buffer)};
     tl_status status = tli_string_status(&form);
-    if (status == TL_OK && *text)
+    if (*text && tli_field_is_single(field)) {
+        present_flags(out, text);
+    } else if (*text) {
         status = present_value(&own, field, false, (tli_json){text, text, text + form.count});
+    }
     if (status != TL_OK) out->failed = true;
     tli_arena_free(&own.arena);
     tli_string_free(&form);

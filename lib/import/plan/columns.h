@@ -54,6 +54,9 @@ bool tli_is_noted_rule(const char *description);
 // Notes the rule, or with NULL none. A description that someone has written stays.
 tl_status tli_note_rule(tli_arena *arena, tl_field *field, const tli_path_rule *rule);
 
+// The same for flags whose file has them as arrays of names.
+tl_status tli_note_arrays(tli_arena *arena, tl_field *field, const tli_path_rule *rule);
+
 // Gives the noted rule. Its type is 0 if there is none, or if the field has got another type since.
 tl_status tli_recall_rule(tli_arena *arena, const tl_field *field, tli_path_rule *rule);
 
@@ -130,6 +133,7 @@ typedef struct tli_outliner {
     tli_outline whole;
     tli_arena arena;
     bool keeps_strings;
+    bool has_made_arrays; // of cells that were not JSON
     size_t row, place_count, value_count;
 } tli_outliner;
 

@@ -123,6 +123,7 @@ static tl_status outline_cells(const tli_member_planner *own, const tli_table_pl
         tl_status status = tli_cell_as_json(buffer, plan, row, own->column, &json);
         if (status != TL_OK)
             return TLI_FAIL_CELL(status, own->sheet, row, own->column, "%s", tl_last_error());
+        if (json != cell) own->outliner->has_made_arrays = true;
         status = tli_outline_cell(own->outliner, row, json);
         if (status == TL_ERR_NOMEM) return status;
         if (status != TL_OK)

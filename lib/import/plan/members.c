@@ -339,6 +339,8 @@ static tl_status fit_field(const tli_member_planner *own, const fitting *fit) {
     if (is_pointed && (is_new || rule) && !field->description) field->description = TLI_POINTED;
     if (items && !rule && tli_is_number_type(field->type)) return fit_number(own, fit, items);
     if (!tli_type_is_named(field->type)) return TL_OK;
+    const bool has_arrays = items && items->kinds == TLI_HAS_ARRAYS && !own->outliner->has_made_arrays;
+    if (rule && has_arrays) TLI_TRY(tli_note_arrays(&own->import->reading.arena, field, rule));
     const tl_field *given = fit->declared;
     if (noted.type) given = &noted.field;
     if (rule) given = &rule->field;

@@ -96,7 +96,7 @@ tl_status tli_read_type_rule(tli_arena *arena, tli_path_rule *rule) {
 bool tli_is_noted_rule(const char *description) {
     if (!description || strncmp(description, NOTE, strlen(NOTE)) != 0) return false;
     const char *type = description + strlen(NOTE);
-    return tli_type_called(tli_chars_trim((tli_chars){type, strcspn(type, "([")})) != 0;
+    return tli_type_called(tli_chars_trim((tli_chars){type, strcspn(type, "([,")})) != 0;
 }
 
 tl_status tli_note_rule(tli_arena *arena, tl_field *field, const tli_path_rule *rule) {
@@ -105,10 +105,19 @@ tl_status tli_note_rule(tli_arena *arena, tl_field *field, const tli_path_rule *
     return field->description || !rule ? TL_OK : TL_ERR_NOMEM;
 }
 
+tl_status tli_note_arrays(tli_arena *arena, tl_field *field, const tli_path_rule *rule) {
+    TLI_ASSERT(field->type == TL_FLAGS);
+    tli_path_rule longer = {.type = tli_arena_join(arena, rule->type, TLI_IN_ARRAYS, "")};
+    return longer.type ? tli_note_rule(arena, field, &longer) : TL_ERR_NOMEM;
+}
+
 tl_status tli_recall_rule(tli_arena *arena, const tl_field *field, tli_path_rule *rule) {
     *rule = (tli_path_rule){0};
     if (!tli_is_noted_rule(field->description) || strcmp(field->description, TLI_POINTED) == 0) return TL_OK;
-    rule->type = field->description + strlen(NOTE);
+    const char *type = field->description + strlen(NOTE);
+    const size_t ending = tli_flags_are_arrays(field) ? strlen(TLI_IN_ARRAYS) : 0;
+    rule->type = tli_arena_text(arena, type, strlen(type) - ending);
+    if (!rule->type) return TL_ERR_NOMEM;
     const tl_status status = tli_read_type_rule(arena, rule);
     if (status != TL_OK || rule->field.type != field->type) *rule = (tli_path_rule){0};
     return status == TL_ERR_NOMEM ? status : TL_OK;

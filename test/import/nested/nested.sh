@@ -73,3 +73,10 @@ LD_LIBRARY_PATH=$build_root/lib ./main
 taula import early.taula spells.json --ref spells.classes.index=classes 2>/dev/null
 taula sql early.taula "UPDATE spells SET classes = json_remove(classes, '\$[0]')"
 is early.taula "SELECT classes ->> '\$[0].index' FROM spells" bard
+
+echo '[{"id": "imp", "is": ["Small", "Evil"]}, {"id": "ox", "is": []}]' >mobs.json
+taula import flags.taula mobs.json --type 'mobs.is=flags(Small,Evil,Fast)'
+taula sql flags.taula "CREATE INDEX by_kind ON mobs(\"is\");
+    UPDATE mobs SET \"is\" = json_insert(\"is\", '\$[#]', 'Fast'); INSERT INTO mobs VALUES ('bat', 'Small|Evil')"
+is flags.taula 'SELECT value FROM mobs, json_each("is")' 'Small Evil Fast Fast Small Evil'
+is flags.taula "SELECT id FROM mobs WHERE \"is\" = json_array('Fast')" ox

@@ -41,6 +41,14 @@ Test(paths, a_path_may_end_in_any_type) {
     HOLDS("t", json);
 }
 
+Test(paths, flags_from_arrays_stay_arrays) {
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':[{'f':['A']}]}]", .types = TEXTS("v.f=flags")));
+    const char *json = "[{'id':'a','v':[{'f':['A','B']},{'f':[]},{}]}]";
+    OK(IMPORT_JSON("t.json", json, PLAINLY));
+    IS_TYPED("t", "{f:flags(A=1,B=2)}[]");
+    HOLDS("t", json);
+}
+
 Test(paths, names_may_have_dots) {
     const char *json = "[{'id':'a','a.b':{'c.d':[7],'c':{'e':1}}}]";
     OK(IMPORT_JSON("t.json", json, .refs = TEXTS("t.a.b.c.d=k"), .types = TEXTS("a.b.c.e=u8")));
