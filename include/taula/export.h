@@ -1,5 +1,5 @@
-/// Exporting a database for other tools: a table as CSV or JSON, or the fields of all tables as a C header.
-/// These calls are in the library `taula-text`.
+/// Exporting a database for other tools: a table as CSV or JSON, tables as an xlsx workbook, or the fields of
+/// all tables as a C header. These calls are in the library `taula-text`.
 #ifndef TAULA_EXPORT_H
 #define TAULA_EXPORT_H
 
@@ -9,9 +9,9 @@ TL_BEGIN_C
 
 /// The options of tl_export().
 typedef struct tl_export_desc {
-    bool json; ///< Write JSON instead of CSV: in the shape that was imported, or else an array of objects.
-    bool raw;  ///< In CSV, put no apostrophe before a text that a spreadsheet would run as a formula.
-    bool bom;  ///< Start with a byte-order mark, by which Excel recognises UTF-8.
+    bool json;  ///< Write JSON instead of CSV: in the shape that was imported, or else an array of objects.
+    bool raw;   ///< In CSV, put no apostrophe before a text that a spreadsheet would run as a formula.
+    bool bom;   ///< Start with a byte-order mark, by which Excel recognises UTF-8.
     bool array; ///< In JSON, write an array of objects that have every member, whatever was imported.
 } tl_export_desc;
 
@@ -23,6 +23,14 @@ typedef struct tl_export_desc {
 /// with TL_ERR_ARG for a feed, a system table, or a table that is not in this database.
 TL_API tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc *desc,
                            tl_buffer *text);
+
+/// Writes an xlsx workbook to `*bytes`, which the caller frees with tl_buffer_free(). It has a sheet for each
+/// of `count` tables, with the cells that tl_export() writes as CSV. tl_import() can read it back.
+///
+/// Fails as tl_export() does, and also with TL_ERR_CONFLICT for a table or a text past Excel's limits. It
+/// uses temporary files in the folder that TMPDIR names, and fails with TL_ERR_IO if it cannot.
+TL_API tl_status tl_export_workbook(const tl_db *db, const tl_table *const *tables, size_t count,
+                                    tl_buffer *bytes);
 
 /// The options of tl_export_header().
 typedef struct tl_header_desc {

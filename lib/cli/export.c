@@ -1,6 +1,7 @@
-// `taula export`: tables as CSV or JSON, or a whole database as an SQLite file.
+// `taula export`: tables as CSV, JSON or xlsx, or a whole database as an SQLite file.
 #include <errno.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include <taula/export.h>
 #include <taula/sql.h>
@@ -9,8 +10,8 @@
 #include "tool/keys.h"
 
 // In the order of `format_names`.
-enum { NO_FORMAT = -1, CSV, JSON, SQLITE };
-static const char *const format_names[] = {"csv", "json", "sqlite", NULL};
+enum { NO_FORMAT = -1, CSV, JSON, XLSX, SQLITE };
+static const char *const format_names[] = {"csv", "json", "xlsx", "sqlite", NULL};
 
 static bool ends_with(const char *path, const char *end) {
     return strlen(path) > strlen(end) && strcasecmp(path + strlen(path) - strlen(end), end) == 0;
@@ -19,6 +20,7 @@ static bool ends_with(const char *path, const char *end) {
 static int format_of_path(const char *path) {
     if (ends_with(path, ".csv")) return CSV;
     if (ends_with(path, ".json") || ends_with(path, ".jsonl") || ends_with(path, ".ndjson")) return JSON;
+    if (ends_with(path, ".xlsx")) return XLSX;
     if (ends_with(path, ".sqlite") || ends_with(path, ".sqlite3") || ends_with(path, ".db")) return SQLITE;
     return NO_FORMAT;
 }
@@ -30,6 +32,25 @@ static const char *output_of(const cli_call *call) {
 }
 
 /* ---- One file ---- */
+
+typedef struct file_maker {
+    const cli_database *database;
+    int format;
+    tl_export_desc desc;
+    tli_arena *arena;
+} file_maker;
+
+// Only a workbook holds more than one table.
+static tl_status make_file(const file_maker *maker, const tl_table_info *infos, size_t count,
+                           tl_buffer *bytes) {
+    TLI_ASSERT(count == 1 || maker->format == XLSX);
+    if (maker->format != XLSX) return tl_export(maker->database->db, infos->table, &maker->desc, bytes);
+    const tl_table **tables = tli_arena_array(maker->arena, count, sizeof(tl_table *));
+    if (!tables) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < count; i++)
+        tables[i] = infos[i].table;
+    return tl_export_workbook(maker->database->db, tables, count, bytes);
+}
 
 static tl_status check_not_source(const cli_database *database, const char *path) {
     struct stat file;
@@ -52,11 +73,11 @@ static tl_status write_file(const char *path, const tl_buffer *text) {
 }
 
 // To stdout if `path` is NULL.
-static tl_status export_one(const cli_database *database, const tl_table *table, const tl_export_desc *desc,
+static tl_status export_one(const file_maker *maker, const tl_table_info *infos, size_t count,
                             const char *path) {
-    if (path) TLI_TRY(check_not_source(database, path));
+    if (path) TLI_TRY(check_not_source(maker->database, path));
     tl_buffer text;
-    TLI_TRY(tl_export(database->db, table, desc, &text));
+    TLI_TRY(make_file(maker, infos, count, &text));
     tl_status status = TL_OK;
     if (path) {
         status = write_file(path, &text);
@@ -106,8 +127,8 @@ static tl_status put_file_name(tli_string *path, const tl_table_info *info, cons
 
     // A layer's name always changes, for its colon.
     if (info->kind != TL_GRID_TABLE && strcmp(tli_string_text(path) + start, name) != 0)
-        cli_say("warning: '%s' goes to %s%s", name, tli_string_text(path), extension);
-    tli_string_put(path, extension);
+        cli_say("warning: '%s' goes to %s.%s", name, tli_string_text(path), extension);
+    tli_string_format(path, ".%s", extension);
     return tli_string_status(path);
 }
 
@@ -133,17 +154,17 @@ static tl_status write_folder(const cli_database *database, const tl_table_info 
 }
 
 // Nothing is written until every table has its text, so that a refusal leaves no mix of old and new files.
-static tl_status export_many(const cli_database *database, const tl_table_info *infos, size_t count,
-                             const tl_export_desc *desc, const char *folder, tli_arena *arena) {
-    tl_buffer *texts = tli_arena_array(arena, count, sizeof *texts);
+static tl_status export_many(const file_maker *maker, const tl_table_info *infos, size_t count,
+                             const char *folder) {
+    tl_buffer *texts = tli_arena_array(maker->arena, count, sizeof *texts);
     if (!texts) return TL_ERR_NOMEM;
     tl_status status = TL_OK;
     for (size_t i = 0; i < count && status == TL_OK; i++) {
         cli_progress("exporting", (double)i / (double)count);
-        status = tl_export(database->db, infos[i].table, desc, &texts[i]);
+        status = make_file(maker, &infos[i], 1, &texts[i]);
     }
     if (status == TL_OK)
-        status = write_folder(database, infos, texts, count, folder, desc->json ? ".json" : ".csv");
+        status = write_folder(maker->database, infos, texts, count, folder, format_names[maker->format]);
     for (size_t i = 0; i < count; i++)
         tl_buffer_free(&texts[i]);
     return status;
@@ -169,7 +190,7 @@ static bool is_folder(const char *output, size_t name_count) {
 
 static tl_status export_tables(const cli_call *call, const cli_database *database, int format,
                                tli_arena *arena) {
-    TLI_ASSERT(format == CSV || format == JSON);
+    TLI_ASSERT(format != NO_FORMAT && format != SQLITE);
     const size_t name_count = call->operand_count - 1;
     tl_table_info *infos;
     size_t count;
@@ -182,9 +203,9 @@ static tl_status export_tables(const cli_call *call, const cli_database *databas
                                  .raw = cli_given(call, "raw"),
                                  .bom = cli_given(call, "bom"),
                                  .array = cli_given(call, "array")};
-    if (output && is_folder(output, name_count))
-        return export_many(database, infos, count, &desc, output, arena);
-    if (count == 1) return export_one(database, infos->table, &desc, output);
+    const file_maker maker = {database, format, desc, arena};
+    if (output && is_folder(output, name_count)) return export_many(&maker, infos, count, output);
+    if (count == 1 || format == XLSX) return export_one(&maker, infos, count, output);
     return TLI_FAIL(TL_ERR_ARG, "there are %zu tables to export: name one, or give a folder with --output",
                     count);
 }
@@ -211,6 +232,8 @@ static int run(const cli_call *call) {
     if (format == NO_FORMAT) return CLI_MISUSED;
     if (format == SQLITE && (!output_of(call) || call->operand_count > 1))
         return cli_misused(call->command, "an SQLite file takes the whole database, and needs --output");
+    if (format == XLSX && !output_of(call) && isatty(STDOUT_FILENO))
+        return cli_misused(call->command, "a workbook is not text: name a file with --output");
     cli_database database;
     tli_arena arena = {0};
     tl_status status = cli_open(&database, call->operands[0], false);
@@ -223,21 +246,23 @@ static int run(const cli_call *call) {
 const cli_command cli_export = {
     .name = "export",
     .operands = "DB [TABLE]...",
-    .summary = "Write tables as CSV or JSON, or all as an SQLite file",
+    .summary = "Write tables as CSV, JSON or xlsx, or all as an SQLite file",
     .details =
         "One table goes to standard output, or to the file that --output names. Several, or with none "
         "named all, go to a file each in the folder that it "
-        "names. A TABLE may also be a link, or a layer as GRID:LAYER. References are written as their "
+        "names, or to a sheet each in one workbook. A TABLE may also be a link, or a layer as GRID:LAYER. "
+        "References are written as their "
         "targets' keys.\n"
         "In CSV, a text that a spreadsheet would run as a formula gets an apostrophe before it, which "
         "import takes off again. A value that the format cannot hold, such as text that is not UTF-8, makes "
         "the export fail, and nothing is written.",
     .examples = "taula export game.taula items > items.csv\n"
                 "taula export game.taula --format json --output exported/\n"
+                "taula export game.taula items monsters --output balance.xlsx\n"
                 "taula export game.taula --output game.sqlite",
     .options =
         (const cli_option[]){
-            {"format", "csv|json|sqlite", "By default, as the output's extension says, or csv."},
+            {"format", "csv|json|xlsx|sqlite", "By default, as the output's extension says, or csv."},
             {"output", "PATH", "The file or folder to write."},
             {"array", NULL, "In JSON, an array with every member, not the shape that was imported."},
             {"raw", NULL, "No apostrophes before formulas."},

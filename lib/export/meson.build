@@ -4,4 +4,6 @@ export_sources = files(
   'export.c',
   'header.c',
   'naming.c',
+  'workbook.c',
+  'workbook_text.c',
 )
