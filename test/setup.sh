@@ -59,7 +59,7 @@ need_tests() {
     need_core
     need program:c++=g++ library:criterion=libcriterion-dev library:sqlite3=libsqlite3-dev \
         program:sqlite3=sqlite3 program:git=git program:lua5.4=lua5.4 library:lua5.4=liblua5.4-dev program:curl=curl \
-        program:cmake=cmake program:node=nodejs
+        program:cmake=cmake program:node=nodejs program:soffice=libreoffice-calc-nogui
     need_inspector
 }
 
