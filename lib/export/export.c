@@ -4,6 +4,7 @@
 #include <taula/export.h>
 
 #include "base/error.h"
+#include "export/json_rows.h"
 #include "export/naming.h"
 #include "export/sink.h"
 #include "schema/types.h"
@@ -159,7 +160,7 @@ static void end_cell(exporter *job, const char *name, tli_cell_form form) {
 
 static void end_row(exporter *job) {
     TLI_ASSERT(!job->cell.count);
-    if (job->desc.json) {
+    if (job->desc.json && !job->sink) {
         if (job->column == 0) open_json_row(job);
         tli_string_put(&job->out, "}");
     } else if (!job->sink) {
@@ -176,13 +177,13 @@ static void put_column_name(exporter *job, const char *name) {
     TLI_ASSERT(!job->row_count);
     job->in_header = true;
     if (!is_utf8(name, strlen(name))) refuse(job, name, "the name is not UTF-8", "mend it, or " USE_SQLITE);
-    if (job->desc.json) return;
+    if (job->desc.json && !job->sink) return;
     tli_string_put(&job->cell, name);
     end_cell(job, name, TLI_FORM_STRING);
 }
 
 static void end_header(exporter *job) {
-    if (!job->desc.json) end_row(job);
+    if (!job->desc.json || job->sink) end_row(job);
     job->row_count = 0;
     job->in_header = false;
 }
@@ -498,14 +499,46 @@ static tl_status find_content(exporter *job, const tl_table *table) {
     return TL_OK;
 }
 
-tl_status tli_export_cells(const tl_db *db, const tl_table *table, const tli_cell_sink *sink) {
-    exporter job = {.db = db, .sink = sink};
-    TLI_TRY(find_content(&job, table));
+// Runs a job of its own, with the content and the options of `model`.
+static tl_status fill_sink(const exporter *model, const tli_cell_sink *sink) {
+    exporter job = {.db = model->db, .info = model->info, .desc = model->desc, .sink = sink};
     tl_status status = export_content(&job);
     if (status == TL_OK) status = job.status;
     if (status == TL_OK) status = tli_string_status(&job.out);
     tli_string_free(&job.cell);
     return status;
+}
+
+tl_status tli_export_cells(const tl_db *db, const tl_table *table, const tli_cell_sink *sink) {
+    exporter job = {.db = db};
+    TLI_TRY(find_content(&job, table));
+    return fill_sink(&job, sink);
+}
+
+// Rows that no longer fit the shape are written again in a more general one.
+static tl_status export_in_shape(exporter *job, tli_json_shape shape) {
+    tli_string *out = &job->out;
+    const size_t start = out->count;
+    for (;;) {
+        tli_json_rows rows = {.shape = shape, .table = job->info->table, .out = out};
+        const tli_cell_sink sink = {.take = tli_json_rows_take, .ctx = &rows};
+        const tl_status status = tli_json_rows_finish(&rows, fill_sink(job, &sink));
+        if (status != TL_OK || !rows.better_form) return status;
+        shape.form = rows.better_form;
+        out->count = start;
+    }
+}
+
+static tl_status export_text(exporter *job, tli_arena *arena) {
+    tli_json_shape shape = {0};
+    if (job->desc.json && !job->desc.array && job->info->kind <= TL_ATTRIBUTE_TABLE)
+        TLI_TRY(tli_json_recall_shape(job->db, job->info->table, arena, &shape));
+    if (job->desc.bom) tli_string_put(&job->out, "\xef\xbb\xbf");
+    if (shape.form) return export_in_shape(job, shape);
+    if (job->desc.json) tli_string_put(&job->out, "[");
+    TLI_TRY(export_content(job));
+    if (job->desc.json) tli_string_put(&job->out, "\n]\n");
+    return job->status;
 }
 
 tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc *desc, tl_buffer *text) {
@@ -515,10 +548,9 @@ tl_status tl_export(const tl_db *db, const tl_table *table, const tl_export_desc
     exporter job = {.db = db};
     TLI_TRY(find_content(&job, table));
     if (desc) job.desc = *desc;
-    if (job.desc.bom) tli_string_put(&job.out, "\xef\xbb\xbf");
-    if (job.desc.json) tli_string_put(&job.out, "[");
-    const tl_status status = export_content(&job);
-    if (job.desc.json) tli_string_put(&job.out, "\n]\n");
+    tli_arena arena = {0};
+    const tl_status status = export_text(&job, &arena);
+    tli_arena_free(&arena);
     tli_string_free(&job.cell);
     return tli_string_finish(&job.out, status, text);
 }
