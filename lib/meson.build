@@ -49,6 +49,7 @@ core_sources = plain_sources + files(
   'schema/convert.c',
   'schema/format.c',
   'schema/match.c',
+  'schema/optional.c',
   'schema/overlay.c',
   'schema/owned.c',
   'schema/parse.c',

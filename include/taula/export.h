@@ -35,8 +35,6 @@ TL_API tl_status tl_export_workbook(const tl_db *db, const tl_table *const *tabl
 /// The options of tl_export_header().
 typedef struct tl_header_desc {
     const char *prefix; ///< The start of every generated name. NULL means "db".
-    /// Give a `has_` member to every field that can be null, even if no row is null there now.
-    bool nullable;
 } tl_header_desc;
 
 /// Writes a header for C and C++ to `*text`, which the caller frees with tl_buffer_free(). For each table,

@@ -111,6 +111,7 @@ typedef struct tl_field {
     /// The tools refuse to leave the value null, or any item of a list or array. A program's own writes are
     /// not checked against it.
     bool required;
+    size_t seen_offset; ///< If not 0, the offset of a bool member that the table keeps; see TL_OPTIONAL().
 
     char private_kind; // set by TL_FIELD to the member's kind of C type, or 0 if that is unknown
 } tl_field;
@@ -134,6 +135,12 @@ TL_END_C
 
 /// Makes a field nullable. `present` is the bool member of `Row` that is false while the value is null.
 #define TL_NULLABLE(Row, present) .nullable = true, .present_offset = offsetof(Row, present)
+
+/// Goes last in a nullable field. A value that is not zero then counts even if the program does not set the
+/// null flag with it: the table sets that. Clearing the flag in a row that came from the table still gives
+/// null. `seen` is a further bool member, not the first of `Row`, by which the table tells the two apart;
+/// leave it alone. Only for a table's own fields, and not those of a struct or an edge.
+#define TL_OPTIONAL(Row, seen) .seen_offset = offsetof(Row, seen)
 
 /* ---- The rest of this file is private to TL_FIELD. ---- */
 

@@ -17,7 +17,6 @@ typedef struct header_writer {
     tl_table *identifiers; // those that are taken, by the hash of their scope and text
     bool failed;           // for lack of memory
     const char *prefix;
-    bool all_nullable;
 } header_writer;
 
 static const struct {
@@ -177,7 +176,9 @@ typedef struct struct_names {
 // The identifiers that belong to one field.
 typedef struct member_names {
     const char *member;
-    const char *flag;   // the member that tells whether it is null, or NULL
+    const char *flag; // the member that tells whether it is null, or NULL
+    const char *seen; // if it is optional, the array that has its seen flag
+    size_t seen_index;
     const char *values; // for an enum or flags, the array of their names
     struct_names inner; // for a struct; an enum or flags has just the type
     const char *list;   // for a list, its type
@@ -349,25 +350,42 @@ static void put_field(tli_string *out, const char *type, const tl_field *field, 
     put_field_shape(out, field, names);
     if (names->flag) tli_string_format(out, ", TL_NULLABLE(%s, %s)", type, names->flag);
     put_field_options(out, field);
+    if (names->seen)
+        tli_string_format(out, ", TL_OPTIONAL(%s, %s[%zu])", type, names->seen, names->seen_index);
     tli_string_put(out, by_macro ? "),\n" : "},\n");
 }
 
-// Whether a nullable field of a table is to stay so. It is not if the table has rows, and none is null in it.
-static bool stays_nullable(const header_writer *writer, const tl_table *table, size_t field) {
-    if (writer->all_nullable || !table || !tl_table_count(table)) return true;
-    for (size_t i = 0; i < tl_table_count(table); i++)
-        if (!tl_row_field(table, tli_nth_row(table, i), field).type) return true;
-    return false;
+static void put_null_flags(header_writer *writer, const char *type, const tl_field *fields,
+                           member_names *members, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!fields[i].nullable) continue;
+        members[i].flag = new_identifier(writer, type, "has", members[i].member, "");
+        tli_string_format(&writer->out, "    bool %s;\n", members[i].flag);
+    }
 }
 
-// Writes a struct and its array of fields, after all that they use. `table` is NULL for a struct inside a
-// row.
+// An import makes every number nullable, so a program may well not know that one has a flag to set. These
+// make the fields optional, so that its values are not lost.
+static void put_seen_flags(header_writer *writer, const char *type, member_names *members, size_t count) {
+    const char *array = NULL;
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!members[i].flag) continue;
+        if (!array) array = new_identifier(writer, type, "", "private_seen", "");
+        members[i].seen = array;
+        members[i].seen_index = length++;
+    }
+    if (array)
+        tli_string_format(&writer->out, "    bool %s[%zu]; // for the table's own use\n", array, length);
+}
+
+// Writes a struct and its array of fields, after all that they use.
 static struct_names put_struct(header_writer *writer, const char *stem, const tl_field *fields, size_t count,
-                               const tl_table *table) {
+                               bool is_row) {
     TLI_ASSERT(count > 0);
     tli_string *out = &writer->out;
     struct_names names;
-    names.type = new_identifier(writer, FILE_SCOPE, stem, "", table ? "row" : "");
+    names.type = new_identifier(writer, FILE_SCOPE, stem, "", is_row ? "row" : "");
     names.fields = new_identifier(writer, FILE_SCOPE, stem, "", "fields");
     member_names *members = tli_arena_array(&writer->arena, count, sizeof *members);
     if (!members) {
@@ -379,7 +397,7 @@ static struct_names put_struct(header_writer *writer, const char *stem, const tl
         if (fields[i].names) put_named_type(writer, stem, &fields[i], &members[i]);
         if (fields[i].type == TL_STRUCT) {
             const char *inner_stem = new_identifier(writer, STEMS, stem, fields[i].name, "");
-            members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, NULL);
+            members[i].inner = put_struct(writer, inner_stem, fields[i].fields, fields[i].field_count, false);
         }
         if (fields[i].list) put_list_type(writer, stem, &fields[i], &members[i]);
     }
@@ -387,11 +405,8 @@ static struct_names put_struct(header_writer *writer, const char *stem, const tl
     tli_string_format(out, "typedef struct %s {\n", names.type);
     for (size_t i = 0; i < count; i++)
         put_member(out, &fields[i], &members[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (!fields[i].nullable || !stays_nullable(writer, table, i)) continue;
-        members[i].flag = new_identifier(writer, names.type, "has", members[i].member, "");
-        tli_string_format(out, "    bool %s;\n", members[i].flag);
-    }
+    put_null_flags(writer, names.type, fields, members, count);
+    if (is_row) put_seen_flags(writer, names.type, members, count);
     tli_string_format(out, "} %s;\n\nstatic const tl_field %s[] = {\n", names.type, names.fields);
     for (size_t i = 0; i < count; i++)
         put_field(out, names.type, &fields[i], &members[i]);
@@ -498,7 +513,7 @@ static void put_indexes(header_writer *writer, const tl_table *table, const char
 // opaque.
 static struct_names put_row_struct(header_writer *writer, const char *stem, const tl_table *table) {
     const tl_table_desc desc = tl_table_describe(table);
-    if (desc.field_count) return put_struct(writer, stem, desc.fields, desc.field_count, table);
+    if (desc.field_count) return put_struct(writer, stem, desc.fields, desc.field_count, true);
     if (!desc.size) return (struct_names){0};
     const char *type = new_identifier(writer, FILE_SCOPE, stem, "", "row");
     tli_string_format(&writer->out, "typedef struct %s {\n    unsigned char bytes[%zu];\n} %s;\n\n", type,
@@ -559,7 +574,7 @@ static void put_link(header_writer *writer, const tl_link *link) {
     struct_names data = {0};
     if (desc->field_count) {
         const char *stem = new_identifier(writer, STEMS, writer->prefix, desc->name, "data");
-        data = put_struct(writer, stem, desc->fields, desc->field_count, NULL);
+        data = put_struct(writer, stem, desc->fields, desc->field_count, false);
     }
     const tl_table_desc of_data = {.size = desc->data_size,
                                    .defaults = desc->data_defaults,
@@ -623,7 +638,7 @@ static tl_status put_all(header_writer *writer, const tl_db *db, const char *pre
 
 tl_status tl_export_header(const tl_db *db, const tl_header_desc *desc, tl_buffer *text) {
     if (!db || !text) return TLI_FAIL_NULL(db ? "text" : "db");
-    header_writer writer = {.all_nullable = desc && desc->nullable};
+    header_writer writer = {0};
     const tl_status status = put_all(&writer, db, desc && desc->prefix ? desc->prefix : "db");
     tli_string_free(&writer.members);
     tli_string_free(&writer.calls);

@@ -177,6 +177,7 @@ void tli_get_row_into(tli_reader *in, const tl_table *table, void *row, tli_slab
     const tli_shape *whole = &table->schema->row;
     for (size_t i = 0; i < whole->count; i++)
         get_member(in, &whole->inner[i], row, slab);
+    tli_update_optional(table->schema, row);
 }
 
 void tli_get_row(tli_reader *in, const tl_table *table, void *row, const tl_allocator *allocator) {

@@ -198,6 +198,8 @@ static tl_status compile_field(compiler *own, tl_field *field, tli_shape *shape)
     if (is_sequence) *shape = sequence_of(field, item);
     if (tli_type_has_null(shape->type)) field->nullable = false;
     if (field->nullable) shape->stored++;
+    if (!field->nullable || (own->depth > 1 && own->lay_out)) field->seen_offset = 0;
+    if (field->seen_offset && own->depth > 1) return REFUSE(field, "TL_OPTIONAL cannot be inside a struct");
     if (own->lay_out || field->size == shape->size) return TL_OK;
     return REFUSE(field, "%s%s takes %zu bytes, but the member has %zu",
                   is_sequence ? "this list or array of " : "", facts[field->type].name, shape->size,
@@ -233,6 +235,18 @@ static tl_status check_place(const tli_shape *whole, size_t number) {
     return TL_OK;
 }
 
+static tl_status check_seen_flag(const tli_shape *whole, const tli_shape *own) {
+    const size_t seen = own->field->seen_offset;
+    if (seen >= whole->size)
+        return REFUSE(own->field, "it lies outside the %zu bytes of its struct", whole->size);
+    for (const tli_shape *other = whole->inner; other < whole->inner + whole->count; other++) {
+        const bool is_shared = other != own && other->field->seen_offset == seen;
+        if (is_shared || seen == other->present || overlap(seen, 1, other->offset, other->size))
+            return REFUSE(own->field, "its flag overlaps '%s'; see TL_OPTIONAL", other->field->name);
+    }
+    return TL_OK;
+}
+
 // As in a C struct of the same members. With 32 bits, a list takes 8 bytes but is aligned as a pointer.
 static size_t align_of(const tli_shape *shape) {
     if (shape->type == TLI_ARRAY) return align_of(shape->inner);
@@ -252,7 +266,7 @@ static size_t round_up(size_t size, size_t align) {
     return (size + align - 1) & ~(align - 1);
 }
 
-// The members in their order, and then their null flags.
+// The members in their order, then their null flags, and then the seen flags of the optional ones.
 static tl_status lay_out(tl_field *fields, tli_shape *whole) {
     whole->size = 0;
     for (size_t i = 0; i < whole->count; i++) {
@@ -267,6 +281,8 @@ static tl_status lay_out(tl_field *fields, tli_shape *whole) {
         fields[i].present_offset = whole->size;
         whole->size++;
     }
+    for (size_t i = 0; i < whole->count; i++)
+        if (fields[i].seen_offset) fields[i].seen_offset = whole->size++;
     whole->size = round_up(whole->size, align_of(whole));
     if (whole->size > TL_MAX_FIELDED_SIZE) return too_large(fields);
     return TL_OK;
@@ -303,6 +319,12 @@ static tl_status compile_members(compiler *own, tl_field *fields, tli_shape *mem
         members[i].offset = fields[i].offset;
         if (fields[i].nullable) members[i].present = fields[i].present_offset;
         if (!own->lay_out) TLI_TRY(check_place(whole, i));
+    }
+    for (size_t i = 0; i < whole->count; i++) {
+        if (!fields[i].seen_offset) continue;
+        TLI_TRY(check_seen_flag(whole, &members[i]));
+        whole->has_optional = true;
+        whole->owns = true;
     }
     TLI_ASSERT(described <= whole->size);
     if (described < whole->size) whole->has_gaps = true;

@@ -393,7 +393,9 @@ tl_status tli_own(const tli_shape *shape, const tl_allocator *allocator, unsigne
 }
 
 tl_status tli_row_own(const tl_table *table, const tl_allocator *allocator, void *row, const void *old) {
-    if (!tli_owns(table) || tli_own(&table->schema->row, allocator, row, old) == TL_OK) return TL_OK;
+    if (!tli_owns(table)) return TL_OK;
+    tli_update_optional(table->schema, row);
+    if (tli_own(&table->schema->row, allocator, row, old) == TL_OK) return TL_OK;
     return tli_in_table(tli_table_label(table));
 }
 

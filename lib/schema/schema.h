@@ -24,7 +24,8 @@ typedef struct tli_shape {
     size_t count;                  // of members, or of an array's items
     const struct tli_shape *inner; // the members, or the item
     size_t stored;                 // the fewest bytes that it takes in a file
-    bool owns;                     // there is text or a list in it
+    bool owns;                     // there is text or a list in it; or it is a row with `has_optional`
+    bool has_optional;             // of the row: one of its members has TL_OPTIONAL
     bool has_gaps;                 // there are bytes in it, or in its items, that no field describes
     bool is_bitwise;               // two values are equal only if their bytes are
     bool has_renames;              // of a struct: one of its members has former names
@@ -227,6 +228,16 @@ TLI_INLINE void tli_row_release(const tl_table *table, const void *row) {
 
 // tli_own() for any table's rows. The error names the table.
 tl_status tli_row_own(const tl_table *table, const tl_allocator *allocator, void *row, const void *old);
+
+/* ---- optional.c ---- */
+
+void tli_update_optional_members(const tli_shape *whole, unsigned char *row);
+
+// Brings the flags of optional fields up to date, in a row that is entering a table. Such a table counts as
+// owning, so that every write to it comes by way of tli_row_own(), its hooks, or settling.
+TLI_INLINE void tli_update_optional(const tli_schema *schema, void *row) {
+    if (TLI_UNLIKELY(schema->row.has_optional)) tli_update_optional_members(&schema->row, row);
+}
 
 /* ---- refs.c. A row that is only read may be NULL, and then has no targets. ---- */
 

@@ -8,6 +8,7 @@
 static tl_status own_row(void *to, const void *from, void *ctx) {
     (void)from;
     const tli_schema *schema = ctx;
+    tli_update_optional(schema, to);
     return tli_own(&schema->row, &schema->arena.allocator, to, NULL);
 }
 
@@ -46,7 +47,9 @@ static tl_status try_item_defaults(const tli_shape *shape, bool in_list, tli_are
 static tl_status complete_desc(tl_table_desc *desc, tli_schema *schema, tli_arena *arena) {
     if (schema->row.owns) {
         if (desc->hooks.copy || desc->hooks.drop)
-            return TLI_FAIL(TL_ERR_ARG, "hooks cannot go with fields of text or lists, which the table owns");
+            return TLI_FAIL(
+                TL_ERR_ARG,
+                "hooks cannot go with fields of text or lists, which the table owns, or with optional ones");
         desc->hooks = (tl_row_hooks){release_row, own_row, schema};
     }
     TLI_TRY(try_item_defaults(&schema->row, false, arena));

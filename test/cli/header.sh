@@ -33,7 +33,7 @@ for file in odd.taula "$source_root"/test/persist/fixtures/1/world.taula; do
     done
 done
 has "$(taula header odd.taula)" '^    int64_t int_;' '^    const char .row_name;' '^    bool has_n_2;' 'odd_odd_row'
-has "$(taula header odd.taula --nullable)" '^    bool has_int;'
+has "$(taula header odd.taula)" '^    bool has_int;'
 
 # Enums, structs and lists have types of their own, so a program reads them without a cast.
 cat >typed.json <<'END'

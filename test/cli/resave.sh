@@ -20,7 +20,7 @@ game() { LD_LIBRARY_PATH=$build_root/lib ./main "$@"; }
 
 # resaves FILE: builds the game for it, and tries both formats.
 resaves() {
-    taula header "$1" --prefix game --nullable >game.h
+    taula header "$1" --prefix game >game.h
     "${cc[@]}" -std=c11 "${checked[@]}" main.c -L"$build_root/lib" -ltaula-text -ltaula -o main
     "${cc[@]}" -x c++ -std=c++20 "${checked[@]}" -Wno-missing-field-initializers -fsyntax-only main.c
     for format in json taula; do

@@ -53,6 +53,7 @@ static bool names_an_end(const char *name) {
 // Why an edge cannot have this member, or NULL if it can.
 static const char *objection_to_edge_field(const tli_shape *member) {
     if (member->owns) return "edge data cannot hold text, bytes or lists; TL_CHARS and fixed arrays will do";
+    if (member->field->seen_offset) return "edge data cannot have TL_OPTIONAL";
     if (member->field->key) return "an edge has no key but its ends";
     if (names_an_end(member->field->name)) return "that is the name of an edge's end";
     return NULL;

@@ -54,6 +54,7 @@ static void report_put_back(tli_table_state *state, tl_id id) {
 void tli_put_back_pointers(tli_table_state *state, tl_id id, void *row, const void *old) {
     if (!tli_owns(state->table)) return;
     const tl_field *altered = tli_restore_pointers(&state->table->schema->row, row, old);
+    tli_update_optional(state->table->schema, row);
     if (!altered) return;
     tli_set_error(TL_ERR_ARG, "the table owns what field '%s' points at; change it with a set",
                   altered->name);
