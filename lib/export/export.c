@@ -106,11 +106,18 @@ static bool could_be_misread(const char *text, size_t column) {
     return *text && tli_is_blank(text);
 }
 
-static void put_csv_cell(exporter *job, tli_cell_form form) {
+// Whether an import could take the header for data by this cell, or its row for a note.
+static bool is_clue(const exporter *job, const char *name, const char *text, tli_cell_form form) {
+    if (job->in_header) return tli_is_clue(text, NULL);
+    return !job->row_has_value && form == TLI_FORM_STRING && tli_is_clue(text, name);
+}
+
+static void put_csv_cell(exporter *job, const char *name, tli_cell_form form) {
     if (form == TLI_FORM_NULL) return;
     const char *text = tli_string_text(&job->cell);
     // tli_string_csv() adds the quotes that CSV itself needs.
-    const bool add_quotes = could_be_misread(text, job->column) && !strpbrk(text, ",\"\r\n");
+    const bool is_doubtful = could_be_misread(text, job->column) || is_clue(job, name, text, form);
+    const bool add_quotes = *text && is_doubtful && !strpbrk(text, ",\"\r\n");
     if (add_quotes) tli_string_put(&job->out, "\"");
     tli_string_csv(&job->out, text, job->cell.count, !job->desc.raw);
     if (add_quotes) tli_string_put(&job->out, "\"");
@@ -149,7 +156,7 @@ static void end_cell(exporter *job, const char *name, tli_cell_form form) {
     } else if (job->desc.json) {
         put_json_member(job, name, form);
     } else {
-        put_csv_cell(job, form);
+        put_csv_cell(job, name, form);
     }
     job->column++;
     job->field = NULL;

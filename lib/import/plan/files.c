@@ -294,18 +294,30 @@ static tl_status read_file(tli_import *import, file_list found, size_t number, t
     return add_json(import, file->path, file, 1, sheet);
 }
 
+// An LDtk project yields to the names that other files give their tables and grids, so it is read after them.
+static bool is_read_last(const char *path) {
+    return tli_same_letters(extension_of(path), ".ldtk");
+}
+
+static tl_status read_files(tli_import *import, file_list found, bool last) {
+    for (size_t i = 0; i < found.count; i++) {
+        if (found.data[i].is_done || is_read_last(found.data[i].file.path) != last) continue;
+        if (!last) tli_import_progress(import, "reading", 0.02, 0.15, i, found.count);
+        tli_sheet sheet = {0};
+        const tl_status status = read_file(import, found, i, &sheet);
+        tli_sheet_free(&sheet);
+        TLI_TRY(status);
+    }
+    return TL_OK;
+}
+
 tl_status tli_import_read(tli_import *import) {
     file_list found = {0};
     tl_status status = list_files(import, &found);
     if (status == TL_OK) status = read_ahead(import, found);
     if (status == TL_OK) status = settle_objects(import, found);
-    for (size_t i = 0; i < found.count && status == TL_OK; i++) {
-        if (found.data[i].is_done) continue;
-        tli_import_progress(import, "reading", 0.02, 0.15, i, found.count);
-        tli_sheet sheet = {0};
-        status = read_file(import, found, i, &sheet);
-        tli_sheet_free(&sheet);
-    }
+    if (status == TL_OK) status = read_files(import, found, false);
+    if (status == TL_OK) status = read_files(import, found, true);
     TLI_RELEASE(TLI_HEAP, found);
     return status;
 }

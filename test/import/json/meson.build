@@ -1,2 +1,1 @@
-import_test_sources += files()
-import_scripts += {}
+import_test_sources += files('exports.c', 'folders_test.c', 'shapes_test.c')
