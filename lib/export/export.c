@@ -282,7 +282,7 @@ static void put_field(exporter *job, const tl_table *table, const void *row, siz
     job->field = field;
     if (!value.type) {
         end_cell(job, field->name, TLI_FORM_NULL);
-    } else if (tli_field_is_single(field)) {
+    } else if (tli_field_is_single(field) && !tli_flags_are_arrays(field)) {
         put_single(job, table, row, field, &value, column);
     } else {
         // The text form of a list or a struct is JSON.

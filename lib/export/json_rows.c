@@ -8,7 +8,8 @@
 typedef struct tli_json_column {
     size_t name, name_length; // in `names`, with its quotes and colon
     const tli_null_habit *habit;
-    bool is_key, is_value, is_label;
+    bool is_key, is_value, is_label; // in the shape
+    bool is_empty_key; // it is in the table's key, so an import must find it, but it is all null
 
     // Of the row in hand.
     size_t text, length; // in `cells`
@@ -25,16 +26,34 @@ static bool is_called(const char *name, const char *wanted) {
     return wanted && strcmp(name, wanted) == 0;
 }
 
-// The name of the table's one key field, or NULL.
-static const char *key_of_table(const tl_table *table) {
-    const size_t number = tli_key_field(table);
-    return number == SIZE_MAX ? NULL : tli_nth_field(table, number)->name;
+// The column that gives the members of a keyed object their names, or NULL.
+static const char *name_of_key(const tli_json_rows *rows) {
+    if (rows->shape.key) return rows->shape.key;
+    const size_t number = tli_key_field(rows->table);
+    return number == SIZE_MAX ? NULL : tli_nth_field(rows->table, number)->name;
+}
+
+// NULL if the table has no such field. `name` may be NULL.
+static const tl_field *field_called(const tl_table *table, const char *name) {
+    size_t count;
+    const tl_field *fields = tl_table_fields(table, &count);
+    const size_t number = name ? tli_field_called(fields, count, name) : count;
+    return number < count ? &fields[number] : NULL;
+}
+
+static bool is_all_null(const tl_table *table, const tl_field *field) {
+    const size_t number = (size_t)(field - tl_table_fields(table, NULL));
+    for (size_t i = 0; i < tl_table_count(table); i++)
+        if (tl_row_field(table, tli_nth_row(table, i), number).type) return false;
+    return true;
 }
 
 static tl_status add_column(tli_json_rows *rows, const char *name) {
     const tli_json_shape *shape = &rows->shape;
+    const tl_field *field = field_called(rows->table, name);
     column self = {.name = rows->names.count,
-                   .is_key = is_called(name, shape->key ? shape->key : key_of_table(rows->table)),
+                   .is_empty_key = field && field->key && is_all_null(rows->table, field),
+                   .is_key = is_called(name, name_of_key(rows)),
                    .is_value = is_called(name, shape->value),
                    .is_label = is_called(name, shape->label)};
     tli_string_quote(&rows->names, name, strlen(name));
@@ -51,12 +70,9 @@ static bool is_keyed(const tli_json_rows *rows) {
     return rows->shape.form == TLI_SHAPE_KEYED || rows->shape.form == TLI_SHAPE_VALUES;
 }
 
-// Whether the name of a member can stand for each value of the column.
-static bool can_be_names(const tli_json_rows *rows, const char *name) {
-    size_t count;
-    const tl_field *fields = tl_table_fields(rows->table, &count);
-    const size_t number = name ? tli_field_called(fields, count, name) : count;
-    return number < count && tli_field_is_single(&fields[number]) && fields[number].type != TL_JSON;
+// Whether the name of a member can stand for each value of a field, which may be NULL.
+static bool can_be_names(const tl_field *field) {
+    return field && tli_field_is_single(field) && field->type != TL_JSON;
 }
 
 static tli_json_form form_for_table(const tli_json_rows *rows) {
@@ -66,8 +82,7 @@ static tli_json_form form_for_table(const tli_json_rows *rows) {
     // An empty file would not import.
     if (form == TLI_SHAPE_LINES && !count) return TLI_SHAPE_ARRAY;
     if (!is_keyed(rows) || !count) return form;
-    if (!can_be_names(rows, rows->shape.key ? rows->shape.key : key_of_table(rows->table)))
-        return TLI_SHAPE_ARRAY;
+    if (!can_be_names(field_called(rows->table, name_of_key(rows)))) return TLI_SHAPE_ARRAY;
     return rows->value ? form : TLI_SHAPE_KEYED;
 }
 
@@ -89,7 +104,8 @@ static tl_status start(tli_json_rows *rows) {
     if (rows->shape.form == TLI_SHAPE_ARRAY) tli_string_put(rows->out, "[");
     if (!is_keyed(rows)) return TL_OK;
     tli_string_put(rows->out, "{");
-    if (!rows->shape.key || is_called(rows->shape.key, key_of_table(rows->table))) return TL_OK;
+    const tl_field *key = field_called(rows->table, name_of_key(rows));
+    if (key && key->key && tli_key_field(rows->table) != SIZE_MAX) return TL_OK;
     rows->keys = tl_table_new(&(tl_table_desc){0});
     return rows->keys ? TL_OK : TL_ERR_NOMEM;
 }
@@ -110,7 +126,9 @@ static void put_value(const tli_json_rows *rows, const column *self) {
     }
 }
 
-static bool writes_null(const tli_json_rows *rows, const tli_null_habit *habit) {
+static bool writes_null(const tli_json_rows *rows, const column *self) {
+    const tli_null_habit *habit = self->habit;
+    if (self->is_empty_key) return true;
     if (!habit) return false;
     for (size_t i = 0; rows->label && i < habit->exception_count; i++)
         if (strcmp(habit->exceptions[i], text_of(rows, rows->label)) == 0) return !habit->writes_null;
@@ -122,7 +140,7 @@ static void put_object(const tli_json_rows *rows, const column *left_out) {
     const char *before = "{";
     for (size_t i = 0; i < rows->columns.count; i++) {
         const column *self = &rows->columns.data[i];
-        if (self == left_out || (self->form == TLI_FORM_NULL && !writes_null(rows, self->habit))) continue;
+        if (self == left_out || (self->form == TLI_FORM_NULL && !writes_null(rows, self))) continue;
         tli_string_put(rows->out, before);
         tli_string_add(rows->out, rows->names.data + self->name, self->name_length);
         put_value(rows, self);

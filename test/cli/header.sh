@@ -111,3 +111,45 @@ END
 has "$(LD_LIBRARY_PATH=$build_root/lib ./renamed)" '^1$' '^0$' 'the layout of its rows has changed'
 has "$(taula export after.taula gear)" '^bow,5,epic'
 has "$(taula sql after.taula 'SELECT grade FROM gear')" '^epic'
+
+# A blank cell does not stop a game from loading its file, and a game that knows of no has_ members loses no value.
+printf '%s\n' id,price,rare bow,20,true rope,5,false cap,1,false >items.csv
+taula import shop.taula items.csv 2>/dev/null
+taula header shop.taula >shop.h
+refuses 'nullable' taula header shop.taula --nullable
+cat >shop.c <<'END'
+#include <stdio.h>
+#include "shop.h"
+static tl_table *items;
+static tl_id id_of(const char *key) {
+    const tl_value value = tl_text(key);
+    return tl_index_find(tl_table_find_index(items, NULL), &value);
+}
+int main(void) {
+    tl_db *db = tl_db_new(NULL);
+    shop_tables tables;
+    if (shop_declare(db, &tables) || tl_db_load(db, "shop.taula")) return puts(tl_last_error()), 1;
+    items = tables.items.raw;
+    shop_items_row row = *(const shop_items_row *)tl_table_get(items, id_of("axe"));
+    row.price = 9;
+    if (tl_table_set(items, id_of("axe"), &row)) return 1;
+    if (tl_table_set(items, id_of("bow"), &(shop_items_row){.id = "bow", .price = 20, .rare = true})) return 1;
+    if (tl_table_add(items, &(shop_items_row){.id = "club", .price = 5}, NULL)) return 1;
+    ((shop_items_row *)tl_table_get_mut(items, id_of("net")))->price = 7;
+#ifndef NO_FLAGS
+    ((shop_items_row *)tl_table_get_mut(items, id_of("rope")))->has_price = false;
+    if (tl_table_set(items, id_of("cap"), &(shop_items_row){.id = "cap", .has_price = true})) return 1;
+#endif
+    if (tl_db_save(db, "sold.taula")) return puts(tl_last_error()), 1;
+    tl_db_free(db);
+}
+END
+"${cc[@]}" -std=c11 "${checked[@]}" shop.c -L"$build_root/lib" -ltaula -o shop
+# The header of 0.1.0 had no flag for a field that was never null.
+sed -i -E '/has_[a-z]+;|private_seen\[2\];/d; s/, TL_(NULLABLE|OPTIONAL)\([^)]*\)//g' shop.h
+"${cc[@]}" -std=c11 "${checked[@]}" -DNO_FLAGS shop.c -L"$build_root/lib" -ltaula -o old_shop
+printf '%s\n' axe,,true net,, >>items.csv
+taula import shop.taula items.csv 2>/dev/null
+LD_LIBRARY_PATH=$build_root/lib ./shop
+has "$(taula export sold.taula items)" '^bow,20,true$' '^rope,,false$' '^cap,0,$' '^axe,9,true$' '^net,7,$' '^club,5,$'
+refuses "table 'items', row .*field 'price'.*null" env LD_LIBRARY_PATH="$build_root/lib" ./old_shop

@@ -2,6 +2,7 @@ unit_sources += files(
   'convert_test.c',
   'describe_test.c',
   'large_test.c',
+  'optional_test.c',
   'ownership_test.c',
   'sample.c',
   'text_test.c',

@@ -155,16 +155,19 @@ static tl_status look_up(const judge *own, const char *name, known_table *known)
     return TL_OK;
 }
 
-// Whether most of its members are fields of the table.
-static bool fits_as_row(const object *self, const known_table *known) {
-    if (!known->table || self->members.count > TL_MAX_IMPORT_COLUMNS) return false;
-    size_t count;
-    const tl_field *fields = tl_table_fields(known->table, &count);
+// Whether most members of an object are fields of the table.
+static bool fits_as_row(tli_json json, const known_table *known) {
+    if (!known->table) return false;
+    size_t field_count;
+    const tl_field *fields = tl_table_fields(known->table, &field_count);
+    size_t count = 0;
     size_t found = 0;
     tli_json name, value;
-    for (tli_json rest = self->json; tli_json_next(&rest, &name, &value);)
-        if (tli_field_called(fields, count, name_text(name).text) < count) found++;
-    return found * 2 > self->members.count;
+    for (; tli_json_next(&json, &name, &value); count++) {
+        if (count == TL_MAX_IMPORT_COLUMNS) return false;
+        if (tli_field_called(fields, field_count, name_text(name).text) < field_count) found++;
+    }
+    return found * 2 > count;
 }
 
 static bool fits_as_keyed(const object *self, const known_table *known) {
@@ -183,11 +186,12 @@ static tl_status settle_by_own_table(judge *own, const object *self) {
     const known_table *known = &own->own;
     TLI_TRY(look_up(own, self->file->table, &own->own));
     if (!known->table) return TL_OK;
-    const bool as_row = fits_as_row(self, known);
+    const bool as_row = fits_as_row(self->json, known);
     const bool as_keyed = fits_as_keyed(self, known);
     if (known->form == TLI_SHAPE_LINES && (as_row || !as_keyed)) return take_as(self, TLI_JSON_MANY_VALUES);
     if (known->form == TLI_SHAPE_ROW || known->form == TLI_SHAPE_FILES) {
         if (as_row || (own->desc->table && !as_keyed)) return take_as(self, TLI_JSON_ONE_ROW);
+        if (as_keyed && fits_as_row(self->members.last_value, known)) return take_as(self, TLI_JSON_KEYED_ROWS);
         return own->desc->table ? refuse(self, "") : TL_OK;
     }
     const bool was_object = known->form != TLI_SHAPE_UNKNOWN && known->form != TLI_SHAPE_ARRAY;
@@ -200,7 +204,7 @@ static tl_status settle_by_own_table(judge *own, const object *self) {
 static tl_status settle_by_table_of_folder(judge *own, const object *self) {
     const tli_json_folder *folder = self->file->folder;
     TLI_TRY(look_up(own, folder->table ? folder->table : folder->name, &own->of_folder));
-    const bool as_row = fits_as_row(self, &own->of_folder);
+    const bool as_row = fits_as_row(self->json, &own->of_folder);
     const bool as_keyed = self->holds_rows || self->is_table;
     if (as_row && (folder->table || !as_keyed)) return take_as_row_of_folder(own, self);
     if (!folder->table) return TL_OK;
@@ -215,7 +219,7 @@ static tl_status settle_by_table_of_folder(judge *own, const object *self) {
 static tl_status settle_alone(judge *own, const object *self) {
     const tli_json_file *file = self->file;
     TLI_TRY(look_up(own, file->table, &own->own));
-    if (fits_as_row(self, &own->own)) return take_as(self, TLI_JSON_ONE_ROW);
+    if (fits_as_row(self->json, &own->own)) return take_as(self, TLI_JSON_ONE_ROW);
     const bool is_whole_folder = file->was_found && file->folder->file_count == 1;
     if (self->has_key && is_whole_folder) return take_as_row_of_folder(own, self);
     if (self->has_key && (self->is_mixed || own->desc->table)) return take_as(self, TLI_JSON_ONE_ROW);

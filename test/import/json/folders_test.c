@@ -1,9 +1,26 @@
 // Files that are one JSON object: one row, or a row in each member.
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include <ftw.h>
+#include <stdio.h>
+
 #include <taula/schema.h>
 
 #include "import/json/exports.h"
 
-TestSuite(objects, .init = project_start, .fini = project_finish);
+static int remove_below_top(const char *path, const struct stat *file, int kind, struct FTW *place) {
+    (void)file, (void)kind;
+    return place->level ? remove(path) : 0;
+}
+
+static void finish(void) {
+    cr_assert_eq(nftw(".", remove_below_top, 8, FTW_DEPTH | FTW_PHYS), 0);
+    project_finish();
+}
+
+TestSuite(objects, .init = project_start, .fini = finish);
 
 #define DOUBTS(status) FAILS(status, TL_ERR_FORMAT, "--one-row or --keyed")
 #define HAS_NO_TABLE(name) cr_assert_null(tl_db_find_table(db, name))
