@@ -198,7 +198,7 @@ static tl_status compile_field(compiler *own, tl_field *field, tli_shape *shape)
     if (is_sequence) *shape = sequence_of(field, item);
     if (tli_type_has_null(shape->type)) field->nullable = false;
     if (field->nullable) shape->stored++;
-    if (!field->nullable || (own->depth > 1 && own->lay_out)) field->seen_offset = 0;
+    if (!field->nullable || own->lay_out) field->seen_offset = 0;
     if (field->seen_offset && own->depth > 1) return REFUSE(field, "TL_OPTIONAL cannot be inside a struct");
     if (own->lay_out || field->size == shape->size) return TL_OK;
     return REFUSE(field, "%s%s takes %zu bytes, but the member has %zu",
@@ -266,7 +266,7 @@ static size_t round_up(size_t size, size_t align) {
     return (size + align - 1) & ~(align - 1);
 }
 
-// The members in their order, then their null flags, and then the seen flags of the optional ones.
+// The members in their order, and then their null flags.
 static tl_status lay_out(tl_field *fields, tli_shape *whole) {
     whole->size = 0;
     for (size_t i = 0; i < whole->count; i++) {
@@ -281,8 +281,6 @@ static tl_status lay_out(tl_field *fields, tli_shape *whole) {
         fields[i].present_offset = whole->size;
         whole->size++;
     }
-    for (size_t i = 0; i < whole->count; i++)
-        if (fields[i].seen_offset) fields[i].seen_offset = whole->size++;
     whole->size = round_up(whole->size, align_of(whole));
     if (whole->size > TL_MAX_FIELDED_SIZE) return too_large(fields);
     return TL_OK;

@@ -4,8 +4,8 @@
 . "$(dirname "$0")/../usage/common.sh"
 
 printf '%s\n' '---,int,class,2nd,a b,a_b,名前,"??/""x",n,has_n,NULL,size_t,up' 'a,1,x,1.5,true,1,y,2,,1,1,1,b' 'b,2,,2,false,2,z,3,4,1,1,1,' >odd.csv
-printf 'a,b\na,b\na,absent\n' >odd_table.csv
-taula import odd.taula odd.csv odd_table.csv --ref odd.up=odd --link odd_table --ref odd_table.a=odd --ref odd_table.b=odd 2>/dev/null
+printf 'whole,part\na,b\na,absent\n' >odd_table.csv
+taula import odd.taula odd.csv odd_table.csv --ref odd.up=odd --link odd_table --ref odd_table.whole=odd --ref odd_table.part=odd 2>/dev/null
 cat >main.c <<'END'
 #include <stdio.h>
 #include "game.h"

@@ -35,9 +35,9 @@ Test(json, nested_and_mixed_values_are_kept_whole) {
               PLAINLY));
     cr_assert_str_eq(types_of("t"), "jjtjjtr");
     HAS_ROWS("t", "[{'a':[1,null,{'b "
-               "c':1.50}],'m':'1','s':'007','big':123456789012345678901234567890,'z':'a\\u0000b','e':'','"
-               "late':null},"
-               "{'a':null,'m':1,'s':'8','big':1,'z':null,'e':null,'late':-0.0}]");
+                  "c':1.50}],'m':'1','s':'007','big':123456789012345678901234567890,'z':'a\\u0000b','e':'','"
+                  "late':null},"
+                  "{'a':null,'m':1,'s':'8','big':1,'z':null,'e':null,'late':-0.0}]");
 }
 
 Test(json, an_object_keeps_its_keys) {
@@ -92,6 +92,7 @@ Test(json, files_with_some_of_the_columns_join_one_table) {
         put("3.json", "[{\"id\":3,\"b\":\"6\"}]");
     put("4.json", "[{\"b\":7,\"id\":4}]"), put("5.json", "[{\"id\":5}]");
     OK(import_as_is((tl_import_desc){.paths = TEXTS("."), .table = "t"}));
-    HAS_ROWS("t", "[{'id':1,'a':'x','b':null},{'id':2,'a':'5','b':null},{'id':3,'a':null,'b':'6'},{'id':4,'a':"
-               "null,'b':7},{'id':5,'a':null,'b':null}]");
+    HAS_ROWS("t",
+             "[{'id':1,'a':'x','b':null},{'id':2,'a':'5','b':null},{'id':3,'a':null,'b':'6'},{'id':4,'a':"
+             "null,'b':7},{'id':5,'a':null,'b':null}]");
 }

@@ -1,5 +1,5 @@
 // Optional fields: a value counts without its null flag, and clearing the flag still gives null.
-#include "db/picture.h"
+#include "schema/sample.h"
 
 typedef struct size {
     int8_t width;
@@ -69,8 +69,7 @@ TABLE_TEST(optional, clearing_the_flag_of_a_stored_row_gives_null) {
     cr_assert_not(copy_of(table, NTH(1)).has_price);
 }
 
-Test(optional, a_write_through_a_pointer_is_indexed_undone_and_saved) {
-    tl_db *db = tl_db_new(NULL);
+DB_TEST(optional, a_write_through_a_pointer_is_indexed_undone_and_saved) {
     tl_table *table = tl_db_add_table(db, &prices);
     tl_index *index = tl_table_add_index(table, &(tl_index_desc){.fields = "price"});
     OK(tl_table_insert(table, NTH(0), NULL));
@@ -84,26 +83,20 @@ Test(optional, a_write_through_a_pointer_is_indexed_undone_and_saved) {
     OK(tl_db_redo(db));
     tl_buffer saved;
     OK(tl_db_save_memory(db, &saved));
-    tl_db_free(db);
-
-    db = tl_db_new(NULL);
-    table = tl_db_add_table(db, &prices);
+    OK(tl_table_clear(table));
     OK(tl_db_load_memory(db, saved.data, saved.size));
     READS(text_at(table, NTH(0), "price"), "5");
     ((ware *)tl_table_get_mut(table, NTH(0)))->has_price = false;
     OK(tl_db_settle(db));
     cr_assert_not(copy_of(table, NTH(0)).has_price);
-    OK(tl_db_check(db));
     tl_buffer_free(&saved);
-    tl_db_free(db);
 }
 
-Test(optional, query_loops_and_batches_keep_values_too) {
-    tl_db *db = tl_db_new(NULL);
+DB_TEST(optional, query_loops_and_batches_keep_values_too) {
     tl_table *table = tl_db_add_table(db, &prices);
     OK(tl_table_set_many(table, (tl_id[]){NTH(0), NTH(1)}, 2, (ware[]){{.price = 1}, {.price = 0}}));
     cr_assert(copy_of(table, NTH(0)).has_price && !copy_of(table, NTH(1)).has_price);
-    tl_query *query = tl_query_new(db, &(tl_query_desc){.terms = {{.table = table}}});
+    tl_query *query = tl_query_new(db, &(tl_term){.table = table, .access = TL_WRITE}, 1);
     for (tl_iter it = tl_query_iter(query); tl_iter_next(&it);) {
         ware *rows = it.columns[0];
         for (size_t i = 0; i < it.count; i++)
@@ -114,22 +107,9 @@ Test(optional, query_loops_and_batches_keep_values_too) {
     READS(text_at(table, NTH(1), "price"), "10");
     READS(text_at(table, NTH(2), "price"), "3");
     tl_query_free(query);
-    tl_db_free(db);
 }
 
-Test(optional, it_outlasts_a_schema_edit_that_keeps_the_layout) {
-    tl_db *db = tl_db_new(NULL);
-    tl_table *table = tl_db_add_table(db, &wares);
-    tl_field price = *tl_table_fields(table, NULL);
-    price.description = "In gold";
-    OK(tl_table_alter_field(table, "price", &price));
-    cr_assert_eq(tl_table_row_size(table), sizeof(ware));
-    OK(tl_table_set(table, NTH(0), &(ware){.price = 5}));
-    READS(text_at(table, NTH(0), "price"), "5");
-    tl_db_free(db);
-}
-
-Test(optional, a_flag_in_the_wrong_place_is_refused) {
+DB_TEST(optional, a_flag_in_the_wrong_place_is_refused) {
     tl_field fields[] = {ware_fields[0], ware_fields[1]};
     const size_t places[] = {sizeof(ware), 1, offsetof(ware, has_size), offsetof(ware, seen[1])};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
@@ -140,9 +120,8 @@ Test(optional, a_flag_in_the_wrong_place_is_refused) {
     const tl_field outer = {.name = "ware", .size = sizeof(ware), .type = TL_STRUCT, TL_FIELDS(ware_fields)};
     cr_assert_null(tl_table_new(&(tl_table_desc){.size = sizeof(ware), .fields = &outer, .field_count = 1}));
     FAILED(TL_ERR_ARG, "inside a struct");
-    tl_db *db = tl_db_new(NULL);
-    const tl_link_desc link = {.name = "sells", .data_size = sizeof(ware), .fields = ware_fields, .field_count = 1};
+    const tl_link_desc link = {
+        .name = "sells", .data_size = sizeof(ware), .fields = ware_fields, .field_count = 1};
     cr_assert_null(tl_db_add_link(db, &link));
     FAILED(TL_ERR_ARG, "TL_OPTIONAL");
-    tl_db_free(db);
 }

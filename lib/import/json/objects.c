@@ -191,7 +191,8 @@ static tl_status settle_by_own_table(judge *own, const object *self) {
     if (known->form == TLI_SHAPE_LINES && (as_row || !as_keyed)) return take_as(self, TLI_JSON_MANY_VALUES);
     if (known->form == TLI_SHAPE_ROW || known->form == TLI_SHAPE_FILES) {
         if (as_row || (own->desc->table && !as_keyed)) return take_as(self, TLI_JSON_ONE_ROW);
-        if (as_keyed && fits_as_row(self->members.last_value, known)) return take_as(self, TLI_JSON_KEYED_ROWS);
+        if (as_keyed && fits_as_row(self->members.last_value, known))
+            return take_as(self, TLI_JSON_KEYED_ROWS);
         return own->desc->table ? refuse(self, "") : TL_OK;
     }
     const bool was_object = known->form != TLI_SHAPE_UNKNOWN && known->form != TLI_SHAPE_ARRAY;
