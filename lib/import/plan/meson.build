@@ -10,6 +10,7 @@ import_sources += files(
   'links.c',
   'lists.c',
   'members.c',
+  'numbers.c',
   'origins.c',
   'outline.c',
   'plan.c',

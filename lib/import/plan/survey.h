@@ -22,4 +22,7 @@ tl_status tli_judge_column(const tli_import *import, tli_table_plan *plan, const
 // A cell that is not null as a number, by its column's decimal mark.
 tli_numeral tli_cell_numeral(const tli_table_plan *plan, size_t row, size_t column);
 
+// For a cell such as 007 that is to become a number. Fails unless someone has chosen its column's type.
+tl_status tli_check_lossy_cell(const tli_table_plan *plan, size_t row, size_t column);
+
 #endif

@@ -2,16 +2,32 @@
 #include "schema/types.h"
 #include "import/plan/importer.h"
 
+// The description of a field that an import has made without seeing a value. It tells such a field from one
+// whose type someone has chosen.
+#define UNDECIDED "Blank when imported, so a later import may choose its type."
+
 static bool may_retype(const tli_import *import, const tl_field *field) {
     return import->reading.desc->reshape && tli_field_is_single(field);
 }
 
-// Whether a field is text only because it has never had a value. One that is required has been declared, and
-// so has its type.
+// The type of a column with no values. If SQL or the inspector fills it, a text among integers is refused,
+// while numbers stored as texts would compare wrongly. References to a key must keep their texts, though.
+static tl_type blank_type(const tl_field *field) {
+    return field->key ? TL_TEXT : TL_I64;
+}
+
+static bool has_undecided_mark(const tl_field *field) {
+    return field->description && strcmp(field->description, UNDECIDED) == 0;
+}
+
+// Whether a field has its type only because it has never had a value. One with rules has been declared.
 static bool is_undecided(const tli_import *import, const tli_table_plan *plan, size_t number) {
     const tl_field *field = &plan->fields[number];
-    return tli_field_exists(plan, number) && may_retype(import, field) && field->type == TL_TEXT &&
-           !field->default_text && !field->required && tli_field_is_all_null(plan->table, number);
+    if (!tli_field_exists(plan, number) || !may_retype(import, field) || !has_undecided_mark(field))
+        return false;
+    const bool has_rules = field->default_text || field->required || field->min != 0 || field->max != 0;
+    return field->type == blank_type(tli_nth_field(plan->table, number)) && !has_rules &&
+           tli_field_is_all_null(plan->table, number);
 }
 
 // The type that a rule, the table or the file gives a column; 0 if its cells are to decide. A field that
@@ -67,13 +83,12 @@ static tl_status take_declared(tli_import *import, tli_table_plan *plan, size_t 
     if (!declared || (column->asked_type && column->asked_type != declared->type)) return TL_OK;
     if (field->type && !import->reading.desc->reshape) return TL_OK;
     if (column->target && declared->type != TL_REF) return TL_OK;
-    if (declared->type != TL_TEXT && is_undecided(import, plan, column->field)) {
+    if (is_undecided(import, plan, column->field)) {
         const tl_field old = *field;
         *field = *declared;
         field->name = old.name;
         field->key = old.key;
         field->former_names = old.former_names;
-        if (old.description) field->description = old.description;
         field->nullable = true;
         return TL_OK;
     }
@@ -89,7 +104,20 @@ static void note_change(tli_table_plan *plan, tli_column_plan *column) {
     const tl_field *old = tli_nth_field(plan->table, column->field);
     const tli_field_change change = tli_compare_fields(old, &plan->fields[column->field]);
     column->retyped = change == TLI_FIELD_RETYPED;
-    if (change != TLI_FIELD_SAME) plan->changes_fields = true;
+    if (change != TLI_FIELD_SAME ||
+        has_undecided_mark(old) != has_undecided_mark(&plan->fields[column->field]))
+        plan->changes_fields = true;
+}
+
+// For a field of text that gets its first values, and they are all numbers.
+static void warn_of_numbers_as_text(const tli_import *import, const tli_table_plan *plan, size_t number) {
+    const tli_sheet *sheet = &plan->sheet;
+    const tli_column_plan *column = &plan->columns[number];
+    if (column->asked_type || tli_declared(sheet, number) || !tli_field_exists(plan, column->field)) return;
+    if (!tl_table_count(plan->table) || !tli_field_is_all_null(plan->table, column->field)) return;
+    tli_warn(&import->reading,
+             "%s: the field '%s' is text, so its numbers compare as texts; --type changes that", sheet->path,
+             sheet->names[number]);
 }
 
 static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli_survey *survey,
@@ -98,7 +126,9 @@ static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli
     TLI_ASSERT(column->field < plan->field_count);
     TLI_TRY(take_declared(import, plan, number));
     TLI_TRY(tli_plan_compound(import, plan, number));
+    tl_field *field = &plan->fields[column->field];
     if (column->item_type) {
+        if (has_undecided_mark(field) && import->reading.desc->reshape) field->description = NULL;
         note_change(plan, column);
         return TL_OK;
     }
@@ -107,7 +137,13 @@ static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli
     TLI_TRY(tli_judge_column(import, plan, survey, number, required, &cells));
     tl_type type = required;
     if (!type) type = cells.type;
-    if (!type) type = TL_TEXT;
+    if (!type) {
+        type = blank_type(field);
+        field->description = UNDECIDED;
+    } else if (has_undecided_mark(field) && import->reading.desc->reshape) {
+        field->description = NULL;
+    }
+    if (required == TL_TEXT && tli_is_number_type(cells.type)) warn_of_numbers_as_text(import, plan, number);
     set_type(plan, column, widened_type(import, plan, number, cells, type));
     note_change(plan, column);
     tli_table_plan *target = column->target ? tli_plan_called(import, column->target) : NULL;
