@@ -97,7 +97,7 @@ printf 'id\nsword\n' >gear.csv
 printf 'gear\nsword\n' >kit.csv
 taula import kit.taula gear.csv kit.csv --ref kit.gear=gear 2>/dev/null
 taula sql kit.taula "UPDATE gear SET id = 'old'"
-taula import kit.taula <(echo id) --table gear --prune 2>/dev/null
+taula import kit.taula <(echo id) --table gear --prune --source gear.csv --prefer file >/dev/null 2>&1
 has "$(taula sql kit.taula "INSERT INTO gear VALUES ('sword'); SELECT * FROM kit" --format csv)" '^old$'
 has "$(taula sql kit.taula "SELECT count(*) FROM kit WHERE gear = 'old'" --format csv)" '^1$'
 taula sql kit.taula "INSERT INTO gear VALUES ('old')"

@@ -36,6 +36,7 @@ typedef struct tli_column_survey {
     size_t filled, bools;
     size_t numbers; // cells that are one with either mark
     size_t json_strings, json_sources;
+    bool has_spaces; // a cell has only spaces, and quotes or a workbook say that they are meant
     tli_number_survey with_point, with_comma;
     tli_spellings spellings;
 } tli_column_survey;

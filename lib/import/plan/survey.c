@@ -33,7 +33,6 @@ static bool starts_as_word(const char *cell) {
 
 static void survey_cell(tli_column_survey *survey, const char *cell, tli_cell_kind kind, size_t row) {
     const bool is_word = starts_as_word(cell);
-    if (!is_word && kind == TLI_CELL_UNTYPED && tli_is_blank(cell)) return;
     survey->filled++;
     bool truth;
     if (!is_word && tli_read_bool(cell, &truth)) survey->bools++;
@@ -65,6 +64,8 @@ static tli_column_survey survey_column(const tli_sheet *sheet, size_t column) {
         if (kind != TLI_CELL_JSON_STRING && length && length <= SHORT_INTEGER) {
             integers++;
             if (integer < least) least = integer;
+        } else if (*cell <= ' ' && kind == TLI_CELL_UNTYPED && tli_is_blank(cell)) {
+            if (!sheet->separator || cell[-1] == '"') survey.has_spaces = true;
         } else {
             survey_cell(&survey, cell, kind, row);
         }
@@ -95,7 +96,7 @@ static bool is_all_numbers(const tli_column_survey *survey, char decimal) {
 static tl_type type_of_cells(const tli_column_survey *survey, char decimal, bool is_key) {
     const tli_number_survey *numbers = numbers_with(survey, decimal);
     const tl_type verbatim = survey->json_sources ? TL_JSON : TL_TEXT;
-    if (!survey->filled) return 0;
+    if (!survey->filled) return survey->has_spaces ? TL_TEXT : 0;
     if (survey->json_strings) return verbatim;
     if (survey->bools == survey->filled) return TL_BOOL;
     if (!is_all_numbers(survey, decimal) || numbers->lossy) return verbatim;

@@ -82,6 +82,11 @@ static tl_status take_declared(tli_import *import, tli_table_plan *plan, size_t 
     tl_field *field = &plan->fields[column->field];
     if (!declared || (column->asked_type && column->asked_type != declared->type)) return TL_OK;
     if (field->type && !import->reading.desc->reshape) return TL_OK;
+    // A project declares a type other than the field's only if it has been changed in the editor.
+    if (plan->sheet.replaces_rows && field->type && !column->rules) {
+        TLI_TRY(tli_follow_declared_type(&import->reading.arena, field, declared));
+        column->target = NULL;
+    }
     if (column->target && declared->type != TL_REF) return TL_OK;
     if (is_undecided(import, plan, column->field)) {
         const tl_field old = *field;

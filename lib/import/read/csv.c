@@ -105,6 +105,7 @@ tl_status tli_csv_sheet(tli_reading *reading, char *text, size_t size, tli_sheet
     const tl_import_desc *desc = reading->desc;
     if (desc->quotes && desc->no_quotes)
         return TLI_FAIL(TL_ERR_ARG, "give --quotes or --no-quotes, not both");
+    reading->precedent = sheet->precedent; // which is empty for a file of --refs
     tli_csv csv = {.path = sheet->path,
                    .at = text,
                    .line = 1,

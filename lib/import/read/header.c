@@ -264,7 +264,7 @@ static bool looks_like_data(const tli_sheet *sheet, size_t row) {
     for (size_t i = 0; i < sheet->width; i++) {
         if (!tli_cell_is_filled(sheet, row, i) || tli_cell_is_literal(sheet, row, i)) continue;
         if (tli_cell_is_value(sheet, row, i) || tli_is_id_or_date(tli_cell(sheet, row, i))) return true;
-        if (!is_above_values && count_repeats_below(sheet, row, i) > 1) return true;
+        if (i > 0 && !is_above_values && count_repeats_below(sheet, row, i) > 1) return true;
     }
     return false;
 }

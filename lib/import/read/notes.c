@@ -134,6 +134,13 @@ static bool repeats_header(const note_finder *finder, size_t row) {
     return true;
 }
 
+static row_verdict judge_repeated_header(note_finder *finder, tli_profile profile) {
+    for (size_t i = 0; i < finder->sheet->width; i++)
+        if (has_values(finder, i)) return is_note;
+    if (profile.has_usual_name) return is_note;
+    return finder->kept ? could_be("the header again") : is_data;
+}
+
 // For a row that has just one text.
 static bool could_be_heading(note_finder *finder, size_t row, tli_profile profile) {
     const tli_sheet *sheet = finder->sheet;
@@ -167,10 +174,7 @@ static row_verdict judge_row(note_finder *finder, size_t row) {
     if (profile.mark && finder->header.has_marks) return judge_marked_row(finder, row);
     const bool is_lone_text = !profile.values && profile.filled == 1 && sheet->width > 1;
     if (profile.is_literal && !is_lone_text) return is_data;
-    if (!profile.values && repeats_header(finder, row))
-        return profile.has_usual_name || has_values(finder, 0) || has_values(finder, sheet->width - 1)
-                   ? is_note
-                   : could_be("the header again");
+    if (!profile.values && repeats_header(finder, row)) return judge_repeated_header(finder, profile);
     const bool is_below_header = !finder->kept && finder->first_row;
     if (is_below_header && !profile.values && !profile.is_literal && !sheet->declared) {
         const row_verdict verdict = judge_types(finder, row, profile);

@@ -21,7 +21,8 @@ void tli_forget_habitual_quotes(tli_sheet *sheet) {
     const bool quotes_values = !has_bare_cell(sheet, false);
     for (size_t i = 0; i < sheet->cells.count; i++) {
         char *cell = sheet->cells.data[i];
-        if (cell && cell[-1] == '"' && (quotes_values || !tli_is_value(cell))) cell[-1] = '\0';
+        if (!cell || cell[-1] != '"' || tli_is_blank(cell)) continue;
+        if (quotes_values || !tli_is_value(cell)) cell[-1] = '\0';
     }
 }
 
