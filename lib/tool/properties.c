@@ -2,6 +2,7 @@
 #include "schema/types.h"
 #include "tool/buffer.h"
 #include "tool/design.h"
+#include "tool/rules.h"
 #include "tool/words.h"
 
 #define REFUSE(field, format, ...) TLI_FAIL(TL_ERR_ARG, "field '%s': " format, (field)->name, __VA_ARGS__)
@@ -207,6 +208,7 @@ static void set_plain_properties(tl_field *field, const tli_field_edit *edit) {
     if (edit->given & TLI_GIVEN_KEY) field->key = to->key;
     if (edit->given & TLI_GIVEN_REQUIRED) field->required = to->required;
     if (edit->given & TLI_GIVEN_DEFAULT) field->default_text = to->default_text;
+    if (edit->given & TLI_GIVEN_TYPE && tli_has_undecided_mark(field)) field->description = NULL;
     if (edit->given & TLI_GIVEN_DESCRIPTION) field->description = to->description;
 }
 

@@ -3,6 +3,7 @@
 
 #include "schema/types.h"
 #include "tool/nested.h"
+#include "tool/numerals.h"
 
 const char *const tli_problem_words[] = {[TLI_NO_PROBLEM] = "",
                                          [TLI_PROBLEM_REQUIRED] = "required",
@@ -75,6 +76,37 @@ void tli_string_problem(tli_string *text, const tl_db *db, const tli_problem *pr
     }
 }
 
+/* ---- Fields whose type nobody has chosen ---- */
+
+bool tli_has_undecided_mark(const tl_field *field) {
+    return field->description && strcmp(field->description, TLI_UNDECIDED) == 0;
+}
+
+bool tli_field_is_undecided(const tl_table *table, size_t number) {
+    const tl_field *field = tli_nth_field(table, number);
+    if (!tli_has_undecided_mark(field) || field->type != TL_TEXT || !tli_field_is_single(field)) return false;
+    if (field->required || tli_field_has_default(table, number)) return false;
+    for (size_t i = 0; i < tl_table_count(table); i++)
+        if (tl_row_field(table, tli_nth_row(table, i), number).type) return false;
+    return true;
+}
+
+static tl_status allow_first_value(const tl_table *table, size_t number, const void *row, tli_string *path) {
+    const tl_field *field = tli_nth_field(table, number);
+    if (field->type != TL_TEXT || !tli_field_is_single(field)) return TL_OK;
+    const tl_value value = tl_row_field(table, row, number);
+    const tli_numeral numeral = tli_read_numeral(value.type ? value.as.text.chars : "", '.');
+    if (!numeral.value.type || numeral.lossy || numeral.word || !tli_field_is_undecided(table, number))
+        return TL_OK;
+    if (path) tli_string_put(path, field->name);
+    return TLI_FAIL(
+        TL_ERR_ARG,
+        "table '%s', field '%s': it was blank when imported, and a number in it would compare as a "
+        "text; choose its type first, with taula field and --type i64 or f64, or with "
+        "--no-description to keep it text",
+        tl_table_name(table), field->name);
+}
+
 /* ---- Choosing the fields to check ---- */
 
 static bool can_be_null(const tl_field *field) {
@@ -84,6 +116,7 @@ static bool can_be_null(const tl_field *field) {
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than TL_MAX_NESTING
 static bool needs_checking(const tli_rules *rules, const tl_field *field) {
     if (tli_field_has_rule(field)) return true;
+    if (rules->use == TLI_FOR_WRITES && tli_has_undecided_mark(field)) return true;
     if (rules->use == TLI_FOR_REPORTS && field->key && can_be_null(field)) return true;
     if (rules->use == TLI_FOR_REPORTS && field->type == TL_REF && rules->missing) return true;
     for (size_t i = 0; i < field->field_count; i++)
@@ -273,6 +306,8 @@ tl_status tli_rules_allow_row(const tli_rules *rules, tl_id id, const void *row,
     for (size_t i = 0; i < rules->count; i++) {
         const tli_checked_field *checked = &rules->fields[i];
         if (old && has_same_bytes(checked->field, row, old)) continue;
+        if (tli_has_undecided_mark(checked->field))
+            TLI_TRY(allow_first_value(rules->table, checked->number, row, path));
         field_write write = {.rules = rules, .checked = checked, .id = id, .old = old, .path = path};
         const tl_status status =
             check_field((row_walk){rules, id, row, refuse_unless_old, .ctx = &write}, checked);

@@ -46,6 +46,17 @@ tli_problem_kind tli_value_problem(const tl_field *field, tl_value value);
 // Whether one of a table's fields has a default that someone chose: one that is not just zero or null.
 bool tli_field_has_default(const tl_table *table, size_t number);
 
+/* ---- Fields whose type nobody has chosen ---- */
+
+// The description of a field that an import has made without seeing a value. Such a field is text for now.
+#define TLI_UNDECIDED "Blank when imported, so its type is not chosen yet."
+
+bool tli_has_undecided_mark(const tl_field *field);
+
+// Whether such a field is still text, and has no value, default or rule. The tools refuse to make a number
+// its first value, since that would compare as a text.
+bool tli_field_is_undecided(const tl_table *table, size_t number);
+
 /* ---- Rows ---- */
 
 typedef enum tli_rules_use { TLI_FOR_WRITES, TLI_FOR_REPORTS } tli_rules_use;

@@ -100,7 +100,7 @@ Test(forms, types_come_from_the_whole_column_and_lose_nothing) {
               ",2.5,007,1234567890123456e123456789012345,18446744073709551615,18446744073709551616,false,,"
               "9007199254740993,-inf,inf,2\n",
               PLAINLY));
-    cr_assert_str_eq(types_of("t"), "irttutbitrtt");
+    cr_assert_str_eq(types_of("t"), "irttutbttrtt");
     cr_assert_str_eq(as_csv("t"), "a,b,c,d,e,f,g,h,i,j,k,l\n"
                                   "1,1,7,00000000000000001000000000000000,1,1,true,,0.5,1,nan,+15551234567\n"
                                   ",2.5,007,1234567890123456e123456789012345,18446744073709551615,"

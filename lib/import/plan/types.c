@@ -2,32 +2,14 @@
 #include "schema/types.h"
 #include "import/plan/importer.h"
 
-// The description of a field that an import has made without seeing a value. It tells such a field from one
-// whose type someone has chosen.
-#define UNDECIDED "Blank when imported, so a later import may choose its type."
-
 static bool may_retype(const tli_import *import, const tl_field *field) {
     return import->reading.desc->reshape && tli_field_is_single(field);
 }
 
-// The type of a column with no values. If SQL or the inspector fills it, a text among integers is refused,
-// while numbers stored as texts would compare wrongly. References to a key must keep their texts, though.
-static tl_type blank_type(const tl_field *field) {
-    return field->key ? TL_TEXT : TL_I64;
-}
-
-static bool has_undecided_mark(const tl_field *field) {
-    return field->description && strcmp(field->description, UNDECIDED) == 0;
-}
-
-// Whether a field has its type only because it has never had a value. One with rules has been declared.
+// Whether a field is text only because it has never had a value.
 static bool is_undecided(const tli_import *import, const tli_table_plan *plan, size_t number) {
-    const tl_field *field = &plan->fields[number];
-    if (!tli_field_exists(plan, number) || !may_retype(import, field) || !has_undecided_mark(field))
-        return false;
-    const bool has_rules = field->default_text || field->required || field->min != 0 || field->max != 0;
-    return field->type == blank_type(tli_nth_field(plan->table, number)) && !has_rules &&
-           tli_field_is_all_null(plan->table, number);
+    return tli_field_exists(plan, number) && may_retype(import, &plan->fields[number]) &&
+           plan->fields[number].type == TL_TEXT && tli_field_is_undecided(plan->table, number);
 }
 
 // The type that a rule, the table or the file gives a column; 0 if its cells are to decide. A field that
@@ -110,7 +92,7 @@ static void note_change(tli_table_plan *plan, tli_column_plan *column) {
     const tli_field_change change = tli_compare_fields(old, &plan->fields[column->field]);
     column->retyped = change == TLI_FIELD_RETYPED;
     if (change != TLI_FIELD_SAME ||
-        has_undecided_mark(old) != has_undecided_mark(&plan->fields[column->field]))
+        tli_has_undecided_mark(old) != tli_has_undecided_mark(&plan->fields[column->field]))
         plan->changes_fields = true;
 }
 
@@ -133,7 +115,7 @@ static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli
     TLI_TRY(tli_plan_compound(import, plan, number));
     tl_field *field = &plan->fields[column->field];
     if (column->item_type) {
-        if (has_undecided_mark(field) && import->reading.desc->reshape) field->description = NULL;
+        if (tli_has_undecided_mark(field) && import->reading.desc->reshape) field->description = NULL;
         note_change(plan, column);
         return TL_OK;
     }
@@ -143,9 +125,9 @@ static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli
     tl_type type = required;
     if (!type) type = cells.type;
     if (!type) {
-        type = blank_type(field);
-        field->description = UNDECIDED;
-    } else if (has_undecided_mark(field) && import->reading.desc->reshape) {
+        type = TL_TEXT;
+        field->description = TLI_UNDECIDED;
+    } else if (tli_has_undecided_mark(field) && import->reading.desc->reshape) {
         field->description = NULL;
     }
     if (required == TL_TEXT && tli_is_number_type(cells.type)) warn_of_numbers_as_text(import, plan, number);
