@@ -99,12 +99,10 @@ static tl_status allow_first_value(const tl_table *table, size_t number, const v
     if (!numeral.value.type || numeral.lossy || numeral.word || !tli_field_is_undecided(table, number))
         return TL_OK;
     if (path) tli_string_put(path, field->name);
-    return TLI_FAIL(
-        TL_ERR_ARG,
-        "table '%s', field '%s': it was blank when imported, and a number in it would compare as a "
-        "text; choose its type first, with taula field and --type i64 or f64, or with "
-        "--no-description to keep it text",
-        tl_table_name(table), field->name);
+    return TLI_FAIL(TL_ERR_ARG,
+                    "table '%s', field '%s': it was blank when imported, and a number in it would compare as "
+                    "a text; choose its type first, with taula field and --type i64, f64 or text",
+                    tl_table_name(table), field->name);
 }
 
 /* ---- Choosing the fields to check ---- */

@@ -37,9 +37,10 @@ static size_t fullest_row(const tli_sheet *sheet, size_t row) {
 static tl_status fail_two_headers(const tli_sheet *sheet, size_t upper, size_t lower) {
     const size_t first = line_of_row(sheet, upper);
     const size_t second = line_of_row(sheet, lower);
-    return TLI_FAIL_FILE(TL_ERR_FORMAT, sheet->path,
-                         "%s %zu or %s %zu could be the header; give --header-line %zu or --header-line %zu",
-                         tli_line_word(sheet), first, tli_line_word(sheet), second, first, second);
+    return TLI_FAIL_FILE(
+        TL_ERR_FORMAT, sheet->path,
+        "%s %zu or %s %zu could be the header; give --header-line %zu or --header-line %zu (or --no-header)",
+        tli_line_word(sheet), first, tli_line_word(sheet), second, first, second);
 }
 
 // Whether a row of a CSV file could be a sentence that has been cut at its commas.
@@ -212,7 +213,8 @@ static tl_status choose_below_comments(const tli_sheet *sheet, size_t end, size_
         if (!has_rival && (is_word || is_named)) return TL_OK;
         const bool is_remark =
             !is_word && (profile.filled == 1 || (has_rival && is_cut_sentence(sheet, comment)));
-        if (is_named || (!is_remark && !next.has_usual_name)) return fail_two_headers(sheet, comment, end);
+        const bool is_below = is_named ? is_remark && next.has_usual_name : is_remark || next.has_usual_name;
+        if (!is_below) return fail_two_headers(sheet, comment, end);
     }
     *header = end;
     return pass_titles(sheet, header);

@@ -109,7 +109,7 @@ static row_verdict judge_comment(note_finder *finder, size_t row, tli_profile pr
 }
 
 // Whether a row with no numbers has texts where other rows have numbers. One such text may just say that a
-// value is unknown.
+// value is unknown, unless a blank row sets it off.
 static bool could_be_units(note_finder *finder, size_t row, tli_profile profile) {
     size_t count = 0;
     for (size_t i = 0; i < finder->sheet->width; i++) {
@@ -118,7 +118,7 @@ static bool could_be_units(note_finder *finder, size_t row, tli_profile profile)
         if (i == profile.first || *cell == '(' || *cell == '[') return true;
         count++;
     }
-    return count > 1 || (count && (profile.first > 0 || profile.has_usual_name));
+    return count > 1 || (count && (finder->kept || profile.first > 0 || profile.has_usual_name));
 }
 
 // As where files have been joined.

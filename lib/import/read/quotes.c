@@ -27,17 +27,22 @@ void tli_forget_habitual_quotes(tli_sheet *sheet) {
 }
 
 bool tli_fits_no_quotes(const tli_csv *csv, size_t width) {
-    if (*csv->at == '"' || strstr(csv->at, "\"\"")) return false;
-    size_t count = 1;
-    bool has_quote = false;
+    bool seems_quoted = *csv->at == '"';
+    size_t quotes = 0;
+    size_t count = 1; // of cells in this line
+    bool line_has_quote = false;
     for (const char *at = csv->at;; at++) {
         if (*at == csv->separator) count++;
-        if (*at == '"') has_quote = true;
+        if (*at == '"') {
+            quotes++;
+            line_has_quote = true;
+            if (at[1] == '"') seems_quoted = true;
+        }
         if (*at && *at != '\n' && *at != '\r') continue;
-        if (has_quote && count != width) return false;
-        if (!*at) return true;
+        if (line_has_quote && count != width) seems_quoted = true;
+        if (!*at) return !seems_quoted || quotes % 2;
         count = 1;
-        has_quote = false;
+        line_has_quote = false;
     }
 }
 

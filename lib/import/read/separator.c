@@ -6,6 +6,9 @@
 // How many comments the sample may start with. The rest of it is kept for rows.
 #define SAMPLE_COMMENTS (TLI_SAMPLE_ROWS / 2)
 
+// More than a sample can score in any other way.
+#define WELL_QUOTED (4 * TLI_SAMPLE_ROWS)
+
 /* ---- A sample ---- */
 
 typedef struct sample_row {
@@ -20,17 +23,20 @@ typedef struct sample {
     char separator;
     sample_row rows[TLI_SAMPLE_ROWS];
     size_t count;
-    size_t width;       // the commonest number of cells, or 1 if no row has more
-    size_t score;       // 0 if nothing speaks for this separator
-    size_t known_names; // the most of the columns' earlier names in one row
-    bool starts_known;  // the first row has most of those names
+    size_t width;          // the commonest number of cells, or 1 if no row has more
+    size_t score;          // 0 if nothing speaks for this separator
+    size_t known_names;    // the most of the columns' earlier names in one row
+    bool starts_known;     // the first row has most of those names
+    bool has_stray_quotes; // they enclose no cell
 } sample;
 
 typedef struct sampler {
     const tli_reading *reading;
     tli_csv start;
-    size_t size; // of the sample's text
-    char *copy;  // of that text, since reading writes in it. It has a NUL before it.
+    bool has_titles; // may have, above the header
+    size_t size;     // of the sample's text
+    char *copy;      // of that text, since reading writes in it. It has a NUL before it.
+    bool has_quotes; // that text has
     tli_record record;
 } sampler;
 
@@ -55,6 +61,10 @@ static bool is_header(const tli_record *record) {
 
 static void add_row(const sampler *own, sample *taken) {
     const tli_record *record = &own->record;
+    for (size_t i = 0; own->has_quotes && i < record->count; i++) {
+        const char *cell = record->cells[i];
+        if (cell && cell[-1] != '"' && strchr(cell, '"')) taken->has_stray_quotes = true;
+    }
     const char *first = record->cells[0];
     const bool is_comment = first && first[-1] != '"' && tli_comment_mark(first) && !tli_is_value(first + 1);
     if (is_comment && taken->count >= SAMPLE_COMMENTS && tli_comment_mark(first) == TLI_PROSE_MARK) return;
@@ -104,6 +114,7 @@ static void score_sample(sample *taken, bool has_titles) {
     taken->score = 2 * agreeing;
     if (first_is_divided) taken->score++;
     if (has_header) taken->score += plain_rows;
+    if (taken->score && !taken->has_stray_quotes) taken->score += WELL_QUOTED;
 }
 
 static void take_sample(sampler *own, char separator, sample *taken) {
@@ -119,12 +130,12 @@ static void take_sample(sampler *own, char separator, sample *taken) {
             if (!own->record.is_blank) add_row(own, taken);
             continue;
         }
+        taken->has_stray_quotes = true;
         // A row that cannot be read still shows its separator. The real reading reports the error.
         if (!taken->count) taken->rows[taken->count++] = (sample_row){.count = trial.at > row_start ? 2 : 1};
         break;
     }
-    const tl_import_desc *desc = own->reading->desc;
-    score_sample(taken, !desc->header_line && !desc->no_header);
+    score_sample(taken, own->has_titles);
 }
 
 /* ---- Choosing ---- */
@@ -192,9 +203,11 @@ static tl_status choose(sampler *own, sample *best) {
 
 static tl_status choose_from_line(sampler *own, const tli_csv *csv, size_t line, sample *best) {
     own->start = *csv;
+    own->has_titles = !line && !own->reading->desc->no_header;
     tli_skip_to_line(&own->start, line);
     const char *end = memchr(own->start.at, 0, SAMPLE_BYTES);
     own->size = end ? (size_t)(end - own->start.at) : SAMPLE_BYTES;
+    own->has_quotes = memchr(own->start.at, '"', own->size) != NULL;
     return choose(own, best);
 }
 

@@ -95,7 +95,7 @@ Test(readings, the_separator_is_found) {
         {"id;kg, net\n1;1,5\n", "[{'id':1,'kg, net':1.5}]"},
         {"name,hp|mp\nrat,1|2\n", "[{'name':'rat','hp|mp':'1|2'}]"},
         {"name\tx,y\nrat\ta,b\n", "[{'name':'rat','x,y':'a,b'}]"},
-        {"name;kg, net\na;1,5\nb;2\n", "[{'name':'a','kg, net':1.5},{'name':'b','kg, net':2.0}]"},
+        {"name;kg, net\na;1,5\nb;2\n", "[{'name':'a','kg, net':1.5},{'name':'b','kg, net':2}]"},
     };
     CHECK_READINGS("t.csv", readings);
 }
@@ -104,12 +104,12 @@ Test(readings, numbers_are_numbers) {
     static const reading readings[] = {
         {"id,n\na,\"1,450\"\nb,980\n", "[{'id':'a','n':1450},{'id':'b','n':980}]"},
         {"id,n\na,\"250,000\"\nb,\"123,456,789\"\n", "[{'id':'a','n':250000},{'id':'b','n':123456789}]"},
-        {"id,n\na,1.125\nb,2\n", "[{'id':'a','n':1.125},{'id':'b','n':2.0}]"},
+        {"id,n\na,1.125\nb,2\n", "[{'id':'a','n':1.125},{'id':'b','n':2}]"},
         {"id,n\na,1.5\nb,2.50\n", "[{'id':'a','n':1.5},{'id':'b','n':2.5}]"},
         {"id,n\na,0.2\nb,0.20\n", "[{'id':'a','n':0.2},{'id':'b','n':0.2}]"},
         {"id,n\na,1.10\nb,1.25\n", "[{'id':'a','n':1.1},{'id':'b','n':1.25}]"},
         {"id,n\na,1.1\nb,1.10\nc,1.05\n", "[{'id':'a','n':1.1},{'id':'b','n':1.1},{'id':'c','n':1.05}]"},
-        {"id,n\na,1e3\nb,25e-1\n", "[{'id':'a','n':1000.0},{'id':'b','n':2.5}]"},
+        {"id,n\na,1e3\nb,25e-1\n", "[{'id':'a','n':1000},{'id':'b','n':2.5}]"},
         {"id;n;kg\na;1.250;0,5\n", "[{'id':'a','n':1250,'kg':0.5}]"},
         {"id;n;kg\na;1.250;0.5\n", "[{'id':'a','n':1.25,'kg':0.5}]"},
         {"id\tn\tkg\na\t1,450\t0.5\n", "[{'id':'a','n':1450,'kg':0.5}]"},
