@@ -137,7 +137,7 @@ static tl_status end_in_strings(tli_xml *xml, const char *name) {
 
 static tl_status read_strings(tli_workbook *book, const char *entry) {
     string_reader in = {.book = book, .runs.depth = 2};
-    tli_xml xml = {.start = start_in_strings, .end = end_in_strings, .ctx = &in};
+    tli_xml xml = {.start = start_in_strings, .end = end_in_strings, .ctx = &in, .item = "si"};
     return tli_package_parse(&book->package, entry, &xml);
 }
 

@@ -336,7 +336,7 @@ static tl_status lay_out(const cell_reader *in) {
 
 tl_status tli_read_cells(tli_workbook *book, const char *entry, tli_sheet *sheet, tli_sheet_extras *extras) {
     cell_reader in = {.book = book, .sheet = sheet, .extras = extras};
-    tli_xml xml = {.start = start_element, .end = end_element, .ctx = &in};
+    tli_xml xml = {.start = start_element, .end = end_element, .ctx = &in, .item = "row"};
     tl_status status = tli_package_parse(&book->package, entry, &xml);
     if (status == TL_OK) status = lay_out(&in);
     TLI_RELEASE(TLI_HEAP, in.places);

@@ -4,6 +4,7 @@ import_sources += files(
   'legend.c',
   'merged.c',
   'package.c',
+  'plain.c',
   'table.c',
   'values.c',
   'xml.c',

@@ -26,8 +26,9 @@ struct tli_xml {
     tl_status (*start)(tli_xml *xml, const char *name, const char **attributes);
     tl_status (*end)(tli_xml *xml, const char *name); // may be NULL
     void *ctx;
-    size_t depth;    // of the element that starts or ends; the root's is 1
-    bool keeps_text; // while this is set, character data is added to `text`
+    const char *item; // the name of the element that makes up most of the document, or NULL
+    size_t depth;     // of the element that starts or ends; the root's is 1
+    bool keeps_text;  // while this is set, character data is added to `text`
     tli_string text;
 };
 

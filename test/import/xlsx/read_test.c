@@ -170,6 +170,70 @@ Test(xlsx, the_strict_form_and_prefixes_read_alike) {
     HOLDS("t", "[{'id':9}]");
 }
 
+// Expat reads the first row, and any that is not plain. With a space in each end tag, it reads them all.
+static tl_status import_plain_or_not(const char *cell, const char *row_end, size_t count) {
+    char row[256];
+    (void)snprintf(row, sizeof row,
+                   "\n<row spans=\"1:2\" x14ac:dyDescent=\"0.25\" ><c s=\"0\"><v>5</v></c>%s%s", cell,
+                   row_end);
+    char *header = repeated("<row>" TEXT("n") TEXT("x"), row_end, 1, "");
+    char *rows = repeated(header, row, count, "");
+    start_afresh();
+    const tl_status status = import_rows(rows, NULL);
+    free(header);
+    free(rows);
+    return status;
+}
+
+Test(xlsx, the_fast_path_reads_as_expat_does) {
+#define STRING(text) "<c t=\"str\"><v>" text "</v></c>"
+    static const char *const good[] = {
+        STRING("plain"),
+        STRING(" é東😀\t\n\x7f"),
+        STRING("a\r\nb"),
+        STRING("a&amp;b&#65;"),
+        STRING("a>b"),
+        STRING("a<!-- </row> -->b"),
+        STRING("<![CDATA[</row><row/>]]>"),
+        STRING("\xef\xbf\xbd"),
+        "<c/><c><v>1</v></c>",
+        "<c  t = \"&#98;\"><v>1</v></c>",
+        "<c t=\"inlineStr\"><is><r><t>a</t></r><r><t/></r><r><t>b</t></r></is></c>",
+        "<a><a><a><a><a><a><a><a><a/></a></a></a></a></a></a></a></a>"};
+    for (size_t i = 0; i < sizeof good / sizeof *good; i++) {
+        const size_t count = i < 2 || i == 6 ? 1000 : 3; // so that some rows are cut by the end of a chunk
+        OK(import_plain_or_not(good[i], "</row >", count));
+        char *expected = repeated(as_csv("t"), "", 0, "");
+        OK(import_plain_or_not(good[i], "</row>", count));
+        cr_assert(counts.rows == count && strcmp(as_csv("t"), expected) == 0, "%s", good[i]);
+        free(expected);
+    }
+    static const char *const bad[] = {STRING("\xc3"),
+                                      STRING("\xed\xa0\x80"),
+                                      STRING("\xef\xbf\xbf"),
+                                      STRING("\x01"),
+                                      STRING("]]>"),
+                                      STRING("&"),
+                                      "<c s=\"0\" s=\"0\"/>",
+                                      "<c s=\"0\"t=\"n\"/>",
+                                      "<c x=\"<\"/>",
+                                      "<c></cc>",
+                                      "<cc></c>",
+                                      "<c/ >",
+                                      "<1/>"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        FAILS(import_plain_or_not(bad[i], "</row>", 1), TL_ERR_FORMAT, "damaged: 'xl/0.xml'");
+}
+
+Test(xlsx, a_declared_encoding_holds_for_every_row) {
+    workbook_write("book.xlsx", (sample_book){.sheets = {{.name = "t"}}});
+    archive_put("book.xlsx", "xl/0.xml",
+                "<?xml version='1.0' encoding='ISO-8859-1'?><worksheet><sheetData>" ROW(TEXT("id"))
+                    ROW(STRING("\xc3\xa9")) "</sheetData></worksheet>");
+    OK(IMPORT_BOOK(PLAINLY));
+    HOLDS("t", "[{'id':'Ã©'}]");
+}
+
 /* ---- Merged cells ---- */
 
 Test(xlsx, a_merged_value_is_in_each_of_its_cells) {

@@ -22,7 +22,7 @@ taula export game.taula items --output items.xlsx
 taula export game.taula items --format xlsx | cmp - items.xlsx
 taula export game.taula items monsters --format xlsx --output books/
 cmp books/items.xlsx items.xlsx
-touch 'books/~$items.xlsx'
+touch "books/~\$items.xlsx"
 taula import new.taula books
 for table in items monsters; do
     diff <(taula export game.taula $table) <(taula export new.taula $table)
