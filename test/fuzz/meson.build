@@ -25,10 +25,11 @@ if not fuzzing
   static_library('targets', 'snapshot.c', 'journal.c', 'changes.c', 'target.c', dependencies: test_deps)
 endif
 
-foreach name : 'text' in layer_deps ? ['text', 'import'] : []
+foreach name : 'text' in layer_deps ? ['text', 'import', 'workbook'] : []
   build_target(
     name,
     name + '.c',
+    name == 'workbook' ? '../import/xlsx/archive.c' : [],
     target_type: fuzzing ? 'executable' : 'static_library',
     dependencies: [persist_support, layer_deps['text']],
     link_args: '-fsanitize=fuzzer',
