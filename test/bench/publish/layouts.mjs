@@ -141,6 +141,7 @@ export function layouts(reports) {
     grids: across(reports, { "1024 x 1024": "1024 by", "8192 x 8192": "8192 by" }),
     sql: reports.table("SQL: 100,000 items"),
     import: reports.table("Import"),
+    workbooks: reports.table("Workbooks"),
     commands: reports.table("Other commands"),
     idle: reports.table("An idle poll"),
     pages: across(
