@@ -13,6 +13,7 @@ typedef struct tl_export_desc {
     bool raw;   ///< In CSV, put no apostrophe before a text that a spreadsheet would run as a formula.
     bool bom;   ///< Start with a byte-order mark, by which Excel recognises UTF-8.
     bool array; ///< In JSON, write an array of objects that have every member, whatever was imported.
+    bool lines; ///< In JSON, write each row on a line of its own, with no array or object around them.
 } tl_export_desc;
 
 /// Writes one of the database's tables to `*text`, which the caller frees with tl_buffer_free(). The table

@@ -17,9 +17,13 @@ static bool ends_with(const char *path, const char *end) {
     return strlen(path) > strlen(end) && strcasecmp(path + strlen(path) - strlen(end), end) == 0;
 }
 
+static bool is_json_lines(const char *path) {
+    return ends_with(path, ".jsonl") || ends_with(path, ".ndjson");
+}
+
 static int format_of_path(const char *path) {
     if (ends_with(path, ".csv")) return CSV;
-    if (ends_with(path, ".json") || ends_with(path, ".jsonl") || ends_with(path, ".ndjson")) return JSON;
+    if (ends_with(path, ".json") || is_json_lines(path)) return JSON;
     if (ends_with(path, ".xlsx")) return XLSX;
     if (ends_with(path, ".sqlite") || ends_with(path, ".sqlite3") || ends_with(path, ".db")) return SQLITE;
     return NO_FORMAT;
@@ -202,7 +206,8 @@ static tl_status export_tables(const cli_call *call, const cli_database *databas
     const tl_export_desc desc = {.json = format == JSON,
                                  .raw = cli_given(call, "raw"),
                                  .bom = cli_given(call, "bom"),
-                                 .array = cli_given(call, "array")};
+                                 .array = cli_given(call, "array"),
+                                 .lines = output && is_json_lines(output)};
     const file_maker maker = {database, format, desc, arena};
     if (output && is_folder(output, name_count)) return export_many(&maker, infos, count, output);
     if (count == 1 || format == XLSX) return export_one(&maker, infos, count, output);

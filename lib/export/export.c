@@ -526,8 +526,11 @@ tl_status tli_export_cells(const tl_db *db, const tl_table *table, const tli_cel
 static tl_status export_in_shape(exporter *job, tli_json_shape shape) {
     tli_string *out = &job->out;
     const size_t start = out->count;
+    const bool writes_all_nulls = !shape.form;
+    if (job->desc.lines) shape.form = TLI_SHAPE_LINES;
     for (;;) {
-        tli_json_rows rows = {.shape = shape, .table = job->info->table, .out = out};
+        tli_json_rows rows = {
+            .shape = shape, .table = job->info->table, .out = out, .writes_all_nulls = writes_all_nulls};
         const tli_cell_sink sink = {.take = tli_json_rows_take, .ctx = &rows};
         const tl_status status = tli_json_rows_finish(&rows, fill_sink(job, &sink));
         if (status != TL_OK || !rows.better_form) return status;
@@ -541,7 +544,7 @@ static tl_status export_text(exporter *job, tli_arena *arena) {
     if (job->desc.json && !job->desc.array && job->info->kind <= TL_ATTRIBUTE_TABLE)
         TLI_TRY(tli_json_recall_shape(job->db, job->info->table, arena, &shape));
     if (job->desc.bom) tli_string_put(&job->out, "\xef\xbb\xbf");
-    if (shape.form) return export_in_shape(job, shape);
+    if (shape.form || (job->desc.json && job->desc.lines)) return export_in_shape(job, shape);
     if (job->desc.json) tli_string_put(&job->out, "[");
     TLI_TRY(export_content(job));
     if (job->desc.json) tli_string_put(&job->out, "\n]\n");

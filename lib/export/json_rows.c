@@ -128,7 +128,7 @@ static void put_value(const tli_json_rows *rows, const column *self) {
 
 static bool writes_null(const tli_json_rows *rows, const column *self) {
     const tli_null_habit *habit = self->habit;
-    if (self->is_empty_key) return true;
+    if (rows->writes_all_nulls || self->is_empty_key) return true;
     if (!habit) return false;
     for (size_t i = 0; rows->label && i < habit->exception_count; i++)
         if (strcmp(habit->exceptions[i], text_of(rows, rows->label)) == 0) return !habit->writes_null;

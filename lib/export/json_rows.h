@@ -5,11 +5,12 @@
 #include "export/sink.h"
 #include "import/json/json.h"
 
-// Starts as zeros, but for the first three members.
+// Starts as zeros, but for the first four members.
 typedef struct tli_json_rows {
     tli_json_shape shape;
     const tl_table *table;
     tli_string *out;
+    bool writes_all_nulls;
     tli_json_form better_form; // if not 0, the rows do not fit the shape, and `out` has only some of them
 
     TLI_VEC(struct tli_json_column) columns;

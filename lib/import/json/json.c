@@ -18,6 +18,7 @@ typedef struct json_reader {
     const tl_table *table; // that the sheet is for; NULL if there is none yet
     tli_json_shape before; // of that table
     tli_json_shape shape;  // of what is being read
+    size_t size;           // of all the files
     const char *path, *text;
     const char *counted; // lines have been counted up to here
     size_t line;         // of `counted`
@@ -105,6 +106,7 @@ static tl_status add_cell(json_reader *in, size_t column, tli_json value) {
 }
 
 static tl_status start_row(json_reader *in, const char *at) {
+    TLI_TRY(tli_sheet_check_size(in->sheet->path, in->sheet->width, in->sheet->height, in->size));
     TLI_TRY(TLI_ROOM(TLI_HEAP, in->sheet->sources, 1));
     TLI_PUSH(in->sheet->sources, ((tli_row_source){in->path, line_at(in, at)}));
     in->sheet->height++;
@@ -358,7 +360,7 @@ static void place_cells(json_reader *in, size_t first_column, size_t key_column)
     }
 }
 
-static tl_status lay_out(json_reader *in, size_t file_size) {
+static tl_status lay_out(json_reader *in) {
     tli_sheet *sheet = in->sheet;
     tli_arena *arena = &in->reading->arena;
     const bool is_keyed = in->shape.form == TLI_SHAPE_KEYED || in->shape.form == TLI_SHAPE_VALUES;
@@ -370,7 +372,7 @@ static tl_status lay_out(json_reader *in, size_t file_size) {
     sheet->width -= first_column;
     const size_t width = sheet->width;
 
-    TLI_TRY(tli_sheet_check_size(sheet->path, width, sheet->height, file_size));
+    TLI_TRY(tli_sheet_check_size(sheet->path, width, sheet->height, in->size));
     TLI_TRY(TLI_ROOM(TLI_HEAP, sheet->cells, width * sheet->height + 1));
     sheet->cells.count = width * sheet->height;
     memset((void *)sheet->cells.data, 0, sheet->cells.count * sizeof(char *));
@@ -391,13 +393,13 @@ static tl_status read_files(json_reader *in, const tli_json_file *files, size_t 
     TLI_ASSERT(!in->sheet->width && !in->sheet->height);
     in->sheet->omits_nulls = true;
     tl_status status = TL_OK;
-    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        in->size += files[i].size;
     for (size_t i = 0; i < count && status == TL_OK; i++) {
         TLI_ASSERT(count == 1 || files[i].content == TLI_JSON_ONE_ROW);
         status = list_cells(in, &files[i]);
-        size += files[i].size;
     }
-    if (status == TL_OK) status = lay_out(in, size);
+    if (status == TL_OK) status = lay_out(in);
     TLI_RELEASE(TLI_HEAP, in->cells);
     return status;
 }
