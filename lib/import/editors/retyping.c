@@ -1,6 +1,6 @@
-// When a field's type differs from the one that a project declares, one of the two has been changed. A
-// project remembers what it declared, so the field follows a change in the editor, and keeps a type that
-// someone chose.
+// When a field's type, or a table's key, differs from the one that a project declares, one of the two has
+// been changed. A project remembers what it declared, so the field follows a change in the editor, and keeps
+// a type that someone chose.
 #include "import/editors/project.h"
 #include "schema/types.h"
 #include "tool/words.h"
@@ -82,22 +82,25 @@ static tl_status recall(type_memory *own, const char *text) {
     return TL_OK;
 }
 
-// Appends a member for the field. `*is_new` tells whether the last import declared anything else.
-static tl_status put_type(const type_memory *own, const char *path, const tl_field *field, bool *is_new) {
+// Appends a member. `*is_new` tells whether the last import declared anything else.
+static tl_status put_member(const type_memory *own, const char *path, const char *text, bool *is_new) {
     tli_string *out = &own->project->scratch;
-    const char *type = tli_arena_join(&own->project->reading->arena, tli_type_word(field->type),
-                                      field->list ? "[]" : "", field->target ? " " : "");
-    if (type && field->target) type = tli_arena_join(&own->project->reading->arena, type, field->target, "");
-    if (!type) return TL_ERR_NOMEM;
     tli_string_comma(out);
     const size_t start = out->count;
     tli_string_quote(out, path, strlen(path));
     tli_string_put(out, ":");
-    tli_string_quote(out, type, strlen(type));
+    tli_string_quote(out, text, strlen(text));
     TLI_TRY(tli_string_status(out));
     const tl_id id = id_of_member(own->table, out->data + start, out->data + out->count);
     *is_new = tl_table_has(own->declared, own->table) && !tl_table_has(own->declared, id);
     return tli_project_spend(own->project, 4 * (uint64_t)(out->count - start));
+}
+
+static tl_status put_type(const type_memory *own, const char *path, const tl_field *field, bool *is_new) {
+    tli_arena *arena = &own->project->reading->arena;
+    const char *type = tli_arena_join(arena, tli_type_word(field->type), field->list ? "[]" : "", "");
+    if (type && field->target) type = tli_arena_join(arena, type, " ", field->target);
+    return type ? put_member(own, path, type, is_new) : TL_ERR_NOMEM;
 }
 
 // `old` is the struct or the row as the database has it, or NULL.
@@ -125,6 +128,23 @@ static tl_status settle_members(const type_memory *own, const char *prefix, tl_f
 
 // NOLINTEND(misc-no-recursion)
 
+// The key's column is remembered under the path "".
+static tl_status settle_key(const type_memory *own, tl_field *row, const tl_field *old) {
+    const char *key = "";
+    for (size_t i = 0; i < row->field_count; i++)
+        if (row->fields[i].key) key = row->fields[i].name;
+    bool is_new;
+    TLI_TRY(put_member(own, "", key, &is_new));
+    if (is_new || !old->field_count) return TL_OK;
+    tl_field *columns = copy_members(&own->project->reading->arena, row);
+    if (!columns) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < row->field_count; i++) {
+        const tl_field *existing = find_field(old->fields, old->field_count, columns[i].name);
+        if (existing) columns[i].key = existing->key;
+    }
+    return TL_OK;
+}
+
 static tl_status settle_sheets(type_memory *own) {
     tli_project *project = own->project;
     tli_string *out = &project->scratch;
@@ -141,6 +161,7 @@ static tl_status settle_sheets(type_memory *own) {
         tl_field old = {0};
         old.fields = tl_table_fields(tli_table_called(project->db, name), &old.field_count);
         TLI_TRY(settle_members(own, "", &row, &old));
+        TLI_TRY(settle_key(own, &row, &old));
         sheet->declared = row.fields;
         tli_string_put(out, "}");
     }

@@ -78,6 +78,7 @@ only_an_id_or_a_guid_is_a_key() {
 a_repeated_id_is_refused() {
     rejects "line 4.*'a' is already on line 3.*--no-key" "$(sheet items id=0 $'{"id":"a"},\n{"id":"a"}')"
     imports game.cdb --no-key items
+    imports game.cdb
     gives 'SELECT id FROM items' 'a a'
 }
 
@@ -119,6 +120,35 @@ a_column_can_change_its_type() {
     gives 'SELECT v FROM items' '[{n:b}]'
 }
 
+a_sheet_can_gain_and_lose_its_id() {
+    takes "$(sheet items 'name=1 n=3' "{'name':'a','n':1},{}")"
+    takes "$(sheet items 'name=0 n=3' "{'name':'a','n':1},{'name':'b'}")" "$(sheet mobs drop=6:items "{'drop':'b'}")"
+    typed items 'name text, key'
+    gives 'SELECT * FROM items' 'a,1 b,'
+    taula check $db
+    takes "$(sheet items 'name=1 n=3' "{'name':'a','n':1},{'name':'a'}")"
+    gives 'SELECT * FROM items' 'a,1 a,'
+}
+
+a_renamed_id_is_followed_by_an_option() {
+    local mobs
+    mobs=$(sheet mobs drop=6:items "{'drop':'a'}")
+    takes "$(sheet items id=0 "{'id':'a'}")" "$mobs"
+    rejects "no column 'id'" "$(sheet items name=0 "{'name':'a'}")" "$mobs"
+    taula import $db game.cdb --rename items.id=name
+    imports game.cdb
+    gives 'SELECT name FROM items JOIN mobs ON "drop" = name' a
+    taula check $db
+}
+
+options_are_remembered() {
+    printf 'id\nfire\n' >spells.csv
+    save "$(sheet items 'code=1 spell=1 n=3' "{'code':'a','spell':'fire','n':1}")"
+    imports game.cdb spells.csv --key items.code --ref items.spell=spells --type items.n=text
+    imports game.cdb
+    typed items 'code text, key' 'spell ref to spells' 'n text'
+}
+
 edits_in_the_database_are_kept() {
     takes "$(sheet items 'id=0 n=3 kind=5:A,B' "{'id':'a','n':1,'kind':0},{'id':'b','n':2,'kind':0}")"
     taula sql $db "UPDATE items SET kind = 'B' WHERE id = 'a'; INSERT INTO items(id) VALUES ('own')"
@@ -157,4 +187,5 @@ shared_types_cannot_multiply_without_limit() {
 run_each every_type_has_its_field sub_sheets_are_nested_fields names_that_no_enum_can_have_are_kept \
     only_an_id_or_a_guid_is_a_key a_repeated_id_is_refused separators_name_groups edits_import_with_no_options \
     a_column_can_change_its_type edits_in_the_database_are_kept a_sheet_cannot_take_a_reserved_name a_fault_is_named \
+    a_sheet_can_gain_and_lose_its_id a_renamed_id_is_followed_by_an_option options_are_remembered \
     shared_types_cannot_multiply_without_limit

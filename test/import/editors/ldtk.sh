@@ -177,10 +177,11 @@ a_renamed_kind_keeps_its_table() {
 edits_in_the_database_are_kept() {
     takes "$(kind 1 Mob hp=Int)" "$(level 10 Cave "$(walls 1,0,0,0)" "$(things "$(entity 1 1 0,0 3)")")"
     taula layer $db Cave:fog --type u8
-    taula sql $db 'UPDATE Mob SET hp = 9; INSERT INTO "Cave:fog" VALUES (1, 1, 0, 7)'
+    taula sql $db 'UPDATE Mob SET hp = 9; INSERT INTO "Cave:fog" VALUES (1, 1, 0, 7); INSERT INTO "Cave:Walls" VALUES (1, 1, 0, 5)'
     takes "$(kind 1 Mob hp=Int)" "$(level 10 Cave "$(walls 2,0,0,0)" "$(things "$(entity 1 1 16,0 3)")")"
     gives 'SELECT x, hp FROM Mob' 16,9
     cells Cave:fog 1,1,0,7
+    cells Cave:Walls '0,0,0,2 1,1,0,5'
 }
 
 a_name_that_is_taken_gets_that_of_the_project() {
