@@ -198,6 +198,13 @@ a_name_that_is_taken_gets_that_of_the_project() {
     gives 'SELECT grid FROM game_levels' game_Cave
 }
 
+a_table_that_was_made_for_the_entities_is_used() {
+    taula sql $db 'CREATE TABLE Mob (iid TEXT PRIMARY KEY, x i32, hp u8)'
+    takes "$(kind 1 Mob hp=Int)" "$(level 10 Cave "$(things "$(entity 1 1 4,0 3)")")"
+    gives 'SELECT _id, x, hp FROM Mob' "$(iid 1),4,3"
+    typed Mob 'x i32' 'hp u8'
+}
+
 projects_do_not_share_tables_or_grids() {
     file=b.ldtk takes "$(kind 1 Mob)" "$(level 10 Cave "$(walls 0,0,0,0)")"
     file=a.ldtk takes "$(kind 1 Mob)" "$(level 11 Cave "$(walls 2,0,0,0)" "$(things "$(entity 1 1 0,0)")")"
@@ -296,4 +303,4 @@ run_each every_type_has_its_field values_that_their_type_lacks_are_kept referenc
     a_name_that_is_taken_gets_that_of_the_project projects_do_not_share_tables_or_grids \
     a_project_with_the_iids_of_another_needs_a_name another_project_of_one_name_is_refused \
     levels_in_their_own_files_give_the_same a_level_file_must_be_its_own old_formats_import a_fault_is_named \
-    a_small_file_cannot_ask_for_much_memory
+    a_table_that_was_made_for_the_entities_is_used a_small_file_cannot_ask_for_much_memory
