@@ -47,11 +47,17 @@ static tl_status choose_free_value(const tl_field *field, tl_name *name) {
     return TL_OK;
 }
 
+// It is most often in the `usual` place.
+static bool has_name(const tl_field *field, const char *name, size_t usual) {
+    if (usual < field->name_count && strcmp(field->names[usual].name, name) == 0) return true;
+    return tli_name_called(field, name) != NULL;
+}
+
 tl_status tli_add_names(tli_arena *arena, tl_field *field, const tl_name *more, size_t count) {
     TLI_ASSERT(tli_type_is_named(field->type));
     tl_name *names = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (tli_name_called(field, more[i].name)) continue;
+        if (has_name(field, more[i].name, i)) continue;
         if (!names) {
             names = tli_arena_array(arena, field->name_count + count - i, sizeof *names);
             if (!names) return TL_ERR_NOMEM;
@@ -92,7 +98,7 @@ static bool are_same_or_null(const char *a, const char *b) {
 
 static bool keeps_names(const tl_field *old, const tl_field *field) {
     for (size_t i = 0; i < old->name_count; i++)
-        if (!tli_name_called(field, old->names[i].name)) return false;
+        if (!has_name(field, old->names[i].name, i)) return false;
     return true;
 }
 

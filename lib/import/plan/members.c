@@ -318,7 +318,8 @@ static tl_status fit_struct(const tli_member_planner *own, const fitting *fit, c
         if (inner.place && inner.place->nulls.count && !is_json) has_nulls = true;
     }
     const bool lists_nulls = tli_find_member(field, TLI_NULLS) < field->field_count;
-    if (has_nulls && !lists_nulls && !fit->declared && tli_struct_is_sparse(field))
+    const bool is_declared = fit->declared && fit->declared->field_count;
+    if (has_nulls && !lists_nulls && !is_declared && tli_struct_is_sparse(field))
         members[field->field_count++] =
             (tl_field){.name = TLI_NULLS, .type = TL_TEXT, .list = true, .nullable = true};
     return items && field->list ? check_density(own, field, items->count) : TL_OK;
@@ -326,6 +327,7 @@ static tl_status fit_struct(const tli_member_planner *own, const fitting *fit, c
 
 static tl_status fit_field(const tli_member_planner *own, const fitting *fit) {
     tl_field *field = fit->field;
+    TLI_ASSERT(own->outliner);
     const bool is_new = !field->type;
     if (is_new) infer_field(field, fit->place);
     tli_path_rule noted;

@@ -24,7 +24,7 @@ typedef struct column_reader {
     size_t defaulted;         // empty cells of a field that cannot be null
     tli_tally missing;        // references to absent rows
     tli_phrase first_missing; // the key of the first of those, if it is inside a cell
-    tli_tally altered;        // cells that the field's existing type does not keep as they are
+    tli_tally altered;        // arrays and objects in a field of text
 } column_reader;
 
 static bool type_was_asked(const column_reader *in) {
@@ -96,7 +96,7 @@ static tl_status read_number(column_reader *in, size_t row, const char *cell, tl
     if (!tli_plain_integer(cell, &number->as.integer)) {
         const tli_numeral numeral = tli_cell_numeral(in->plan, row, in->column);
         if (!numeral.value.type) return fail_type(in, row, is_real ? "a number" : "a whole number");
-        if (numeral.lossy) note_altered(in, row);
+        if (numeral.lossy) TLI_TRY(tli_check_lossy_cell(in->plan, row, in->column));
         *number = numeral.value;
     }
     if (!is_real) return convert_to_integer(in, row, number);
@@ -352,6 +352,9 @@ static tl_status write_parsed(column_reader *in, size_t row, tl_id id) {
     const char *cell = cell_of(in, row);
     if (!cell && !field->nullable)
         return field->list || field->type == TL_BYTES ? TL_OK : take_default(in, row);
+    const tl_table *layout = in->plan->layout;
+    const size_t number = in->plan->columns[in->column].field;
+    if (!cell && !tl_row_field(layout, tl_table_get(layout, id), number).type) return TL_OK;
     if (cell && !tli_field_is_single(field)) TLI_TRY(in_cell(in, row, translate_cell(in, row, &cell)));
     return in_cell(in, row, tl_table_set_text(in->plan->layout, id, field->name, cell));
 }
@@ -406,14 +409,13 @@ static void warn_of_changed_cells(const column_reader *in) {
         tli_warn(reading, "%s: %zu empty cell%s of column '%s' took the default, as the field cannot be null",
                  sheet->path, in->defaulted, tli_plural(in->defaulted), name);
     if (!in->altered.count) return;
-    const bool became_text = in->field->type == TL_TEXT;
-    tli_warn(reading,
-             "%s: '%s' became %s, as the column's values are (%zu such cell%s); --type '%s.%s=%s' keeps "
-             "it as it is",
-             tli_cell_place(sheet, in->altered.first, in->column).text,
-             tli_excerpt(tli_cell(sheet, in->altered.first, in->column)).text,
-             became_text ? "a text" : "a number", in->altered.count, tli_plural(in->altered.count),
-             sheet->table, name, became_text ? "json" : "text");
+    tli_warn(
+        reading,
+        "%s: '%s' became a text, as the column's values are (%zu such cell%s); --type '%s.%s=json' keeps "
+        "it as it is",
+        tli_cell_place(sheet, in->altered.first, in->column).text,
+        tli_excerpt(tli_cell(sheet, in->altered.first, in->column)).text, in->altered.count,
+        tli_plural(in->altered.count), sheet->table, name);
 }
 
 // Missing references are an error if no later import could bring their rows, and otherwise get a warning.

@@ -330,6 +330,11 @@ static tl_status inherit_key(tli_table_plan *plan) {
                                  "it has no column '%s', which is the key of table '%s'", name, sheet->table);
         }
     }
+    // A project declares a key other than the table's only if it has been changed in the editor.
+    if (sheet->replaces_rows && sheet->declared) {
+        plan->key_count = 0;
+        plan->key_decided = false;
+    }
     return TL_OK;
 }
 

@@ -80,3 +80,16 @@ taula sql flags.taula "CREATE INDEX by_kind ON mobs(\"is\");
     UPDATE mobs SET \"is\" = json_insert(\"is\", '\$[#]', 'Fast'); INSERT INTO mobs VALUES ('bat', 'Small|Evil')"
 is flags.taula 'SELECT value FROM mobs, json_each("is")' 'Small Evil Fast Fast Small Evil'
 is flags.taula "SELECT id FROM mobs WHERE \"is\" = json_array('Fast')" ox
+has "$(taula export flags.taula mobs --format json)" '"is": ?\["Small", ?"Evil", ?"Fast"\]'
+
+# A workbook has lists as texts, and gives them back.
+taula export game.taula --output game.xlsx
+taula import book.taula game.xlsx --sheet spells --ref spells.classes.index=classes --ref spells.cost.item=items 2>/dev/null
+diff <(taula sql book.taula 'SELECT * FROM spells') <(taula sql game.taula 'SELECT * FROM spells')
+for db in game.taula flags.taula; do
+    taula export $db --output back.xlsx
+    cp $db back.taula
+    taula import back.taula back.xlsx 2>/dev/null
+    diff <(taula info $db --fields | grep -v '^\$') <(taula info back.taula --fields | grep -v '^\$')
+done
+diff <(taula sql back.taula 'SELECT * FROM mobs') <(taula sql flags.taula 'SELECT * FROM mobs')
