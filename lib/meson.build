@@ -174,6 +174,7 @@ core_sources = plain_sources + files(
   'persist/journal_file.c',
   'persist/kept.c',
   'persist/load.c',
+  'persist/referrers.c',
   'persist/replay.c',
   'persist/row.c',
   'persist/row_diff.c',

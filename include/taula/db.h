@@ -31,6 +31,10 @@ TL_API tl_db *tl_db_new(const tl_db_desc *desc);
 /// TL_ERR_BUSY.
 TL_API void tl_db_free(tl_db *db);
 
+// Private, for the `taula` program: the database is empty, and will only get new rows, be saved and be freed.
+// Its fixed references then get no edges, which would take most of its memory. The file is the same.
+TL_API void tl_private_db_skip_edges(tl_db *db);
+
 /* ---- Adding tables ---- */
 
 // Each of the next four calls adds one kind of table, which belongs to the database and lasts as long as it

@@ -133,6 +133,8 @@ static tl_status open_and_import(const char *path, tl_import_desc desc, bool is_
     if (status == TL_OK) status = tli_string_status(&root);
     if (status == TL_OK && (is_dry || desc.renames.count || desc.drops.count))
         status = copy_database(database.db, &before);
+    const bool is_new = !database.file.st_mode;
+    if (status == TL_OK && is_new && !before) tl_private_db_skip_edges(database.db);
     if (status == TL_OK) status = import_and_save(&database, before, &desc, is_dry);
     tl_db_free(before);
     cli_abandon(&database);

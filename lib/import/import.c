@@ -74,6 +74,12 @@ static tl_status make_rows(tli_import *import, tli_table_plan *plan) {
     return TL_OK;
 }
 
+static void free_key_maps(tli_import *import) {
+    for (size_t i = 0; i < import->key_maps.count; i++)
+        tl_table_free(import->key_maps.data[i]->entries);
+    TLI_RELEASE(TLI_HEAP, import->key_maps);
+}
+
 static tl_status run(tli_import *import) {
     import->given_ids = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
     import->placeholders = tl_table_new(&(tl_table_desc){.size = sizeof(tli_placeholder)});
@@ -94,6 +100,7 @@ static tl_status run(tli_import *import) {
     for (size_t i = 0; i < import->maps.count; i++)
         TLI_TRY(tli_merge_tiles(import, &import->maps.data[i]));
     TLI_TRY(tli_check_conflicts(import));
+    free_key_maps(import);
     TLI_TRY(tli_import_write(import));
     tli_index_placeholders(import->db);
     return TL_OK;
@@ -116,11 +123,9 @@ static void release(tli_import *import) {
         TLI_RELEASE(TLI_HEAP, import->maps.data[i].layers);
         TLI_RELEASE(TLI_HEAP, import->maps.data[i].patches);
     }
-    for (size_t i = 0; i < import->key_maps.count; i++)
-        tl_table_free(import->key_maps.data[i]->entries);
+    free_key_maps(import);
     TLI_RELEASE(TLI_HEAP, import->plans);
     TLI_RELEASE(TLI_HEAP, import->maps);
-    TLI_RELEASE(TLI_HEAP, import->key_maps);
     TLI_RELEASE(TLI_HEAP, import->new_sources);
     TLI_RELEASE(TLI_HEAP, import->tile_changes);
     tli_arena_free(&import->entries);
@@ -134,7 +139,7 @@ static void release(tli_import *import) {
 
 tl_status tl_import(tl_db *db, const tl_import_desc *desc, tl_import_counts *counts) {
     TLI_TRY(check_desc(db, desc));
-    tli_import import = {.reading.desc = desc, .db = db};
+    tli_import import = {.reading.desc = desc, .db = db, .is_first = !tl_entity_count(db)};
     const tl_status status = run(&import);
     const bool written = status == TL_OK || status == TL_ERR_UNSETTLED;
     if (counts) *counts = written ? import.counts : (tl_import_counts){.conflicts = import.counts.conflicts};

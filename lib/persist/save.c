@@ -225,7 +225,11 @@ static tl_status put_referrers(void *ctx, size_t entry, size_t ref) {
     const tli_saver *own = ctx;
     const tli_saved_table *table = &own->entries[entry];
     const tl_link *link = tli_saved_ref_link(table, ref);
-    if (link) put_lists(own, tli_inverse(link), TLI_REFERRERS);
+    if (own->db->links.skips_edges) {
+        TLI_TRY(tli_put_referrers_from_rows(own, link));
+    } else if (link) {
+        put_lists(own, tli_inverse(link), TLI_REFERRERS);
+    }
     tli_put_list_end(own->out);
     return TL_OK;
 }

@@ -67,6 +67,11 @@ TLI_INLINE void tli_put_listed_edge(tli_writer *out, tli_list_section section, u
     }
 }
 
+/* ---- referrers.c ---- */
+
+// For a fixed reference that has no edges: writes the lists that its targets would have.
+tl_status tli_put_referrers_from_rows(const tli_saver *own, const tl_link *link);
+
 /* ---- slices.c. Work is measured in bytes written, and each row or edge counts as some more. ---- */
 
 typedef struct tli_slicer tli_slicer;

@@ -20,6 +20,7 @@ typedef struct tli_link_state {
     uint32_t free_list;  // the first unused one of `lists`
     uint64_t version;    // grows whenever an edge or a list comes, goes or moves
     tl_table *far_lists; // by entity and side: the lists that are not among the first few of their chains
+    bool skips_edges;    // see tl_private_db_skip_edges()
 
     // See cycles.c.
     bool in_bulk_write;

@@ -179,6 +179,7 @@ TLI_INLINE void erase_quietly(tl_db *db, tl_id id, tli_place place) {
 
 tl_status tl_entity_destroy(tl_db *db, tl_id id) {
     if (!db) return TLI_FAIL_NULL("db");
+    TLI_ASSERT(!db->links.skips_edges);
     if (may_erase_quietly(db)) {
         const uint64_t hash = tli_table_hash(db->entities->table, id);
         const tli_place place = tli_table_find(db->entities->table, id, hash);

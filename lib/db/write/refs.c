@@ -76,7 +76,13 @@ static tl_status add_edges(tl_link *link, const tl_id *ids, size_t count) {
     return count > TLI_BATCH ? reserve_ahead(link->edges, count) : TL_OK;
 }
 
+void tl_private_db_skip_edges(tl_db *db) {
+    TLI_ASSERT(!tl_entity_count(db));
+    db->links.skips_edges = true;
+}
+
 static tl_status sync_edges(tli_table_state *state, const tl_id *ids, size_t count) {
+    if (state->db->links.skips_edges) return TL_OK;
     const size_t fixed = tli_fixed_link_count(state);
     for (size_t i = 0; i < count; i++) {
         if (!tli_first_edge_list(state->db, tli_entity(state->db, ids[i]))) continue;

@@ -108,6 +108,7 @@ struct tli_import {
     tl_table *placeholders; // of tli_placeholder: those that are to be written
     tli_string scratch;
     tl_import_counts counts;
+    bool is_first;      // the database had no entities
     bool *sheets_found; // for each --sheet; NULL until a workbook is read
 
     // The merge

@@ -159,6 +159,7 @@ static void warn_of_new_placeholders(const tli_import *import, const tl_table *m
 }
 
 tl_status tli_import_prune(tli_import *import) {
+    if (import->is_first) return TL_OK;
     // The placeholders for the files' own references have been written.
     TLI_TRY(tl_table_clear(import->placeholders));
     // A key may be a reference to another row that goes, so all are read first.

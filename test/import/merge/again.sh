@@ -70,3 +70,10 @@ taula export ours.json --output exported/
 for output in "$(taula info ours.json)" "$(taula header ours.json)" "$(ls exported)"; do
     [[ $output != *sources* ]] || fail "the memory is shown in: $output"
 done
+
+# A new database gets no edges for its references, and is saved just as one that has them.
+sheet a.csv id,next,other 1,3,9 2,1, 3,3,9 4,1,2 5,3,2
+taula sql old.taula 'CREATE TABLE gone (id)'
+taula sql old.taula 'DROP TABLE gone'
+for name in old new; do taula import $name.taula a.csv --ref next=a --ref other=a; done
+cmp old.taula new.taula
