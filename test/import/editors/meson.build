@@ -1,1 +1,5 @@
-import_scripts += {'editors data': find_program('data.sh')}
+import_scripts += {
+  'castledb': find_program('castledb.sh'),
+  'ldtk': find_program('ldtk.sh'),
+  'editors data': find_program('data.sh'),
+}
