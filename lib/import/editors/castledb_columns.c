@@ -190,7 +190,7 @@ static void describe_reference(const tli_cdb_reader *in, const tli_cdb_column *c
     field->target = tli_present_name(in->project->db, target->table);
 }
 
-static void describe_tile(tl_field *field) {
+static void describe_tile(tl_field *field, tli_cdb_form *form) {
     static const tl_field members[] = {{.name = "file", .type = TL_TEXT, .nullable = true},
                                        {.name = "size", .type = TL_I64, .nullable = true},
                                        {.name = "x", .type = TL_I64, .nullable = true},
@@ -200,6 +200,7 @@ static void describe_tile(tl_field *field) {
     field->type = TL_STRUCT;
     field->fields = members;
     field->field_count = sizeof members / sizeof *members;
+    form->value_count = field->field_count;
 }
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than MOST_DEPTH
@@ -242,7 +243,7 @@ static tl_status describe_column(tli_cdb_reader *in, const tli_cdb_column *colum
     case TLI_CDB_COLOR: field->type = TL_I64; break;
     case TLI_CDB_FLOAT: field->type = TL_F64; break;
     case TLI_CDB_REF: describe_reference(in, form->column, field); break;
-    case TLI_CDB_TILE: describe_tile(field); break;
+    case TLI_CDB_TILE: describe_tile(field, form); break;
     case TLI_CDB_ENUM:
     case TLI_CDB_FLAGS: return describe_named(in->project, form->column, field);
     case TLI_CDB_LIST:

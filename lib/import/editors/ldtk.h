@@ -24,6 +24,7 @@ typedef struct tli_ldtk_table {
     tli_json definition;
     tli_sheet *rows;
     tl_field *fields;
+    uint64_t member_count; // of the structs in one row, which take room even where they are null
 } tli_ldtk_table;
 
 typedef struct tli_ldtk_reader {

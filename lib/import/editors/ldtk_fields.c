@@ -116,8 +116,7 @@ static tl_status name_column(tli_project *project, const tli_ldtk_table *table, 
     return TL_OK;
 }
 
-static tl_status declare_field(tli_ldtk_reader *in, const tli_ldtk_table *table, size_t column,
-                               tli_json object) {
+static tl_status declare_field(tli_ldtk_reader *in, tli_ldtk_table *table, size_t column, tli_json object) {
     enum { IDENTIFIER, TYPE, UID, DESCRIPTION, MEMBER_COUNT };
     static const char *const names[] = {"identifier", "__type", "uid", "doc"};
     tli_project *project = in->project;
@@ -132,6 +131,7 @@ static tl_status declare_field(tli_ldtk_reader *in, const tli_ldtk_table *table,
     tl_field *field = &table->fields[column];
     *field = field_of_type(in, type);
     if (*description) field->description = description;
+    if (!field->list) table->member_count += field->field_count;
     for (size_t i = 0; i < field->name_count; i++)
         TLI_TRY(tli_project_spend(project, TLI_BYTES_PER_NAME + strlen(field->names[i].name)));
     if (tl_table_has(in->index, column_key(table, uid)))
@@ -292,6 +292,7 @@ tl_status tli_ldtk_read_fields(tli_ldtk_reader *in, const tli_ldtk_table *table,
                                tli_json object, const char *const *names, size_t count) {
     tli_project *project = in->project;
     TLI_TRY(tli_project_array(project, instances));
+    TLI_TRY(tli_project_spend(project, table->member_count * TLI_BYTES_PER_VALUE));
     bool has_strays = false;
     tli_json rest = instances;
     tli_json instance, value;

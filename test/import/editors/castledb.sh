@@ -184,8 +184,12 @@ shared_types_cannot_multiply_without_limit() {
     rejects limit "$(sheet t "$(printf 's%s=17 ' {0..6})" '')" "${sheets[@]}"
 }
 
+absent_values_count_towards_the_limit() {
+    rejects 'more memory than the limit' "$(sheet a "$(printf 'c%s=14 ' {1..1000})" "$(printf '{},%.0s' {1..1000}){}")"
+}
+
 run_each every_type_has_its_field sub_sheets_are_nested_fields names_that_no_enum_can_have_are_kept \
     only_an_id_or_a_guid_is_a_key a_repeated_id_is_refused separators_name_groups edits_import_with_no_options \
     a_column_can_change_its_type edits_in_the_database_are_kept a_sheet_cannot_take_a_reserved_name a_fault_is_named \
     a_sheet_can_gain_and_lose_its_id a_renamed_id_is_followed_by_an_option options_are_remembered \
-    shared_types_cannot_multiply_without_limit
+    shared_types_cannot_multiply_without_limit absent_values_count_towards_the_limit
