@@ -83,7 +83,8 @@ static void free_key_maps(tli_import *import) {
 static tl_status run(tli_import *import) {
     import->given_ids = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
     import->placeholders = tl_table_new(&(tl_table_desc){.size = sizeof(tli_placeholder)});
-    if (!import->given_ids || !import->placeholders) return TL_ERR_NOMEM;
+    import->known_tokens = tli_arena_array(&import->reading.arena, TLI_KNOWN_TOKENS, sizeof(tli_known_token));
+    if (!import->given_ids || !import->placeholders || !import->known_tokens) return TL_ERR_NOMEM;
     TLI_TRY(tli_import_open_sources(import));
     TLI_TRY(tli_import_read(import));
     TLI_TRY(check_sheets_found(import));

@@ -49,7 +49,7 @@ tl_status import_as_is(tl_import_desc desc) {
 
 static char *export(const char *table, bool json) {
     tl_buffer_free(&exported);
-    OK(tl_export(db, tl_db_find_table(db, table), &(tl_export_desc){.json = json}, &exported));
+    OK(tl_export(db, tl_db_find_table(db, table), &(tl_export_desc){.json = json, .array = true}, &exported));
     return exported.data;
 }
 

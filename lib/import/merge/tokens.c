@@ -55,13 +55,27 @@ bool tli_string_as_cell(tli_string *text, const tl_db *db, const tl_table *table
     return true;
 }
 
+// Many references lead to the same few rows, whose keys are slow to look up.
+static uint64_t token_of_reference(tli_import *import, const tl_field *field, tl_id id) {
+    tli_known_token *known = &import->known_tokens[(id.lo ^ id.hi) % TLI_KNOWN_TOKENS];
+    if (known->field == field && tl_id_equal(known->id, id)) return known->token;
+    import->scratch.count = 0;
+    tli_string_value(&import->scratch,
+                     tli_key_of_reference(import->db, tli_table_called(import->db, field->target), id));
+    *known = (tli_known_token){field, id, token_of_scratch(import)};
+    return known->token;
+}
+
 uint64_t tli_token_of_field(tli_import *import, const tl_table *table, const void *row, size_t field) {
     const tl_value value = tl_row_field(table, row, field);
-    const bool is_natural = value.type == TL_I64 && value.as.natural < TLI_EXACT_TOKENS;
-    if (is_natural && tli_nth_field(table, field)->type == TL_I64)
-        return tli_token_of_number(value.as.natural);
+    const tl_field *described = tli_nth_field(table, field);
+    if (!value.type) return 0;
+    const tl_type type = tli_field_is_single(described) ? described->type : TL_LIST;
+    if (type == TL_I64 && value.as.natural < TLI_EXACT_TOKENS) return tli_token_of_number(value.as.natural);
+    if (type == TL_TEXT) return tli_token_of_text(value.as.text.chars, value.as.text.length);
+    if (type == TL_REF) return token_of_reference(import, described, value.as.id);
     import->scratch.count = 0;
-    if (value.type == TL_TEXT && tli_nth_field(table, field)->type == TL_JSON) {
+    if (type == TL_JSON) {
         add_compact_json(&import->scratch, value.as.text.chars);
         return token_of_scratch(import);
     }

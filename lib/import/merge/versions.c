@@ -11,6 +11,7 @@ typedef struct comparison {
     row_list old_rows, new_rows;
     tli_arena arena;
     size_t width;
+    bool are_blank; // the old rows are null in every column
     uint64_t *old_tokens, *new_tokens;
     uint32_t *matches; // for each of `new_rows`, a position in `old_rows` or TLI_UNRANKED
 } comparison;
@@ -60,6 +61,7 @@ static size_t *choose_columns(comparison *own) {
             if (merge->cells[slot].said) is_filled[slot] = true;
     }
     own->width = 0;
+    own->are_blank = !memchr(is_filled, true, merge->slots.count);
     for (size_t column = 0; column < own->plan->sheet.width; column++)
         if (column != own->plan->id_column && is_filled[merge->slot_of_column[column]])
             columns[own->width++] = column;
@@ -76,6 +78,10 @@ static tl_status compare(comparison *own) {
     own->new_tokens = tli_arena_array(&own->arena, own->new_rows.count, own->width * sizeof(uint64_t));
     own->matches = tli_arena_array(&own->arena, own->new_rows.count, sizeof *own->matches);
     if (!columns || !own->old_tokens || !own->new_tokens || !own->matches) return TL_ERR_NOMEM;
+    if (!own->width && !own->are_blank) {
+        own->new_rows.count = 0;
+        return TL_OK;
+    }
     uint64_t *to = own->old_tokens;
     for (size_t row = 0; row < own->old_rows.count; row++) {
         tli_decode_old_row(merge, own->old_rows.data[row], merge->cells);

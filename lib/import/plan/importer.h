@@ -96,6 +96,14 @@ typedef struct tli_tile_change {
     uint32_t value;
 } tli_tile_change;
 
+#define TLI_KNOWN_TOKENS 4096
+
+typedef struct tli_known_token {
+    const tl_field *field;
+    tl_id id;
+    uint64_t token;
+} tli_known_token;
+
 struct tli_import {
     tli_reading reading;
     tl_db *db;
@@ -118,6 +126,7 @@ struct tli_import {
     tli_arena entries;       // of those
     tl_table *merged_layers; // those that get only their `tile_changes`, and are not replaced; may be NULL
     TLI_VEC(tli_tile_change) tile_changes;
+    tli_known_token *known_tokens; // a cache of those of references, which a write makes stale
     tli_phrase first_conflict;
 };
 

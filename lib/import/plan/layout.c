@@ -70,14 +70,16 @@ static tl_status plan_conversion(const tli_table_plan *plan, size_t number) {
     const bool can_be_null =
         old->nullable || old->type == TL_TEXT || old->type == TL_JSON || old->type == TL_REF;
     column->drops_values = can_be_null && !keeps_values;
-    if (column->drops_values || (old->type != TL_REF && !column->target)) return TL_OK;
+    const bool converts = !keeps_values || tli_values_convert(old, &plan->fields[column->field]);
+    if (column->drops_values || (old->type != TL_REF && !column->target && converts)) return TL_OK;
     const char *cause = "its field cannot be null";
     if (keeps_values)
         cause = "the table has rows with values there that the file lacks; --prune removes them";
     if (keeps_values && is_edit)
         cause = "the database has edits there; change it with 'taula field', or see --overwrite";
     return TLI_FAIL_FILE(TL_ERR_CONFLICT, plan->sheet.path,
-                         "column '%s' cannot change to or from a reference while %s", old->name, cause);
+                         "column '%s' cannot change to or from a reference, list or struct while %s",
+                         old->name, cause);
 }
 
 tl_status tli_plan_conversions(const tli_table_plan *plan) {

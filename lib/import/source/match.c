@@ -223,8 +223,8 @@ static tl_status match(matcher *own) {
     for (int version = 0; version < VERSIONS; version++)
         for (size_t row = 0; row < own->rows[version].count; row++)
             own->partners[version][row] = TLI_UNRANKED;
-    if (!own->width) return TL_OK;
     pair_equal_ends(own);
+    if (!own->width) return TL_OK;
     TLI_TRY(pair_equal_rows(own));
     TLI_TRY(pair_by_own_values(own));
     return pair_in_gaps(own);

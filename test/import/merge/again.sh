@@ -73,7 +73,7 @@ done
 
 # A new database gets no edges for its references, and is saved just as one that has them.
 sheet a.csv id,next,other 1,3,9 2,1, 3,3,9 4,1,2 5,3,2
-taula sql old.taula 'CREATE TABLE gone (id)'
+taula sql old.taula 'CREATE TABLE gone (id TEXT)'
 taula sql old.taula 'DROP TABLE gone'
 for name in old new; do taula import $name.taula a.csv --ref next=a --ref other=a; done
 cmp old.taula new.taula

@@ -213,3 +213,9 @@ Test(merged_cells, so_are_the_tiles_of_a_map) {
     OK(import_map("5,4,0", TL_PREFER_THEIRS));
     cr_assert_eq(tile(-2), 5);
 }
+
+Test(merged_cells, rows_that_are_all_null_keep_their_ids_too) {
+    OK(IMPORT("t.json", "[{\"n\":null},{}]", PLAINLY));
+    OK(IMPORT("t.json", "[{\"n\":null},{}]", PLAINLY));
+    cr_assert(!counts.added && !counts.removed);
+}
