@@ -9,7 +9,7 @@ has "$(taula help --man)" '^\.SS taula import' '\\-\\-prune'
 refuses "no command 'imprt'" taula imprt
 refuses 'has no option --tabel' taula import a b --tabel c
 refuses 'needs a value' taula import a b --table
-refuses 'csv, json or sqlite' taula export a --format xml
+refuses 'csv, json, xlsx or sqlite' taula export a --format xml
 refuses 'absent.taula' taula info absent.taula
 
 mkdir data

@@ -296,7 +296,11 @@ static tl_status infer_header(const tli_sheet *sheet, const tli_precedent *prece
     if (known != TLI_NO_ROW && line_of_row(sheet, known) <= precedent->dialect.header_line) return TL_OK;
     *header = 0;
     TLI_TRY(end ? choose_below_comments(sheet, end, header) : pass_titles(sheet, header));
-    if (known != TLI_NO_ROW) return known <= *header ? TL_OK : fail_two_headers(sheet, *header, known);
+    if (known != TLI_NO_ROW) {
+        if (known > *header) return fail_two_headers(sheet, *header, known);
+        *header = known;
+        return TL_OK;
+    }
     // A file that has none of its names any more may have lost its header.
     const bool is_strange = precedent->column_count > 1 && !count_known_names(sheet, *header, precedent) &&
                             !looks_like_header(sheet, *header);
