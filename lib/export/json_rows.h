@@ -21,8 +21,8 @@ typedef struct tli_json_rows {
     bool has_started, failed;
 } tli_json_rows;
 
-// The `take` of a tli_cell_sink.
-const char *tli_json_rows_take(void *rows, const tli_export_cell *cell);
+// The `take` of a tli_cell_sink whose `ctx` is a tli_json_rows.
+const char *tli_json_rows_take(void *ctx, const tli_export_cell *cell);
 
 // Ends the text, and frees the rest. Returns `status` if that is a failure.
 tl_status tli_json_rows_finish(tli_json_rows *rows, tl_status status);

@@ -15,10 +15,10 @@ static char *copy_of(const char *text) {
 Test(export, formulas_are_guarded_and_come_back) {
     OK(IMPORT("t.json", "[{\"=h\":\"=1+1\",\"n\":-5},{\"=h\":\"'@x\"},{\"=h\":\"-5\"},{\"=h\":\"'tis\"},{}]",
               PLAINLY));
-    char *json = copy_of(as_array("t"));
+    char *json = copy_of(as_json("t"));
     cr_assert_str_eq(as_csv("t"), "'=h,n\n'=1+1,-5\n''@x,\n-5,\n'tis,\n,\"\"\n");
     OK(IMPORT("u.csv", as_csv("t"), PLAINLY));
-    HAS_ROWS("u", json);
+    HOLDS("u", json);
     OK(IMPORT("v.csv", "a\n'=1\n", .raw = true));
     tl_buffer text;
     OK(tl_export(db, tl_db_find_table(db, "v"), &(tl_export_desc){.raw = true, .bom = true}, &text));
@@ -61,10 +61,10 @@ Test(export, any_text_survives_csv) {
             memset(++at, ' ', strlen("\"_id\":\"\",") + 36);
         start_afresh();
         OK(IMPORT("t.json", json.data, PLAINLY));
-        char *expected = copy_of(as_array("t")), *csv = copy_of(as_csv("t"));
+        char *expected = copy_of(as_json("t")), *csv = copy_of(as_csv("t"));
         cr_assert_eq(IMPORT("u.csv", csv, PLAINLY), TL_OK, "%s in:\n%s", tl_last_error(), csv);
         if (counts.rows || strcmp(expected, "[]") != 0)
-            cr_assert_str_eq(as_array("u"), expected, "%s is not %s in:\n%s", as_array("u"), expected, csv);
+            cr_assert_str_eq(as_json("u"), expected, "%s is not %s in:\n%s", as_json("u"), expected, csv);
         tl_buffer_free(&json);
         free(expected), free(csv);
     }
@@ -107,7 +107,7 @@ Test(export, a_programs_row_with_a_null_key_is_not_doubled) {
 Test(export, a_field_called_id_is_not_repeated) {
     OK(IMPORT("t.csv", "_id,n\n5f1,1\n", PLAINLY));
     OK(tl_table_add(tl_db_find_table(db, "t"), NULL, NULL));
-    HAS_ROWS("t", "[{'_id':'5f1','n':1},{'_id':null,'n':null}]");
+    HOLDS("t", "[{'_id':'5f1','n':1},{'_id':null,'n':null}]");
 }
 
 /* ---- What a format cannot hold ---- */
@@ -152,16 +152,16 @@ Test(export, a_null_of_json_needs_csv_and_an_empty_key_needs_json) {
     cr_assert_str_eq(as_csv("t"), "id,more\na,null\nb,\n");
     OK(IMPORT("u.json", "[{\"id\":\"\"}]", PLAINLY));
     FAILS(export_of(tl_db_find_table(db, "u"), false), TL_ERR_CONFLICT, "export JSON");
-    HAS_ROWS("u", "[{'id':''}]");
+    HOLDS("u", "[{'id':''}]");
 }
 
 Test(export, an_empty_text_stays_empty_through_csv) {
     OK(IMPORT("t.json", "[{\"id\":1,\"s\":\"\"},{\"id\":2},{\"id\":3,\"s\":\"x\"}]", PLAINLY));
     cr_assert_str_eq(as_csv("t"), "id,s\n1,\"\"\n2,\n3,x\n");
     OK(IMPORT("t.csv", "id,s\n1,\n2,\n3,\n", PLAINLY));
-    HAS_ROWS("t", "[{'id':1,'s':''},{'id':2,'s':null},{'id':3,'s':null}]");
+    HOLDS("t", "[{'id':1,'s':''},{'id':2,'s':null},{'id':3,'s':null}]");
     OK(IMPORT("t.json", "[{\"id\":1,\"s\":null}]", PLAINLY));
-    HAS_ROWS("t", "[{'id':1,'s':null},{'id':2,'s':null},{'id':3,'s':null}]");
+    HOLDS("t", "[{'id':1,'s':null},{'id':2,'s':null},{'id':3,'s':null}]");
 }
 
 Test(export, a_key_that_could_mean_two_rows_is_refused) {
@@ -227,5 +227,13 @@ Test(export, a_stand_in_is_written_as_its_id_unless_it_has_a_key_of_the_target) 
         cr_assert_str_eq(as_csv("t"), csv);
         free(csv);
     }
-    cr_assert(strstr(as_array("missing"), "'table':'mobs','key':'bow'"), "%s", as_array("missing"));
+    cr_assert(strstr(as_json("missing"), "'table':'mobs','key':'bow'"), "%s", as_json("missing"));
+}
+
+Test(export, rows_that_look_like_notes_come_back_through_csv) {
+    const char *const rows =
+        "[{'name':'text','2024':'int'},{'name':'name','2024':'2024'},{'name':'Total','2024':'x'}]";
+    OK(IMPORT_JSON("t.json", rows, PLAINLY));
+    OK(IMPORT("u.csv", as_csv("t"), PLAINLY));
+    HOLDS("u", rows);
 }

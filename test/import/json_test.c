@@ -1,5 +1,5 @@
 // The forms of JSON that are tables.
-#include "import/json/exports.h"
+#include "import/project.h"
 
 TestSuite(json, .init = project_start, .fini = project_finish);
 
@@ -15,15 +15,15 @@ Test(json, every_form_gives_the_same_rows) {
     };
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++, start_afresh()) {
         cr_assert_eq(IMPORT("t.json", forms[i], PLAINLY), TL_OK, "form %zu: %s", i, tl_last_error());
-        HAS_ROWS("t", "[{'id':0,'name':'a//b'},{'id':7,'name':'é'}]");
+        HOLDS("t", "[{'id':0,'name':'a//b'},{'id':7,'name':'é'}]");
         cr_assert_str_eq(types_of("t"), "It");
     }
     OK(IMPORT("one.jsonl", "{\"a\":1}", PLAINLY));
-    HAS_ROWS("one", "[{'a':1}]");
+    HOLDS("one", "[{'a':1}]");
     OK(IMPORT("none.json", "[]", PLAINLY));
-    HAS_ROWS("none", "[]");
+    HOLDS("none", "[]");
     OK(IMPORT("none.json", "[{\"id\":1}]", PLAINLY));
-    HAS_ROWS("none", "[{'id':1}]");
+    HOLDS("none", "[{'id':1}]");
 }
 
 Test(json, nested_and_mixed_values_are_kept_whole) {
@@ -34,17 +34,17 @@ Test(json, nested_and_mixed_values_are_kept_whole) {
               "{\"m\":1,\"s\":\"8\",\"big\":1,\"late\":-0.0}]",
               PLAINLY));
     cr_assert_str_eq(types_of("t"), "jjtjjtr");
-    HAS_ROWS("t", "[{'a':[1,null,{'b "
-                  "c':1.50}],'m':'1','s':'007','big':123456789012345678901234567890,'z':'a\\u0000b','e':'','"
-                  "late':null},"
-                  "{'a':null,'m':1,'s':'8','big':1,'z':null,'e':null,'late':-0.0}]");
+    HOLDS("t", "[{'a':[1,null,{'b "
+               "c':1.50}],'m':'1','s':'007','big':123456789012345678901234567890,'z':'a\\u0000b','e':'','"
+               "late':null},"
+               "{'a':null,'m':1,'s':'8','big':1,'z':null,'e':null,'late':-0.0}]");
 }
 
 Test(json, an_object_keeps_its_keys) {
     OK(IMPORT("a.json", "{\"811\":[{\"n\":1}],\"2\":[]}", PLAINLY));
-    HAS_ROWS("a", "[{'id':811,'value':[{'n':1}]},{'id':2,'value':[]}]");
+    HOLDS("a", "[{'id':811,'value':[{'n':1}]},{'id':2,'value':[]}]");
     OK(IMPORT("b.json", "{\"sword\":{\"id\":3},\"bow\":{\"id\":3}}", PLAINLY));
-    HAS_ROWS("b", "[{'key':'sword','id':3},{'key':'bow','id':3}]");
+    HOLDS("b", "[{'key':'sword','id':3},{'key':'bow','id':3}]");
     cr_assert_str_eq(types_of("b"), "Ti");
 }
 
@@ -75,14 +75,14 @@ Test(json, several_files_make_one_table) {
     FAILS(import_as_is((tl_import_desc){.paths = TEXTS("."), .table = "t"}), TL_ERR_EXISTS,
           "c.csv: line 2, column 1 (id): the key '1' is already on line 2 of ./a.csv");
     OK(import_as_is((tl_import_desc){.paths = TEXTS("a.csv", "b.json"), .table = "t"}));
-    HAS_ROWS("t", "[{'id':1,'n':5,'m':null},{'id':2,'n':0.5,'m':true}]");
+    HOLDS("t", "[{'id':1,'n':5,'m':null},{'id':2,'n':0.5,'m':true}]");
     put("a.json", "[]");
     FAILS(import_as_is((tl_import_desc){.paths = TEXTS(".")}), TL_ERR_EXISTS, "would both be the table 'a'");
 }
 
 Test(json, a_null_among_keyed_objects_is_an_empty_row) {
     OK(IMPORT("t.json", "{\"a\":{\"n\":1},\"b\":null}", PLAINLY));
-    HAS_ROWS("t", "[{'id':'a','n':1},{'id':'b','n':null}]");
+    HOLDS("t", "[{'id':'a','n':1},{'id':'b','n':null}]");
     OK(IMPORT("u.json", "{\"version\":1,\"items\":[{\"n\":1}]}", PLAINLY));
     WARNED("its members are not all objects");
 }
@@ -92,7 +92,6 @@ Test(json, files_with_some_of_the_columns_join_one_table) {
         put("3.json", "[{\"id\":3,\"b\":\"6\"}]");
     put("4.json", "[{\"b\":7,\"id\":4}]"), put("5.json", "[{\"id\":5}]");
     OK(import_as_is((tl_import_desc){.paths = TEXTS("."), .table = "t"}));
-    HAS_ROWS("t",
-             "[{'id':1,'a':'x','b':null},{'id':2,'a':'5','b':null},{'id':3,'a':null,'b':'6'},{'id':4,'a':"
-             "null,'b':7},{'id':5,'a':null,'b':null}]");
+    HOLDS("t", "[{'id':1,'a':'x','b':null},{'id':2,'a':'5','b':null},{'id':3,'a':null,'b':'6'},{'id':4,'a':"
+               "null,'b':7},{'id':5,'a':null,'b':null}]");
 }

@@ -226,6 +226,7 @@ static tl_status settle_objects(tli_import *import, file_list found) {
 // `path` is what messages call the sheet.
 static tl_status add_json(tli_import *import, const char *path, const tli_json_file *files, size_t count,
                           tli_sheet *sheet) {
+    TLI_ASSUME(files);
     TLI_TRY(tli_check_table_name(path, files->table));
     TLI_TRY(tli_recall_precedent(import, files->table, files->path, NULL));
     *sheet = (tli_sheet){.table = files->table, .path = path, .precedent = import->reading.precedent};

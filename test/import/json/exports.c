@@ -5,13 +5,14 @@
 
 #define LONGEST_TEXT 16384
 
-static tl_buffer export(const char *table, bool array) {
+static tl_buffer export(const char *table) {
     tl_buffer text;
-    OK(tl_export(db, tl_db_find_table(db, table), &(tl_export_desc){.json = true, .array = array}, &text));
+    OK(tl_export(db, tl_db_find_table(db, table), &(tl_export_desc){.json = true}, &text));
     return text;
 }
 
-static const char *on_one_line(tl_buffer text) {
+const char *in_shape(const char *table) {
+    tl_buffer text = export(table);
     static char line[LONGEST_TEXT];
     cr_assert_lt(text.size, sizeof line);
     char *out = line;
@@ -22,16 +23,8 @@ static const char *on_one_line(tl_buffer text) {
     return line;
 }
 
-const char *in_shape(const char *table) {
-    return on_one_line(export(table, false));
-}
-
-const char *as_array(const char *table) {
-    return on_one_line(export(table, true));
-}
-
 void export_to(const char *table, const char *path) {
-    tl_buffer text = export(table, false);
+    tl_buffer text = export(table);
     put(path, text.data);
     tl_buffer_free(&text);
 }

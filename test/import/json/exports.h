@@ -1,11 +1,11 @@
-// A table's JSON export, on one line and with apostrophes for its quotes. Each is good until the next call.
+// JSON files, and exports in their shapes.
 #ifndef TEST_JSON_EXPORTS_H
 #define TEST_JSON_EXPORTS_H
 
 #include "import/project.h"
 
+// As as_json(), but in the shape that was imported.
 const char *in_shape(const char *table);
-const char *as_array(const char *table);
 
 // Writes the export in the table's shape to a file.
 void export_to(const char *table, const char *path);
@@ -14,7 +14,6 @@ void export_to(const char *table, const char *path);
 void put_json(const char *path, const char *text);
 
 #define GIVES(table, json) cr_assert_str_eq(in_shape(table), json, "%s gives %s", table, in_shape(table))
-#define HAS_ROWS(table, json) cr_assert_str_eq(as_array(table), json, "%s has %s", table, as_array(table))
 
 // Of a file or a folder, with `reshape` and any further members.
 #define IMPORT_PATH(path, ...)                                                                               \

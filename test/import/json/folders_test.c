@@ -106,9 +106,9 @@ Test(objects, tables_beside_each_other_stay_tables) {
     put_json("data/spells/bolt.json", "{'id':'bolt','mana':1}");
     OK(IMPORT_PATH("data", PLAINLY));
     cr_assert_eq(counts.tables, 7);
-    HAS_ROWS("loot", "[{'id':'rat','gold':1},{'id':'bat','gold':2}]");
-    HAS_ROWS("settings", "[{'id':'title','value':'Rats'},{'id':'lives','value':3}]");
-    HAS_ROWS("spells", "[{'id':'bolt','mana':1}]");
+    HOLDS("loot", "[{'id':'rat','gold':1},{'id':'bat','gold':2}]");
+    HOLDS("settings", "[{'id':'title','value':'Rats'},{'id':'lives','value':3}]");
+    HOLDS("spells", "[{'id':'bolt','mana':1}]");
     OK(IMPORT_PATH("data", PLAINLY));
     cr_assert(counts.tables == 7 && counts.added == 0);
 }
@@ -127,12 +127,12 @@ Test(objects, what_has_two_readings_is_refused_until_an_option_settles_it) {
     FAILS(IMPORT_PATH("lang", .one_row = true, .keyed = true), TL_ERR_ARG, "exclude");
     OK(IMPORT_PATH("lang", .keyed = true));
     OK(IMPORT_PATH("lang", PLAINLY));
-    HAS_ROWS("de", "[{'id':'yes','value':'Ja'},{'id':'no','value':'Nein'}]");
+    HOLDS("de", "[{'id':'yes','value':'Ja'},{'id':'no','value':'Nein'}]");
     HAS_NO_TABLE("lang");
     start_afresh();
     OK(IMPORT_PATH("lang", .one_row = true));
     OK(IMPORT_PATH("lang", PLAINLY));
-    HAS_ROWS("lang", "[{'id':'de','yes':'Ja','no':'Nein'},{'id':'en','yes':'Yes','no':'No'}]");
+    HOLDS("lang", "[{'id':'de','yes':'Ja','no':'Nein'},{'id':'en','yes':'Yes','no':'No'}]");
     HAS_NO_TABLE("de");
 }
 
@@ -161,7 +161,7 @@ Test(objects, a_table_that_exists_tells_the_reading) {
     // A table of keys and values that remembers no file stays one.
     OK(IMPORT("mod.csv", "id,value\nid,rats\nversion,1a\n", .forget = true));
     OK(IMPORT_JSON("mod.json", "{'id':'rats','version':'2a'}", .overwrite = true));
-    HAS_ROWS("mod", "[{'id':'id','value':'rats'},{'id':'version','value':'2a'}]");
+    HOLDS("mod", "[{'id':'id','value':'rats'},{'id':'version','value':'2a'}]");
 }
 
 Test(objects, a_fault_names_its_own_file) {

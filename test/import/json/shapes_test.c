@@ -32,12 +32,12 @@ static void rename_field(size_t number, const char *name) {
 static void check_comes_back(const char *path) {
     char rows[16384];
     char shaped[16384];
-    (void)snprintf(rows, sizeof rows, "%s", as_array("t"));
+    (void)snprintf(rows, sizeof rows, "%s", as_json("t"));
     (void)snprintf(shaped, sizeof shaped, "%s", in_shape("t"));
     export_to("t", path);
     cr_assert_eq(IMPORT_PATH(path, .table = "t"), TL_OK, "%s: %s", shaped, tl_last_error());
     cr_assert(!counts.added && !counts.removed, "%s", shaped);
-    HAS_ROWS("t", rows);
+    HOLDS("t", rows);
     GIVES("t", shaped);
 }
 
@@ -92,7 +92,7 @@ Test(shapes, lines_stay_lines) {
 
 Test(shapes, an_array_with_every_member_can_be_asked_for) {
     OK(IMPORT_JSON("t.json", "{'rat':{'hp':5},'bat':{}}", PLAINLY));
-    HAS_ROWS("t", "[{'id':'rat','hp':5},{'id':'bat','hp':null}]");
+    HOLDS("t", "[{'id':'rat','hp':5},{'id':'bat','hp':null}]");
     OK(IMPORT("u.csv", "id,hp\nbat,\n", PLAINLY));
     GIVES("u", "[{'id':'bat','hp':null}]");
 }
