@@ -1,5 +1,5 @@
-/// Importing data that other tools have made: CSV, TSV and JSON files become tables, and Tiled maps become
-/// grids. This call is in the library `taula-text`.
+/// Importing data that other tools have made: spreadsheets and JSON files become tables, and the maps of
+/// level editors become grids. This call is in the library `taula-text`.
 #ifndef TAULA_IMPORT_H
 #define TAULA_IMPORT_H
 
@@ -19,7 +19,7 @@ typedef struct tl_texts {
 
 /// What tl_import() reads, and how. Only `paths` is required.
 ///
-/// The members from `table` to `prune` are options of the command `taula import`, and messages call them by
+/// Most members are options of the command `taula import`, and messages call them by
 /// the names of those options: `keyless` is --no-key, and `ref_files` is --refs. If only one table is
 /// imported, a rule may leave out its "TABLE.".
 typedef struct tl_import_desc {
@@ -29,12 +29,12 @@ typedef struct tl_import_desc {
 
     tl_texts keys;      ///< Rules "TABLE.COLUMN[,COLUMN]", which give a table's key.
     tl_texts keyless;   ///< The names of tables whose `id` column is not a key.
-    tl_texts refs;      ///< Rules "TABLE.COLUMN=TARGET": the column holds keys of the table TARGET.
+    tl_texts refs;      ///< Rules "TABLE.PATH=TARGET": a column, or a path in it, holds keys of TARGET.
     tl_texts ref_files; ///< Paths of files of such rules, with the columns table, column and target.
-    tl_texts types;     ///< Rules "TABLE.COLUMN=TYPE", where TYPE is int, real, bool, text or json.
+    tl_texts types;     ///< Rules "TABLE.PATH=TYPE", with a type such as int, text, u8, enum or f32[3].
     tl_texts links;     ///< The names of tables of two references, which become many-to-many links.
 
-    const char *encoding; ///< The files' encoding, as iconv names it. If NULL, it is detected.
+    const char *encoding; ///< The files' encoding, as iconv names it. A byte order mark comes first.
     char separator;       ///< The character between cells. If 0, it is detected.
     char decimal;         ///< The decimal mark, '.' or ','. If 0, it is detected.
     size_t header_line;   ///< The line that has the columns' names. If 0, it is detected.
@@ -56,27 +56,28 @@ typedef struct tl_import_desc {
     void *ctx; ///< Passed to the callbacks.
 
     tl_texts sheets; ///< The sheets to read from workbooks. If there are none, all that are visible are read.
-    bool no_header;  ///< The first row is data. The columns are called column_1, column_2 and so on.
-    bool no_quotes;  ///< In CSV and TSV, a quotation mark is a character like any other.
 
+    // These settle a file that can be read in two ways, and its table remembers them.
+    bool no_header;  ///< The first row is data. The columns are called column_1, column_2 and so on.
+    bool quotes;     ///< In CSV and TSV, quotes enclose a cell even where its lines look like rows.
+    bool no_quotes;  ///< In CSV and TSV, a quotation mark is a character like any other.
+    bool keep_notes; ///< Rows that look like comments, types or totals are data.
+    bool skip_notes; ///< A row that could be either data or such a note is not data.
+    bool one_row;    ///< A JSON file that is an object is one row.
+    bool keyed;      ///< A JSON file that is an object holds a row in each member, or wraps an array of rows.
+
+    // Importing again is a merge of the file, the table, and what the table remembers of the file.
+    bool overwrite; ///< Take all that the files say, even where only the database has changed.
+    bool forget;    ///< Remember nothing for these tables, so that their next import is no merge.
+    /// Which side wins where both have changed a cell: "ours" is the database, and "theirs" the file.
+    tl_preference prefer;
     /// Tables remember their files by paths from this folder, such as the database's own. NULL means ".".
     const char *root;
     const char *source; ///< If not NULL, the one file counts as a new version of the file with this path.
     tl_texts renames;   ///< Rules "TABLE.OLD=NEW": the file has renamed a column, and its field follows.
     tl_texts drops;     ///< Rules "TABLE.COLUMN": the file has dropped a column, and its field goes too.
-    /// Which side wins where both have changed a cell: "ours" is the database, and "theirs" the file.
-    tl_preference prefer;
-    bool overwrite; ///< Take all that the files say, even where only the database has changed.
     /// If not NULL, this is called for each conflict, whether or not `prefer` settles it. `base` is NULL.
     void (*on_conflict)(const tl_conflict *conflict, void *ctx);
-
-    bool quotes; ///< In CSV and TSV, quotes enclose a cell even where its lines look like rows.
-    bool
-        keep_notes; ///< Every row below the header is data, even if it looks like a comment, types or totals.
-    bool skip_notes; ///< A row that could be either data or such a note is not data.
-    bool one_row;    ///< A JSON file that is an object is one row.
-    bool keyed;      ///< A JSON file that is an object holds a row in each member, or wraps an array of rows.
-    bool forget;     ///< Remember nothing for these tables, so that the next import cannot be a merge.
 } tl_import_desc;
 
 /// What an import has read and done.
@@ -97,8 +98,9 @@ typedef struct tl_import_counts {
 ///
 /// A fault in the files changes nothing. Writing the rows can still fail, for lack of memory or because of
 /// one of the database's own rules; the changes to tables and fields then stay. Fails with TL_ERR_NOT_FOUND
-/// if a file is absent, or a table or column that a rule names. Fails with TL_ERR_BUSY inside a transaction,
-/// a query loop or a callback.
+/// if a file is absent, or a table or column that a rule names. Fails with TL_ERR_CONFLICT, and
+/// changes nothing, if there is a conflict and no side is preferred. Fails with TL_ERR_BUSY inside a
+/// transaction, a query loop or a callback.
 TL_API tl_status tl_import(tl_db *db, const tl_import_desc *desc, tl_import_counts *counts);
 
 TL_END_C

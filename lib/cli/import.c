@@ -195,28 +195,30 @@ static int run(const cli_call *call) {
 const cli_command cli_import = {
     .name = "import",
     .operands = "DB FILE|DIR...",
-    .summary = "Bring in CSV, TSV, JSON and Tiled maps",
-    .details = "Makes DB if there is none, and a table for each file, named after the file. Types, "
-               "encodings, separators and headers are found out; where a file "
-               "is ambiguous, the message names the option that settles it.\n"
-               "A row's id comes from its key, by default the column id, guid, uuid or ---, so importing "
-               "again updates rows in place and keeps what refers to "
-               "them. A table remembers its key, types and references. A reference to an absent row points "
-               "at a placeholder in the table 'missing', until a "
-               "later import brings that row.\n"
-               "Limits: 1999 columns, 16 MiB a cell, JSON nested 256 deep, 1 GiB a file.",
+    .summary = "Bring in CSV, xlsx, JSON, CastleDB, LDtk and Tiled files",
+    .details =
+        "Makes DB if there is none, and a table for each file or sheet, named after it. Types, separators "
+        "and headers are found out; where a file has two readings, the message names the option that settles "
+        "it.\n"
+        "A row's id comes from its key, by default the column id, guid, uuid or ---. A table remembers its "
+        "key, types, references and options. A reference to an absent row points at a placeholder in the "
+        "table 'missing', until a later import brings that row.\n"
+        "Importing again is a merge: what only the file has changed is taken, and what only the database has "
+        "changed is kept. Where both have changed a cell, the import lists it and writes nothing.\n"
+        "Limits: 1999 columns, 16 MiB a cell, JSON nested 256 deep, 1 GiB a file.",
     .examples = "taula import game.taula items.csv recipes.csv --ref recipes.result=items\n"
                 "taula import game.taula data/ --refs refs.csv --key names.item,language\n"
+                "taula import game.json design.xlsx --dry-run\n"
                 "taula import game.taula export-7.csv --table items --prune",
     .options =
         (const cli_option[]){
             {"table", "NAME", "Put all the files into this table."},
             {"key", "TABLE.COLUMN[,COLUMN]", "What tells the table's rows apart."},
             {"no-key", "TABLE", "Do not take its id column for a key."},
-            {"ref", "TABLE.COLUMN=TARGET", "The column holds keys of the table TARGET."},
+            {"ref", "TABLE.PATH=TARGET", "The column, or a path such as drops[].item, holds keys of TARGET."},
             {"refs", "FILE.csv", "Many of those, under the header table,column,target."},
             {"link", "TABLE", "Make a table of two references a many-to-many link."},
-            {"type", "TABLE.COLUMN=TYPE", "One of int, real, bool, text and json."},
+            {"type", "TABLE.PATH=TYPE", "Such as int, real, bool, text, json, u8, enum, text[] or f32[3]."},
             {"prune", NULL, "Remove the rows that the files no longer have."},
             {"dry-run", NULL, "Show what would change, and save nothing."},
             {"prefer", "file|database", "The side that wins where both have changed a cell."},
