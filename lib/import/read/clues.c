@@ -65,7 +65,7 @@ bool tli_is_word_for_total(const char *text) {
     static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum",
                                         "summe", "gesamt", "totale",      "suma",     "Итого",
                                         "合计",  "合計",   NULL};
-    return is_one_of(words, word_before(text, ":"));
+    return is_one_of(words, word_before(text, ":("));
 }
 
 bool tli_read_type_name(const char *text, tl_type *type) {
@@ -95,7 +95,9 @@ bool tli_read_type_name(const char *text, tl_type *type) {
 }
 
 bool tli_is_clue(const char *text, const char *name) {
-    if (!name) return tli_is_value(text) || tli_is_id_or_date(text);
+    if (!name)
+        return (*text >= '0' && *text <= '9') || *text == '$' || tli_is_value(text) ||
+               tli_is_id_or_date(text);
     tl_type type;
     return strcmp(text, name) == 0 || tli_is_usual_name(text) || tli_is_word_for_total(text) ||
            tli_read_type_name(text, &type);

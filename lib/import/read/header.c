@@ -80,11 +80,14 @@ static bool is_surely_titles(const tli_sheet *sheet, title_block titles) {
         if (titles.wide_rows > 2 && has_values_throughout(sheet, titles)) return false;
     }
     if (titles.wide_rows) return (named && above_values) || ((named || above_values) && titles.set_off);
-    if (named || above_values) return true;
-    // A column of texts may have a few with commas.
+    // The one cell may also head a column of texts that have separators in them. A spreadsheet pads a title.
+    const bool is_padded = !sheet->lengths || sheet->lengths[titles.first] >= header.filled;
+    if (named) return true;
+    if (!is_padded && is_cut_sentence(sheet, titles.below)) return above_values && titles.set_off;
+    if (above_values) return true;
     const size_t next = titles.below + 1;
-    if (is_cut_sentence(sheet, titles.below) || titles.below - titles.first > FEW_TITLES) return false;
-    return (titles.set_off || header.filled > 2) && next < sheet->height && tli_count_filled(sheet, next) > 1;
+    if (titles.below - titles.first > FEW_TITLES || next == sheet->height) return false;
+    return (titles.set_off || (is_padded && header.filled > 2)) && tli_count_filled(sheet, next) > 1;
 }
 
 // Whether a row that is no fuller than those above it starts the table all the same: it follows a blank row,
@@ -216,6 +219,10 @@ static tl_status choose_below_comments(const tli_sheet *sheet, size_t end, size_
         const bool is_below = is_named ? is_remark && next.has_usual_name : is_remark || next.has_usual_name;
         if (!is_below) return fail_two_headers(sheet, comment, end);
     }
+    // Rows such as `#ff0000,255` are as likely to be data as comments.
+    const tli_profile last = tli_profile_row(sheet, end - 1);
+    if (last.mark == TLI_WORD_MARK && last.values && !looks_like_header(sheet, end))
+        return fail_two_headers(sheet, 0, end);
     *header = end;
     return pass_titles(sheet, header);
 }
@@ -248,25 +255,32 @@ static size_t known_header(const tli_sheet *sheet, const tli_precedent *preceden
 
 /* ---- Choosing ---- */
 
-static size_t count_repeats_below(const tli_sheet *sheet, size_t row, size_t column) {
-    size_t count = 0;
+static bool starts_as_amount(const char *text) {
+    return (*text >= '0' && *text <= '9') || *text == '$';
+}
+
+// Whether a cell is of a kind with those below it: a text that is common there, or one like 50% or 1d6.
+static bool is_like_cells_below(const tli_sheet *sheet, size_t row, size_t column) {
+    const char *text = tli_cell(sheet, row, column);
+    size_t repeats = 0;
     for (size_t i = row + 1; i < sheet->height && i <= row + TLI_SAMPLE_ROWS; i++) {
         const char *cell = tli_cell(sheet, i, column);
         if (!cell || tli_cell_is_literal(sheet, i, column)) continue;
-        if (strcmp(cell, tli_cell(sheet, row, column)) == 0) count++;
+        if (starts_as_amount(text) && starts_as_amount(cell)) return true;
+        if (column > 0 && strcmp(cell, text) == 0) repeats++;
     }
-    return count;
+    return repeats > 1;
 }
 
-// Whether a row that is to be the header has a number, an id, or a text that is common in its column.
 static bool looks_like_data(const tli_sheet *sheet, size_t row) {
     const tli_profile profile = tli_profile_row(sheet, row);
     if (profile.has_usual_name && !tli_cell_is_value(sheet, row, profile.first)) return false;
+    if (profile.mark == TLI_WORD_MARK && tli_is_value(past_mark(tli_cell(sheet, row, 0)))) return true;
     const bool is_above_values = heads_values(sheet, row);
     for (size_t i = 0; i < sheet->width; i++) {
         if (!tli_cell_is_filled(sheet, row, i) || tli_cell_is_literal(sheet, row, i)) continue;
         if (tli_cell_is_value(sheet, row, i) || tli_is_id_or_date(tli_cell(sheet, row, i))) return true;
-        if (i > 0 && !is_above_values && count_repeats_below(sheet, row, i) > 1) return true;
+        if (!is_above_values && is_like_cells_below(sheet, row, i)) return true;
     }
     return false;
 }

@@ -1,5 +1,7 @@
 // Telling data from *notes* below the header: comments, types, units, headings and totals. A row that could
 // be either is refused, until an option says which it is.
+#include <math.h>
+
 #include "import/read/header.h"
 #include "schema/types.h"
 #include "tool/numerals.h"
@@ -115,7 +117,9 @@ static bool could_be_units(note_finder *finder, size_t row, tli_profile profile)
     for (size_t i = 0; i < finder->sheet->width; i++) {
         if (!tli_cell_is_filled(finder->sheet, row, i) || !has_values(finder, i)) continue;
         const char *cell = tli_cell(finder->sheet, row, i);
-        if (i == profile.first || *cell == '(' || *cell == '[') return true;
+        const bool is_symbol = strlen(cell) <= 2 && !strchr("-?", *cell);
+        if (i == profile.first || *cell == '(' || *cell == '[' || is_symbol) return true;
+        if (tli_same_letters(cell, finder->sheet->names[i])) return true;
         count++;
     }
     return count > 1 || (count && (finder->kept || profile.first > 0 || profile.has_usual_name));
@@ -148,6 +152,29 @@ static bool could_be_heading(note_finder *finder, size_t row, tli_profile profil
         return !profile.is_literal || strchr(tli_cell(sheet, row, profile.first), sheet->separator);
     if (profile.is_literal) return false;
     return is_short(finder, row) || tli_follows_blank_row(sheet, row);
+}
+
+// Whether a row's first value is the sum of the two or more above it.
+static bool has_sum(const note_finder *finder, size_t row, size_t column) {
+    double rest = 0;
+    for (size_t i = finder->first_row; i <= row; i++) {
+        const char *cell = tli_cell(finder->sheet, i, column);
+        tl_value number = tli_read_numeral(cell ? cell : "", '.').value;
+        if (!number.type) continue;
+        (void)tli_make_real(&number);
+        if (i == row)
+            return finder->kept > 1 && rest != 0 && fabs(rest - number.as.real) <= 1e-9 * fabs(rest);
+        rest += number.as.real;
+    }
+    return false;
+}
+
+static bool could_be_totals(const note_finder *finder, size_t row, tli_profile profile) {
+    const tli_sheet *sheet = finder->sheet;
+    if (!finder->kept || !profile.values) return false;
+    if (profile.values < profile.filled) return tli_is_word_for_total(tli_cell(sheet, row, profile.first));
+    const bool lacks_label = profile.first > 0 && tli_cell_is_filled(sheet, row - 1, 0);
+    return lacks_label && row + 1 == sheet->height && has_sum(finder, row, profile.first);
 }
 
 // The fast path: most rows start with a digit.
@@ -188,8 +215,7 @@ static row_verdict judge_row(note_finder *finder, size_t row) {
         return could_be("units or another header");
     if (is_short(finder, row) && has_values(finder, 0) && !profile.first && !tli_cell_is_value(sheet, row, 0))
         return could_be("a note");
-    const bool is_labelled_total = tli_is_word_for_total(tli_cell(sheet, row, profile.first));
-    return finder->kept && profile.values && is_labelled_total ? could_be("a row of totals") : is_data;
+    return could_be_totals(finder, row, profile) ? could_be("a row of totals") : is_data;
 }
 
 // Has the options, or else those of an earlier import, decide a row that may be data.
