@@ -4,7 +4,7 @@
 . "$(dirname "$0")/../usage/common.sh"
 
 has "$(taula --version)" '^taula [0-9]+\.[0-9]+'
-has "$(taula import --help)" '^usage: taula import DB' '--ref TABLE.COLUMN=TARGET' '^Examples:'
+has "$(taula import --help)" '^usage: taula import DB' '--ref TABLE.PATH=TARGET' '^Examples:'
 has "$(taula help --man)" '^\.SS taula import' '\\-\\-prune'
 refuses "no command 'imprt'" taula imprt
 refuses 'has no option --tabel' taula import a b --tabel c

@@ -12,6 +12,10 @@ static bool is_undecided(const tli_import *import, const tli_table_plan *plan, s
            plan->fields[number].type == TL_TEXT && tli_field_is_undecided(plan->table, number);
 }
 
+static void mark_as_decided(const tli_import *import, tl_field *field) {
+    if (tli_has_undecided_mark(field) && import->reading.desc->reshape) field->description = NULL;
+}
+
 // The type that a rule, the table or the file gives a column; 0 if its cells are to decide. A field that
 // exists keeps its type, so that a slip in one cell is an error and not a new type.
 static tl_type required_type(const tli_import *import, const tli_table_plan *plan, size_t number) {
@@ -70,7 +74,7 @@ static tl_status take_declared(tli_import *import, tli_table_plan *plan, size_t 
         column->target = NULL;
     }
     if (column->target && declared->type != TL_REF) return TL_OK;
-    if (is_undecided(import, plan, column->field)) {
+    if (declared->type != TL_TEXT && is_undecided(import, plan, column->field)) {
         const tl_field old = *field;
         *field = *declared;
         field->name = old.name;
@@ -115,7 +119,7 @@ static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli
     TLI_TRY(tli_plan_compound(import, plan, number));
     tl_field *field = &plan->fields[column->field];
     if (column->item_type) {
-        if (tli_has_undecided_mark(field) && import->reading.desc->reshape) field->description = NULL;
+        mark_as_decided(import, field);
         note_change(plan, column);
         return TL_OK;
     }
@@ -127,8 +131,9 @@ static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli
     if (!type) {
         type = TL_TEXT;
         field->description = TLI_UNDECIDED;
-    } else if (tli_has_undecided_mark(field) && import->reading.desc->reshape) {
-        field->description = NULL;
+    } else if (type != TL_TEXT || cells.type || column->asked_type ||
+               !is_undecided(import, plan, column->field)) {
+        mark_as_decided(import, field);
     }
     if (required == TL_TEXT && tli_is_number_type(cells.type)) warn_of_numbers_as_text(import, plan, number);
     set_type(plan, column, widened_type(import, plan, number, cells, type));
