@@ -34,7 +34,7 @@ typedef struct tl_import_desc {
     tl_texts types;     ///< Rules "TABLE.PATH=TYPE", with a type such as int, text, u8, enum or f32[3].
     tl_texts links;     ///< The names of tables of two references, which become many-to-many links.
 
-    const char *encoding; ///< The files' encoding, as iconv names it. A byte order mark comes first.
+    const char *encoding; ///< The files' encoding, as iconv names it, if they have no byte order mark.
     char separator;       ///< The character between cells. If 0, it is detected.
     char decimal;         ///< The decimal mark, '.' or ','. If 0, it is detected.
     size_t header_line;   ///< The line that has the columns' names. If 0, it is detected.
@@ -61,7 +61,7 @@ typedef struct tl_import_desc {
     bool no_header;  ///< The first row is data. The columns are called column_1, column_2 and so on.
     bool quotes;     ///< In CSV and TSV, quotes enclose a cell even where its lines look like rows.
     bool no_quotes;  ///< In CSV and TSV, a quotation mark is a character like any other.
-    bool keep_notes; ///< Rows that look like comments, types or totals are data.
+    bool keep_notes; ///< A row that looks like a comment, a heading, units or totals is data.
     bool skip_notes; ///< A row that could be either data or such a note is not data.
     bool one_row;    ///< A JSON file that is an object is one row.
     bool keyed;      ///< A JSON file that is an object holds a row in each member, or wraps an array of rows.

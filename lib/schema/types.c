@@ -1,15 +1,8 @@
 // The rules of field types that hold wherever the values are stored.
 #include "schema/types.h"
 
-#include <taula/entity.h>
-
 #include <math.h>
 #include <stdio.h>
-
-bool tli_is_reserved_table_name(const char *name) {
-    return *name == '$' && strcmp(name, TL_DISABLED_TABLE) != 0 && strcmp(name, TL_CHECKS_TABLE) != 0 &&
-           strcmp(name, TL_SOURCES_TABLE) != 0;
-}
 
 /* ---- Types ---- */
 

@@ -8,10 +8,6 @@
 
 #include "schema/json.h"
 
-// Whether no table of a database can have this name. Those that start with $ are the library's own, but a
-// few of them are added and saved like any other.
-bool tli_is_reserved_table_name(const char *name);
-
 /* ---- Types ---- */
 
 // The type of a fixed array. A field says that with its `count`.

@@ -1,6 +1,7 @@
 // The order of a snapshot's sections, and the entries that describe tables, links and layers. Each thing's
 // writer is followed by its reader.
 #include "wire/snapshot.h"
+#include "db/reserved.h"
 
 #include "schema/types.h"
 

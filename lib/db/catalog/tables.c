@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "db/catalog/catalog.h"
+#include "db/reserved.h"
 #include "db/storage/storage.h"
-#include "schema/types.h"
 
 tl_status tli_refuse_system(const tl_table *table) {
     return TLI_FAIL(TL_ERR_ARG, "table '%s' is the library's own, and is written only through its own calls",

@@ -292,7 +292,11 @@ tl_status tli_assign_slots(tli_import *import, tli_table_plan *plan) {
         *slot = TLI_NO_POSITION;
         if (i == plan->id_column) continue;
         TLI_TRY(slot_for_field(import, plan, plan->columns[i].field, slot));
-        merge->slots.data[*slot].name = plan->file_names[i];
+        tli_source_column *column = &merge->slots.data[*slot];
+        column->name = plan->file_names[i];
+        if (merge->field_of_slot[*slot] == TLI_NO_POSITION) column->typed = false;
+        if (plan->columns[i].asked_type) column->typed = true;
+        plan->columns[i].was_typed = column->typed;
     }
     return TL_OK;
 }

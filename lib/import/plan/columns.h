@@ -28,6 +28,7 @@ typedef struct tli_path_rule {
 typedef struct tli_column_plan {
     size_t field;       // TLI_NO_POSITION for the column of ids
     tl_type asked_type; // by a rule, or 0
+    bool was_typed;     // by a rule of this import or of an earlier one
     const char *target; // of a reference; "" if it may lead to any table
     char decimal;       // its decimal mark, if it may hold numbers
     bool retyped;       // its field exists, with another type

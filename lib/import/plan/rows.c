@@ -28,7 +28,7 @@ typedef struct column_reader {
 } column_reader;
 
 static bool type_was_asked(const column_reader *in) {
-    return in->plan->columns[in->column].asked_type != 0;
+    return in->plan->columns[in->column].was_typed;
 }
 
 // A text in a workbook may be JSON, as one in a CSV file may.
@@ -42,7 +42,7 @@ static tl_status fail_type(const column_reader *in, size_t row, const char *expe
     const char *advice = ", as the column's values are; mend it, or change the column with --type";
     return TLI_FAIL_CELL(TL_ERR_FORMAT, sheet, row, in->column, "'%s' is not %s%s",
                          tli_excerpt(tli_cell(sheet, row, in->column)).text, expected,
-                         type_was_asked(in) ? "" : advice);
+                         in->plan->columns[in->column].asked_type ? "" : advice);
 }
 
 static void note_altered(column_reader *in, size_t row) {

@@ -166,7 +166,7 @@ tl_status tli_check_lossy_cell(const tli_table_plan *plan, size_t row, size_t co
     const tl_field *field = &plan->fields[plan->columns[column].field];
     const bool is_as_imported =
         field->nullable && !field->required && tli_type_width(field->type) == sizeof(int64_t);
-    if (plan->columns[column].asked_type || tli_declared(sheet, column) || !is_as_imported) return TL_OK;
+    if (plan->columns[column].was_typed || tli_declared(sheet, column) || !is_as_imported) return TL_OK;
     return TLI_FAIL_CELL(
         TL_ERR_FORMAT, sheet, row, column,
         "'%s' would change as a number, which the column's values are; give --type '%s.%s=text' "

@@ -8,10 +8,10 @@ enum { BASE, WINNER, LOSER, SIDES };
 typedef struct source_merger {
     tli_arena arena;
     // Of the source that is being merged:
-    size_t column_count;       // in the result
-    size_t *columns[SIDES];    // for each of those, its number on a side, or SIZE_MAX
-    size_t widths[SIDES];      // how many columns a side has
-    tli_cell_tokens *decoded;  // room for any side's
+    size_t column_count;           // in the result
+    size_t *columns[SIDES];        // for each of those, its number on a side, or SIZE_MAX
+    size_t widths[SIDES];          // how many columns a side has
+    tli_cell_tokens *decoded;      // room for any side's
     tli_cell_tokens *cells[SIDES]; // a side's, in the columns of the result
 } source_merger;
 
@@ -25,7 +25,8 @@ typedef struct trio {
 typedef tl_id identify_fn(const void *item);
 
 // Fills `trios` with a row for each item of any side. The winner's come first, in their order.
-static tl_status pair_items(const tl_list lists[SIDES], size_t size, identify_fn *identify, tl_table **trios) {
+static tl_status pair_items(const tl_list lists[SIDES], size_t size, identify_fn *identify,
+                            tl_table **trios) {
     static const int order[SIDES] = {WINNER, LOSER, BASE};
     *trios = tl_table_new(&(tl_table_desc){.size = sizeof(trio)});
     if (!*trios) return TL_ERR_NOMEM;
@@ -95,7 +96,8 @@ static void write_merged_entry(const source_merger *merger, const trio *row, tli
     tli_cell_tokens *result = merger->cells[WINNER];
     for (size_t i = 0; i < merger->column_count; i++) {
         const tli_cell_tokens base = merger->cells[BASE][i];
-        if (result[i].said == base.said && result[i].stored == base.stored) result[i] = merger->cells[LOSER][i];
+        if (result[i].said == base.said && result[i].stored == base.stored)
+            result[i] = merger->cells[LOSER][i];
     }
     tli_write_entry(writer, ((const tli_entry *)either_side(row))->mark, result);
 }
@@ -199,6 +201,7 @@ static tl_status merge_columns(source_merger *merger, const tl_list lists[SIDES]
         const tli_source_column *base = column->sides[BASE];
         const tli_source_column *loser = column->sides[LOSER];
         merged[i] = *(const tli_source_column *)either_side(column);
+        if (loser && loser->typed) merged[i].typed = true;
         if (base && loser && strcmp(merged[i].name, base->name) == 0) merged[i].name = loser->name;
         for (int side = 0; side < SIDES; side++) {
             const tli_source_column *own = column->sides[side];

@@ -15,6 +15,7 @@ typedef struct tli_lasting_name {
 typedef struct tli_source_column {
     const char *name; // in the file
     tli_lasting_name field;
+    bool typed; // an option has given it its type
 } tli_source_column;
 
 // The options that settle how a file is read. Each is 0 where none was given.

@@ -15,6 +15,7 @@ static const tl_field name_fields[] = {
 static const tl_field column_fields[] = {
     TL_FIELD(tli_source_column, name, TL_TEXT),
     TL_FIELD(tli_source_column, field, TL_STRUCT, TL_FIELDS(name_fields)),
+    TL_FIELD(tli_source_column, typed, TL_BOOL),
 };
 
 static const tl_field dialect_fields[] = {

@@ -89,3 +89,11 @@ Test(merged_columns, a_member_that_no_object_has_any_more_is_null_but_only_for_i
     EDIT("t", 1, "a", "9");
     FAILS(IMPORT("t.json", "[{\"id\":1},{\"id\":2}]", PLAINLY), TL_ERR_CONFLICT, "t[2].a");
 }
+
+Test(merged_columns, a_type_that_settles_leading_zeros_is_remembered) {
+    OK(IMPORT("t.csv", "id,n\nx,1\n", PLAINLY));
+    FAILS(IMPORT("t.csv", "id,n\nx,007\n", PLAINLY), TL_ERR_FORMAT, "--type");
+    OK(IMPORT("t.csv", "id,n\nx,007\n", .types = TEXTS("n=int")));
+    OK(IMPORT("t.csv", "id,n\nx,007\ny,008\n", PLAINLY));
+    ROWS("t", "x,7 y,8 ");
+}
