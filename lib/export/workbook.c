@@ -16,6 +16,7 @@
 #include "export/workbook_text.h"
 #include "import/xlsx/xlsx.h"
 #include "tool/numerals.h"
+#include "tool/rules.h"
 #include "tool/words.h"
 
 // Of a column, in characters.
@@ -30,6 +31,7 @@ typedef struct column_plan {
     const tl_field *field; // NULL if it is none
     size_t width;
     bool has_literals;
+    bool is_undecided; // what is typed into it will give it its type
 } column_plan;
 
 typedef struct sheet_plan {
@@ -78,7 +80,10 @@ static void add_column(surveyor *survey, const char *name) {
     size_t count;
     const tl_field *fields = tl_table_fields(survey->table, &count);
     const size_t number = tli_field_called(fields, count, name);
-    if (number < count) column.field = &fields[number];
+    if (number < count) {
+        column.field = &fields[number];
+        column.is_undecided = tli_field_is_undecided(survey->table, number);
+    }
     TLI_PUSH(survey->columns, column);
 }
 
@@ -167,9 +172,9 @@ static void write_text(workbook_writer *writer, lxw_worksheet *sheet, size_t row
     note_error(writer, worksheet_write_string(sheet, (lxw_row_t)row, (lxw_col_t)column, escaped, format));
 }
 
-// The type that an import is to give a column, or else the field's own; 0 if it has no field.
+// The type that an import is to give a column, or else the field's own; 0 if it has none.
 static tl_type type_of_column(const column_plan *column) {
-    if (!column->field) return 0;
+    if (!column->field || column->is_undecided) return 0;
     const tl_type type = column->field->type;
     if (is_json_field(column->field)) return TL_JSON;
     if (tli_type_is_real(type)) return TL_F64;
@@ -181,7 +186,7 @@ static tl_type type_of_column(const column_plan *column) {
 static lxw_format *format_of_column(const workbook_writer *writer, const column_plan *column) {
     const tl_type type = type_of_column(column);
     if (type == TL_I64 || type == TL_U64) return writer->integer_format;
-    if (type == TL_F64 || type == TL_BOOL || column->has_literals) return NULL;
+    if (type == TL_F64 || type == TL_BOOL || column->has_literals || column->is_undecided) return NULL;
     return writer->text_format;
 }
 
@@ -239,10 +244,16 @@ static void add_drop_down(workbook_writer *writer, lxw_worksheet *sheet, size_t 
                                                        (lxw_col_t)column, &rule));
 }
 
+static bool is_view(const tl_table_info *info) {
+    if (info->kind == TL_LINK_TABLE) return false;
+    const bool is_opaque = tl_table_row_size(info->table) && !tli_count_fields(info->table);
+    return is_opaque || (info->kind != TL_RECORD_TABLE && info->kind != TL_ATTRIBUTE_TABLE);
+}
+
 static void describe_sheet(workbook_writer *writer, const sheet_plan *plan, lxw_worksheet *sheet) {
     write_in_legend(writer, TLI_LEGEND_SHEET, plan->name.text);
     write_in_legend(writer, TLI_LEGEND_TABLE, tli_export_name(plan->info));
-    write_in_legend(writer, TLI_LEGEND_TYPE, tli_table_kind_words[plan->info->kind]);
+    if (is_view(plan->info)) write_in_legend(writer, TLI_LEGEND_TYPE, TLI_LEGEND_VIEW);
     writer->legend_rows++;
     for (size_t i = 0; i < plan->column_count; i++) {
         const tl_type type = type_of_column(&plan->columns[i]);

@@ -83,9 +83,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *fast = import(false);
     leave_to_expat("xl/0.xml");
     leave_to_expat("xl/strings.xml");
-    char *slow = import(true);
+    const bool exports = size % 4 == 0; // which is slow
+    char *slow = import(exports);
     REQUIRE(fast && slow ? strcmp(fast, slow) == 0 : fast == slow);
-    if (fast) {
+    if (fast && exports) {
         char *again = import(false);
         // A table with a blank row gains a column of ids.
         REQUIRE(again && (strcmp(again, fast) == 0 || strncmp(again, "_id,", 4) == 0));

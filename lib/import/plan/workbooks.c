@@ -51,9 +51,9 @@ static bool is_asked_for(tli_import *import, const tli_tab *tab) {
 
 static bool is_wanted(tli_import *import, const char *path, const tli_tab *tab) {
     if (import->reading.desc->sheets.count) return is_asked_for(import, tab);
-    if (!tab->is_hidden && !tab->is_layer) return true;
+    if (!tab->is_hidden && !tab->is_view) return true;
     tli_warn(&import->reading, "%s: passed over the sheet '%s', which %s; --sheet reads it", path, tab->name,
-             tab->is_layer ? "shows a layer, and would become a table" : "is hidden");
+             tab->is_view ? "was exported only to be seen" : "is hidden");
     return false;
 }
 
@@ -92,7 +92,7 @@ static tl_status read_tabs(tli_import *import, const char *path, tli_workbook *b
         TLI_TRY(status);
     }
     if (read_count || import->reading.desc->sheets.count) return TL_OK;
-    return TLI_FAIL_FILE(TL_ERR_FORMAT, path, "%s", "the workbook has no visible sheet with a table in it");
+    return TLI_FAIL_FILE(TL_ERR_FORMAT, path, "%s", "the workbook has no visible sheet to import");
 }
 
 tl_status tli_import_read_workbook(tli_import *import, const char *path) {

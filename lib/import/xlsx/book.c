@@ -123,10 +123,7 @@ static tl_status end_in_strings(tli_xml *xml, const char *name) {
     tli_workbook *book = in->book;
     xml->keeps_text = false;
     if (xml->depth != in->runs.depth || strcmp(name, "si") != 0) return TL_OK;
-    // Only cells need them, and a cell takes some bytes of the file however well it is packed.
-    if (book->strings.count > (size_t)TLI_XLSX_ROWS + book->package.size)
-        return TLI_FAIL_FILE(TL_ERR_LIMIT, book->package.path, "%s",
-                             "it has more strings than the limit for a file of this size");
+    TLI_TRY(tli_count_items(book, 1));
     TLI_TRY(tli_string_status(&xml->text));
     tli_xlsx_value value;
     TLI_TRY(tli_keep_string(&book->reading->arena, xml->text.data, xml->text.count, &value));
@@ -153,6 +150,7 @@ static tl_status start_in_styles(tli_xml *xml, const char *name, const char **at
     style_reader *in = xml->ctx;
     if (xml->depth == 2) in->is_in_cell_styles = strcmp(name, "cellXfs") == 0;
     if (xml->depth != 3) return TL_OK;
+    TLI_TRY(tli_count_items(in->book, 1));
     size_t number = 0;
     tli_xml_natural(tli_xml_attribute(attributes, "numFmtId"), &number);
     const tl_id id = {1, number};

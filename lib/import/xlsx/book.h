@@ -66,7 +66,7 @@ struct tli_workbook {
     TLI_VEC(tli_number_format) formats; // for each style of cell
     bool from_1904;                     // days count from then, and not from 1900
     bool is_uncalculated;               // its writer has left the formulas to the next program that opens it
-    uint64_t cell_count, text_size;     // of the sheets so far
+    uint64_t cell_count, text_size, item_count; // so far
 };
 
 // Lines and columns count from 1, as in a sheet's `sources` and `file_columns`.
@@ -92,6 +92,10 @@ typedef struct tli_sheet_extras {
 tl_status tli_read_cells(tli_workbook *book, const char *entry, tli_sheet *sheet, tli_sheet_extras *extras);
 void tli_extras_free(tli_sheet_extras *extras);
 
+// Counts what takes a cell's memory or more: a cell with a value, a shared string, a style, a merged range.
+// However well a real workbook is packed, each takes a byte of its file.
+tl_status tli_count_items(tli_workbook *book, size_t count);
+
 // Counts text that a cell is to hold. Since cells share strings, the unpacked size does not limit that.
 tl_status tli_count_text(tli_workbook *book, size_t length);
 
@@ -113,6 +117,9 @@ tl_status tli_read_legend(tli_workbook *book);
 
 // Whether a raw sheet still starts with the header that the export wrote.
 bool tli_starts_as_exported(const tli_tab *tab, const tli_sheet *sheet);
+
+// In the place of tli_take_header(), for such a sheet. All its other rows are data.
+tl_status tli_take_exported_header(tli_reading *reading, const tli_tab *tab, tli_sheet *sheet);
 
 // Once the header has been taken: declares the types that the legend has for the sheet's columns.
 tl_status tli_apply_legend(tli_arena *arena, const tli_tab *tab, tli_sheet *sheet);

@@ -6,6 +6,9 @@
 // The depths of the elements in worksheet/sheetData/row/c/v.
 enum { SECTION_DEPTH = 2, ROW_DEPTH, CELL_DEPTH, VALUE_DEPTH };
 
+// A workbook may have this many items, and one more for each byte of its file.
+#define FREE_ITEMS (UINT64_C(1) << 22)
+
 typedef enum cell_type { NUMBER, SHARED_STRING, STRING, TRUTH, ERROR, ISO_DATE } cell_type;
 
 typedef struct open_cell {
@@ -33,6 +36,13 @@ _Static_assert(TL_MAX_IMPORT_COLUMNS << TLI_CELL_KIND_BITS <= UINT16_MAX, "a pla
 
 #define FAIL_DAMAGED_CELL(in, what)                                                                          \
     TLI_FAIL_DAMAGED((in)->sheet->path, "cell %s %s", tli_cell_name((in)->line, (in)->column).text, what)
+
+tl_status tli_count_items(tli_workbook *book, size_t count) {
+    book->item_count += count;
+    if (book->item_count <= FREE_ITEMS + book->package.size) return TL_OK;
+    return TLI_FAIL_FILE(TL_ERR_LIMIT, book->package.path, "%s",
+                         "it has more cells than the limit for a file of this size");
+}
 
 tl_status tli_count_text(tli_workbook *book, size_t length) {
     book->text_size += length;
@@ -69,6 +79,7 @@ static tl_status keep_text(const cell_reader *in, const char *text, size_t lengt
 static tl_status note_bad_cell(const cell_reader *in, const char *error, tli_xlsx_value *value) {
     static char zero[] = "0";
     *value = (tli_xlsx_value){zero, 1, TLI_CELL_JSON_SOURCE};
+    TLI_TRY(tli_count_items(in->book, 1));
     TLI_TRY(TLI_ROOM(TLI_HEAP, in->extras->bad_cells, 1));
     TLI_PUSH(in->extras->bad_cells, ((tli_bad_cell){(uint32_t)in->line, (uint32_t)in->column, error}));
     return TL_OK;
@@ -240,6 +251,7 @@ static tl_status start_row(cell_reader *in, const char **attributes) {
 
 static tl_status end_row(cell_reader *in) {
     tli_sheet *sheet = in->sheet;
+    TLI_TRY(tli_count_items(in->book, in->places.count - in->row_start));
     if (!in->row_is_filled) {
         sheet->cells.count = in->row_start;
         in->places.count = in->row_start;
@@ -268,6 +280,7 @@ static tl_status note_merged_range(const cell_reader *in, const char **attribute
     if (!has_start || !take_cell_name(&at, &bottom, &right) || *at || bottom < top || right < left)
         return TLI_FAIL_DAMAGED(in->sheet->path, "'%s' is no range of cells", tli_excerpt(name).text);
     const tli_merged_range range = {(uint32_t)top, (uint32_t)left, (uint32_t)bottom, (uint32_t)right, {0}};
+    TLI_TRY(tli_count_items(in->book, sizeof range / sizeof(char *)));
     TLI_TRY(TLI_ROOM(TLI_HEAP, in->extras->merged, 1));
     TLI_PUSH(in->extras->merged, range);
     return TL_OK;

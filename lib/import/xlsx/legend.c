@@ -1,7 +1,6 @@
 // Reading the legend of an exported workbook. It finds sheets and columns by name, so a designer may move,
 // add and remove them.
 #include "import/xlsx/book.h"
-#include "tool/numerals.h"
 #include "tool/words.h"
 
 static const char *legend_cell(const tli_sheet *legend, size_t row, size_t column) {
@@ -28,13 +27,9 @@ static tli_tab *find_tab(tli_workbook *book, const char *name, size_t *next) {
 }
 
 static tl_status describe_tabs(tli_workbook *book, const tli_sheet *legend) {
-    TLI_VEC(tl_field) columns = {0};
-    size_t most = 0;
-    for (size_t row = 1; row < legend->height; row++)
-        if (legend_cell(legend, row, TLI_LEGEND_COLUMN)) most++;
-    if (most > TLI_XLSX_ROWS / 2) return TL_OK;
-    columns.data = tli_arena_array(&book->reading->arena, most, sizeof(tl_field));
-    if (!columns.data) return TL_ERR_NOMEM;
+    tli_legend_column *next_column =
+        tli_arena_array(&book->reading->arena, legend->height, sizeof *next_column);
+    if (!next_column) return TL_ERR_NOMEM;
     tli_tab *tab = NULL;
     size_t next = 0;
     for (size_t row = 1; row < legend->height; row++) {
@@ -44,11 +39,11 @@ static tl_status describe_tabs(tli_workbook *book, const tli_sheet *legend) {
         if (sheet) tab = find_tab(book, sheet, &next);
         if (sheet && tab) {
             tab->table = legend_cell(legend, row, TLI_LEGEND_TABLE);
-            tab->is_layer = type && strcmp(type, tli_table_kind_words[TL_GRID_TABLE]) == 0;
-            tab->columns = columns.data + columns.count;
+            tab->is_view = type && strcmp(type, TLI_LEGEND_VIEW) == 0;
+            tab->columns = next_column;
             tab->column_count = 0;
         } else if (tab && column && tab->column_count < TL_MAX_IMPORT_COLUMNS) {
-            columns.data[columns.count++] = (tl_field){.name = column, .type = type_called(type)};
+            *next_column++ = (tli_legend_column){column, type_called(type)};
             tab->column_count++;
         }
     }
@@ -74,9 +69,10 @@ tl_status tli_read_legend(tli_workbook *book) {
 }
 
 // NULL if the legend does not have it.
-static const tl_field *find_column(const tli_tab *tab, const char *name) {
-    const size_t number = name ? tli_field_called(tab->columns, tab->column_count, name) : tab->column_count;
-    return number < tab->column_count ? &tab->columns[number] : NULL;
+static const tli_legend_column *find_column(const tli_tab *tab, const char *name) {
+    for (size_t i = 0; name && i < tab->column_count; i++)
+        if (strcmp(tab->columns[i].name, name) == 0) return &tab->columns[i];
+    return NULL;
 }
 
 bool tli_starts_as_exported(const tli_tab *tab, const tli_sheet *sheet) {
@@ -85,6 +81,21 @@ bool tli_starts_as_exported(const tli_tab *tab, const tli_sheet *sheet) {
     for (size_t i = 0; i < sheet->width; i++)
         if (find_column(tab, tli_cell(sheet, 0, i))) known++;
     return known * 2 > tab->column_count;
+}
+
+tl_status tli_take_exported_header(tli_reading *reading, const tli_tab *tab, tli_sheet *sheet) {
+    const char **cells = tli_arena_array(&reading->arena, sheet->width, sizeof(char *));
+    if (!cells) return TL_ERR_NOMEM;
+    for (size_t i = 0; i < sheet->width; i++)
+        cells[i] = tli_cell(sheet, 0, i);
+    TLI_TRY(tli_take_header(reading, sheet, true));
+    // That has trimmed spaces and marks, which a field's name may have.
+    for (size_t i = 0; i < sheet->width; i++) {
+        const char *cell = cells[sheet->file_columns[i] - 1];
+        if (find_column(tab, cell) && strncmp(sheet->names[i], cell, strlen(cell)) != 0)
+            sheet->names[i] = cell;
+    }
+    return tli_sheet_name_columns(reading, sheet);
 }
 
 // A number that a cell cannot hold was written as a text, and is spelt as in JSON.
@@ -103,7 +114,7 @@ tl_status tli_apply_legend(tli_arena *arena, const tli_tab *tab, tli_sheet *shee
     tl_field *declared = tli_arena_array(arena, sheet->width, sizeof *declared);
     if (!declared) return TL_ERR_NOMEM;
     for (size_t i = 0; i < sheet->width; i++) {
-        const tl_field *column = find_column(tab, sheet->names[i]);
+        const tli_legend_column *column = find_column(tab, sheet->names[i]);
         if (!column || !column->type) continue;
         declared[i] = (tl_field){.type = column->type, .nullable = !tli_type_has_null(column->type)};
         if (tli_is_number_type(column->type)) restore_numbers(sheet, i);

@@ -14,6 +14,9 @@
 #define FREE_BYTES (UINT64_C(32) << 20)
 #define BYTES_PER_BYTE 100
 
+// Of the names that one entry's relationships lead to.
+#define MOST_TARGET_BYTES ((size_t)1 << 20)
+
 /* ---- Opening ---- */
 
 // Old workbooks and encrypted ones are both compound files, which start with these bytes.
@@ -103,6 +106,8 @@ typedef struct relationship_reader {
     const char *folder; // of the entry that they start from: "", or a text that ends with a slash
     tli_relationship_fn *take;
     void *ctx;
+    const char *path;
+    size_t kept_bytes;
 } relationship_reader;
 
 // The entry that a target names from a folder. NULL on failure.
@@ -130,13 +135,16 @@ static const char *resolve_target(tli_arena *arena, const char *folder, const ch
 }
 
 static tl_status start_relationship(tli_xml *xml, const char *name, const char **attributes) {
-    const relationship_reader *reader = xml->ctx;
+    relationship_reader *reader = xml->ctx;
     if (strcmp(name, "Relationship") != 0) return TL_OK;
     const char *id = tli_xml_attribute(attributes, "Id");
     const char *type = tli_xml_attribute(attributes, "Type");
     const char *target = tli_xml_attribute(attributes, "Target");
     const char *mode = tli_xml_attribute(attributes, "TargetMode");
     if (!id || !type || !target || (mode && strcmp(mode, "External") == 0)) return TL_OK;
+    reader->kept_bytes += strlen(reader->folder) + strlen(target) + 1;
+    if (reader->kept_bytes > MOST_TARGET_BYTES)
+        return TLI_FAIL_FILE(TL_ERR_LIMIT, reader->path, "%s", "it has more relationships than the limit");
     const char *slash = strrchr(type, '/');
     const char *entry = resolve_target(reader->arena, reader->folder, target);
     if (!entry) return TL_ERR_NOMEM;
@@ -147,14 +155,11 @@ tl_status tli_package_relationships(tli_package *package, const char *entry, tli
                                     void *ctx) {
     const char *slash = strrchr(entry, '/');
     const char *name = slash ? slash + 1 : entry;
-    // Every target is joined to the folder, so a long one would take memory out of proportion.
-    if (name - entry > 64)
-        return TLI_FAIL_DAMAGED(package->path, "'%s' is too long a name", tli_excerpt(entry).text);
     const char *folder = tli_arena_text(package->arena, entry, (size_t)(name - entry));
     const char *list_name = tli_arena_join(package->arena, "_rels/", name, ".rels");
     if (!folder || !list_name) return TL_ERR_NOMEM;
     const char *list = tli_arena_join(package->arena, folder, list_name, "");
     if (!list) return TL_ERR_NOMEM;
-    relationship_reader reader = {package->arena, folder, take, ctx};
+    relationship_reader reader = {package->arena, folder, take, ctx, package->path, 0};
     return tli_package_parse(package, list, &(tli_xml){.start = start_relationship, .ctx = &reader});
 }

@@ -38,8 +38,9 @@ static tl_status make_table(tli_workbook *book, const tli_tab *tab, tli_sheet *s
         return TL_OK;
     }
     const bool has_options = desc->header_line || desc->no_header || desc->skip_notes;
-    const bool is_plain = !has_options && tli_starts_as_exported(tab, sheet);
-    const tl_status status = tli_take_header(book->reading, sheet, is_plain);
+    const bool is_exported = !has_options && tli_starts_as_exported(tab, sheet);
+    const tl_status status = is_exported ? tli_take_exported_header(book->reading, tab, sheet)
+                                         : tli_take_header(book->reading, sheet, false);
     // Such a cell may be the reason why no row looks like a header.
     if (status == TL_ERR_FORMAT && extras->bad_cells.count)
         return fail_bad_cell(sheet, extras->bad_cells.data, extras->bad_cells.count);

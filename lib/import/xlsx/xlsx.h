@@ -21,7 +21,15 @@ TLI_INLINE bool tli_starts_as_xlsx_escape(const char *text) {
 #define TLI_LEGEND_NAME "$taula"
 enum { TLI_LEGEND_SHEET, TLI_LEGEND_TABLE, TLI_LEGEND_COLUMN, TLI_LEGEND_TYPE, TLI_LEGEND_CHOICE };
 
+// The type of a sheet that shows what an import cannot fill: a layer, a resource, or rows with no fields.
+#define TLI_LEGEND_VIEW "view"
+
 typedef struct tli_workbook tli_workbook;
+
+typedef struct tli_legend_column {
+    const char *name;
+    tl_type type; // 0 if the cells are to decide
+} tli_legend_column;
 
 // A worksheet, before it has been read.
 typedef struct tli_tab {
@@ -31,8 +39,8 @@ typedef struct tli_tab {
 
     // From the legend, if that lists the sheet.
     const char *table;
-    bool is_layer;
-    const tl_field *columns; // with the type 0 where the cells are to decide
+    bool is_view;
+    const tli_legend_column *columns;
     size_t column_count;
 } tli_tab;
 

@@ -25,9 +25,12 @@ char *repeated(const char *start, const char *middle, size_t count, const char *
 static void add_entry(zip_t *zip, const char *entry, const char *start, const char *content,
                       const char *end) {
     char *text = repeated(start, content ? content : "", 1, end);
+    const size_t size = strlen(text);
     const zip_int64_t index =
-        zip_file_add(zip, entry, zip_source_buffer(zip, text, strlen(text), 1), ZIP_FL_OVERWRITE);
-    REQUIRE(index >= 0 && zip_set_file_compression(zip, (zip_uint64_t)index, ZIP_CM_DEFLATE, 1) == 0);
+        zip_file_add(zip, entry, zip_source_buffer(zip, text, size, 1), ZIP_FL_OVERWRITE);
+    // Starting to pack takes most of the time of a small workbook.
+    const zip_int32_t method = size < 4096 ? ZIP_CM_STORE : ZIP_CM_DEFLATE;
+    REQUIRE(index >= 0 && zip_set_file_compression(zip, (zip_uint64_t)index, method, 1) == 0);
 }
 
 static void add_sheet(zip_t *zip, size_t number, sample_sheet sheet) {

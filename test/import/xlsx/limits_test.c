@@ -54,7 +54,7 @@ Test(xlsx_limits, damaged_cells_are_refused) {
 }
 
 Test(xlsx_limits, a_cut_or_changed_file_is_refused_or_reads_the_same) {
-    OK(import_rows(HEADER ROW(NUMBER(12345)), NULL));
+    OK(import_made_rows(repeated(HEADER ROW(NUMBER(12345)), "<row/>", 1000, ""), NULL));
     const bytes whole = file_read("book.xlsx");
     for (size_t i = 0; i < whole.size; i += 3) {
         file_write("book.xlsx", whole.data, i);
@@ -107,8 +107,14 @@ Test(xlsx_limits, what_unpacks_out_of_proportion_is_refused) {
     free(strings);
 }
 
+Test(xlsx_limits, too_many_items_for_the_file_are_refused) {
+    char *ranges = repeated("<mergeCells>", RANGE("A2:A3"), 1200000, "</mergeCells>");
+    FAILS(import_rows(HEADER, ranges), TL_ERR_LIMIT, "more cells than the limit");
+    free(ranges);
+}
+
 Test(xlsx_limits, an_entry_may_not_be_larger_than_its_archive_says) {
-    OK(import_rows(HEADER ROW(NUMBER(1)), NULL));
+    OK(import_made_rows(repeated(HEADER, "<row/>", 1000, ""), NULL));
     const bytes file = file_read("book.xlsx");
     // The first entry of the central directory is the sheet. Its unpacked size is 24 bytes in.
     size_t at = 0;
@@ -117,5 +123,5 @@ Test(xlsx_limits, an_entry_may_not_be_larger_than_its_archive_says) {
     memcpy(file.data + at + 24, (const unsigned char[]){9, 0, 0, 0}, 4);
     file_write("book.xlsx", file.data, file.size);
     free(file.data);
-    FAILS(IMPORT_BOOK(PLAINLY), TL_ERR_FORMAT, "damaged: 'xl/0.xml'");
+    FAILS(IMPORT_BOOK(PLAINLY), TL_ERR_FORMAT, "'xl/0.xml' is larger than the archive says");
 }

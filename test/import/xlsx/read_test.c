@@ -141,6 +141,13 @@ Test(xlsx, a_cell_without_a_value_is_named) {
     FAILS(import_rows(ID_AND_X ROW(TYPED("e", "#N/A")), NULL), TL_ERR_FORMAT, "cell A2 has the error #N/A");
 }
 
+Test(xlsx, a_first_row_with_a_date_may_be_data) {
+#define DATED(name) ROW(TEXT(name) "<c s='1'><v>45351</v></c>")
+    FAILS(import_book((sample_book){.sheets = {{.name = "t", .rows = DATED("axe") DATED("bow")}},
+                                    .styles = "<cellXfs><xf/><xf numFmtId='14'/></cellXfs>"}),
+          TL_ERR_FORMAT, "--no-header");
+}
+
 Test(xlsx, an_error_in_a_title_does_no_harm) {
     OK(import_rows(ROW(TYPED("e", "#NAME?")) ROW("") ID_AND_X ROW(NUMBER(1) NUMBER(2)), NULL));
     HOLDS("t", "[{'id':1,'x':2}]");

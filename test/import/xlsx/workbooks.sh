@@ -14,7 +14,7 @@ taula import game.taula ./*.csv notes.json cave.tmj --ref drops.monster=monsters
 cp game.taula before.taula
 
 taula export game.taula --output all.xlsx
-has "$(taula import game.taula all.xlsx 2>&1)" "passed over the sheet 'cave-floor', which shows a layer" '.0 new.'
+has "$(taula import game.taula all.xlsx 2>&1)" "passed over the sheet 'cave-floor', which was exported only to be seen" '.0 new.'
 taula diff --exit-code before.taula game.taula
 
 # The same tables give the same bytes, wherever they go.

@@ -135,6 +135,37 @@ Test(xlsx_export, rows_that_look_like_notes_or_like_nothing_survive) {
     cr_assert_eq(counts.rows, 3);
 }
 
+Test(xlsx_export, odd_names_of_columns_survive) {
+    static const tl_field fields[] = {
+        {.name = "# rank", .type = TL_I64}, {.name = " a ", .type = TL_TEXT}, {.name = "7", .type = TL_F64}};
+    OK(export_table(tl_db_add_table(db, &(tl_table_desc){.name = "t", TL_FIELDS(fields)})));
+    start_afresh();
+    OK(IMPORT_BOOK(PLAINLY));
+    const tl_field *read = tl_table_fields(tl_db_find_table(db, "t"), NULL);
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        cr_assert_str_eq(read[i].name, fields[i].name);
+    cr_assert_str_eq(types_of("t"), "itr");
+}
+
+Test(xlsx_export, a_blank_column_gets_its_type_from_what_is_typed) {
+    OK(IMPORT("t.csv", "id,x\n1,\n", PLAINLY));
+    OK(export_table(tl_db_find_table(db, "t")));
+    archive_put("book.xlsx", FIRST_SHEET,
+                "<worksheet><sheetData>" ROW(TEXT("id") TEXT("x"))
+                    ROW(NUMBER(1) NUMBER(2)) "</sheetData></worksheet>");
+    OK(IMPORT_BOOK(PLAINLY));
+    HOLDS("t", "[{'id':1,'x':2}]");
+}
+
+Test(xlsx_export, a_resource_is_only_shown) {
+    static const tl_field fields[] = {{.name = "day", .type = TL_I32}};
+    const tl_table *tables[] = {tl_db_add_resource(db, &(tl_table_desc){.name = "clock", TL_FIELDS(fields)}),
+                                add_table("t", (tl_field){.type = TL_TEXT})};
+    OK(export_tables(tables, 2));
+    OK(IMPORT_BOOK(PLAINLY));
+    WARNED("the sheet 'clock', which was exported only to be seen");
+}
+
 Test(xlsx_export, an_enum_of_any_length_has_a_drop_down) {
     static char words[300][16];
     static tl_name names[301];
