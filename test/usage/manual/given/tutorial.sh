@@ -1,4 +1,11 @@
 # shellcheck shell=bash disable=SC2154
+# The workbook that the tutorial's first half has the reader type, made from its tables.
+awk -v folder="$scratch" '/^The sheet `.*`:$/ { split($0, words, "`"); sheet = folder "/" words[2] ".csv" }
+    /^#/ { sheet = "" }
+    sheet && /^\| / { gsub(/^\| | \|$/, ""); gsub(/ \| /, ","); print >sheet }' "$page"
+taula import "$scratch/typed.taula" "$scratch/items.csv" "$scratch/recipes.csv" 2>/dev/null
+taula export "$scratch/typed.taula" --output game.xlsx
+
 # The file that the tutorial's second half makes in the page, made here through the API that the page uses.
 # test/inspector/page/tutorial_test.mjs takes the same steps in a browser.
 mkfifo "$scratch/address"
