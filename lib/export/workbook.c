@@ -15,6 +15,7 @@
 #include "export/sink.h"
 #include "export/workbook_text.h"
 #include "import/xlsx/xlsx.h"
+#include "tool/keys.h"
 #include "tool/numerals.h"
 #include "tool/rules.h"
 #include "tool/words.h"
@@ -244,8 +245,28 @@ static void add_drop_down(workbook_writer *writer, lxw_worksheet *sheet, size_t 
                                                        (lxw_col_t)column, &rule));
 }
 
-static bool is_view(const tl_table_info *info) {
-    if (info->kind == TL_LINK_TABLE) return false;
+static bool are_in_one_table(const tl_db *db, tl_id a, tl_id b) {
+    const tl_table *missing = tli_missing_table(db);
+    const char *first = tli_table_name_of_entity(db, missing, a);
+    const char *second = tli_table_name_of_entity(db, missing, b);
+    return first && second && strcmp(first, second) == 0;
+}
+
+// An import fills a link whose edges have no data, and show which two tables it joins.
+static bool is_importable_link(const tl_db *db, const tl_link *link) {
+    const size_t count = tl_table_count(tl_link_table(link));
+    if (!count || tl_link_describe(link)->data_size || tl_link_describe(link)->field_count) return false;
+    const tl_edge first = tli_nth_edge(link, 0);
+    for (size_t i = 0; i < count; i++) {
+        const tl_edge edge = tli_nth_edge(link, i);
+        if (!are_in_one_table(db, first.from, edge.from) || !are_in_one_table(db, first.to, edge.to))
+            return false;
+    }
+    return true;
+}
+
+static bool is_view(const tl_db *db, const tl_table_info *info) {
+    if (info->kind == TL_LINK_TABLE) return !is_importable_link(db, info->link);
     const bool is_opaque = tl_table_row_size(info->table) && !tli_count_fields(info->table);
     return is_opaque || (info->kind != TL_RECORD_TABLE && info->kind != TL_ATTRIBUTE_TABLE);
 }
@@ -253,7 +274,7 @@ static bool is_view(const tl_table_info *info) {
 static void describe_sheet(workbook_writer *writer, const sheet_plan *plan, lxw_worksheet *sheet) {
     write_in_legend(writer, TLI_LEGEND_SHEET, plan->name.text);
     write_in_legend(writer, TLI_LEGEND_TABLE, tli_export_name(plan->info));
-    if (is_view(plan->info)) write_in_legend(writer, TLI_LEGEND_TYPE, TLI_LEGEND_VIEW);
+    if (is_view(writer->db, plan->info)) write_in_legend(writer, TLI_LEGEND_TYPE, TLI_LEGEND_VIEW);
     writer->legend_rows++;
     for (size_t i = 0; i < plan->column_count; i++) {
         const tl_type type = type_of_column(&plan->columns[i]);

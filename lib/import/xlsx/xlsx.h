@@ -21,7 +21,7 @@ TLI_INLINE bool tli_starts_as_xlsx_escape(const char *text) {
 #define TLI_LEGEND_NAME "$taula"
 enum { TLI_LEGEND_SHEET, TLI_LEGEND_TABLE, TLI_LEGEND_COLUMN, TLI_LEGEND_TYPE, TLI_LEGEND_CHOICE };
 
-// The type of a sheet that shows what an import cannot fill: a layer, a resource, or rows with no fields.
+// The type of a sheet that shows what an import cannot fill, such as a layer or a resource.
 #define TLI_LEGEND_VIEW "view"
 
 typedef struct tli_workbook tli_workbook;

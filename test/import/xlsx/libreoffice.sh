@@ -49,9 +49,8 @@ has "$seen" '<text:p>007</text:p>' '<text:p>=1\+1</text:p>' 'office:value="99999
     'cell-content-is-in-list.*taula.*E.9:.*E.10' 'table:display="false"'
 ! grep -E 'office:value="(7|1000|12345678901234567)"|table:formula="of:=1' <<<"$seen" || fail "a text is not a text"
 
-# Other formats are known by their content.
+# Other formats are named.
 for format in 'ods:OpenDocument file' 'xls:old format .xls'; do
     convert "${format%:*}" game.xlsx
-    cp "saved/game.${format%:*}" other.xlsx
-    refuses "${format#*:}; save it as .xlsx" taula import new.taula other.xlsx
+    refuses "${format#*:}; save it as .xlsx" taula import new.taula "saved/game.${format%:*}"
 done

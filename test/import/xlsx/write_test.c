@@ -157,13 +157,16 @@ Test(xlsx_export, a_blank_column_gets_its_type_from_what_is_typed) {
     HOLDS("t", "[{'id':1,'x':2}]");
 }
 
-Test(xlsx_export, a_resource_is_only_shown) {
+Test(xlsx_export, what_an_import_cannot_fill_is_only_shown) {
     static const tl_field fields[] = {{.name = "day", .type = TL_I32}};
-    const tl_table *tables[] = {tl_db_add_resource(db, &(tl_table_desc){.name = "clock", TL_FIELDS(fields)}),
+    const tl_link *link = tl_db_add_link(db, &(tl_link_desc){.name = "likes"});
+    const tl_table *tables[] = {tl_link_table(link),
+                                tl_db_add_resource(db, &(tl_table_desc){.name = "clock", TL_FIELDS(fields)}),
                                 add_table("t", (tl_field){.type = TL_TEXT})};
-    OK(export_tables(tables, 2));
+    OK(export_tables(tables, 3));
     OK(IMPORT_BOOK(PLAINLY));
     WARNED("the sheet 'clock', which was exported only to be seen");
+    WARNED("the sheet 'likes'");
 }
 
 Test(xlsx_export, an_enum_of_any_length_has_a_drop_down) {
