@@ -26,8 +26,10 @@ static void add_entry(zip_t *zip, const char *entry, const char *start, const ch
                       const char *end) {
     char *text = repeated(start, content ? content : "", 1, end);
     const size_t size = strlen(text);
-    const zip_int64_t index =
-        zip_file_add(zip, entry, zip_source_buffer(zip, text, size, 1), ZIP_FL_OVERWRITE);
+    // libzip does not free an empty buffer.
+    if (!size) free(text);
+    const zip_int64_t index = zip_file_add(
+        zip, entry, zip_source_buffer(zip, size ? text : NULL, size, size != 0), ZIP_FL_OVERWRITE);
     // Starting to pack takes most of the time of a small workbook.
     const zip_int32_t method = size < 4096 ? ZIP_CM_STORE : ZIP_CM_DEFLATE;
     REQUIRE(index >= 0 && zip_set_file_compression(zip, (zip_uint64_t)index, method, 1) == 0);
