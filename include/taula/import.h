@@ -3,6 +3,7 @@
 #ifndef TAULA_IMPORT_H
 #define TAULA_IMPORT_H
 
+#include "db.h"
 #include "text.h"
 
 TL_BEGIN_C

@@ -18,7 +18,8 @@ symbols() {
     find "$1" -type f \( -name '*.so' -o -name '*.so.*' \) | while read -r library; do
         name=$(basename "$library")
         # Inline code calls the private ones, so built programs need them and source code does not.
-        nm -D --defined-only "$library" | awk -v name="${name%%.so*}" -v soname="$(soname "$library")" \
+        # The linker exports its own symbols, such as _end, if a library that it links does.
+        nm -D --defined-only "$library" | grep -v ' _' | awk -v name="${name%%.so*}" -v soname="$(soname "$library")" \
             '{ print ($3 ~ /^tl_private_/ ? soname : name), "exports", $3 }'
     done
 }

@@ -1,5 +1,5 @@
-// Merging a map's cells. A layer is remembered as a file, with an entry for each chunk: its position, and then
-// its cells.
+// Merging a map's cells. A layer is remembered as a file, with an entry for each chunk: its position, and
+// then its cells.
 #include <stdlib.h>
 
 #include "import/merge/merge.h"
@@ -47,7 +47,8 @@ static tl_status read_old_layer(tl_table *chunks, const tli_source_file *file) {
         chunk old;
         for (size_t i = 0; i < CHUNK_CELLS; i++)
             old.cells[i] = (uint32_t)tokens[FIRST_CELL + i].said;
-        const tl_cell corner = {(int32_t)(uint32_t)(tokens[X].said * SIDE), (int32_t)(uint32_t)(tokens[Y].said * SIDE),
+        const tl_cell corner = {(int32_t)(uint32_t)(tokens[X].said * SIDE),
+                                (int32_t)(uint32_t)(tokens[Y].said * SIDE),
                                 (int32_t)(uint32_t)tokens[Z].said};
         TLI_TRY(tl_table_set(chunks, id_of_corner(corner), &old));
     }
@@ -59,7 +60,8 @@ static tl_status remember_layer(tli_import *import, const tl_table *chunks, tl_l
     for (size_t number = 0; number < tl_table_count(chunks); number++) {
         const tl_id id = tl_table_ids(chunks)[number];
         const tl_cell corner = corner_of_id(id);
-        uint32_t values[ENTRY_CELLS] = {(uint32_t)corner.x / SIDE, (uint32_t)corner.y / SIDE, (uint32_t)corner.z};
+        uint32_t values[ENTRY_CELLS] = {(uint32_t)corner.x / SIDE, (uint32_t)corner.y / SIDE,
+                                        (uint32_t)corner.z};
         memcpy(values + FIRST_CELL, tli_nth_row(chunks, number), sizeof(chunk));
         tli_cell_tokens tokens[ENTRY_CELLS];
         for (size_t i = 0; i < ENTRY_CELLS; i++)
@@ -142,7 +144,8 @@ static tl_status merge_layer(layer_merger *own, const tli_source_file *old) {
 }
 
 // `order` lists the map's patches by layer.
-static tl_status merge_layers(layer_merger *own, const tli_source *old, const size_t *order, tli_source_file *files) {
+static tl_status merge_layers(layer_merger *own, const tli_source *old, const size_t *order,
+                              tli_source_file *files) {
     const tli_tiled_map *map = own->map;
     const tl_list old_files = old ? old->files : (tl_list){0};
     size_t at = 0;
@@ -185,10 +188,13 @@ tl_status tli_merge_tiles(tli_import *import, const tli_tiled_map *map) {
     if (!name || !order || !files || !import->merged_layers) return TL_ERR_NOMEM;
     const tli_source *old = tli_find_source(import->db, import->sources, name);
     const tl_table_desc desc = {.size = sizeof(chunk)};
-    layer_merger own = {.import = import, .map = map, .old_chunks = tl_table_new(&desc), .new_chunks = tl_table_new(&desc)};
-    const tl_status status = own.old_chunks && own.new_chunks ? merge_layers(&own, old, order, files) : TL_ERR_NOMEM;
+    layer_merger own = {
+        .import = import, .map = map, .old_chunks = tl_table_new(&desc), .new_chunks = tl_table_new(&desc)};
+    const tl_status status =
+        own.old_chunks && own.new_chunks ? merge_layers(&own, old, order, files) : TL_ERR_NOMEM;
     tl_table_free(own.old_chunks);
     tl_table_free(own.new_chunks);
     TLI_TRY(status);
-    return tli_replace_source(import, old, (tli_source){.table.name = name, .files = {files, map->layers.count}});
+    return tli_replace_source(import, old,
+                              (tli_source){.table.name = name, .files = {files, map->layers.count}});
 }

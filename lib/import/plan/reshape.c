@@ -3,6 +3,7 @@
 
 // `columns` may have TLI_NO_POSITION, for which an element is zeros.
 static void select_elements(void *to, const void *from, size_t size, const size_t *columns, size_t width) {
+    TLI_ASSUME(to);
     for (size_t i = 0; i < width; i++) {
         char *element = (char *)to + i * size;
         if (columns[i] == TLI_NO_POSITION) {

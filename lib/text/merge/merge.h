@@ -48,7 +48,7 @@ typedef struct tli_merger {
     const tl_merge_desc *desc;
     tli_document sides[TLI_SIDES];
     tli_document sources; // holds the merged row of TL_SOURCES_TABLE, if the sides differ there
-    int winner, loser; // with no preference, ours wins while the conflicts are collected
+    int winner, loser;    // with no preference, ours wins while the conflicts are collected
 
     bool has_stand_ins;                   // false if a side uses the name of their table for something else
     const tli_part *stand_ins[TLI_SIDES]; // that table, or NULL
