@@ -18,6 +18,8 @@ static tl_status check_desc(const tl_db *db, const tl_import_desc *desc) {
         return TLI_FAIL(TL_ERR_ARG, "--decimal is a point or a comma");
     if (desc->separator && (desc->separator & 0x80 || strchr("\"\r\n", desc->separator)))
         return TLI_FAIL(TL_ERR_ARG, "--separator is an ASCII character, and not a quote or a line end");
+    if (desc->source && desc->paths.count > 1)
+        return TLI_FAIL(TL_ERR_ARG, "--source is for one file at a time");
     if (desc->prefer > TL_PREFER_THEIRS) return TLI_FAIL(TL_ERR_ARG, "cannot import: `prefer` names no side");
     if (tl_db_busy(db)) return TLI_FAIL(TL_ERR_BUSY, "cannot import inside a transaction, loop or callback");
     return TL_OK;
@@ -46,7 +48,10 @@ static tl_status check_sheets_found(const tli_import *import) {
 
 static tl_status make_fields(tli_import *import, tli_table_plan *plan) {
     TLI_TRY(tli_plan_fields(import, plan));
-    TLI_TRY(tli_assign_slots(import, plan));
+    return tli_assign_slots(import, plan);
+}
+
+static tl_status list_old_rows(tli_import *import, tli_table_plan *plan) {
     TLI_TRY(tli_list_old_rows(import, plan));
     tli_warn_of_absent_columns(import, plan);
     return TL_OK;
@@ -96,6 +101,9 @@ static tl_status run(tli_import *import) {
     TLI_TRY(tli_follow_columns(import));
     TLI_TRY(tli_import_apply_rules(import));
     TLI_TRY(run_stage(import, make_fields, 0.15, 0.2));
+    TLI_TRY(tli_recall_former_keys(import));
+    TLI_EACH_PLAN (plan, import)
+        TLI_TRY(list_old_rows(import, plan));
     TLI_TRY(run_stage(import, make_ids, 0.2, 0.3));
     TLI_TRY(run_stage(import, make_rows, 0.3, 0.45));
     for (size_t i = 0; i < import->maps.count; i++)
@@ -131,6 +139,8 @@ static void release(tli_import *import) {
     TLI_RELEASE(TLI_HEAP, import->tile_changes);
     tli_arena_free(&import->entries);
     tl_table_free(import->merged_layers);
+    tl_table_free(import->former_keys);
+    tl_table_free(import->rekeyed_rows);
     tl_table_free(import->taken);
     tl_table_free(import->given_ids);
     tl_table_free(import->placeholders);

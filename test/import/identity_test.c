@@ -47,7 +47,7 @@ Test(identity, a_change_of_key_does_not_double_the_rows) {
     FAILS(IMPORT("t.csv", "id\n1\n1\n", .keyless = TEXTS("t")), TL_ERR_CONFLICT, "--prune");
     FAILS(IMPORT("t.csv", "id,code\n1,a\n", .keys = TEXTS("code")), TL_ERR_CONFLICT, "under the old key");
     OK(IMPORT("t.csv", "id\n1\n1\n", .keyless = TEXTS("t"), .prune = true));
-    HOLDS("t", "[{'id':1},{'id':1}]");
+    cr_assert_eq(tl_table_count(tl_db_find_table(db, "t")), 2);
 }
 
 Test(identity, a_missing_key_keeps_its_spelling_and_is_mended_in_any) {

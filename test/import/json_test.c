@@ -76,6 +76,7 @@ Test(json, several_files_make_one_table) {
           "c.csv: line 2, column 1 (id): the key '1' is already on line 2 of ./a.csv");
     OK(import_as_is((tl_import_desc){.paths = TEXTS("a.csv", "b.json"), .table = "t"}));
     HOLDS("t", "[{'id':1,'n':5,'m':null},{'id':2,'n':0.5,'m':true}]");
+    start_afresh();
     put("a.json", "[]");
     FAILS(import_as_is((tl_import_desc){.paths = TEXTS(".")}), TL_ERR_EXISTS, "would both be the table 'a'");
 }

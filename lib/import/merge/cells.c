@@ -103,8 +103,11 @@ static tl_status report_deleted_row(const row_merger *own, size_t column) {
     const tli_sheet *sheet = &plan->sheet;
     tli_string name = {0};
     tli_string_format(&name, "%s[", sheet->table);
-    for (size_t i = 0; i < plan->key_count && !tl_id_is_nil(plan->row_keys.data[own->row]); i++)
-        tli_string_format(&name, "%s%s", i ? "," : "", tli_cell(sheet, own->row, plan->keys[i]));
+    const bool has_key = !tl_id_is_nil(plan->row_keys.data[own->row]);
+    for (size_t i = 0; i < (has_key ? plan->key_count : tli_min(sheet->width, TLI_NAMING_CELLS)); i++) {
+        const char *part = tli_cell(sheet, own->row, has_key ? plan->keys[i] : i);
+        tli_string_format(&name, "%s%s", i ? "," : "", tli_excerpt(part ? part : "").text);
+    }
     tli_string_format(&name, "].%s", sheet->names[column]);
     tli_string cause = {0};
     tli_string_format(&cause, "the database has deleted the row, and the file has changed it (%s)",
@@ -198,7 +201,7 @@ static tl_status prepare(row_merger *own) {
     own->defaults = tli_arena_array(arena, width, sizeof *own->defaults);
     own->verdicts = tli_arena_array(arena, width, sizeof *own->verdicts);
     if (!own->said || !own->held || !own->defaults || !own->verdicts) return TL_ERR_NOMEM;
-    if (!tl_table_count(plan->table)) return TL_OK;
+    if (!plan->merge->old_rows.count && !tl_table_count(plan->table)) return TL_OK;
     plan->kept = tli_arena_array(arena, plan->sheet.height * width / 8 + 1, 1);
     plan->merge->ranks = tli_arena_array(arena, plan->sheet.height, sizeof(uint32_t));
     if (!plan->kept || !plan->merge->ranks) return TL_ERR_NOMEM;

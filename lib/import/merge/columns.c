@@ -61,6 +61,19 @@ static tl_status add_edit(tli_import *import, tli_table_plan *plan, const char *
     return TL_OK;
 }
 
+static tl_status refuse_member(tli_import *import, const tli_table_plan *plan, const char *option,
+                               const char *rule, const char *name) {
+    const tl_table *table = tli_table_called(import->db, plan->sheet.table);
+    const char *outer = tli_arena_text(&import->reading.arena, name, strcspn(name, ".["));
+    if (!outer) return TL_ERR_NOMEM;
+    if (!table || !name[strlen(outer)] || field_of_rule(plan, table, name) ||
+        !field_of_rule(plan, table, outer))
+        return TL_OK;
+    return TLI_FAIL(TL_ERR_ARG,
+                    "%s %s: that is for columns; for a member, run 'taula field DB %s.%s %s' first", option,
+                    rule, plan->sheet.table, name, strcmp(option, "--drop") ? "--rename NAME" : option);
+}
+
 // A rule that has been carried out already does nothing, so that a script can keep it.
 static tl_status read_rename(tli_import *import, const char *rule) {
     tli_table_plan *plan;
@@ -70,6 +83,7 @@ static tl_status read_rename(tli_import *import, const char *rule) {
     if (!equals || !equals[1]) return TLI_FAIL(TL_ERR_ARG, "--rename %s: the form is TABLE.OLD=NEW", rule);
     const char *old_name = tli_arena_text(&import->reading.arena, rest, (size_t)(equals - rest));
     if (!old_name) return TL_ERR_NOMEM;
+    TLI_TRY(refuse_member(import, plan, "--rename", rule, old_name));
     const tli_sheet *sheet = &plan->sheet;
     const size_t column = tli_find_column(sheet, equals + 1);
     if (column == sheet->width)
@@ -84,8 +98,10 @@ static tl_status read_rename(tli_import *import, const char *rule) {
         return TLI_FAIL(TL_ERR_NOT_FOUND, "--rename %s: table '%s' has no field '%s'", rule, sheet->table,
                         old_name);
     if (taken && taken != field)
-        return TLI_FAIL(TL_ERR_EXISTS, "--rename %s: table '%s' has both fields; drop '%s' from it first",
-                        rule, sheet->table, taken);
+        return TLI_FAIL(
+            TL_ERR_EXISTS,
+            "--rename %s: table '%s' has both fields; rename or drop its '%s' first, with 'taula field'",
+            rule, sheet->table, taken);
     const size_t other = tli_find_column(sheet, old_name);
     if (other < sheet->width && other != column)
         return TLI_FAIL_FILE(
@@ -99,6 +115,7 @@ static tl_status read_drop(tli_import *import, const char *rule) {
     tli_table_plan *plan;
     const char *name;
     TLI_TRY(split_rule(import, "--drop", rule, &plan, &name));
+    TLI_TRY(refuse_member(import, plan, "--drop", rule, name));
     const tli_sheet *sheet = &plan->sheet;
     if (tli_find_column(sheet, name) < sheet->width)
         return TLI_FAIL_FILE(TL_ERR_EXISTS, sheet->path, "--drop %s: it still has that column", rule);
@@ -152,6 +169,19 @@ static bool has_repeats(const selection *chosen) {
     return false;
 }
 
+// A column may have the name that another field than its own has now.
+static void warn_of_namesakes(const tli_import *import, const tli_table_plan *plan, const tl_table *table,
+                              const selection *chosen) {
+    size_t count;
+    const tl_field *fields = tl_table_fields(table, &count);
+    for (size_t i = 0; i < chosen->width; i++) {
+        const char *name = chosen->file_names[i];
+        if (strcmp(chosen->names[i], name) != 0 && tli_field_called(fields, count, name) < count)
+            tli_warn(&import->reading, "%s: the column '%s' fills the field '%s', which had that name",
+                     plan->sheet.path, name, chosen->names[i]);
+    }
+}
+
 static tl_status select_own_columns(tli_import *import, const tli_table_plan *plan, const tl_table *table,
                                     selection *chosen) {
     const tli_sheet *sheet = &plan->sheet;
@@ -168,7 +198,10 @@ static tl_status select_own_columns(tli_import *import, const tli_table_plan *pl
         if (!name) return TL_ERR_NOMEM;
         select_column(chosen, i, name, sheet->names[i]);
     }
-    if (!has_repeats(chosen)) return TL_OK;
+    if (!has_repeats(chosen)) {
+        warn_of_namesakes(import, plan, table, chosen);
+        return TL_OK;
+    }
     if (plan->merge->edits.count)
         return TLI_FAIL_FILE(TL_ERR_CONFLICT, sheet->path, "%s", "two of its columns would fill one field");
     // The file has taken up the fields' present names.

@@ -14,11 +14,28 @@ void tli_import_conflict(tli_import *import, const tl_conflict *conflict) {
     if (desc->on_conflict) desc->on_conflict(conflict, desc->ctx);
 }
 
+static void name_row(tli_import *import, const tl_table *table, tl_id id, tli_string *name) {
+    size_t count;
+    const tl_field *fields = tl_table_fields(table, &count);
+    const void *row = tl_table_get(table, id);
+    if (tli_row_has_key(table, row, fields, count)) {
+        tli_string_entity(name, import->db, id);
+        return;
+    }
+    tli_string_format(name, "%s[", tl_table_name(table));
+    for (size_t i = 0; i < tli_min(count, TLI_NAMING_CELLS); i++) {
+        import->scratch.count = 0;
+        tli_string_as_cell(&import->scratch, import->db, table, row, i);
+        tli_string_format(name, "%s%s", i ? "," : "", tli_excerpt(tli_string_text(&import->scratch)).text);
+    }
+    tli_string_put(name, "]");
+}
+
 tl_status tli_row_conflict(tli_import *import, const tl_table *table, tl_id id, size_t field,
                            const char *cause, const char *place, const char *theirs) {
     enum { SUBJECT, CAUSE, OURS, TEXT_COUNT };
     tli_string texts[TEXT_COUNT] = {{0}};
-    tli_string_entity(&texts[SUBJECT], import->db, id);
+    name_row(import, table, id, &texts[SUBJECT]);
     tli_string_format(&texts[SUBJECT], ".%s", tli_nth_field(table, field)->name);
     tli_string_format(&texts[CAUSE], "%s (%s)", cause, place);
     if (!tli_string_as_cell(&texts[OURS], import->db, table, tl_table_get(table, id), field))

@@ -28,7 +28,7 @@ static tl_status merge_edge(tli_import *import, tli_table_plan *plan, const tli_
     if (is_repeat) return TL_OK;
     if (is_deleted) import->counts.kept++;
     tli_write_entry(writer, mark, NULL);
-    tli_note_shared_row(merge, origin, mark);
+    tli_note_shared_row(plan, origin, mark);
     return tl_table_insert(merge->edges, tli_id_of_mark(mark), NULL);
 }
 

@@ -54,7 +54,7 @@ struct tli_table_merge {
     TLI_VEC(tli_column_edit) edits;
     tli_cell_tokens *cells, *other_cells; // room for two entries
 
-    // old_rows.c. There are none if the table is empty.
+    // old_rows.c. There are none for a new table.
     TLI_VEC(tli_old_row) old_rows;
     tl_table *first_by_mark; // from a mark to the number of an old row
     tl_table *ids_by_mark;   // from a mark to the id of one of the table's rows
@@ -68,11 +68,19 @@ struct tli_table_merge {
     TLI_VEC(uint64_t) deleted_marks;
     TLI_VEC(tli_contested_cell) contested;
     bool *is_plain;  // for each column, whether the table stores a cell of digits as just that number
-    uint32_t *ranks; // for each row, its place in the old file; NULL if the table is empty
+    uint32_t *ranks; // for each row, its place in the old file; NULL if `plan->kept` is
 
     // edges.c
     tl_table *edges; // the marks of the sheet's
 };
+
+/* ---- lasting.c ---- */
+
+// Of a single value's text, which may be one of the field's names.
+uint64_t tli_token_of_name(const tl_field *field, const char *name, size_t length);
+
+// Of the text form of a list, an array or a struct.
+uint64_t tli_token_of_compound(const tl_field *field, const char *form, size_t length);
 
 /* ---- tokens.c ---- */
 
@@ -90,6 +98,9 @@ bool tli_string_as_cell(tli_string *text, const tl_db *db, const tl_table *table
 tl_status tli_find_plain_columns(tli_import *import, const tli_table_plan *plan);
 
 /* ---- conflicts.c ---- */
+
+// A row without a key is named by so many of its first cells.
+#define TLI_NAMING_CELLS 3
 
 // Counts and reports a conflict. `ours` and `theirs` may be NULL.
 void tli_import_conflict(tli_import *import, const tl_conflict *conflict);
@@ -175,7 +186,7 @@ tl_status tli_settle_cells(tli_import *import, tli_table_plan *plan);
 /* ---- removals.c ---- */
 
 // Notes that the sheet has a row or edge with this mark, from this origin.
-void tli_note_shared_row(tli_table_merge *merge, const tli_origin *origin, uint64_t mark);
+void tli_note_shared_row(const tli_table_plan *plan, const tli_origin *origin, uint64_t mark);
 
 // Whether an old row or edge that the sheet lacks is to go. If it stays until a --prune, it is marked as
 // kept, and counted in `tally`.

@@ -4,6 +4,7 @@ import_sources += files(
   'columns.c',
   'conflicts.c',
   'edges.c',
+  'lasting.c',
   'old_rows.c',
   'pairing.c',
   'recall.c',

@@ -104,7 +104,7 @@ static tl_status list_marks(const tli_table_plan *plan) {
 tl_status tli_list_old_rows(tli_import *import, tli_table_plan *plan) {
     tli_table_merge *merge = plan->merge;
     const size_t count = plan->is_link ? tli_count_edges(plan) : tl_table_count(plan->table);
-    if (!count) return TL_OK;
+    if (!count && !merge->source) return TL_OK;
     if (!merge->source) TLI_TRY(make_up_old_file(import, plan));
     merge->first_by_mark = tl_table_new(&(tl_table_desc){.size = sizeof(uint32_t)});
     merge->ids_by_mark = tl_table_new(&(tl_table_desc){.size = sizeof(tl_id)});

@@ -99,7 +99,7 @@ static tl_status pair_named_rows(tli_import *import, tli_table_plan *plan, tl_ta
 
 tl_status tli_pair_rows(tli_import *import, tli_table_plan *plan) {
     tli_table_merge *merge = plan->merge;
-    if (!merge->old_rows.count) return TL_OK;
+    if (!merge->old_rows.count && !tl_table_count(plan->table)) return TL_OK;
     merge->partners = tli_arena_array(&import->reading.arena, plan->sheet.height, sizeof *merge->partners);
     tl_table *found = tl_table_new(&(tl_table_desc){0});
     tl_table *displaced = tl_table_new(&(tl_table_desc){.size = sizeof(uint32_t)});

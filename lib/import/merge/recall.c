@@ -24,6 +24,19 @@ static void claim_old_file(tli_table_plan *plan, const tl_table *numbers, size_t
     own->old_file = *number;
 }
 
+// By --source, for a file that is not known by its own path.
+static void claim_known_file(const tli_import *import, tli_table_plan *plan, const tl_table *numbers,
+                             size_t origin) {
+    tli_origin *own = &plan->origins.data[origin];
+    const tli_source_file known = {.path = import->known_path, .part = own->file.part};
+    const size_t *number = tl_table_get(numbers, tli_id_of_source_file(&known));
+    if (!number || own->old_file != TLI_NO_POSITION) return;
+    tli_old_file *old = &plan->merge->old_files.data[*number];
+    old->origin = origin;
+    old->has_copy = !old->is_gone && !import->reading.desc->prune;
+    own->old_file = *number;
+}
+
 // `numbers` is empty, and gets the number of each old file. Without a key, a file is not taken for one in
 // another folder by its name alone, since its rows would replace that one's.
 static tl_status find_old_files(const tli_import *import, tli_table_plan *plan, tl_table *numbers) {
@@ -40,8 +53,13 @@ static tl_status find_old_files(const tli_import *import, tli_table_plan *plan, 
     }
     for (size_t i = 0; i < plan->origins.count; i++)
         claim_old_file(plan, numbers, i, tli_id_of_source_file(&plan->origins.data[i].file));
-    for (size_t i = 0; i < plan->origins.count; i++)
-        claim_old_file(plan, numbers, i, id_of_base_name(&plan->origins.data[i].file));
+    for (size_t i = 0; i < plan->origins.count; i++) {
+        if (import->known_path) {
+            claim_known_file(import, plan, numbers, i);
+        } else {
+            claim_old_file(plan, numbers, i, id_of_base_name(&plan->origins.data[i].file));
+        }
+    }
     return TL_OK;
 }
 

@@ -1,11 +1,32 @@
 // Deciding which of the table's rows go, because the files no longer have them.
 #include "import/merge/merge.h"
 
+// Whether an old row has values beside its key, but in none of the sheet's columns, as in another language's
+// file.
+static bool has_other_columns(const tli_table_plan *plan, uint32_t number) {
+    const tli_table_merge *merge = plan->merge;
+    if (plan->is_link) return false;
+    tli_decode_old_row(merge, number, merge->cells);
+    for (size_t column = 0; column < merge->own_width; column++) {
+        const size_t slot = merge->slot_of_column[column];
+        if (slot == TLI_NO_POSITION) continue;
+        if (merge->cells[slot].said && !plan->fields[plan->columns[column].field].key) return false;
+        merge->cells[slot].said = 0;
+    }
+    for (size_t slot = 0; slot < merge->slots.count; slot++)
+        if (merge->cells[slot].said) return true;
+    return false;
+}
+
 // A file that is new to the table, and has rows of an old one, may be its successor.
-void tli_note_shared_row(tli_table_merge *merge, const tli_origin *origin, uint64_t mark) {
+void tli_note_shared_row(const tli_table_plan *plan, const tli_origin *origin, uint64_t mark) {
+    const tli_table_merge *merge = plan->merge;
     if (origin->old_file != TLI_NO_POSITION) return;
-    for (uint32_t at = tli_first_old_row(merge, mark); at != TLI_UNRANKED; at = merge->old_rows.data[at].next)
-        merge->old_files.data[merge->old_rows.data[at].file].is_obsolete = true;
+    for (uint32_t at = tli_first_old_row(merge, mark); at != TLI_UNRANKED;
+         at = merge->old_rows.data[at].next) {
+        tli_old_file *old = &merge->old_files.data[merge->old_rows.data[at].file];
+        if (!old->is_obsolete && !has_other_columns(plan, at)) old->is_obsolete = true;
+    }
 }
 
 // What the old files that have a row now make of it.
@@ -65,7 +86,8 @@ void tli_warn_of_leftovers(const tli_import *import, const tli_table_plan *plan,
                  plan->sheet.path, plan->sheet.table, tally.unpruned, thing, tli_plural(tally.unpruned));
     if (tally.shared)
         tli_warn(&import->reading,
-                 "%s: '%s' keeps %zu %s%s that the file lacks, since another has such: '%s'",
+                 "%s: '%s' keeps %zu %s%s that the file lacks, since '%s' has such; if that is outdated, "
+                 "delete it and prune again",
                  plan->sheet.path, plan->sheet.table, tally.shared, thing, tli_plural(tally.shared),
                  tally.other_file);
 }
@@ -117,11 +139,11 @@ static bool is_keyless(const tli_table_plan *plan, tl_id id) {
 }
 
 tl_status tli_merge_removals(tli_import *import, tli_table_plan *plan) {
-    if (!tl_table_count(plan->table)) return TL_OK;
+    if (!plan->kept) return TL_OK;
     size_t row = 0;
     for (size_t i = 0; i < plan->origins.count; i++)
         for (; row < plan->origins.data[i].written_end; row++)
-            tli_note_shared_row(plan->merge, &plan->origins.data[i], tli_mark_of(plan->ids[row]));
+            tli_note_shared_row(plan, &plan->origins.data[i], tli_mark_of(plan->ids[row]));
     bool *is_unedited = tli_arena_array(&import->reading.arena, plan->field_count, sizeof *is_unedited);
     plan->stale = tl_table_new(&(tl_table_desc){0});
     if (!is_unedited || !plan->stale) return TL_ERR_NOMEM;

@@ -59,10 +59,12 @@ bool tli_string_as_cell(tli_string *text, const tl_db *db, const tl_table *table
 static uint64_t token_of_reference(tli_import *import, const tl_field *field, tl_id id) {
     tli_known_token *known = &import->known_tokens[(id.lo ^ id.hi) % TLI_KNOWN_TOKENS];
     if (known->field == field && tl_id_equal(known->id, id)) return known->token;
+    *known = (tli_known_token){field, id, tli_former_key_of(import, id)};
+    if (known->token) return known->token;
     import->scratch.count = 0;
     tli_string_value(&import->scratch,
                      tli_key_of_reference(import->db, tli_table_called(import->db, field->target), id));
-    *known = (tli_known_token){field, id, token_of_scratch(import)};
+    known->token = token_of_scratch(import);
     return known->token;
 }
 
@@ -79,7 +81,11 @@ uint64_t tli_token_of_field(tli_import *import, const tl_table *table, const voi
         add_compact_json(&import->scratch, value.as.text.chars);
         return token_of_scratch(import);
     }
-    return tli_string_as_cell(&import->scratch, import->db, table, row, field) ? token_of_scratch(import) : 0;
+    tli_string_field(&import->scratch, table, row, described->name);
+    const char *form = tli_string_text(&import->scratch);
+    if (import->scratch.failed) return 0;
+    if (type == TL_LIST) return tli_token_of_compound(described, form, import->scratch.count);
+    return tli_token_of_name(described, form, import->scratch.count);
 }
 
 tl_status tli_find_plain_columns(tli_import *import, const tli_table_plan *plan) {
@@ -92,7 +98,8 @@ tl_status tli_find_plain_columns(tli_import *import, const tli_table_plan *plan)
         if (!tli_field_is_single(field)) continue;
         const char *target = plan->columns[column].target;
         const tli_table_plan *imported = target ? tli_plan_called(import, target) : NULL;
-        const tli_key_map *keys = imported && !imported->kept ? tli_key_map_of(import, target) : NULL;
+        const tli_key_map *keys =
+            imported && !tl_table_count(imported->table) ? tli_key_map_of(import, target) : NULL;
         is_plain[column] = field->type == TL_TEXT || (field->type == TL_I64 && field->nullable) ||
                            (keys && keys->key_type == TL_I64 && !keys->key_is_reference);
     }

@@ -28,14 +28,15 @@ static void start_comparison(comparison *own) {
     tli_arena_reset(&own->arena);
 }
 
-// Rows that a program or a column `_id` has given their ids are left out.
+// A nameless file may stand for a table's own rows, and those that no import has made are left out.
 static tl_status add_old_rows(comparison *own, const tli_old_file *file) {
     const tli_table_merge *merge = own->plan->merge;
     for (size_t number = file->first; number < file->end; number++) {
         const tli_old_row *row = &merge->old_rows.data[number];
         if (row->is_paired || tl_table_has(own->taken, tli_id_of_mark(row->entry.mark))) continue;
         const tl_id id = tli_id_with_mark(merge, row->entry.mark);
-        if (!tl_id_is_nil(id) && !tli_is_content_id(own->plan->table, id)) continue;
+        if (tli_is_nameless(&file->file) && !tl_id_is_nil(id) && !tli_is_content_id(own->plan->table, id))
+            continue;
         tli_decode_old_row(merge, (uint32_t)number, merge->cells);
         if (!tli_cells_have_key(own->plan, merge->cells)) TLI_TRY(add_row(&own->old_rows, number));
     }
@@ -153,7 +154,8 @@ static tl_status judge_overlap(comparison *own, tli_origin *origin, size_t numbe
                           strcmp(tli_base_name(old->file.path), tli_base_name(origin->file.path)) == 0;
     // A table that was imported with no memory has come from the file that has its name.
     const bool is_namesake = !own->plan->merge->source && !desc->table;
-    bool is_version = is_namesake || (is_same && (old->is_gone || !desc->table));
+    const bool is_copy = found.equal == found.rows && !desc->table;
+    bool is_version = is_namesake || is_copy || (is_same && old->is_gone);
     if (is_similar && (is_moved || desc->prune || own->plan->sheet.replaces_rows)) is_version = true;
     if (!is_version && (is_similar || is_moved) && !desc->prune) return fail_ambiguous(own, origin, old);
     if (!is_version) return TL_OK;
@@ -209,7 +211,7 @@ static tl_status recognise_unknown_files(comparison *own) {
     return TL_OK;
 }
 
-/* ---- The whole ---- */
+/* ---- Known files ---- */
 
 static tl_status pair_with_old_version(comparison *own, const tli_origin *origin) {
     if (origin->old_file == TLI_NO_POSITION) return TL_OK;
@@ -238,6 +240,68 @@ static tl_status pair_moved_rows(comparison *own) {
     return take_matches(own, true);
 }
 
+/* ---- Rows that both sides have made alike ---- */
+
+// Of a row of the sheet, or with `row` of the table.
+static tl_id id_of_values(const comparison *own, size_t number, const void *row) {
+    const tli_table_plan *plan = own->plan;
+    tl_id id = tl_id_nil();
+    for (size_t column = 0; column < plan->merge->own_width; column++) {
+        const size_t field = plan->columns[column].field;
+        if (column == plan->id_column || !tli_field_exists(plan, field)) continue;
+        const uint64_t token = row ? tli_token_of_field(own->import, plan->table, row, field)
+                                   : tli_token_of_cell(own->import, plan, number, column);
+        id = tl_id_from_data(id, &token, sizeof token);
+    }
+    return id;
+}
+
+// Whether no row of the sheet is this one of the table, and no other file has it.
+static bool is_unclaimed(const comparison *own, tl_id id) {
+    const tli_table_merge *merge = own->plan->merge;
+    const uint64_t mark = tli_mark_of(id);
+    if (tl_table_has(own->taken, tli_id_of_mark(mark)) || tli_plan_row_has_key(own->plan, id)) return false;
+    const uint32_t old = tli_first_old_row(merge, mark);
+    return old == TLI_UNRANKED ||
+           merge->old_files.data[merge->old_rows.data[old].file].origin != TLI_NO_POSITION;
+}
+
+// `twins` gets those rows by their values. Each row's next with the same values is under its own id.
+static tl_status list_twins(const comparison *own, tl_table *twins) {
+    const tl_table *table = own->plan->table;
+    for (size_t i = 0; i < tl_table_count(table); i++) {
+        const tl_id id = tl_table_ids(table)[i];
+        if (!is_unclaimed(own, id)) continue;
+        const tl_id values = id_of_values(own, 0, tli_nth_row(table, i));
+        const tl_id next = *(const tl_id *)tl_table_get_or_default(twins, values);
+        TLI_TRY(tl_table_set(twins, id, &next));
+        TLI_TRY(tl_table_set(twins, values, &id));
+    }
+    return TL_OK;
+}
+
+// Both may have added the same row, and an export has rows as the database has changed them.
+static tl_status pair_twins(const comparison *own, tl_table *twins) {
+    tli_table_plan *plan = own->plan;
+    TLI_TRY(list_twins(own, twins));
+    for (size_t i = 0; i < plan->origins.count && tl_table_count(twins); i++) {
+        const tli_origin *origin = &plan->origins.data[i];
+        for (size_t row = origin->first; row < origin->end; row++) {
+            if (plan->merge->partners[row] != TLI_UNRANKED || !tl_id_is_nil(plan->ids[row])) continue;
+            const tl_id values = id_of_values(own, row, NULL);
+            const tl_id twin = *(const tl_id *)tl_table_get_or_default(twins, values);
+            if (tl_id_is_nil(values) || tl_id_is_nil(twin)) continue;
+            const tl_id next = *(const tl_id *)tl_table_get(twins, twin);
+            TLI_TRY(tl_table_set(twins, values, &next));
+            plan->ids[row] = twin;
+            plan->merge->partners[row] = tli_best_old_row(plan->merge, origin, tli_mark_of(twin));
+        }
+    }
+    return TL_OK;
+}
+
+/* ---- The whole ---- */
+
 static tl_status pair_all(comparison *own) {
     const tli_table_plan *plan = own->plan;
     const tli_table_merge *merge = plan->merge;
@@ -249,10 +313,17 @@ static tl_status pair_all(comparison *own) {
         const tli_old_row *old = &merge->old_rows.data[i];
         if (old->is_paired) TLI_TRY(tl_table_set(own->taken, tli_id_of_mark(old->entry.mark), NULL));
     }
+    for (size_t row = 0; row < plan->sheet.height; row++)
+        if (!tl_id_is_nil(plan->ids[row]))
+            TLI_TRY(tl_table_set(own->taken, tli_id_of_mark(tli_mark_of(plan->ids[row])), NULL));
     TLI_TRY(recognise_unknown_files(own));
     for (size_t i = 0; i < plan->origins.count; i++)
         TLI_TRY(pair_with_old_version(own, &plan->origins.data[i]));
     TLI_TRY(pair_moved_rows(own));
+    tl_table *twins = tl_table_new(&(tl_table_desc){.size = sizeof(tl_id)});
+    const tl_status status = twins ? pair_twins(own, twins) : TL_ERR_NOMEM;
+    tl_table_free(twins);
+    TLI_TRY(status);
     return tli_string_status(&own->import->scratch);
 }
 

@@ -279,6 +279,7 @@ static tl_status read_file(tli_import *import, file_list found, size_t number, t
     if (!file->text) {
         char *text;
         size_t size;
+        TLI_TRY(tli_recall_table(import, file->path, NULL, &file->table));
         TLI_TRY(read_text(import, file, &text, &size));
         if (is_csv(file->path, text)) return add_csv(import, file, text, size, sheet);
         TLI_TRY(take_json(import, input, text, size));
@@ -292,6 +293,7 @@ static tl_status read_file(tli_import *import, file_list found, size_t number, t
     if (file->content == TLI_JSON_AN_OBJECT)
         TLI_TRY(tli_json_settle_objects(&import->reading, import->db, &file, 1));
     if (file->content == TLI_JSON_ONE_ROW) return add_rows(import, found, number, sheet);
+    TLI_TRY(tli_recall_table(import, file->path, NULL, &file->table));
     return add_json(import, file->path, file, 1, sheet);
 }
 

@@ -340,7 +340,7 @@ tl_status tli_derive_ids(tli_import *import, tli_table_plan *plan) {
     id_maker maker = {.import = import, .plan = plan, .map = tli_key_map_of(import, plan->sheet.table)};
     if (!maker.map) return TL_ERR_NOMEM;
     TLI_TRY(find_shared_namespace(&maker));
-    if (tl_table_count(plan->table) || plan->id_column != TLI_NO_POSITION || maker.shares_namespace)
+    if (plan->kept || plan->id_column != TLI_NO_POSITION || maker.shares_namespace)
         TLI_TRY(claim_known_ids(&maker));
     const tl_status status = derive_other_ids(&maker);
     TLI_RELEASE(TLI_HEAP, plan->row_keys);

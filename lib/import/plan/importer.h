@@ -35,8 +35,8 @@ struct tli_table_plan {
     tli_table_merge *merge;
     const char **file_names;   // of the columns. The sheet has the names of their fields.
     const tl_table *old_marks; // of the rows that are remembered; may be NULL
-    uint8_t *kept;   // a bit for each cell, set if the table keeps its value; NULL if the table is empty
-    tl_table *stale; // the ids of the rows to remove; NULL if the table is empty
+    uint8_t *kept;   // a bit for each cell, set if the table keeps its value; NULL if it has never had rows
+    tl_table *stale; // the ids of the rows to remove; NULL if it has never had rows
     TLI_VEC(tl_edge) stale_edges; // the same for a link
 
     // rules.c
@@ -121,7 +121,9 @@ struct tli_import {
 
     // The merge
     const char *root;
-    tl_list sources; // what the database remembers
+    const char *known_path;               // that of --source, as it is remembered; or NULL
+    tl_table *former_keys, *rekeyed_rows; // see former_keys.c; NULL if nothing is remembered
+    tl_list sources;                      // what the database remembers
     TLI_VEC(tli_new_source) new_sources;
     tli_arena entries;       // of those
     tl_table *merged_layers; // those that get only their `tile_changes`, and are not replaced; may be NULL
@@ -196,6 +198,12 @@ void tli_plan_truncate(tli_table_plan *plan, size_t height);
 
 tl_status tli_import_open_sources(tli_import *import);
 
+// The table that remembers a file, or a part of it. That is `*table` itself if it does, or if none does.
+tl_status tli_recall_table(tli_import *import, const char *path, const char *part, const char **table);
+
+// Whether its table remembers the sheet's file.
+tl_status tli_is_known_sheet(tli_import *import, const tli_sheet *sheet, bool *is_known);
+
 // Adds the files of a sheet whose rows are about to be added to the plan.
 tl_status tli_add_origins(tli_import *import, tli_table_plan *plan, const tli_sheet *sheet);
 
@@ -244,6 +252,17 @@ tl_status tli_choose_types(tli_import *import, tli_table_plan *plan);
 /* ---- fields.c ---- */
 
 tl_status tli_plan_fields(tli_import *import, tli_table_plan *plan);
+
+/* ---- former_keys.c ---- */
+
+// Once every plan has its fields, for the tables that they refer to.
+tl_status tli_recall_former_keys(tli_import *import);
+
+// The token of the key that a file has for a row whose key the database has changed. Otherwise 0.
+uint64_t tli_former_key_of(const tli_import *import, tl_id id);
+
+// The reverse; nil if there is no such row.
+tl_id tli_row_of_former_key(const tli_import *import, const char *table, const char *key);
 
 /* ---- key_map.c ---- */
 

@@ -136,6 +136,8 @@ static tl_id first_unused_id(const tli_import *import, tl_id id) {
 static tl_status resolve_absent(tli_import *import, const tli_key_map *target, const key_lookup *key,
                                 tl_id *id, bool *is_missing) {
     TLI_ASSERT(!found_row(key));
+    *id = tli_row_of_former_key(import, target->table, key->text);
+    if (!tl_id_is_nil(*id)) return TL_OK;
     *id = key->entry ? key->entry->id : key->id;
     tl_id uuid;
     const bool is_uuid = !target->key_is_reference && tli_key_is_id(key->text, strlen(key->text), &uuid);

@@ -2,6 +2,7 @@ import_sources += files(
   'compound.c',
   'fields.c',
   'files.c',
+  'former_keys.c',
   'found_names.c',
   'growth.c',
   'ids.c',

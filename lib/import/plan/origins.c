@@ -1,17 +1,74 @@
 // The files that each sheet comes from, and what the database remembers of how they were read.
 #include "import/plan/importer.h"
 
-tl_status tli_import_open_sources(tli_import *import) {
-    const char *root = import->reading.desc->root;
-    TLI_TRY(tli_find_root(root ? root : ".", &import->reading.arena, &import->root));
-    return tli_sources_read(import->db, &import->sources);
+static tl_status check_known_path(const tli_import *import) {
+    const tli_source *sources = import->sources.items;
+    for (size_t i = 0; i < import->sources.count; i++)
+        for (size_t file = 0; file < sources[i].files.count; file++)
+            if (strcmp(tli_source_file_at(&sources[i], file)->path, import->known_path) == 0) return TL_OK;
+    return TLI_FAIL(TL_ERR_NOT_FOUND, "--source %s: no table remembers such a file",
+                    tli_short_path(import->reading.desc->source).text);
 }
 
+// A pipe may be given any name. A file may be given its own, or that of one that is remembered.
+static tl_status find_known_path(tli_import *import) {
+    const tl_import_desc *desc = import->reading.desc;
+    const char *own;
+    TLI_TRY(tli_path_from_root(import->root, desc->paths.items[0], &import->reading.arena, &own));
+    TLI_TRY(tli_path_from_root(import->root, desc->source, &import->reading.arena, &import->known_path));
+    if (!import->known_path) import->known_path = desc->source;
+    return !own || strcmp(own, import->known_path) == 0 ? TL_OK : check_known_path(import);
+}
+
+tl_status tli_import_open_sources(tli_import *import) {
+    const tl_import_desc *desc = import->reading.desc;
+    TLI_TRY(tli_find_root(desc->root ? desc->root : ".", &import->reading.arena, &import->root));
+    TLI_TRY(tli_sources_read(import->db, &import->sources));
+    return desc->source ? find_known_path(import) : TL_OK;
+}
+
+// As it is to be remembered.
 static tl_status name_file(tli_import *import, const char *path, const char *part, tli_source_file *file) {
-    const char *given = import->reading.desc->source;
     *file = (tli_source_file){.part = part};
-    TLI_TRY(tli_path_from_root(import->root, given ? given : path, &import->reading.arena, &file->path));
-    if (!file->path) file->path = given ? given : TLI_NAMELESS;
+    TLI_TRY(tli_path_from_root(import->root, path, &import->reading.arena, &file->path));
+    if (!file->path) file->path = import->known_path ? import->known_path : TLI_NAMELESS;
+    return TL_OK;
+}
+
+// As it may have been remembered.
+static tl_status name_old_file(tli_import *import, const char *path, const char *part,
+                               tli_source_file *file) {
+    *file = (tli_source_file){.path = import->known_path, .part = part};
+    return file->path ? TL_OK : name_file(import, path, part, file);
+}
+
+static const tli_source *source_of_table(const tli_import *import, const char *table) {
+    return tli_find_source(import->db, import->sources, tli_present_name(import->db, table));
+}
+
+tl_status tli_recall_table(tli_import *import, const char *path, const char *part, const char **table) {
+    if (import->reading.desc->table || !import->sources.count) return TL_OK;
+    tli_source_file file;
+    TLI_TRY(name_old_file(import, path, part, &file));
+    const tli_source *own = source_of_table(import, *table);
+    if (tli_is_nameless(&file) || (own && tli_find_source_file(own->files, &file))) return TL_OK;
+    for (size_t i = 0; i < import->sources.count; i++) {
+        const tli_source *source = (const tli_source *)import->sources.items + i;
+        if (!tli_find_source_file(source->files, &file)) continue;
+        const char *name = tli_present_name(import->db, source->table.name);
+        const bool exists = tli_info_called(import->db, name) || tl_db_find_link(import->db, name);
+        if (!exists || source_of_table(import, name) != source) continue;
+        *table = tli_import_copy(import, name);
+        return *table ? TL_OK : TL_ERR_NOMEM;
+    }
+    return TL_OK;
+}
+
+tl_status tli_is_known_sheet(tli_import *import, const tli_sheet *sheet, bool *is_known) {
+    tli_source_file file;
+    TLI_TRY(name_file(import, sheet->file ? sheet->file : sheet->path, sheet->part, &file));
+    const tli_source *source = source_of_table(import, sheet->table);
+    *is_known = source && !tli_is_nameless(&file) && tli_find_source_file(source->files, &file);
     return TL_OK;
 }
 
@@ -20,11 +77,10 @@ static tl_status name_file(tli_import *import, const char *path, const char *par
 tl_status tli_recall_precedent(tli_import *import, const char *table, const char *path, const char *part) {
     tli_precedent *precedent = &import->reading.precedent;
     *precedent = (tli_precedent){0};
-    const tli_source *source =
-        tli_find_source(import->db, import->sources, tli_present_name(import->db, table));
+    const tli_source *source = source_of_table(import, table);
     if (!source || !source->files.count) return TL_OK;
     tli_source_file wanted;
-    TLI_TRY(name_file(import, path, part, &wanted));
+    TLI_TRY(name_old_file(import, path, part, &wanted));
     const tli_source_file *file = tli_find_source_file(source->files, &wanted);
     // Nameless files come first, and the one that stands for a table's own rows has no options.
     if (!file) file = tli_source_file_at(source, source->files.count - 1);

@@ -55,7 +55,9 @@ static tl_status take_sheet(tli_import *import, tli_sheet *sheet) {
     if (strcmp(sheet->table, given_name) != 0)
         tli_warn(&import->reading, "%s: '%s' is now called '%s'", sheet->path, given_name, sheet->table);
     tli_table_plan *plan = tli_plan_called(import, sheet->table);
-    if (plan && import->reading.desc->table && !sheet->replaces_rows) {
+    bool is_meant = import->reading.desc->table != NULL;
+    if (plan && !is_meant) TLI_TRY(tli_is_known_sheet(import, sheet, &is_meant));
+    if (plan && is_meant && !sheet->replaces_rows) {
         TLI_TRY(tli_add_origins(import, plan, sheet));
         return tli_sheet_append(&import->reading, &plan->sheet, sheet);
     }

@@ -65,6 +65,7 @@ static tl_status read_tab(tli_import *import, const char *path, tli_workbook *bo
     tli_reading *reading = &import->reading;
     sheet->table = table_for_tab(reading, path, tab);
     if (!sheet->table) return TL_ERR_NOMEM;
+    TLI_TRY(tli_recall_table(import, path, tab->name, &sheet->table));
     TLI_TRY(tli_recall_precedent(import, sheet->table, path, tab->name));
     sheet->precedent = reading->precedent;
     TLI_TRY(tli_workbook_sheet(book, tab, sheet));

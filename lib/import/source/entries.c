@@ -142,9 +142,7 @@ void tli_write_entry(tli_entry_writer *writer, uint64_t mark, const tli_cell_tok
 void tli_copy_entry(tli_entry_writer *writer, tli_entry entry) {
     start_entry(writer, entry.mark);
     tli_string_add(&writer->line, entry.cells, tli_encoded_length(entry.cells));
-    // A chunk has no columns, but more than a line's worth of cells.
-    const bool is_chunk = !writer->column_count && !ends_entry(*entry.cells);
-    end_entry(writer, entry.mark, is_chunk ? CELLS_PER_LINE : writer->column_count);
+    end_entry(writer, entry.mark, writer->column_count);
 }
 
 tl_status tli_finish_entries(tli_entry_writer *writer, tl_list *rows) {

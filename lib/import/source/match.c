@@ -1,8 +1,8 @@
 // Pairing the rows of two versions of a file that has no key, as a diff would.
 //
-// Equal rows are paired first, wherever they are. Then come rows that share a value which no other row has,
-// and at least half of their cells. The pairs that are in order now cut both versions into gaps, and within a
-// gap a row is paired with the nearby one that is most like it.
+// Equal rows are paired first, wherever they are. Then come rows that are alone in sharing one value and half
+// their cells, or all their cells but one. The pairs that are in order now cut both versions into gaps, and
+// within a gap a row is paired with the nearby one that is most like it.
 #include <stdlib.h>
 
 #include "base/rise.h"
@@ -17,7 +17,10 @@ typedef struct matcher {
     tli_token_rows rows[VERSIONS];
     size_t width;
     uint32_t *partners[VERSIONS];
-    tl_table *seen; // from a row's content, or from one token, to a `sighting`
+    size_t pair_count;
+    tl_table *seen;           // from a row's content or signature to a `sighting`
+    tl_table *counts;         // from a value in a column to how many old rows have it
+    uint64_t *sums[VERSIONS]; // of the hashes of each free row's cells
     tli_arena arena;
 } matcher;
 
@@ -36,6 +39,7 @@ static bool is_free(const matcher *own, int version, size_t row) {
 
 static void pair(matcher *own, size_t old_row, size_t new_row) {
     TLI_ASSERT(is_free(own, OLD, old_row) && is_free(own, NEW, new_row));
+    own->pair_count++;
     own->partners[OLD][old_row] = (uint32_t)new_row;
     own->partners[NEW][new_row] = (uint32_t)old_row;
 }
@@ -94,58 +98,120 @@ static tl_status pair_equal_rows(matcher *own) {
     return TL_OK;
 }
 
-/* ---- Rows that share a value of their own ---- */
+/* ---- Whether two rows have enough in common ---- */
 
-// Fills `seen` with the tokens that the free rows have in one column.
-static tl_status survey_tokens(matcher *own, size_t column) {
-    TLI_TRY(tl_table_clear(own->seen));
-    for (int version = 0; version < VERSIONS; version++) {
-        for (size_t row = 0; row < own->rows[version].count; row++) {
-            const tl_id token = {0, cells_of(own, version, row)[column]};
-            if (!token.lo || !is_free(own, version, row)) continue;
-            if (!tl_table_has(own->seen, token)) TLI_TRY(tl_table_insert(own->seen, token, NULL));
-            sighting *found = tl_table_get_mut(own->seen, token);
-            found->rows[version] = (uint32_t)row;
-            found->counts[version]++;
+static tl_id id_of_cell(uint64_t token, size_t column) {
+    return (tl_id){column, token};
+}
+
+// Counts, in all the rows, the values that the free old rows have.
+static tl_status count_values(matcher *own) {
+    for (size_t row = 0; row < own->rows[OLD].count; row++)
+        for (size_t column = 0; column < own->width && is_free(own, OLD, row); column++)
+            TLI_TRY(tl_table_set(own->counts, id_of_cell(cells_of(own, OLD, row)[column], column), NULL));
+    for (size_t row = 0; row < own->rows[OLD].count; row++) {
+        for (size_t column = 0; column < own->width; column++) {
+            const tl_id id = id_of_cell(cells_of(own, OLD, row)[column], column);
+            if (tl_table_has(own->counts, id)) ++*(uint32_t *)tl_table_get_mut(own->counts, id);
         }
     }
     return TL_OK;
 }
 
-static bool suggests_pair(const matcher *own, const sighting *token) {
-    if (token->counts[OLD] != 1 || token->counts[NEW] != 1) return false;
-    const tli_likeness rows = compare_rows(own, token->rows[OLD], token->rows[NEW]);
-    return rows.equal >= rows.different;
+// They have if most of their cells are equal, or if they share a text that no other old row has. Half will
+// do, but for values that most rows have.
+static bool is_related(const matcher *own, const uint32_t rows[VERSIONS]) {
+    const tli_likeness found = compare_rows(own, rows[OLD], rows[NEW]);
+    size_t telling = 0;
+    for (size_t column = 0; column < own->width; column++) {
+        const uint64_t token = cells_of(own, OLD, rows[OLD])[column];
+        if (!token || token != cells_of(own, NEW, rows[NEW])[column]) continue;
+        const size_t count = *(const uint32_t *)tl_table_get(own->counts, id_of_cell(token, column));
+        const bool is_text = token > TLI_EXACT_TOKENS;
+        if (count == 1 && is_text) return true;
+        if (is_text || count == 1 || 2 * count <= own->rows[OLD].count) telling++;
+    }
+    return found.equal > found.different || (telling && telling >= found.different);
 }
 
-// How much a column is like a key: it pairs many rows, and by texts rather than by small numbers.
-typedef struct column_rank {
-    size_t column, score;
-} column_rank;
+/* ---- Rows that share a signature of their own ---- */
 
-static int compare_ranks(const void *a, const void *b) {
-    const column_rank *first = a;
-    const column_rank *second = b;
+// A row's *signature* is one of its cells, or all but that one.
+typedef struct probe {
+    size_t column;
+    bool is_rest;
+    size_t score; // how much it is like a key: it pairs many rows, and by texts rather than by small numbers
+} probe;
+
+static uint64_t hash_of_cell(uint64_t token, size_t column) {
+    return token ? tli_mark_of(id_of_cell(token, column)) : 0;
+}
+
+static tl_status sum_free_rows(matcher *own) {
+    for (int version = 0; version < VERSIONS; version++) {
+        own->sums[version] = tli_arena_array(&own->arena, own->rows[version].count, sizeof(uint64_t));
+        if (!own->sums[version]) return TL_ERR_NOMEM;
+        for (size_t row = 0; row < own->rows[version].count; row++)
+            for (size_t column = 0; column < own->width && is_free(own, version, row); column++)
+                own->sums[version][row] += hash_of_cell(cells_of(own, version, row)[column], column);
+    }
+    return TL_OK;
+}
+
+static tl_status add_sighting(matcher *own, tl_id id, int version, size_t row) {
+    if (!tl_table_has(own->seen, id)) TLI_TRY(tl_table_insert(own->seen, id, NULL));
+    sighting *found = tl_table_get_mut(own->seen, id);
+    found->rows[version] = (uint32_t)row;
+    found->counts[version]++;
+    return TL_OK;
+}
+
+// Fills `seen` with the signatures of the free rows.
+static tl_status survey_signatures(matcher *own, probe by) {
+    TLI_TRY(tl_table_clear(own->seen));
+    for (int version = 0; version < VERSIONS; version++) {
+        for (size_t row = 0; row < own->rows[version].count; row++) {
+            if (!is_free(own, version, row)) continue;
+            uint64_t signature = cells_of(own, version, row)[by.column];
+            if (by.is_rest) signature = own->sums[version][row] - hash_of_cell(signature, by.column);
+            if (signature) TLI_TRY(add_sighting(own, (tl_id){0, signature}, version, row));
+        }
+    }
+    return TL_OK;
+}
+
+static bool suggests_pair(const matcher *own, const sighting *signature) {
+    if (signature->counts[OLD] != 1 || signature->counts[NEW] != 1) return false;
+    const tli_likeness rows = compare_rows(own, signature->rows[OLD], signature->rows[NEW]);
+    return rows.equal > rows.different || (rows.equal == rows.different && is_related(own, signature->rows));
+}
+
+static int compare_probes(const void *a, const void *b) {
+    const probe *first = a;
+    const probe *second = b;
     if (first->score != second->score) return first->score > second->score ? -1 : 1;
+    if (first->is_rest != second->is_rest) return first->is_rest ? -1 : 1;
     return first->column < second->column ? -1 : 1;
 }
 
-static tl_status pair_by_own_values(matcher *own) {
-    column_rank *ranks = tli_arena_array(&own->arena, own->width, sizeof *ranks);
-    if (!ranks) return TL_ERR_NOMEM;
-    for (size_t column = 0; column < own->width; column++) {
-        TLI_TRY(survey_tokens(own, column));
-        ranks[column].column = column;
+static tl_status pair_by_signatures(matcher *own) {
+    const size_t count = own->width > 2 ? 2 * own->width : own->width;
+    probe *probes = tli_arena_array(&own->arena, count, sizeof *probes);
+    if (!probes) return TL_ERR_NOMEM;
+    TLI_TRY(sum_free_rows(own));
+    for (size_t turn = 0; turn < count; turn++) {
+        probes[turn] = (probe){.column = turn % own->width, .is_rest = turn >= own->width};
+        TLI_TRY(survey_signatures(own, probes[turn]));
         for (size_t i = 0; i < tl_table_count(own->seen); i++)
             if (suggests_pair(own, tli_nth_row(own->seen, i)))
-                ranks[column].score += tl_table_ids(own->seen)[i].lo > TLI_EXACT_TOKENS ? 3 : 2;
+                probes[turn].score += tl_table_ids(own->seen)[i].lo > TLI_EXACT_TOKENS ? 3 : 2;
     }
-    qsort(ranks, own->width, sizeof *ranks, compare_ranks);
-    for (size_t turn = 0; turn < own->width && ranks[turn].score; turn++) {
-        TLI_TRY(survey_tokens(own, ranks[turn].column));
+    qsort(probes, count, sizeof *probes, compare_probes);
+    for (size_t turn = 0; turn < count && probes[turn].score; turn++) {
+        TLI_TRY(survey_signatures(own, probes[turn]));
         for (size_t i = 0; i < tl_table_count(own->seen); i++) {
-            const sighting *token = tli_nth_row(own->seen, i);
-            if (suggests_pair(own, token)) pair(own, token->rows[OLD], token->rows[NEW]);
+            const sighting *signature = tli_nth_row(own->seen, i);
+            if (suggests_pair(own, signature)) pair(own, signature->rows[OLD], signature->rows[NEW]);
         }
     }
     return TL_OK;
@@ -173,7 +239,7 @@ static bool has_better_suitor(const matcher *own, size_t old_row, const gap *new
     return false;
 }
 
-// Rows with nothing in common are not paired, unless they have only one cell, and each has one in its place.
+// Rows of one cell have nothing in common, and are paired if each has one in its place.
 static void pair_in_gap(matcher *own, const gap gaps[VERSIONS]) {
     if (own->width == 1 && gaps[OLD].count == gaps[NEW].count) {
         for (size_t i = 0; i < gaps[NEW].count; i++)
@@ -191,6 +257,7 @@ static void pair_in_gap(matcher *own, const gap gaps[VERSIONS]) {
             most = equal;
         }
         if (!most || has_better_suitor(own, gaps[OLD].rows[best], &gaps[NEW], at)) continue;
+        if (!is_related(own, (uint32_t[]){gaps[OLD].rows[best], gaps[NEW].rows[at]})) continue;
         pair(own, gaps[OLD].rows[best], gaps[NEW].rows[at]);
         first = best + 1;
     }
@@ -219,14 +286,16 @@ static tl_status pair_in_gaps(matcher *own) {
 
 static tl_status match(matcher *own) {
     own->partners[OLD] = tli_arena_array(&own->arena, own->rows[OLD].count, sizeof(uint32_t));
-    if (!own->seen || !own->partners[OLD]) return TL_ERR_NOMEM;
+    if (!own->seen || !own->counts || !own->partners[OLD]) return TL_ERR_NOMEM;
     for (int version = 0; version < VERSIONS; version++)
         for (size_t row = 0; row < own->rows[version].count; row++)
             own->partners[version][row] = TLI_UNRANKED;
     pair_equal_ends(own);
     if (!own->width) return TL_OK;
     TLI_TRY(pair_equal_rows(own));
-    TLI_TRY(pair_by_own_values(own));
+    if (own->pair_count == own->rows[OLD].count || own->pair_count == own->rows[NEW].count) return TL_OK;
+    TLI_TRY(count_values(own));
+    TLI_TRY(pair_by_signatures(own));
     return pair_in_gaps(own);
 }
 
@@ -234,7 +303,9 @@ tl_status tli_match_rows(tli_token_rows old_rows, tli_token_rows new_rows, size_
     matcher own = {.rows = {old_rows, new_rows}, .width = width};
     own.partners[NEW] = partners;
     own.seen = tl_table_new(&(tl_table_desc){.size = sizeof(sighting)});
+    own.counts = tl_table_new(&(tl_table_desc){.size = sizeof(uint32_t)});
     const tl_status status = match(&own);
+    tl_table_free(own.counts);
     tl_table_free(own.seen);
     tli_arena_free(&own.arena);
     return status;

@@ -8,6 +8,7 @@ enum { BASE, WINNER, LOSER, SIDES };
 typedef struct source_merger {
     tli_arena arena;
     // Of the source that is being merged:
+    bool is_map;
     size_t column_count;           // in the result
     size_t *columns[SIDES];        // for each of those, its number on a side, or SIZE_MAX
     size_t widths[SIDES];          // how many columns a side has
@@ -73,18 +74,12 @@ static tl_status list_entries(tli_arena *arena, const tli_source_file *file, tl_
     return TL_OK;
 }
 
-static bool same_cells(const tli_entry *a, const tli_entry *b) {
-    const size_t length = tli_encoded_length(a->cells);
-    return length == tli_encoded_length(b->cells) && memcmp(a->cells, b->cells, length) == 0;
+static bool same_tokens(tli_cell_tokens a, tli_cell_tokens b) {
+    return a.said == b.said && a.stored == b.stored;
 }
 
-// The entries of edges and chunks have no columns, and are taken whole.
-static void write_merged_entry(const source_merger *merger, const trio *row, tli_entry_writer *writer) {
-    if (!merger->column_count) {
-        const bool winner_agrees = row->sides[BASE] && same_cells(row->sides[BASE], row->sides[WINNER]);
-        tli_copy_entry(writer, *(const tli_entry *)(winner_agrees ? row->sides[LOSER] : either_side(row)));
-        return;
-    }
+// Fills `merger->cells`, with nulls for a side that lacks the row.
+static void decode_sides(const source_merger *merger, const trio *row) {
     for (int side = 0; side < SIDES; side++) {
         const tli_entry *entry = row->sides[side];
         tli_decode_cells(entry ? entry->cells : "", merger->decoded, merger->widths[side]);
@@ -93,13 +88,40 @@ static void write_merged_entry(const source_merger *merger, const trio *row, tli
             merger->cells[side][i] = column == SIZE_MAX ? (tli_cell_tokens){0} : merger->decoded[column];
         }
     }
-    tli_cell_tokens *result = merger->cells[WINNER];
+}
+
+// Whether the one side that still has a row has changed it.
+static bool is_changed(const source_merger *merger, const trio *row) {
+    const int side = row->sides[WINNER] ? WINNER : LOSER;
+    decode_sides(merger, row);
+    for (size_t i = 0; i < merger->column_count; i++)
+        if (merger->cells[side][i].said != merger->cells[BASE][i].said) return true;
+    return false;
+}
+
+// The merge of the content may combine two changes to a list or a struct, so neither side's token would be
+// right.
+static tli_cell_tokens merge_tokens(const source_merger *merger, size_t column) {
+    const tli_cell_tokens winner = merger->cells[WINNER][column];
+    const tli_cell_tokens loser = merger->cells[LOSER][column];
+    const tli_cell_tokens base = merger->cells[BASE][column];
+    if (same_tokens(winner, base)) return loser;
+    if (same_tokens(loser, base) || same_tokens(winner, loser) || merger->is_map) return winner;
+    if (winner.said == loser.said) return (tli_cell_tokens){winner.said, TLI_UNKNOWN_TOKEN};
+    return (tli_cell_tokens){TLI_UNKNOWN_TOKEN, TLI_UNKNOWN_TOKEN};
+}
+
+// A row that one side has removed and the other has changed may stay in the table, so it stays remembered. A
+// chunk that a side lacks is all zeros there.
+static void write_merged_entry(const source_merger *merger, const trio *row, tli_entry_writer *writer) {
+    if (!stays(row) && !is_changed(merger, row)) return;
+    decode_sides(merger, row);
+    const tli_cell_tokens *kept = merger->cells[row->sides[WINNER] ? WINNER : LOSER];
     for (size_t i = 0; i < merger->column_count; i++) {
-        const tli_cell_tokens base = merger->cells[BASE][i];
-        if (result[i].said == base.said && result[i].stored == base.stored)
-            result[i] = merger->cells[LOSER][i];
+        const bool is_merged = stays(row) || (merger->is_map && i >= TLI_CHUNK_POSITION);
+        merger->decoded[i] = is_merged ? merge_tokens(merger, i) : kept[i];
     }
-    tli_write_entry(writer, ((const tli_entry *)either_side(row))->mark, result);
+    tli_write_entry(writer, ((const tli_entry *)either_side(row))->mark, merger->decoded);
 }
 
 // Writes the rows that only the loser has, from its entry `first` up to the next one that the winner has.
@@ -108,7 +130,7 @@ static void write_added_run(const source_merger *merger, const tl_table *rows, t
     for (size_t i = first; i < entries.count; i++) {
         const trio *row = tl_table_get(rows, identify_entry((const tli_entry *)entries.items + i));
         if (row->sides[WINNER]) return;
-        if (stays(row)) write_merged_entry(merger, row, writer);
+        write_merged_entry(merger, row, writer);
     }
 }
 
@@ -126,7 +148,7 @@ static tl_status merge_rows(source_merger *merger, const trio *file, tl_list *re
             const trio *row = tli_nth_row(rows, i);
             const tli_entry *other = row->sides[LOSER];
             if (!row->sides[WINNER]) break;
-            if (stays(row)) write_merged_entry(merger, row, &writer);
+            write_merged_entry(merger, row, &writer);
             if (!other) continue;
             const size_t next = (size_t)(other - (const tli_entry *)entries[LOSER].items) + 1;
             write_added_run(merger, rows, entries[LOSER], next, &writer);
@@ -154,22 +176,79 @@ static bool same_dialect(const tli_dialect *a, const tli_dialect *b) {
            a->skip_notes == b->skip_notes;
 }
 
+static bool same_rows(tl_list a, tl_list b) {
+    if (a.count != b.count) return false;
+    for (size_t i = 0; i < a.count; i++)
+        if (!same_text(((const char *const *)a.items)[i], ((const char *const *)b.items)[i])) return false;
+    return true;
+}
+
+// Leaves `result` without a path if the file goes.
 static tl_status merge_file(source_merger *merger, const trio *file, tli_source_file *result) {
     const tli_source_file *base = file->sides[BASE];
     const tli_source_file *loser = file->sides[LOSER];
-    *result = *(const tli_source_file *)either_side(file);
-    if (base && same_text(result->shape, base->shape)) result->shape = loser->shape;
-    if (base && same_dialect(&result->dialect, &base->dialect)) result->dialect = loser->dialect;
+    const tli_source_file *own = either_side(file);
+    *result = (tli_source_file){0};
+    if (!own || (!stays(file) && same_rows(own->rows, base->rows))) return TL_OK;
+    *result = *own;
+    if (base && loser && tli_compare_source_files(own, base) == 0) {
+        result->path = loser->path;
+        result->part = loser->part;
+    }
+    if (base && loser && same_text(own->shape, base->shape)) result->shape = loser->shape;
+    if (base && loser && same_dialect(&own->dialect, &base->dialect)) result->dialect = loser->dialect;
     return merge_rows(merger, file, &result->rows);
 }
 
-static tl_status merge_files(source_merger *merger, const tl_table *files, tli_source *result) {
+// `added` gets the marks of the files that only this side has, each with the number of its file.
+static tl_status list_added_marks(const tl_table *files, int side, tl_table *added) {
+    TLI_TRY(tl_table_clear(added));
+    for (size_t i = 0; i < tl_table_count(files); i++) {
+        const trio *file = tli_nth_row(files, i);
+        if (file->sides[BASE] || !file->sides[side] || file->sides[WINNER + LOSER - side]) continue;
+        tli_entry_reader reader = {.rows = ((const tli_source_file *)file->sides[side])->rows};
+        for (tli_entry entry; tli_next_entry(&reader, &entry);)
+            TLI_TRY(tl_table_set(added, tli_id_of_mark(entry.mark), &i));
+    }
+    return TL_OK;
+}
+
+// A file that one side has lost has been renamed there, if a file that it has added has one of its rows.
+static tl_status follow_renames(tl_table *files, int side, tl_table *added) {
+    TLI_TRY(list_added_marks(files, side, added));
+    for (size_t i = 0; i < tl_table_count(files) && tl_table_count(added); i++) {
+        trio *file = tl_table_get_mut(files, tl_table_ids(files)[i]);
+        if (!file->sides[BASE]) continue;
+        tli_entry_reader reader = {.rows = ((const tli_source_file *)file->sides[BASE])->rows};
+        for (tli_entry entry; !file->sides[side] && tli_next_entry(&reader, &entry);) {
+            const size_t *number = tl_table_get(added, tli_id_of_mark(entry.mark));
+            if (!number) continue;
+            trio *renamed = tl_table_get_mut(files, tl_table_ids(files)[*number]);
+            file->sides[side] = renamed->sides[side];
+            renamed->sides[side] = NULL;
+        }
+    }
+    return TL_OK;
+}
+
+// The layers of a map all have the same marks.
+static tl_status follow_all_renames(const source_merger *merger, tl_table *files) {
+    if (merger->is_map) return TL_OK;
+    tl_table *added = tl_table_new(&(tl_table_desc){.size = sizeof(size_t)});
+    tl_status status = added ? follow_renames(files, WINNER, added) : TL_ERR_NOMEM;
+    if (status == TL_OK) status = follow_renames(files, LOSER, added);
+    tl_table_free(added);
+    return status;
+}
+
+static tl_status merge_files(source_merger *merger, tl_table *files, tli_source *result) {
+    TLI_TRY(follow_all_renames(merger, files));
     tli_source_file *merged = tli_arena_array(&merger->arena, tl_table_count(files), sizeof *merged);
     if (!merged) return TL_ERR_NOMEM;
     size_t count = 0;
     for (size_t i = 0; i < tl_table_count(files); i++) {
-        const trio *file = tli_nth_row(files, i);
-        if (stays(file)) TLI_TRY(merge_file(merger, file, &merged[count++]));
+        TLI_TRY(merge_file(merger, tli_nth_row(files, i), &merged[count]));
+        if (merged[count].path) count++;
     }
     qsort(merged, count, sizeof *merged, tli_compare_source_files);
     result->files = (tl_list){merged, count};
@@ -182,11 +261,20 @@ static tl_id identify_column(const void *column) {
     return tli_id_of_lasting_name(((const tli_source_column *)column)->field);
 }
 
+static void use_chunk_columns(source_merger *merger) {
+    merger->column_count = TLI_CHUNK_TOKENS;
+    for (int side = 0; side < SIDES; side++) {
+        merger->widths[side] = TLI_CHUNK_TOKENS;
+        for (size_t i = 0; i < TLI_CHUNK_TOKENS; i++)
+            merger->columns[side][i] = i;
+    }
+}
+
 static tl_status merge_columns(source_merger *merger, const tl_list lists[SIDES], const tl_table *columns,
                                tli_source *result) {
-    const size_t count = tl_table_count(columns);
+    const size_t count = merger->is_map ? TLI_CHUNK_TOKENS : tl_table_count(columns);
     tli_source_column *merged = tli_arena_array(&merger->arena, count, sizeof *merged);
-    const size_t widest = lists[BASE].count + lists[WINNER].count + lists[LOSER].count;
+    const size_t widest = count + lists[BASE].count + lists[WINNER].count + lists[LOSER].count;
     merger->decoded = tli_arena_array(&merger->arena, widest, sizeof(tli_cell_tokens));
     if (!merged || !merger->decoded) return TL_ERR_NOMEM;
     for (int side = 0; side < SIDES; side++) {
@@ -194,6 +282,10 @@ static tl_status merge_columns(source_merger *merger, const tl_list lists[SIDES]
         merger->columns[side] = tli_arena_array(&merger->arena, count, sizeof(size_t));
         merger->cells[side] = tli_arena_array(&merger->arena, count, sizeof(tli_cell_tokens));
         if (!merger->columns[side] || !merger->cells[side]) return TL_ERR_NOMEM;
+    }
+    if (merger->is_map) {
+        use_chunk_columns(merger);
+        return TL_OK;
     }
     merger->column_count = 0;
     for (size_t i = 0; i < count && either_side(tli_nth_row(columns, i)); i++) {
@@ -223,6 +315,7 @@ static tl_id identify_source(const void *source) {
 static tl_status merge_source(source_merger *merger, const trio *source, tli_source *result) {
     *result = *(const tli_source *)either_side(source);
     if (!source->sides[WINNER] || !source->sides[LOSER]) return TL_OK;
+    merger->is_map = strncmp(result->table.name, TLI_GRID_SOURCE, strlen(TLI_GRID_SOURCE)) == 0;
     tl_list column_lists[SIDES] = {{0}};
     tl_list file_lists[SIDES] = {{0}};
     for (int side = 0; side < SIDES; side++) {

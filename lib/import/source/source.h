@@ -102,6 +102,12 @@ TLI_INLINE uint64_t tli_token_of_number(uint64_t number) {
     return number + 1;
 }
 
+// What is remembered where two branches disagree. It is the token of nothing, so the cell counts as changed.
+#define TLI_UNKNOWN_TOKEN (TLI_EXACT_TOKENS + 1)
+
+// The entry of a chunk has its position, and then its cells themselves.
+enum { TLI_CHUNK_POSITION = 3, TLI_CHUNK_TOKENS = TLI_CHUNK_POSITION + 256 };
+
 // The text need not end with a NUL.
 uint64_t tli_token_of_text(const char *text, size_t length);
 
@@ -195,7 +201,7 @@ tl_status tli_match_rows(tli_token_rows old_rows, tli_token_rows new_rows, size_
 /* ---- merge.c ---- */
 
 // Merges what three versions of a database remember, and writes that to `into`. `base` may be NULL. There are
-// no conflicts: where both have changed one thing, `winner` decides.
+// no conflicts: a cell that both have changed becomes unknown, and `winner` decides the rest.
 tl_status tli_sources_merge(const tl_db *base, const tl_db *winner, const tl_db *loser, tl_db *into);
 
 #endif

@@ -77,3 +77,65 @@ taula sql old.taula 'CREATE TABLE gone (id TEXT)'
 taula sql old.taula 'DROP TABLE gone'
 for name in old new; do taula import $name.taula a.csv --ref next=a --ref other=a; done
 cmp old.taula new.taula
+
+# fork FILE OPTION...: three databases that have all imported it.
+fork() {
+    rm -f base.json
+    taula import base.json "$@"
+    cp base.json ours.json
+    cp base.json theirs.json
+}
+
+# One branch moves a sheet, and the other edits it.
+sheet loot.csv mob,item rat,tail bat,wing
+fork loot.csv
+sheet loot.csv mob,item rat,tail bat,wing imp,horn
+taula import theirs.json loot.csv
+mkdir moved
+rm loot.csv
+sheet moved/loot.csv mob,item rat,tail bat,wing
+taula import ours.json moved
+taula merge base.json ours.json theirs.json
+sheet moved/loot.csv mob,item rat,tail bat,wing imp,horn
+[ -z "$(taula import ours.json moved --dry-run)" ] || fail "the moved sheet has lost the other branch's edit"
+
+# Each branch changes one member of a struct. What the file says next is not passed over.
+spell() { echo "[{\"id\": 1, \"d\": {\"dice\": $1, \"scale\": $2}, \"kind\": \"$3\"}]" >s.json; }
+spell 1 1 fire
+fork s.json --type d=struct --type kind=enum
+spell 2 1 fire && taula import ours.json s.json
+spell 1 3 fire && taula import theirs.json s.json
+taula merge base.json ours.json theirs.json
+spell 2 1 fire
+refuses 'conflict: s.1..d' taula import ours.json s.json
+spell 2 3 fire && taula import ours.json s.json
+
+# An edit of the fields is none of the cells.
+taula field ours.json s.d.dice --rename rolls
+taula field ours.json s.d.scale --before rolls
+taula field ours.json s.d.crit --type i32 --nullable --default 2
+taula field ours.json s.kind --rename-value fire=flame
+spell 5 3 frost && taula import ours.json s.json
+has "$(rows ours.json s)" 'scale:3,rolls:5,.*frost'
+refuses 'taula field DB s.d.scale --drop' taula import ours.json s.json --drop d.scale
+
+# Each branch paints another tile of one chunk.
+map() { echo "{\"type\":\"map\",\"tilewidth\":8,\"tiledversion\":\"1.10\",\"layers\":[{\"id\":1,\"type\":\"tilelayer\",\"name\":\"floor\",\"width\":2,\"height\":1,\"data\":[$1]}]}" >m.tmj; }
+map 1,2 && fork m.tmj
+map 3,2 && taula import ours.json m.tmj
+map 1,4 && taula import theirs.json m.tmj
+taula merge base.json ours.json theirs.json
+map 1,2 && taula import ours.json m.tmj
+taula diff base.json ours.json --exit-code
+
+# One branch deletes a row's file, and the other edits it. If the row stays, it can still be pruned.
+mkdir gear
+for name in lute harp; do echo "{\"id\": \"$name\", \"price\": 1}" >gear/$name.json; done
+fork gear
+echo '{"id": "lute", "price": 2}' >gear/lute.json
+taula import ours.json gear
+rm gear/lute.json
+taula import theirs.json gear --prune
+taula merge base.json ours.json theirs.json --prefer ours >/dev/null
+taula import ours.json gear --prune
+holds ours.json gear harp,1

@@ -80,13 +80,6 @@ Test(merged_cells, a_deleted_row_stays_deleted_unless_the_file_changes_it) {
     HOLDS("missing", "[]");
 }
 
-Test(merged_cells, an_emptied_table_starts_afresh) {
-    OK(IMPORT("t.csv", "id\nx\n", PLAINLY));
-    DELETE("t", 0);
-    OK(IMPORT("t.csv", "id\nx\n", PLAINLY));
-    ROWS("t", "x ");
-}
-
 Test(merged_cells, pruning_spares_added_rows_and_asks_about_edited_ones) {
     OK(IMPORT("t.csv", "id,a\nx,1\ny,2\nz,3\n", PLAINLY));
     tl_id own;
@@ -218,4 +211,56 @@ Test(merged_cells, rows_that_are_all_null_keep_their_ids_too) {
     OK(IMPORT("t.json", "[{\"n\":null},{}]", PLAINLY));
     OK(IMPORT("t.json", "[{\"n\":null},{}]", PLAINLY));
     cr_assert(!counts.added && !counts.removed);
+}
+
+Test(merged_cells, the_last_row_stays_deleted_too) {
+    OK(IMPORT("t.csv", "id\nx\n", PLAINLY));
+    DELETE("t", 0);
+    OK(IMPORT("t.csv", "id\nx\ny\n", PLAINLY));
+    ROWS("t", "y ");
+    OK(IMPORT("t.csv", "id\nx\ny\n", .overwrite = true));
+    ROWS("t", "x y ");
+}
+
+#define LOOT "mob,item,chance,n\n"
+
+Test(merged_cells, an_edit_does_not_pass_to_a_row_that_shares_only_a_common_value) {
+    OK(IMPORT("t.csv", LOOT "wolf,fang,50,1\nwolf,pelt,20,1\nbat,fang,10,1\n", PLAINLY));
+    EDIT("t", 1, "n", "9");
+    FAILS(IMPORT("t.csv", LOOT "wolf,fang,50,1\norc,axe,5,1\nbat,fang,10,1\n", PLAINLY), TL_ERR_CONFLICT,
+          "t[wolf,pelt,20].n");
+    OK(IMPORT("t.csv", LOOT "wolf,fang,50,1\nbat,pelt,5,1\nbat,fang,10,1\n", PLAINLY));
+    ROWS("t", "wolf,fang,50,1 bat,pelt,5,9 bat,fang,10,1 ");
+}
+
+Test(merged_cells, rows_are_followed_through_a_sort_and_a_change_to_a_whole_column) {
+    OK(IMPORT("t.csv", LOOT "wolf,fang,50,1\nwolf,pelt,20,1\nbat,fang,10,1\nbat,pelt,70,1\n", PLAINLY));
+    EDIT("t", 1, "n", "9");
+    OK(IMPORT("t.csv", LOOT "bat,fang,20,1\nbat,pelt,71,1\nwolf,fang,51,1\nwolf,pelt,21,1\n", PLAINLY));
+    ROWS("t", "bat,fang,20,1 bat,pelt,71,1 wolf,fang,51,1 wolf,pelt,21,9 ");
+    cr_assert_eq(counts.added, 0);
+}
+
+Test(merged_cells, a_row_without_a_key_that_both_have_made_alike_is_one_row) {
+    OK(IMPORT("t.csv", "mob,n\nrat,1\nbat,2\n", PLAINLY));
+    tl_id own;
+    OK(tl_table_add(table_called("t"), NULL, &own));
+    EDIT("t", 2, "mob", "imp");
+    EDIT("t", 0, "mob", "orc");
+    EDIT("t", 0, "n", "7");
+    OK(IMPORT("t.csv", "mob,n\norc,7\nbat,2\nimp,\n", PLAINLY));
+    OK(IMPORT("t.csv", "mob,n\norc,7\nbat,2\nimp,3\n", PLAINLY));
+    ROWS("t", "orc,7 bat,2 imp,3 ");
+    cr_assert(tl_id_equal(row_at("t", 2), own));
+}
+
+Test(merged_cells, a_changed_key_is_no_edit_of_the_cells_that_name_it_in_other_files) {
+    OK(IMPORT("t.csv", "id\nbow\naxe\n", PLAINLY));
+    OK(IMPORT("d.csv", "id,t,all\n1,bow,bow|axe\n2,bow,\n", .refs = TEXTS("t=t", "all=t")));
+    EDIT("t", 0, "id", "longbow");
+    for (int round = 0; round < 2; round++) {
+        OK(IMPORT("d.csv", "id,t,all\n1,axe,bow\n2,bow,\n3,bow,\n", PLAINLY));
+        HOLDS("d", "[{'id':1,'t':'axe','all':['longbow']},{'id':2,'t':'longbow','all':null},"
+                   "{'id':3,'t':'longbow','all':null}]");
+    }
 }

@@ -36,7 +36,7 @@ Test(merged_files, pruning_spares_a_row_that_another_file_has_taken_over) {
     OK(IMPORT("b.csv", "id\n3\n", .table = "t"));
     OK(IMPORT("b.csv", "id\n3\n2\n", .table = "t"));
     OK(IMPORT("a.csv", "id\n1\n", .table = "t", .prune = true));
-    WARNED("since another has such: 'b.csv'");
+    WARNED("since 'b.csv' has such");
     ROWS("t", "1 3 2 ");
     OK(IMPORT("b.csv", "id\n3\n", .table = "t", .prune = true));
     ROWS("t", "1 3 ");
@@ -105,4 +105,28 @@ Test(merged_files, one_file_cannot_be_given_twice) {
     put("t.csv", CAVE);
     FAILS(import_as_is((tl_import_desc){.paths = TEXTS("t.csv", "./t.csv"), .table = "t"}), TL_ERR_ARG,
           "twice");
+}
+
+Test(merged_files, pruning_by_one_languages_file_spares_the_rows_of_another) {
+    OK(IMPORT("en.csv", "id,en\n1,one\n2,two\n", .table = "t"));
+    OK(IMPORT("de.csv", "id,de\n1,eins\n", .table = "t", .prune = true));
+    ROWS("t", "1,one,eins 2,two, ");
+}
+
+Test(merged_files, a_known_file_goes_to_its_table_with_no_option) {
+    OK(IMPORT("t.csv", "id\n1\n", PLAINLY));
+    OK(IMPORT("dlc.csv", "id\n2\n", .table = "t"));
+    put("dlc.csv", "id\n2\n3\n");
+    OK(import_as_is((tl_import_desc){.paths = TEXTS(".")}));
+    OK(IMPORT("gear.csv", "id\n4\n1\n", .source = "t.csv"));
+    ROWS("t", "4 1 2 3 ");
+    cr_assert(!table_called("dlc") && !table_called("gear"));
+    FAILS(IMPORT("gear.csv", "id\n1\n", .source = "none.csv"), TL_ERR_NOT_FOUND, "no table remembers");
+}
+
+Test(merged_files, the_file_that_another_is_a_version_of_reverts_nothing) {
+    OK(IMPORT("t.csv", CAVE, PLAINLY));
+    OK(IMPORT("out.csv", "mob,item,n\nrat,tail,6\nbat,wing,2\n", .source = "t.csv"));
+    OK(IMPORT("t.csv", CAVE, PLAINLY));
+    ROWS("t", "rat,tail,6 bat,wing,2 ");
 }
