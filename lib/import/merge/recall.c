@@ -25,16 +25,21 @@ static void claim_old_file(tli_table_plan *plan, const tl_table *numbers, size_t
 }
 
 // By --source, for a file that is not known by its own path.
-static void claim_known_file(const tli_import *import, tli_table_plan *plan, const tl_table *numbers,
-                             size_t origin) {
+static void claim_known_file(const tli_import *import, tli_table_plan *plan, size_t origin) {
     tli_origin *own = &plan->origins.data[origin];
-    const tli_source_file known = {.path = import->known_path, .part = own->file.part};
-    const size_t *number = tl_table_get(numbers, tli_id_of_source_file(&known));
-    if (!number || own->old_file != TLI_NO_POSITION) return;
-    tli_old_file *old = &plan->merge->old_files.data[*number];
-    old->origin = origin;
-    old->has_copy = !old->is_gone && !import->reading.desc->prune;
-    own->old_file = *number;
+    if (own->old_file != TLI_NO_POSITION) return;
+    // A sheet of a workbook may be a version of a whole file, or the reverse.
+    tli_old_file *found = NULL;
+    for (size_t i = 0; i < plan->merge->old_files.count; i++) {
+        tli_old_file *old = &plan->merge->old_files.data[i];
+        if (old->origin != TLI_NO_POSITION || strcmp(old->file.path, import->known_path) != 0) continue;
+        const bool has_parts = old->file.part && own->file.part;
+        if (!has_parts || strcmp(old->file.part, own->file.part) == 0) found = old;
+    }
+    if (!found) return;
+    found->origin = origin;
+    found->has_copy = !found->is_gone && !import->reading.desc->prune;
+    own->old_file = (size_t)(found - plan->merge->old_files.data);
 }
 
 // `numbers` is empty, and gets the number of each old file. Without a key, a file is not taken for one in
@@ -55,7 +60,7 @@ static tl_status find_old_files(const tli_import *import, tli_table_plan *plan, 
         claim_old_file(plan, numbers, i, tli_id_of_source_file(&plan->origins.data[i].file));
     for (size_t i = 0; i < plan->origins.count; i++) {
         if (import->known_path) {
-            claim_known_file(import, plan, numbers, i);
+            claim_known_file(import, plan, i);
         } else {
             claim_old_file(plan, numbers, i, id_of_base_name(&plan->origins.data[i].file));
         }

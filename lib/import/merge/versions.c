@@ -128,19 +128,19 @@ typedef struct overlap {
 } overlap;
 
 static tl_status fail_ambiguous(const comparison *own, const tli_origin *origin, const tli_old_file *old) {
-    const char *root = old->is_gone ? "" : own->import->root;
+    const tli_phrase itself = tli_short_path(origin->file_path);
     if (tli_is_nameless(&old->file))
         return TLI_FAIL_FILE(
             TL_ERR_CONFLICT, origin->path,
             "its rows have no key, and are much like those that table '%s' has; --prune replaces "
             "those, and --source '%s' adds to them",
-            own->plan->sheet.table, tli_short_path(origin->path).text);
+            own->plan->sheet.table, itself.text);
     return TLI_FAIL_FILE(
         TL_ERR_CONFLICT, origin->path,
-        "its rows have no key, and it may be a new version of '%s'; if so pass --source '%s%s', "
-        "and if it adds to that, --source '%s'",
-        tli_short_path(tli_base_name(old->file.path)).text, root, old->file.path,
-        tli_short_path(origin->path).text);
+        "its rows have no key, and it may be a new version of '%s'; if so pass --prune or --source "
+        "'%s%s', and if it adds to that, --source '%s'",
+        tli_short_path(tli_base_name(old->file.path)).text, old->is_gone ? "" : own->import->root,
+        old->file.path, itself.text);
 }
 
 // Takes the origin for a new version of the old file, or for another file, or fails if it may be either.

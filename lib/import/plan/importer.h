@@ -14,11 +14,11 @@
 
 // One of the files that a sheet was read from.
 typedef struct tli_origin {
-    tli_source_file file; // as it is to be remembered
-    const char *path;     // for messages
-    size_t first, end;    // its rows in the sheet, as that was read
-    size_t written_end;   // `end`, once the sheet is without the rows that stay deleted
-    size_t old_file;      // the remembered file that it is a new version of, or TLI_NO_POSITION
+    tli_source_file file;         // as it is to be remembered
+    const char *path, *file_path; // for messages, with and without the name of any part
+    size_t first, end;            // its rows in the sheet, as that was read
+    size_t written_end;           // `end`, once the sheet is without the rows that stay deleted
+    size_t old_file;              // the remembered file that it is a new version of, or TLI_NO_POSITION
 } tli_origin;
 
 typedef struct tli_table_merge tli_table_merge; // see merge/merge.h

@@ -119,7 +119,8 @@ static tl_status add_origin(tli_import *import, tli_table_plan *plan, const tli_
     TLI_TRY(TLI_ROOM(TLI_HEAP, plan->origins, 1));
     const size_t first = plan->origins.count ? plan->origins.data[plan->origins.count - 1].end : 0;
     tli_origin origin = {.path = path, .first = first, .end = first + row_count, .old_file = TLI_NO_POSITION};
-    TLI_TRY(name_file(import, sheet->file ? sheet->file : path, sheet->part, &origin.file));
+    origin.file_path = sheet->file ? sheet->file : path;
+    TLI_TRY(name_file(import, origin.file_path, sheet->part, &origin.file));
     origin.file.shape = sheet->shape;
     origin.file.dialect = dialect_to_remember(import->reading.desc, sheet->precedent.dialect);
     TLI_PUSH(plan->origins, origin);

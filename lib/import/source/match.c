@@ -140,7 +140,8 @@ static bool is_related(const matcher *own, const uint32_t rows[VERSIONS]) {
 typedef struct probe {
     size_t column;
     bool is_rest;
-    size_t score; // how much it is like a key: it pairs many rows, and by texts rather than by small numbers
+    size_t pairs;
+    size_t renames; // how many of those differ in a text, which suggests another row
 } probe;
 
 static uint64_t hash_of_cell(uint64_t token, size_t column) {
@@ -186,10 +187,21 @@ static bool suggests_pair(const matcher *own, const sighting *signature) {
     return rows.equal > rows.different || (rows.equal == rows.different && is_related(own, signature->rows));
 }
 
+static bool differ_in_text(const matcher *own, const uint32_t rows[VERSIONS]) {
+    const uint64_t *a = cells_of(own, OLD, rows[OLD]);
+    const uint64_t *b = cells_of(own, NEW, rows[NEW]);
+    for (size_t i = 0; i < own->width; i++)
+        if (a[i] != b[i] && a[i] > TLI_EXACT_TOKENS) return true;
+    return false;
+}
+
+// The one that is most like a key comes first.
 static int compare_probes(const void *a, const void *b) {
     const probe *first = a;
     const probe *second = b;
-    if (first->score != second->score) return first->score > second->score ? -1 : 1;
+    const size_t scores[] = {first->pairs - first->renames, second->pairs - second->renames};
+    if (scores[0] != scores[1]) return scores[0] > scores[1] ? -1 : 1;
+    if (first->pairs != second->pairs) return first->pairs > second->pairs ? -1 : 1;
     if (first->is_rest != second->is_rest) return first->is_rest ? -1 : 1;
     return first->column < second->column ? -1 : 1;
 }
@@ -202,12 +214,15 @@ static tl_status pair_by_signatures(matcher *own) {
     for (size_t turn = 0; turn < count; turn++) {
         probes[turn] = (probe){.column = turn % own->width, .is_rest = turn >= own->width};
         TLI_TRY(survey_signatures(own, probes[turn]));
-        for (size_t i = 0; i < tl_table_count(own->seen); i++)
-            if (suggests_pair(own, tli_nth_row(own->seen, i)))
-                probes[turn].score += tl_table_ids(own->seen)[i].lo > TLI_EXACT_TOKENS ? 3 : 2;
+        for (size_t i = 0; i < tl_table_count(own->seen); i++) {
+            const sighting *signature = tli_nth_row(own->seen, i);
+            if (!suggests_pair(own, signature)) continue;
+            probes[turn].pairs++;
+            if (differ_in_text(own, signature->rows)) probes[turn].renames++;
+        }
     }
     qsort(probes, count, sizeof *probes, compare_probes);
-    for (size_t turn = 0; turn < count && probes[turn].score; turn++) {
+    for (size_t turn = 0; turn < count && probes[turn].pairs; turn++) {
         TLI_TRY(survey_signatures(own, probes[turn]));
         for (size_t i = 0; i < tl_table_count(own->seen); i++) {
             const sighting *signature = tli_nth_row(own->seen, i);

@@ -139,3 +139,12 @@ taula import theirs.json gear --prune
 taula merge base.json ours.json theirs.json --prefer ours >/dev/null
 taula import ours.json gear --prune
 holds ours.json gear harp,1
+
+# An exported workbook can be a version of a CSV file.
+sheet drops.csv mob,item,n rat,tail,1 bat,wing,2
+fork drops.csv
+taula sql theirs.json 'UPDATE drops SET n = 5'
+taula export theirs.json --output all.xlsx
+refuses "--source 'all.xlsx'" taula import ours.json all.xlsx
+taula import ours.json all.xlsx --source drops.csv
+holds ours.json drops 'rat,tail,5 bat,wing,5'

@@ -264,3 +264,10 @@ Test(merged_cells, a_changed_key_is_no_edit_of_the_cells_that_name_it_in_other_f
                    "{'id':3,'t':'longbow','all':null}]");
     }
 }
+
+Test(merged_cells, a_row_is_known_by_its_texts_before_its_numbers) {
+    OK(IMPORT("t.csv", LOOT "wolf,fang,50,1\nwolf,pelt,20,1\n", PLAINLY));
+    EDIT("t", 1, "n", "9");
+    OK(IMPORT("t.csv", LOOT "wolf,fang,50,1\nwolf,claw,20,1\nwolf,pelt,15,1\n", PLAINLY));
+    ROWS("t", "wolf,fang,50,1 wolf,claw,20,1 wolf,pelt,15,9 ");
+}
