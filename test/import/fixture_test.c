@@ -75,3 +75,18 @@ Test(fixture, a_placeholder_of_version_1_reads_as_its_key_until_its_row_comes) {
     cr_assert_not(tl_table_has(tl_db_find_table(db, "missing"), gem));
     HOLDS("hints", hints);
 }
+
+// If the tokens of an unchanged cell were to change, it would look edited by both sides.
+Test(fixture, what_version_2_remembers_tells_the_edits_of_the_two_sides_apart) {
+    OK(tl_db_load(db, FIXTURES "/2/imported.taula"));
+    const tl_id ore = id_of_row("items", tl_text("ore"));
+    tl_import_desc desc = {.paths = TEXTS(FIXTURES "/2"),
+                           .root = FIXTURES "/2",
+                           .refs = TEXTS("makes.from=items", "makes.to=items"),
+                           .reshape = true,
+                           .prune = true};
+    OK(tl_table_set_value(tl_db_find_table(db, "items"), ore, "price", tl_int(12345)));
+    OK(import_as_is(desc));
+    cr_assert(counts.kept == 1 && !counts.added && !counts.removed, "%zu kept", counts.kept);
+    cr_assert(strstr(as_csv("items"), "12345"));
+}
