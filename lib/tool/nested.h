@@ -42,12 +42,15 @@ tl_status tli_string_resolved(tli_string *out, const tl_field *field, const char
 // that a nested reference is a key, a TL_JSON is not put in a string, and a *sparse* struct leaves out the
 // members that are null and have no default.
 
-// Whether the field is nullable, and holds structs whose members can all be null, as an import makes them.
+// Whether the field is nullable, and holds structs whose members can all be null, as an import makes them. Or
+// else whether its structs have the member TLI_NULLS.
 bool tli_struct_is_sparse(const tl_field *field);
 
 // A sparse struct may have a list of texts by this name, which plain JSON does not show. It names the members
 // that are to be written as null, and not left out.
 #define TLI_NULLS "$nulls"
+#define TLI_NULLS_MEMBER ((tl_field){.name = TLI_NULLS, .type = TL_TEXT, .list = true, .nullable = true})
+bool tli_field_lists_nulls(const tl_field *member);
 
 // The description that an import gives to reals whose file writes 1.0. Their plain JSON does so too, since
 // SQL would otherwise divide them as integers.

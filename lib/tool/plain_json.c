@@ -5,7 +5,19 @@
 
 // NOLINTBEGIN(misc-no-recursion): no deeper than the fields are nested
 
+bool tli_field_lists_nulls(const tl_field *member) {
+    return member->list && member->type == TL_TEXT && strcmp(member->name, TLI_NULLS) == 0;
+}
+
+// A struct's member TLI_NULLS, or NULL.
+static const tl_field *nulls_member(const tl_field *field) {
+    for (size_t i = 0; i < field->field_count; i++)
+        if (tli_field_lists_nulls(&field->fields[i])) return &field->fields[i];
+    return NULL;
+}
+
 bool tli_struct_is_sparse(const tl_field *field) {
+    if (nulls_member(field)) return true;
     if (field->type != TL_STRUCT || !field->nullable) return false;
     for (size_t i = 0; i < field->field_count; i++) {
         const tl_field *member = &field->fields[i];
@@ -43,14 +55,6 @@ size_t tli_find_member(const tl_field *field, const char *name) {
     for (size_t i = 0; i < field->field_count && number == field->field_count; i++)
         if (tli_field_was_called(&field->fields[i], name)) return i;
     return number;
-}
-
-// A sparse struct's member TLI_NULLS, or NULL.
-static const tl_field *nulls_member(const tl_field *field) {
-    const size_t number = tli_field_called(field->fields, field->field_count, TLI_NULLS);
-    if (number == field->field_count) return NULL;
-    const tl_field *member = &field->fields[number];
-    return member->list && member->type == TL_TEXT ? member : NULL;
 }
 
 tl_status tli_scalar_text(tli_arena *arena, tli_json value, const char **text) {

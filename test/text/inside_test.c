@@ -88,3 +88,62 @@ TEXT_TEST(inside, a_list_that_one_side_does_more_to_is_one_value) {
     conflicts_whole("path", "[1,2]", "[2,1,3]", "[1,2,4]");
     conflicts_whole("path", "[]", "[1]", "");
 }
+
+/* ---- A struct that can be null ---- */
+
+static const tl_field hit[] = {{.name = "dice", .type = TL_TEXT},
+                               {.name = "bonus", .type = TL_I32, .nullable = true},
+                               {.name = "crit", .type = TL_I32, .default_text = "2"},
+                               {.name = "$nulls", .type = TL_TEXT, .list = true, .nullable = true},
+                               {.name = "tint", .type = TL_U8, .count = 1, .default_text = "[9]"}};
+
+// A database with one row, whose struct has the first `count` of those members.
+static tl_db *with_hit(size_t count, const char *text) {
+    const tl_field columns[] = {
+        fields[0], {.name = "hit", .type = TL_STRUCT, .nullable = true, .fields = hit, .field_count = count}};
+    tl_db *db = new_db();
+    tl_table *mobs = tl_db_add_table(db, &(tl_table_desc){.name = "mobs", TL_FIELDS(columns)});
+    OK(tl_table_set(mobs, id_of('a'), NULL));
+    OK(tl_table_set_text(mobs, id_of('a'), "hit", undrafted(text)));
+    return db;
+}
+
+static outcome merge_hits(tl_db *base, size_t count, const char *ours, const char *theirs) {
+    return merged(base, with_hit(count, ours), with_hit(count, theirs), TL_PREFER_NEITHER);
+}
+
+TEXT_TEST(inside, a_member_that_both_add_has_its_default_in_the_base) {
+    READS(value_in(merge_hits(with_hit(1, "{'dice':'d6'}"), 3, "{'dice':'d6','bonus':1}",
+                              "{'dice':'d6','crit':0}"),
+                   "hit"),
+          "{'dice':'d6','bonus':1,'crit':0}");
+    READS(merge_hits(with_hit(1, "{}"), 3, "{'bonus':1}", "{'bonus':3}").conflicts,
+          "mobs[orc].hit.bonus: both changed it: null | 1 | 3\n");
+}
+
+TEXT_TEST(inside, zeros_are_not_taken_for_the_default_of_an_added_array) {
+    READS(merge_hits(with_hit(1, "{}"), 5, "{'tint':[9]}", "{'tint':[0]}").conflicts,
+          "mobs[orc].hit.tint: both changed it: none | [9] | [0]\n");
+}
+
+TEXT_TEST(inside, a_struct_that_was_null_merges_by_member) {
+    for (size_t count = 1; count <= 3; count++)
+        READS(value_in(merge_hits(with_hit(count, ""), 3, "{'dice':'d6'}", "{'bonus':1,'crit':0}"), "hit"),
+              "{'dice':'d6','bonus':1,'crit':0}");
+    READS(merge_hits(with_hit(2, ""), 2, "{'bonus':1}", "{'bonus':3}").conflicts,
+          "mobs[orc].hit.bonus: both changed it: null | 1 | 3\n");
+    const outcome dropped =
+        merged(with_hit(2, ""), with_hit(1, "{'dice':'d6'}"), with_hit(2, "{'bonus':3}"), TL_PREFER_NEITHER);
+    cr_assert(strstr(dropped.conflicts, "hit.bonus: ours dropped the field"), "%s", dropped.conflicts);
+}
+
+TEXT_TEST(inside, the_names_of_null_members_merge_as_a_set) {
+    static const char *const cases[][4] = {
+        {"{}", "{'$nulls':['dice']}", "{'$nulls':['bonus','dice']}", "['dice','bonus']"},
+        {"{'$nulls':['dice']}", "{}", "{'$nulls':['dice','bonus']}", "['bonus']"},
+        {"{'$nulls':['dice','bonus']}", "{'$nulls':['dice']}", "{'$nulls':['bonus']}", ""},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        READS(value_in(merge_hits(with_hit(4, cases[i][0]), 4, cases[i][1], cases[i][2]), "hit.$nulls"),
+              cases[i][3]);
+}

@@ -219,6 +219,10 @@ const char *tli_leaf_id(tli_slice text, tl_id *id);
 // Appends a value in another form, if nothing of it is lost. Otherwise appends nothing.
 bool tli_datum_retype(tli_string *out, const tli_form *to, tli_datum from);
 
+// Appends the value that a member of a struct would get if it were added. Returns false, and appends nothing,
+// if that depends on the `default_text` of a list, array or struct.
+bool tli_emit_default(tli_string *out, const tli_form *member);
+
 // Whether a member of a struct has the value that it would get if it were added.
 bool tli_datum_is_default(tli_datum member, tli_string *scratch);
 

@@ -83,6 +83,22 @@ static void emit_default_value(tli_string *out, const tli_form *member) {
     }
 }
 
+// Whether emit_default_value() gives what the core would.
+static bool has_plain_default(const tli_form *member) {
+    if (!member->inner) return true;
+    if (member->field->default_text) return false;
+    if (member->type != TL_STRUCT || member->nullable) return true;
+    for (size_t i = 0; i < member->count; i++)
+        if (!has_plain_default(&member->inner[i])) return false;
+    return true;
+}
+
+bool tli_emit_default(tli_string *out, const tli_form *member) {
+    if (!has_plain_default(member)) return false;
+    emit_default_value(out, member);
+    return true;
+}
+
 // What `scratch` has already stays.
 bool tli_datum_is_default(tli_datum member, tli_string *scratch) {
     const size_t start = scratch->count;

@@ -1,5 +1,6 @@
 // Merging the descriptions of fields: property by property, and member by member.
 #include "text/merge/merge.h"
+#include "tool/nested.h"
 
 // One field on each side; NULL where a side lacks it.
 typedef const tl_field *field_versions[TLI_SIDES];
@@ -201,6 +202,9 @@ static tl_status merge_members(const field_merger *context, const char *path, co
             tli_ranked item = {.number = count};
             match_member(parents, side, i, fields, item.ranks);
             if (side == TLI_THEIRS && fields[TLI_OURS]) continue;
+            // Nobody has chosen its place.
+            if (!fields[TLI_BASE] && fields[TLI_OURS] && tli_field_lists_nulls(fields[TLI_OURS]))
+                item.ranks[TLI_THEIRS] = TLI_ABSENT;
             TLI_TRY(merge_field(context, path, fields, &merged[count]));
             if (merged[count].name) items[count++] = item;
         }

@@ -1,9 +1,10 @@
 // Merging inside a value that both sides have changed: a JSON object by member, and a list or a JSON array by
-// item, if both sides only add to it.
+// item, if both sides only add to it. The list TLI_NULLS is a set, and always merges.
 //
 // The versions are first spelled alike, so that equal values are equal bytes: a list in the result's form,
 // and JSON without white space. All the memory for that is in `merger->temporary`.
 #include "text/merge/merge.h"
+#include "tool/nested.h"
 
 typedef struct item_list {
     tli_slice *items;
@@ -100,6 +101,28 @@ static tl_status split_list(tli_merger *merger, const tli_form *form, tli_datum 
     return TL_OK;
 }
 
+static bool has_item(item_list list, tli_slice item) {
+    for (size_t i = 0; i < list.count; i++)
+        if (tli_slices_equal(list.items[i], item)) return true;
+    return false;
+}
+
+// For items whose order means nothing. Each side's additions and removals are made, so none conflict.
+static tl_status merge_set(tli_merger *merger, const item_list lists[TLI_SIDES], item_list *merged) {
+    const size_t most = lists[TLI_OURS].count + lists[TLI_THEIRS].count;
+    *merged = (item_list){.items = tli_arena_array(&merger->temporary, most, sizeof *merged->items)};
+    if (!merged->items) return TL_ERR_NOMEM;
+    for (int side = TLI_OURS; side < TLI_SIDES; side++) {
+        for (size_t i = 0; i < lists[side].count; i++) {
+            const tli_slice item = lists[side].items[i];
+            const bool is_removed =
+                has_item(lists[TLI_BASE], item) && !has_item(lists[tli_other_side(side)], item);
+            if (!is_removed && !has_item(*merged, item)) append_items(merged, &item, 1);
+        }
+    }
+    return TL_OK;
+}
+
 static tl_status merge_list(tli_merger *merger, const tli_form *form, const tli_datum sides[TLI_SIDES],
                             bool *merged) {
     item_list lists[TLI_SIDES];
@@ -108,13 +131,18 @@ static tl_status merge_list(tli_merger *merger, const tli_form *form, const tli_
         if (!lists[s].items) return TL_OK;
     }
     item_list result;
-    TLI_TRY(merge_items(merger, lists, &result));
+    const bool is_set = tli_field_lists_nulls(form->field);
+    TLI_TRY(is_set ? merge_set(merger, lists, &result) : merge_items(merger, lists, &result));
     if (!result.items) return TL_OK;
+    *merged = true;
+    if (is_set && !result.count) {
+        tli_emit_blank(&merger->value, form);
+        return TL_OK;
+    }
     if (form->nullable) tli_emit_fixed(&merger->value, 1, 1); // not null
     tli_emit_count(&merger->value, result.count);
     for (size_t i = 0; i < result.count; i++)
         tli_emit(&merger->value, result.items[i].data, result.items[i].size);
-    *merged = true;
     return TL_OK;
 }
 
@@ -320,7 +348,8 @@ tl_status tli_merge_inside(tli_merger *merger, const tli_form *form, const tli_d
     for (int s = 0; s < TLI_SIDES; s++) {
         if (!sides[s].form) return TL_OK;
         // A list that was null had no items, so both sides may have added its first.
-        const bool may_be_null = form->type == TL_LIST && s == TLI_BASE;
+        const bool may_be_null =
+            form->type == TL_LIST && (s == TLI_BASE || tli_field_lists_nulls(form->field));
         if (!may_be_null && tli_form_is_null(sides[s].form, sides[s].data)) return TL_OK;
     }
     if (form->type == TL_LIST) return merge_list(merger, form, sides, merged);

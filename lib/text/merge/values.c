@@ -361,6 +361,32 @@ static bool merges_by_member(const value_versions *value) {
     return true;
 }
 
+// A struct that was null and that both sides have filled started with the defaults of its members.
+static tl_status fill_null_base(tli_merger *merger, value_versions *value) {
+    const tli_datum base = value->sides[TLI_BASE];
+    if (!base.form || base.form->type != TL_STRUCT || !tli_form_is_null(base.form, base.data)) return TL_OK;
+    if (value->form->type != TL_STRUCT) return TL_OK;
+    if (!tli_datum_is_struct(value->sides[TLI_OURS]) || !tli_datum_is_struct(value->sides[TLI_THEIRS]))
+        return TL_OK;
+    tli_string bytes = {.allocator = tli_arena_allocator(&merger->temporary)};
+    tli_emit_fixed(&bytes, 1, 1); // not null
+    for (size_t i = 0; i < base.form->count; i++)
+        if (!tli_emit_default(&bytes, &base.form->inner[i])) return TL_OK;
+    value->sides[TLI_BASE].data = (const unsigned char *)bytes.data;
+    return tli_string_status(&bytes);
+}
+
+// A field that has been added started with its default in the rows that were there. The row of defaults has
+// none for the members of a struct that is null in it.
+static tl_status fill_added_base(const value_merger *context, value_versions *member) {
+    member->sides[TLI_BASE] = member->default_value;
+    if (member->default_value.form || !context->line) return TL_OK;
+    tli_string bytes = {.allocator = tli_arena_allocator(&context->merger->temporary)};
+    if (tli_emit_default(&bytes, member->form))
+        member->sides[TLI_BASE] = (tli_datum){member->form, (const unsigned char *)bytes.data};
+    return tli_string_status(&bytes);
+}
+
 static tl_status merge_value(const value_merger *context, const value_versions *value) {
     tli_merger *merger = context->merger;
     if (!merges_by_member(value)) return merge_whole(context, value);
@@ -369,9 +395,9 @@ static tl_status merge_value(const value_merger *context, const value_versions *
     if (value->form->nullable) tli_emit_fixed(&merger->value, 1, 1); // not null
     for (size_t i = 0; i < value->form->count; i++) {
         value_versions member = member_versions(&split, value->form, i);
-        // A field that has been added started with its default in the rows that were there.
         if (split.sides[TLI_BASE].form && !member.sides[TLI_BASE].form)
-            member.sides[TLI_BASE] = member.default_value;
+            TLI_TRY(fill_added_base(context, &member));
+        TLI_TRY(fill_null_base(merger, &member));
         if (!value->parent) TLI_TRY(tli_translate_keys(merger, member.form, member.sides));
         TLI_TRY(merge_value(context, &member));
     }
