@@ -273,12 +273,22 @@ static tl_status find_inner_entity(void *ctx, const tl_field *field, const char 
                       field->target, length, key);
 }
 
+// Otherwise the members that an object lacks would keep their values.
+static tl_status clear_struct(tl_table *stage, const tli_sql_column *column) {
+    if (column->field->nullable) return tl_table_set_value(stage, tl_id_nil(), column->path, tl_null());
+    tli_string form = {.allocator = tli_sql_allocator};
+    tli_string_field(&form, stage, tl_table_describe(stage).defaults, column->path);
+    const char *text = tli_string_text(&form);
+    tl_status status = tli_string_status(&form);
+    if (status == TL_OK) status = tl_table_set_text(stage, tl_id_nil(), column->path, text);
+    tli_string_free(&form);
+    return status;
+}
+
 static tl_status set_plain_json(inner_search *search, const char *json) {
     tl_table *stage = search->relation->stage;
     const tli_sql_column *column = search->column;
-    // Otherwise the members that the object lacks would keep their values.
-    if (tli_struct_is_sparse(column->field))
-        TLI_TRY(tl_table_set_value(stage, tl_id_nil(), column->path, tl_null()));
+    if (tli_struct_is_sparse(column->field)) TLI_TRY(clear_struct(stage, column));
     tli_string form = {.allocator = tli_sql_allocator};
     const tli_plain_reader reader = {.resolve = find_inner_entity, .ctx = search};
     tl_status status = tli_string_text_form(&form, column->field, json, &reader);

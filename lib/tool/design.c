@@ -2,6 +2,7 @@
 #include "tool/design.h"
 
 #include "schema/types.h"
+#include "tool/nested.h"
 #include "tool/rules.h"
 
 // How many of the rows that break a rule a message names.
@@ -192,6 +193,20 @@ static tl_status refuse_new_problems(designer *own, const char *path, tl_table *
                     tli_string_text(&found.message));
 }
 
+/* ---- A sparse struct stays so, even if it or a member can no longer be null ---- */
+
+static bool is_sparse_at(const designer *own, const char *path) {
+    const tl_field *field = tli_field_at(own->table, path);
+    return field && tli_struct_is_sparse(field);
+}
+
+// For a struct that was sparse before an edit.
+static tl_status keep_sparse(designer *own, const char *path) {
+    const tl_field *field = tli_field_at(own->table, path);
+    if (!field || field->type != TL_STRUCT || tli_struct_is_sparse(field)) return TL_OK;
+    return tl_table_add_field(own->table, path, &TLI_NULLS_MEMBER);
+}
+
 /* ---- Adding a field ---- */
 
 // `within` is "" for the row itself.
@@ -203,7 +218,9 @@ static tl_status add_field(designer *own, const char *within, const tl_field *fi
     const char *path = path_within(own, within, field->name);
     if (!path) return TL_ERR_NOMEM;
     TLI_TRY(check_new_fields(own->db, tl_table_name(own->table), field, 1));
+    const bool was_sparse = is_sparse_at(own, within);
     TLI_TRY(tl_table_add_field(own->table, *within ? within : NULL, field));
+    if (was_sparse) TLI_TRY(keep_sparse(own, within));
     return refuse_new_problems(own, path, NULL);
 }
 
@@ -324,14 +341,14 @@ static tl_status keep_texts(designer *own, tl_field *field) {
     return TL_OK;
 }
 
-static bool can_hold_keys(tl_type type) {
+bool tli_type_holds_keys(tl_type type) {
     return type == TL_TEXT || (tli_is_number_type(type) && !tli_type_is_real(type));
 }
 
 // The tools show a reference as its target's key, so that is the value that has to stay the same.
 static tl_status translate_if_needed(designer *own, const char *path, const tl_field *old, tl_field *field) {
-    const bool to_reference = field->type == TL_REF && field->target && can_hold_keys(old->type);
-    const bool to_key = old->type == TL_REF && old->target && can_hold_keys(field->type);
+    const bool to_reference = field->type == TL_REF && field->target && tli_type_holds_keys(old->type);
+    const bool to_key = old->type == TL_REF && old->target && tli_type_holds_keys(field->type);
     if ((!to_reference && !to_key) || !is_column(own, old) || !tli_field_is_single(field)) return TL_OK;
     TLI_TRY(keep_texts(own, field));
     return translate_column(own, path, old, to_key ? old : field);
@@ -387,21 +404,70 @@ static int compare_names(const void *a, const void *b, void *ctx) {
     return strcmp(((const tl_name *)a)->name, ((const tl_name *)b)->name);
 }
 
-// Gives the edit the texts that a column has as its names, in the order of their bytes.
-static tl_status take_names_from_rows(designer *own, size_t number, tli_field_edit *edit) {
+// `seen` is a table of tl_name.
+static tl_status note_name(designer *own, tl_table *seen, tl_value text) {
+    if (!text.type) return TL_OK;
+    const tl_id id = tl_id_from_data(tl_id_nil(), text.as.text.chars, text.as.text.length);
+    if (tl_table_has(seen, id)) return TL_OK;
+    const tl_name name = {tli_arena_text(&own->arena, text.as.text.chars, text.as.text.length),
+                          TLI_ANY_VALUE};
+    return name.name ? tl_table_insert(seen, id, &name) : TL_ERR_NOMEM;
+}
+
+typedef struct name_search {
+    designer *own;
+    const tl_field *texts;
+    tl_table *seen;
+    tli_arena arena; // for one row at a time
+} name_search;
+
+// `json` is the text form of `field`, or of one of its items. A struct has all its members there, in order.
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than TL_MAX_NESTING
+static tl_status note_inner_names(name_search *search, const tl_field *field, tli_json json) {
+    if (!is_within(field, search->texts)) return TL_OK;
+    const char first = tli_json_peek(&json);
+    if (first == '"') {
+        tl_value text;
+        TLI_TRY(tli_json_unquote(json, &search->arena, &text));
+        return note_name(search->own, search->seen, text);
+    }
+    tli_json name;
+    tli_json inner;
+    while (first == '[' && tli_json_next(&json, NULL, &inner))
+        TLI_TRY(note_inner_names(search, field, inner));
+    for (size_t i = 0; first == '{' && tli_json_next(&json, &name, &inner); i++)
+        TLI_TRY(note_inner_names(search, &field->fields[i], inner));
+    return TL_OK;
+}
+
+// `number` is that of the table's own field that holds the texts.
+static tl_status note_names_of_row(name_search *search, size_t number, const void *row) {
+    const tl_table *table = search->own->table;
+    const tl_field *column = tli_nth_field(table, number);
+    if (tli_field_is_single(column))
+        return note_name(search->own, search->seen, tl_row_field(table, row, number));
+    tli_arena_reset(&search->arena);
+    tli_string form = {.allocator = tli_arena_allocator(&search->arena)};
+    tli_string_field(&form, table, row, column->name);
+    const char *text = tli_string_text(&form);
+    TLI_TRY(tli_string_status(&form));
+    return note_inner_names(search, column, (tli_json){text, text, text + form.count});
+}
+
+// Gives the edit the texts that a field has as its names, in the order of their bytes.
+static tl_status take_names_from_rows(designer *own, const tl_field *texts, tli_field_edit *edit) {
     tl_table *seen = tl_table_new(
         &(tl_table_desc){.size = sizeof(tl_name), .allocator = tli_arena_allocator(&own->arena)});
     if (!seen) return TL_ERR_NOMEM;
-    for (size_t i = 0; i < tl_table_count(own->table); i++) {
-        const tl_value text = tl_row_field(own->table, tli_nth_row(own->table, i), number);
-        if (!text.type) continue;
-        const tl_id id = tl_id_from_data(tl_id_nil(), text.as.text.chars, text.as.text.length);
-        if (tl_table_has(seen, id)) continue;
-        const tl_name name = {tli_arena_text(&own->arena, text.as.text.chars, text.as.text.length),
-                              TLI_ANY_VALUE};
-        if (!name.name) return TL_ERR_NOMEM;
-        TLI_TRY(tl_table_insert(seen, id, &name));
-    }
+    size_t number = 0;
+    while (!is_within(tli_nth_field(own->table, number), texts))
+        number++;
+    name_search search = {.own = own, .texts = texts, .seen = seen};
+    tl_status status = TL_OK;
+    for (size_t i = 0; i < tl_table_count(own->table) && status == TL_OK; i++)
+        status = note_names_of_row(&search, number, tli_nth_row(own->table, i));
+    tli_arena_free(&search.arena);
+    TLI_TRY(status);
     if (tl_table_count(seen) == 0) return TL_OK;
     TLI_TRY(tl_table_sort(seen, compare_names, NULL));
     edit->given |= TLI_GIVEN_NAMES;
@@ -410,15 +476,11 @@ static tl_status take_names_from_rows(designer *own, size_t number, tli_field_ed
     return TL_OK;
 }
 
-static tl_status find_names_if_none(designer *own, const char *path, tli_field_edit *edit) {
+static tl_status find_names_if_none(designer *own, const tl_field *old, tli_field_edit *edit) {
     const bool has_names = (edit->given & TLI_GIVEN_NAMES) && edit->to.name_count > 0;
     if (has_names || !(edit->given & TLI_GIVEN_TYPE) || edit->to.type != TL_ENUM) return TL_OK;
-    size_t count;
-    const tl_field *fields = tl_table_fields(own->table, &count);
-    const size_t number = tli_field_called(fields, count, path);
-    if (number == count || !tli_field_is_single(&fields[number])) return TL_OK;
-    if (fields[number].type != TL_TEXT && fields[number].type != TL_CHARS) return TL_OK;
-    return take_names_from_rows(own, number, edit);
+    if (old->type != TL_TEXT && old->type != TL_CHARS) return TL_OK;
+    return take_names_from_rows(own, old, edit);
 }
 
 static tl_status change_names(designer *own, const char *path, const tli_field_edit *edit) {
@@ -440,18 +502,24 @@ static tl_status change_field(designer *own, tli_string *plain, tli_field_edit e
 
     const tl_field *old = tli_field_at(own->table, path);
     tl_field field = *old;
-    TLI_TRY(find_names_if_none(own, path, &edit));
+    TLI_TRY(find_names_if_none(own, old, &edit));
     TLI_TRY(in_table(tl_table_name(own->table), tli_set_properties(&field, &edit, &own->arena)));
     if (!(edit.given & TLI_GIVEN_DEFAULT)) TLI_TRY(keep_named_default(own, path, old, &field));
     TLI_TRY(check_changes(own, &field, edit.given));
     plain->count -= strlen(old->name);
+    const char *within = tli_arena_text(&own->arena, path, plain->count ? plain->count - 1 : 0);
+    if (!within) return TL_ERR_NOMEM;
     tli_string_put(plain, field.name);
     TLI_TRY(tli_string_status(plain));
 
     tl_table *known;
     TLI_TRY(find_known_problems(own, old, &known));
+    const bool was_sparse = tli_struct_is_sparse(old);
+    const bool was_in_sparse = is_sparse_at(own, within);
     TLI_TRY(translate_if_needed(own, path, old, &field));
     TLI_TRY(tl_table_alter_field(own->table, path, &field));
+    if (was_sparse) TLI_TRY(keep_sparse(own, tli_string_text(plain)));
+    if (was_in_sparse) TLI_TRY(keep_sparse(own, within));
     return refuse_new_problems(own, tli_string_text(plain), known);
 }
 

@@ -100,4 +100,7 @@ bool tli_name_is_current(const tl_field *field, size_t number);
 // How many names are current. In a field that the tools have made, the others come last.
 size_t tli_current_names(const tl_field *field);
 
+// Whether an edit can turn a column of this type into references by their keys, and back.
+bool tli_type_holds_keys(tl_type type);
+
 #endif
