@@ -164,6 +164,14 @@ tl_status tli_follow_rule(const tli_member_planner *own, const tli_path_rule *ru
 // Gives the column's field the members and types that its cells need.
 tl_status tli_fit_members(const tli_member_planner *own, tl_field *field);
 
+// The outline of a member, which a file may know by a former name. NULL if there is none.
+tli_outline *tli_place_of_member(const tli_outline *place, const tl_field *member);
+
+/* ---- renamed_members.c ---- */
+
+// For an outlined column that fills this field of a table that exists.
+tl_status tli_warn_of_renamed_members(const tli_member_planner *planner, const tl_table *table, size_t field);
+
 /* ---- lists.c ---- */
 
 // The cells of a column of references that may hold more than one key.

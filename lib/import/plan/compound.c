@@ -154,7 +154,9 @@ static tl_status describe(const tli_member_planner *own, const tli_table_plan *p
     TLI_TRY(outline_cells(own, plan));
     for (const tli_path_rule *rule = plan->columns[own->column].rules; rule; rule = rule->next)
         TLI_TRY(tli_follow_rule(own, rule, field));
-    return tli_fit_members(own, field);
+    TLI_TRY(tli_fit_members(own, field));
+    const size_t number = plan->columns[own->column].field;
+    return tli_field_exists(plan, number) ? tli_warn_of_renamed_members(own, plan->table, number) : TL_OK;
 }
 
 tl_status tli_plan_compound(tli_import *import, tli_table_plan *plan, size_t number) {

@@ -120,8 +120,11 @@ tli_field_change tli_compare_fields(const tl_field *old, const tl_field *field) 
 
 static bool members_convert(const tl_field *old, const tl_field *field) {
     for (size_t i = 0; i < old->field_count && i < field->field_count; i++) {
-        const bool was_json = old->fields[i].type == TL_JSON;
-        if (was_json != (field->fields[i].type == TL_JSON)) return false;
+        // The core takes a text for the source of JSON, and not for a string.
+        const tl_type from = old->fields[i].type;
+        const tl_type to = field->fields[i].type;
+        if (from == TL_JSON && to != TL_JSON) return false;
+        if (to == TL_JSON && from != TL_JSON && from != TL_BOOL && !tli_is_number_type(from)) return false;
         if (!tli_values_convert(&old->fields[i], &field->fields[i])) return false;
     }
     return true;

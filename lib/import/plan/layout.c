@@ -1,5 +1,6 @@
 // Laying out the rows that a table is to have, and deciding what becomes of its old values and defaults.
 #include "import/plan/importer.h"
+#include "tool/words.h"
 
 // A field that changes its type keeps its default if the new type can hold that.
 static tl_status drop_default_if_unfit(const tli_import *import, const tli_table_plan *plan,
@@ -61,25 +62,49 @@ static bool keeps_old_values(const tli_table_plan *plan, size_t column, bool *is
     return false;
 }
 
+static tl_status refuse_conversion(const tli_table_plan *plan, const tl_field *old, const tl_field *field,
+                                   const char *cause) {
+    const bool is_inside = old->type == TL_STRUCT && field->type == TL_STRUCT && old->list == field->list &&
+                           old->count == field->count;
+    const char *change =
+        is_inside ? "give a member its new type" : "change to or from a reference, list or struct";
+    return TLI_FAIL_FILE(TL_ERR_CONFLICT, plan->sheet.path, "column '%s' cannot %s while %s", old->name,
+                         change, cause);
+}
+
+// Of the changes that an import cannot make, `taula field` makes those between a column's keys and
+// references.
+static tl_status refuse_for_edits(const tli_table_plan *plan, const tl_field *old, const tl_field *field) {
+    const bool to_reference = field->type == TL_REF && field->target && tli_type_holds_keys(old->type);
+    const bool to_key = old->type == TL_REF && old->target && tli_type_holds_keys(field->type);
+    if ((!to_reference && !to_key) || !tli_field_is_single(old) || !tli_field_is_single(field))
+        return refuse_conversion(
+            plan, old, field,
+            "the database has edits there; make the same edits in the file, or lose them with --overwrite");
+    return TLI_FAIL_FILE(
+        TL_ERR_CONFLICT, plan->sheet.path,
+        "column '%s' cannot change to or from a reference while the database has edits there; "
+        "run 'taula field DB %s.%s --type %s%s%s', or see --overwrite",
+        old->name, plan->sheet.table, old->name, tli_type_word(field->type), to_reference ? " --target " : "",
+        to_reference ? field->target : "");
+}
+
 // Old values need converting only if some are to stay. References cannot be converted.
 static tl_status plan_conversion(const tli_table_plan *plan, size_t number) {
     tli_column_plan *column = &plan->columns[number];
     const tl_field *old = tli_nth_field(plan->table, column->field);
+    const tl_field *field = &plan->fields[column->field];
     bool is_edit = false;
     const bool keeps_values = keeps_old_values(plan, number, &is_edit);
     const bool can_be_null =
         old->nullable || old->type == TL_TEXT || old->type == TL_JSON || old->type == TL_REF;
     column->drops_values = can_be_null && !keeps_values;
-    const bool converts = !keeps_values || tli_values_convert(old, &plan->fields[column->field]);
+    const bool converts = !keeps_values || tli_values_convert(old, field);
     if (column->drops_values || (old->type != TL_REF && !column->target && converts)) return TL_OK;
-    const char *cause = "its field cannot be null";
-    if (keeps_values)
-        cause = "the table has rows with values there that the file lacks; --prune removes them";
-    if (keeps_values && is_edit)
-        cause = "the database has edits there; change it with 'taula field', or see --overwrite";
-    return TLI_FAIL_FILE(TL_ERR_CONFLICT, plan->sheet.path,
-                         "column '%s' cannot change to or from a reference, list or struct while %s",
-                         old->name, cause);
+    if (keeps_values && is_edit) return refuse_for_edits(plan, old, field);
+    if (!keeps_values) return refuse_conversion(plan, old, field, "its field cannot be null");
+    return refuse_conversion(
+        plan, old, field, "the table has rows with values there that the file lacks; --prune removes them");
 }
 
 tl_status tli_plan_conversions(const tli_table_plan *plan) {

@@ -42,8 +42,7 @@ static tl_status add_members(const tli_member_planner *own, tl_field *field, con
     return TL_OK;
 }
 
-// The outline of a member, which a file may know by a former name.
-static tli_outline *place_of_member(const tli_outline *place, const tl_field *member) {
+tli_outline *tli_place_of_member(const tli_outline *place, const tl_field *member) {
     tli_outline *found = tli_outline_member(place, member->name);
     for (tli_outline *other = place ? place->members : NULL; other && !found; other = other->next)
         if (tli_field_was_called(member, other->name)) found = other;
@@ -143,7 +142,7 @@ static tl_status follow_path(const tli_member_planner *own, const tli_path_rule 
         members[field->field_count++].name = name;
     }
     tl_field *member = &members[number];
-    return follow_path(own, rule, member, place_of_member(place, member), path + strlen(member->name),
+    return follow_path(own, rule, member, tli_place_of_member(place, member), path + strlen(member->name),
                        depth + 1);
 }
 
@@ -309,7 +308,7 @@ static tl_status fit_struct(const tli_member_planner *own, const fitting *fit, c
     for (size_t i = 0; i < field->field_count; i++) {
         const char *name = members[i].name;
         const fitting inner = {
-            &members[i], declared_member(fit->declared, name), place_of_member(items, &members[i]),
+            &members[i], declared_member(fit->declared, name), tli_place_of_member(items, &members[i]),
             tli_arena_join(&own->outliner->arena, fit->path, is_sequence(field) ? "[]." : ".", name)};
         if (!inner.path) return TL_ERR_NOMEM;
         TLI_TRY(fit_field(own, &inner));
@@ -320,8 +319,7 @@ static tl_status fit_struct(const tli_member_planner *own, const fitting *fit, c
     const bool lists_nulls = tli_find_member(field, TLI_NULLS) < field->field_count;
     const bool is_declared = fit->declared && fit->declared->field_count;
     if (has_nulls && !lists_nulls && !is_declared && tli_struct_is_sparse(field))
-        members[field->field_count++] =
-            (tl_field){.name = TLI_NULLS, .type = TL_TEXT, .list = true, .nullable = true};
+        members[field->field_count++] = TLI_NULLS_MEMBER;
     return items && field->list ? check_density(own, field, items->count) : TL_OK;
 }
 

@@ -16,6 +16,7 @@ import_sources += files(
   'outline.c',
   'plan.c',
   'projects.c',
+  'renamed_members.c',
   'reshape.c',
   'rows.c',
   'rules.c',

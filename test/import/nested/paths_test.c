@@ -152,3 +152,37 @@ Test(paths, the_struct_of_a_program_keeps_its_nulls_and_its_members) {
     put("t.json", quoted("[{'id':'a','v':[{'more':1}]}]"));
     FAILS(import_as_is((tl_import_desc){.paths = TEXTS("t.json")}), TL_ERR_NOT_FOUND, "'more'");
 }
+
+Test(paths, numbers_become_json_beside_an_edit) {
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':{'n':1,'t':'x'}},{'id':'b','v':{'n':2,'b':true,'t':'7'}}]",
+                   .types = TEXTS("v=struct")));
+    OK(tl_table_set_text(tl_db_find_table(db, "t"), id_of_row("t", tl_text("b")), "v.n", "9"));
+    const char *json = "[{'id':'a','v':{'n':'1d4','b':0,'t':'x'}},{'id':'b','v':{'n':2,'b':true,'t':'7'}}]";
+    OK(IMPORT_JSON("t.json", json, .types = TEXTS("v.n=json", "v.b=json")));
+    HOLDS("t", "[{'id':'a','v':{'n':'1d4','b':0,'t':'x'}},{'id':'b','v':{'n':9,'b':true,'t':'7'}}]");
+
+    // The text '7' would become a number.
+    FAILS(IMPORT_JSON("t.json", json, .types = TEXTS("v.t=json")), TL_ERR_CONFLICT,
+          "make the same edits in the file");
+    json = "[{'id':'a','v':{'n':'1d4','b':0,'t':5}},{'id':'b','v':{'n':9,'b':true,'t':'7'}}]";
+    OK(IMPORT_JSON("t.json", json, .types = TEXTS("v.t=json")));
+    HOLDS("t", json);
+}
+
+Test(paths, a_member_that_seems_renamed_gets_a_warning) {
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':[{'o':{'n':1,'none':null,'gone':2}}]}]",
+                   .types = TEXTS("v=struct")));
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':[{'o':{'n':1},'beside':1}]}]", PLAINLY));
+    cr_assert_str_empty(warnings);
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':[{'o':{'n':1,'more':1}}]}]", PLAINLY));
+    cr_assert_str_empty(warnings);
+    OK(IMPORT_JSON("t.json", "[{'id':'a','v':[{'o':{'m':1,'more':1}}]}]", PLAINLY));
+    WARNED("'taula field DB t.v.o.n --rename m'");
+
+    OK(IMPORT_JSON("u.json", "[{'id':'x','v':[{'k':'a'}]}]", .refs = TEXTS("v.k=t")));
+    OK(IMPORT_JSON("u.json", "[{'id':'x','v':[{'key':'a'}]}]", PLAINLY));
+    WARNED("--ref 'u.v.key=t'");
+    OK(IMPORT_JSON("u.json", "[{'id':'x','v':[{'key':'a'}]}]", .refs = TEXTS("u.v.key=t")));
+    IS_TYPED("u", "{k:ref(t),key:ref(t)}[]");
+    HOLDS("u", "[{'id':'x','v':[{'key':'a'}]}]");
+}
