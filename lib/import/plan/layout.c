@@ -78,9 +78,9 @@ static tl_status refuse_for_edits(const tli_table_plan *plan, const tl_field *ol
     const bool to_reference = field->type == TL_REF && field->target && tli_type_holds_keys(old->type);
     const bool to_key = old->type == TL_REF && old->target && tli_type_holds_keys(field->type);
     if ((!to_reference && !to_key) || !tli_field_is_single(old) || !tli_field_is_single(field))
-        return refuse_conversion(
-            plan, old, field,
-            "the database has edits there; make the same edits in the file, or lose them with --overwrite");
+        return refuse_conversion(plan, old, field,
+                                 "the database has edits there; make them in the file too and add --prefer "
+                                 "file, or see --overwrite");
     return TLI_FAIL_FILE(
         TL_ERR_CONFLICT, plan->sheet.path,
         "column '%s' cannot change to or from a reference while the database has edits there; "

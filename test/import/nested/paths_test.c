@@ -163,9 +163,9 @@ Test(paths, numbers_become_json_beside_an_edit) {
 
     // The text '7' would become a number.
     FAILS(IMPORT_JSON("t.json", json, .types = TEXTS("v.t=json")), TL_ERR_CONFLICT,
-          "make the same edits in the file");
+          "in the file too and add --prefer file");
     json = "[{'id':'a','v':{'n':'1d4','b':0,'t':5}},{'id':'b','v':{'n':9,'b':true,'t':'7'}}]";
-    OK(IMPORT_JSON("t.json", json, .types = TEXTS("v.t=json")));
+    OK(IMPORT_JSON("t.json", json, .types = TEXTS("v.t=json"), .prefer = TL_PREFER_THEIRS));
     HOLDS("t", json);
 }
 
