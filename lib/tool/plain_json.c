@@ -277,20 +277,35 @@ static tl_status find_member(translator *own, const tl_field *field, tli_json na
     return TL_OK;
 }
 
-// Adds the member TLI_NULLS, for an object that has a null in it.
-static tl_status list_nulls(translator *own, const tl_field *field, tli_json object) {
-    const char *before = ",\"" TLI_NULLS "\":[";
+// Sets a flag for each member that the object has as null. JSON has a null of its own.
+static tl_status find_nulls(translator *own, const tl_field *field, tli_json object, bool *is_null) {
     const tl_field *member = NULL;
     for (tli_json name, value; tli_json_next(&object, &name, &value);) {
         if (*value.at != 'n') continue;
         TLI_TRY(find_member(own, field, name, &member));
         if (!member || (member->type == TL_JSON && tli_field_is_single(member))) continue;
+        is_null[member - field->fields] = true;
+    }
+    return TL_OK;
+}
+
+// Adds the member TLI_NULLS, for an object that has a null in it. The names are in the order of the members,
+// so that equal objects give equal values.
+static tl_status list_nulls(translator *own, const tl_field *field, tli_json object) {
+    unsigned char buffer[256];
+    tli_arena arena = TLI_ARENA_IN((tl_allocator){0}, buffer);
+    bool *is_null = tli_arena_array(&arena, field->field_count, sizeof *is_null);
+    const tl_status status = is_null ? find_nulls(own, field, object, is_null) : TL_ERR_NOMEM;
+    const char *before = ",\"" TLI_NULLS "\":[";
+    for (size_t i = 0; status == TL_OK && i < field->field_count; i++) {
+        if (!is_null[i]) continue;
         tli_string_put(own->out, before);
-        put_string(own->out, member->name, strlen(member->name));
+        put_string(own->out, field->fields[i].name, strlen(field->fields[i].name));
         before = ",";
     }
     if (!before[1]) tli_string_put(own->out, "]");
-    return TL_OK;
+    tli_arena_free(&arena);
+    return status;
 }
 
 static tl_status translate_value(translator *own, const tl_field *field, tli_json value);

@@ -139,7 +139,7 @@ TEXT_TEST(inside, a_struct_that_was_null_merges_by_member) {
 
 TEXT_TEST(inside, the_names_of_null_members_merge_as_a_set) {
     static const char *const cases[][4] = {
-        {"{}", "{'$nulls':['dice']}", "{'$nulls':['bonus','dice']}", "['dice','bonus']"},
+        {"{}", "{'$nulls':['bonus']}", "{'$nulls':['dice','bonus']}", "['dice','bonus']"},
         {"{'$nulls':['dice']}", "{}", "{'$nulls':['dice','bonus']}", "['bonus']"},
         {"{'$nulls':['dice','bonus']}", "{'$nulls':['dice']}", "{'$nulls':['bonus']}", ""},
     };

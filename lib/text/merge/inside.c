@@ -107,32 +107,54 @@ static bool has_item(item_list list, tli_slice item) {
     return false;
 }
 
-// For items whose order means nothing. Each side's additions and removals are made, so none conflict.
-static tl_status merge_set(tli_merger *merger, const item_list lists[TLI_SIDES], item_list *merged) {
+// The number of the member that an item of TLI_NULLS names, or their count.
+static size_t member_named(const tli_form *holder, const tli_form *form, tli_slice item) {
+    if (tli_form_is_null(form, item.data)) return holder->count;
+    const tli_slice name = tli_leaf_chars(form, item.data);
+    size_t number = 0;
+    while (number < holder->count &&
+           !tli_chars_are((tli_chars){(const char *)name.data, name.size}, holder->inner[number].field->name))
+        number++;
+    return number;
+}
+
+// Each side's additions and removals are made, so none conflict. The names are in the order of the members
+// of `holder`, as an import writes them.
+static tl_status merge_nulls(tli_merger *merger, const tli_form *holder, const item_list lists[TLI_SIDES],
+                             item_list *merged) {
     const size_t most = lists[TLI_OURS].count + lists[TLI_THEIRS].count;
     *merged = (item_list){.items = tli_arena_array(&merger->temporary, most, sizeof *merged->items)};
-    if (!merged->items) return TL_ERR_NOMEM;
+    size_t *numbers = tli_arena_array(&merger->temporary, most, sizeof *numbers);
+    if (!merged->items || !numbers) return TL_ERR_NOMEM;
     for (int side = TLI_OURS; side < TLI_SIDES; side++) {
         for (size_t i = 0; i < lists[side].count; i++) {
             const tli_slice item = lists[side].items[i];
             const bool is_removed =
                 has_item(lists[TLI_BASE], item) && !has_item(lists[tli_other_side(side)], item);
-            if (!is_removed && !has_item(*merged, item)) append_items(merged, &item, 1);
+            if (is_removed || has_item(*merged, item)) continue;
+            const size_t number = member_named(holder, lists[side].form, item);
+            size_t at = merged->count++;
+            for (; at && numbers[at - 1] > number; at--) {
+                numbers[at] = numbers[at - 1];
+                merged->items[at] = merged->items[at - 1];
+            }
+            numbers[at] = number;
+            merged->items[at] = item;
         }
     }
     return TL_OK;
 }
 
-static tl_status merge_list(tli_merger *merger, const tli_form *form, const tli_datum sides[TLI_SIDES],
-                            bool *merged) {
+static tl_status merge_list(tli_merger *merger, const tli_form *holder, const tli_form *form,
+                            const tli_datum sides[TLI_SIDES], bool *merged) {
     item_list lists[TLI_SIDES];
     for (int s = 0; s < TLI_SIDES; s++) {
         TLI_TRY(split_list(merger, form, sides[s], &lists[s]));
         if (!lists[s].items) return TL_OK;
     }
     item_list result;
-    const bool is_set = tli_field_lists_nulls(form->field);
-    TLI_TRY(is_set ? merge_set(merger, lists, &result) : merge_items(merger, lists, &result));
+    const bool is_set = holder && tli_field_lists_nulls(form->field);
+    TLI_TRY(is_set ? merge_nulls(merger, holder, lists, &result) : merge_items(merger, lists, &result));
     if (!result.items) return TL_OK;
     *merged = true;
     if (is_set && !result.count) {
@@ -342,8 +364,9 @@ static tl_status merge_json_field(json_merger *json, const tli_datum sides[TLI_S
 
 /* ---- Either ---- */
 
-tl_status tli_merge_inside(tli_merger *merger, const tli_form *form, const tli_datum sides[TLI_SIDES],
-                           tli_member_conflict *conflict, void *ctx, bool *merged) {
+tl_status tli_merge_inside(tli_merger *merger, const tli_form *holder, const tli_form *form,
+                           const tli_datum sides[TLI_SIDES], tli_member_conflict *conflict, void *ctx,
+                           bool *merged) {
     *merged = false;
     for (int s = 0; s < TLI_SIDES; s++) {
         if (!sides[s].form) return TL_OK;
@@ -352,7 +375,7 @@ tl_status tli_merge_inside(tli_merger *merger, const tli_form *form, const tli_d
             form->type == TL_LIST && (s == TLI_BASE || tli_field_lists_nulls(form->field));
         if (!may_be_null && tli_form_is_null(sides[s].form, sides[s].data)) return TL_OK;
     }
-    if (form->type == TL_LIST) return merge_list(merger, form, sides, merged);
+    if (form->type == TL_LIST) return merge_list(merger, holder, form, sides, merged);
     if (form->type != TL_JSON) return TL_OK;
     const tli_string empty = {.allocator = tli_arena_allocator(&merger->temporary)};
     json_merger json = {.merger = merger, .conflict = conflict, .ctx = ctx, .out = empty, .path = empty};

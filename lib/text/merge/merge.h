@@ -271,10 +271,12 @@ tl_status tli_translate_keys(tli_merger *merger, const tli_form *form, tli_datum
 // For a value that each side has changed in its own way. If it is a list that both only add to, or a JSON
 // object, appends the merged value to `merger->value` in the form `form`, and sets `*merged`. Members that
 // both have changed get the winner's value, and their paths are passed to `conflict`. An item of a list that
-// a destroy has cleared counts as kept, and is appended as the base has it.
+// a destroy has cleared counts as kept, and is appended as the base has it. `holder` is the struct that the
+// value is a member of, or NULL.
 typedef tl_status tli_member_conflict(void *ctx, const char *path, const tli_slice versions[TLI_SIDES]);
-tl_status tli_merge_inside(tli_merger *merger, const tli_form *form, const tli_datum sides[TLI_SIDES],
-                           tli_member_conflict *conflict, void *ctx, bool *merged);
+tl_status tli_merge_inside(tli_merger *merger, const tli_form *holder, const tli_form *form,
+                           const tli_datum sides[TLI_SIDES], tli_member_conflict *conflict, void *ctx,
+                           bool *merged);
 
 /* ---- lines.c ---- */
 

@@ -118,7 +118,8 @@ static tl_status report_member(void *ctx, const char *path, const tli_slice vers
 }
 
 static tl_status merge_inside(const value_merger *context, const value_versions *value, bool *merged) {
-    return tli_merge_inside(context->merger, value->form, value->sides, report_member,
+    const tli_form *holder = value->parent ? value->parent->form : NULL;
+    return tli_merge_inside(context->merger, holder, value->form, value->sides, report_member,
                             &(json_value){context, value}, merged);
 }
 

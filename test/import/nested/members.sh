@@ -24,6 +24,16 @@ import theirs.json '{"n": 1}' '{"n": null, "p": 2}'
 taula merge base.json ours.json theirs.json
 reads ours.json v '{n:null,p:1} {n:null,p:2}'
 
+# Nulls that the sides give to one row agree with the merged file, in whatever order it has them.
+import two.json '{"m": 1, "n": 1}' '{}' --type t.v=struct
+cp two.json ours.json
+cp two.json theirs.json
+import ours.json '{"m": 1, "n": null}' '{}'
+import theirs.json '{"m": null, "n": 1}' '{}'
+taula merge two.json ours.json theirs.json
+import ours.json '{"n": null, "m": null}' '{}'
+reads ours.json v '{m:null,n:null} {}'
+
 # A struct goes on leaving out its null members when something can no longer be null.
 for edit in 't.v.c --type i32 --default 2' 't.v.c --no-nullable' 't.v --no-nullable'; do
     rm -f edited.json
