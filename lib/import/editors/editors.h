@@ -13,6 +13,25 @@ typedef struct tli_tile_patch {
     const uint32_t *cells;
 } tli_tile_patch;
 
+// A cell that the database has edited, in a layer that gets another name or grid.
+typedef struct tli_carried_cell {
+    const struct tli_carried_cell *next;
+    tl_cell cell;
+    unsigned char value[]; // a bool in a layer of bits
+} tli_carried_cell;
+
+typedef struct tli_carried_layer {
+    const struct tli_carried_layer *next;
+    tl_layer_desc desc; // of the layer that gets the cells
+    const tli_carried_cell *cells;
+} tli_carried_layer;
+
+// A layer whose content has moved, or gives way to another's.
+typedef struct tli_vacated_layer {
+    const struct tli_vacated_layer *next;
+    tl_layer *layer;
+} tli_vacated_layer;
+
 // What is to become of one grid. One file may give many. A layer that has no patches is empty in the file.
 typedef struct tli_tiled_map {
     const char *name, *path;
@@ -20,6 +39,14 @@ typedef struct tli_tiled_map {
     TLI_VEC(const char *) layers;
     const tl_type *types; // of each layer's cells, TL_U32 or TL_F32; NULL if all are TL_U32
     TLI_VEC(tli_tile_patch) patches;
+
+    // The editor's ids, which outlast a rename. Any may be NULL.
+    const char *level_id;
+    const char **layer_ids;
+
+    // The merge fills these in.
+    const tli_vacated_layer *vacated;
+    const tli_carried_layer *carried;
 } tli_tiled_map;
 
 // A file's text, and how far its lines have been counted.

@@ -134,14 +134,15 @@ static tl_status read_layer(tli_ldtk_reader *in, place where, size_t position, t
         TILES,
         AUTO_TILES,
         ENTITIES,
+        UID, // this one is in `other` too
         MEMBER_COUNT
     };
     static const char *const names[MEMBER_COUNT] = {
-        "__identifier",   "__type",           "__cWid",           "__cHei",
-        "__gridSize",     "__pxTotalOffsetX", "__pxTotalOffsetY", "__opacity",
-        "visible",        "__tilesetDefUid",  "__tilesetRelPath", "iid",
-        "intGridCsv",     "intGrid",          "gridTiles",        "autoLayerTiles",
-        "entityInstances"};
+        "__identifier",    "__type",           "__cWid",           "__cHei",
+        "__gridSize",      "__pxTotalOffsetX", "__pxTotalOffsetY", "__opacity",
+        "visible",         "__tilesetDefUid",  "__tilesetRelPath", "iid",
+        "intGridCsv",      "intGrid",          "gridTiles",        "autoLayerTiles",
+        "entityInstances", "layerDefUid"};
     tli_project *project = in->project;
     tli_json members[MEMBER_COUNT];
     tl_id id;
@@ -158,10 +159,11 @@ static tl_status read_layer(tli_ldtk_reader *in, place where, size_t position, t
     tli_string_format(&project->scratch, "%zu", position);
     TLI_TRY(tli_set_cell_from_scratch(project, in->layers, LAYER_POSITION, object.at));
     TLI_TRY(set_cells(project, in->layers, LAYER_IDENTIFIER, members, IID));
-    TLI_TRY(tli_set_other_members(project, in->layers, LAYER_OTHER, object, names, MEMBER_COUNT));
+    TLI_TRY(tli_set_other_members(project, in->layers, LAYER_OTHER, object, names, UID));
 
     const tli_ldtk_cells cells = {.identifier = where.layer,
                                   .at = object.at,
+                                  .uid = members[UID],
                                   .type = members[TYPE],
                                   .width = members[WIDTH],
                                   .height = members[HEIGHT],
@@ -260,6 +262,7 @@ static tl_status read_level(tli_ldtk_reader *in, const char *world, const level_
     TLI_TRY(tli_project_add_map(project, identifier, &map));
     map->path = rows->path;
     const place where = {.level_id = level->id, .level = id_of_last_row(rows)};
+    map->level_id = where.level;
     tli_json layers = members[AS_LAYERS];
     if (!layers.at)
         return TLI_FAIL_AT(TL_ERR_FORMAT, project, level->object.at, "%s",

@@ -98,6 +98,7 @@ tl_status tli_ldtk_read_fields(tli_ldtk_reader *in, const tli_ldtk_table *table,
 // The members of a layer that have its cells. Any may be absent.
 typedef struct tli_ldtk_cells {
     const char *identifier, *at;
+    tli_json uid; // of its definition
     tli_json type, width, height, cell_size;
     tli_json values, old_values, tiles, auto_tiles;
 } tli_ldtk_cells;

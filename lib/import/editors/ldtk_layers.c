@@ -50,7 +50,9 @@ static tl_status add_layer(const layer_reader *own, const char *suffix) {
             return TLI_FAIL_AT(TL_ERR_FORMAT, own->project, own->cells->at,
                                "the level has two layers called '%s'", tli_excerpt(name).text);
     TLI_TRY(tli_project_spend(own->project, BYTES_PER_LAYER));
-    return tli_map_add_layer(own->project, map, own->cells->at, name);
+    const char *id;
+    TLI_TRY(tli_layer_id(own->project, own->cells->uid, suffix, &id));
+    return tli_map_add_layer(own->project, map, own->cells->at, name, id);
 }
 
 // Adds a patch to the map's last layer.

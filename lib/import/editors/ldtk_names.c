@@ -244,7 +244,7 @@ static tl_status clear_former_layer(tli_ldtk_reader *in, const char *grid, const
         if (strcmp(map->layers.data[i], layer) == 0) return TL_OK;
     const char *name = tli_arena_text(&in->project->reading->arena, layer, strlen(layer));
     if (!name) return TL_ERR_NOMEM;
-    return tli_map_add_layer(in->project, map, in->project->file.text, name);
+    return tli_map_add_layer(in->project, map, in->project->file.text, name, NULL);
 }
 
 static tl_status clear_former_layers(tli_ldtk_reader *in, size_t row) {

@@ -192,12 +192,29 @@ tl_status tli_project_add_map(tli_project *project, const char *name, tli_tiled_
     return TL_OK;
 }
 
-tl_status tli_map_add_layer(const tli_project *project, tli_tiled_map *map, const char *at,
-                            const char *name) {
+tl_status tli_map_add_layer(const tli_project *project, tli_tiled_map *map, const char *at, const char *name,
+                            const char *id) {
     if (map->layers.count >= TLI_MAX_MAP_LAYERS)
         return TLI_FAIL_AT(TL_ERR_LIMIT, project, at, "the map has more than the limit of %d tile layers",
                            TLI_MAX_MAP_LAYERS);
+    const size_t capacity = map->layers.capacity;
     TLI_TRY(TLI_ROOM(TLI_HEAP, map->layers, 1));
+    if (map->layers.capacity != capacity) {
+        const char **ids = tli_arena_array(&project->reading->arena, map->layers.capacity, sizeof *ids);
+        if (!ids) return TL_ERR_NOMEM;
+        tli_copy((void *)ids, (const void *)map->layer_ids, map->layers.count * sizeof *ids);
+        map->layer_ids = ids;
+    }
+    map->layer_ids[map->layers.count] = id;
     TLI_PUSH(map->layers, name);
     return TL_OK;
+}
+
+tl_status tli_layer_id(const tli_project *project, tli_json number, const char *suffix, const char **id) {
+    *id = NULL;
+    tl_value value;
+    if (!number.at || !tli_number_parse(number.at, (size_t)(number.end - number.at), false, &value))
+        return TL_OK;
+    *id = tli_arena_join(&project->reading->arena, tli_number_text(&value, false).text, suffix, "");
+    return *id ? TL_OK : TL_ERR_NOMEM;
 }

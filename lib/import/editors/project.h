@@ -84,7 +84,11 @@ tl_status tli_project_add_sheet(tli_project *project, const char *table, const c
 // The map is valid until the next is added.
 tl_status tli_project_add_map(tli_project *project, const char *name, tli_tiled_map **map);
 
-tl_status tli_map_add_layer(const tli_project *project, tli_tiled_map *map, const char *at, const char *name);
+tl_status tli_map_add_layer(const tli_project *project, tli_tiled_map *map, const char *at, const char *name,
+                            const char *id);
+
+// The text of the number that an editor knows a layer by, and then `suffix`. NULL if there is no number.
+tl_status tli_layer_id(const tli_project *project, tli_json number, const char *suffix, const char **id);
 
 /* ---- tables.c: sheets whose columns the file declares ---- */
 

@@ -131,7 +131,9 @@ static tl_status read_tile_layer(map_reader *in, tli_json layer, const char **na
     TLI_TRY(read_packing(in, layer, given, &packing));
     *name = unused_layer_name(in, given);
     if (!*name) return TL_ERR_NOMEM;
-    TLI_TRY(tli_map_add_layer(in->project, in->map, layer.at, *name));
+    const char *id;
+    TLI_TRY(tli_layer_id(in->project, tli_json_member(layer, "id"), "", &id));
+    TLI_TRY(tli_map_add_layer(in->project, in->map, layer.at, *name, id));
 
     tli_json chunks = tli_json_member(layer, "chunks");
     if (!chunks.at) return read_patch(in, layer, packing);

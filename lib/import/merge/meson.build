@@ -5,6 +5,7 @@ import_sources += files(
   'conflicts.c',
   'edges.c',
   'lasting.c',
+  'levels.c',
   'old_rows.c',
   'pairing.c',
   'recall.c',

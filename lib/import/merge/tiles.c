@@ -1,8 +1,6 @@
-// Merging a map's cells. A layer is remembered as a file, with an entry for each chunk: its position, and
-// then its cells.
-#include <stdlib.h>
-
-#include "import/merge/merge.h"
+// Merging the cells of one layer of a map. A layer is remembered as a file, with an entry for each chunk: its
+// position, and then its cells.
+#include "import/merge/tiles.h"
 
 #define SIDE 16
 #define CHUNK_CELLS ((size_t)SIDE * SIDE)
@@ -22,23 +20,54 @@ static tl_cell corner_of_id(tl_id id) {
     return (tl_cell){(int32_t)(uint32_t)id.lo, (int32_t)(uint32_t)id.hi, (int32_t)(uint32_t)(id.hi >> 32)};
 }
 
+// The chunk that has a cell, and the cell's number in that.
+static tl_id locate(tl_cell cell, size_t *number) {
+    const int32_t column = (int32_t)((uint32_t)cell.x % SIDE);
+    const int32_t row = (int32_t)((uint32_t)cell.y % SIDE);
+    *number = (size_t)row * SIDE + (size_t)column;
+    return id_of_corner((tl_cell){cell.x - column, cell.y - row, cell.z});
+}
+
+static tl_cell cell_of_chunk(tl_id id, size_t number) {
+    const tl_cell corner = corner_of_id(id);
+    return (tl_cell){corner.x + (int32_t)(number % SIDE), corner.y + (int32_t)(number / SIDE), corner.z};
+}
+
+static uint32_t tile_at(const tl_table *chunks, tl_cell cell) {
+    size_t number;
+    const chunk *found = tl_table_get(chunks, locate(cell, &number));
+    return found ? found->cells[number] : 0;
+}
+
+static uint32_t held_tile(const tl_layer *layer, tl_cell cell) {
+    const void *found = tl_layer_get(layer, cell);
+    uint32_t held = 0;
+    if (found) memcpy(&held, found, sizeof held);
+    return held;
+}
+
 /* ---- The two versions of a layer, as tables of chunks ---- */
 
-static tl_status add_patch(tl_table *chunks, const tli_tile_patch *patch) {
+tl_table *tli_chunks_new(void) {
+    return tl_table_new(&(tl_table_desc){.size = sizeof(chunk)});
+}
+
+tl_status tli_chunks_add_patch(tl_table *chunks, const tli_tile_patch *patch) {
     for (size_t i = 0; i < patch->count; i++) {
         if (!patch->cells[i]) continue;
         const int32_t x = patch->x + (int32_t)(i % patch->width);
         const int32_t y = patch->y + (int32_t)(i / patch->width);
-        const int32_t column = (int32_t)((uint32_t)x % SIDE);
-        const int32_t row = (int32_t)((uint32_t)y % SIDE);
-        const tl_id id = id_of_corner((tl_cell){x - column, y - row, patch->z});
+        size_t number;
+        const tl_id id = locate((tl_cell){x, y, patch->z}, &number);
         if (!tl_table_has(chunks, id)) TLI_TRY(tl_table_insert(chunks, id, NULL));
-        ((chunk *)tl_table_get_mut(chunks, id))->cells[row * SIDE + column] = patch->cells[i];
+        ((chunk *)tl_table_get_mut(chunks, id))->cells[number] = patch->cells[i];
     }
     return TL_OK;
 }
 
-static tl_status read_old_layer(tl_table *chunks, const tli_source_file *file) {
+tl_status tli_chunks_recall(tl_table *chunks, const tli_source_file *file) {
+    TLI_TRY(tl_table_clear(chunks));
+    if (!file) return TL_OK;
     tli_entry_reader reader = {.rows = file->rows};
     tli_entry entry;
     while (tli_next_entry(&reader, &entry)) {
@@ -55,7 +84,7 @@ static tl_status read_old_layer(tl_table *chunks, const tli_source_file *file) {
     return TL_OK;
 }
 
-static tl_status remember_layer(tli_import *import, const tl_table *chunks, tl_list *rows) {
+tl_status tli_chunks_remember(tli_import *import, const tl_table *chunks, tl_list *rows) {
     tli_entry_writer writer = {.arena = &import->entries, .column_count = ENTRY_CELLS};
     for (size_t number = 0; number < tl_table_count(chunks); number++) {
         const tl_id id = tl_table_ids(chunks)[number];
@@ -73,13 +102,6 @@ static tl_status remember_layer(tli_import *import, const tl_table *chunks, tl_l
 
 /* ---- Merging them ---- */
 
-typedef struct layer_merger {
-    tli_import *import;
-    const tli_tiled_map *map;
-    tl_layer *layer;
-    tl_table *old_chunks, *new_chunks;
-} layer_merger;
-
 static tli_digits text_of_tile(const tl_layer *layer, uint32_t bits) {
     float real;
     memcpy(&real, &bits, sizeof real);
@@ -88,11 +110,10 @@ static tli_digits text_of_tile(const tl_layer *layer, uint32_t bits) {
     return tli_number_text(&value, is_real);
 }
 
-static tl_status report_tile(const layer_merger *own, tl_cell cell, uint32_t ours, uint32_t theirs) {
+static tl_status report_tile(const tli_layer_merger *own, tl_cell cell, uint32_t ours, uint32_t theirs) {
     tli_string *subject = &own->import->scratch;
     subject->count = 0;
-    tli_string_format(subject, "%s:%s[%d,%d,%d]", own->map->name, tl_layer_describe(own->layer)->name, cell.x,
-                      cell.y, cell.z);
+    tli_string_format(subject, "%s:%s[%d,%d,%d]", own->map->name, own->name, cell.x, cell.y, cell.z);
     const tli_digits texts[] = {text_of_tile(own->layer, ours), text_of_tile(own->layer, theirs)};
     tli_import_conflict(own->import, &(tl_conflict){.subject = tli_string_text(subject),
                                                     .cause = "both have changed it",
@@ -101,17 +122,14 @@ static tl_status report_tile(const layer_merger *own, tl_cell cell, uint32_t our
     return tli_string_status(subject);
 }
 
-static tl_status merge_chunk(const layer_merger *own, tl_id id) {
+static tl_status merge_chunk(const tli_layer_merger *own, tl_id id) {
     static const chunk empty;
     const chunk *old = tl_table_has(own->old_chunks, id) ? tl_table_get(own->old_chunks, id) : &empty;
     const chunk *new = tl_table_has(own->new_chunks, id) ? tl_table_get(own->new_chunks, id) : &empty;
-    const tl_cell corner = corner_of_id(id);
     for (size_t i = 0; i < CHUNK_CELLS; i++) {
         if (old->cells[i] == new->cells[i]) continue;
-        const tl_cell cell = {corner.x + (int32_t)(i % SIDE), corner.y + (int32_t)(i / SIDE), corner.z};
-        const void *found = tl_layer_get(own->layer, cell);
-        uint32_t held = 0;
-        if (found) memcpy(&held, found, sizeof held);
+        const tl_cell cell = cell_of_chunk(id, i);
+        const uint32_t held = held_tile(own->layer, cell);
         if (held == new->cells[i]) continue;
         if (held != old->cells[i]) {
             TLI_TRY(report_tile(own, cell, held, new->cells[i]));
@@ -123,17 +141,9 @@ static tl_status merge_chunk(const layer_merger *own, tl_id id) {
     return TL_OK;
 }
 
-// A layer that is empty, or of which nothing is remembered, is left to be replaced.
-static tl_status merge_layer(layer_merger *own, const tli_source_file *old) {
-    const tl_grid *grid = tl_db_find_grid(own->import->db, own->map->name);
-    own->layer = grid && old ? tl_grid_find_layer(grid, old->path) : NULL;
-    if (!own->layer || tl_layer_describe(own->layer)->size != sizeof(uint32_t)) return TL_OK;
-    const bool is_dropped = !tl_table_count(own->new_chunks);
-    if (!is_dropped && (own->import->reading.desc->overwrite || !tl_layer_count(own->layer, NULL, NULL)))
-        return TL_OK;
+tl_status tli_merge_layer(const tli_layer_merger *own) {
+    TLI_ASSERT(tli_holds_tiles(own->layer));
     TLI_TRY(tl_table_set(own->import->merged_layers, tli_id_of_layer(own->layer), NULL));
-    TLI_TRY(tl_table_clear(own->old_chunks));
-    TLI_TRY(read_old_layer(own->old_chunks, old));
     for (size_t i = 0; i < tl_table_count(own->new_chunks); i++)
         TLI_TRY(merge_chunk(own, tl_table_ids(own->new_chunks)[i]));
     for (size_t i = 0; i < tl_table_count(own->old_chunks); i++) {
@@ -143,58 +153,97 @@ static tl_status merge_layer(layer_merger *own, const tli_source_file *old) {
     return TL_OK;
 }
 
-// `order` lists the map's patches by layer.
-static tl_status merge_layers(layer_merger *own, const tli_source *old, const size_t *order,
-                              tli_source_file *files) {
-    const tli_tiled_map *map = own->map;
-    const tl_list old_files = old ? old->files : (tl_list){0};
-    size_t at = 0;
-    for (size_t i = 0; i < map->layers.count; i++) {
-        TLI_TRY(tl_table_clear(own->new_chunks));
-        for (; at < map->patches.count && map->patches.data[order[at]].layer == i; at++)
-            TLI_TRY(add_patch(own->new_chunks, &map->patches.data[order[at]]));
-        files[i].path = map->layers.data[i];
-        TLI_TRY(remember_layer(own->import, own->new_chunks, &files[i].rows));
-        TLI_TRY(merge_layer(own, tli_find_source_file(old_files, &files[i])));
-    }
-    qsort(files, map->layers.count, sizeof *files, tli_compare_source_files);
-    TLI_TRY(tl_table_clear(own->new_chunks));
-    for (size_t i = 0; i < old_files.count; i++)
-        if (!tli_find_source_file((tl_list){files, map->layers.count}, tli_source_file_at(old, i)))
-            TLI_TRY(merge_layer(own, tli_source_file_at(old, i)));
+/* ---- The edits of a layer that does not stay where it is ---- */
+
+// The cell's value if the database has painted it, and otherwise NULL.
+static const void *painted_value(const tli_layer_merger *own, tl_cell cell) {
+    static const bool set = true;
+    const size_t size = tl_layer_describe(own->layer)->size;
+    if (!size) return tl_layer_get_bit(own->layer, cell) ? &set : NULL;
+    if (tli_holds_tiles(own->layer) && held_tile(own->layer, cell) == tile_at(own->old_chunks, cell))
+        return NULL;
+    const unsigned char *value = tl_layer_get(own->layer, cell);
+    for (size_t i = 0; value && i < size; i++)
+        if (value[i]) return value;
+    return NULL;
+}
+
+static tl_status list_cell(const tli_layer_merger *own, tl_cell cell, const void *value,
+                           tli_carried_cell **list) {
+    const size_t cell_size = tl_layer_describe(own->layer)->size;
+    const size_t size = cell_size ? cell_size : sizeof(bool);
+    tli_carried_cell *added =
+        tli_arena_alloc(&own->import->reading.arena, sizeof *added + size, sizeof(void *));
+    if (!added) return TL_ERR_NOMEM;
+    added->next = *list;
+    added->cell = cell;
+    memcpy(added->value, value, size);
+    *list = added;
     return TL_OK;
 }
 
-// NULL on failure.
-static size_t *order_by_layer(tli_arena *arena, const tli_tiled_map *map) {
-    size_t *starts = tli_arena_array(arena, map->layers.count + 1, sizeof *starts);
-    size_t *order = tli_arena_array(arena, map->patches.count, sizeof *order);
-    if (!starts || !order) return NULL;
-    for (size_t i = 0; i < map->patches.count; i++)
-        starts[map->patches.data[i].layer + 1]++;
-    for (size_t i = 1; i < map->layers.count; i++)
-        starts[i] += starts[i - 1];
-    for (size_t i = 0; i < map->patches.count; i++)
-        order[starts[map->patches.data[i].layer]++] = i;
-    return order;
+typedef tl_status edit_fn(const tli_layer_merger *own, tl_cell cell, const void *value,
+                          tli_carried_cell **list);
+
+static tl_status visit_painted_cells(const tli_layer_merger *own, edit_fn *visit, tli_carried_cell **list) {
+    const tl_table *table = tl_layer_table(own->layer);
+    for (size_t i = 0; i < tl_table_count(table); i++) {
+        const tl_box box = tl_layer_changed(own->layer, tl_table_ids(table)[i], NULL, tli_nth_row(table, i));
+        for (int64_t y = box.min.y; y <= box.max.y; y++) {
+            for (int64_t x = box.min.x; x <= box.max.x; x++) {
+                const tl_cell cell = {(int32_t)x, (int32_t)y, box.min.z};
+                const void *value = painted_value(own, cell);
+                if (value) TLI_TRY(visit(own, cell, value, list));
+            }
+        }
+    }
+    return TL_OK;
 }
 
-tl_status tli_merge_tiles(tli_import *import, const tli_tiled_map *map) {
-    tli_arena *arena = &import->reading.arena;
-    const char *name = tli_arena_join(arena, TLI_GRID_SOURCE, map->name, "");
-    const size_t *order = order_by_layer(arena, map);
-    tli_source_file *files = tli_arena_array(arena, map->layers.count, sizeof *files);
-    if (!import->merged_layers) import->merged_layers = tl_table_new(&(tl_table_desc){0});
-    if (!name || !order || !files || !import->merged_layers) return TL_ERR_NOMEM;
-    const tli_source *old = tli_find_source(import->db, import->sources, name);
-    const tl_table_desc desc = {.size = sizeof(chunk)};
-    layer_merger own = {
-        .import = import, .map = map, .old_chunks = tl_table_new(&desc), .new_chunks = tl_table_new(&desc)};
-    const tl_status status =
-        own.old_chunks && own.new_chunks ? merge_layers(&own, old, order, files) : TL_ERR_NOMEM;
-    tl_table_free(own.old_chunks);
-    tl_table_free(own.new_chunks);
-    TLI_TRY(status);
-    return tli_replace_source(import, old,
-                              (tli_source){.table.name = name, .files = {files, map->layers.count}});
+tl_status tli_has_painted_cells(const tli_layer_merger *own, bool *has_any) {
+    tli_carried_cell *list = NULL;
+    TLI_TRY(visit_painted_cells(own, list_cell, &list));
+    *has_any = list != NULL;
+    return TL_OK;
+}
+
+static tl_status carry_edit(const tli_layer_merger *own, tl_cell cell, const void *value,
+                            tli_carried_cell **list) {
+    const uint32_t said = tile_at(own->new_chunks, cell);
+    if (tli_holds_tiles(own->layer) && said != tile_at(own->old_chunks, cell)) {
+        const uint32_t held = held_tile(own->layer, cell);
+        if (held == said) return TL_OK;
+        TLI_TRY(report_tile(own, cell, held, said));
+        if (tli_file_wins(own->import)) return TL_OK;
+    }
+    return list_cell(own, cell, value, list);
+}
+
+static tl_status carry_erasures(const tli_layer_merger *own, tli_carried_cell **list) {
+    static const uint32_t none = 0;
+    for (size_t i = 0; i < tl_table_count(own->old_chunks); i++) {
+        const chunk *old = tli_nth_row(own->old_chunks, i);
+        for (size_t number = 0; number < CHUNK_CELLS; number++) {
+            const tl_cell cell = cell_of_chunk(tl_table_ids(own->old_chunks)[i], number);
+            if (old->cells[number] && !held_tile(own->layer, cell))
+                TLI_TRY(carry_edit(own, cell, &none, list));
+        }
+    }
+    return TL_OK;
+}
+
+tl_status tli_carry_layer(const tli_layer_merger *own) {
+    tli_carried_cell *cells = NULL;
+    TLI_TRY(visit_painted_cells(own, carry_edit, &cells));
+    if (tli_holds_tiles(own->layer)) TLI_TRY(carry_erasures(own, &cells));
+    const tl_layer_desc *old = tl_layer_describe(own->layer);
+    tli_carried_layer *carried = tli_arena_array(&own->import->reading.arena, 1, sizeof *carried);
+    const char *name = tli_import_copy(own->import, own->name);
+    if (!carried || !name) return TL_ERR_NOMEM;
+    *carried =
+        (tli_carried_layer){.next = own->map->carried,
+                            .desc = {.name = name, .size = old->size, .type = old->type, .sparse = true},
+                            .cells = cells};
+    own->map->carried = carried;
+    return TL_OK;
 }

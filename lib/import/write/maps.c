@@ -1,6 +1,19 @@
 // Writing the grids of maps.
 #include "import/write/write.h"
 
+static tl_status make_carried_layer(tl_grid *grid, const tli_carried_layer *carried) {
+    const tl_layer *layer = tl_grid_find_layer(grid, carried->desc.name);
+    if (!layer) layer = tl_grid_add_layer(grid, &carried->desc);
+    if (!layer) return tl_last_status();
+    const tl_layer_desc *found = tl_layer_describe(layer);
+    if (!carried->cells || (found->size == carried->desc.size && found->type == carried->desc.type))
+        return TL_OK;
+    return TLI_FAIL(TL_ERR_CONFLICT,
+                    "the database's edits cannot follow a rename to the layer '%s' of grid '%s', which has "
+                    "another type; choose another name in the editor",
+                    carried->desc.name, tl_grid_describe(grid)->name);
+}
+
 // A map may grow from one import to the next, so its grid has no bounds.
 tl_status tli_make_grid(tl_db *db, const tli_tiled_map *map) {
     tl_grid *grid = tl_db_find_grid(db, map->name);
@@ -18,6 +31,8 @@ tl_status tli_make_grid(tl_db *db, const tli_tiled_map *map) {
             return TLI_FAIL(TL_ERR_CONFLICT, "the layer '%s' of grid '%s' does not hold 32-bit %s", desc.name,
                             map->name, type == TL_F32 ? "floats" : "tiles");
     }
+    for (const tli_carried_layer *carried = map->carried; carried; carried = carried->next)
+        TLI_TRY(make_carried_layer(grid, carried));
     return TL_OK;
 }
 
@@ -62,14 +77,26 @@ static tl_status write_patch(tl_layer *layer, const tli_tile_patch *patch) {
     return TL_OK;
 }
 
+static tl_status write_carried_cells(const tl_grid *grid, const tli_carried_layer *carried) {
+    tl_layer *layer = tl_grid_find_layer(grid, carried->desc.name);
+    for (const tli_carried_cell *at = carried->cells; at; at = at->next)
+        TLI_TRY(carried->desc.size ? tl_layer_set(layer, at->cell, at->value)
+                                   : tl_layer_set_bit(layer, at->cell, *at->value));
+    return TL_OK;
+}
+
 tl_status tli_write_map(tli_import *import, const tli_tiled_map *map) {
     const tl_grid *grid = tl_db_find_grid(import->db, map->name);
     TLI_TRY(clear_layers(import, map, grid));
+    for (const tli_vacated_layer *vacated = map->vacated; vacated; vacated = vacated->next)
+        TLI_TRY(tl_layer_fill(vacated->layer, NULL, NULL));
     for (size_t i = 0; i < map->patches.count; i++) {
         const tli_tile_patch *patch = &map->patches.data[i];
         tl_layer *layer = tl_grid_find_layer(grid, map->layers.data[patch->layer]);
         if (!is_merged(import, layer)) TLI_TRY(write_patch(layer, patch));
     }
+    for (const tli_carried_layer *carried = map->carried; carried; carried = carried->next)
+        TLI_TRY(write_carried_cells(grid, carried));
     import->counts.maps++;
     import->counts.layers += map->layers.count;
     return TL_OK;

@@ -184,6 +184,126 @@ edits_in_the_database_are_kept() {
     cells Cave:Walls '0,0,0,2 1,1,0,5'
 }
 
+# paint LAYER X Y VALUE
+paint() { taula sql $db "DELETE FROM \"$1\" WHERE x = $2 AND y = $3; INSERT INTO \"$1\" VALUES ($2, $3, 0, $4)"; }
+
+# numbered UID IDENTIFIER CELLS
+numbered() { layer "$2" IntGrid "'layerDefUid':$1,'intGridCsv':[$3]"; }
+
+edits_follow_a_renamed_level() {
+    takes '' "$(level 10 Cave "$(walls 1,2,3,0)")"
+    taula layer $db Cave:fog --type u8
+    taula layer $db Cave:seen --type bit
+    paint Cave:Walls 0 0 7
+    paint Cave:Walls -40 40 5
+    paint Cave:fog 1 1 9
+    paint Cave:seen 70 -1 1
+    taula sql $db 'DELETE FROM "Cave:Walls" WHERE x = 1'
+    takes '' "$(level 10 Pit "$(walls 1,2,4,0)")"
+    cells Pit:Walls '-40,40,0,5 0,0,0,7 0,1,0,4'
+    cells Pit:fog 1,1,0,9
+    cells Pit:seen 70,-1,0,1
+    for name in Walls fog seen; do cells Cave:$name ''; done
+
+    rejects 'Cave:Walls.0,0,0.: both have changed it' '' "$(level 10 Cave "$(walls 8,2,4,0)")"
+    cp $db pit.taula
+    imports $file --prefer database
+    cells Cave:Walls '-40,40,0,5 0,0,0,7 0,1,0,4'
+    cp pit.taula $db
+    imports $file --prefer file
+    cells Cave:Walls '-40,40,0,5 0,0,0,8 0,1,0,4'
+    cp pit.taula $db
+    imports $file --overwrite
+    cells Cave:Walls '0,0,0,8 0,1,0,4 1,0,0,2'
+    cells Cave:fog 1,1,0,9
+    cells Pit:Walls ''
+}
+
+edits_follow_levels_that_swap_names() {
+    takes '' "$(level 10 A "$(walls 1,0,0,0)")" "$(level 11 B "$(walls 2,0,0,0)")" "$(level 12 C "$(things)")"
+    taula layer $db A:fog --type u8
+    taula layer $db C:fog --type u8
+    paint A:Walls 1 1 5
+    paint B:Walls 0 0 6
+    paint A:fog 0 0 3
+    paint C:fog 1 0 4
+    takes '' "$(level 10 B "$(walls 1,0,0,0)")" "$(level 11 A "$(walls 2,0,0,0)")" "$(level 12 D "$(things)")" \
+        "$(level 13 C "$(walls 9,0,0,0)")"
+    cells B:Walls '0,0,0,1 1,1,0,5'
+    cells A:Walls 0,0,0,6
+    cells C:Walls 0,0,0,9
+    cells B:fog 0,0,0,3
+    cells D:fog 1,0,0,4
+    cells A:fog ''
+    cells C:fog ''
+}
+
+edits_follow_renamed_layers() {
+    takes '' "$(level 10 Cave "$(numbered 1 Up 1,0,0,0)" "$(numbered 2 Down 2,0,0,0)")"
+    paint Cave:Up 1 1 5
+    takes '' "$(level 10 Cave "$(numbered 1 Down 1,0,0,0)" "$(numbered 2 Up 2,0,0,0)")"
+    cells Cave:Down '0,0,0,1 1,1,0,5'
+    cells Cave:Up 0,0,0,2
+    takes '' "$(level 10 Cave "$(numbered 1 Top 1,0,0,0)" "$(numbered 2 Up 2,0,0,0)")"
+    cells Cave:Down ''
+    takes '' "$(level 10 Pit "$(numbered 1 Roof 1,0,0,0)" "$(numbered 2 Up 2,0,0,0)")"
+    cells Pit:Roof '0,0,0,1 1,1,0,5'
+    cells Cave:Top ''
+    rejects 'Pit:Roof: .*its name to another layer' '' "$(level 10 Pit "$(numbered 2 Roof 2,0,0,0)")"
+    imports $file --prefer file
+    cells Pit:Roof 0,0,0,2
+}
+
+edits_follow_a_renamed_layer_of_tiled() {
+    echo "{'tilewidth':8,'layers':[{'type':'tilelayer','id':4,'name':'floor','width':2,'height':1,'data':[5,6]}]}" | as_json >cave.tmj
+    imports cave.tmj
+    paint cave:floor 0 0 7
+    sed -i s/floor/ground/ cave.tmj
+    imports cave.tmj
+    cells cave:ground '0,0,0,7 1,0,0,6'
+    cells cave:floor ''
+}
+
+the_edits_of_a_deleted_level_do_not_pass_to_its_namesake() {
+    takes '' "$(level 10 Level_0 "$(walls 1,0,0,0)")" "$(level 11 Level_1 "$(walls 2,0,0,0)")"
+    paint Level_0:Walls 1 1 5
+    paint Level_1:Walls 1 0 6
+    rejects 'Level_0:Walls: .*deleted its level' '' "$(level 12 Level_0 "$(walls 2,0,0,0)")"
+    rejects 'Level_0:Walls: .*deleted its level' '' "$(level 11 Level_0 "$(walls 2,0,0,0)")"
+    refuses "'Level_0:Walls' have no place left" taula import $db $file --prefer database
+    imports $file --prefer file
+    cells Level_0:Walls '0,0,0,2 1,0,0,6'
+    # The same, if the name is taken only later.
+    taula layer $db Level_0:fog --type u8
+    paint Level_0:fog 0 0 3
+    taula sql $db 'DELETE FROM "Level_0:Walls"'
+    takes ''
+    rejects 'Level_0:fog: .*deleted its level' '' "$(level 12 Level_0 "$(walls 2,0,0,0)")"
+}
+
+edits_do_not_land_in_a_layer_of_another_kind() {
+    takes '' "$(level 10 A "$(walls 1,0,0,0)")" "$(level 11 B "$(walls 2,0,0,0)")"
+    taula layer $db A:fog --type u8
+    taula layer $db B:fog --type f32
+    paint A:fog 0 0 3
+    rejects "'fog' of grid 'B', which has another type" '' "$(level 10 B "$(walls 1,0,0,0)")" "$(level 11 A "$(walls 2,0,0,0)")"
+}
+
+a_cleared_layer_stays_cleared() {
+    takes '' "$(level 10 Cave "$(walls 1,2,0,0)")"
+    taula sql $db 'DELETE FROM "Cave:Walls"'
+    imports $file
+    cells Cave:Walls ''
+    takes '' "$(level 10 Pit "$(walls 1,2,0,4)")"
+    cells Pit:Walls 1,1,0,4
+    imports $file --overwrite
+    cells Pit:Walls '0,0,0,1 1,0,0,2 1,1,0,4'
+    paint Pit:Walls 0 0 7
+    save '' "$(level 10 Pit "$(walls 0,0,0,0)")"
+    imports $file --overwrite
+    cells Pit:Walls ''
+}
+
 a_name_that_is_taken_gets_that_of_the_project() {
     printf 'id\nsword\n' >item.csv
     echo "{'tilewidth':8,'layers':[{'type':'tilelayer','id':1,'name':'floor','width':1,'height':1,'data':[5]}]}" | as_json >cave.tmj
@@ -300,6 +420,9 @@ a_small_file_cannot_ask_for_much_memory() {
 run_each every_type_has_its_field values_that_their_type_lacks_are_kept references_cross_levels_and_worlds \
     a_dangling_reference_is_kept_and_repaired no_tile_is_lost levels_have_fields a_field_does_not_take_a_built_in_column \
     edits_import_with_no_options a_renamed_kind_keeps_its_table edits_in_the_database_are_kept \
+    edits_follow_a_renamed_level edits_follow_levels_that_swap_names edits_follow_renamed_layers \
+    edits_follow_a_renamed_layer_of_tiled the_edits_of_a_deleted_level_do_not_pass_to_its_namesake \
+    edits_do_not_land_in_a_layer_of_another_kind a_cleared_layer_stays_cleared \
     a_name_that_is_taken_gets_that_of_the_project projects_do_not_share_tables_or_grids \
     a_project_with_the_iids_of_another_needs_a_name another_project_of_one_name_is_refused \
     levels_in_their_own_files_give_the_same a_level_file_must_be_its_own old_formats_import a_fault_is_named \
