@@ -1,5 +1,6 @@
 import_sources += files(
   'compound.c',
+  'damage.c',
   'fields.c',
   'files.c',
   'former_keys.c',

@@ -6,12 +6,16 @@
 
 // A column's cells as numbers, with one decimal mark.
 typedef struct tli_number_survey {
-    size_t count;       // of cells that are numbers
-    size_t words;       // NaNs and infinities among them
-    size_t first_other; // the first row that is no number, or TLI_NO_POSITION
+    size_t count;        // of cells that are numbers
+    size_t words;        // NaNs and infinities among them
+    size_t first_other;  // the first row that is no number, or TLI_NO_POSITION
+    tli_tally rounded;   // of rows whose number may be a long integer that has lost digits
+    tli_tally shortened; // those of them that are written as a spreadsheet does that: 7.65612E+16
     // Whether there are any:
     bool reals;
-    bool fractions; // reals that are not whole
+    bool fractions;      // reals that are not surely whole
+    bool true_fractions; // reals that are surely not whole
+    bool vast;           // reals past the range of integers
     bool negatives;
     bool huge;    // integers past INT64_MAX
     bool inexact; // integers that a double would round

@@ -1,12 +1,14 @@
 // What a column's cells could be.
-#include "import/plan/numbers.h"
+#include <math.h>
+
+#include "import/plan/damage.h"
 
 // An integer with a text up to this long is exact as a double too.
 #define SHORT_INTEGER 15
 
 /* ---- Surveying a column ---- */
 
-static void survey_numeral(tli_number_survey *numbers, tli_numeral numeral, size_t row) {
+static void survey_numeral(tli_number_survey *numbers, const char *cell, tli_numeral numeral, size_t row) {
     tl_value value = numeral.value;
     if (!value.type) {
         if (numbers->first_other == TLI_NO_POSITION) numbers->first_other = row;
@@ -17,7 +19,12 @@ static void survey_numeral(tli_number_survey *numbers, tli_numeral numeral, size
     if (numeral.lossy) numbers->lossy = true;
     if (value.type == TL_F64) {
         numbers->reals = true;
-        if (!tli_make_integer(&value)) numbers->fractions = true;
+        const double size = fabs(value.as.real);
+        if (size >= 0x1p64) numbers->vast = true;
+        tli_note_rounding(numbers, cell, value.as.real, row);
+        if (tli_make_integer(&value)) return;
+        numbers->fractions = true;
+        if (size < 0x1p53) numbers->true_fractions = true;
         return;
     }
     if (value.type == TL_U64) numbers->huge = true;
@@ -40,8 +47,8 @@ static void survey_cell(tli_column_survey *survey, const char *cell, tli_cell_ki
     const tli_numeral with_point = may_be_number ? tli_read_numeral(cell, '.') : (tli_numeral){0};
     const bool has_mark = may_be_number && kind == TLI_CELL_UNTYPED && strpbrk(cell, ".,");
     const tli_numeral with_comma = has_mark ? tli_read_numeral(cell, ',') : with_point;
-    survey_numeral(&survey->with_point, with_point, row);
-    survey_numeral(&survey->with_comma, with_comma, row);
+    survey_numeral(&survey->with_point, cell, with_point, row);
+    survey_numeral(&survey->with_comma, cell, with_comma, row);
     if (!with_point.value.type && !with_comma.value.type) return;
     survey->numbers++;
     if (kind == TLI_CELL_UNTYPED && !with_point.word) tli_note_spelling(&survey->spellings, cell, row);
@@ -134,8 +141,8 @@ tli_survey *tli_survey_sheet(tli_import *import, const tli_table_plan *plan) {
     return survey;
 }
 
-tl_status tli_judge_column(const tli_import *import, tli_table_plan *plan, const tli_survey *survey,
-                           size_t column, tl_type required, tli_verdict *verdict) {
+tl_status tli_judge_column(tli_import *import, tli_table_plan *plan, const tli_survey *survey, size_t column,
+                           tl_type required, tli_verdict *verdict) {
     const tli_column_survey *cells = &survey->columns[column];
     const bool is_key = plan->fields[plan->columns[column].field].key;
     const bool may_be_numbers = tli_is_number_type(type_of_cells(cells, '.', is_key)) ||
@@ -147,7 +154,10 @@ tl_status tli_judge_column(const tli_import *import, tli_table_plan *plan, const
     }
     const char decimal = plan->columns[column].decimal;
     verdict->type = type_of_cells(cells, decimal, is_key);
-    verdict->has_fractions = numbers_with(cells, decimal)->fractions;
+    verdict->has_fractions = numbers_with(cells, decimal)->true_fractions;
+    verdict->needs_reals = numbers_with(cells, decimal)->fractions;
+    TLI_TRY(tli_check_rounding(plan, column, numbers_with(cells, decimal), required));
+    if (required == TL_TEXT && cells->numbers) TLI_TRY(tli_check_respelling(import, plan, column));
     if (!required && verdict->type == TL_TEXT) warn_of_stray_text(import, plan, column, cells);
     return TL_OK;
 }

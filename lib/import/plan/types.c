@@ -1,6 +1,6 @@
 // Choosing the type of each column's field.
 #include "schema/types.h"
-#include "import/plan/importer.h"
+#include "import/plan/damage.h"
 
 static bool may_retype(const tli_import *import, const tl_field *field) {
     return import->reading.desc->reshape && tli_field_is_single(field);
@@ -37,11 +37,7 @@ static tl_type widened_type(const tli_import *import, const tli_table_plan *plan
     if (declared && declared->type == type) return type;
     const bool is_integer = tli_is_number_type(type) && !tli_type_is_real(type);
     const bool may_widen = declared ? is_integer && tli_type_is_real(declared->type) : type == TL_I64;
-    if (may_widen && seen == TL_F64 && cells.has_fractions) {
-        tli_warn(&import->reading, "%s: column '%s' had whole numbers, and now holds fractions too",
-                 plan->sheet.path, field->name);
-        return TL_F64;
-    }
+    if (may_widen && seen == TL_F64 && cells.needs_reals) return TL_F64;
     // A map's tables are replaced whole, and Tiled has changed the types of its members over the years.
     const bool seen_verbatim = seen == TL_TEXT || seen == TL_JSON;
     const bool file_agrees = !declared || declared->type == seen;
@@ -136,7 +132,13 @@ static tl_status choose_type(tli_import *import, tli_table_plan *plan, const tli
         mark_as_decided(import, field);
     }
     if (required == TL_TEXT && tli_is_number_type(cells.type)) warn_of_numbers_as_text(import, plan, number);
-    set_type(plan, column, widened_type(import, plan, number, cells, type));
+    const tl_type widened = widened_type(import, plan, number, cells, type);
+    if (widened == TL_F64 && type != TL_F64) {
+        TLI_TRY(tli_check_widening(plan, number));
+        tli_warn(&import->reading, "%s: column '%s' had whole numbers, and now holds %s too",
+                 plan->sheet.path, field->name, cells.has_fractions ? "fractions" : "reals");
+    }
+    set_type(plan, column, widened);
     note_change(plan, column);
     tli_table_plan *target = column->target ? tli_plan_called(import, column->target) : NULL;
     if (target) target->is_target = true;
