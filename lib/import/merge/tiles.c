@@ -5,7 +5,7 @@
 #define SIDE 16
 #define CHUNK_CELLS ((size_t)SIDE * SIDE)
 
-enum { X, Y, Z, FIRST_CELL, ENTRY_CELLS = FIRST_CELL + CHUNK_CELLS };
+enum { X, Y, Z, FIRST_CELL = TLI_CHUNK_POSITION, ENTRY_CELLS = TLI_CHUNK_TOKENS };
 
 typedef struct chunk {
     uint32_t cells[CHUNK_CELLS];
