@@ -1,4 +1,5 @@
 // tl_import(): its arguments, and the order of its stages.
+#include "import/files.h"
 #include "import/write/write.h"
 
 static bool has_null(tl_texts texts) {

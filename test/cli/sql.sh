@@ -86,7 +86,7 @@ taula import shop.json more.csv --table kinds 2>/dev/null
 taula sql shop.json 'DELETE FROM kinds'
 [ "$(taula sql shop.json --format csv 'SELECT sum(kind) s FROM items')" = $'s\n6' ] || fail "references were lost"
 refuses '3 missing references' taula check shop.json
-taula import shop.json kinds.csv more.csv --table kinds 2>/dev/null
+taula import shop.json kinds.csv more.csv --table kinds --overwrite 2>/dev/null
 taula check shop.json 2>/dev/null
 
 # An export that refuses one table writes none.

@@ -289,7 +289,7 @@ static void find_former_grid(map_merger *own) {
     }
 }
 
-tl_status tli_merge_tiles(tli_import *import, const tli_tiled_map *map) {
+tl_status tli_merge_tiles(tli_import *import, tli_tiled_map *map) {
     tli_arena *arena = &import->reading.arena;
     const char *name = tli_arena_join(arena, TLI_GRID_SOURCE, map->name, "");
     tli_source_file *files = tli_arena_array(arena, map->layers.count + 1, sizeof *files);
@@ -297,7 +297,7 @@ tl_status tli_merge_tiles(tli_import *import, const tli_tiled_map *map) {
     if (!name || !files || !import->merged_layers) return TL_ERR_NOMEM;
     map_merger own = {
         .cells = {.import = import,
-                  .map = &import->maps.data[map - import->maps.data],
+                  .map = map,
                   .old_chunks = tli_chunks_new(),
                   .new_chunks = tli_chunks_new()},
         .here = {tli_find_source(import->db, import->sources, name), tl_db_find_grid(import->db, map->name)},

@@ -116,6 +116,16 @@ TLI_INLINE bool tli_file_wins(const tli_import *import) {
     return import->reading.desc->prefer == TL_PREFER_THEIRS;
 }
 
+/* ---- reshape.c ---- */
+
+// Gives the sheet these of its columns, but for their names. TLI_NO_POSITION gives a column of nulls.
+tl_status tli_sheet_select_columns(tli_reading *reading, tli_sheet *sheet, const size_t *columns,
+                                   size_t width);
+
+// These two take rows out of a plan that has its `row_keys`.
+void tli_plan_move_row(tli_table_plan *plan, size_t from, size_t to);
+void tli_plan_truncate(tli_table_plan *plan, size_t height);
+
 /* ---- recall.c ---- */
 
 // Makes `plan->merge`, and gives each origin the old file that has its path.
@@ -218,10 +228,10 @@ tl_status tli_make_entries(tli_import *import, tli_table_plan *plan);
 // Stores what all the files say now.
 tl_status tli_remember(tli_import *import);
 
-/* ---- tiles.c ---- */
+/* ---- levels.c, with tiles.c ---- */
 
-// Adds to `import->merged_layers` and `import->tile_changes`.
-tl_status tli_merge_tiles(tli_import *import, const tli_tiled_map *map);
+// Adds to `import->merged_layers` and `import->tile_changes`, and may add to `import->maps`.
+tl_status tli_merge_tiles(tli_import *import, tli_tiled_map *map);
 
 TLI_INLINE tl_id tli_id_of_layer(const tl_layer *layer) {
     return (tl_id){0, (uintptr_t)layer};

@@ -11,6 +11,7 @@ import_sources += files(
   'recall.c',
   'remember.c',
   'removals.c',
+  'reshape.c',
   'tiles.c',
   'tokens.c',
   'versions.c',

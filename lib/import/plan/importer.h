@@ -184,16 +184,6 @@ bool tli_plan_row_has_key(const tli_table_plan *plan, tl_id id);
 // `*longest` gets its length.
 tli_table_plan *tli_plan_by_prefix(const tli_import *import, const char *text, size_t *longest);
 
-/* ---- reshape.c ---- */
-
-// Gives the sheet these of its columns, but for their names. TLI_NO_POSITION gives a column of nulls.
-tl_status tli_sheet_select_columns(tli_reading *reading, tli_sheet *sheet, const size_t *columns,
-                                   size_t width);
-
-// These two take rows out of a plan that has its `row_keys`.
-void tli_plan_move_row(tli_table_plan *plan, size_t from, size_t to);
-void tli_plan_truncate(tli_table_plan *plan, size_t height);
-
 /* ---- origins.c ---- */
 
 tl_status tli_import_open_sources(tli_import *import);
@@ -209,22 +199,6 @@ tl_status tli_add_origins(tli_import *import, tli_table_plan *plan, const tli_sh
 
 // Sets `import->reading.precedent`, before a file or one `part` of it is read for `table`.
 tl_status tli_recall_precedent(tli_import *import, const char *table, const char *path, const char *part);
-
-/* ---- workbooks.c ---- */
-
-// Reads the sheets of an xlsx file into plans.
-tl_status tli_import_read_workbook(tli_import *import, const char *path);
-
-/* ---- projects.c ---- */
-
-// Reads an editor's file, whose JSON has been cleaned, into plans and maps.
-tl_status tli_import_read_project(tli_import *import, tli_project_reader *read, const char *name,
-                                  const char *path, const char *text, size_t size);
-
-/* ---- files.c ---- */
-
-// Reads all the files into plans and maps.
-tl_status tli_import_read(tli_import *import);
 
 /* ---- links.c ---- */
 

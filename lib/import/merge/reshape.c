@@ -1,5 +1,5 @@
 // Changing which rows and columns a sheet has, after it has been read.
-#include "import/plan/importer.h"
+#include "import/merge/merge.h"
 
 // `columns` may have TLI_NO_POSITION, for which an element is zeros.
 static void select_elements(void *to, const void *from, size_t size, const size_t *columns, size_t width) {

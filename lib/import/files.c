@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "import/files.h"
 #include "import/json/json.h"
-#include "import/plan/importer.h"
 
 typedef enum file_format {
     FORMAT_UNKNOWN,

@@ -1,5 +1,5 @@
 // Choosing a workbook's sheets, naming their tables, and making plans of them.
-#include "import/plan/importer.h"
+#include "import/files.h"
 #include "import/xlsx/xlsx.h"
 
 /* ---- The names of tables ---- */

@@ -1,5 +1,5 @@
 // Making plans of the sheets that an editor's file gives, and taking over its maps.
-#include "import/plan/importer.h"
+#include "import/files.h"
 
 static tl_status note_table_names(tli_import *import) {
     if (!import->taken) import->taken = tl_table_new(&(tl_table_desc){0});
