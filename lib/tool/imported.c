@@ -1,5 +1,5 @@
 // Telling the references and links that an import made from a program's own. An import stores ordinary tables
-// and links, with no mark, so this goes by their fields and by the ids of their rows.
+// and links, and may remember nothing of them, so this goes by their fields and by the ids of their rows.
 #include "tool/placeholders.h"
 
 #define SAMPLED_ROWS 16
