@@ -127,6 +127,7 @@ static void release(tli_import *import) {
         TLI_RELEASE(TLI_HEAP, plan->stale_edges);
         TLI_RELEASE(TLI_HEAP, plan->row_keys);
         TLI_RELEASE(TLI_HEAP, plan->origins);
+        TLI_RELEASE(TLI_HEAP, plan->left_out);
         tli_merge_free(plan->merge);
     }
     for (size_t i = 0; i < import->maps.count; i++) {

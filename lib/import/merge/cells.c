@@ -16,11 +16,24 @@ typedef struct row_merger {
     uint8_t *verdicts;
 } row_merger;
 
-// In the order in which they give way, where several old files have the row.
-typedef enum verdict { CONTESTED, KEEP, TAKE } verdict;
+// LEAVE keeps a value that neither side has changed. They are in the order in which they give way, where
+// several old files have the row.
+typedef enum verdict { CONTESTED, KEEP, LEAVE, TAKE } verdict;
 
 static bool has_old_field(const row_merger *own, size_t column) {
     return column != own->plan->id_column && tli_field_exists(own->plan, own->plan->columns[column].field);
+}
+
+// A reference that has only followed its target's new key is not changed.
+static bool says_the_same(const row_merger *own, size_t column, uint64_t before) {
+    const uint64_t said = own->said[column];
+    return said == before || tli_former_token(own->import, own->plan->columns[column].target, said) == before;
+}
+
+// Once keys have been changed, reading a reference again could give another row.
+static bool may_resolve_otherwise(const row_merger *own, size_t column) {
+    const tli_column_plan *planned = &own->plan->columns[column];
+    return planned->target && !planned->retyped && tl_table_count(own->import->rekeyed_rows);
 }
 
 static verdict judge_cell(const row_merger *own, size_t column, tli_cell_tokens base) {
@@ -28,8 +41,10 @@ static verdict judge_cell(const row_merger *own, size_t column, tli_cell_tokens 
     const uint64_t held = own->held[column];
     // A member that the file lacks is removed only if this file has had it.
     if (column >= own->plan->merge->own_width && !(own->is_own_partner && base.said)) return KEEP;
-    if (own->import->reading.desc->overwrite || held == base.stored || held == said) return TAKE;
-    if (said == base.said) return KEEP;
+    if (own->import->reading.desc->overwrite) return TAKE;
+    if (held == base.stored && said == base.said && may_resolve_otherwise(own, column)) return LEAVE;
+    if (held == base.stored || held == said) return TAKE;
+    if (says_the_same(own, column, base.said)) return KEEP;
     if (!base.said && !base.stored && held == own->defaults[column]) return TAKE;
     const bool both_are_empty = !said && !own->plan->sheet.omits_nulls && held == tli_token_of_text("", 0);
     return both_are_empty ? TAKE : CONTESTED;
@@ -76,9 +91,9 @@ static tl_status note_verdict(const row_merger *own, size_t column) {
     const size_t slot = merge->slot_of_column[column];
     if (own->verdicts[column] == TAKE) merge->cells[slot].stored = own->said[column];
     merge->cells[slot].said = own->said[column];
-    if (own->verdicts[column] == KEEP) {
+    if (own->verdicts[column] == KEEP || own->verdicts[column] == LEAVE) {
         tli_keep_cell(plan, own->written, column);
-        if (column < merge->own_width) own->import->counts.kept++;
+        if (own->verdicts[column] == KEEP && column < merge->own_width) own->import->counts.kept++;
     } else if (own->verdicts[column] == CONTESTED) {
         TLI_TRY(TLI_ROOM(TLI_HEAP, merge->contested, 1));
         TLI_PUSH(merge->contested, ((tli_contested_cell){own->written, column}));
@@ -93,7 +108,7 @@ static size_t first_change(const row_merger *own) {
     const tli_table_merge *merge = own->plan->merge;
     for (size_t column = 0; column < merge->own_width; column++) {
         if (!has_old_field(own, column)) continue;
-        if (own->said[column] != merge->cells[merge->slot_of_column[column]].said) return column;
+        if (!says_the_same(own, column, merge->cells[merge->slot_of_column[column]].said)) return column;
     }
     return TLI_NO_POSITION;
 }

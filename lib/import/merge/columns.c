@@ -182,7 +182,7 @@ static void warn_of_namesakes(const tli_import *import, const tli_table_plan *pl
     }
 }
 
-static tl_status select_own_columns(tli_import *import, const tli_table_plan *plan, const tl_table *table,
+static tl_status select_own_columns(tli_import *import, tli_table_plan *plan, const tl_table *table,
                                     selection *chosen) {
     const tli_sheet *sheet = &plan->sheet;
     for (size_t i = 0; i < sheet->width; i++) {
@@ -192,6 +192,8 @@ static tl_status select_own_columns(tli_import *import, const tli_table_plan *pl
                      "%s: the column '%s' is left out, as table '%s' has dropped it; add that field to take "
                      "it again",
                      sheet->path, sheet->names[i], sheet->table);
+            TLI_TRY(TLI_ROOM(TLI_HEAP, plan->left_out, 1));
+            TLI_PUSH(plan->left_out, sheet->names[i]);
             continue;
         }
         name = tli_import_copy(import, name);
@@ -232,8 +234,6 @@ static tl_status follow_columns(tli_import *import, tli_table_plan *plan) {
     tli_sheet *sheet = &plan->sheet;
     tli_table_merge *merge = plan->merge;
     plan->file_names = sheet->names;
-    merge->read_names = sheet->names;
-    merge->read_width = sheet->width;
     merge->own_width = sheet->width;
     const tl_table *table = tli_table_called(import->db, sheet->table);
     if (!table || (!merge->source && !merge->edits.count)) return TL_OK;
@@ -296,7 +296,7 @@ static void forget_dropped_columns(tli_table_plan *plan) {
             field == TLI_NO_POSITION ? NULL : tli_edit_of_field(merge, plan->fields[field].name);
         const bool is_absent =
             field == TLI_NO_POSITION && has_all_files &&
-            tli_find_name(merge->read_names, merge->read_width, column->name) == merge->read_width;
+            tli_find_name(plan->left_out.data, plan->left_out.count, column->name) == plan->left_out.count;
         if (is_absent || (edit && !edit->new_name)) column->name = "";
     }
 }

@@ -48,9 +48,7 @@ struct tli_table_merge {
     TLI_VEC(tli_source_column) slots; // those of `source`, and then the new ones
     size_t *slot_of_column;           // TLI_NO_POSITION for the column of ids
     size_t *field_of_slot;            // TLI_NO_POSITION if the table does not have it now
-    const char **read_names;          // of all the file's columns, also those that are left out
-    size_t read_width;
-    size_t own_width; // the sheet's further columns are members that the file no longer has
+    size_t own_width;                 // the sheet's further columns are members that the file no longer has
     TLI_VEC(tli_column_edit) edits;
     tli_cell_tokens *cells, *other_cells; // room for two entries
 

@@ -29,6 +29,8 @@ uint64_t tli_token_of_cell(tli_import *import, const tli_table_plan *plan, size_
     const tli_column_plan *planned = &plan->columns[column];
     const tl_type type = planned->target ? 0 : plan->fields[planned->field].type;
     if (type == TL_TEXT && !planned->item_type) return tli_token_of_text(cell, strlen(cell));
+    if (type == TL_ENUM && tli_field_is_single(&plan->fields[planned->field]))
+        return tli_token_of_name(&plan->fields[planned->field], cell, strlen(cell));
     import->scratch.count = 0;
     if ((*cell == '[' || *cell == '{') && (type == TL_JSON || planned->item_type)) {
         add_compact_json(&import->scratch, cell);

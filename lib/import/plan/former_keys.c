@@ -1,8 +1,7 @@
 // The keys that files still have for rows whose keys the database has changed. They go on meaning those rows.
 #include "import/plan/importer.h"
 
-// The same for a table's key in every import.
-static tl_id id_of_former_key(const char *table, uint64_t token) {
+static tl_id id_of_key_token(const char *table, uint64_t token) {
     return tl_id_from_data(tl_id_from_name(tl_id_nil(), table), &token, sizeof token);
 }
 
@@ -37,7 +36,9 @@ static tl_status compare_keys(tli_import *import, const tl_table *table, const t
             if (!row || !said || row->token == said || row->token == cells[slot].stored) continue;
             TLI_TRY(tl_table_set(import->former_keys, row->id, &said));
             TLI_TRY(
-                tl_table_set(import->rekeyed_rows, id_of_former_key(tl_table_name(table), said), &row->id));
+                tl_table_set(import->former_keys, id_of_key_token(tl_table_name(table), row->token), &said));
+            TLI_TRY(
+                tl_table_set(import->rekeyed_rows, id_of_key_token(tl_table_name(table), said), &row->id));
         }
     }
     return TL_OK;
@@ -93,6 +94,21 @@ uint64_t tli_former_key_of(const tli_import *import, tl_id id) {
 tl_id tli_row_of_former_key(const tli_import *import, const char *table, const char *key) {
     if (!tl_table_count(import->rekeyed_rows)) return tl_id_nil();
     const tl_id *id =
-        tl_table_get(import->rekeyed_rows, id_of_former_key(table, tli_token_of_text(key, strlen(key))));
+        tl_table_get(import->rekeyed_rows, id_of_key_token(table, tli_token_of_text(key, strlen(key))));
     return id ? *id : tl_id_nil();
+}
+
+uint64_t tli_former_token(const tli_import *import, const char *table, uint64_t token) {
+    if (!table || !tl_table_count(import->rekeyed_rows)) return token;
+    const tl_id key = id_of_key_token(table, token);
+    const uint64_t *former = tl_table_get(import->former_keys, key);
+    return former && !tl_table_has(import->rekeyed_rows, key) ? *former : token;
+}
+
+tl_status tli_forget_followed_keys(tli_import *import, const tli_table_plan *plan) {
+    if (plan->key_count != 1) return TL_OK;
+    for (size_t row = 0; row < plan->sheet.height && tl_table_count(import->former_keys); row++)
+        if (tl_table_has(import->former_keys, plan->ids[row]) && !tli_cell_is_kept(plan, row, plan->keys[0]))
+            TLI_TRY(tl_table_remove(import->former_keys, plan->ids[row]));
+    return TL_OK;
 }

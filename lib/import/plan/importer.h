@@ -33,8 +33,9 @@ struct tli_table_plan {
 
     // The merge
     tli_table_merge *merge;
-    const char **file_names;   // of the columns. The sheet has the names of their fields.
-    const tl_table *old_marks; // of the rows that are remembered; may be NULL
+    const char **file_names;        // of the columns. The sheet has the names of their fields.
+    TLI_VEC(const char *) left_out; // the file's columns whose fields the database has dropped
+    const tl_table *old_marks;      // of the rows that are remembered; may be NULL
     uint8_t *kept;   // a bit for each cell, set if the table keeps its value; NULL if it has never had rows
     tl_table *stale; // the ids of the rows to remove; NULL if it has never had rows
     TLI_VEC(tl_edge) stale_edges; // the same for a link
@@ -237,6 +238,12 @@ uint64_t tli_former_key_of(const tli_import *import, tl_id id);
 
 // The reverse; nil if there is no such row.
 tl_id tli_row_of_former_key(const tli_import *import, const char *table, const char *key);
+
+// For the token of such a row's present key, that of its former one. Otherwise `token`. `table` may be NULL.
+uint64_t tli_former_token(const tli_import *import, const char *table, uint64_t token);
+
+// Once the plan's rows are written: those that have their file's key again have no former one.
+tl_status tli_forget_followed_keys(tli_import *import, const tli_table_plan *plan);
 
 /* ---- key_map.c ---- */
 

@@ -120,6 +120,14 @@ static bool found_row(const key_lookup *key) {
     return key->entry && key->entry->where != TLI_KEY_OF_PLACEHOLDER;
 }
 
+// A key means what it means in the files, even if the database has given it to another row.
+static bool find_row(const tli_import *import, const tli_key_map *map, const key_lookup *key, tl_id *id) {
+    const bool is_in_sheet = key->entry && key->entry->where == TLI_KEY_IN_SHEET;
+    *id = is_in_sheet ? tl_id_nil() : tli_row_of_former_key(import, map->table, key->text);
+    if (tl_id_is_nil(*id) && found_row(key)) *id = key->entry->id;
+    return !tl_id_is_nil(*id);
+}
+
 // Whether the id is that of a row in the files, or of an entity that is not a placeholder.
 static bool is_real_entity(const tli_import *import, tl_id id) {
     if (tl_table_has(import->given_ids, id)) return true;
@@ -136,8 +144,6 @@ static tl_id first_unused_id(const tli_import *import, tl_id id) {
 static tl_status resolve_absent(tli_import *import, const tli_key_map *target, const key_lookup *key,
                                 tl_id *id, bool *is_missing) {
     TLI_ASSERT(!found_row(key));
-    *id = tli_row_of_former_key(import, target->table, key->text);
-    if (!tl_id_is_nil(*id)) return TL_OK;
     *id = key->entry ? key->entry->id : key->id;
     tl_id uuid;
     const bool is_uuid = !target->key_is_reference && tli_key_is_id(key->text, strlen(key->text), &uuid);
@@ -167,10 +173,7 @@ tl_status tli_resolve_reference(tli_import *import, const tli_key_map *target, c
         TLI_TRY(tli_string_status(&import->scratch));
         key = look_up(target, canonical);
     }
-    if (found_row(&key)) {
-        *id = key.entry->id;
-        return TL_OK;
-    }
+    if (find_row(import, target, &key, id)) return TL_OK;
     const bool is_from_unreal = strcmp(plan->sheet.names[0], "---") == 0;
     if (is_from_unreal && strcmp(key.text, "None") == 0) {
         *id = tl_id_nil();
@@ -192,10 +195,7 @@ tl_status tli_resolve_inner_key(tli_import *import, const tli_key_map *target, c
             key = look_up(target, digits.text);
         }
     }
-    if (found_row(&key)) {
-        *id = key.entry->id;
-        return TL_OK;
-    }
+    if (find_row(import, target, &key, id)) return TL_OK;
     if (tli_key_is_id(text, strlen(text), id) && is_real_entity(import, *id)) return TL_OK;
     return resolve_absent(import, target, &key, id, is_missing);
 }

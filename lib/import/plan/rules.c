@@ -123,8 +123,17 @@ static tl_status take_column(tli_import *import, const char *rule, const tli_tab
     return find_column(rule, plan, name, column);
 }
 
+static bool is_left_out(const tli_table_plan *plan, const char *path) {
+    for (size_t i = 0; i < plan->left_out.count; i++) {
+        const size_t length = strlen(plan->left_out.data[i]);
+        if (strncmp(path, plan->left_out.data[i], length) == 0 && strchr(".[", path[length])) return true;
+    }
+    return false;
+}
+
 // `rule.path` starts with the column's name.
 static tl_status add_path_rule(tli_import *import, tli_table_plan *plan, tli_path_rule rule) {
+    if (is_left_out(plan, rule.path)) return TL_OK;
     size_t number;
     TLI_TRY(take_column(import, rule.whole, plan, &rule.path, &number));
     tli_column_plan *column = &plan->columns[number];

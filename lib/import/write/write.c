@@ -219,6 +219,8 @@ static tl_status write_content(tli_import *import) {
     TLI_TRY(tli_import_prune(import));
     TLI_EACH_PLAN (plan, import)
         TLI_TRY(in_file(plan->sheet.path, tli_check_pruned_rows(import, plan)));
+    TLI_EACH_PLAN (plan, import)
+        TLI_TRY(tli_forget_followed_keys(import, plan));
     memset(import->known_tokens, 0, TLI_KNOWN_TOKENS * sizeof *import->known_tokens);
     TLI_EACH_PLAN (plan, import)
         TLI_TRY(tli_make_entries(import, plan));

@@ -59,7 +59,7 @@ Test(merged_columns, a_field_that_the_database_has_dropped_stays_dropped_until_i
     OK(IMPORT("t.csv", "id,a,b\nx,1,2\n", PLAINLY));
     OK(tl_table_drop_field(table_called("t"), "a"));
     for (int round = 0; round < 2; round++) {
-        OK(IMPORT("t.csv", "id,a,b\nx,1,3\n", PLAINLY));
+        OK(IMPORT("t.csv", "id,a,b\nx,1,3\n", .types = TEXTS("a=int")));
         WARNED("the column 'a' is left out");
         ROWS("t", "x,3 ");
     }
