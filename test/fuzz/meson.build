@@ -29,7 +29,7 @@ foreach name : 'text' in layer_deps ? ['text', 'import', 'workbook'] : []
   build_target(
     name,
     name + '.c',
-    name == 'workbook' ? '../import/xlsx/archive.c' : [],
+    name == 'workbook' ? ['../import/xlsx/archive.c', '../support/leaks.c'] : [],
     target_type: fuzzing ? 'executable' : 'static_library',
     dependencies: [persist_support, layer_deps['text']],
     link_args: '-fsanitize=fuzzer',

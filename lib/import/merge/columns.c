@@ -233,6 +233,11 @@ static tl_status select_absent_members(tli_import *import, const tli_table_plan 
 static tl_status follow_columns(tli_import *import, tli_table_plan *plan) {
     tli_sheet *sheet = &plan->sheet;
     tli_table_merge *merge = plan->merge;
+    // A reader may have taken a name from a field, which a change of the table's fields frees.
+    for (size_t i = 0; i < sheet->width; i++) {
+        sheet->names[i] = tli_import_copy(import, sheet->names[i]);
+        if (!sheet->names[i]) return TL_ERR_NOMEM;
+    }
     plan->file_names = sheet->names;
     merge->own_width = sheet->width;
     const tl_table *table = tli_table_called(import->db, sheet->table);
