@@ -1,6 +1,7 @@
 # Each script gets the arguments of those in ../usage, and finds the program on its PATH.
 cli_env = environment()
 cli_env.prepend('PATH', meson.project_build_root() / 'lib' / 'cli')
+cli_env.set('LSAN_OPTIONS', 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp')
 cli_scripts = [
   'arguments',
   'data',

@@ -54,8 +54,9 @@ static tl_status add_edit(tli_import *import, tli_table_plan *plan, const char *
     for (size_t i = 0; i < plan->merge->edits.count; i++)
         if (strcmp(plan->merge->edits.data[i].name, name) == 0)
             return TLI_FAIL(TL_ERR_ARG, "'%s.%s' is renamed or dropped twice", plan->sheet.table, name);
-    const tli_column_edit edit = {tli_import_copy(import, name), new_name};
-    if (!edit.name) return TL_ERR_NOMEM;
+    const tli_column_edit edit = {tli_import_copy(import, name),
+                                  new_name ? tli_import_copy(import, new_name) : NULL};
+    if (!edit.name || (new_name && !edit.new_name)) return TL_ERR_NOMEM;
     TLI_TRY(TLI_ROOM(TLI_HEAP, plan->merge->edits, 1));
     TLI_PUSH(plan->merge->edits, edit);
     return TL_OK;
@@ -151,8 +152,10 @@ static void select_column(selection *chosen, size_t column, const char *name, co
 static const char *follow_column(const tli_import *import, const tli_table_plan *plan, const tl_table *table,
                                  const char *name) {
     const tli_table_merge *merge = plan->merge;
-    for (size_t i = 0; i < merge->edits.count; i++)
-        if (merge->edits.data[i].new_name == name) return merge->edits.data[i].name;
+    for (size_t i = 0; i < merge->edits.count; i++) {
+        const tli_column_edit edit = merge->edits.data[i];
+        if (edit.new_name && strcmp(edit.new_name, name) == 0) return edit.name;
+    }
     bool is_known;
     const size_t field = remembered_field(merge, table, name, &is_known);
     if (field != SIZE_MAX) return tli_nth_field(table, field)->name;
