@@ -4,3 +4,5 @@ import_scripts += {
   'nested data': find_program('data.sh'),
   'nested members': find_program('members.sh'),
 }
+# This compiles a program of its own.
+import_scripts += sanitizers == 'none' ? {'nested header': find_program('header.sh')} : {}
