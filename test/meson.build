@@ -1,4 +1,6 @@
 sanitizers = get_option('b_sanitize')
+# The folders of import/ add scripts like those in cli/, by the names of their tests.
+import_scripts = {}
 # Criterion crashes under TSan, and is seldom there for a cross build. The drivers need only the C library.
 wants_criterion = sanitizers != 'thread' and not meson.is_cross_build()
 criterion = dependency('criterion', required: wants_criterion ? get_option('tests') : false, include_type: 'system')

@@ -1,6 +1,4 @@
 import_test_sources = files('export_test.c', 'fixture_test.c', 'forms_test.c', 'identity_test.c', 'json_test.c', 'project.c', 'tiled_test.c', 'update_test.c')
-# Scripts like those in ../cli, by the names of their tests.
-import_scripts = {}
 foreach folder : ['read', 'json', 'xlsx', 'editors', 'nested', 'merge']
   subdir(folder)
 endforeach
