@@ -10,6 +10,7 @@ present() {
     program:*) command -v "$name" ;;
     library:*) pkg-config --exists "$name" ;;
     header:*) echo "#include <$name>" | c++ -E -x c++ - ;;
+    office:*) test -e "$(dirname "$(realpath "$(command -v soffice)")")/$name" ;; # a part of LibreOffice
     debian:*) ! command -v dpkg-query || dpkg-query -W -f '${Status}' "$name" | grep 'ok installed' ;;
     esac >/dev/null 2>&1
 }
@@ -59,7 +60,8 @@ need_tests() {
     need_core
     need program:c++=g++ library:criterion=libcriterion-dev library:sqlite3=libsqlite3-dev \
         program:sqlite3=sqlite3 program:git=git program:lua5.4=lua5.4 library:lua5.4=liblua5.4-dev program:curl=curl \
-        program:cmake=cmake program:node=nodejs program:soffice=libreoffice-calc-nogui
+        program:cmake=cmake program:node=nodejs
+    need office:libsclo.so=libreoffice-calc-nogui || echo "The test against LibreOffice Calc will be skipped." >&2
     need_inspector
 }
 

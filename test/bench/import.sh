@@ -17,7 +17,7 @@ fi
 need_core
 need_text
 need library:sqlite3=libsqlite3-dev program:sqlite3=sqlite3 program:/usr/bin/time=time \
-    library:libedit=libedit-dev program:soffice=libreoffice-calc-nogui
+    library:libedit=libedit-dev office:libsclo.so=libreoffice-calc-nogui
 GOALS=lib/cli/taula build_bench
 taula=$root/.build/bench/lib/cli/taula
 scratch=$(mktemp -d -p "$root/.build")

@@ -4,7 +4,8 @@ here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=test/usage/common.sh
 . "$here/../../usage/common.sh"
 
-command -v soffice >/dev/null || exit 77
+# LibreOffice may be installed without Calc.
+office=$(command -v soffice) && [ -e "$(dirname "$(realpath "$office")")/libsclo.so" ] || exit 77
 
 # convert FORMAT FILE...: into the folder `saved`.
 convert() {
