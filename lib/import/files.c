@@ -29,14 +29,9 @@ typedef struct input_file {
 
 typedef TLI_VEC(input_file) file_list;
 
-static const char *name_of(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 // With its dot. If there is none, the end of the path.
 static const char *extension_of(const char *path) {
-    const char *name = name_of(path);
+    const char *name = tli_base_name(path);
     const char *dot = strrchr(name, '.');
     return dot && dot > name ? dot : name + strlen(name);
 }
@@ -90,7 +85,7 @@ static bool is_wanted(const tli_import *import, const char *path) {
     }
     if (format != FORMAT_TEXT || tli_has_tabs(path)) return true;
     // Names such as LICENSE.txt need no warning.
-    const char *name = name_of(path);
+    const char *name = tli_base_name(path);
     if (name + strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") == extension_of(path)) return false;
     tli_warn(&import->reading,
              "%s: passed over, as its lines have no tabs; name the file itself to import it", path);
@@ -98,7 +93,7 @@ static bool is_wanted(const tli_import *import, const char *path) {
 }
 
 static tl_status add_file(tli_import *import, const char *path, bool was_found, file_list *found) {
-    const char *start = name_of(path);
+    const char *start = tli_base_name(path);
     const char *name = tli_arena_text(&import->reading.arena, start, (size_t)(extension_of(path) - start));
     if (!name) return TL_ERR_NOMEM;
     const char *table = import->reading.desc->table ? import->reading.desc->table : name;
@@ -113,7 +108,8 @@ static tl_status list_folder(tli_import *import, const char *folder, file_list *
 // Hidden files, editors' lock files and links to folders are left alone.
 static tl_status list_entry(tli_import *import, const char *folder, const char *name, file_list *found) {
     if (*name == '.' || strncmp(name, "~$", 2) == 0) return TL_OK;
-    const char *path = tli_arena_join(&import->reading.arena, folder, *name_of(folder) ? "/" : "", name);
+    const char *path =
+        tli_arena_join(&import->reading.arena, folder, *tli_base_name(folder) ? "/" : "", name);
     if (!path) return TL_ERR_NOMEM;
     struct stat file;
     if (lstat(path, &file) == 0 && S_ISDIR(file.st_mode)) return list_folder(import, path, found);
@@ -247,7 +243,8 @@ static tl_status add_rows(tli_import *import, file_list found, size_t first, tli
         if (status == TL_OK) TLI_PUSH(rows, input->file);
     }
     const char *path = file->path;
-    if (rows.count > 1) path = tli_arena_text(&import->reading.arena, path, (size_t)(name_of(path) - path));
+    if (rows.count > 1)
+        path = tli_arena_text(&import->reading.arena, path, (size_t)(tli_base_name(path) - path));
     if (!path) status = TL_ERR_NOMEM;
     if (status == TL_OK) status = add_json(import, *path ? path : ".", rows.data, rows.count, sheet);
     TLI_RELEASE(TLI_HEAP, rows);

@@ -26,8 +26,7 @@ static const char *table_for_tab(tli_reading *reading, const char *path, const t
     if (tab->table) return tab->table;
     const char *number = number_of_unnamed_sheet(tab->name);
     if (!number) return tab->name;
-    const char *slash = strrchr(path, '/');
-    const char *file = slash ? slash + 1 : path;
+    const char *file = tli_base_name(path);
     const char *dot = strrchr(file, '.');
     const char *stem = tli_arena_text(&reading->arena, file, dot ? (size_t)(dot - file) : strlen(file));
     if (!stem || !*number || strcmp(number, "1") == 0) return stem;

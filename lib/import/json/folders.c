@@ -10,8 +10,7 @@
 
 // With its last slash.
 static size_t folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash + 1 - path) : 0;
+    return (size_t)(tli_base_name(path) - path);
 }
 
 static bool are_in_one_folder(const char *path, const char *other) {

@@ -54,8 +54,7 @@ static verdict judge_cell(const row_merger *own, size_t column, tli_cell_tokens 
 static void judge_by_other_files(const row_merger *own) {
     const tli_table_merge *merge = own->plan->merge;
     const uint64_t mark = merge->old_rows.data[own->partner].entry.mark;
-    for (uint32_t at = tli_first_old_row(merge, mark); at != TLI_UNRANKED;
-         at = merge->old_rows.data[at].next) {
+    TLI_EACH_OLD_ROW (at, merge, mark) {
         if (at == own->partner) continue;
         tli_decode_old_row(merge, at, merge->other_cells);
         for (size_t column = 0; column < own->plan->sheet.width; column++) {

@@ -131,8 +131,6 @@ tl_status tli_recall(tli_import *import, tli_table_plan *plan);
 
 void tli_merge_free(tli_table_merge *merge);
 
-const char *tli_base_name(const char *path);
-
 /* ---- columns.c ---- */
 
 // Before the rules: gives each sheet's columns the names of their fields, by what is remembered and by
@@ -153,7 +151,12 @@ tl_status tli_list_old_rows(tli_import *import, tli_table_plan *plan);
 // The first old row with this mark, or TLI_UNRANKED.
 uint32_t tli_first_old_row(const tli_table_merge *merge, uint64_t mark);
 
-// The same, but one of the origin's own old file comes before any other.
+// Goes through the numbers of the old rows that have this mark.
+#define TLI_EACH_OLD_ROW(at, merge, mark)                                                                    \
+    for (uint32_t at = tli_first_old_row(merge, mark); at != TLI_UNRANKED;                                   \
+         at = (merge)->old_rows.data[at].next)
+
+// As tli_first_old_row(), but one of the origin's own old file comes before any other.
 uint32_t tli_best_old_row(const tli_table_merge *merge, const tli_origin *origin, uint64_t mark);
 
 // The id of the table's row that has this mark, or nil.

@@ -2,12 +2,7 @@
 // paths.
 #include "import/merge/merge.h"
 
-const char *tli_base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-// The same for a file that has been moved to another folder.
+// An id that a file keeps when it is moved to another folder.
 static tl_id id_of_base_name(const tli_source_file *file) {
     const tli_source_file anywhere = {.path = tli_base_name(file->path), .part = file->part};
     const tl_id id = tli_id_of_source_file(&anywhere);

@@ -102,6 +102,9 @@ static tl_status number_nameless_files(tli_arena *arena, tli_source_file *files,
 }
 
 tl_status tli_make_entries(tli_import *import, tli_table_plan *plan) {
+    const char *name = plan->sheet.table;
+    const tli_source *old = tli_find_source(import->db, import->sources, name);
+    if (import->reading.desc->forget) return tli_replace_source(import, old, (tli_source){0});
     tli_table_merge *merge = plan->merge;
     tli_arena *arena = &import->reading.arena;
     tli_source_file *files =
@@ -119,8 +122,6 @@ tl_status tli_make_entries(tli_import *import, tli_table_plan *plan) {
     TLI_TRY(tli_string_status(&import->scratch));
     TLI_TRY(number_nameless_files(arena, files, count));
     qsort(files, count, sizeof *files, tli_compare_source_files);
-    const char *name = plan->sheet.table;
-    const tli_source *old = tli_find_source(import->db, import->sources, name);
     const tli_source source = {.table = old ? old->table : tli_lasting_table_name(import->db, name),
                                .columns = {merge->slots.data, merge->slots.count},
                                .files = {files, count}};

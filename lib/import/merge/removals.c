@@ -22,8 +22,7 @@ static bool has_other_columns(const tli_table_plan *plan, uint32_t number) {
 void tli_note_shared_row(const tli_table_plan *plan, const tli_origin *origin, uint64_t mark) {
     const tli_table_merge *merge = plan->merge;
     if (origin->old_file != TLI_NO_POSITION) return;
-    for (uint32_t at = tli_first_old_row(merge, mark); at != TLI_UNRANKED;
-         at = merge->old_rows.data[at].next) {
+    TLI_EACH_OLD_ROW (at, merge, mark) {
         tli_old_file *old = &merge->old_files.data[merge->old_rows.data[at].file];
         if (!old->is_obsolete && !has_other_columns(plan, at)) old->is_obsolete = true;
     }
@@ -39,8 +38,7 @@ typedef struct holders {
 
 static holders find_holders(const tli_table_merge *merge, uint64_t mark) {
     holders found = {0};
-    for (uint32_t at = tli_first_old_row(merge, mark); at != TLI_UNRANKED;
-         at = merge->old_rows.data[at].next) {
+    TLI_EACH_OLD_ROW (at, merge, mark) {
         const tli_old_file *old = &merge->old_files.data[merge->old_rows.data[at].file];
         if (tli_is_nameless(&old->file)) found.is_nameless = true;
         if (old->origin != TLI_NO_POSITION) {
@@ -55,7 +53,7 @@ static holders find_holders(const tli_table_merge *merge, uint64_t mark) {
 }
 
 static void keep_old_rows(const tli_table_merge *merge, uint64_t mark) {
-    for (uint32_t at = tli_first_old_row(merge, mark); at != TLI_UNRANKED; at = merge->old_rows.data[at].next)
+    TLI_EACH_OLD_ROW (at, merge, mark)
         merge->old_rows.data[at].is_kept = true;
 }
 
@@ -104,8 +102,7 @@ static void find_unedited(tli_import *import, const tli_table_plan *plan, tl_id 
         is_unedited[field] = is_nameless || tli_token_of_field(import, plan->table, row, field) ==
                                                 tli_token_of_field(import, plan->table, defaults, field);
     for (int pass = 0; pass < 2; pass++) {
-        for (uint32_t at = tli_first_old_row(merge, tli_mark_of(id)); at != TLI_UNRANKED;
-             at = merge->old_rows.data[at].next) {
+        TLI_EACH_OLD_ROW (at, merge, tli_mark_of(id)) {
             tli_decode_old_row(merge, at, merge->cells);
             for (size_t slot = 0; slot < merge->slots.count; slot++) {
                 const size_t field = merge->field_of_slot[slot];

@@ -181,7 +181,8 @@ static tl_status judge_origin(comparison *own, tli_origin *origin, overlap *over
         if (cells.equal > cells.different) found->similar++;
         if (cells.equal == cells.different && !own->import->reading.desc->table) found->similar++;
     }
-    for (size_t i = 0; i<own->plan->merge->old_files.count && * at> first; i++) {
+    if (*at == first) return TL_OK;
+    for (size_t i = 0; i < own->plan->merge->old_files.count; i++) {
         if (overlaps[i].rows) TLI_TRY(judge_overlap(own, origin, i, overlaps[i]));
         overlaps[i] = (overlap){.rows = overlaps[i].rows};
     }

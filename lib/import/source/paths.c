@@ -11,6 +11,11 @@
 
 #include "import/source/source.h"
 
+const char *tli_base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 tl_status tli_find_root(const char *folder, tli_arena *arena, const char **root) {
     char real[PATH_MAX];
     if (!realpath(folder, real))

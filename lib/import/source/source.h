@@ -171,6 +171,9 @@ TLI_INLINE bool tli_is_nameless(const tli_source_file *file) {
     return strcmp(file->path, TLI_NAMELESS) == 0;
 }
 
+// What follows a path's last slash, or all of it.
+const char *tli_base_name(const char *path);
+
 // Stores the folder's absolute path, with a slash at its end.
 tl_status tli_find_root(const char *folder, tli_arena *arena, const char **root);
 
